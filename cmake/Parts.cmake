@@ -1,0 +1,42 @@
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+
+# The public headers alone: all that a game needs.
+add_library(lockstep_game INTERFACE)
+add_library(Lockstep::game ALIAS lockstep_game)
+target_include_directories(lockstep_game INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/shared/include>")
+
+function(lockstep_strict target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow
+    $<$<BOOL:${LOCKSTEP_WERROR}>:-Werror>)
+endfunction()
+
+# lockstep_part(<library>...): the static library ls_<folder>, from the calling folder's sources.
+# Its headers are included as "<folder>/<name>.h".
+function(lockstep_part)
+  get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
+  get_filename_component(side "${CMAKE_CURRENT_SOURCE_DIR}" DIRECTORY)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_library(ls_${folder} STATIC ${sources})
+  target_include_directories(ls_${folder} PUBLIC "${side}")
+  target_link_libraries(ls_${folder} PUBLIC lockstep_game ${ARGN})
+  lockstep_strict(ls_${folder})
+  lockstep_game_flags(ls_${folder})
+endfunction()
+
+# lockstep_add_folders(<pattern>...): adds each matching folder that has a CMakeLists.txt.
+function(lockstep_add_folders)
+  list(TRANSFORM ARGN APPEND /CMakeLists.txt)
+  file(GLOB lists CONFIGURE_DEPENDS ${ARGN})
+  foreach(list IN LISTS lists)
+    get_filename_component(folder "${list}" DIRECTORY)
+    add_subdirectory("${folder}")
+  endforeach()
+endfunction()

@@ -1,0 +1,26 @@
+// Allocation that aborts when memory runs out. Bound a size that came from outside before asking.
+#ifndef LS_BASE_MEMORY_H
+#define LS_BASE_MEMORY_H
+
+#include <lockstep/common.h>
+#include <stdlib.h>
+
+#define LS_CACHE_LINE 64
+
+// Release all of these with free(). None returns NULL, for a count of 0 either.
+__attribute__((returns_nonnull)) void *ls_allocate(size_t count, size_t size); // Zeroed.
+__attribute__((returns_nonnull)) void *ls_allocate_aligned(size_t bytes); // To a cache line; unset.
+__attribute__((returns_nonnull)) void *ls_resize(void *memory, size_t count, size_t size);
+__attribute__((returns_nonnull)) char *ls_copy_text(const char *text);
+__attribute__((returns_nonnull)) void *ls_grow(void *items, uint32_t *capacity, size_t needed,
+                                               size_t size);
+
+#define LS_NEW(T) ((T *)ls_allocate(1, sizeof(T)))
+
+// Makes room for `needed` items in an array with a uint32_t capacity. New items are not set.
+#define LS_RESERVE(items, capacity, needed)                                                        \
+    ((size_t)(needed) > (capacity)                                                                 \
+         ? (void)((items) = ls_grow(items, &(capacity), needed, sizeof *(items)))                  \
+         : (void)0)
+
+#endif

@@ -1,0 +1,33 @@
+// Packed values as JSON, by field name. Fixed point is the shortest decimal that reads back
+// exactly. 64-bit integers, entities and non-finite floats are strings. An entity is
+// "<index>v<generation>", a provisional one "new<ordinal>", and no entity is null.
+#ifndef LS_SCHEMA_JSON_H
+#define LS_SCHEMA_JSON_H
+
+#include "schema/schema.h"
+#include <jansson.h>
+
+// Writers append compact text, and keep a zero after it as ls_write_text does.
+// Control characters are escaped, and malformed UTF-8 becomes U+FFFD.
+void ls_json_write_string(ls_buffer *out, const char *text);
+void ls_json_write_entity(ls_buffer *out, ls_entity entity);
+void ls_json_write_scalar(ls_buffer *out, ls_kind kind, int64_t value);
+// `packed` points at the member's own bytes.
+void ls_json_write_member(ls_buffer *out, const ls_member *member, const uint8_t *packed);
+void ls_json_write_value(ls_buffer *out, const ls_layout *layout, const uint8_t *packed);
+
+// Overwrites the fields that the object names, and leaves the others. `5.0` reads as 5, and a
+// 64-bit integer may be a number or a string. An unknown name is refused, with the nearest one.
+// `checks` are those of ls_value_check. On failure `packed` may be partly written.
+bool ls_json_read_value(const ls_layout *layout, const json_t *object, unsigned checks,
+                        uint8_t *packed, ls_error *error);
+bool ls_json_read_entity(const json_t *json, ls_entity *entity, ls_error *error);
+// A whole number from 0 to `most`, as a number or a decimal string.
+bool ls_json_read_unsigned(const json_t *json, uint64_t most, uint64_t *value, ls_error *error);
+
+// Sets one field from what a person typed, as in `--set units=500`, with ranges checked. The key
+// may be a dotted path. The text is JSON, or bare for a text field. A refusal changes nothing.
+bool ls_value_assign(const ls_layout *layout, const char *key, const char *text, uint8_t *packed,
+                     ls_error *error);
+
+#endif

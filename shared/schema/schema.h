@@ -1,0 +1,105 @@
+// A game's types, checked and compiled into layouts.
+//
+// A value has two forms. Native is the C struct. Packed (canonical) is its fields in declaration
+// order, little-endian, with no padding, one NaN, and zeros after the end of a list or a text.
+// A packed list is a u32 count and `capacity` elements; packed text is `capacity` + 1 bytes.
+#ifndef LS_SCHEMA_SCHEMA_H
+#define LS_SCHEMA_SCHEMA_H
+
+#include "base/buffer.h"
+#include <lockstep/descriptors.h>
+
+#define LS_NO_TYPE UINT16_MAX
+
+typedef struct ls_layout ls_layout;
+
+// A field, with its options resolved.
+typedef struct ls_member {
+    const char *name;
+    const char *hint;        // Or NULL.
+    const void *methods;     // Or NULL; always NULL in a decoded schema.
+    const ls_layout *nested; // For LS_KIND_STRUCT.
+    ls_kind kind;
+    ls_shape shape;
+    ls_audience audience;
+    ls_reduction reduction;
+    bool has_range, is_owner, is_seen_by;
+    int64_t least, most; // Without a range, the kind's own; a u64's are then 0 and -1.
+    int64_t initial;
+    int64_t step; // 1 where none is declared.
+    uint32_t capacity;
+    uint32_t offset, size, element_size; // Packed, within the type that declares it.
+    uint32_t native_offset, native_size, native_element_size, native_items_offset;
+    uint32_t first_column;
+} ls_member;
+
+enum ls_content {
+    LS_HAS_FLOATS = 1,
+    LS_HAS_ENTITIES = 2,
+    LS_HAS_LOOSE_BYTES = 4, // A bool, a list or a text: some bit patterns are not canonical.
+    LS_NEEDS_PACKING = 8    // Normalised native bytes are not the packed ones: padding, byte order.
+};
+
+// A field that is not a single nested struct, reached through any that are.
+typedef struct ls_column {
+    const char *path; // "at.x"
+    const char *hint; // Its own, or else that of the nearest enclosing field that has one, or NULL.
+    const ls_member *member;
+    // The strictest audience on the path, and the innermost step and reduction.
+    ls_audience audience;
+    ls_reduction reduction;
+    int64_t step;
+    uint32_t offset, size;               // Packed, within the outermost type.
+    uint32_t native_offset, native_size; // Likewise. `native_size` is the stride in a table.
+    uint32_t content;                    // Of ls_content.
+} ls_column;
+
+struct ls_layout {
+    const char *name;
+    const ls_type *type; // The first descriptor seen; a decoded schema makes its own.
+    uint16_t id;         // Its place in the schema.
+    ls_role role;
+    uint32_t flags;
+    uint32_t size, native_size;
+    uint32_t content; // Of all columns; LS_NEEDS_PACKING also for padding between them.
+    uint32_t member_count, column_count;
+    const ls_member *members;
+    const ls_column *columns;
+    const uint8_t *defaults, *native_defaults; // Never NULL.
+};
+
+struct ls_schema {
+    const char *game, *hints; // `hints` may be empty.
+    uint32_t rules_version, tick_rate_hz, max_players;
+    uint32_t type_count;
+    const ls_layout *types;                     // Sorted by name, bytewise. Nested types too.
+    const ls_layout *settings, *input, *result; // Each may be NULL.
+    uint32_t job_count;
+    const char *const *jobs; // The names of the LS_FORM_JOB systems, in declaration order.
+    // Covers what shapes state and inputs; not hints, steps, audiences or the tick rate.
+    uint64_t fingerprint;
+    void *storage; // Private.
+};
+
+// Gathers `game->types`, the types of every term (those of `if_any` queries too) and job, and
+// those nested in them. Checks the game's header, names, numbers and every field table; the rules
+// on terms are the schedule's.
+ls_schema *ls_schema_create(const ls_game *game, ls_error *error);
+void ls_schema_destroy(ls_schema *schema);
+
+// All of a schema but its methods, for recordings and handshakes.
+void ls_schema_encode(const ls_schema *schema, ls_buffer *out);
+// Native layouts are then those that a C compiler gives with each scalar aligned to its size.
+ls_schema *ls_schema_decode(ls_bytes bytes, ls_error *error);
+
+// NULL if there is none.
+const ls_layout *ls_schema_find(const ls_schema *schema, const char *name);
+// The layout of this descriptor's name, provided that their fields and native offsets agree.
+const ls_layout *ls_schema_match(const ls_schema *schema, const ls_type *type, ls_error *error);
+
+uint32_t ls_kind_size(ls_kind kind);  // Of a scalar.
+bool ls_kind_is_signed(ls_kind kind); // Signed integers and fixed point.
+const char *ls_kind_name(ls_kind kind);
+const char *ls_role_name(ls_role role);
+
+#endif
