@@ -1,0 +1,54 @@
+// What a recording holds. docs/recording-format.md gives the bytes.
+#ifndef LS_RECORDING_FORMAT_H
+#define LS_RECORDING_FORMAT_H
+
+#include "schema/schema.h"
+
+#define LS_RECORDING_VERSION 1
+#define LS_RECORDING_SUFFIX ".lsrec"
+#define LS_MAX_ROOM_NAME_BYTES 255
+#define LS_MAX_NOTES_BYTES 4096
+#define LS_MAX_RESULT_BYTES (1 << 20)
+#define LS_MAX_KEYFRAME_BYTES (UINT32_C(3) << 30)
+// Half a minute at 30 Hz: a small game's seek takes milliseconds, and keyframes stay a small share
+// of its file.
+#define LS_DEFAULT_KEYFRAME_TICKS 900
+
+typedef struct ls_recording_header {
+    const ls_schema *schema; // It names the game and its rules version.
+    uint64_t seed;
+    const uint8_t *settings; // Packed, as at tick 0. NULL for the defaults, or if there are none.
+    ls_policy policy;
+    uint32_t tick_rate_hz;
+    uint64_t started_unix_s; // 0 if unknown.
+    const char *room;        // NULL or empty if the match had none.
+    ls_bytes notes;          // What a host needs to resume the room. Never a secret.
+    // A reader fills this in. A writer puts its own.
+    uint32_t simulation_version;
+} ls_recording_header;
+
+// A tick from which reading can start.
+typedef struct ls_keyframe {
+    uint64_t tick, hash;
+    uint64_t offset;     // Of its mark in the file.
+    bool after_gap;      // The ticks just before it were lost, so it cannot be reached by stepping.
+    uint64_t gap_begins; // If so, the last tick recorded before them.
+} ls_keyframe;
+
+// What is known of a recording without simulating it.
+typedef struct ls_recording_summary {
+    bool started;         // False if it was cut before even tick 0 was whole.
+    bool complete;        // It was closed with its match.
+    bool step_pending;    // The inputs of the tick after `tick` are there, but no hash.
+    uint64_t tick, hash;  // Of the last whole tick.
+    uint64_t match_ticks; // Past `tick` only if the match ended while writes were failing.
+    uint64_t size;        // Up to the end of the last record that counts.
+    uint32_t resumes;
+    ls_keyframe *keyframes; // The whole ones, by rising tick.
+    uint32_t keyframe_count, keyframe_capacity;
+    char *result; // JSON text, or NULL.
+} ls_recording_summary;
+
+void ls_recording_summary_free(ls_recording_summary *summary);
+
+#endif
