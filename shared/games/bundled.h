@@ -1,0 +1,13 @@
+// The games that are linked into the programs. Each also builds as a module.
+#ifndef LS_GAMES_BUNDLED_H
+#define LS_GAMES_BUNDLED_H
+
+#include <lockstep/descriptors.h>
+
+// NULL if no bundled game has this name.
+const ls_game *ls_bundled_game(const char *name);
+
+// The games in order of name, and NULL past the last.
+const ls_game *ls_bundled_game_at(size_t place);
+
+#endif
