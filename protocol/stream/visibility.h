@@ -1,0 +1,21 @@
+// What a schema keeps from thin clients.
+#ifndef LS_STREAM_VISIBILITY_H
+#define LS_STREAM_VISIBILITY_H
+
+#include "stream/view.h"
+
+// Whether the whole state tells a player something that their view does not: there is a hidden
+// type, or a field that is LS_SEEN_BY, owner-only or server-only. Steps do not count.
+bool ls_schema_hides_state(const ls_schema *schema);
+
+// Whether the viewer gets this packed notice. If so, `filtered` (of `layout->size` bytes) holds it
+// quantised, with zeros for the fields that they do not get. `team` is that of the viewer's seat.
+bool ls_notice_filter(const ls_layout *layout, const uint8_t *packed, ls_viewer viewer,
+                      uint8_t team, uint8_t *filtered);
+
+// A packed value as a JSON object, without server-only and LS_SEEN_BY fields, and without
+// owner-only ones unless `owned`.
+void ls_json_write_visible(ls_buffer *out, const ls_layout *layout, const uint8_t *packed,
+                           bool owned);
+
+#endif
