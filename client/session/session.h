@@ -1,0 +1,150 @@
+// A client's side of a match, over however many connections it takes. A session is handed time and
+// plaintext, and touches no socket or clock. Times are nanoseconds on any monotonic clock.
+#ifndef LS_SESSION_SESSION_H
+#define LS_SESSION_SESSION_H
+
+#include "message/message.h"
+#include "schema/schema.h"
+
+typedef struct ls_session ls_session;
+struct ls_mirror;
+struct ls_simulation;
+struct ls_world;
+
+typedef enum ls_session_event_kind {
+    LS_SESSION_JOINED,    // At first, and after each reconnect.
+    LS_SESSION_UPDATED,   // tick: newer than before, unless a replay has gone back
+    LS_SESSION_ENTERED,   // entity
+    LS_SESSION_LEFT,      // entity: out of view, as all are when the mirror starts afresh
+    LS_SESSION_DESTROYED, // entity
+    LS_SESSION_NOTICE,    // tick, layout, packed
+    LS_SESSION_WARNING,   // text
+    LS_SESSION_MESSAGE    // message: a phase, seats, a view, an inspection or a timeline
+} ls_session_event_kind;
+
+// Pointers last for the call.
+typedef struct ls_session_event {
+    ls_session_event_kind kind;
+    uint64_t tick;
+    ls_entity entity;
+    const ls_layout *layout;
+    const uint8_t *packed;
+    const char *text;
+    const ls_message *message;
+} ls_session_event;
+
+// Called from inside the session's functions. Only `event` may call back: to read, and for inputs.
+typedef struct ls_session_link {
+    void *self;
+    // Start a connection from a new socket, and later call ls_session_link_up or _link_down.
+    void (*dial)(void *self);
+    // Deliver what is queued if that is quick, drop the connection, and report no more of it.
+    void (*hang_up)(void *self);
+    void (*send)(void *self, uint8_t channel, ls_bytes bytes);
+    void (*event)(void *self, const ls_session_event *event); // May be NULL.
+} ls_session_link;
+
+// Text and bytes are copied. Text may be NULL.
+typedef struct ls_session_options {
+    ls_session_link link;
+    const char *room, *name, *token;
+    ls_bytes resume; // An earlier session's resume token, to take over its seat.
+    bool spectate;
+    const char *game; // Where set, a room with another game or rules version refuses.
+    uint32_t rules_version;
+    struct ls_simulation *simulation; // From simulation.h, or NULL. The session destroys it.
+    uint32_t connect_timeout_ms;
+    uint32_t reconnect_timeout_ms;   // 0 never tries.
+    uint32_t interpolation_delay_ms; // 0 follows the tick rate and the link.
+} ls_session_options;
+
+ls_session_options ls_session_defaults(void);
+
+// Refuses text that is too long or not UTF-8. The first ls_session_update dials.
+ls_session *ls_session_create(const ls_session_options *options, uint64_t now_ns, ls_error *error);
+// Calls nothing back.
+void ls_session_destroy(ls_session *session);
+
+// ---- The link.
+
+// `max_datagram` is the most plaintext that the unreliable channel carries: 400 or more.
+void ls_session_link_up(ls_session *session, uint32_t max_datagram, uint64_t now_ns);
+// The session dials again while its timeouts allow. `why` is for the error if they do not.
+void ls_session_link_down(ls_session *session, const char *why, uint64_t now_ns);
+// Closes for good, as for a server with the wrong key.
+void ls_session_fail(ls_session *session, const ls_error *error);
+void ls_session_receive(ls_session *session, uint8_t channel, ls_bytes bytes, uint64_t now_ns);
+// Sends what is due, and notices a silent link. Call it after receiving and after giving inputs,
+// and again by the time that it returns.
+uint64_t ls_session_update(ls_session *session, uint64_t now_ns);
+// Gives up the seat, and closes when the server has heard or a second has passed.
+void ls_session_leave(ls_session *session, uint64_t now_ns);
+
+// ---- Status.
+
+typedef enum ls_session_state {
+    LS_SESSION_CONNECTING,
+    LS_SESSION_IN_ROOM,
+    LS_SESSION_RECONNECTING,
+    LS_SESSION_LEAVING,
+    LS_SESSION_CLOSED
+} ls_session_state;
+
+typedef struct ls_session_status {
+    ls_session_state state;
+    ls_phase phase;
+    ls_error error;  // Once closed: LS_OK after the match's end or a leave, or else why.
+    ls_bye_code bye; // The server's last.
+    int32_t player;  // Or LS_NO_SEAT.
+    uint32_t tick_rate_hz;
+    bool replay;
+    uint64_t tick;       // Of the latest update.
+    uint64_t last_order; // That update includes every order up to this one,
+    uint64_t held;       // and this change of the held input.
+    uint64_t final_tick, final_hash;
+    const char *result; // JSON once the match has ended, and "" until then.
+    ls_bytes resume;    // Empty until the seat is recorded.
+    ls_seat_entry seats[LS_MAX_PLAYERS];
+} ls_session_status;
+
+typedef struct ls_session_stats {
+    double round_trip_ms, jitter_ms, loss;
+    uint32_t input_lead_ticks, reconnects;
+    uint64_t updates, view_mismatches, desyncs;
+} ls_session_stats;
+
+// Lasts as long as the session, and changes with it.
+const ls_session_status *ls_session_get_status(const ls_session *session);
+ls_session_stats ls_session_get_stats(const ls_session *session);
+// NULL before the join, and then the same to the end.
+const ls_schema *ls_session_schema(const ls_session *session);
+// NULL before the join. Ask again after each receive. A simulating client's stays empty.
+struct ls_mirror *ls_session_mirror(const ls_session *session);
+// A simulating client's, once it has arrived, or NULL. Ask again after each receive.
+struct ls_world *ls_session_world(const ls_session *session);
+// The moment to draw, in ticks, as of the last update call. It runs smoothly, and only forward.
+double ls_session_render_tick(const ls_session *session);
+
+// ---- Inputs, as packed values. They are checked here, and sent by the next update call.
+
+bool ls_session_hold(ls_session *session, const uint8_t *packed, ls_error *error);
+// The order's sequence number, or 0. Past LS_ORDER_WINDOW unapplied ones, LS_ERROR_LIMIT.
+uint64_t ls_session_order(ls_session *session, const ls_layout *type, const uint8_t *packed,
+                          ls_error *error);
+
+// For prediction: how many ticks past the update's the inputs have been aimed at, and what is held
+// in tick `status.tick + 1 + index`. NULL past the count, and in a game with no held input.
+uint32_t ls_session_pending_ticks(const ls_session *session);
+const uint8_t *ls_session_pending_held(const ls_session *session, uint32_t index);
+// The order numbered `status.last_order + 1 + index`. NULL past the last.
+const uint8_t *ls_session_pending_order(const ls_session *session, uint32_t index,
+                                        const ls_layout **type);
+
+// ---- Requests. False while there is no room to send them to.
+
+bool ls_session_playback(ls_session *session, ls_playback_action action, int64_t value);
+// A spectator's view: a seat, LS_SIGHT_PUBLIC or LS_SIGHT_ALL. Both are kept across reconnects.
+bool ls_session_choose_view(ls_session *session, int32_t view);
+bool ls_session_inspect(ls_session *session, bool on);
+
+#endif

@@ -1,0 +1,57 @@
+// The half of a session that runs the game. It is the library ls_simulation, which a session
+// reaches only through this table, so that a thin client links without the engine.
+#ifndef LS_SESSION_SIMULATION_H
+#define LS_SESSION_SIMULATION_H
+
+#include "message/message.h"
+#include <lockstep/world.h>
+
+typedef struct ls_simulation ls_simulation;
+
+// What a client knows at the first tick whose hash was not the server's. It lasts for the call.
+typedef struct ls_desync_evidence {
+    const ls_game *game;
+    ls_world *world; // At the bad tick. It may be changed: a fresh one follows.
+    uint64_t tick, server_hash;
+    ls_bytes snapshot;      // Of an earlier tick, whose hash agreed. Empty if the download did not.
+    const ls_bytes *inputs; // Encoded, for each tick after that one, up to the bad one.
+    uint32_t input_count;
+} ls_desync_evidence;
+
+// Speaks for the client while the server explains a desync. Both functions append at most
+// LS_MAX_OPAQUE_BYTES. `destroy` is called with the simulation's.
+typedef struct ls_examiner {
+    void *self;
+    void (*begin)(void *self, const ls_desync_evidence *evidence, ls_buffer *report);
+    void (*answer)(void *self, ls_bytes question, ls_buffer *answer);
+    void (*destroy)(void *self);
+} ls_examiner;
+
+// `tuning` and `examiner` are copied, and may be NULL.
+ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning,
+                                    const ls_examiner *examiner, ls_error *error);
+
+// ---- The session's side.
+
+typedef struct ls_simulation_outcome {
+    bool advanced; // The world is at a new tick, and its hash is the server's.
+    bool desynced;
+    uint64_t tick, held;
+    ls_buffer *reply; // Set by the caller. What is appended goes to the server.
+} ls_simulation_outcome;
+
+struct ls_simulation {
+    const char *game;
+    uint32_t rules_version;
+    uint64_t fingerprint;
+    // Takes a snapshot, a chunk, a tick or a question. False if the server broke the protocol.
+    bool (*receive)(ls_simulation *self, const ls_message *message, ls_simulation_outcome *outcome,
+                    ls_error *error);
+    // Steps one of the ticks that have arrived. False when none is waiting.
+    bool (*step)(ls_simulation *self, ls_simulation_outcome *outcome);
+    ls_world *(*world)(ls_simulation *self);
+    const ls_seat *(*seat)(ls_simulation *self, ls_player player);
+    void (*destroy)(ls_simulation *self);
+};
+
+#endif

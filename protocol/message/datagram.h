@@ -1,0 +1,46 @@
+// The two datagrams of the unreliable channel. Each is a small header before bytes of the state
+// codec, so that the clock, acknowledgements and inputs need no packets of their own.
+#ifndef LS_MESSAGE_DATAGRAM_H
+#define LS_MESSAGE_DATAGRAM_H
+
+#include "base/buffer.h"
+
+#define LS_MAX_HELD_CHANGES 8 // In one datagram.
+#define LS_MAX_UPDATE_HEADER_BYTES 40
+#define LS_MAX_TICK (UINT64_C(1) << 48) // Bounds sequence numbers too, so that sums cannot wrap.
+
+// From the server.
+typedef struct ls_update {
+    uint8_t view_epoch; // Rises, wrapping, whenever the client must start a new mirror.
+    uint8_t serial;     // Counts this connection's datagrams, wrapping, to measure loss.
+    bool has_echo;
+    uint16_t echo_ms; // The client's latest stamp, plus the time that the server has held it.
+    uint64_t tick;
+    uint64_t held, last_order; // The sequence numbers of the newest inputs that `tick` includes.
+    ls_bytes state;            // May be empty.
+} ls_update;
+
+typedef struct ls_held_change {
+    uint64_t tick; // Not to be applied before this one.
+    const uint8_t *value;
+} ls_held_change;
+
+// From a client.
+typedef struct ls_report {
+    uint8_t view_epoch; // That of `ack`.
+    uint16_t stamp_ms;
+    uint64_t through_tick; // The client will aim nothing more at this tick or an earlier one.
+    uint64_t last_order;   // The newest order that is aimed at those ticks.
+    uint64_t first_held;   // The sequence number of changes[0]. The others follow on.
+    uint32_t change_count;
+    ls_held_change changes[LS_MAX_HELD_CHANGES];
+    ls_bytes ack; // May be empty.
+} ls_report;
+
+// Encoders append. Decoded pointers are into `bytes`. `held_size` is that of the game's LS_INPUT.
+void ls_update_encode(const ls_update *update, ls_buffer *out);
+bool ls_update_decode(ls_bytes bytes, ls_update *update, ls_error *error);
+void ls_report_encode(const ls_report *report, uint32_t held_size, ls_buffer *out);
+bool ls_report_decode(ls_bytes bytes, uint32_t held_size, ls_report *report, ls_error *error);
+
+#endif

@@ -1,0 +1,218 @@
+// Control messages: MessagePack maps on the reliable channel. docs/protocol.md gives their meaning.
+#ifndef LS_MESSAGE_MESSAGE_H
+#define LS_MESSAGE_MESSAGE_H
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+#define LS_PROTOCOL_VERSION 1
+
+enum { LS_CONTROL_CHANNEL, LS_DATAGRAM_CHANNEL };
+
+#define LS_MAX_CLIENT_MESSAGE_BYTES (66 << 10)
+#define LS_MAX_SERVER_MESSAGE_BYTES (17 << 20) // A tick's inputs, at their own limit.
+#define LS_MAX_OPAQUE_BYTES (64 << 10)         // Of each message that explains a desync.
+#define LS_MAX_ROOM_NAME_BYTES 63
+#define LS_MAX_JOIN_TOKEN_BYTES 2047
+#define LS_MAX_RESUME_BYTES 64
+#define LS_MAX_REASON_BYTES 511
+#define LS_MAX_CHUNK_BYTES (16 << 10) // Of a snapshot, before compression.
+
+// What a player may have sent and not yet seen applied.
+#define LS_ORDER_WINDOW 1024
+#define LS_ORDER_WINDOW_BYTES (256 << 10)
+
+// Whose eyes a client sees through: a seat's number, or one of these.
+enum { LS_SIGHT_PUBLIC = -1, LS_SIGHT_ALL = -2 };
+#define LS_NO_SEAT (-1)
+
+typedef enum ls_phase {
+    LS_PHASE_WAITING,
+    LS_PHASE_RUNNING,
+    LS_PHASE_PAUSED,
+    LS_PHASE_ENDED
+} ls_phase;
+
+// Why a server refuses or closes a connection.
+typedef enum ls_bye_code {
+    LS_BYE_OTHER, // Also any code that this build does not know.
+    LS_BYE_PROTOCOL,
+    LS_BYE_GAME,
+    LS_BYE_FULL,
+    LS_BYE_FORBIDDEN,
+    LS_BYE_TOKEN,
+    LS_BYE_SEAT_GONE,
+    LS_BYE_MALFORMED,
+    LS_BYE_LIMIT,
+    LS_BYE_KICKED,
+    LS_BYE_REPLACED,
+    LS_BYE_LEFT,
+    LS_BYE_ENDED,
+    // After these two, the same hello may succeed later.
+    LS_BYE_SLOW,
+    LS_BYE_UNAVAILABLE
+} ls_bye_code;
+
+typedef enum ls_playback_action {
+    LS_PLAYBACK_PLAY,
+    LS_PLAYBACK_PAUSE,
+    LS_PLAYBACK_SPEED, // The value is in percent.
+    LS_PLAYBACK_STEP,  // Pauses, and moves by the value, which may be negative.
+    LS_PLAYBACK_SEEK   // The value is a tick.
+} ls_playback_action;
+
+typedef struct ls_hello {
+    uint32_t protocol;
+    char room[LS_MAX_ROOM_NAME_BYTES + 1];
+    char name[LS_MAX_PLAYER_NAME_BYTES + 1];
+    char token[LS_MAX_JOIN_TOKEN_BYTES + 1];
+    ls_bytes resume;
+    bool spectate, simulate;
+    // Compared with the room's where `game` is not empty; the last two only if `simulate`.
+    char game[LS_MAX_NAME_BYTES + 1];
+    uint32_t rules_version, simulation_version;
+    uint64_t fingerprint;
+} ls_hello;
+
+typedef struct ls_welcome {
+    uint32_t protocol;
+    char room[LS_MAX_ROOM_NAME_BYTES + 1];
+    ls_bytes schema;
+    int32_t player; // Or LS_NO_SEAT.
+    uint32_t epoch, tick_rate_hz, orders_per_tick, delay_ms;
+    uint64_t last_order;
+    bool waits;   // Classic lockstep pacing.
+    bool reveals; // A spectator may choose any view, and the inspector answers in full.
+    bool replay;
+} ls_welcome;
+
+typedef struct ls_seat_entry {
+    uint32_t player, team;
+    bool occupied;
+    char name[LS_MAX_PLAYER_NAME_BYTES + 1];
+} ls_seat_entry;
+
+typedef struct ls_system_time {
+    char name[LS_MAX_NAME_BYTES + 1];
+    uint64_t ns; // A tick's mean, summed over the workers.
+} ls_system_time;
+
+typedef struct ls_notice_entry {
+    uint32_t type;
+    ls_bytes value; // Packed.
+} ls_notice_entry;
+
+typedef struct ls_entries {
+    const void *items;
+    uint32_t count;
+} ls_entries;
+
+typedef struct ls_timeline {
+    uint64_t tick, first_tick, last_tick, hash;
+    uint32_t speed_percent;
+    bool playing, verified;
+} ls_timeline;
+
+typedef enum ls_message_kind {
+    LS_MESSAGE_UNKNOWN, // From a newer peer, and ignored.
+    // From a client.
+    LS_MESSAGE_HELLO,
+    LS_MESSAGE_ORDER,
+    LS_MESSAGE_LEAVE,
+    LS_MESSAGE_RESYNC,
+    LS_MESSAGE_DESYNC,
+    LS_MESSAGE_ANSWER,
+    LS_MESSAGE_INSPECT,
+    LS_MESSAGE_PLAYBACK,
+    // From either end.
+    LS_MESSAGE_VIEW,
+    // From the server.
+    LS_MESSAGE_WELCOME,
+    LS_MESSAGE_SEATED,
+    LS_MESSAGE_PHASE,
+    LS_MESSAGE_SEATS,
+    LS_MESSAGE_NOTICES,
+    LS_MESSAGE_WARNING,
+    LS_MESSAGE_SNAPSHOT,
+    LS_MESSAGE_CHUNK,
+    LS_MESSAGE_TICK,
+    LS_MESSAGE_QUESTION,
+    LS_MESSAGE_INSPECTION,
+    LS_MESSAGE_TIMELINE,
+    LS_MESSAGE_BYE,
+    LS_MESSAGE_KINDS
+} ls_message_kind;
+
+// Text in an array is valid UTF-8 with a terminator. An ls_bytes of text has none.
+typedef struct ls_message {
+    ls_message_kind kind;
+    union {
+        ls_hello hello;
+        struct {
+            uint64_t sequence, tick;
+            uint32_t type;
+            ls_bytes value;
+        } order;
+        struct {
+            uint64_t tick, hash;
+            ls_bytes data;
+        } desync;
+        ls_bytes data; // Of an answer, a question and a chunk; the token of `seated`.
+        bool inspect;
+        struct {
+            uint32_t action; // An ls_playback_action.
+            int64_t value;
+        } playback;
+        int32_t view;
+        ls_welcome welcome;
+        struct {
+            uint32_t phase; // An ls_phase.
+            uint64_t tick, hash;
+            ls_bytes reason, result; // Text.
+        } phase;
+        ls_entries seats; // Of ls_seat_entry.
+        struct {
+            uint64_t tick;
+            ls_entries entries; // Of ls_notice_entry.
+        } notices;
+        struct {
+            char code[32];
+            char text[LS_MAX_REASON_BYTES + 1];
+        } warning;
+        struct {
+            uint64_t tick, hash, size;
+        } snapshot;
+        struct {
+            uint64_t tick, hash, held;
+            ls_bytes inputs;
+        } tick;
+        struct {
+            uint64_t tick, hash;
+            bool withheld;
+            ls_entries systems; // Of ls_system_time.
+        } inspection;
+        ls_timeline timeline;
+        struct {
+            uint32_t code; // An ls_bye_code.
+            char reason[LS_MAX_REASON_BYTES + 1];
+        } bye;
+    };
+} ls_message;
+
+// Appends the message.
+void ls_message_encode(const ls_message *message, ls_buffer *out);
+
+// Byte strings point into `bytes`, and entries into `arena`. A server passes no arena, and so
+// takes only what a client may send. A hello or welcome of another protocol is LS_ERROR_VERSION,
+// whatever else it holds.
+bool ls_message_decode(ls_bytes bytes, ls_arena *arena, ls_message *message, ls_error *error);
+
+// For a server's front door. On failure, `refusal` is the code to send with the error's text.
+bool ls_hello_decode(ls_bytes bytes, ls_hello *hello, ls_bye_code *refusal, ls_error *error);
+// A long reason is cut between characters.
+void ls_bye_encode(ls_bye_code code, const char *reason, ls_buffer *out);
+
+const char *ls_bye_code_name(ls_bye_code code);
+const char *ls_phase_name(ls_phase phase);
+
+#endif

@@ -1,0 +1,160 @@
+// One match, or one replay, and the clients in it. A room is handed time and plaintext, and touches
+// no socket, clock or file. One thread at a time may use it, and that thread may change. Rooms
+// share nothing, so each can run on any worker while its owner queues what arrives.
+//
+// Times are nanoseconds on any monotonic clock. A peer is the caller's number for one connection.
+#ifndef LS_ROOM_ROOM_H
+#define LS_ROOM_ROOM_H
+
+#include "message/message.h"
+#include <lockstep/world.h>
+
+#define LS_ROOM_KEY_BYTES 32
+#define LS_ROOM_ID_BYTES 16
+
+typedef struct ls_room ls_room;
+
+typedef enum ls_room_event_kind {
+    LS_ROOM_JOINED,        // peer, player, text: the name
+    LS_ROOM_RESUMED,       // Likewise.
+    LS_ROOM_REFUSED,       // peer, code, text: why
+    LS_ROOM_DISCONNECTED,  // peer, player, code, text: why. The seat may still be held.
+    LS_ROOM_LEFT,          // player, text: why. The seat is given up.
+    LS_ROOM_PHASE,         // The status has the new one. text: why it ended
+    LS_ROOM_THROTTLED,     // peer, player: orders are waiting for the budget
+    LS_ROOM_VIEW_MISMATCH, // peer, player: a thin client asked for its view afresh
+    LS_ROOM_DESYNC,        // peer, player, tick, hash and data: the client's claims. Rate-limited.
+    LS_ROOM_ANSWER         // peer, player, data: the reply to ls_room_ask
+} ls_room_event_kind;
+
+// Pointers last for the call. Text may be a user's: it is UTF-8, and nothing more.
+typedef struct ls_room_event {
+    ls_room_event_kind kind;
+    uint64_t peer;
+    int32_t player; // Or LS_NO_SEAT.
+    ls_bye_code code;
+    uint64_t tick, hash;
+    const char *text; // Never NULL.
+    ls_bytes data;
+} ls_room_event;
+
+// Called from inside the room's functions. They may call only ls_room_get_status and ls_room_world.
+typedef struct ls_room_host {
+    void *self;
+    void (*send)(void *self, uint64_t peer, uint8_t channel, ls_bytes bytes);
+    // The room has sent its bye and forgotten the peer. Deliver what is queued, then hang up.
+    void (*close)(void *self, uint64_t peer, ls_bye_code code);
+    // The rest may be NULL.
+    // Reliable bytes that were sent to the peer and have not arrived, as last known.
+    size_t (*backlog)(void *self, uint64_t peer);
+    void (*event)(void *self, const ls_room_event *event);
+    // Before each step. No client hears of a tick until both of these have returned.
+    void (*record_inputs)(void *self, uint64_t tick, const ls_inputs *inputs);
+    void (*record_step)(void *self, ls_world *world, uint64_t hash);
+    // Times systems while a client has the inspector open, and serves nothing else.
+    uint64_t (*profile_now_ns)(void);
+} ls_room_host;
+
+// Text is copied.
+typedef struct ls_room_options {
+    const char *name;
+    ls_room_host host;
+    uint8_t resume_key[LS_ROOM_KEY_BYTES];
+    uint8_t match_id[LS_ROOM_ID_BYTES]; // Unique to the match, and the same after a resume.
+    uint32_t epoch;                     // How often the match has been resumed.
+    uint32_t tick_rate_hz;              // 0 is the game's own.
+    uint32_t players_to_start;
+    uint64_t last_tick; // 0 for none.
+    // Seal a tick only when every connected player's input is in, or after the timeout. One who
+    // has missed a tick is not waited for again until they have caught up.
+    bool wait_for_inputs;
+    uint32_t wait_timeout_ms;
+    uint32_t seat_hold_ms;     // How long a lost player's seat waits for its resume token.
+    uint32_t empty_timeout_ms; // The room ends after this long with nobody in it. 0 never does.
+    uint32_t max_spectators;
+    uint32_t spectator_delay_ms; // A delay costs a second world, which trails the first.
+    // These matter only in a game with hidden state.
+    bool allow_simulating, allow_all_seeing;
+    uint32_t bytes_per_second;  // To each client.
+    uint32_t orders_per_tick;   // From each player.
+    uint32_t max_backlog_bytes; // A client that falls further behind is closed as slow.
+} ls_room_options;
+
+ls_room_options ls_room_defaults(void);
+
+// Makes the world. With `world->snapshot` it resumes that match: a room past tick 0 runs at once,
+// and occupied seats wait for their tokens. The game and the executor must outlive the room.
+ls_room *ls_room_create(const ls_game *game, const ls_world_options *world,
+                        const ls_room_options *options, uint64_t now_ns, ls_error *error);
+
+// A recording that can be shown at any tick.
+typedef struct ls_reel {
+    void *self;
+    uint64_t first_tick, last_tick;
+    // The world at `tick`, which stays the reel's, and whether its hash was the recorded one. The
+    // schema must be the same object each time. NULL on failure, which pauses the replay.
+    ls_world *(*go_to)(void *self, uint64_t tick, bool *verified, ls_error *error);
+} ls_reel;
+
+// Every client is a spectator who may choose any view and steer the one shared timeline. It plays
+// from the first join, and pauses at the last tick. The reel is copied.
+ls_room *ls_room_create_replay(const ls_reel *reel, const ls_room_options *options, uint64_t now_ns,
+                               ls_error *error);
+
+// Calls nothing back.
+void ls_room_destroy(ls_room *room);
+
+// ---- Traffic. A peer that the room does not know is ignored.
+
+// The join token is the caller's to check. A refusal is sent, and the peer closed, before false is
+// returned. `max_datagram` is the most plaintext that the unreliable channel carries: 400 or more.
+bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello, uint32_t max_datagram,
+                     uint64_t now_ns);
+// `arrival_ns` is when the bytes came, however long they were queued since. Datagrams may wait for
+// the next deadline, unless the room has `wait_for_inputs`. Bad bytes close this peer alone.
+void ls_room_receive(ls_room *room, uint64_t peer, uint8_t channel, ls_bytes bytes,
+                     uint64_t arrival_ns);
+// The link is lost. `close` is not called.
+void ls_room_disconnect(ls_room *room, uint64_t peer, uint64_t now_ns);
+
+// Does what is due, one tick at most, and returns when to call again. Tick n is due n periods after
+// the start, so the rate does not drift; a room over a second behind gives up the lost time.
+// Call it after any other function that changes the room, too.
+uint64_t ls_room_advance(ls_room *room, uint64_t now_ns);
+
+// ---- Operators.
+
+bool ls_room_pause(ls_room *room, bool paused, uint64_t now_ns, ls_error *error);
+// Clients get the result and the last view. The room is `finished` once they have gone.
+void ls_room_end(ls_room *room, const char *reason, uint64_t now_ns);
+// Closes every client with LS_BYE_UNAVAILABLE, so that they come back, and leaves the match
+// resumable. The room is `finished` at once.
+void ls_room_suspend(ls_room *room, const char *reason);
+bool ls_room_kick(ls_room *room, ls_player player, const char *reason, ls_error *error);
+// As `--set KEY=TEXT`. It is an input of the next tick.
+bool ls_room_set(ls_room *room, const char *key, const char *text, ls_error *error);
+
+// Passes bytes to the examiner of a client that has reported a desync. False if it has gone, or
+// has had 8 questions about that report.
+bool ls_room_ask(ls_room *room, uint64_t peer, ls_bytes question);
+
+// Text lasts until the room next changes, and is never NULL.
+typedef struct ls_room_status {
+    ls_phase phase;
+    bool finished; // Nothing is left to do but destroy it.
+    bool failed;   // It ended because a step failed. The world can no longer be read.
+    uint64_t tick, hash;
+    uint32_t tick_rate_hz;
+    uint32_t seats, players, spectators; // Taken; of those, connected; watching.
+    uint32_t entities;
+    const char *reason, *result; // Once ended: why, and the game's JSON.
+    uint64_t lateness_ns;        // How long after its time the last tick began.
+    // Totals. A late tick began over a period after its time.
+    uint64_t late_ticks, wait_timeouts, late_inputs, orders, desyncs, view_mismatches;
+} ls_room_status;
+
+ls_room_status ls_room_get_status(const ls_room *room);
+// To read, and to save.
+ls_world *ls_room_world(const ls_room *room);
+
+#endif
