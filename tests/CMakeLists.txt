@@ -12,5 +12,40 @@ function(lockstep_test name)
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 300)
 endfunction()
 
+# Debian's python3-* packages are visible only to its own Python.
+find_program(LOCKSTEP_PYTHON python3 HINTS /usr/bin REQUIRED)
+string(REGEX MATCH "-fsanitize=(address|thread)" _ "${CMAKE_C_FLAGS}")
+set(LOCKSTEP_SANITIZER "${CMAKE_MATCH_1}")
+
+# lockstep_python_test(<name> [LABELS <label>...] [ENVIRONMENT <key=value>...])
+# The unittest file <name>_test.py, which may import support/harness.py. The label `toolchain`
+# marks a test that runs compilers, which sanitized builds leave out.
+function(lockstep_python_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LABELS;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND "${LOCKSTEP_PYTHON}" -B -m unittest -v ${name}_test
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  list(APPEND arg_ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support"
+       "LOCKSTEP_BUILD=${PROJECT_BINARY_DIR}" "LOCKSTEP_SANITIZER=${LOCKSTEP_SANITIZER}")
+  set_tests_properties(${name} PROPERTIES
+    LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}" TIMEOUT 600)
+endfunction()
+
+# Where lockstep_add_game() puts the test games.
+set(LOCKSTEP_TEST_GAMES "${PROJECT_BINARY_DIR}/games")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${LOCKSTEP_TEST_GAMES}")
+add_compile_definitions(TEST_GAMES="${LOCKSTEP_TEST_GAMES}")
+
+# lockstep_bench(<name> <source>... [LIBRARIES <target>...])
+# The program bench_<name>, which only the target `benchmarks` builds and `./dev bench` runs.
+add_custom_target(benchmarks)
+function(lockstep_bench name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES")
+  add_executable(bench_${name} EXCLUDE_FROM_ALL ${arg_UNPARSED_ARGUMENTS})
+  target_include_directories(bench_${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(bench_${name} PRIVATE ${arg_LIBRARIES} ls_os)
+  lockstep_game_flags(bench_${name})
+  add_dependencies(benchmarks bench_${name})
+endfunction()
+
 # Each folder of tests, at either depth, lists its own.
-lockstep_add_folders(* unit/* e2e/*)
+lockstep_add_folders(* unit/* e2e/* games/* bench/*)

@@ -1,0 +1,241 @@
+// The thread pool. Each thread has a lane, which gets the same share of the indexes on every run,
+// so that rows stay in one core's cache. A thread takes from the front of its own lane, then from
+// the back of the others. The caller thus finishes a run alone if no helper turns up.
+//
+// Threads beyond the cores would only take turns, so a pool starts no more than there are cores.
+#include <lockstep/executor.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "os/background.h"
+#include "os/clock.h"
+#include "os/thread.h"
+#include <linux/futex.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// About the cost of a sleep and a wake. A long spin steals time from the thread that it waits for
+// whenever the two share a core.
+#define SPIN_NS (40 * LS_NS_PER_US)
+#define SPINS_BETWEEN_CLOCK_READS 32
+
+// Two cache lines, since CPUs fetch them in pairs.
+#define APART (2 * LS_CACHE_LINE)
+
+typedef struct lane {
+    _Atomic uint64_t range; // The next index in the low half, and the end in the high half.
+    atomic_uint asleep;
+    // Read only after claiming an index, which keeps their run from ending.
+    ls_task_function *task;
+    void *data;
+    ls_pool *pool;
+    pthread_t thread;
+} lane;
+
+typedef union spaced_lane {
+    lane lane;
+    uint8_t space[APART];
+} spaced_lane;
+
+struct ls_pool {
+    ls_executor executor;
+    ls_background *background;
+    uint32_t lane_count, started_lanes;
+    atomic_bool stopping;
+    alignas(LS_CACHE_LINE) atomic_bool busy;
+    alignas(LS_CACHE_LINE) atomic_uint done_by_helpers;
+    atomic_uint caller_asleep;
+    alignas(LS_CACHE_LINE) spaced_lane lanes[]; // The first is the caller's.
+};
+
+// ---- Waiting.
+
+typedef struct spinner {
+    uint32_t spins;
+    uint64_t deadline_ns;
+} spinner;
+
+// False when it is time to sleep.
+static bool spin(spinner *spun) {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+    if (++spun->spins % SPINS_BETWEEN_CLOCK_READS != 0)
+        return true;
+    uint64_t now_ns = ls_now_ns();
+    if (!spun->deadline_ns)
+        spun->deadline_ns = now_ns + SPIN_NS;
+    return now_ns < spun->deadline_ns;
+}
+
+// A sleeper sets its flag and then checks its condition; a waker makes the condition true and then
+// checks the flag. All four are sequentially consistent, so one of the two sees the other.
+static void sleep_on(atomic_uint *asleep) {
+    (void)syscall(SYS_futex, asleep, FUTEX_WAIT_PRIVATE, 1, NULL, NULL, 0);
+}
+
+static void wake(atomic_uint *asleep) {
+    if (atomic_load(asleep) && atomic_exchange(asleep, 0))
+        (void)syscall(SYS_futex, asleep, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+// ---- Taking tasks.
+
+static bool holds_tasks(uint64_t range) { return (uint32_t)range < (uint32_t)(range >> 32); }
+
+static bool claim(lane *from, bool front, uint32_t *index) {
+    uint64_t range = atomic_load_explicit(&from->range, memory_order_relaxed);
+    while (holds_tasks(range)) {
+        *index = front ? (uint32_t)range : (uint32_t)(range >> 32) - 1;
+        if (atomic_compare_exchange_weak(&from->range, &range,
+                                         front ? range + 1 : range - (UINT64_C(1) << 32)))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t take_tasks(ls_pool *pool, uint32_t worker) {
+    uint32_t done = 0;
+    for (uint32_t step = 0, at = worker; step < pool->lane_count; step++) {
+        lane *from = &pool->lanes[at].lane;
+        for (uint32_t index; claim(from, step == 0, &index); done++)
+            from->task(from->data, index, worker);
+        at = at + 1 == pool->lane_count ? 0 : at + 1;
+    }
+    return done;
+}
+
+// A wake is a system call, so lanes form a binary tree in which each thread wakes two.
+static void wake_children(ls_pool *pool, uint32_t worker) {
+    for (uint32_t at = 2 * worker + 1; at <= 2 * worker + 2 && at < pool->lane_count; at++) {
+        lane *child = &pool->lanes[at].lane;
+        if (atomic_load(&child->asleep) && holds_tasks(atomic_load(&child->range)))
+            wake(&child->asleep);
+    }
+}
+
+// ---- Helpers.
+
+static bool is_called(lane *own) {
+    return holds_tasks(atomic_load(&own->range)) || atomic_load(&own->pool->stopping);
+}
+
+// May return with nothing to do. The helper then spins again, ready for the tick's next run.
+static void await_call(lane *own) {
+    for (spinner spun = {0}; spin(&spun);)
+        if (is_called(own))
+            return;
+    atomic_store(&own->asleep, 1);
+    if (!is_called(own))
+        sleep_on(&own->asleep);
+    atomic_store(&own->asleep, 0);
+}
+
+static void *help(void *data) {
+    spaced_lane *own = data;
+    ls_pool *pool = own->lane.pool;
+    uint32_t worker = (uint32_t)(own - pool->lanes);
+    while (!atomic_load(&pool->stopping)) {
+        await_call(&own->lane);
+        wake_children(pool, worker);
+        uint32_t done = take_tasks(pool, worker);
+        if (done) {
+            atomic_fetch_add(&pool->done_by_helpers, done);
+            wake(&pool->caller_asleep);
+        }
+    }
+    return NULL;
+}
+
+// ---- The caller.
+
+// From the last lane to the first, so that a helper finds its children's lanes filled.
+static void deal(ls_pool *pool, ls_task_function *task, void *data, uint32_t count) {
+    uint32_t lanes = ls_min_u32(pool->lane_count, count);
+    uint32_t each = count / lanes, extra = count % lanes;
+    for (uint32_t at = lanes, end = count; at-- > 0;) {
+        lane *to = &pool->lanes[at].lane;
+        uint32_t first = end - each - (at < extra);
+        to->task = task;
+        to->data = data;
+        atomic_store(&to->range, (uint64_t)end << 32 | first);
+        end = first;
+    }
+}
+
+static void await_helpers(ls_pool *pool, uint32_t claimed) {
+    for (spinner spun = {0}; atomic_load(&pool->done_by_helpers) != claimed;) {
+        if (spin(&spun))
+            continue;
+        atomic_store(&pool->caller_asleep, 1);
+        if (atomic_load(&pool->done_by_helpers) != claimed)
+            sleep_on(&pool->caller_asleep);
+        atomic_store(&pool->caller_asleep, 0);
+    }
+    atomic_store_explicit(&pool->done_by_helpers, 0, memory_order_relaxed);
+}
+
+static void run(void *self, ls_task_function *task, void *data, uint32_t count) {
+    ls_pool *pool = self;
+    if (count < 2 || pool->lane_count < 2 ||
+        atomic_exchange_explicit(&pool->busy, true, memory_order_acquire)) {
+        for (uint32_t index = 0; index < count; index++)
+            task(data, index, 0);
+        return;
+    }
+    deal(pool, task, data, count);
+    wake_children(pool, 0);
+    uint32_t done = take_tasks(pool, 0);
+    if (done < count)
+        await_helpers(pool, count - done);
+    atomic_store_explicit(&pool->busy, false, memory_order_release);
+}
+
+static bool start(void *self, void (*work)(void *data), void *data) {
+    return ls_background_start(((ls_pool *)self)->background, work, data);
+}
+
+ls_pool *ls_pool_create(uint32_t workers, ls_error *error) {
+    if (workers > LS_MAX_WORKERS) {
+        ls_error_set(error, LS_ERROR_LIMIT, "a pool has 1 to %d workers, not %u", LS_MAX_WORKERS,
+                     workers);
+        return NULL;
+    }
+    uint32_t cores = ls_core_count();
+    workers = workers ? workers : ls_min_u32(cores, LS_MAX_WORKERS);
+    // On one core too, a request for several workers gets a second thread.
+    uint32_t lanes = ls_min_u32(workers, ls_max_u32(cores, 2));
+    size_t bytes = sizeof(ls_pool) + lanes * sizeof(spaced_lane);
+    ls_pool *pool = memset(ls_allocate_aligned(bytes), 0, bytes);
+    pool->executor = (ls_executor){sizeof(ls_executor), workers, pool, run, start};
+    pool->background = ls_background_create(ls_max_u32(lanes, 2));
+    pool->lane_count = lanes;
+    for (pool->started_lanes = 1; pool->started_lanes < lanes; pool->started_lanes++) {
+        spaced_lane *own = &pool->lanes[pool->started_lanes];
+        own->lane.pool = pool;
+        if (!ls_thread_start(&own->lane.thread, "ls-worker", help, own, error)) {
+            ls_pool_destroy(pool);
+            return NULL;
+        }
+    }
+    return pool;
+}
+
+void ls_pool_destroy(ls_pool *pool) {
+    if (!pool)
+        return;
+    ls_background_destroy(pool->background);
+    atomic_store(&pool->stopping, true);
+    for (uint32_t at = 1; at < pool->started_lanes; at++)
+        wake(&pool->lanes[at].lane.asleep);
+    for (uint32_t at = 1; at < pool->started_lanes; at++)
+        ls_thread_join(pool->lanes[at].lane.thread);
+    free(pool);
+}
+
+const ls_executor *ls_pool_executor(ls_pool *pool) { return &pool->executor; }
