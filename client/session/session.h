@@ -19,7 +19,7 @@ typedef enum ls_session_event_kind {
     LS_SESSION_DESTROYED, // entity
     LS_SESSION_NOTICE,    // tick, layout, packed
     LS_SESSION_WARNING,   // text
-    LS_SESSION_MESSAGE    // message: a phase, seats, a view, an inspection or a timeline
+    LS_SESSION_MESSAGE    // message: a phase, a view, an inspection or a timeline
 } ls_session_event_kind;
 
 // Pointers last for the call.
@@ -40,7 +40,7 @@ typedef struct ls_session_link {
     void (*dial)(void *self);
     // Deliver what is queued if that is quick, drop the connection, and report no more of it.
     void (*hang_up)(void *self);
-    void (*send)(void *self, uint8_t channel, ls_bytes bytes);
+    void (*send)(void *self, ls_channel channel, ls_bytes bytes);
     void (*event)(void *self, const ls_session_event *event); // May be NULL.
 } ls_session_link;
 
@@ -67,13 +67,13 @@ void ls_session_destroy(ls_session *session);
 
 // ---- The link.
 
-// `max_datagram` is the most plaintext that the unreliable channel carries: 400 or more.
+// `max_datagram` is the most plaintext that the unreliable channel carries.
 void ls_session_link_up(ls_session *session, uint32_t max_datagram, uint64_t now_ns);
 // The session dials again while its timeouts allow. `why` is for the error if they do not.
 void ls_session_link_down(ls_session *session, const char *why, uint64_t now_ns);
 // Closes for good, as for a server with the wrong key.
 void ls_session_fail(ls_session *session, const ls_error *error);
-void ls_session_receive(ls_session *session, uint8_t channel, ls_bytes bytes, uint64_t now_ns);
+void ls_session_receive(ls_session *session, ls_channel channel, ls_bytes bytes, uint64_t now_ns);
 // Sends what is due, and notices a silent link. Call it after receiving and after giving inputs,
 // and again by the time that it returns.
 uint64_t ls_session_update(ls_session *session, uint64_t now_ns);
@@ -104,7 +104,6 @@ typedef struct ls_session_status {
     uint64_t final_tick, final_hash;
     const char *result; // JSON once the match has ended, and "" until then.
     ls_bytes resume;    // Empty until the seat is recorded.
-    ls_seat_entry seats[LS_MAX_PLAYERS];
 } ls_session_status;
 
 typedef struct ls_session_stats {
@@ -122,6 +121,8 @@ const ls_schema *ls_session_schema(const ls_session *session);
 struct ls_mirror *ls_session_mirror(const ls_session *session);
 // A simulating client's, once it has arrived, or NULL. Ask again after each receive.
 struct ls_world *ls_session_world(const ls_session *session);
+// False for a seat that was never joined.
+bool ls_session_seat(const ls_session *session, ls_player player, ls_seat *seat);
 // The moment to draw, in ticks, as of the last update call. It runs smoothly, and only forward.
 double ls_session_render_tick(const ls_session *session);
 
@@ -142,7 +143,7 @@ const uint8_t *ls_session_pending_order(const ls_session *session, uint32_t inde
 
 // ---- Requests. False while there is no room to send them to.
 
-bool ls_session_playback(ls_session *session, ls_playback_action action, int64_t value);
+bool ls_session_steer(ls_session *session, ls_replay_action action, int64_t value);
 // A spectator's view: a seat, LS_SIGHT_PUBLIC or LS_SIGHT_ALL. Both are kept across reconnects.
 bool ls_session_choose_view(ls_session *session, int32_t view);
 bool ls_session_inspect(ls_session *session, bool on);

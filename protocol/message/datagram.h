@@ -6,13 +6,12 @@
 #include "base/buffer.h"
 
 #define LS_MAX_HELD_CHANGES 8 // In one datagram.
-#define LS_MAX_UPDATE_HEADER_BYTES 40
+#define LS_MAX_UPDATE_HEADER_BYTES 32
 #define LS_MAX_TICK (UINT64_C(1) << 48) // Bounds sequence numbers too, so that sums cannot wrap.
 
 // From the server.
 typedef struct ls_update {
-    uint8_t view_epoch; // Rises, wrapping, whenever the client must start a new mirror.
-    uint8_t serial;     // Counts this connection's datagrams, wrapping, to measure loss.
+    uint16_t serial; // Counts this connection's datagrams, wrapping, to order them.
     bool has_echo;
     uint16_t echo_ms; // The client's latest stamp, plus the time that the server has held it.
     uint64_t tick;
@@ -27,7 +26,6 @@ typedef struct ls_held_change {
 
 // From a client.
 typedef struct ls_report {
-    uint8_t view_epoch; // That of `ack`.
     uint16_t stamp_ms;
     uint64_t through_tick; // The client will aim nothing more at this tick or an earlier one.
     uint64_t last_order;   // The newest order that is aimed at those ticks.

@@ -4,17 +4,16 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/channel.h"
 
 #define LS_PROTOCOL_VERSION 1
 
-enum { LS_CONTROL_CHANNEL, LS_DATAGRAM_CHANNEL };
-
+#define LS_MIN_DATAGRAM_BYTES 512 // The plaintext that any link's unreliable channel must carry.
 #define LS_MAX_CLIENT_MESSAGE_BYTES (66 << 10)
 #define LS_MAX_SERVER_MESSAGE_BYTES (17 << 20) // A tick's inputs, at their own limit.
 #define LS_MAX_OPAQUE_BYTES (64 << 10)         // Of each message that explains a desync.
 #define LS_MAX_ROOM_NAME_BYTES 63
 #define LS_MAX_JOIN_TOKEN_BYTES 2047
-#define LS_MAX_RESUME_BYTES 64
 #define LS_MAX_REASON_BYTES 511
 #define LS_MAX_CHUNK_BYTES (16 << 10) // Of a snapshot, before compression.
 
@@ -53,13 +52,13 @@ typedef enum ls_bye_code {
     LS_BYE_UNAVAILABLE
 } ls_bye_code;
 
-typedef enum ls_playback_action {
-    LS_PLAYBACK_PLAY,
-    LS_PLAYBACK_PAUSE,
-    LS_PLAYBACK_SPEED, // The value is in percent.
-    LS_PLAYBACK_STEP,  // Pauses, and moves by the value, which may be negative.
-    LS_PLAYBACK_SEEK   // The value is a tick.
-} ls_playback_action;
+typedef enum ls_replay_action {
+    LS_REPLAY_PLAY,
+    LS_REPLAY_PAUSE,
+    LS_REPLAY_SPEED, // The value is in percent.
+    LS_REPLAY_STEP,  // Pauses, and moves by the value, which may be negative.
+    LS_REPLAY_SEEK   // The value is a tick.
+} ls_replay_action;
 
 typedef struct ls_hello {
     uint32_t protocol;
@@ -85,12 +84,6 @@ typedef struct ls_welcome {
     bool reveals; // A spectator may choose any view, and the inspector answers in full.
     bool replay;
 } ls_welcome;
-
-typedef struct ls_seat_entry {
-    uint32_t player, team;
-    bool occupied;
-    char name[LS_MAX_PLAYER_NAME_BYTES + 1];
-} ls_seat_entry;
 
 typedef struct ls_system_time {
     char name[LS_MAX_NAME_BYTES + 1];
@@ -119,18 +112,16 @@ typedef enum ls_message_kind {
     LS_MESSAGE_HELLO,
     LS_MESSAGE_ORDER,
     LS_MESSAGE_LEAVE,
-    LS_MESSAGE_RESYNC,
     LS_MESSAGE_DESYNC,
     LS_MESSAGE_ANSWER,
     LS_MESSAGE_INSPECT,
-    LS_MESSAGE_PLAYBACK,
+    LS_MESSAGE_STEER,
     // From either end.
     LS_MESSAGE_VIEW,
     // From the server.
     LS_MESSAGE_WELCOME,
     LS_MESSAGE_SEATED,
     LS_MESSAGE_PHASE,
-    LS_MESSAGE_SEATS,
     LS_MESSAGE_NOTICES,
     LS_MESSAGE_WARNING,
     LS_MESSAGE_SNAPSHOT,
@@ -160,9 +151,9 @@ typedef struct ls_message {
         ls_bytes data; // Of an answer, a question and a chunk; the token of `seated`.
         bool inspect;
         struct {
-            uint32_t action; // An ls_playback_action.
+            uint32_t action; // An ls_replay_action.
             int64_t value;
-        } playback;
+        } steer;
         int32_t view;
         ls_welcome welcome;
         struct {
@@ -170,7 +161,6 @@ typedef struct ls_message {
             uint64_t tick, hash;
             ls_bytes reason, result; // Text.
         } phase;
-        ls_entries seats; // Of ls_seat_entry.
         struct {
             uint64_t tick;
             ls_entries entries; // Of ls_notice_entry.

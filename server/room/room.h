@@ -7,24 +7,25 @@
 #define LS_ROOM_ROOM_H
 
 #include "message/message.h"
+#include "recording/sink.h"
+#include "secure/keys.h"
 #include <lockstep/world.h>
 
-#define LS_ROOM_KEY_BYTES 32
 #define LS_ROOM_ID_BYTES 16
 
 typedef struct ls_room ls_room;
 
 typedef enum ls_room_event_kind {
-    LS_ROOM_JOINED,        // peer, player, text: the name
-    LS_ROOM_RESUMED,       // Likewise.
-    LS_ROOM_REFUSED,       // peer, code, text: why
-    LS_ROOM_DISCONNECTED,  // peer, player, code, text: why. The seat may still be held.
-    LS_ROOM_LEFT,          // player, text: why. The seat is given up.
-    LS_ROOM_PHASE,         // The status has the new one. text: why it ended
-    LS_ROOM_THROTTLED,     // peer, player: orders are waiting for the budget
-    LS_ROOM_VIEW_MISMATCH, // peer, player: a thin client asked for its view afresh
-    LS_ROOM_DESYNC,        // peer, player, tick, hash and data: the client's claims. Rate-limited.
-    LS_ROOM_ANSWER         // peer, player, data: the reply to ls_room_ask
+    LS_ROOM_JOINED,       // peer, player, text: the name
+    LS_ROOM_RESUMED,      // Likewise.
+    LS_ROOM_REFUSED,      // peer, code, text: why
+    LS_ROOM_DISCONNECTED, // peer, player, code, text: why. The seat may still be held.
+    LS_ROOM_LEFT,         // player, text: why. The seat is given up.
+    LS_ROOM_PHASE,        // The status has the new one. text: why it ended
+    LS_ROOM_THROTTLED,    // peer, player: orders are waiting for the budget
+    LS_ROOM_FAULT,        // tick, text: an undeclared write, or a replay that cannot go on
+    LS_ROOM_DESYNC,       // peer, player, tick, hash and data: the client's claims. Rate-limited.
+    LS_ROOM_ANSWER        // peer, player, data: the reply to ls_room_ask
 } ls_room_event_kind;
 
 // Pointers last for the call. Text may be a user's: it is UTF-8, and nothing more.
@@ -41,16 +42,13 @@ typedef struct ls_room_event {
 // Called from inside the room's functions. They may call only ls_room_get_status and ls_room_world.
 typedef struct ls_room_host {
     void *self;
-    void (*send)(void *self, uint64_t peer, uint8_t channel, ls_bytes bytes);
+    void (*send)(void *self, uint64_t peer, ls_channel channel, ls_bytes bytes);
     // The room has sent its bye and forgotten the peer. Deliver what is queued, then hang up.
     void (*close)(void *self, uint64_t peer, ls_bye_code code);
     // The rest may be NULL.
     // Reliable bytes that were sent to the peer and have not arrived, as last known.
     size_t (*backlog)(void *self, uint64_t peer);
     void (*event)(void *self, const ls_room_event *event);
-    // Before each step. No client hears of a tick until both of these have returned.
-    void (*record_inputs)(void *self, uint64_t tick, const ls_inputs *inputs);
-    void (*record_step)(void *self, ls_world *world, uint64_t hash);
     // Times systems while a client has the inspector open, and serves nothing else.
     uint64_t (*profile_now_ns)(void);
 } ls_room_host;
@@ -59,7 +57,7 @@ typedef struct ls_room_host {
 typedef struct ls_room_options {
     const char *name;
     ls_room_host host;
-    uint8_t resume_key[LS_ROOM_KEY_BYTES];
+    ls_key resume_key;
     uint8_t match_id[LS_ROOM_ID_BYTES]; // Unique to the match, and the same after a resume.
     uint32_t epoch;                     // How often the match has been resumed.
     uint32_t tick_rate_hz;              // 0 is the game's own.
@@ -87,6 +85,10 @@ ls_room_options ls_room_defaults(void);
 ls_room *ls_room_create(const ls_game *game, const ls_world_options *world,
                         const ls_room_options *options, uint64_t now_ns, ls_error *error);
 
+// Call it before the first advance. It reports the state that the room starts from, and then every
+// tick before any client hears of it. The struct is copied. Ending the recording is the caller's.
+void ls_room_record(ls_room *room, const ls_recording_sink *sink);
+
 // A recording that can be shown at any tick.
 typedef struct ls_reel {
     void *self;
@@ -107,12 +109,12 @@ void ls_room_destroy(ls_room *room);
 // ---- Traffic. A peer that the room does not know is ignored.
 
 // The join token is the caller's to check. A refusal is sent, and the peer closed, before false is
-// returned. `max_datagram` is the most plaintext that the unreliable channel carries: 400 or more.
+// returned. `max_datagram` is the most plaintext that the unreliable channel carries.
 bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello, uint32_t max_datagram,
                      uint64_t now_ns);
 // `arrival_ns` is when the bytes came, however long they were queued since. Datagrams may wait for
 // the next deadline, unless the room has `wait_for_inputs`. Bad bytes close this peer alone.
-void ls_room_receive(ls_room *room, uint64_t peer, uint8_t channel, ls_bytes bytes,
+void ls_room_receive(ls_room *room, uint64_t peer, ls_channel channel, ls_bytes bytes,
                      uint64_t arrival_ns);
 // The link is lost. `close` is not called.
 void ls_room_disconnect(ls_room *room, uint64_t peer, uint64_t now_ns);
