@@ -202,6 +202,9 @@ bool ls_hello_decode(ls_bytes bytes, ls_hello *hello, ls_bye_code *refusal, ls_e
 // A long reason is cut between characters.
 void ls_bye_encode(ls_bye_code code, const char *reason, ls_buffer *out);
 
+// Copies as much valid UTF-8 as fits in `room` bytes with a terminator.
+void ls_copy_fitting(char *to, size_t room, const char *text);
+
 const char *ls_bye_code_name(ls_bye_code code);
 const char *ls_phase_name(ls_phase phase);
 

@@ -1,0 +1,74 @@
+#include "message/datagram.h"
+
+#include "base/reader.h"
+
+// The first byte. An update's has a bit for each optional field that follows.
+enum { UPDATE = 0x10, HAS_ECHO = 1, HAS_HELD = 2, HAS_ORDER = 4, UPDATE_FLAGS = 7, REPORT = 0x20 };
+
+static ls_bytes read_rest(ls_reader *reader) {
+    size_t size = ls_reader_left(reader);
+    return (ls_bytes){ls_read_bytes(reader, size), size};
+}
+
+void ls_update_encode(const ls_update *update, ls_buffer *out) {
+    ls_write_u8(out,
+                (uint8_t)(UPDATE | (update->has_echo ? HAS_ECHO : 0) |
+                          (update->held ? HAS_HELD : 0) | (update->last_order ? HAS_ORDER : 0)));
+    ls_write_u16(out, update->serial);
+    ls_write_varint(out, update->tick);
+    if (update->has_echo)
+        ls_write_u16(out, update->echo_ms);
+    if (update->held)
+        ls_write_varint(out, update->held);
+    if (update->last_order)
+        ls_write_varint(out, update->last_order);
+    ls_write_bytes(out, update->state.data, update->state.size);
+}
+
+bool ls_update_decode(ls_bytes bytes, ls_update *update, ls_error *error) {
+    ls_reader reader = ls_reader_of(bytes.data, bytes.size);
+    unsigned first = ls_read_u8(&reader);
+    if ((first & ~(unsigned)UPDATE_FLAGS) != UPDATE)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the datagram is not an update");
+    update->serial = ls_read_u16(&reader);
+    update->tick = ls_read_varint(&reader, LS_MAX_TICK);
+    update->has_echo = (first & HAS_ECHO) != 0;
+    update->echo_ms = update->has_echo ? ls_read_u16(&reader) : 0;
+    update->held = first & HAS_HELD ? ls_read_varint(&reader, LS_MAX_TICK) : 0;
+    update->last_order = first & HAS_ORDER ? ls_read_varint(&reader, LS_MAX_TICK) : 0;
+    update->state = read_rest(&reader);
+    return !reader.failed || LS_FAIL(error, LS_ERROR_INVALID, "an update's header is malformed");
+}
+
+void ls_report_encode(const ls_report *report, uint32_t held_size, ls_buffer *out) {
+    ls_write_u8(out, (uint8_t)(REPORT | report->change_count));
+    ls_write_u16(out, report->stamp_ms);
+    ls_write_varint(out, report->through_tick);
+    ls_write_varint(out, report->last_order);
+    if (report->change_count)
+        ls_write_varint(out, report->first_held);
+    for (uint32_t i = 0; i < report->change_count; i++) {
+        ls_write_varint(out, report->changes[i].tick);
+        ls_write_bytes(out, report->changes[i].value, held_size);
+    }
+    ls_write_bytes(out, report->ack.data, report->ack.size);
+}
+
+bool ls_report_decode(ls_bytes bytes, uint32_t held_size, ls_report *report, ls_error *error) {
+    ls_reader reader = ls_reader_of(bytes.data, bytes.size);
+    unsigned first = ls_read_u8(&reader);
+    if (first < REPORT || first > REPORT + LS_MAX_HELD_CHANGES)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the datagram is not a report");
+    report->change_count = first - REPORT;
+    report->stamp_ms = ls_read_u16(&reader);
+    report->through_tick = ls_read_varint(&reader, LS_MAX_TICK);
+    report->last_order = ls_read_varint(&reader, LS_MAX_TICK);
+    report->first_held =
+        report->change_count ? ls_read_varint(&reader, LS_MAX_TICK - LS_MAX_HELD_CHANGES) : 0;
+    for (uint32_t i = 0; i < report->change_count; i++) {
+        report->changes[i].tick = ls_read_varint(&reader, LS_MAX_TICK);
+        report->changes[i].value = ls_read_bytes(&reader, held_size);
+    }
+    report->ack = read_rest(&reader);
+    return !reader.failed || LS_FAIL(error, LS_ERROR_INVALID, "a report is malformed");
+}
