@@ -11,6 +11,10 @@ typedef struct ls_key {
     uint8_t bytes[LS_KEY_BYTES];
 } ls_key;
 
+static inline ls_bytes ls_key_bytes(const ls_key *key) {
+    return (ls_bytes){key->bytes, LS_KEY_BYTES};
+}
+
 typedef struct ls_server_keys {
     ls_key public_key; // What clients pin. It follows from `secret_key`.
     ls_key secret_key;
@@ -21,6 +25,9 @@ typedef struct ls_server_keys {
 void ls_secure_random(void *bytes, size_t size);
 // Zeroes memory that held a secret, in a way that the compiler keeps.
 void ls_secure_wipe(void *bytes, size_t size);
+
+// An X25519 pair.
+void ls_key_pair_generate(ls_key *secret_key, ls_key *public_key);
 
 // 64 hex digits.
 void ls_key_format(const ls_key *key, char text[LS_KEY_TEXT_BYTES]);

@@ -6,6 +6,7 @@
 
 // ENet has 4,095 slots. The rest are for telling surplus peers why they are refused.
 #define LS_UDP_MAX_PEERS 4000
+#define LS_UDP_MAX_MTU 1400
 // What a listener asks of the kernel. With less, a burst from thousands of peers is partly lost.
 #define LS_UDP_SOCKET_BUFFER_BYTES (4U << 20)
 

@@ -7,7 +7,6 @@
 typedef enum ls_channel {
     LS_CHANNEL_CONTROL,  // Reliable and ordered. The handshake travels here.
     LS_CHANNEL_DATAGRAM, // May be lost or reordered, and is never split.
-    LS_CHANNEL_BULK,     // Reliable and ordered, apart from control.
     LS_CHANNEL_COUNT
 } ls_channel;
 

@@ -1,0 +1,28 @@
+// A bad link: a UDP socket that passes datagrams between a local client and a server, late or not
+// at all.
+#ifndef LS_TRANSPORT_RELAY_H
+#define LS_TRANSPORT_RELAY_H
+
+#include "transport/udp.h"
+
+#include <enet/enet.h>
+
+// Like a router's queue, it drops what comes while this many datagrams wait.
+#define LS_RELAY_MAX_WAITING 4096
+
+typedef struct ls_relay ls_relay;
+
+// The client, whose socket is bound to `client`, sends to `entrance` in place of `server`.
+// NULL, with errno set, if there is no socket to be had.
+ls_relay *ls_relay_create(ls_impairment impairment, ENetAddress client, ENetAddress server,
+                          ENetAddress *entrance);
+// What still waits is sent at once, so that a goodbye is not lost.
+void ls_relay_destroy(ls_relay *relay);
+
+// Takes in what has arrived, and passes on what is due.
+void ls_relay_pump(ls_relay *relay, uint64_t now_ns);
+int ls_relay_descriptor(const ls_relay *relay);
+// UINT64_MAX when nothing waits.
+uint64_t ls_relay_next_due_ns(const ls_relay *relay);
+
+#endif

@@ -1,0 +1,349 @@
+// The ENet transport's calls.
+#include "base/memory.h"
+#include "os/clock.h"
+#include "transport/udp_state.h"
+
+#define TIMER_MS 20 // ENet resends and pings only when it is called.
+#define SWEEP_MS 100
+#define HALF_OPEN_MS 5000
+#define PROBE_AFTER_MS 500
+#define DATAGRAMS_A_ROUND 256 // ENet reads no more in one call.
+#define MAX_ROUNDS 64
+#define PEERS_A_REST_MS 64
+#define MAX_REST_MS 2
+
+static ls_udp *udp_of(ls_transport *transport) { return (ls_udp *)transport; }
+
+static ENetPeer *slot_of(const ls_udp_link *link) {
+    return &link->owner->host->peers[link - link->owner->links];
+}
+
+static ls_peer id_of(const ls_udp_link *link) {
+    return (uint64_t)link->generation << 32 | (uint32_t)(link - link->owner->links);
+}
+
+// NULL once the caller has closed the peer or been told that it is closed.
+static ls_udp_link *link_of(ls_transport *transport, ls_peer peer) {
+    ls_udp *udp = udp_of(transport);
+    uint32_t slot = (uint32_t)peer;
+    if (slot >= udp->slot_count)
+        return NULL;
+    ls_udp_link *link = &udp->links[slot];
+    bool known = link->phase != LS_UDP_FREE && link->phase != LS_UDP_CLOSING;
+    return known && id_of(link) == peer ? link : NULL;
+}
+
+void ls_udp_set_phase(ls_udp_link *link, ls_udp_phase phase) {
+    link->owner->in_phase[link->phase]--;
+    link->owner->in_phase[phase]++;
+    link->phase = phase;
+    if (phase == LS_UDP_FREE) {
+        link->generation = link->generation % UINT32_MAX + 1;
+        link->user = NULL;
+    }
+}
+
+void ls_udp_fail(ls_udp_link *link, ls_close_reason reason) {
+    link->reason = reason;
+    ls_udp_set_phase(link, LS_UDP_FAILED);
+}
+
+static void drop(ls_udp_link *link, ls_close_reason reason) {
+    enet_peer_disconnect_now(slot_of(link), reason);
+    ls_udp_set_phase(link, LS_UDP_FREE);
+}
+
+// Follows a request to disconnect, which ENet ends with an event unless it has freed the slot.
+static void linger(ls_udp_link *link) {
+    link->heard_ns = ls_now_ns();
+    bool freed = slot_of(link)->state == ENET_PEER_STATE_DISCONNECTED;
+    ls_udp_set_phase(link, freed ? LS_UDP_FREE : LS_UDP_CLOSING);
+}
+
+static ls_transport_event event_of(const ls_udp_link *link, ls_transport_event_kind kind) {
+    return (ls_transport_event){.kind = kind, .peer = id_of(link), .user = link->user};
+}
+
+static bool report_failure(ls_udp *udp, ls_transport_event *event) {
+    if (udp->in_phase[LS_UDP_FAILED] == 0)
+        return false;
+    ls_udp_link *link = udp->links;
+    while (link->phase != LS_UDP_FAILED)
+        link++;
+    *event = event_of(link, LS_PEER_CLOSED);
+    event->reason = link->reason;
+    drop(link, link->reason);
+    return true;
+}
+
+static ls_close_reason reason_to_refuse(const ls_udp *udp, const ENetPeer *newcomer) {
+    if (udp->in_phase[LS_UDP_OPEN] >= udp->limits.peers)
+        return LS_CLOSE_FULL;
+    uint32_t neighbours = 0;
+    for (size_t slot = 0; slot < udp->host->peerCount; slot++)
+        neighbours += udp->links[slot].phase == LS_UDP_OPEN &&
+                      udp->host->peers[slot].address.host == newcomer->address.host;
+    return neighbours >= udp->limits.peers_per_address ? LS_CLOSE_ADDRESS_LIMIT : LS_CLOSE_NORMAL;
+}
+
+static bool admit(ls_udp *udp, ls_udp_link *link, ls_transport_event *event) {
+    ENetPeer *peer = slot_of(link);
+    ls_close_reason refusal = reason_to_refuse(udp, peer);
+    if (refusal != LS_CLOSE_NORMAL) {
+        enet_peer_disconnect(peer, refusal);
+        linger(link);
+        return false;
+    }
+    // With no deceleration the throttle never drops a datagram: senders pace themselves.
+    enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL,
+                                 ENET_PEER_PACKET_THROTTLE_ACCELERATION, 0);
+    // ENet's timeout counts resends by the wall clock, and so ends lossy links that still work.
+    // Ours is for silence. This one is left for a peer that talks and never acknowledges.
+    uint32_t patience_ms = 6 * ls_min_u32(udp->limits.timeout_ms, UINT32_MAX / 6);
+    enet_peer_timeout(peer, 0, patience_ms, patience_ms);
+    link->heard_ns = udp->now_ns;
+    ls_udp_set_phase(link, LS_UDP_OPEN);
+    *event = event_of(link, LS_PEER_CONNECTED);
+    return true;
+}
+
+static bool report_disconnect(ls_udp_link *link, uint32_t data, ls_transport_event *event) {
+    bool known = link->phase != LS_UDP_FREE && link->phase != LS_UDP_CLOSING;
+    *event = event_of(link, LS_PEER_CLOSED);
+    event->reason = data < LS_CLOSE_REASONS ? (ls_close_reason)data : LS_CLOSE_NORMAL;
+    if (link->phase == LS_UDP_CONNECTING && data == 0)
+        event->reason = LS_CLOSE_UNREACHABLE;
+    ls_udp_set_phase(link, LS_UDP_FREE);
+    return known;
+}
+
+// False for what the caller should not hear of.
+static bool translate(ls_udp *udp, const ENetEvent *from, ls_transport_event *event) {
+    ls_udp_link *link = from->peer->data;
+    if (from->type == ENET_EVENT_TYPE_CONNECT)
+        return admit(udp, link, event);
+    if (from->type == ENET_EVENT_TYPE_DISCONNECT)
+        return report_disconnect(link, from->data, event);
+    if (link->phase != LS_UDP_OPEN) {
+        enet_packet_destroy(from->packet);
+        return false;
+    }
+    udp->delivered = from->packet;
+    *event = event_of(link, LS_PEER_MESSAGE);
+    event->channel = (ls_channel)from->channelID;
+    event->message = (ls_bytes){from->packet->data, from->packet->dataLength};
+    return true;
+}
+
+static void check_silence(ls_udp *udp, ls_udp_link *link) {
+    uint64_t silent_ms = (udp->now_ns - ls_min_u64(link->heard_ns, udp->now_ns)) / LS_NS_PER_MS;
+    bool expired = silent_ms >= udp->limits.timeout_ms;
+    ENetPeer *peer = slot_of(link);
+    if (link->phase == LS_UDP_FREE) {
+        if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT &&
+            (expired || silent_ms >= HALF_OPEN_MS))
+            enet_peer_reset(peer);
+    } else if (expired && link->phase == LS_UDP_CLOSING) {
+        drop(link, LS_CLOSE_NORMAL);
+    } else if (expired) {
+        ls_udp_fail(link, link->phase == LS_UDP_OPEN ? LS_CLOSE_TIMEOUT : LS_CLOSE_UNREACHABLE);
+    } else if (silent_ms >= PROBE_AFTER_MS && silent_ms % PROBE_AFTER_MS < SWEEP_MS) {
+        enet_peer_ping(peer); // ENet sends none of its own while a resend is backing off.
+    }
+}
+
+static void sweep(ls_udp *udp) {
+    ENetHost *host = udp->host;
+    udp->swept_ns = udp->now_ns;
+    for (size_t slot = 0; slot < host->peerCount; slot++)
+        check_silence(udp, &udp->links[slot]);
+    while (host->peerCount > 1 &&
+           host->peers[host->peerCount - 1].state == ENET_PEER_STATE_DISCONNECTED)
+        host->peerCount--;
+}
+
+// ENet's counters have 32 bits.
+static void collect_totals(ls_udp *udp) {
+    ENetHost *host = udp->host;
+    udp->totals.bytes_sent += host->totalSentData;
+    udp->totals.bytes_received += host->totalReceivedData;
+    udp->totals.datagrams_sent += host->totalSentPackets;
+    udp->totals.datagrams_received += host->totalReceivedPackets;
+    host->totalSentData = host->totalReceivedData = 0;
+    host->totalSentPackets = host->totalReceivedPackets = 0;
+}
+
+static void pump_relay(ls_udp *udp) {
+    if (udp->relay)
+        ls_relay_pump(udp->relay, ls_now_ns());
+}
+
+// One round of sending and reading, which visits every slot twice.
+static bool service(ls_udp *udp, ENetEvent *event) {
+    udp->serviced_ns = udp->now_ns = ls_now_ns();
+    udp->rounds++;
+    pump_relay(udp);
+    // A negative result is one bad datagram or one failed send, and the next round goes on.
+    int result = enet_host_service(udp->host, event, 0);
+    pump_relay(udp);
+    // A connect or a disconnect makes ENet return before it has read all.
+    bool read_all = result == 0 || (result > 0 && event->type == ENET_EVENT_TYPE_RECEIVE);
+    udp->socket_empty = read_all && udp->host->totalReceivedPackets < DATAGRAMS_A_ROUND;
+    collect_totals(udp);
+    return result > 0;
+}
+
+static void release_delivered(ls_udp *udp) {
+    if (udp->delivered)
+        enet_packet_destroy(udp->delivered);
+    udp->delivered = NULL;
+}
+
+static bool udp_next(ls_transport *transport, ls_transport_event *event) {
+    ls_udp *udp = udp_of(transport);
+    release_delivered(udp);
+    for (;;) {
+        ENetEvent found;
+        if (report_failure(udp, event))
+            return true;
+        if (enet_host_check_events(udp->host, &found) > 0) {
+            if (translate(udp, &found, event))
+                return true;
+        } else if (!udp->socket_empty && udp->rounds < MAX_ROUNDS) {
+            if (service(udp, &found) && translate(udp, &found, event))
+                return true;
+        } else if (udp->now_ns - udp->swept_ns >= SWEEP_MS * LS_NS_PER_MS) {
+            sweep(udp); // After reading, so that our own stall is not taken for a peer's silence.
+        } else {
+            udp->cut_short = !udp->socket_empty;
+            udp->socket_empty = false;
+            udp->rounds = 0;
+            return false;
+        }
+    }
+}
+
+// Above this ENet splits a message and sends it reliably. The peer chooses the MTU; more than the
+// default would be split by IP instead.
+static uint32_t datagram_bytes(const ENetPeer *peer) {
+    return ls_min_u32(peer->mtu, LS_UDP_MAX_MTU) -
+           (uint32_t)(sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendFragment));
+}
+
+static void uncount_packet(ENetPacket *packet) {
+    ((ls_udp_link *)packet->userData)->queued_bytes -= (uint32_t)packet->dataLength;
+}
+
+static bool udp_send(ls_transport *transport, ls_peer peer, ls_channel channel, ls_bytes message) {
+    ls_udp *udp = udp_of(transport);
+    ls_udp_link *link = link_of(transport, peer);
+    bool reliable = ls_channel_is_reliable(channel);
+    if (!link || link->phase != LS_UDP_OPEN || (size_t)channel >= slot_of(link)->channelCount ||
+        (!reliable && message.size > datagram_bytes(slot_of(link))))
+        return false;
+    if (message.size > udp->limits.queued_bytes - link->queued_bytes) {
+        if (reliable)
+            ls_udp_fail(link, LS_CLOSE_BACKLOG);
+        return false;
+    }
+    // Unsequenced, since ENet would drop a sequenced datagram that a later one overtook.
+    ENetPacket *packet =
+        enet_packet_create(message.data, message.size,
+                           reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
+    LS_ASSERT(packet);
+    packet->userData = link;
+    packet->freeCallback = uncount_packet;
+    link->queued_bytes += (uint32_t)message.size;
+    // ENet has one limit for both directions, and ours is for what peers send.
+    udp->host->maximumPacketSize = message.size;
+    bool queued = enet_peer_send(slot_of(link), (uint8_t)channel, packet) == 0;
+    udp->host->maximumPacketSize = udp->limits.message_bytes;
+    if (!queued)
+        enet_packet_destroy(packet);
+    return queued;
+}
+
+static void udp_flush(ls_transport *transport) {
+    enet_host_flush(udp_of(transport)->host);
+    pump_relay(udp_of(transport));
+}
+
+static void udp_attach(ls_transport *transport, ls_peer peer, void *user) {
+    ls_udp_link *link = link_of(transport, peer);
+    if (link)
+        link->user = user;
+}
+
+static void udp_close(ls_transport *transport, ls_peer peer) {
+    ls_udp_link *link = link_of(transport, peer);
+    if (link && link->phase == LS_UDP_OPEN) {
+        enet_peer_disconnect_later(slot_of(link), LS_CLOSE_NORMAL);
+        linger(link);
+    } else if (link) {
+        drop(link, link->phase == LS_UDP_FAILED ? link->reason : LS_CLOSE_NORMAL);
+    }
+}
+
+static bool udp_info(ls_transport *transport, ls_peer peer, ls_peer_info *info) {
+    const ls_udp_link *link = link_of(transport, peer);
+    if (!link || link->phase != LS_UDP_OPEN)
+        return false;
+    const ENetPeer *slot = slot_of(link);
+    *info = (ls_peer_info){
+        .datagram_bytes = datagram_bytes(slot),
+        .queued_bytes = link->queued_bytes,
+        .round_trip_ms = slot->roundTripTime,
+        .round_trip_variance_ms = slot->roundTripTimeVariance,
+        .address = {[10] = 0xff, [11] = 0xff},
+        .port = slot->address.port,
+    };
+    memcpy(info->address + 12, &slot->address.host, 4);
+    return true;
+}
+
+static uint32_t timeout_ms(const ls_udp *udp) {
+    if (udp->cut_short || udp->rounds || udp->in_phase[LS_UDP_FAILED])
+        return 0;
+    bool idle =
+        udp->host->peerCount == 1 && udp->host->peers[0].state == ENET_PEER_STATE_DISCONNECTED;
+    uint64_t due_ns = udp->serviced_ns + (idle ? LS_NS_PER_S : TIMER_MS * LS_NS_PER_MS);
+    if (udp->relay)
+        due_ns = ls_min_u64(due_ns, ls_relay_next_due_ns(udp->relay));
+    uint64_t now_ns = ls_now_ns();
+    return due_ns <= now_ns ? 0 : (uint32_t)((due_ns - now_ns + LS_NS_PER_MS - 1) / LS_NS_PER_MS);
+}
+
+static ls_transport_status udp_status(ls_transport *transport) {
+    ls_udp *udp = udp_of(transport);
+    collect_totals(udp);
+    ls_transport_status status = udp->totals;
+    status.descriptor = udp->relay ? ls_relay_descriptor(udp->relay) : udp->host->socket;
+    status.timeout_ms = timeout_ms(udp);
+    status.peers = udp->in_phase[LS_UDP_OPEN];
+    status.closing = udp->in_phase[LS_UDP_CLOSING];
+    status.rest_ms = udp->cut_short ? 0 : ls_min_u32(status.peers / PEERS_A_REST_MS, MAX_REST_MS);
+    return status;
+}
+
+static void udp_destroy(ls_transport *transport) {
+    ls_udp *udp = udp_of(transport);
+    release_delivered(udp);
+    for (size_t slot = 0; slot < udp->host->peerCount; slot++)
+        enet_peer_disconnect_now(&udp->host->peers[slot], LS_CLOSE_NORMAL);
+    if (udp->relay)
+        ls_relay_destroy(udp->relay);
+    enet_host_destroy(udp->host);
+    free(udp->links);
+    free(udp);
+}
+
+const ls_transport_calls ls_udp_calls = {
+    .next = udp_next,
+    .send = udp_send,
+    .flush = udp_flush,
+    .attach = udp_attach,
+    .close = udp_close,
+    .info = udp_info,
+    .status = udp_status,
+    .destroy = udp_destroy,
+};

@@ -1,0 +1,104 @@
+// What ENet does not do with a datagram: note that its sender lives, find a slot for a newcomer,
+// and refuse a message by its declared size.
+#include "transport/udp_state.h"
+
+// The least that a fragment carries at ENet's smallest MTU, rounded down.
+#define LEAST_FRAGMENT_BYTES 512
+
+// Leaves a free slot for ENet to take: an unused one, or else that of the oldest half-open peer.
+// So connections that are never completed cannot keep a real client out.
+static void make_room(ls_udp *udp) {
+    ENetHost *host = udp->host;
+    ENetPeer *oldest = NULL;
+    uint64_t oldest_ns = UINT64_MAX;
+    for (uint32_t slot = 0; slot < udp->slot_count; slot++) {
+        ENetPeer *peer = &host->peers[slot];
+        ls_udp_link *link = &udp->links[slot];
+        if (peer->state == ENET_PEER_STATE_DISCONNECTED) {
+            host->peerCount = ls_max_size(host->peerCount, (size_t)slot + 1);
+            link->heard_ns = udp->now_ns;
+            return;
+        }
+        if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT && link->heard_ns < oldest_ns) {
+            oldest = peer;
+            oldest_ns = link->heard_ns;
+        }
+    }
+    if (oldest) {
+        enet_peer_reset(oldest);
+        ((ls_udp_link *)oldest->data)->heard_ns = udp->now_ns;
+    }
+}
+
+static size_t payload_bytes(const ENetProtocol *command, int kind) {
+    switch (kind) {
+    case ENET_PROTOCOL_COMMAND_SEND_RELIABLE:
+        return ENET_NET_TO_HOST_16(command->sendReliable.dataLength);
+    case ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE:
+        return ENET_NET_TO_HOST_16(command->sendUnreliable.dataLength);
+    case ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED:
+        return ENET_NET_TO_HOST_16(command->sendUnsequenced.dataLength);
+    case ENET_PROTOCOL_COMMAND_SEND_FRAGMENT:
+    case ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE_FRAGMENT:
+        return ENET_NET_TO_HOST_16(command->sendFragment.dataLength);
+    default:
+        return 0;
+    }
+}
+
+// ENet ignores a message that is too long, so its sender would wait for a timeout; and 1.3.17
+// allocates by a declared fragment count that it does not compare with the length.
+static bool sizes_are_allowed(const uint8_t *at, size_t left, uint32_t most) {
+    while (left >= sizeof(ENetProtocolCommandHeader)) {
+        int kind = at[0] & ENET_PROTOCOL_COMMAND_MASK;
+        size_t size = kind < ENET_PROTOCOL_COMMAND_COUNT ? enet_protocol_command_size(at[0]) : 0;
+        if (size == 0 || size > left)
+            break; // ENet stops here too.
+        ENetProtocol command = {0};
+        memcpy(&command, at, size);
+        size_t payload = payload_bytes(&command, kind);
+        if (payload > most)
+            return false;
+        if (kind == ENET_PROTOCOL_COMMAND_SEND_FRAGMENT ||
+            kind == ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE_FRAGMENT) {
+            uint32_t total = ENET_NET_TO_HOST_32(command.sendFragment.totalLength);
+            uint32_t fragments = ENET_NET_TO_HOST_32(command.sendFragment.fragmentCount);
+            if (total > most || fragments > total / LEAST_FRAGMENT_BYTES + 1)
+                return false;
+        }
+        size = ls_min_size(size + payload, left);
+        at += size;
+        left -= size;
+    }
+    return true;
+}
+
+int ls_udp_screen(ENetHost *host, ENetEvent *event LS_UNUSED) {
+    ls_udp *udp = ((ls_udp_link *)host->peers[0].data)->owner;
+    const uint8_t *data = host->receivedData;
+    size_t size = host->receivedDataLength;
+    // A reply to port 0 fails, and a failed send makes ENet skip the peers after it.
+    if (size <= sizeof(ENetProtocolHeader) || host->receivedAddress.port == 0)
+        return 1;
+    unsigned first_word = (unsigned)data[0] << 8 | data[1];
+    size_t header_bytes = first_word & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME ? 4 : 2;
+    unsigned slot = first_word & ENET_PROTOCOL_MAXIMUM_PEER_ID;
+    if (slot == ENET_PROTOCOL_MAXIMUM_PEER_ID) {
+        if (!udp->listening || size < header_bytes + sizeof(ENetProtocolConnect) ||
+            (data[header_bytes] & ENET_PROTOCOL_COMMAND_MASK) != ENET_PROTOCOL_COMMAND_CONNECT)
+            return 1;
+        make_room(udp);
+        return 0;
+    }
+    if (slot >= host->peerCount || host->peers[slot].address.host != host->receivedAddress.host ||
+        host->peers[slot].address.port != host->receivedAddress.port)
+        return 1;
+    ls_udp_link *link = &udp->links[slot];
+    if (link->phase == LS_UDP_OPEN)
+        link->heard_ns = udp->now_ns;
+    if (sizes_are_allowed(data + header_bytes, size - header_bytes, udp->limits.message_bytes))
+        return 0;
+    if (link->phase == LS_UDP_OPEN)
+        ls_udp_fail(link, LS_CLOSE_TOO_LARGE);
+    return 1;
+}

@@ -1,0 +1,51 @@
+// What the files of the ENet transport share.
+#ifndef LS_TRANSPORT_UDP_STATE_H
+#define LS_TRANSPORT_UDP_STATE_H
+
+#include "transport/relay.h"
+
+typedef enum ls_udp_phase {
+    LS_UDP_FREE, // Or half open: the caller has not heard of it.
+    LS_UDP_CONNECTING,
+    LS_UDP_OPEN,
+    LS_UDP_FAILED, // The caller has yet to be told.
+    LS_UDP_CLOSING
+} ls_udp_phase;
+
+// Beside each of ENet's slots, whose `data` points here.
+typedef struct ls_udp_link {
+    struct ls_udp *owner;
+    void *user;
+    uint64_t heard_ns; // Stands still unless the link is open, so that no other phase lasts.
+    uint32_t generation, queued_bytes;
+    ls_udp_phase phase;
+    ls_close_reason reason;
+} ls_udp_link;
+
+typedef struct ls_udp {
+    ls_transport base;
+    ENetHost *host;
+    ls_relay *relay;
+    ls_transport_limits limits;
+    ls_udp_link *links;
+    // ENet visits host->peerCount slots on every call, so that is kept to the slots in use.
+    uint32_t slot_count;
+    uint32_t in_phase[LS_UDP_CLOSING + 1];
+    ENetPacket *delivered; // Behind the latest event.
+    bool listening;
+    bool socket_empty, cut_short; // How the drain in progress, and the last one, stand.
+    uint32_t rounds;
+    uint64_t now_ns, serviced_ns, swept_ns;
+    ls_transport_status totals;
+} ls_udp;
+
+extern const ls_transport_calls ls_udp_calls;
+
+void ls_udp_set_phase(ls_udp_link *link, ls_udp_phase phase);
+// Ends an open link. The next event tells the caller, and the peer is told then too.
+void ls_udp_fail(ls_udp_link *link, ls_close_reason reason);
+
+// ENet's `intercept`: sees each datagram before ENet does, and returns 1 to drop it.
+int ls_udp_screen(ENetHost *host, ENetEvent *event);
+
+#endif

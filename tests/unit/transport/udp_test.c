@@ -1,0 +1,260 @@
+// The ways in which ENet, left to itself, would hurt a server; and the bad link.
+#include "ends.h"
+#include "transport/relay.h"
+
+#include <poll.h>
+
+#define OPEN(...) network_open(true, (ls_transport_limits){__VA_ARGS__})
+
+static ENetAddress loopback(uint16_t port) {
+    return (ENetAddress){.host = ENET_HOST_TO_NET_32(INADDR_LOOPBACK), .port = port};
+}
+
+static ENetSocket open_socket(ENetAddress *address) {
+    ENetSocket socket = enet_socket_create(ENET_SOCKET_TYPE_DATAGRAM);
+    *address = loopback(0);
+    assert_int_equal(enet_socket_bind(socket, address), 0);
+    enet_socket_get_address(socket, address);
+    enet_socket_set_option(socket, ENET_SOCKOPT_NONBLOCK, 1);
+    return socket;
+}
+
+static void send_raw(ENetSocket socket, ENetAddress to, void *bytes, size_t size) {
+    ENetBuffer buffer = {.data = bytes, .dataLength = size};
+    assert_int_equal(enet_socket_send(socket, &to, &buffer, 1), size);
+}
+
+// A client on ENet alone, as another implementation would be.
+static ENetPeer *connect_bare(network *net, uint32_t mtu) {
+    ENetHost *host = enet_host_create(NULL, 1, LS_CHANNEL_COUNT, 0, 0);
+    ENetAddress address = loopback(net->port);
+    ENetEvent event;
+    host->mtu = mtu;
+    ENetPeer *peer = enet_host_connect(host, &address, LS_CHANNEL_COUNT, 0);
+    uint32_t before = net->server.connects;
+    SERVICE_UNTIL(net, (enet_host_service(host, &event, 0), net->server.connects > before));
+    return peer;
+}
+
+TEST(a_bad_address_or_a_taken_port_is_explained) {
+    network *net = OPEN(0);
+    ls_udp_listener listener;
+    ls_error error;
+    assert_false(
+        ls_udp_listen("127.0.0.1", net->port, (ls_transport_limits){0}, &listener, &error));
+    assert_contains(error.message, "already in use");
+    assert_false(ls_udp_listen("::1", 0, (ls_transport_limits){0}, &listener, &error));
+    assert_contains(error.message, "IPv4 only");
+    assert_false(ls_udp_listen("", 0, (ls_transport_limits){0}, &listener, &error));
+    assert_contains(error.message, "not an IPv4 address");
+    assert_false(
+        ls_udp_listen("127.0.0.1", 0, (ls_transport_limits){.peers = 5000}, &listener, &error));
+    assert_contains(error.message, "at most 4000 peers");
+    network_close(net);
+}
+
+TEST(the_descriptor_wakes_a_poll) {
+    network *net = OPEN(0);
+    end *client = connect_client(net);
+    send_text(client, LS_CHANNEL_DATAGRAM, "wake");
+    ls_transport_flush(client->transport);
+    ls_transport_status status = ls_transport_status_of(net->server.transport);
+    struct pollfd wait = {.fd = status.descriptor, .events = POLLIN};
+    assert_int_equal(poll(&wait, 1, 30000), 1);
+    assert_in_range(status.timeout_ms, 0, 20);
+    network_close(net);
+}
+
+TEST(datagrams_follow_the_mtu_that_the_client_chose) {
+    network *net = OPEN(0);
+    const uint32_t cases[][2] = {{576, 548}, {4096, 1372}};
+    for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
+        ENetPeer *peer = connect_bare(net, cases[i][0]);
+        uint32_t most = info_of(&net->server).datagram_bytes;
+        assert_in_range(most, cases[i][1] - 8, cases[i][1]);
+        assert_true(send_zeros(&net->server, LS_CHANNEL_DATAGRAM, most));
+        ENetEvent event = {0};
+        SERVICE_UNTIL(net, enet_host_service(peer->host, &event, 0) > 0);
+        assert_int_equal(event.packet->flags, ENET_PACKET_FLAG_UNSEQUENCED);
+        assert_int_equal(peer->packetThrottleDeceleration, 0);
+        enet_packet_destroy(event.packet);
+        enet_host_destroy(peer->host);
+    }
+    network_close(net);
+}
+
+TEST(the_limit_on_what_peers_send_does_not_bind_the_server) {
+    network *net = OPEN(.message_bytes = 100);
+    end *client = connect_client(net);
+    assert_true(send_zeros(&net->server, LS_CHANNEL_CONTROL, 50000));
+    SERVICE_UNTIL(net, client->received[LS_CHANNEL_CONTROL].size == 50000);
+    network_close(net);
+}
+
+TEST(stray_and_oversized_datagrams_harm_nobody) {
+    network *net = OPEN(0);
+    end *client = connect_client(net);
+    ENetAddress address;
+    ENetSocket socket = open_socket(&address);
+    uint8_t bytes[6000];
+    uint64_t seed = 1;
+    for (uint32_t round = 1; round <= 100; round++) {
+        for (size_t at = 0; at < sizeof bytes; at++)
+            bytes[at] = (uint8_t)draw(&seed, 256);
+        send_raw(socket, loopback(net->port), bytes, sizeof bytes);
+        memset(bytes, round % 2 ? 0 : 0xff, 2); // The client's slot, or a newcomer.
+        send_raw(socket, loopback(net->port), bytes, 1 + draw(&seed, 100));
+        send_text(client, LS_CHANNEL_CONTROL, "still here");
+        SERVICE_UNTIL(net, net->server.messages[LS_CHANNEL_CONTROL] == round);
+    }
+    assert_int_equal(net->server.closes, 0);
+    enet_socket_destroy(socket);
+    network_close(net);
+}
+
+TEST(a_fragment_count_beyond_the_length_is_refused) {
+    network *net = OPEN(0);
+    ENetPeer *peer = connect_bare(net, 1400);
+    ENetProtocolSendFragment fragment = {
+        .header = {.command = ENET_PROTOCOL_COMMAND_SEND_FRAGMENT},
+        .fragmentCount = ENET_HOST_TO_NET_32(1000000),
+        .totalLength = ENET_HOST_TO_NET_32(10),
+    };
+    uint8_t bytes[2 + sizeof fragment] = {(uint8_t)(peer->outgoingSessionID << 4), 0};
+    memcpy(bytes + 2, &fragment, sizeof fragment);
+    send_raw(peer->host->socket, loopback(net->port), bytes, sizeof bytes);
+    SERVICE_UNTIL(net, net->server.closes);
+    assert_int_equal(net->server.reason, LS_CLOSE_TOO_LARGE);
+    enet_host_destroy(peer->host);
+    network_close(net);
+}
+
+TEST(half_open_connections_do_not_keep_a_client_out) {
+    // A client that gives up before they expire gets in only if one of them makes way.
+    network *net = OPEN(.peers = 4);
+    ENetHost *mute = enet_host_create(NULL, 150, 1, 0, 0);
+    ENetAddress address = loopback(net->port);
+    for (int i = 0; i < 150; i++)
+        enet_host_connect(mute, &address, 1, 0);
+    enet_host_flush(mute);
+    SERVICE_UNTIL(net, ls_transport_status_of(net->server.transport).datagrams_received == 150);
+    end *client = add_client(net, (ls_transport_limits){.timeout_ms = 4500}, (ls_impairment){0});
+    SERVICE_UNTIL(net, net->server.connects || client->closes);
+    assert_int_equal(net->server.connects, 1);
+    enet_host_destroy(mute);
+    network_close(net);
+}
+
+TEST(one_address_has_a_limit) {
+    network *net = OPEN(.peers_per_address = 1);
+    connect_client(net);
+    end *second = add_client(net, (ls_transport_limits){0}, (ls_impairment){0});
+    SERVICE_UNTIL(net, second->closes);
+    assert_int_equal(second->reason, LS_CLOSE_ADDRESS_LIMIT);
+    assert_memory_equal(info_of(&net->server).address + 10, "\xff\xff\x7f\0\0\x01", 6);
+    network_close(net);
+}
+
+TEST(silence_times_out) {
+    network *net = OPEN(.timeout_ms = 1000);
+    connect_client(net)->stalled = true;
+    SERVICE_UNTIL(net, net->server.closes);
+    assert_int_equal(net->server.reason, LS_CLOSE_TIMEOUT);
+    net->server.stalled = true;
+    end *late = add_client(net, (ls_transport_limits){.timeout_ms = 50}, (ls_impairment){0});
+    SERVICE_UNTIL(net, late->closes);
+    assert_int_equal(late->reason, LS_CLOSE_UNREACHABLE);
+    network_close(net);
+}
+
+TEST(more_peers_than_one_read_takes_are_all_heard) {
+    enum { COUNT = 300 };
+    network *net = OPEN(.peers_per_address = COUNT);
+    for (int i = 0; i < COUNT; i++)
+        add_client(net, (ls_transport_limits){0}, (ls_impairment){0});
+    SERVICE_UNTIL(net, net->server.connects == COUNT);
+    for (int i = 0; i < COUNT; i++)
+        assert_true(send_text(&net->clients[i], LS_CHANNEL_CONTROL, "here"));
+    SERVICE_UNTIL(net, net->server.messages[LS_CHANNEL_CONTROL] == COUNT);
+    assert_true(ls_transport_status_of(net->server.transport).rest_ms > 0);
+    network_close(net);
+}
+
+TEST(a_bad_link_loses_datagrams_but_no_reliable_message) {
+    enum { COUNT = 200 };
+    network *net = OPEN(.timeout_ms = 50000);
+    end *client = add_client(net, (ls_transport_limits){.timeout_ms = 50000},
+                             (ls_impairment){.lag_ms = 30, .jitter_ms = 5, .loss = 0.1, .seed = 2});
+    SERVICE_UNTIL(net, net->server.connects && client->connects);
+    uint64_t start_ns = ls_now_ns();
+    for (int i = 0; i < COUNT; i++) {
+        assert_true(send_zeros(client, LS_CHANNEL_DATAGRAM, 10));
+        assert_true(send_zeros(client, LS_CHANNEL_CONTROL, 10));
+        ls_transport_flush(client->transport);
+    }
+    SERVICE_UNTIL(net, info_of(client).queued_bytes == 0);
+    assert_true(ls_now_ns() - start_ns >= 30 * LS_NS_PER_MS);
+    assert_int_equal(net->server.messages[LS_CHANNEL_CONTROL], COUNT);
+    assert_in_range(net->server.messages[LS_CHANNEL_DATAGRAM], COUNT * 8 / 10, COUNT - 5);
+    network_close(net);
+}
+
+// Sends 200 numbered datagrams through a relay, on a clock of its own, and lists what arrives.
+static size_t cross_relay(uint64_t seed, uint8_t *arrivals) {
+    ENetAddress client, server, entrance;
+    ENetSocket near = open_socket(&client), far = open_socket(&server);
+    ls_relay *relay =
+        ls_relay_create((ls_impairment){.lag_ms = 100, .jitter_ms = 20, .loss = 0.25, .seed = seed},
+                        client, server, &entrance);
+    size_t count = 0;
+    for (uint32_t now_ms = 0; now_ms < 300; now_ms++) {
+        uint8_t number = (uint8_t)now_ms;
+        if (now_ms < 200) {
+            send_raw(near, entrance, &number, 1);
+            struct pollfd wait = {.fd = ls_relay_descriptor(relay), .events = POLLIN};
+            assert_int_equal(poll(&wait, 1, 30000), 1);
+        }
+        ls_relay_pump(relay, now_ms * LS_NS_PER_MS);
+        ENetBuffer buffer = {.data = &number, .dataLength = 1};
+        while (enet_socket_receive(far, NULL, &buffer, 1) > 0) {
+            assert_true(now_ms - number >= 50);
+            arrivals[count++] = number;
+        }
+    }
+    assert_true(ls_relay_next_due_ns(relay) == UINT64_MAX);
+    ls_relay_destroy(relay);
+    enet_socket_destroy(near);
+    enet_socket_destroy(far);
+    return count;
+}
+
+TEST(a_seed_decides_what_is_lost_and_reordered) {
+    uint8_t first[200] = {0}, again[200] = {0}, other[200] = {0};
+    size_t count = cross_relay(1, first), overtaken = 0;
+    assert_in_range(count, 130, 170);
+    for (size_t i = 1; i < count; i++)
+        overtaken += first[i] < first[i - 1];
+    assert_true(overtaken > 10);
+    cross_relay(1, again);
+    cross_relay(2, other);
+    assert_memory_equal(first, again, sizeof first);
+    assert_memory_not_equal(first, other, sizeof first);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_bad_address_or_a_taken_port_is_explained),
+        cmocka_unit_test(the_descriptor_wakes_a_poll),
+        cmocka_unit_test(datagrams_follow_the_mtu_that_the_client_chose),
+        cmocka_unit_test(the_limit_on_what_peers_send_does_not_bind_the_server),
+        cmocka_unit_test(stray_and_oversized_datagrams_harm_nobody),
+        cmocka_unit_test(a_fragment_count_beyond_the_length_is_refused),
+        cmocka_unit_test(half_open_connections_do_not_keep_a_client_out),
+        cmocka_unit_test(one_address_has_a_limit),
+        cmocka_unit_test(silence_times_out),
+        cmocka_unit_test(more_peers_than_one_read_takes_are_all_heard),
+        cmocka_unit_test(a_bad_link_loses_datagrams_but_no_reliable_message),
+        cmocka_unit_test(a_seed_decides_what_is_lost_and_reordered),
+    };
+    return RUN_TESTS(tests);
+}
