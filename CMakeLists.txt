@@ -8,14 +8,18 @@ endif()
 
 option(LOCKSTEP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WERROR "Treat warnings in the source as errors" OFF)
+option(LOCKSTEP_HTTP "Serve HTTP and WebSocket, with libwebsockets" ON)
+option(LOCKSTEP_TERMINAL "Build the terminal client, with ncurses" ON)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/LockstepGame.cmake)
 include(cmake/Parts.cmake)
 
 lockstep_add_folders(shared/* protocol/* server/* client/*)
 
 if(LOCKSTEP_BUILD_TESTS)
+  enable_language(CXX) # The public headers are tested as C++ too.
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -10,6 +10,9 @@ function(lockstep_test name)
   lockstep_game_flags(test_${name})
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 300)
+  if(LOCKSTEP_SANITIZER STREQUAL "thread" AND NOT "threads" IN_LIST arg_LABELS)
+    set_target_properties(test_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 endfunction()
 
 # Debian's python3-* packages are visible only to its own Python.
@@ -38,6 +41,8 @@ add_compile_definitions(TEST_GAMES="${LOCKSTEP_TEST_GAMES}")
 # lockstep_bench(<name> <source>... [LIBRARIES <target>...])
 # The program bench_<name>, which only the target `benchmarks` builds and `./dev bench` runs.
 add_custom_target(benchmarks)
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks.txt"
+     CONTENT "$<JOIN:$<TARGET_PROPERTY:benchmarks,NAMES>,\n>\n")
 function(lockstep_bench name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES")
   add_executable(bench_${name} EXCLUDE_FROM_ALL ${arg_UNPARSED_ARGUMENTS})
@@ -45,6 +50,7 @@ function(lockstep_bench name)
   target_link_libraries(bench_${name} PRIVATE ${arg_LIBRARIES} ls_os)
   lockstep_game_flags(bench_${name})
   add_dependencies(benchmarks bench_${name})
+  set_property(TARGET benchmarks APPEND PROPERTY NAMES ${name})
 endfunction()
 
 # Each folder of tests, at either depth, lists its own.

@@ -2,6 +2,9 @@
 #ifndef LS_TESTS_TEST_H
 #define LS_TESTS_TEST_H
 
+// Before cmocka, whose macro `fail` would catch the member of that name.
+#include <lockstep/random.h>
+
 // clang-format off
 #include <setjmp.h>
 #include <stdarg.h>
@@ -10,7 +13,6 @@
 #include <cmocka.h>
 // clang-format on
 
-#include <lockstep/random.h>
 #include <string.h>
 
 #define TEST(name) static void name(void **state LS_UNUSED)

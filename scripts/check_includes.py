@@ -1,0 +1,88 @@
+"""Checks that each part includes only what lies below it: check_includes.py CHECKOUT."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+SIDES = ("shared", "protocol", "server", "client")
+
+FORMATS = {"message", "stream", "recording", "secure"}
+SIMULATION = {"sim", "schema", "math"}
+SHARED_AND_PROTOCOL = SIMULATION | FORMATS | {"ecs", "os", "games", "transport"}
+
+# What a part may include besides itself and `base`.
+MAY_INCLUDE: dict[str, set[str]] = {
+    "shared/base": set(),
+    "shared/math": set(),
+    "shared/schema": set(),
+    "shared/os": set(),
+    "shared/ecs": {"schema", "math"},
+    "shared/sim": {"schema", "math", "ecs"},
+    "protocol/message": {"schema"},
+    "protocol/stream": {"schema"},
+    "protocol/recording": {"schema"},
+    "protocol/secure": {"schema"},
+    "protocol/transport": {"os"},
+    "server/room": SIMULATION | FORMATS,
+    "server/replay": SIMULATION | {"recording", "os"},
+    "server/host": SHARED_AND_PROTOCOL | {"room", "replay"},
+    "server/cli": SHARED_AND_PROTOCOL | {"room", "replay", "host"},
+    "client/session": SIMULATION | FORMATS,
+    "client/connection": SHARED_AND_PROTOCOL | {"session"},
+    "client/cli": SHARED_AND_PROTOCOL | {"session", "connection"},
+}
+# These see the public headers and their own files, and not even `base`.
+PUBLIC_ONLY = {"shared/games", "shared/include", "client/include", "client/web"}
+
+# These are handed time, bytes and an executor, so that a seed replays all that they do.
+PURE = {"shared/ecs", "shared/sim", "shared/games", "server/room", "client/session"}
+SYSTEM_ACCESS = re.compile(
+    r"(time|unistd|fcntl|poll|pthread|threads|uv|libwebsockets|sys/(socket|time|stat)|enet/\w+)\.h"
+)
+
+INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
+PART_NAMES = {part.split("/")[1] for part in MAY_INCLUDE} | {"games"}
+
+
+def fault_of(part: str, header: str, quoted: bool) -> str | None:
+    side, name = part.split("/")
+    folder = header.split("/")[0]
+    if ".." in header.split("/") or folder in SIDES:
+        return 'write it as "<part>/<name>.h"'
+    if header == "lockstep/client.h" and side != "client":
+        return f"{part} may not include the client library"
+    if not quoted and part in PURE and SYSTEM_ACCESS.fullmatch(header):
+        return f"{part} may not touch a clock, thread, file or socket"
+    if folder not in PART_NAMES or folder == name:
+        return None
+    if part in PUBLIC_ONLY:
+        return f"{part} may include only the public headers"
+    if folder != "base" and folder not in MAY_INCLUDE[part]:
+        return f"{part} may not include {folder}"
+    return None
+
+
+def faults_in(root: Path, path: Path) -> Iterator[str]:
+    relative = path.relative_to(root)
+    part = "/".join(relative.parts[:2])
+    if part not in MAY_INCLUDE and part not in PUBLIC_ONLY:
+        yield f"{relative}: {part} is no known part; add it to {Path(__file__).name}"
+        return
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        include = INCLUDE.match(line)
+        if include and (fault := fault_of(part, include[2], include[1] == '"')):
+            yield f"{relative}:{number}: {include[2]}: {fault}"
+
+
+def main() -> int:
+    root = Path(sys.argv[1])
+    paths = [path for side in SIDES for path in sorted((root / side).rglob("*.[ch]"))]
+    paths = [path for path in paths if "node_modules" not in path.parts]
+    faults = [fault for path in paths for fault in faults_in(root, path)]
+    print("\n".join(faults) or f"{len(paths)} files include in the right direction")
+    return 1 if faults or not paths else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,101 @@
+# shellcheck shell=bash
+# What the ./dev commands share. They run from the top of the checkout.
+set -euo pipefail
+shopt -s inherit_errexit
+
+CORES=$(nproc)
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+die() {
+    echo "./dev: $*" >&2
+    exit 2
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        die "there is no sudo; run this as root, then try again: $*"
+    fi
+}
+
+# A requirement is a package, or "new-name|old-name", or "command=package" where any copy of the
+# command will do.
+is_present() {
+    if [[ $1 == *=* ]]; then
+        command -v "${1%=*}" >/dev/null
+        return
+    fi
+    local name
+    for name in ${1//|/ }; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] && return
+    done
+    return 1
+}
+
+package_for() {
+    local names=${1#*=}
+    if [[ $names == *'|'* ]] && apt-cache show "${names%|*}" 2>/dev/null | grep '^Version' >/dev/null; then
+        names=${names%|*}
+    fi
+    echo "${names#*|}"
+}
+
+# need GROUP...: installs what is missing from those groups of packages.txt.
+need() {
+    local group requirement rest wanted=() missing=() packages=()
+    while read -r group rest; do
+        if [[ " $* " == *" $group "* ]]; then
+            read -r -a rest <<<"$rest"
+            wanted+=("${rest[@]}")
+        fi
+    done <scripts/packages.txt
+    if ! command -v apt-get >/dev/null; then
+        say "This needs your system's equivalents of these Debian packages: ${wanted[*]#*=}"
+        return
+    fi
+    for requirement in "${wanted[@]}"; do
+        is_present "$requirement" || missing+=("$requirement")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing ${missing[*]#*=}"
+    as_root apt-get update -qq || echo "Going on with the package lists at hand." >&2
+    for requirement in "${missing[@]}"; do
+        packages+=("$(package_for "$requirement")")
+    done
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends -o Dpkg::Use-Pty=0 "${packages[@]}" >&2
+}
+
+# quietly COMMAND...: shows the output only if the command fails.
+quietly() {
+    local output status=0
+    output=$("$@" 2>&1) || status=$?
+    ((status == 0)) || echo "$output" >&2
+    return $status
+}
+
+# configure PRESET [FLAG...]. A new compiler's new warning must not stop a user's first build, so
+# outside CI the optimised presets only warn.
+configure() {
+    local werror=ON
+    [[ -n ${CI:-} || ! $1 =~ ^(release|demo|bench)$ ]] || werror=OFF
+    quietly cmake --preset "$1" "-DLOCKSTEP_WERROR=$werror" "${@:2}"
+}
+
+# build_in FOLDER [TARGET...]: shows progress on a terminal, and elsewhere only a failure.
+build_in() {
+    local command=(cmake --build "$1" --parallel "$CORES")
+    (($# == 1)) || command+=(--target "${@:2}")
+    if [[ -t 2 ]]; then "${command[@]}" >&2; else quietly "${command[@]}"; fi
+}
+
+# build PRESET [TARGET...]
+build() {
+    say "Building in build/$1"
+    configure "$1"
+    build_in "build/$1" "${@:2}"
+}

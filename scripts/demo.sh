@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Hosts arena with bots, then verifies the recording with another worker count.
+source scripts/common.sh
+
+BOTS=8
+SHORT_MATCH_TICKS=150
+
+need build
+build demo
+bin=build/demo/bin
+mkdir -p recordings
+folder=$(mktemp -d "recordings/demo-$(date +%Y%m%d-%H%M%S)-XXX")
+events=$folder/events.jsonl
+
+server='' bots=''
+# shellcheck disable=SC2086 # An empty id must vanish.
+trap 'kill $bots $server 2>/dev/null || true' EXIT
+
+# event_member EVENT KEY: that member of the server's first such event.
+event_member() {
+    sed -nE "/\"event\": ?\"$1\"/{s/.*\"$2\": ?\"?([^\",}]*).*/\1/p;q}" "$events"
+}
+
+start_server() {
+    : >"$events"
+    "$bin/lockstep" serve --json --game arena --port 0 --http-port 0 --workers 2 \
+        --record "$folder" "$@" >"$events" &
+    server=$!
+    until [[ -n $(event_member listening port) ]]; do
+        kill -0 "$server" 2>/dev/null || die "the server did not start"
+        sleep 0.05
+    done
+    address=127.0.0.1:$(event_member listening port)
+}
+
+play_short_match() {
+    start_server --players "$BOTS" --ticks "$SHORT_MATCH_TICKS"
+    say "Hosting $SHORT_MATCH_TICKS ticks of arena for $BOTS bots at $address, with 2 workers"
+    "$bin/lockstep-client" bots "$address" --count "$BOTS"
+}
+
+play_until_interrupted() {
+    start_server
+    "$bin/lockstep-client" bots "$address" --count "$BOTS" >/dev/null &
+    bots=$!
+    say "Hosting arena with $BOTS bots and 2 workers"
+    cat <<END
+
+  Play in a browser:   http://127.0.0.1:$(event_member listening http_port)/
+  or in a terminal:    $bin/lockstep-client play $address
+
+Press Ctrl-C to end the match and verify its recording.
+END
+    trap : INT
+    wait "$server" || true
+    trap - INT
+}
+
+if [[ -t 0 && -t 1 ]]; then play_until_interrupted; else play_short_match; fi
+kill -INT "$server" 2>/dev/null || true
+wait "$server" || die "the server failed"
+server=''
+
+recording=$(event_member room_ended recording)
+live_hash=$(event_member room_ended hash)
+[[ -n $recording ]] || die "no match was played"
+say "The match ended at tick $(event_member room_ended ticks) with the hash $live_hash"
+say "Simulating it again from its inputs, with 1 worker"
+"$bin/lockstep" verify --workers 1 "$recording"
+printf '\nWatch it:  %s replay %s\n' "$bin/lockstep" "$recording"

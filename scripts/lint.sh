@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+source scripts/common.sh
+
+CHECKS=(format includes shell python warnings tidy)
+
+# Tracked and new files that match the patterns, each ended by a zero.
+sources() {
+    git ls-files -z --cached --others --exclude-standard -- "$@" |
+        while IFS= read -r -d '' path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done
+}
+
+check_format() { sources '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format --dry-run --Werror; }
+
+check_includes() { python3 scripts/check_includes.py .; }
+
+check_shell() { sources dev .ci/run '*.sh' | xargs -0 shellcheck --external-sources; }
+
+check_python() {
+    sources '*.py' | xargs -0 flake8 &&
+        sources '*.py' ':!tests/' | xargs -0 mypy --cache-dir build/mypy
+}
+
+# clang's warnings, on the benchmarks too. The other presets give gcc's.
+check_warnings() { configure clang && build_in build/clang all benchmarks; }
+
+# A file that several targets compile is checked once. Generated headers must exist, so this builds.
+check_tidy() {
+    check_warnings && python3 scripts/tidy.py build/clang "$CORES"
+}
+
+(($#)) || set -- "${CHECKS[@]}"
+for check in "$@"; do
+    [[ " ${CHECKS[*]} " == *" $check "* ]] || die "there is no check '$check'; there are: ${CHECKS[*]}"
+done
+
+need build lint
+failed=()
+for check in "$@"; do
+    say "Lint: $check"
+    "check_$check" || failed+=("$check")
+done
+if ((${#failed[@]})); then
+    say "Lint failed: ${failed[*]}"
+    exit 1
+fi
+say "Lint passed"

@@ -1,0 +1,88 @@
+"""The ./dev dispatcher, its package installer, and the check of the include direction."""
+
+import shutil
+import sys
+
+from harness import SOURCE, Case
+
+
+class IncludeDirection(Case):
+    def check(self, path, header, status):
+        root = self.folder / "tree"
+        shutil.rmtree(root, ignore_errors=True)
+        self.write(f"tree/{path}", f"// A comment.\n#include {header}\n")
+        script = SOURCE / "scripts" / "check_includes.py"
+        return self.call(sys.executable, script, root, status=status).stdout
+
+    def test_includes_that_point_down_pass(self):
+        for path, header in [
+            ("shared/sim/a.c", '"ecs/table.h"'),
+            ("shared/os/a.c", "<pthread.h>"),
+            ("server/room/a.h", '"stream/view.h"'),
+            ("server/cli/a.c", '"cli/commands.h"'),
+            ("shared/games/life/a.c", "<lockstep/game.h>"),
+        ]:
+            with self.subTest(path=path):
+                self.check(path, header, status=0)
+
+    def test_each_wrong_direction_is_named_with_its_line(self):
+        for path, header, cause in [
+            ("shared/ecs/a.c", '"sim/world.h"', "may not include sim"),
+            ("shared/ecs/a.c", "<sim/world.h>", "may not include sim"),
+            ("shared/ecs/a.c", '"../sim/world.h"', "write it as"),
+            ("server/host/a.c", '"session/session.h"', "may not include session"),
+            ("server/cli/a.c", "<lockstep/client.h>", "client library"),
+            ("client/cli/a.c", '"room/room.h"', "may not include room"),
+            ("server/room/a.c", '"os/clock.h"', "may not include os"),
+            ("client/session/a.c", "<time.h>", "may not touch a clock"),
+            ("shared/games/life/a.c", '"base/error.h"', "only the public headers"),
+        ]:
+            with self.subTest(path=path, header=header):
+                report = self.check(path, header, status=1)
+                self.assertIn(f"{path}:2: ", report)
+                self.assertIn(cause, report)
+
+    def test_a_new_part_must_state_its_place(self):
+        self.assertIn("no known part", self.check("server/extra/a.c", "<stdio.h>", status=1))
+
+
+class Dispatcher(Case):
+    def test_help_lists_every_command(self):
+        usage = self.call(SOURCE / "dev", "--help").stdout
+        commands = [p.stem for p in (SOURCE / "scripts").glob("*.sh") if p.stat().st_mode & 0o100]
+        self.assertIn("demo", commands)
+        for command in commands:
+            self.assertIn(f"\n  {command} ", usage)
+
+    def test_bad_usage_is_refused_before_any_work(self):
+        for arguments in (["tset"], ["common"], ["test", "fast"], ["lint", "spelling"]):
+            with self.subTest(arguments):
+                refusal = self.call(SOURCE / "dev", *arguments, status=2)
+                self.assertIn(f"'{arguments[-1]}'", refusal.stderr)
+
+
+class Installer(Case):
+    """`need`, with a PATH on which the package tools only log what they are asked."""
+
+    def need(self, tools):
+        self.write("scripts/packages.txt", "a here gone new|old\nb other\na sed=sed nano=editor\n")
+        for name, body in tools.items():
+            self.write(f"bin/{name}", f"#!/bin/sh\n{body}\n").chmod(0o755)
+        (self.folder / "bin").mkdir(exist_ok=True)
+        for name in ("nproc", "env", "grep", "sed"):
+            (self.folder / "bin" / name).symlink_to(shutil.which(name))
+        script = f"source '{SOURCE}/scripts/common.sh'; need a"
+        return self.call(shutil.which("bash"), "-c", script, env={"PATH": self.folder / "bin"})
+
+    def test_installs_only_what_is_missing_and_says_which(self):
+        said = self.need({
+            "dpkg-query": '[ "$4" = here ] && echo installed',
+            "apt-cache": '[ "$2" = new ] && echo Version: 1',
+            "apt-get": 'echo "$@" >>asked',
+            "sudo": 'exec "$@"',
+        })
+        self.assertIn("Installing gone new|old editor", said.stderr)
+        self.assertRegex((self.folder / "asked").read_text(), r"install .*=0 gone new editor\n")
+
+    def test_lists_the_packages_on_a_system_without_apt(self):
+        self.assertIn("packages: here gone new|old sed editor", self.need({}).stderr)

@@ -1,0 +1,13 @@
+lockstep_test(file LIBRARIES ls_os)
+lockstep_test(pool LIBRARIES ls_os LABELS threads)
+lockstep_test(module LIBRARIES ls_os)
+
+set(flaws none abi simulation no_game import rounding)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
+  list(APPEND flaws flush)
+endif()
+foreach(flaw IN LISTS flaws)
+  lockstep_add_game(flawed_${flaw} flawed_module.c)
+  target_compile_definitions(flawed_${flaw} PRIVATE FLAW_${flaw})
+  add_dependencies(test_module flawed_${flaw})
+endforeach()
