@@ -29,7 +29,7 @@ static ENetPeer *connect_bare(network *net, uint32_t mtu) {
     ENetHost *host = enet_host_create(NULL, 1, LS_CHANNEL_COUNT, 0, 0);
     ENetAddress address = loopback(net->port);
     ENetEvent event;
-    host->mtu = mtu;
+    host->peers[0].mtu = mtu;
     ENetPeer *peer = enet_host_connect(host, &address, LS_CHANNEL_COUNT, 0);
     uint32_t before = net->server.connects;
     SERVICE_UNTIL(net, (enet_host_service(host, &event, 0), net->server.connects > before));

@@ -1,0 +1,1 @@
+lockstep_add_game(slow_job slow_job.c)
