@@ -1,0 +1,1 @@
+lockstep_test(fixed LIBRARIES m)
