@@ -1,7 +1,7 @@
 lockstep_part(m)
 
 # Each game is linked in under its own LS_GAME_ID, and is also the module games/<name>.so.
-foreach(game life)
+foreach(game arena armies life)
   file(GLOB sources CONFIGURE_DEPENDS ${game}/*.c)
   target_sources(ls_games PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS

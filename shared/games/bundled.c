@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-extern const ls_game ls_game_life;
+extern const ls_game ls_game_arena, ls_game_armies, ls_game_life;
 
-static const ls_game *const games[] = {&ls_game_life};
+static const ls_game *const games[] = {&ls_game_arena, &ls_game_armies, &ls_game_life};
 
 const ls_game *ls_bundled_game_at(size_t place) {
     return place < sizeof games / sizeof *games ? games[place] : NULL;

@@ -1,0 +1,66 @@
+// Weapons send blows as events, so any number of threads may strike one unit at once.
+#include "armies.h"
+
+enum { FULL_HP = 100, PULSE_TICKS = 10, BURN_TICKS = 40 };
+
+static bool is_enemy(const Crowd_hit *other, const void *team) {
+    return other->team != *(const uint8_t *)team;
+}
+
+Crowd_hit armies_nearest_enemy(ls_context *cx, ls_vec2 at, ls_fixed radius, uint8_t team) {
+    return LS_NEAREST(cx, Crowd, at.x, at.y, radius, is_enemy, &team);
+}
+
+// Whether the enemy holds a cell that a shot of this reach could land in.
+static bool enemy_in_range(const Presence *presence, const Map *map, ls_vec2 at, ls_fixed reach,
+                           uint8_t team) {
+    ls_fixed edge = GRID * map->cell_size - 1;
+    uint32_t first = cell_at(map, ls_vec2_of(ls_max32(at.x - reach, 0), ls_max32(at.y - reach, 0)));
+    uint32_t last =
+        cell_at(map, ls_vec2_of(ls_min32(at.x + reach, edge), ls_min32(at.y + reach, edge)));
+    uint64_t held = 0;
+    for (uint32_t row = first / GRID; row <= last / GRID; row++)
+        held |= presence->rows[(1U - team) * GRID + row];
+    return held & UINT64_MAX << first % GRID & UINT64_MAX >> (GRID - 1 - last % GRID);
+}
+
+// A search for the nearest enemy is dear, so only a unit that is likely to find one makes it: the
+// sweep tells for hand weapons, and the census for bows.
+LS_SYSTEM(fight, (write, Weapon, weapon), (read, Unit, unit), (read, Position, position),
+          (swept, Contact, contact), (read_singleton, Presence, presence),
+          (read_singleton, Map, map), (near, Crowd), (send, Blow)) {
+    const weapon_table *table = cx->batch->methods;
+    if (weapon->reload) {
+        weapon->reload--;
+        return;
+    }
+    if (table->reach <= MELEE_REACH && !contact->enemies)
+        return;
+    // The jitter keeps a regiment from striking as one.
+    weapon->reload = (uint8_t)(table->reload_ticks + ls_random_below(cx, self, 0, 8));
+    if (!enemy_in_range(presence, map, position->at, table->reach, unit->team))
+        return;
+    Crowd_hit enemy = armies_nearest_enemy(cx, position->at, table->reach, unit->team);
+    if (enemy.entity)
+        ls_send(cx, enemy.entity,
+                LS_VALUE(Blow, table->damage, table->ignites && !ls_random_below(cx, self, 1, 4)));
+}
+
+// Runs for each effect that a unit has, and removes those that are over. Burns never kill.
+LS_RETAIN(apply_effects, (write, Effect, effect), (write, Health, health)) {
+    if (effect->ticks_left % PULSE_TICKS == 0)
+        health->hp = (int16_t)ls_clamp32(health->hp + effect->hp_per_pulse, 1, FULL_HP);
+    return --effect->ticks_left > 0;
+}
+
+LS_SYSTEM(suffer, (receive, Blow, blows), (write, Health, health)) {
+    bool ignited = false;
+    for (uint32_t i = 0; i < blows.count; i++) {
+        health->hp = (int16_t)ls_max32(health->hp - blows.items[i].damage, 0);
+        ignited |= blows.items[i].ignites;
+    }
+    if (health->hp == 0)
+        ls_destroy(cx, self);
+    else if (ignited)
+        ls_add(cx, self, LS_VALUE(Burning, {.ticks_left = BURN_TICKS, .hp_per_pulse = -4}));
+}
