@@ -10,28 +10,60 @@ typedef struct ls_playback ls_playback;
 
 typedef enum ls_playback_result {
     LS_PLAYBACK_AGREES,   // The world is at a new tick, with the recorded hash.
-    LS_PLAYBACK_DIVERGED, // It is at a new tick with another hash, or the step failed here.
+    LS_PLAYBACK_DIVERGED, // See ls_playback_divergence.
     LS_PLAYBACK_ENDED,    // The recording has no further whole tick.
     LS_PLAYBACK_FAILED    // The recording is damaged, or lacks the tick asked for.
 } ls_playback_result;
 
-// Refuses a game that did not make the recording, and says which one did. The reader must outlive
-// the playback, which moves it. `tuning` may be NULL. There is no world until a step or a seek.
+// Whether a game with the schema `here` can run what one with the schema `recorded` made. The
+// error says which version is needed.
+bool ls_playback_accepts(const ls_schema *recorded, const ls_schema *here, ls_error *error);
+
+// Refuses a game that did not make the recording. The reader must outlive the playback, which moves
+// it. `tuning` may be NULL. There is no world until a step or a seek.
 ls_playback *ls_playback_create(ls_recording_reader *reader, const ls_game *game,
                                 const ls_tuning *tuning, ls_error *error);
 void ls_playback_destroy(ls_playback *playback);
 
+// From now on, each keyframe that is passed is unpacked and compared too.
+void ls_playback_audit(ls_playback *playback);
+
 // The first step gives tick 0, and one that meets a gap gives the tick after it. The error is
 // filled for a divergence too.
 ls_playback_result ls_playback_step(ls_playback *playback, ls_error *error);
+// Stops early at a divergence.
 ls_playback_result ls_playback_seek(ls_playback *playback, uint64_t tick, ls_error *error);
 
 // The same world from the first step or seek on, and NULL before.
 ls_world *ls_playback_world(const ls_playback *playback);
 // The recorded hash of the world's tick.
 uint64_t ls_playback_recorded_hash(const ls_playback *playback);
+// What the last step acted on: a hash, a mark at the start or after a gap, the end or a cut.
+const ls_recording_event *ls_playback_event(const ls_playback *playback);
 // The inputs that the next step will use, in the world's schema, even if the recording ends before
 // their hash. NULL if it holds none. Valid until the playback next moves.
 bool ls_playback_peek(ls_playback *playback, const ls_inputs **inputs, ls_error *error);
+
+typedef enum ls_divergence_kind {
+    LS_DIVERGED_START,    // The start hook gave another state.
+    LS_DIVERGED_STEP,     // The world is at that tick, with another hash.
+    LS_DIVERGED_FAILURE,  // The step failed here. Only a seek can follow.
+    LS_DIVERGED_KEYFRAME, // A keyframe is not the state that its tick's hash stands for.
+    LS_DIVERGED_REHASH    // Hashing every byte gives another hash than following the writes did.
+} ls_divergence_kind;
+
+typedef struct ls_divergence {
+    ls_divergence_kind kind;
+    uint64_t tick, recorded_hash;
+    ls_keyframe keyframe; // For the start and for a keyframe.
+} ls_divergence;
+
+// The latest one.
+const ls_divergence *ls_playback_divergence(const ls_playback *playback);
+
+// The last keyframe at or before `tick`, or NULL.
+const ls_keyframe *ls_keyframe_before(const ls_recording_summary *summary, uint64_t tick);
+// Whether the recording has that tick. The error says what it has instead.
+bool ls_recording_holds(const ls_recording_summary *summary, uint64_t tick, ls_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef LS_REPLAY_RECORDER_H
 #define LS_REPLAY_RECORDER_H
 
+#include "os/file.h"
 #include "recording/format.h"
 #include "recording/sink.h"
 
@@ -28,6 +29,12 @@ typedef struct ls_recorder_options {
 // Makes the file and holds an exclusive lock on it. The header's schema must outlive the recorder.
 ls_recorder *ls_recorder_create(const ls_recorder_options *options,
                                 const ls_recording_header *header, ls_error *error);
+
+// Goes on with an unfinished recording, which `summary` describes. Takes the file, which is from
+// ls_file_reopen, and cuts off what follows its last whole record.
+ls_recorder *ls_recorder_continue(const ls_recorder_options *options, ls_file *file,
+                                  const ls_schema *schema, uint32_t tick_rate_hz,
+                                  const ls_recording_summary *summary);
 
 // Valid until the recorder is closed. One thread at a time may use it.
 const ls_recording_sink *ls_recorder_sink(ls_recorder *recorder);

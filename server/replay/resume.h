@@ -27,7 +27,7 @@ bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls
 bool ls_resume_rehearse(const char *path, const ls_game *game, uint32_t timeout_s, ls_error *error);
 
 // Renames a recording that cannot be resumed to "<name>.crashed.lsrec", and appends that path to
-// `new_path`. It is its own reproducer: `verify` runs the step that never finished.
+// `new_path`. It is its own reproducer: `verify --reproduce` runs the step that never finished.
 bool ls_resume_set_aside(const char *path, ls_buffer *new_path, ls_error *error);
 
 // Whether this is a recording to resume: unfinished, not set aside, and held by no process.

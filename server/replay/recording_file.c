@@ -1,0 +1,41 @@
+#include "replay/recording_file.h"
+
+#include "base/memory.h"
+#include <sys/stat.h>
+
+static bool read_part(void *self, uint64_t offset, uint8_t *to, size_t size, ls_error *error) {
+    size_t got = 0;
+    return ls_file_read_at(self, offset, to, size, &got, error) &&
+           (got == size || LS_FAIL(error, LS_ERROR_SYSTEM, "it shrank while it was being read"));
+}
+
+static bool open_reader(ls_recording_file *file, const char *path, ls_error *error) {
+    file->file = ls_file_open(path, error);
+    if (!file->file || !ls_file_size(file->file, &file->size, error))
+        return false;
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "%s: a recording cannot be read from a pipe; save it to a file", path);
+    ls_recording_source source = {.size = file->size, .self = file->file, .read = read_part};
+    file->reader = ls_recording_open(&source, error);
+    return file->reader || LS_FAIL_WITHIN(error, "%s", path);
+}
+
+ls_recording_file *ls_recording_file_open(const char *path, ls_error *error) {
+    ls_recording_file *file = LS_NEW(ls_recording_file);
+    if (!open_reader(file, path, error)) {
+        ls_recording_file_close(file);
+        return NULL;
+    }
+    file->header = ls_recording_header_of(file->reader);
+    return file;
+}
+
+void ls_recording_file_close(ls_recording_file *file) {
+    if (!file)
+        return;
+    ls_recording_close(file->reader);
+    ls_file_close(file->file);
+    free(file);
+}

@@ -1,0 +1,46 @@
+// Simulates a whole recording again, and compares every tick and every keyframe.
+#ifndef LS_REPLAY_VERIFY_H
+#define LS_REPLAY_VERIFY_H
+
+#include "replay/playback.h"
+
+#define LS_MAX_LISTED_GAPS 16
+
+typedef struct ls_verify_options {
+    const ls_tuning *tuning; // Or NULL.
+    // Also runs a last step whose inputs were written and whose hash was not. If the game crashed
+    // there, it will crash again, and take this process with it.
+    bool reproduce;
+    // Called after each tick, with how far the file has been read. May be NULL.
+    void (*progress)(void *self, uint64_t offset);
+    void *self;
+} ls_verify_options;
+
+// The ticks between these two were lost. A match that ended in a gap has `before` past its end.
+typedef struct ls_gap {
+    uint64_t after, before;
+} ls_gap;
+
+typedef enum ls_outcome { LS_VERIFIED, LS_DIVERGED, LS_UNUSABLE } ls_outcome;
+
+typedef struct ls_verdict {
+    ls_outcome outcome;
+    bool started;        // Whether any tick agreed.
+    uint64_t tick, hash; // Of the last that did.
+    bool closed;         // The file has its index.
+    bool step_pending;
+    uint64_t gap_count;
+    ls_gap gaps[LS_MAX_LISTED_GAPS]; // The first ones.
+    ls_divergence divergence;
+    ls_error error; // Unless it verified.
+} ls_verdict;
+
+void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify_options *options,
+               ls_verdict *verdict);
+
+// Whether the recording holds the whole match.
+static inline bool ls_verdict_complete(const ls_verdict *verdict) {
+    return verdict->closed && !verdict->gap_count;
+}
+
+#endif
