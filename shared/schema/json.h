@@ -12,6 +12,8 @@
 void ls_json_write_string(ls_buffer *out, const char *text);
 void ls_json_write_entity(ls_buffer *out, ls_entity entity);
 void ls_json_write_scalar(ls_buffer *out, ls_kind kind, int64_t value);
+// The same without quotes, for messages.
+void ls_json_write_plain(ls_buffer *out, ls_kind kind, int64_t value);
 // `packed` points at the member's own bytes.
 void ls_json_write_member(ls_buffer *out, const ls_member *member, const uint8_t *packed);
 void ls_json_write_value(ls_buffer *out, const ls_layout *layout, const uint8_t *packed);

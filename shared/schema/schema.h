@@ -10,27 +10,34 @@
 #include <lockstep/descriptors.h>
 
 #define LS_NO_TYPE UINT16_MAX
+#define LS_MAX_GAME_HINT_BYTES 4096
+#define LS_MAX_TICK_RATE_HZ 1000
+// One native value of every type, together. It bounds what a decoded schema can allocate.
+#define LS_MAX_SCHEMA_VALUE_BYTES (256 << 20)
 
 typedef struct ls_layout ls_layout;
 
 // A field, with its options resolved.
 typedef struct ls_member {
     const char *name;
-    const char *hint;        // Or NULL.
-    const void *methods;     // Or NULL; always NULL in a decoded schema.
-    const ls_layout *nested; // For LS_KIND_STRUCT.
+    const char *hint;    // Or NULL.
+    const void *methods; // Or NULL; always NULL in a decoded schema.
+    // For LS_KIND_STRUCT. Where this field has a range or a default, as a vec2 may, it is a copy of
+    // the schema's layout in which each member has them.
+    const ls_layout *nested;
     ls_kind kind;
     ls_shape shape;
     ls_audience audience;
     ls_reduction reduction;
     bool has_range, is_owner, is_seen_by;
     int64_t least, most; // Without a range, the kind's own; a u64's are then 0 and -1.
-    int64_t initial;
-    int64_t step; // 1 where none is declared.
+    int64_t initial;     // Like the range, a whole number for a float.
+    int64_t step;        // 1 where none is declared.
     uint32_t capacity;
     uint32_t offset, size, element_size; // Packed, within the type that declares it.
     uint32_t native_offset, native_size, native_element_size, native_items_offset;
     uint32_t first_column;
+    uint32_t content; // Of ls_content.
 } ls_member;
 
 enum ls_content {
@@ -63,6 +70,7 @@ struct ls_layout {
     uint32_t size, native_size;
     uint32_t content; // Of all columns; LS_NEEDS_PACKING also for padding between them.
     uint32_t member_count, column_count;
+    uint32_t nesting; // Levels of structs inside it.
     const ls_member *members;
     const ls_column *columns;
     const uint8_t *defaults, *native_defaults; // Never NULL.
@@ -87,18 +95,30 @@ struct ls_schema {
 ls_schema *ls_schema_create(const ls_game *game, ls_error *error);
 void ls_schema_destroy(ls_schema *schema);
 
-// All of a schema but its methods, for recordings and handshakes.
+// All of a schema but its methods, for recordings and handshakes. Numbers are varints, and a text
+// is its length and its bytes:
+//   schema  1, game, hints, rules version, tick rate, max players, job count, each job's name,
+//           type count, each type by id
+//   type    name, role, flags, field count, each field
+//   field   name, kind, shape, capacity, the nested type's id if any, option count, each option
+//   option  key, then the text of a hint, or else `first` and `second` in zigzag form
 void ls_schema_encode(const ls_schema *schema, ls_buffer *out);
 // Native layouts are then those that a C compiler gives with each scalar aligned to its size.
 ls_schema *ls_schema_decode(ls_bytes bytes, ls_error *error);
 
 // NULL if there is none.
 const ls_layout *ls_schema_find(const ls_schema *schema, const char *name);
+// The type of that name and role. The error suggests the nearest name.
+const ls_layout *ls_schema_find_role(const ls_schema *schema, const char *name, ls_role role,
+                                     ls_error *error);
 // The layout of this descriptor's name, provided that their fields and native offsets agree.
 const ls_layout *ls_schema_match(const ls_schema *schema, const ls_type *type, ls_error *error);
 
 uint32_t ls_kind_size(ls_kind kind);  // Of a scalar.
 bool ls_kind_is_signed(ls_kind kind); // Signed integers and fixed point.
+static inline bool ls_kind_is_float(ls_kind kind) {
+    return kind == LS_KIND_F32 || kind == LS_KIND_F64;
+}
 const char *ls_kind_name(ls_kind kind);
 const char *ls_role_name(ls_role role);
 

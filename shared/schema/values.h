@@ -40,6 +40,29 @@ int64_t ls_scalar_load(ls_kind kind, const uint8_t *packed);
 int64_t ls_scalar_load_native(ls_kind kind, const void *native);
 void ls_scalar_store(ls_kind kind, uint8_t *packed, int64_t value);
 void ls_scalar_store_native(ls_kind kind, void *native, int64_t value);
+// Between a float's bits and its value. Every NaN gives the bits of the one NaN.
+double ls_float_value(ls_kind kind, int64_t bits);
+int64_t ls_float_bits(ls_kind kind, double value);
+static inline int64_t ls_canonical_nan(ls_kind kind) {
+    return kind == LS_KIND_F32 ? 0x7fc00000 : INT64_C(0x7ff8000000000000);
+}
+static inline bool ls_is_nan(ls_kind kind, int64_t bits) {
+    return kind == LS_KIND_F32 ? (bits & INT32_MAX) > 0x7f800000
+                               : (bits & INT64_MAX) > INT64_C(0x7ff0000000000000);
+}
+
+// Where a packed member's elements start, and how many are in use. A text counts its capacity.
+static inline uint32_t ls_member_items_offset(const ls_member *member) {
+    return member->shape == LS_SHAPE_LIST ? 4 : 0;
+}
+static inline uint32_t ls_member_count(const ls_member *member, const uint8_t *packed) {
+    return member->shape == LS_SHAPE_LIST
+               ? ls_min_u32((uint32_t)ls_load_le(packed, 4), member->capacity)
+               : member->capacity;
+}
+
+// Like ls_value_check for one scalar of the member. The error names no field.
+bool ls_scalar_check(const ls_member *member, int64_t value, unsigned checks, ls_error *error);
 
 // A packed value drawn from the declared ranges, for bots. `*state` is advanced. Entity fields are
 // drawn from `entities`, or null where there are none.
