@@ -1,15 +1,27 @@
-# lockstep_game_flags(<target>): the flags that give game code the same bits on every machine.
-function(lockstep_game_flags target)
-  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-fast-math -fno-math-errno)
+# The flags that give float arithmetic the same bits on every machine: no fused multiply-add, no
+# reordering, and none of the x87's extra precision.
+function(lockstep_float_flags variable)
+  set(flags -ffp-contract=off -fno-fast-math -fno-math-errno)
   if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(i.86|x86_64)$")
-    target_compile_options(${target} PRIVATE -msse2 -mfpmath=sse)
+    list(APPEND flags -msse2 -mfpmath=sse)
   endif()
+  set(${variable} ${flags} PARENT_SCOPE)
+endfunction()
+
+# lockstep_game_flags(<target>): for any target that holds game code.
+function(lockstep_game_flags target)
+  lockstep_float_flags(flags)
+  target_compile_options(${target} PRIVATE ${flags})
+  # Linking with -ffast-math adds start-up code that changes the floating-point mode.
+  target_link_options(${target} PRIVATE -fno-fast-math)
 endfunction()
 
 # lockstep_add_game(<target> <source>...): builds <target>.so, a module that `--game` loads.
 function(lockstep_add_game target)
   add_library(${target} MODULE ${ARGN})
-  target_link_libraries(${target} PRIVATE Lockstep::game m)
+  target_link_libraries(${target} PRIVATE Lockstep::game)
+  # Descriptors leave out the members that they do not need, which g++ takes for an oversight.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
   set_target_properties(${target} PROPERTIES
     PREFIX "" C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
   lockstep_game_flags(${target})

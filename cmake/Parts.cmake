@@ -12,6 +12,7 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 # The public headers alone: all that a game needs.
 add_library(lockstep_game INTERFACE)
 add_library(Lockstep::game ALIAS lockstep_game)
+target_link_libraries(lockstep_game INTERFACE m)
 target_include_directories(lockstep_game INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/shared/include>")
 

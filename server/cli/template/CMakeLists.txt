@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.21)
+project(GAME_NAME LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_package(Lockstep REQUIRED)
+
+lockstep_add_game(game game.c)
+set_target_properties(game PROPERTIES OUTPUT_NAME GAME_NAME)
+target_compile_options(game PRIVATE -Wall -Wextra -Wconversion)
+
+enable_testing()
+add_executable(game_test game_test.c)
+target_link_libraries(game_test PRIVATE Lockstep::engine)
+add_test(NAME rules COMMAND game_test $<TARGET_FILE:game>)
+add_test(NAME determinism COMMAND Lockstep::lockstep check --game $<TARGET_FILE:game>)

@@ -1,0 +1,1 @@
+lockstep_bench(pool pool.c)
