@@ -28,14 +28,12 @@ struct scene {
 
 // ---- Systems.
 
+// As flat floats, which vectorises better than a loop over structs of three.
 static void advance(ecs_iter_t *it) {
-    Position *restrict at = ecs_field(it, Position, 0);
-    const Velocity *restrict velocity = ecs_field(it, Velocity, 1);
-    for (int32_t i = 0, count = it->count; i < count; i++) {
-        at[i].x += velocity[i].x;
-        at[i].y += velocity[i].y;
-        at[i].z += velocity[i].z;
-    }
+    float *restrict at = ecs_field_w_size(it, sizeof(Position), 0);
+    const float *restrict velocity = ecs_field_w_size(it, sizeof(Velocity), 1);
+    for (int32_t i = 0, count = 3 * it->count; i < count; i++)
+        at[i] += velocity[i];
 }
 
 static void count_up(ecs_iter_t *it) {
@@ -146,14 +144,11 @@ static void spawn_letters(scene *s, const char *letters, int32_t count) {
     memcpy(s->entities, ecs_bulk_init(s->world, &bulk), (size_t)count * sizeof *s->entities);
 }
 
-// One at a time, since ecs_delete_with would free the table's memory.
+// The component is in one table at most. ecs_delete_with would free that table's memory.
 static void delete_each(scene *s, ecs_entity_t component) {
-    size_t count = 0;
-    for (ecs_iter_t it = ecs_each_id(s->world, component); ecs_each_next(&it);)
-        for (int32_t i = 0; i < it.count; i++)
-            s->entities[count++] = it.entities[i];
-    while (count)
-        ecs_delete(s->world, s->entities[--count]);
+    ecs_iter_t it = ecs_each_id(s->world, component);
+    if (ecs_each_next(&it))
+        ecs_table_clear_entities(s->world, it.table);
 }
 
 static double sum_of(scene *s, ecs_entity_t component, size_t size) {
@@ -227,6 +222,8 @@ static void refill(scene *s) { spawn_letters(s, "A", DEFERRED); }
 
 static void set_up_move(scene *s) {
     refill(s);
+    // With its table made first, remove_b is active from the start, and waits for the next tick.
+    ecs_table_add_id(s->world, ecs_get_table(s->world, s->entities[0]), LETTER(s, 'B'));
     add_system(s, add_b, THREADS, term(LETTER(s, 'A')),
                (ecs_term_t){.id = LETTER(s, 'B'), .oper = EcsNot, .inout = EcsInOutNone});
     add_system(s, remove_b, THREADS, term(LETTER(s, 'B')), term(0));
@@ -268,7 +265,7 @@ static void round_trip(scene *s) {
         for (size_t i = 0; i < PARTS; i++)
             memcpy(to[i], ecs_table_get_id(s->world, it.table, s->parts[i], 0),
                    (size_t)it.count * PART_BYTES[i]);
-    ecs_delete_with(s->copy->world, s->copy->parts[POSITION]);
+    empty(s->copy);
     spawn_bodies(s->copy, &s->saved, FEW_BODIES);
 }
 

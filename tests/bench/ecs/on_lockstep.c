@@ -155,7 +155,7 @@ static void apply(scene *s, ls_command command, uint32_t count, ls_value value) 
 
 // `letters` is such as "ABD".
 static void spawn_letters(scene *s, const char *letters, uint32_t count) {
-    ls_column_source sources[5];
+    ls_column_source sources[5] = {{0}};
     uint32_t kinds = (uint32_t)strlen(letters);
     for (uint32_t i = 0; i < kinds; i++)
         sources[i] = (ls_column_source){LETTERS[letters[i] - 'A'], NULL};
