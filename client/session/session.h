@@ -12,8 +12,9 @@ struct ls_simulation;
 struct ls_world;
 
 typedef enum ls_session_event_kind {
-    LS_SESSION_JOINED,    // At first, and after each reconnect.
-    LS_SESSION_UPDATED,   // tick: newer than before, unless a replay has gone back
+    LS_SESSION_JOINED, // At first, and after each reconnect.
+    // tick: a newer one, unless a replay has gone back or the mirror has only now become exact
+    LS_SESSION_UPDATED,
     LS_SESSION_ENTERED,   // entity
     LS_SESSION_LEFT,      // entity: out of view, as all are when the mirror starts afresh
     LS_SESSION_DESTROYED, // entity

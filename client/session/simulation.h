@@ -36,8 +36,9 @@ ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning
 typedef struct ls_simulation_outcome {
     bool advanced; // The world is at a new tick, and its hash is the server's.
     bool desynced;
-    uint64_t tick, held;
-    ls_buffer *reply; // Set by the caller. What is appended goes to the server.
+    uint64_t tick, held, last_order;
+    ls_entries notices; // Of ls_notice_entry, until the next call.
+    ls_buffer *reply;   // Set by the caller. What is appended goes to the server.
 } ls_simulation_outcome;
 
 struct ls_simulation {

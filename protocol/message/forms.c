@@ -43,7 +43,8 @@ static const ls_message_form forms[LS_MESSAGE_KINDS] = {
         TEXT("room", hello.room, ),
         TEXT("name", hello.name, ),
         TEXT("token", hello.token, ),
-        KEY("resume", BINARY, hello.resume, .most = 64),
+        KEY("resume", BINARY, hello.resume, .most = LS_MAX_RESUME_BYTES),
+        COUNTER("notices_from", hello.notices_from, ),
         FLAG("spectate", hello.spectate),
         FLAG("simulate", hello.simulate),
         TEXT("game", hello.game, ),
@@ -82,7 +83,7 @@ static const ls_message_form forms[LS_MESSAGE_KINDS] = {
         FLAG("reveals", welcome.reveals),
         FLAG("replay", welcome.replay))},
     [LS_MESSAGE_SEATED] = {"seated", false, KEYS(
-        KEY("resume", BINARY, data, .most = 64, REQUIRED))},
+        KEY("resume", BINARY, data, .most = LS_MAX_RESUME_BYTES, REQUIRED))},
     [LS_MESSAGE_PHASE] = {"phase", false, KEYS(
         KEY("phase", WORD, phase.phase, .words = phases, REQUIRED),
         COUNTER("tick", phase.tick, REQUIRED),
@@ -105,6 +106,7 @@ static const ls_message_form forms[LS_MESSAGE_KINDS] = {
         COUNTER("tick", tick.tick, REQUIRED),
         HASH("hash", tick.hash, REQUIRED),
         COUNTER("held", tick.held, ),
+        COUNTER("last_order", tick.last_order, ),
         KEY("inputs", BINARY, tick.inputs, .most = UINT32_MAX))},
     [LS_MESSAGE_QUESTION] = {"question", false, KEYS(
         KEY("data", BINARY, data, .most = LS_MAX_OPAQUE_BYTES))},

@@ -14,6 +14,7 @@
 #define LS_MAX_OPAQUE_BYTES (64 << 10)         // Of each message that explains a desync.
 #define LS_MAX_ROOM_NAME_BYTES 63
 #define LS_MAX_JOIN_TOKEN_BYTES 2047
+#define LS_MAX_RESUME_BYTES 64
 #define LS_MAX_REASON_BYTES 511
 #define LS_MAX_CHUNK_BYTES (16 << 10) // Of a snapshot, before compression.
 
@@ -24,6 +25,12 @@
 // Whose eyes a client sees through: a seat's number, or one of these.
 enum { LS_SIGHT_PUBLIC = -1, LS_SIGHT_ALL = -2 };
 #define LS_NO_SEAT (-1)
+
+static inline uint64_t ls_ms_to_ns(uint64_t ms) { return ms * 1000000; }
+// The clock's readings may reach a room or a session slightly out of order.
+static inline uint64_t ls_ns_since(uint64_t then_ns, uint64_t now_ns) {
+    return now_ns > then_ns ? now_ns - then_ns : 0;
+}
 
 typedef enum ls_phase {
     LS_PHASE_WAITING,
@@ -66,6 +73,7 @@ typedef struct ls_hello {
     char name[LS_MAX_PLAYER_NAME_BYTES + 1];
     char token[LS_MAX_JOIN_TOKEN_BYTES + 1];
     ls_bytes resume;
+    uint64_t notices_from; // With `resume`: the first tick whose notices are wanted again, or 0.
     bool spectate, simulate;
     // Compared with the room's where `game` is not empty; the last two only if `simulate`.
     char game[LS_MAX_NAME_BYTES + 1];
@@ -173,7 +181,7 @@ typedef struct ls_message {
             uint64_t tick, hash, size;
         } snapshot;
         struct {
-            uint64_t tick, hash, held;
+            uint64_t tick, hash, held, last_order;
             ls_bytes inputs;
         } tick;
         struct {

@@ -1,0 +1,229 @@
+// A player's inputs, from the call that gives them to the update that includes them.
+#include "session/parts.h"
+
+enum {
+    MAX_PENDING_CHANGES = 256,
+    MAX_PENDING_TICKS = 4096,
+    HEARTBEAT_MS = 250,
+    REPORT_HEADER_BYTES = 24,
+    TICK_BYTES = 7 // As a varint.
+};
+
+static uint32_t held_size(const ls_session *session) {
+    return session->schema && session->schema->input ? session->schema->input->size : 0;
+}
+
+static bool check_playing(const ls_session *session, ls_error *error) {
+    if (!session->schema)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the client has not joined a room yet");
+    if (session->status.player == LS_NO_SEAT)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a spectator has no inputs");
+    if (session->status.state >= LS_SESSION_LEAVING || session->status.phase == LS_PHASE_ENDED)
+        return LS_FAIL(error, LS_ERROR_REFUSED, "the client is no longer in the match");
+    return true;
+}
+
+bool ls_session_hold(ls_session *session, const uint8_t *packed, ls_error *error) {
+    if (!check_playing(session, error))
+        return false;
+    const ls_layout *input = session->schema->input;
+    if (!input)
+        return LS_FAIL(error, LS_ERROR_INVALID, "%s has no held input", session->schema->game);
+    if (!ls_value_check(input, packed, LS_CHECK_RANGES, error))
+        return false;
+    memcpy(session->outbox.held, packed, input->size);
+    return true;
+}
+
+static bool check_order(const ls_session *session, const ls_layout *type, const uint8_t *packed,
+                        ls_error *error) {
+    const ls_record_queue *orders = &session->outbox.orders;
+    if (type->role != LS_ROLE_ORDER)
+        return LS_FAIL(error, LS_ERROR_INVALID, "%s is not an order", type->name);
+    if (orders->count == LS_ORDER_WINDOW || orders->bytes + type->size > LS_ORDER_WINDOW_BYTES)
+        return LS_FAIL(error, LS_ERROR_LIMIT,
+                       "%u orders are still waiting to be applied; give this one again later",
+                       orders->count);
+    return ls_value_check(type, packed, LS_CHECK_RANGES, error);
+}
+
+uint64_t ls_session_order(ls_session *session, const ls_layout *type, const uint8_t *packed,
+                          ls_error *error) {
+    if (!check_playing(session, error) || !check_order(session, type, packed, error))
+        return 0;
+    ls_outbox *outbox = &session->outbox;
+    ls_queue_push(&outbox->orders, (ls_queued){.number = ++outbox->newest_order, .kind = type->id},
+                  (ls_bytes){packed, type->size});
+    return outbox->newest_order;
+}
+
+void ls_outbox_restart(ls_session *session, uint64_t last_order) {
+    ls_outbox *outbox = &session->outbox;
+    ls_outbox_retire(session, 0, last_order);
+    outbox->newest_order = ls_max_u64(outbox->newest_order, last_order);
+    outbox->sent_order = outbox->promised_order = 0;
+    outbox->through_tick = outbox->latest_aim = 0;
+    outbox->report_due = true;
+    ls_queue_clear(&outbox->changes);
+    // The server let the held input go with the old connection, so any other value is a change.
+    if (held_size(session)) {
+        memcpy(outbox->last_sent, session->schema->input->defaults, held_size(session));
+        memcpy(outbox->applied, outbox->last_sent, held_size(session));
+    }
+}
+
+void ls_outbox_retire(ls_session *session, uint64_t held, uint64_t last_order) {
+    ls_outbox *outbox = &session->outbox;
+    session->status.held = ls_max_u64(session->status.held, held);
+    session->status.last_order = ls_max_u64(session->status.last_order, last_order);
+    const ls_queued *oldest;
+    while ((oldest = ls_queue_first(&outbox->changes)) && oldest->number <= held) {
+        memcpy(outbox->applied, ls_queued_bytes(oldest).data, oldest->size);
+        ls_queue_pop(&outbox->changes);
+    }
+    while ((oldest = ls_queue_first(&outbox->orders)) && oldest->number <= last_order)
+        ls_queue_pop(&outbox->orders);
+}
+
+// Ticks never go back, and a room that waits has been promised nothing more for `through_tick`.
+static uint64_t aim(ls_session *session) {
+    ls_outbox *outbox = &session->outbox;
+    uint64_t tick = ls_link_clock_aim(&session->clock, session->now_ns);
+    if (session->waits)
+        tick = ls_max_u64(tick, outbox->through_tick + 1);
+    outbox->latest_aim = ls_max_u64(outbox->latest_aim, tick);
+    return outbox->latest_aim;
+}
+
+// Orders wait for the resume token. Were it lost with the link, the client would return to another
+// seat, where nothing could tell which orders had been applied.
+void ls_outbox_send_orders(ls_session *session) {
+    ls_outbox *outbox = &session->outbox;
+    if (!session->seated || outbox->sent_order == outbox->newest_order)
+        return;
+    for (ls_queued *order = ls_queue_first(&outbox->orders); order;
+         order = ls_queue_next(&outbox->orders, order)) {
+        if (order->number <= outbox->sent_order)
+            continue;
+        order->when = aim(session);
+        // The server fills in trailing zeros, which are most of an order that holds a list.
+        ls_bytes value = ls_queued_bytes(order);
+        while (value.size && !value.data[value.size - 1])
+            value.size--;
+        ls_session_send(session,
+                        &(ls_message){.kind = LS_MESSAGE_ORDER,
+                                      .order = {order->number, order->when, order->kind, value}});
+    }
+    outbox->sent_order = outbox->newest_order;
+}
+
+static bool held_has_changed(const ls_session *session) {
+    return memcmp(session->outbox.held, session->outbox.last_sent, held_size(session)) != 0;
+}
+
+static void note_change(ls_session *session) {
+    ls_outbox *outbox = &session->outbox;
+    memcpy(outbox->last_sent, outbox->held, held_size(session));
+    if (outbox->changes.count == MAX_PENDING_CHANGES)
+        ls_queue_pop(&outbox->changes);
+    ls_queue_push(&outbox->changes, (ls_queued){++outbox->newest_change, aim(session), 0, 0},
+                  (ls_bytes){outbox->held, held_size(session)});
+}
+
+// As many of the newest as fit: each report repeats them, so a lost one costs nothing.
+static void add_changes(const ls_session *session, ls_report *report) {
+    const ls_record_queue *changes = &session->outbox.changes;
+    uint32_t room = session->max_datagram - REPORT_HEADER_BYTES - (uint32_t)report->ack.size;
+    uint32_t most = ls_min_u32(LS_MAX_HELD_CHANGES, room / (TICK_BYTES + held_size(session)));
+    uint32_t count = ls_min_u32(changes->count, most);
+    report->first_held = session->outbox.newest_change + 1 - count;
+    for (const ls_queued *change = ls_queue_first(changes); change;
+         change = ls_queue_next(changes, change))
+        if (change->number >= report->first_held)
+            report->changes[report->change_count++] =
+                (ls_held_change){change->when, ls_queued_bytes(change).data};
+}
+
+static void promise(ls_session *session, ls_report *report) {
+    ls_outbox *outbox = &session->outbox;
+    outbox->through_tick =
+        ls_max_u64(outbox->through_tick, ls_link_clock_aim(&session->clock, session->now_ns));
+    if (!session->waits)
+        return;
+    for (const ls_queued *order = ls_queue_first(&outbox->orders);
+         order && order->number <= outbox->sent_order && order->when <= outbox->through_tick;
+         order = ls_queue_next(&outbox->orders, order))
+        outbox->promised_order = order->number;
+    report->through_tick = outbox->through_tick;
+    report->last_order = outbox->promised_order;
+}
+
+static void send_report(ls_session *session) {
+    ls_report report = {.stamp_ms = ls_stamp_ms(session->now_ns)};
+    session->ack.size = 0;
+    if (ls_mirror_ack_due(session->mirror))
+        ls_mirror_write_ack(session->mirror, &session->ack);
+    report.ack = ls_buffer_bytes(&session->ack);
+    if (session->status.player != LS_NO_SEAT) {
+        if (held_has_changed(session))
+            note_change(session);
+        add_changes(session, &report);
+        promise(session, &report);
+    }
+    session->scratch.size = 0;
+    ls_report_encode(&report, held_size(session), &session->scratch);
+    session->options.link.send(session->options.link.self, LS_CHANNEL_DATAGRAM,
+                               ls_buffer_bytes(&session->scratch));
+    session->outbox.report_due = false;
+    session->outbox.reported_ns = session->now_ns;
+}
+
+// A report answers each update, which makes one a tick. The timer stands in for a lost update.
+static uint64_t next_report_ns(const ls_session *session) {
+    const ls_outbox *outbox = &session->outbox;
+    uint64_t period_ns = ls_ms_to_ns(1000) / session->status.tick_rate_hz;
+    uint64_t wait_ns = ls_ms_to_ns(HEARTBEAT_MS);
+    if (outbox->report_due || held_has_changed(session))
+        wait_ns = ls_min_u64(period_ns / 4, ls_ms_to_ns(10));
+    else if (session->clock.running && (session->waits || outbox->changes.count))
+        wait_ns = ls_min_u64(wait_ns, period_ns + period_ns / 4);
+    return outbox->reported_ns + wait_ns;
+}
+
+uint64_t ls_outbox_flush(ls_session *session) {
+    ls_outbox_send_orders(session);
+    if (session->now_ns >= next_report_ns(session))
+        send_report(session);
+    return next_report_ns(session);
+}
+
+uint32_t ls_session_pending_ticks(const ls_session *session) {
+    uint64_t last = ls_max_u64(session->outbox.through_tick, session->outbox.latest_aim);
+    if (!session->announced || last <= session->status.tick ||
+        session->status.phase == LS_PHASE_ENDED)
+        return 0;
+    return (uint32_t)ls_min_u64(last - session->status.tick, MAX_PENDING_TICKS);
+}
+
+const uint8_t *ls_session_pending_held(const ls_session *session, uint32_t index) {
+    if (!held_size(session) || index >= ls_session_pending_ticks(session))
+        return NULL;
+    const ls_record_queue *changes = &session->outbox.changes;
+    const uint8_t *held = session->outbox.applied;
+    for (const ls_queued *change = ls_queue_first(changes);
+         change && change->when <= session->status.tick + 1 + index;
+         change = ls_queue_next(changes, change))
+        held = ls_queued_bytes(change).data;
+    return held;
+}
+
+const uint8_t *ls_session_pending_order(const ls_session *session, uint32_t index,
+                                        const ls_layout **type) {
+    const ls_queued *order = ls_queue_first(&session->outbox.orders);
+    for (; order && index; index--)
+        order = ls_queue_next(&session->outbox.orders, order);
+    if (!order)
+        return NULL;
+    *type = &session->schema->types[order->kind];
+    return ls_queued_bytes(order).data;
+}

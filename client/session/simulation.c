@@ -1,0 +1,257 @@
+#include "session/simulation.h"
+
+#include "base/memory.h"
+#include "message/queue.h"
+#include "schema/values.h"
+
+#include <zstd.h>
+
+enum {
+    MAX_SNAPSHOT_BYTES = 1 << 30,
+    MAX_WAITING_BYTES = 256 << 20, // Of ticks that came during a download, or ahead of the steps.
+    CHECKPOINT_TICKS = 256         // How far back an examiner may have to start.
+};
+
+typedef enum stage { WITHOUT_WORLD, DOWNLOADING, STEPPING } stage;
+
+// What precedes a tick's inputs in the queue, where `number` is its hash and `when` the tick.
+typedef struct included {
+    uint64_t held, last_order;
+} included;
+
+typedef struct simulation {
+    ls_simulation table;
+    const ls_game *game;
+    ls_tuning tuning;
+    ls_examiner examiner;
+    stage stage;
+    ls_world *world;
+    bool broken; // A step failed, so the world accepts only a restore.
+    ls_inputs *inputs;
+    ls_buffer snapshot; // The download, and then the examiner's checkpoint.
+    uint64_t snapshot_size, snapshot_hash, newest_tick;
+    ls_record_queue waiting, since_checkpoint;
+    ls_notice_entry *notices;
+    uint32_t notice_capacity;
+    ls_buffer scratch;
+} simulation;
+
+static void examine(simulation *self, uint64_t tick, uint64_t server_hash, bool has_checkpoint) {
+    const ls_record_queue *history = &self->since_checkpoint;
+    ls_bytes *inputs = ls_allocate(history->count, sizeof *inputs);
+    ls_desync_evidence evidence = {self->game, self->world, tick, server_hash, .inputs = inputs};
+    if (has_checkpoint)
+        evidence.snapshot = ls_buffer_bytes(&self->snapshot);
+    for (const ls_queued *one = ls_queue_first(history); one; one = ls_queue_next(history, one))
+        inputs[evidence.input_count++] = ls_queued_bytes(one);
+    self->examiner.begin(self->examiner.self, &evidence, &self->scratch);
+    free(inputs);
+}
+
+static void report_desync(simulation *self, uint64_t tick, uint64_t server_hash,
+                          ls_simulation_outcome *outcome) {
+    ls_message message = {.kind = LS_MESSAGE_DESYNC, .desync.tick = tick};
+    self->scratch.size = 0;
+    if (!self->broken) {
+        message.desync.hash = ls_world_hash(self->world);
+        if (self->examiner.begin)
+            examine(self, tick, server_hash, self->stage == STEPPING);
+    }
+    if (self->scratch.size <= LS_MAX_OPAQUE_BYTES)
+        message.desync.data = ls_buffer_bytes(&self->scratch);
+    ls_message_encode(&message, outcome->reply);
+    outcome->desynced = true;
+    self->stage = WITHOUT_WORLD;
+    ls_queue_clear(&self->waiting);
+}
+
+static bool begin_download(simulation *self, const ls_message *message, ls_error *error) {
+    if (!message->snapshot.size || message->snapshot.size > MAX_SNAPSHOT_BYTES)
+        return LS_FAIL(error, LS_ERROR_LIMIT, "a snapshot must have 1 to %d bytes",
+                       MAX_SNAPSHOT_BYTES);
+    self->stage = DOWNLOADING;
+    self->snapshot.size = 0;
+    self->snapshot_size = message->snapshot.size;
+    self->snapshot_hash = message->snapshot.hash;
+    self->newest_tick = message->snapshot.tick;
+    ls_queue_clear(&self->waiting);
+    ls_queue_clear(&self->since_checkpoint);
+    return true;
+}
+
+static bool restore(simulation *self, ls_error *error) {
+    if (self->world)
+        return ls_world_restore(self->world, self->snapshot.data, self->snapshot.size, error);
+    ls_world_options options = ls_world_defaults();
+    options.snapshot = self->snapshot.data;
+    options.snapshot_size = self->snapshot.size;
+    options.tuning = &self->tuning;
+    options.max_entities = LS_MAX_ENTITIES;
+    self->world = ls_world_create(self->game, &options, error);
+    if (self->world)
+        self->inputs = ls_inputs_create(ls_world_schema(self->world));
+    return self->world != NULL;
+}
+
+static bool take_chunk(simulation *self, ls_bytes chunk, ls_simulation_outcome *outcome,
+                       ls_error *error) {
+    if (self->stage != DOWNLOADING)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a chunk came without a snapshot");
+    size_t size =
+        ls_min_size((size_t)self->snapshot_size - self->snapshot.size, LS_MAX_CHUNK_BYTES);
+    if (ZSTD_decompress(ls_buffer_extend(&self->snapshot, size), size, chunk.data, chunk.size) !=
+        size)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a chunk of the snapshot is damaged");
+    if (self->snapshot.size < self->snapshot_size)
+        return true;
+    if (!restore(self, error))
+        return LS_FAIL_WITHIN(error, "the snapshot");
+    self->broken = false;
+    outcome->tick = ls_world_tick(self->world);
+    outcome->advanced = ls_world_hash(self->world) == self->snapshot_hash;
+    if (outcome->advanced)
+        self->stage = STEPPING;
+    else
+        report_desync(self, outcome->tick, self->snapshot_hash, outcome);
+    if (!self->examiner.begin)
+        ls_buffer_free(&self->snapshot);
+    return true;
+}
+
+static bool take_tick(simulation *self, const ls_message *message, ls_error *error) {
+    // Ticks go on coming until the server has heard of a desync.
+    if (self->stage == WITHOUT_WORLD)
+        return true;
+    if (message->tick.tick != ++self->newest_tick)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a tick came out of order");
+    if (self->waiting.storage.size > MAX_WAITING_BYTES)
+        return LS_FAIL(error, LS_ERROR_LIMIT, "this machine has fallen too far behind the match");
+    included inputs = {message->tick.held, message->tick.last_order};
+    self->scratch.size = 0;
+    ls_write_bytes(&self->scratch, &inputs, sizeof inputs);
+    ls_write_bytes(&self->scratch, message->tick.inputs.data, message->tick.inputs.size);
+    ls_queue_push(&self->waiting, (ls_queued){message->tick.hash, message->tick.tick, 0, 0},
+                  ls_buffer_bytes(&self->scratch));
+    return true;
+}
+
+static void answer(simulation *self, ls_bytes question, ls_simulation_outcome *outcome) {
+    ls_message message = {.kind = LS_MESSAGE_ANSWER};
+    self->scratch.size = 0;
+    if (self->examiner.answer)
+        self->examiner.answer(self->examiner.self, question, &self->scratch);
+    if (self->scratch.size <= LS_MAX_OPAQUE_BYTES)
+        message.data = ls_buffer_bytes(&self->scratch);
+    ls_message_encode(&message, outcome->reply);
+}
+
+static bool receive(ls_simulation *table, const ls_message *message, ls_simulation_outcome *outcome,
+                    ls_error *error) {
+    simulation *self = (simulation *)table;
+    if (message->kind == LS_MESSAGE_SNAPSHOT)
+        return begin_download(self, message, error);
+    if (message->kind == LS_MESSAGE_CHUNK)
+        return take_chunk(self, message->data, outcome, error);
+    if (message->kind == LS_MESSAGE_TICK)
+        return take_tick(self, message, error);
+    answer(self, message->data, outcome);
+    return true;
+}
+
+static ls_entries pack_notices(simulation *self) {
+    const ls_schema *schema = ls_world_schema(self->world);
+    uint32_t count;
+    const ls_value *values = ls_world_notices(self->world, &count);
+    LS_RESERVE(self->notices, self->notice_capacity, count);
+    self->scratch.size = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const ls_layout *layout = ls_schema_find(schema, values[i].type->name);
+        ls_value_pack(layout, values[i].data ? values[i].data : layout->native_defaults,
+                      ls_buffer_extend(&self->scratch, layout->size));
+        self->notices[i] = (ls_notice_entry){layout->id, {NULL, layout->size}};
+    }
+    const uint8_t *packed = self->scratch.data;
+    for (uint32_t i = 0; i < count; packed += self->notices[i++].value.size)
+        self->notices[i].value.data = packed;
+    return (ls_entries){self->notices, count};
+}
+
+static void keep_for_examiner(simulation *self) {
+    if (self->since_checkpoint.count == CHECKPOINT_TICKS) {
+        ls_queue_clear(&self->since_checkpoint);
+        self->snapshot.size = 0;
+        ls_world_save(self->world, &self->snapshot);
+    }
+    self->scratch.size = 0;
+    ls_inputs_encode(self->inputs, &self->scratch);
+    ls_queue_push(&self->since_checkpoint, (ls_queued){0}, ls_buffer_bytes(&self->scratch));
+}
+
+static bool step(ls_simulation *table, ls_simulation_outcome *outcome) {
+    simulation *self = (simulation *)table;
+    const ls_queued *next = ls_queue_first(&self->waiting);
+    if (self->stage != STEPPING || !next)
+        return false;
+    included inputs;
+    const uint8_t *bytes = ls_queued_bytes(next).data;
+    memcpy(&inputs, bytes, sizeof inputs);
+    ls_inputs_clear(self->inputs);
+    bool decoded =
+        next->size == sizeof inputs ||
+        ls_inputs_decode(self->inputs, bytes + sizeof inputs, next->size - sizeof inputs, NULL);
+    if (self->examiner.begin)
+        keep_for_examiner(self);
+    self->broken = !decoded || !ls_world_step(self->world, self->inputs, NULL);
+    if (self->broken || ls_world_hash(self->world) != next->number) {
+        report_desync(self, next->when, next->number, outcome);
+        return true;
+    }
+    outcome->advanced = true;
+    outcome->tick = next->when;
+    outcome->held = inputs.held;
+    outcome->last_order = inputs.last_order;
+    outcome->notices = pack_notices(self);
+    ls_queue_pop(&self->waiting);
+    return true;
+}
+
+static ls_world *world(ls_simulation *table) {
+    const simulation *self = (simulation *)table;
+    return self->broken ? NULL : self->world;
+}
+
+static const ls_seat *seat(ls_simulation *table, ls_player player) {
+    return world(table) && player < LS_MAX_PLAYERS ? ls_world_seat(world(table), player) : NULL;
+}
+
+static void destroy(ls_simulation *table) {
+    simulation *self = (simulation *)table;
+    if (self->examiner.destroy)
+        self->examiner.destroy(self->examiner.self);
+    if (self->world) {
+        ls_inputs_destroy(self->inputs);
+        ls_world_destroy(self->world);
+    }
+    ls_queue_clear(&self->waiting);
+    ls_queue_clear(&self->since_checkpoint);
+    ls_buffer_free(&self->snapshot);
+    ls_buffer_free(&self->scratch);
+    free(self->notices);
+    free(self);
+}
+
+ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning,
+                                    const ls_examiner *examiner, ls_error *error) {
+    ls_schema *schema = ls_schema_create(game, error);
+    if (!schema)
+        return NULL;
+    simulation *self = LS_NEW(simulation);
+    self->table = (ls_simulation){
+        game->name, game->rules_version, schema->fingerprint, receive, step, world, seat, destroy};
+    ls_schema_destroy(schema);
+    self->game = game;
+    self->tuning = tuning ? *tuning : ls_tuning_defaults();
+    if (examiner)
+        self->examiner = *examiner;
+    return &self->table;
+}

@@ -1,0 +1,154 @@
+// Simulating guests: a snapshot in paced chunks, then each tick's inputs and hash.
+#include "room/parts.h"
+
+#include <zstd.h>
+
+enum {
+    MAX_SNAPSHOTS = 4,          // Being sent at once. Guests that start together share one.
+    SNAPSHOT_INTERVAL_MS = 250, // Saving a world takes time from its ticks.
+    // Below ENet's reliable window of 64 KiB with a chunk to spare, so that ticks still pass.
+    CHUNK_BACKLOG_BYTES = 40 << 10,
+    STALL_TIMEOUT_MS = 30000,
+    RESYNC_DELAY_MS = 250, // Doubles with each desync of a connection,
+    MAX_RESYNC_DOUBLINGS = 6,
+    DESYNC_REPORT_INTERVAL_MS = 10000, // In a room.
+    QUESTIONS_PER_REPORT = 8
+};
+
+struct ls_shared_snapshot {
+    uint32_t users;
+    uint64_t tick;
+    ls_buffer bytes;
+};
+
+void ls_download_send_tick(ls_room_audience *audience, const ls_inputs *inputs) {
+    ls_room *room = audience->room;
+    room->packed.size = 0;
+    FOR_EACH_GUEST(room, guest) {
+        if (guest->audience != audience || !guest->download.following)
+            continue;
+        if (!room->packed.size && ls_inputs_count(inputs))
+            ls_inputs_encode(inputs, &room->packed);
+        ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_TICK,
+                                           .tick = {audience->tick, audience->hash,
+                                                    guest->header.held, guest->header.last_order,
+                                                    ls_buffer_bytes(&room->packed)}});
+    }
+}
+
+// NULL if the guest must wait its turn.
+static ls_shared_snapshot *share_snapshot(ls_room_audience *audience) {
+    ls_shared_snapshot *snapshot = audience->newest_snapshot;
+    uint64_t now_ns = audience->room->now_ns;
+    if (!snapshot || snapshot->tick != audience->tick) {
+        bool same_moment = audience->snapshot_ns == now_ns;
+        if (audience->snapshot_count == MAX_SNAPSHOTS ||
+            (!same_moment && audience->snapshot_ns &&
+             now_ns < audience->snapshot_ns + ls_ms_to_ns(SNAPSHOT_INTERVAL_MS)))
+            return NULL;
+        snapshot = audience->newest_snapshot = LS_NEW(ls_shared_snapshot);
+        snapshot->tick = audience->tick;
+        ls_world_save(audience->world, &snapshot->bytes);
+        audience->snapshot_count++;
+        audience->snapshot_ns = now_ns;
+    }
+    snapshot->users++;
+    return snapshot;
+}
+
+static void release_snapshot(ls_guest *guest) {
+    ls_room_audience *audience = guest->audience;
+    ls_shared_snapshot *snapshot = guest->download.snapshot;
+    guest->download.snapshot = NULL;
+    if (!snapshot || --snapshot->users)
+        return;
+    if (audience->newest_snapshot == snapshot)
+        audience->newest_snapshot = NULL;
+    audience->snapshot_count--;
+    ls_buffer_free(&snapshot->bytes);
+    free(snapshot);
+}
+
+void ls_download_cancel(ls_guest *guest) {
+    release_snapshot(guest);
+    guest->download.following = false;
+}
+
+static void begin(ls_guest *guest) {
+    ls_room_audience *audience = guest->audience;
+    ls_download *download = &guest->download;
+    if (!audience->world || audience->room->now_ns < download->not_before_ns)
+        return;
+    download->snapshot = share_snapshot(audience);
+    if (!download->snapshot)
+        return;
+    download->following = true;
+    download->offset = 0;
+    download->progress_ns = audience->room->now_ns;
+    ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_SNAPSHOT,
+                                       .snapshot = {audience->tick, audience->hash,
+                                                    download->snapshot->bytes.size}});
+}
+
+// Each chunk is compressed as it goes, so that no tick pays for a whole snapshot.
+static size_t send_chunk(ls_guest *guest) {
+    ls_room *room = guest->audience->room;
+    ls_download *download = &guest->download;
+    const ls_buffer *whole = &download->snapshot->bytes;
+    size_t size = ls_min_size(whole->size - download->offset, LS_MAX_CHUNK_BYTES);
+    if (!room->compressor)
+        room->compressor = ZSTD_createCCtx();
+    LS_ASSERT(room->compressor);
+    room->packed.size = 0;
+    uint8_t *chunk = ls_buffer_extend(&room->packed, ZSTD_compressBound(size));
+    size_t packed = ZSTD_compressCCtx(room->compressor, chunk, room->packed.size,
+                                      whole->data + download->offset, size, 1);
+    LS_ASSERT(!ZSTD_isError(packed));
+    ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_CHUNK, .data = {chunk, packed}});
+    download->offset += size;
+    download->progress_ns = room->now_ns;
+    if (download->offset == whole->size)
+        release_snapshot(guest);
+    return room->message.size;
+}
+
+void ls_download_continue(ls_guest *guest, uint32_t budget_bytes) {
+    ls_download *download = &guest->download;
+    if (!download->following)
+        begin(guest);
+    if (!download->snapshot)
+        return;
+    download->credit_bytes =
+        (download->credit_bytes < 0 ? download->credit_bytes : 0) + budget_bytes;
+    size_t backlog = ls_guest_backlog(guest);
+    while (download->snapshot && download->credit_bytes > 0 && backlog < CHUNK_BACKLOG_BYTES) {
+        size_t sent = send_chunk(guest);
+        download->credit_bytes -= (int64_t)sent;
+        backlog += sent;
+    }
+    if (ls_ns_since(download->progress_ns, guest->audience->room->now_ns) >
+        ls_ms_to_ns(STALL_TIMEOUT_MS))
+        ls_guest_close(guest, LS_BYE_SLOW, "the snapshot's download has stalled");
+}
+
+void ls_download_desync(ls_guest *guest, const ls_message *desync) {
+    ls_room *room = guest->audience->room;
+    ls_download *download = &guest->download;
+    // Only a client that has had all of a snapshot can have stepped.
+    if (!download->following || download->snapshot)
+        return;
+    ls_download_cancel(guest);
+    uint32_t doublings = ls_min_u32(download->desyncs++, MAX_RESYNC_DOUBLINGS);
+    download->not_before_ns = room->now_ns + (ls_ms_to_ns(RESYNC_DELAY_MS) << doublings);
+    room->totals.desyncs++;
+    if (room->now_ns < room->next_desync_ns || desync->desync.tick > guest->audience->tick)
+        return;
+    room->next_desync_ns = room->now_ns + ls_ms_to_ns(DESYNC_REPORT_INTERVAL_MS);
+    download->questions_left = QUESTIONS_PER_REPORT;
+    download->answers_owed = 0;
+    ls_room_tell_host(room, guest,
+                      (ls_room_event){.kind = LS_ROOM_DESYNC,
+                                      .tick = desync->desync.tick,
+                                      .hash = desync->desync.hash,
+                                      .data = desync->desync.data});
+}

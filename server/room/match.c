@@ -1,0 +1,221 @@
+#include "room/match.h"
+
+#include "schema/json.h"
+#include "sim/inspect.h"
+
+enum { MAX_LEAD_SECONDS = 2, MAX_CATCH_UP_MS = 1000 };
+
+ls_match *ls_match_create(ls_room *room, ls_world *world) {
+    ls_match *match = LS_NEW(ls_match);
+    match->room = room;
+    match->world = world;
+    match->inputs = ls_inputs_create(room->schema);
+    const ls_layout *settings = room->schema->settings;
+    if (settings) {
+        match->settings = ls_allocate(1, settings->size);
+        ls_frame_read_singleton(ls_world_frame(world), settings, match->settings);
+    }
+    ls_seats_restore(match);
+    ls_match_restart_clock(match);
+    return match;
+}
+
+void ls_match_destroy(ls_match *match) {
+    for (uint32_t i = 0; i < match->seat_count; i++) {
+        ls_player_inputs_release(&match->seats[i].inputs, false);
+        ls_queue_clear(&match->seats[i].notices);
+    }
+    ls_inputs_destroy(match->inputs);
+    ls_world_destroy(match->world);
+    free(match->seats);
+    free(match->settings);
+    free(match);
+}
+
+static void record_state(ls_match *match, uint64_t hash) {
+    uint64_t tick = ls_world_tick(match->world);
+    if (!match->sink.reached || !match->sink.reached(match->sink.self, tick, hash))
+        return;
+    ls_buffer snapshot = {0};
+    ls_world_save(match->world, &snapshot);
+    match->sink.keyframe(match->sink.self, &snapshot);
+    if (ls_world_hash_from_scratch(match->world) != hash)
+        ls_room_tell_host(
+            match->room, NULL,
+            (ls_room_event){.kind = LS_ROOM_FAULT,
+                            .player = LS_NO_SEAT,
+                            .tick = tick,
+                            .text = "the game has written to state that it did not declare; "
+                                    "`lockstep check` finds the system"});
+}
+
+void ls_match_record(ls_match *match, const ls_recording_sink *sink) {
+    match->sink = *sink;
+    record_state(match, match->room->live.hash);
+}
+
+void ls_match_restart_clock(ls_match *match) {
+    match->origin_ns = match->room->now_ns;
+    match->ticks_since_origin = 0;
+    match->waited = false;
+}
+
+static uint64_t next_due_ns(const ls_match *match) {
+    uint64_t ticks = match->ticks_since_origin + 1, rate = match->room->options.tick_rate_hz;
+    return match->origin_ns + ls_ms_to_ns(1000) * (ticks / rate) +
+           ls_ms_to_ns(1000) * (ticks % rate) / rate;
+}
+
+ls_tick_window ls_match_window(const ls_match *match) {
+    uint64_t next = match->room->live.tick + 1;
+    return (ls_tick_window){next,
+                            next + (uint64_t)MAX_LEAD_SECONDS * match->room->options.tick_rate_hz};
+}
+
+bool ls_match_set(ls_match *match, const char *key, const char *text, ls_error *error) {
+    const ls_schema *schema = match->room->schema;
+    if (!schema->settings)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the game %s has no settings", schema->game);
+    if (!ls_value_assign(schema->settings, key, text, match->settings, error))
+        return false;
+    match->settings_changed = true;
+    return true;
+}
+
+static void seal_seat(ls_match *match, ls_player player, uint64_t tick) {
+    ls_room *room = match->room;
+    ls_occupant *seat = &match->seats[player];
+    if (seat->tenure == LS_TENURE_LEAVING && !seat->inputs.orders.count) {
+        LS_ASSERT(ls_inputs_leave(match->inputs, player, NULL));
+        ls_player_inputs_release(&seat->inputs, false);
+        seat->tenure = LS_TENURE_FREE;
+    }
+    if (seat->tenure == LS_TENURE_FREE)
+        return;
+    if (seat->tenure == LS_TENURE_JOINING)
+        LS_ASSERT(ls_inputs_join(match->inputs, player, seat->name, NULL));
+    uint32_t before = seat->inputs.orders.count;
+    seat->lagging = !ls_player_inputs_complete(&seat->inputs, tick);
+    seat->throttled = !ls_player_inputs_seal(&seat->inputs, player, tick,
+                                             room->options.orders_per_tick, match->inputs);
+    room->totals.orders += before - seat->inputs.orders.count;
+}
+
+static bool seal(ls_match *match, uint64_t tick, ls_error *error) {
+    ls_inputs_clear(match->inputs);
+    if (match->settings_changed) {
+        ls_input input = {.kind = LS_INPUT_SETTINGS,
+                          .value = {match->settings, match->room->schema->settings->size}};
+        if (!ls_inputs_add(match->inputs, &input, error))
+            return false;
+        match->settings_changed = false;
+    }
+    for (uint32_t player = 0; player < match->seat_count; player++)
+        seal_seat(match, (ls_player)player, tick);
+    return (ls_world_policy(match->world) != LS_POLICY_BEST_EFFORT ||
+            ls_world_decide_jobs(match->world, match->inputs, error)) &&
+           ls_world_check_inputs(match->world, match->inputs, error);
+}
+
+// Only now that the tick is recorded may a player learn what it holds.
+static void acknowledge(ls_match *match, ls_occupant *seat) {
+    ls_room *room = match->room;
+    ls_guest *guest = seat->guest;
+    if (seat->tenure == LS_TENURE_JOINING) {
+        seat->tenure = LS_TENURE_SEATED;
+        guest->sight = guest->player;
+        ls_seats_send_token(match, guest);
+    }
+    guest->header.held = seat->inputs.sealed_change;
+    guest->header.last_order = seat->inputs.sealed_order;
+    if (seat->throttled &&
+        ls_guest_warn(guest, "throttled",
+                      "%u orders are waiting: a tick takes %u from a player, or 64 KiB of them",
+                      seat->inputs.orders.count, room->options.orders_per_tick))
+        ls_room_tell_host(room, guest, (ls_room_event){.kind = LS_ROOM_THROTTLED});
+}
+
+static bool seal_and_step(ls_match *match, uint64_t tick, ls_error *error) {
+    if (!seal(match, tick, error))
+        return false;
+    if (match->sink.inputs)
+        match->sink.inputs(match->sink.self, match->inputs);
+    return ls_world_step(match->world, match->inputs, error);
+}
+
+static void end_if_over(ls_match *match) {
+    ls_room *room = match->room;
+    if (ls_world_ended(match->world))
+        ls_room_end(room, "the game ended the match", room->now_ns);
+    else if (room->options.last_tick && room->live.tick >= room->options.last_tick)
+        ls_room_end(room, "the match reached its last tick", room->now_ns);
+}
+
+static void play_tick(ls_match *match) {
+    ls_room *room = match->room;
+    ls_error error;
+    if (!seal_and_step(match, room->live.tick + 1, &error)) {
+        ls_room_fail(room, &error);
+        return;
+    }
+    uint64_t hash = ls_world_hash(match->world);
+    record_state(match, hash);
+    for (uint32_t i = 0; i < match->seat_count; i++)
+        if (match->seats[i].guest)
+            acknowledge(match, &match->seats[i]);
+    if (room->delay)
+        ls_delay_push_tick(room->delay, match->inputs, hash);
+    ls_audience_stepped(&room->live, match->world, hash, match->inputs);
+    ls_audience_show(&room->live);
+    end_if_over(match);
+}
+
+static bool awaits_input(const ls_match *match) {
+    for (uint32_t i = 0; i < match->seat_count; i++) {
+        const ls_occupant *seat = &match->seats[i];
+        if (seat->guest && !seat->lagging &&
+            !ls_player_inputs_complete(&seat->inputs, match->room->live.tick + 1))
+            return true;
+    }
+    return false;
+}
+
+// Moves the clock past a tick that begins now.
+static void keep_time(ls_match *match, uint64_t due_ns) {
+    ls_room *room = match->room;
+    // Time spent waiting for a player is the match's own: it is neither late nor made up.
+    uint64_t lateness_ns = match->waited ? 0 : room->now_ns - due_ns;
+    room->totals.lateness_ns = lateness_ns;
+    room->totals.late_ticks += lateness_ns > room->period_ns;
+    if (match->waited || lateness_ns > ls_ms_to_ns(MAX_CATCH_UP_MS))
+        ls_match_restart_clock(match);
+    else
+        match->ticks_since_origin++;
+}
+
+uint64_t ls_match_advance(ls_match *match) {
+    ls_room *room = match->room;
+    ls_seats_expire(match);
+    if (room->live.phase == LS_PHASE_WAITING &&
+        ls_seats_taken(match) >= room->options.players_to_start) {
+        ls_match_restart_clock(match);
+        ls_room_set_phase(room, LS_PHASE_RUNNING);
+    }
+    if (room->live.phase == LS_PHASE_RUNNING)
+        end_if_over(match); // A resumed match may have been over already.
+    if (room->live.phase != LS_PHASE_RUNNING)
+        return UINT64_MAX;
+    uint64_t due_ns = next_due_ns(match);
+    if (room->now_ns < due_ns)
+        return due_ns;
+    if (room->options.wait_for_inputs && awaits_input(match)) {
+        uint64_t timeout_ns = due_ns + ls_ms_to_ns(room->options.wait_timeout_ms);
+        match->waited = true;
+        if (room->now_ns < timeout_ns)
+            return timeout_ns;
+        room->totals.wait_timeouts++;
+    }
+    keep_time(match, due_ns);
+    play_tick(match);
+    return next_due_ns(match);
+}

@@ -1,0 +1,123 @@
+#include "room/player_inputs.h"
+
+#include "schema/values.h"
+
+enum {
+    MAX_WAITING_CHANGES = 256,
+    // A tick takes no further order from a player after this much.
+    ORDER_BYTES_PER_TICK = 64 << 10
+};
+
+void ls_player_inputs_start(ls_player_inputs *player, const ls_schema *schema, const uint8_t *held,
+                            uint64_t last_order) {
+    player->schema = schema;
+    player->sealed_order = last_order;
+    ls_player_inputs_release(player, false);
+    if (schema->input)
+        memcpy(player->sealed, held ? held : schema->input->defaults, schema->input->size);
+}
+
+void ls_player_inputs_release(ls_player_inputs *player, bool keep_orders) {
+    ls_queue_clear(&player->changes);
+    if (!keep_orders) {
+        ls_queue_clear(&player->orders);
+        player->newest_order = player->sealed_order;
+    }
+    player->newest_change = player->sealed_change = 0;
+    player->through_tick = player->promised_order = 0;
+    if (player->schema && player->schema->input)
+        memcpy(player->wanted, player->schema->input->defaults, player->schema->input->size);
+}
+
+bool ls_player_inputs_report(ls_player_inputs *player, const ls_report *report,
+                             ls_tick_window window, uint64_t *late, ls_error *error) {
+    const ls_layout *layout = player->schema->input;
+    if (report->change_count && !layout)
+        return LS_FAIL(error, LS_ERROR_INVALID, "this game has no held input");
+    for (uint32_t i = 0; i < report->change_count; i++) {
+        const ls_held_change *change = &report->changes[i];
+        uint64_t sequence = report->first_held + i;
+        // One that finds no room is not marked as taken, so a later report brings it again.
+        if (sequence <= player->newest_change || player->changes.count == MAX_WAITING_CHANGES)
+            continue;
+        if (!ls_value_check(layout, change->value, LS_CHECK_RANGES, error))
+            return LS_FAIL_WITHIN(error, "the held input");
+        *late += change->tick && change->tick < window.next;
+        player->newest_change = sequence;
+        ls_queued head = {.number = sequence, .when = ls_min_u64(change->tick, window.last)};
+        ls_queue_push(&player->changes, head, (ls_bytes){change->value, layout->size});
+    }
+    if (report->through_tick > player->through_tick) {
+        player->through_tick = report->through_tick;
+        player->promised_order = report->last_order;
+    }
+    return true;
+}
+
+bool ls_player_inputs_order(ls_player_inputs *player, const ls_message *order,
+                            ls_tick_window window, ls_error *error) {
+    const ls_schema *schema = player->schema;
+    uint32_t type = order->order.type;
+    ls_bytes value = order->order.value;
+    if (type >= schema->type_count || schema->types[type].role != LS_ROLE_ORDER)
+        return LS_FAIL(error, LS_ERROR_INVALID, "type %u is not an order of this game", type);
+    const ls_layout *layout = &schema->types[type];
+    if (value.size > layout->size)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the order %s has %u bytes, not %zu", layout->name,
+                       layout->size, value.size);
+    uint8_t whole[LS_MAX_INPUT_BYTES];
+    memcpy(whole, value.data, value.size);
+    memset(whole + value.size, 0, layout->size - value.size);
+    value = (ls_bytes){whole, layout->size};
+    if (!ls_value_check(layout, value.data, LS_CHECK_RANGES, error))
+        return LS_FAIL_WITHIN(error, "an order");
+    if (order->order.sequence <= player->newest_order)
+        return true;
+    if (player->orders.count == LS_ORDER_WINDOW ||
+        player->orders.bytes + value.size > LS_ORDER_WINDOW_BYTES)
+        return LS_FAIL(error, LS_ERROR_LIMIT, "over %d orders, or %d bytes of them, are waiting",
+                       LS_ORDER_WINDOW, LS_ORDER_WINDOW_BYTES);
+    player->newest_order = order->order.sequence;
+    ls_queued head = {order->order.sequence, ls_min_u64(order->order.tick, window.last), type, 0};
+    ls_queue_push(&player->orders, head, value);
+    return true;
+}
+
+bool ls_player_inputs_complete(const ls_player_inputs *player, uint64_t tick) {
+    return player->through_tick >= tick && player->newest_order >= player->promised_order;
+}
+
+static void seal_held(ls_player_inputs *player, ls_player seat, uint64_t tick, ls_inputs *inputs) {
+    uint32_t size = player->schema->input->size;
+    const ls_queued *change;
+    while ((change = ls_queue_first(&player->changes)) && change->when <= tick) {
+        memcpy(player->wanted, ls_queued_bytes(change).data, size);
+        player->sealed_change = change->number;
+        ls_queue_pop(&player->changes);
+    }
+    if (!memcmp(player->wanted, player->sealed, size))
+        return;
+    memcpy(player->sealed, player->wanted, size);
+    ls_input input = {.kind = LS_INPUT_HELD, .player = seat, .value = {player->sealed, size}};
+    LS_ASSERT(ls_inputs_add(inputs, &input, NULL));
+}
+
+bool ls_player_inputs_seal(ls_player_inputs *player, ls_player seat, uint64_t tick,
+                           uint32_t order_budget, ls_inputs *inputs) {
+    if (player->schema->input)
+        seal_held(player, seat, tick, inputs);
+    size_t bytes = 0;
+    const ls_queued *order;
+    for (uint32_t taken = 0; (order = ls_queue_first(&player->orders)) && order->when <= tick;
+         taken++) {
+        if (taken == order_budget || bytes >= ORDER_BYTES_PER_TICK)
+            return false;
+        ls_input input = {LS_INPUT_ORDER, seat, (uint16_t)order->kind, order->number,
+                          ls_queued_bytes(order)};
+        LS_ASSERT(ls_inputs_add(inputs, &input, NULL));
+        bytes += order->size;
+        player->sealed_order = order->number;
+        ls_queue_pop(&player->orders);
+    }
+    return true;
+}

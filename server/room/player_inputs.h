@@ -1,0 +1,43 @@
+// What one player has sent and the match has not yet sealed.
+#ifndef LS_ROOM_PLAYER_INPUTS_H
+#define LS_ROOM_PLAYER_INPUTS_H
+
+#include "message/datagram.h"
+#include "message/message.h"
+#include "message/queue.h"
+#include "schema/input_list.h"
+
+typedef struct ls_player_inputs {
+    const ls_schema *schema;
+    ls_record_queue changes, orders; // `number` is the sequence, and `when` the tick.
+    uint64_t newest_change, sealed_change, newest_order, sealed_order;
+    uint64_t through_tick, promised_order; // The client's word that its input is complete.
+    uint8_t wanted[LS_MAX_HELD_BYTES], sealed[LS_MAX_HELD_BYTES];
+} ls_player_inputs;
+
+// The ticks that an input may be aimed at. One aimed outside them is moved inside.
+typedef struct ls_tick_window {
+    uint64_t next, last;
+} ls_tick_window;
+
+// `held` is what the world holds for the seat, or NULL for the defaults.
+void ls_player_inputs_start(ls_player_inputs *player, const ls_schema *schema, const uint8_t *held,
+                            uint64_t last_order);
+// For a lost connection: the held input is let go, and what is unsealed is forgotten, since the
+// client sends it again. Orders may be kept, for a player who leaves. Releases all other memory.
+void ls_player_inputs_release(ls_player_inputs *player, bool keep_orders);
+
+// Adds the number of changes that came after their tick to `*late`.
+bool ls_player_inputs_report(ls_player_inputs *player, const ls_report *report,
+                             ls_tick_window window, uint64_t *late, ls_error *error);
+// An order that was taken before is ignored.
+bool ls_player_inputs_order(ls_player_inputs *player, const ls_message *order,
+                            ls_tick_window window, ls_error *error);
+
+bool ls_player_inputs_complete(const ls_player_inputs *player, uint64_t tick);
+
+// Moves what is due into the list. False if the budget left orders waiting.
+bool ls_player_inputs_seal(ls_player_inputs *player, ls_player seat, uint64_t tick,
+                           uint32_t order_budget, ls_inputs *inputs);
+
+#endif

@@ -1,0 +1,254 @@
+// A room's life, and what its operator may do to it.
+#include "base/text.h"
+#include "room/match.h"
+#include "stream/visibility.h"
+
+#include <zstd.h>
+
+enum { MAX_TICK_RATE_HZ = 1000, MAX_ORDERS_PER_TICK = 256, MIN_BYTES_PER_SECOND = 2000 };
+
+ls_room_options ls_room_defaults(void) {
+    return (ls_room_options){.name = "main",
+                             .players_to_start = 1,
+                             .wait_timeout_ms = 1000,
+                             .seat_hold_ms = 60000,
+                             .empty_timeout_ms = 60000,
+                             .max_spectators = 128,
+                             .bytes_per_second = 2000000 / 8,
+                             .orders_per_tick = 128,
+                             .max_backlog_bytes = 4 << 20};
+}
+
+static bool check_options(const ls_room_options *options, const ls_schema *schema,
+                          ls_error *error) {
+    size_t name_size = strlen(options->name);
+    if (name_size > LS_MAX_ROOM_NAME_BYTES || ls_utf8_prefix(options->name, name_size) != name_size)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a room's name is UTF-8 of at most %d bytes",
+                       LS_MAX_ROOM_NAME_BYTES);
+    if (options->tick_rate_hz > MAX_TICK_RATE_HZ)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the tick rate must be 1 to %d, not %u",
+                       MAX_TICK_RATE_HZ, options->tick_rate_hz);
+    if (options->players_to_start > schema->max_players)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a room cannot wait for %u players: %s seats %u",
+                       options->players_to_start, schema->game, schema->max_players);
+    if (!options->orders_per_tick || options->orders_per_tick > MAX_ORDERS_PER_TICK)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the order budget must be 1 to %d a tick, not %u",
+                       MAX_ORDERS_PER_TICK, options->orders_per_tick);
+    if (options->bytes_per_second < MIN_BYTES_PER_SECOND)
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "the byte budget must be %d a second or more, not %u", MIN_BYTES_PER_SECOND,
+                       options->bytes_per_second);
+    return true;
+}
+
+static ls_room *create(ls_world *world, const ls_room_options *options, uint64_t now_ns,
+                       ls_error *error) {
+    const ls_schema *schema = ls_world_schema(world);
+    if (!check_options(options, schema, error))
+        return NULL;
+    ls_room *room = LS_NEW(ls_room);
+    room->options = *options;
+    ls_copy_fitting(room->name, sizeof room->name, options->name);
+    room->options.name = room->name;
+    if (!options->tick_rate_hz)
+        room->options.tick_rate_hz = schema->tick_rate_hz;
+    room->period_ns = ls_ms_to_ns(1000) / room->options.tick_rate_hz;
+    room->now_ns = room->occupied_ns = now_ns;
+    room->schema = schema;
+    room->hides_state = ls_schema_hides_state(schema);
+    ls_schema_encode(schema, &room->encoded_schema);
+    ls_audience_start(&room->live, room, schema);
+    ls_audience_moved(&room->live, world, ls_world_hash(world));
+    return room;
+}
+
+ls_room *ls_room_create(const ls_game *game, const ls_world_options *world_options,
+                        const ls_room_options *options, uint64_t now_ns, ls_error *error) {
+    ls_world_options defaults = ls_world_defaults();
+    world_options = world_options ? world_options : &defaults;
+    ls_world *world = ls_world_create(game, world_options, error);
+    if (!world)
+        return NULL;
+    ls_room *room = create(world, options, now_ns, error);
+    if (!room) {
+        ls_world_destroy(world);
+        return NULL;
+    }
+    room->match = ls_match_create(room, world);
+    if (options->spectator_delay_ms && options->max_spectators) {
+        room->delay = ls_delay_create(room, game, world_options, error);
+        if (!room->delay) {
+            ls_room_destroy(room);
+            return NULL;
+        }
+    }
+    if (room->live.tick) {
+        room->live.phase = LS_PHASE_RUNNING;
+        if (room->delay)
+            ls_delay_push_phase(room->delay, LS_PHASE_RUNNING);
+    }
+    return room;
+}
+
+ls_room *ls_room_create_replay(const ls_reel *reel, const ls_room_options *options, uint64_t now_ns,
+                               ls_error *error) {
+    bool verified = false;
+    ls_world *world = reel->go_to(reel->self, reel->first_tick, &verified, error);
+    ls_room *room = world ? create(world, options, now_ns, error) : NULL;
+    if (!room)
+        return NULL;
+    room->replay = ls_room_replay_create(room, reel, world, verified);
+    room->live.phase = LS_PHASE_PAUSED;
+    return room;
+}
+
+void ls_room_record(ls_room *room, const ls_recording_sink *sink) {
+    LS_ASSERT(room->match);
+    ls_match_record(room->match, sink);
+}
+
+void ls_room_destroy(ls_room *room) {
+    if (!room)
+        return;
+    FOR_EACH_GUEST(room, guest) {
+        ls_download_cancel(guest);
+        guest->gone = true;
+    }
+    ls_room_sweep(room);
+    if (room->delay)
+        ls_delay_destroy(room->delay);
+    ls_audience_finish(&room->live);
+    if (room->match)
+        ls_match_destroy(room->match);
+    free(room->replay);
+    ZSTD_freeCCtx(room->compressor);
+    ls_buffer *buffers[] = {&room->encoded_schema, &room->result, &room->message,
+                            &room->datagram,       &room->packed, &room->filtered};
+    for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
+        ls_buffer_free(buffers[i]);
+    ls_secure_wipe(&room->options.resume_key, sizeof room->options.resume_key);
+    free(room);
+}
+
+void ls_room_set_phase(ls_room *room, ls_phase phase) {
+    ls_audience_set_phase(&room->live, phase);
+    if (room->delay)
+        ls_delay_push_phase(room->delay, phase);
+    ls_room_event event = {LS_ROOM_PHASE, .player = LS_NO_SEAT, .tick = room->live.tick,
+                           .text = room->reason};
+    ls_room_tell_host(room, NULL, event);
+}
+
+static bool is_over(const ls_room *room) {
+    return room->live.phase == LS_PHASE_ENDED || room->totals.finished;
+}
+
+void ls_room_fail(ls_room *room, const ls_error *error) {
+    room->totals.failed = room->totals.finished = true;
+    room->live.world = NULL;
+    ls_copy_fitting(room->reason, sizeof room->reason, error->message);
+    // The cause may quote hidden state, so it is for the operator alone.
+    ls_room_close_all(room, LS_BYE_OTHER, "the match has stopped: the game failed on the server");
+    ls_room_set_phase(room, LS_PHASE_ENDED);
+}
+
+void ls_room_end(ls_room *room, const char *reason, uint64_t now_ns) {
+    room->now_ns = ls_max_u64(room->now_ns, now_ns);
+    if (is_over(room))
+        return;
+    ls_error error;
+    if (room->match && !ls_world_result(room->match->world, &room->result, &error)) {
+        room->result.size = 0;
+        ls_room_fail(room, &error);
+        return;
+    }
+    ls_copy_fitting(room->reason, sizeof room->reason, reason ? reason : "the operator ended it");
+    ls_room_set_phase(room, LS_PHASE_ENDED);
+}
+
+void ls_room_suspend(ls_room *room, const char *reason) {
+    room->totals.finished = true;
+    if (room->live.phase == LS_PHASE_ENDED)
+        ls_room_close_all(room, LS_BYE_ENDED, room->reason);
+    else
+        ls_room_close_all(room, LS_BYE_UNAVAILABLE, reason ? reason : "the server is restarting");
+}
+
+uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {
+    room->now_ns = ls_max_u64(room->now_ns, now_ns);
+    if (room->totals.finished)
+        return UINT64_MAX;
+    if (ls_guest_present(room->guests))
+        room->occupied_ns = room->now_ns;
+    else if (room->options.empty_timeout_ms &&
+             room->now_ns - room->occupied_ns >= ls_ms_to_ns(room->options.empty_timeout_ms))
+        ls_room_end(room, "nobody was in the room", now_ns);
+    uint64_t next_ns = UINT64_MAX;
+    if (!is_over(room))
+        next_ns =
+            room->match ? ls_match_advance(room->match) : ls_room_replay_advance(room->replay);
+    if (room->delay)
+        next_ns = ls_min_u64(next_ns, ls_delay_advance(room->delay));
+    next_ns = ls_min_u64(next_ns, ls_audience_refresh(&room->live));
+    ls_room_sweep(room);
+    room->totals.finished |= room->live.phase == LS_PHASE_ENDED && !room->guests;
+    return room->totals.finished ? UINT64_MAX : next_ns;
+}
+
+static bool check_live(const ls_room *room, ls_error *error) {
+    if (!room->match)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the room is a replay");
+    return !is_over(room) || LS_FAIL(error, LS_ERROR_INVALID, "the match has ended");
+}
+
+bool ls_room_pause(ls_room *room, bool paused, uint64_t now_ns, ls_error *error) {
+    room->now_ns = ls_max_u64(room->now_ns, now_ns);
+    if (!check_live(room, error))
+        return false;
+    if (room->live.phase == LS_PHASE_WAITING)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the match has not started");
+    if (paused != (room->live.phase == LS_PHASE_PAUSED)) {
+        ls_match_restart_clock(room->match);
+        ls_room_set_phase(room, paused ? LS_PHASE_PAUSED : LS_PHASE_RUNNING);
+    }
+    return true;
+}
+
+bool ls_room_kick(ls_room *room, ls_player player, const char *reason, ls_error *error) {
+    if (!check_live(room, error))
+        return false;
+    const ls_occupant *seat = player < room->match->seat_count ? &room->match->seats[player] : NULL;
+    if (!seat || seat->tenure == LS_TENURE_FREE || seat->tenure == LS_TENURE_LEAVING)
+        return LS_FAIL(error, LS_ERROR_INVALID, "seat %u is empty", player);
+    reason = reason && *reason ? reason : "the operator removed the player";
+    if (seat->guest)
+        ls_guest_close(seat->guest, LS_BYE_KICKED, reason);
+    else
+        ls_seats_give_up(room->match, player, false, reason);
+    return true;
+}
+
+bool ls_room_set(ls_room *room, const char *key, const char *text, ls_error *error) {
+    return check_live(room, error) && ls_match_set(room->match, key, text, error);
+}
+
+ls_room_status ls_room_get_status(const ls_room *room) {
+    ls_room_status status = room->totals;
+    status.phase = room->live.phase;
+    status.tick = room->live.tick;
+    status.hash = room->live.hash;
+    status.tick_rate_hz = room->options.tick_rate_hz;
+    status.seats = room->match ? ls_seats_taken(room->match) : 0;
+    status.entities = room->live.world ? ls_world_count(room->live.world, NULL) : 0;
+    status.reason = room->reason;
+    status.result = room->result.size ? (const char *)room->result.data : "";
+    for (const ls_guest *guest = room->guests; guest; guest = guest->next) {
+        status.players += !guest->gone && guest->player != LS_NO_SEAT;
+        status.spectators += !guest->gone && guest->player == LS_NO_SEAT;
+        if (guest->sender)
+            status.view_mismatches += ls_sender_statistics(guest->sender).repairs;
+    }
+    return status;
+}
+
+ls_world *ls_room_world(const ls_room *room) { return room->live.world; }
