@@ -34,7 +34,7 @@ static bool parse_header(ls_recording_reader *reader, ls_reader *bytes, ls_error
     header->started_unix_s = ls_read_u64(bytes);
     header->tick_rate_hz = ls_read_u32(bytes);
     uint8_t policy = ls_read_u8(bytes);
-    ls_bytes room = ls_read_blob(bytes, LS_MAX_ROOM_NAME_BYTES);
+    ls_bytes room = ls_read_blob(bytes, LS_MAX_RECORDED_ROOM_BYTES);
     header->notes = ls_read_blob(bytes, LS_MAX_NOTES_BYTES);
     ls_bytes schema = ls_read_blob(bytes, LS_MAX_RECORD_BYTES);
     if (bytes->failed || policy > LS_POLICY_BEST_EFFORT || !header->tick_rate_hz ||

@@ -20,7 +20,7 @@ struct ls_recording_reader {
     ls_record_window window;
     ls_recording_header header;
     ls_schema *schema;
-    char room[LS_MAX_ROOM_NAME_BYTES + 1];
+    char room[LS_MAX_RECORDED_ROOM_BYTES + 1];
     ls_buffer header_bytes; // The notes and settings point into it.
     uint64_t first_offset;
     ls_input_codec codec;

@@ -42,7 +42,8 @@ void ls_recording_write_header(ls_recording_writer *writer, const ls_recording_h
                                ls_buffer *out) {
     const ls_layout *settings = header->schema->settings;
     const char *room = header->room ? header->room : "";
-    LS_ASSERT(strlen(room) <= LS_MAX_ROOM_NAME_BYTES && header->notes.size <= LS_MAX_NOTES_BYTES);
+    LS_ASSERT(strlen(room) <= LS_MAX_RECORDED_ROOM_BYTES &&
+              header->notes.size <= LS_MAX_NOTES_BYTES);
     ls_buffer *payload = &writer->payload, schema = {0};
     ls_write_u32(payload, LS_RECORDING_VERSION);
     ls_write_u32(payload, LS_SIMULATION_VERSION);

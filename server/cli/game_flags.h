@@ -52,6 +52,10 @@ typedef struct ls_found_game {
 // version wins, and then among the bundled games. A failure leaves `found` all zeros.
 bool ls_find_game(const ls_game_flags *flags, ls_found_game *found, ls_error *error);
 
+// The same for a name that came from a file, and so is never a path. `rules_version` may be NULL.
+bool ls_find_named_game(const ls_game_flags *flags, const char *name, const uint32_t *rules_version,
+                        ls_found_game *found, ls_error *error);
+
 // The game that made a recording or a trace: --game if given, or else the one in --games or bundled
 // with this name, rules version and fingerprint. The error says which version is needed.
 // The name is only compared, and never becomes a path.
@@ -60,6 +64,9 @@ bool ls_find_recorded_game(const ls_game_flags *flags, const ls_schema *recorded
 
 // After its worlds are destroyed. All zeros is fine.
 void ls_found_game_close(ls_found_game *found);
+
+// Starts the threads of --workers, and gives default tuning that uses them.
+ls_pool *ls_start_workers(const ls_game_flags *flags, ls_tuning *tuning, ls_error *error);
 
 // A match's settings in both forms. Both are NULL for a game that has none.
 typedef struct ls_match_settings {

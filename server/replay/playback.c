@@ -280,22 +280,25 @@ const ls_keyframe *ls_keyframe_before(const ls_recording_summary *summary, uint6
     return low ? &summary->keyframes[low - 1] : NULL;
 }
 
+// The keyframe that ends the gap in which `tick` was lost, or NULL.
+static const ls_keyframe *gap_round(const ls_recording_summary *summary, uint64_t tick) {
+    const ls_keyframe *before = ls_keyframe_before(summary, tick);
+    uint32_t next = before ? (uint32_t)(before - summary->keyframes) + 1 : 0;
+    const ls_keyframe *after = next < summary->keyframe_count ? &summary->keyframes[next] : NULL;
+    return after && after->after_gap && tick > after->gap_begins ? after : NULL;
+}
+
 bool ls_recording_holds(const ls_recording_summary *summary, uint64_t tick, ls_error *error) {
     if (!summary->started)
-        return LS_FAIL(error, LS_ERROR_INVALID, "the recording stops before its first tick");
+        return LS_FAIL(error, LS_ERROR_INVALID, "the recording is cut short before its first tick");
     if (tick > summary->tick)
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "there is no tick %" PRIu64 ": the last one is %" PRIu64, tick,
                        summary->tick);
-    const ls_keyframe *before = ls_keyframe_before(summary, tick);
-    uint32_t next = before ? (uint32_t)(before - summary->keyframes) + 1 : 0;
-    if (next == summary->keyframe_count)
-        return true;
-    const ls_keyframe *after = &summary->keyframes[next];
-    return !after->after_gap || tick <= after->gap_begins ||
+    const ls_keyframe *after = gap_round(summary, tick);
+    return !after ||
            LS_FAIL(error, LS_ERROR_INVALID,
-                   "tick %" PRIu64 " is in a gap: those after %" PRIu64 " and before %" PRIu64
-                   " were not recorded",
+                   "tick %" PRIu64 " was lost in the gap between ticks %" PRIu64 " and %" PRIu64,
                    tick, after->gap_begins, after->tick);
 }
 
@@ -310,28 +313,60 @@ static ls_playback_result jump(ls_playback *playback, const ls_keyframe *keyfram
     return enter_mark(playback, true, error);
 }
 
-ls_playback_result ls_playback_seek(ls_playback *playback, uint64_t tick, ls_error *error) {
-    if (!playback->surveyed) {
-        ls_recording_survey(playback->reader, true, &playback->summary, &playback->damage);
-        playback->surveyed = true;
-        playback->placed = playback->event_waits = false;
-    }
+static void survey(ls_playback *playback) {
+    if (playback->surveyed)
+        return;
+    ls_recording_survey(playback->reader, true, &playback->summary, &playback->damage);
+    playback->surveyed = true;
+    playback->placed = playback->event_waits = false;
+}
+
+// Whether stepping is the better way there. The next tick is stepped to even if it has a keyframe,
+// since that checks it.
+static bool is_on_the_way(const ls_playback *playback, const ls_keyframe *keyframe, uint64_t tick) {
+    if (!playback->placed)
+        return false;
+    uint64_t now = ls_world_tick(playback->world);
+    return (now <= tick && (!keyframe || keyframe->tick <= now)) ||
+           (now + 1 == tick && playback->agrees);
+}
+
+static ls_playback_result travel(ls_playback *playback, uint64_t tick, bool past_divergence,
+                                 ls_error *error) {
     if (!ls_recording_holds(&playback->summary, tick, error)) {
         if (playback->damage.status != LS_OK && error)
             *error = playback->damage;
         return LS_PLAYBACK_FAILED;
     }
     const ls_keyframe *keyframe = ls_keyframe_before(&playback->summary, tick);
-    uint64_t now = playback->placed ? ls_world_tick(playback->world) : 0;
-    bool on_the_way =
-        playback->placed && playback->agrees && now <= tick && (!keyframe || keyframe->tick <= now);
-    ls_playback_result result = on_the_way ? LS_PLAYBACK_AGREES : jump(playback, keyframe, error);
-    while (result == LS_PLAYBACK_AGREES && ls_world_tick(playback->world) < tick)
-        result = ls_playback_step(playback, error);
-    if (result == LS_PLAYBACK_ENDED ||
-        (result == LS_PLAYBACK_AGREES && ls_world_tick(playback->world) != tick)) {
-        ls_error_set(error, LS_ERROR_INVALID, "tick %" PRIu64 " was not recorded", tick);
-        return LS_PLAYBACK_FAILED;
+    ls_playback_result result = playback->agrees ? LS_PLAYBACK_AGREES : LS_PLAYBACK_DIVERGED;
+    if (!is_on_the_way(playback, keyframe, tick) || !(playback->agrees || past_divergence))
+        result = jump(playback, keyframe, error);
+    while (result == LS_PLAYBACK_AGREES ||
+           (result == LS_PLAYBACK_DIVERGED && past_divergence && playback->placed)) {
+        if (ls_world_tick(playback->world) == tick)
+            return result;
+        result = ls_world_tick(playback->world) < tick ? ls_playback_step(playback, error)
+                                                       : LS_PLAYBACK_ENDED;
     }
-    return result;
+    if (result != LS_PLAYBACK_ENDED)
+        return result;
+    ls_error_set(error, LS_ERROR_INVALID, "tick %" PRIu64 " was not recorded", tick);
+    return LS_PLAYBACK_FAILED;
+}
+
+ls_playback_result ls_playback_seek(ls_playback *playback, uint64_t tick, ls_error *error) {
+    survey(playback);
+    return travel(playback, tick, false, error);
+}
+
+ls_world *ls_playback_show(ls_playback *playback, uint64_t tick, bool *verified, ls_error *error) {
+    survey(playback);
+    const ls_keyframe *after = gap_round(&playback->summary, tick);
+    bool backward = playback->placed && tick < ls_world_tick(playback->world);
+    if (after)
+        tick = backward ? after->gap_begins : after->tick;
+    ls_playback_result result = travel(playback, tick, true, error);
+    *verified = result == LS_PLAYBACK_AGREES;
+    return result != LS_PLAYBACK_FAILED && playback->placed ? playback->world : NULL;
 }

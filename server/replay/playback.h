@@ -33,6 +33,9 @@ void ls_playback_audit(ls_playback *playback);
 ls_playback_result ls_playback_step(ls_playback *playback, ls_error *error);
 // Stops early at a divergence.
 ls_playback_result ls_playback_seek(ls_playback *playback, uint64_t tick, ls_error *error);
+// A seek for a viewer. It goes on past a divergence, and for a tick in a gap gives the far side.
+// NULL if the recording is damaged there or a step fails.
+ls_world *ls_playback_show(ls_playback *playback, uint64_t tick, bool *verified, ls_error *error);
 
 // The same world from the first step or seek on, and NULL before.
 ls_world *ls_playback_world(const ls_playback *playback);

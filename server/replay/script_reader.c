@@ -10,7 +10,6 @@ struct ls_script {
     ls_text_file *file;
     ls_script_header header;
     json_t *header_json; // Or NULL.
-    uint64_t header_line;
     bool decides_jobs;
 
     json_t *line; // The next to apply, or NULL at the end.
@@ -165,7 +164,7 @@ static bool read_first_line(ls_script *script, ls_error *error) {
     if (json_object_get(script->line, "tick") || json_object_get(script->line, "player"))
         return read_tick(script, error) || blame_line(script, error);
     script->header_json = json_incref(script->line);
-    script->header_line = ls_text_file_line(script->file);
+    script->header.line = ls_text_file_line(script->file);
     return (read_header(script, error) || blame_line(script, error)) && next_line(script, error);
 }
 
@@ -198,7 +197,7 @@ bool ls_script_read_settings(const ls_script *script, const ls_schema *schema, u
                              ls_error *error) {
     const json_t *json = json_object_get(script->header_json, "settings");
     return !json || json_is_null(json) || read_settings(schema, json, settings, error) ||
-           ls_text_file_blame(script->file, script->header_line, error);
+           ls_text_file_blame(script->file, script->header.line, error);
 }
 
 void ls_script_begin(ls_script *script, const ls_schema *schema, const uint8_t *settings) {

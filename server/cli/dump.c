@@ -1,0 +1,100 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/viewing.h"
+#include "sim/inspect.h"
+#include "sim/snapshot.h"
+#include "stream/view.h"
+#include <inttypes.h>
+
+typedef struct dump_flags {
+    ls_game_flags shared;
+    uint64_t tick, player;
+    bool as_player;
+} dump_flags;
+
+static bool print_piece(void *data LS_UNUSED, ls_buffer *text) { return ls_print_buffer(text); }
+
+static void print_frame(const dump_flags *flags, const ls_frame *frame, uint64_t hash) {
+    ls_buffer out = {0};
+    if (flags->as_player) {
+        ls_write_format(&out, "{\"tick\":%" PRIu64 ",\"hash\":\"%016" PRIx64 "\",", frame->tick,
+                        hash);
+        ls_frame_write_view_json(frame, (ls_viewer)flags->player, &out);
+        ls_write_text(&out, "}");
+    } else {
+        ls_snapshot_write_json(frame, hash, &out, print_piece, NULL);
+    }
+    ls_write_text(&out, "\n");
+    ls_print_buffer(&out);
+    ls_buffer_free(&out);
+}
+
+static bool dump_keyframe(const dump_flags *flags, ls_viewing *viewing, const ls_keyframe *keyframe,
+                          ls_error *error) {
+    const ls_recording_header *header = viewing->file->header;
+    ls_buffer snapshot = {0};
+    ls_arena arena = {0};
+    ls_frame frame;
+    bool read = ls_recording_load(viewing->file->reader, keyframe, &snapshot, error) &&
+                ls_snapshot_read(header->schema, ls_buffer_bytes(&snapshot), &arena, &frame, error);
+    if (read && header->simulation_version == LS_SIMULATION_VERSION &&
+        ls_frame_hash(&frame) != keyframe->hash)
+        read = LS_FAIL(error, LS_ERROR_GAME,
+                       "the keyframe of tick %" PRIu64 " does not have its recorded hash",
+                       keyframe->tick);
+    if (read)
+        print_frame(flags, &frame, keyframe->hash);
+    ls_arena_free(&arena);
+    ls_buffer_free(&snapshot);
+    return read || ls_viewing_blame(viewing, error);
+}
+
+static bool dump(const dump_flags *flags, ls_viewing *viewing, ls_error *error) {
+    const ls_schema *schema = viewing->file->header->schema;
+    if (flags->as_player && flags->player >= schema->max_players)
+        return LS_FAIL(error, LS_ERROR_INVALID, "--view: the players of %s are 0 to %u",
+                       schema->game, schema->max_players - 1);
+    if (!ls_viewing_holds(viewing, flags->tick, error))
+        return false;
+    const ls_keyframe *keyframe = ls_keyframe_before(&viewing->summary, flags->tick);
+    if (keyframe && keyframe->tick == flags->tick)
+        return dump_keyframe(flags, viewing, keyframe, error);
+    if (!ls_viewing_start(viewing, &flags->shared, error))
+        return false;
+    if (ls_playback_seek(viewing->playback, flags->tick, error) != LS_PLAYBACK_AGREES)
+        return ls_viewing_blame(viewing, error);
+    print_frame(flags, ls_world_frame(ls_playback_world(viewing->playback)),
+                ls_playback_recorded_hash(viewing->playback));
+    return true;
+}
+
+int ls_command_dump(int argc, char **argv) {
+    dump_flags to = {.shared = LS_GAME_FLAG_DEFAULTS};
+    const ls_flag flags[] = {
+        {"tick", "N", "The tick to print; 0 is the start.", .number = &to.tick, .required = true},
+        {"view", "PLAYER", "Filter and quantise it as the player in this seat gets it.",
+         .number = &to.player, .most = LS_MAX_PLAYERS - 1, .given = &to.as_player},
+        LS_GAME_FLAGS(&to.shared),
+        {"json", NULL, "Changes nothing: a dump is one line of JSON.", .on = &to.shared.json},
+        {0}};
+    ls_command_line line = {.command = "lockstep dump",
+                            .synopsis = "FILE",
+                            .summary = "Prints the world at a tick of a recording as JSON. A tick "
+                                       "with a keyframe needs no game code.",
+                            .example = "lockstep dump match.lsrec --tick 450 --view 0",
+                            .flags = flags,
+                            .least_operands = 1,
+                            .most_operands = 1};
+    if (!ls_command_line_parse(&line, argc, argv))
+        return line.exit_status;
+    ls_viewing viewing;
+    ls_error error;
+    bool done =
+        ls_viewing_open(&viewing, line.operands.items[0], &error) && dump(&to, &viewing, &error);
+    ls_viewing_close(&viewing);
+    ls_command_line_free(&line);
+    if (done)
+        return LS_EXIT_DONE;
+    int status = ls_command_failed(&line, &error);
+    return error.status == LS_ERROR_GAME ? LS_EXIT_NO : status;
+}

@@ -1,0 +1,22 @@
+#include "cli/commands.h"
+#include "os/options.h"
+#include <signal.h>
+
+int main(int argc, char **argv) {
+    static const ls_subcommand commands[] = {
+        {"run", "Step a match as fast as it goes, with no network", ls_command_run},
+        {"verify", "Simulate recordings again, and compare every tick", ls_command_verify},
+        {"info", "Say what a recording holds", ls_command_info},
+        {"dump", "Print the world at a tick of a recording", ls_command_dump},
+        {"inputs", "Print a recording's inputs as an input script", ls_command_inputs},
+        {"schedule", "Print a game's systems, in order, with their conflicts", ls_command_schedule},
+        {0}};
+    static const ls_program program = {
+        .name = "lockstep",
+        .summary = "Hosts, records and verifies matches of a deterministic game.",
+        .example = "lockstep run --bots 8 --ticks 900 --record match.lsrec",
+        .commands = commands};
+    // Passing a limit on file size is then a failed write, as a full disk is.
+    (void)signal(SIGXFSZ, SIG_IGN);
+    return ls_program_main(&program, argc, argv);
+}

@@ -1,0 +1,111 @@
+"""`verify` over folders of recordings, across rules versions."""
+
+import json
+import shutil
+import unittest
+from xml.etree import ElementTree
+
+from harness import SANITIZER, Case, module
+
+LEDGER = ("--game", module("ledger"))
+
+
+class Archive(Case):
+    def record(self, name, *flags, game="ledger"):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        flags = ("--bots=3", "--ticks=80", "--keyframe-ticks=30", *flags, "--json")
+        return self.lockstep("run", "--game", module(game), "--record", name, *flags).last["hash"]
+
+    def test_shards_cover_a_tree_once_and_results_keep_their_order(self):
+        names = [f"all/{day}/{number}.lsrec" for day in "ab" for number in range(3)]
+        hashes = {name: self.record(name, "--seed", seed) for seed, name in enumerate(names)}
+        self.write("all/notes.txt", "not a recording")
+        lines = self.lockstep("verify", "all", *LEDGER, "--workers=4", "--json").lines
+        self.assertEqual([(line["file"], line["hash"]) for line in lines], list(hashes.items()))
+        self.assertTrue(all(line["ok"] and line["complete"] for line in lines))
+
+        shards = [
+            self.lockstep("verify", "all", *LEDGER, f"--shard={index}/4", "--json").lines
+            for index in range(4)
+        ]
+        self.assertEqual([len(shard) for shard in shards], [2, 2, 1, 1])
+        self.assertEqual(sorted(line["file"] for shard in shards for line in shard), names)
+        self.assertEqual(self.lockstep("verify", "all", *LEDGER, "--shard=8/9").stdout, "")
+
+    def test_finding_no_recording_is_an_error(self):
+        self.assertIn("no recording", self.lockstep("verify", ".", status=2).stderr)
+
+    def test_a_cut_recording_passes_unless_a_whole_one_is_required(self):
+        self.record("a.lsrec")
+        whole = (self.folder / "a.lsrec").read_bytes()
+        self.write("a.lsrec", whole[: len(whole) * 2 // 3])
+        last = self.lockstep("verify", "a.lsrec", *LEDGER, "--json").last
+        self.assertTrue(last["ok"] and not last["complete"] and 0 < last["ticks"] < 80, last)
+        info = self.lockstep("info", "a.lsrec", "--json").last
+        self.assertEqual((info["ticks"], info["complete"]), (last["ticks"], False))
+        script = self.lockstep("inputs", "a.lsrec").stdout
+        again = self.lockstep("run", *LEDGER, "--inputs=-", "--json", stdin=script).last
+        self.assertEqual(again["hash"], last["hash"])
+        self.lockstep("verify", "a.lsrec", *LEDGER, "--require-complete", status=1)
+
+    def test_after_a_patch_the_archived_module_runs_it_or_its_version_is_named(self):
+        hashes = [self.record("r/1.lsrec"), self.record("r/2.lsrec", game="ledger_patched")]
+        games = self.folder / "games"
+        self.write("games/broken.so", "not a module")
+        shutil.copy(module("ledger_patched"), games / "current.so")
+        for flags in (("--game", module("ledger_patched")), ("--games", games), ()):
+            message = self.lockstep("verify", "r/1.lsrec", *flags, status=2).stderr
+            self.assertIn("needs ledger with rules version 1", message)
+
+        shutil.copy(module("ledger_reshaped"), games / "a-reshaped.so")
+        message = self.lockstep("verify", "r/1.lsrec", "--games", games, status=2).stderr
+        self.assertIn("types changed with no new rules version", message)
+
+        shutil.copy(module("ledger"), games / "archived.so")
+        lines = self.lockstep("verify", "r", "--games", games, "--json").lines
+        self.assertEqual([line["hash"] for line in lines], hashes)
+        flags = ("--games", games, "--game=ledger", "--bots=3", "--ticks=80", "--json")
+        self.assertEqual(self.lockstep("run", *flags).last["hash"], hashes[1])
+
+    def test_a_divergence_gives_its_tick_and_a_trace_that_replaces_no_file(self):
+        script = json.dumps({"tick": 45, "player": 0, "order": "Pay"})
+        flags = ("--inputs=-", "--ticks=60", "--keyframe-ticks=30", "--record=a.lsrec")
+        self.lockstep("run", *LEDGER, *flags, stdin=script)
+        verify = ("verify", "a.lsrec", "--game", module("ledger_unannounced"), "--json")
+        traces = []
+        for flags in ((), (), ("--trace=mine",)):
+            last = self.lockstep(*verify, *flags, status=1).last
+            self.assertEqual((last["ok"], last["tick"], last["ticks"]), (False, 45, 44))
+            traces.append(last["trace"])
+        self.assertEqual(traces, ["a-tick-45.lstrace", "a-tick-45-2.lstrace", "mine"])
+        self.assertIn("--force", self.lockstep(*verify, "--trace=mine", status=2).stderr)
+
+        found = self.lockstep("explain", "mine", *LEDGER, "--json", status=None).last
+        self.assertEqual((found["system"], found["field"]), ("keep_books", "total"))
+
+    def test_junit_tells_failures_from_errors_whatever_the_names(self):
+        self.record('r/<good> & "odd".lsrec', "--bots=0")
+        self.record("r/patched.lsrec", game="ledger_unannounced")
+        self.write("r/torn\x1b.lsrec", "rubbish")
+        result = self.lockstep("verify", "r", *LEDGER, "--junit=report.xml", status=2)
+        self.assertNotIn("\x1b", result.stdout + result.stderr)
+        suite = ElementTree.parse(self.folder / "report.xml").find("testsuite")
+        self.assertEqual([suite.get(key) for key in ("tests", "failures", "errors")], list("311"))
+        self.assertEqual(
+            {case.get("name"): [child.tag for child in case] for case in suite},
+            {
+                'r/<good> & "odd".lsrec': [],
+                "r/patched.lsrec": ["failure"],
+                "r/torn?.lsrec": ["error"],
+            },
+        )
+
+    @unittest.skipIf(SANITIZER, "an hour's match is slow under a sanitizer")
+    def test_an_hour_of_arena_is_small_and_seeks_to_the_hashes_of_straight_play(self):
+        minute = 60 * 30
+        flags = ("--bots=8", "--ticks", 60 * minute, "--workers=1", "--hashes", "--json")
+        hashes = self.lockstep("run", *flags, "--record=hour.lsrec").lines
+        self.assertLess((self.folder / "hour.lsrec").stat().st_size, 8_000_000)
+        for tick in (55 * minute + 899, 5 * minute + 450):
+            dump = self.lockstep("dump", "hour.lsrec", "--tick", tick).last
+            self.assertEqual(dump["hash"], hashes[tick - 1]["hash"])

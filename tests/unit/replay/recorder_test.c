@@ -1,0 +1,297 @@
+// Recording to real files: many at once, on a disk that fills, and again after a crash.
+#include "match.h"
+#include "os/clock.h"
+#include "os/folder.h"
+#include "replay/resume.h"
+#include "replay/retention.h"
+#include "support/scratch.h"
+#include <signal.h>
+#include <sys/resource.h>
+#include <utime.h>
+
+#define PATH "match.lsrec"
+
+static ls_buffer read_whole(const char *path) {
+    ls_buffer bytes = {0};
+    ls_error error;
+    assert_ok(ls_read_file(path, SIZE_MAX, &bytes, &error), error);
+    return bytes;
+}
+
+static ls_verdict verified(const test_match *match, const char *path) {
+    ls_error error;
+    ls_recording_file *file = ls_recording_file_open(path, &error);
+    assert_ok(file, error);
+    ls_verdict verdict;
+    ls_verify(file->reader, match->game, &(ls_verify_options){0}, &verdict);
+    ls_recording_file_close(file);
+    assert_ok(verdict.outcome == LS_VERIFIED, verdict.error);
+    assert_int_equal(verdict.hash, match->hashes[verdict.tick]);
+    return verdict;
+}
+
+static ls_recorder *start(test_match *match, const ls_recorder_options *options) {
+    ls_error error;
+    ls_recorder *recorder = ls_recorder_create(options, &match->header, &error);
+    assert_ok(recorder, error);
+    match_report(match, ls_recorder_sink(recorder));
+    return recorder;
+}
+
+static ls_recorder_health health_of(ls_recorder *recorder) {
+    ls_recorder_health health;
+    ls_recorder_read_health(recorder, &health);
+    return health;
+}
+
+// Writes past this size fail, as on a full disk.
+static void limit_files(rlim_t bytes) {
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
+    limit.rlim_cur = bytes == RLIM_INFINITY ? limit.rlim_max : bytes;
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
+}
+
+static void play_until(test_match *match, ls_recorder *recorder, bool failing) {
+    while (health_of(recorder).failing != failing) {
+        match_play(match, ls_recorder_sink(recorder), ls_world_tick(match->world) + 1);
+        ls_sleep_ns(ls_world_tick(match->world) * 10 * LS_NS_PER_US); // For the scribe.
+    }
+}
+
+TEST(many_matches_share_one_scribe_and_each_tick_is_in_the_file_at_once) {
+    enum { MATCHES = 12 };
+    ls_scribe *scribe = ls_scribe_create(NULL);
+    test_match *matches[MATCHES];
+    ls_recorder *recorders[MATCHES];
+    char paths[MATCHES][32];
+    for (uint32_t i = 0; i < MATCHES; i++) {
+        (void)snprintf(paths[i], sizeof paths[i], "%u.lsrec", i);
+        matches[i] = match_create(1 + i % 4, i % 4 ? 0 : 20000);
+        recorders[i] =
+            start(matches[i], &(ls_recorder_options){scribe, paths[i], 7, .live = i % 2});
+    }
+    for (uint64_t tick = 1; tick <= 30; tick++) {
+        for (uint32_t i = 0; i < MATCHES; i++)
+            match_play(matches[i], ls_recorder_sink(recorders[i]), tick);
+        assert_int_equal(verified(matches[1], paths[1]).tick, tick);
+    }
+    for (uint32_t i = 0; i < MATCHES; i++) {
+        ls_error error;
+        assert_ok(ls_recorder_finish(recorders[i], NULL, &error), error);
+        ls_verdict verdict = verified(matches[i], paths[i]);
+        assert_true(ls_verdict_complete(&verdict) && verdict.tick == 30);
+        match_destroy(matches[i]);
+    }
+    ls_scribe_destroy(scribe);
+}
+
+TEST(a_file_that_exists_or_is_being_written_is_left_alone) {
+    ls_recorder_options options = {ls_scribe_create(NULL), PATH};
+    test_match *match = match_create(1, 0);
+    ls_recorder *recorder = start(match, &options);
+    match_play(match, ls_recorder_sink(recorder), 5);
+
+    ls_error error;
+    ls_resumed resumed;
+    assert_null(ls_recorder_create(&options, &match->header, &error));
+    assert_contains(error.message, "--force");
+    options.overwrite = true;
+    assert_null(ls_recorder_create(&options, &match->header, &error));
+    assert_false(ls_resume_wanted(PATH));
+    assert_false(ls_resume(&options, match->game, match->header.schema, NULL, &resumed, &error));
+    assert_int_equal(error.status, LS_ERROR_REFUSED);
+
+    assert_true(ls_recorder_finish(recorder, NULL, NULL));
+    assert_false(ls_resume_wanted(PATH));
+    assert_false(ls_resume(&options, match->game, match->header.schema, NULL, &resumed, &error));
+    assert_contains(error.message, "has ended");
+    assert_int_equal(verified(match, PATH).tick, 5);
+    match_destroy(match);
+    ls_scribe_destroy(options.scribe);
+}
+
+TEST(a_full_disk_leaves_a_gap_and_harms_nothing_before_it) {
+    ls_recorder_options options = {ls_scribe_create(NULL), PATH, .live = true};
+    test_match *match = match_create(2, 5000);
+    ls_recorder *recorder = start(match, &options);
+    while (!health_of(recorder).keyframes)
+        ls_sleep_ns(LS_NS_PER_MS);
+    limit_files(health_of(recorder).bytes + 1000);
+    play_until(match, recorder, true);
+    uint64_t failed_at = ls_world_tick(match->world);
+    assert_int_equal(verified(match, PATH).tick, failed_at - 1);
+
+    // Now there is room for a gap record, but not for its keyframe.
+    limit_files(health_of(recorder).bytes + 5000);
+    match_play(match, ls_recorder_sink(recorder), failed_at + 40);
+    assert_true(health_of(recorder).failing);
+    assert_contains(health_of(recorder).error.message, PATH);
+
+    limit_files(RLIM_INFINITY);
+    play_until(match, recorder, false);
+    match_play(match, ls_recorder_sink(recorder), ls_world_tick(match->world) + 5);
+    assert_int_equal(health_of(recorder).failures, 1);
+    assert_true(ls_recorder_finish(recorder, NULL, NULL));
+    ls_verdict verdict = verified(match, PATH);
+    assert_true(verdict.closed && !ls_verdict_complete(&verdict) && verdict.gap_count == 1);
+    assert_int_equal(verdict.tick, ls_world_tick(match->world));
+    assert_int_equal(verdict.gaps[0].after, failed_at - 1);
+
+    ls_buffer bytes = read_whole(PATH);
+    ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
+    ls_playback *playback = ls_playback_create(reader, match->game, NULL, NULL);
+    ls_error error;
+    bool agrees = false;
+    assert_int_equal(ls_playback_seek(playback, failed_at, &error), LS_PLAYBACK_FAILED);
+    assert_contains(error.message, "lost in the gap");
+    assert_int_equal(ls_world_tick(ls_playback_show(playback, failed_at, &agrees, NULL)),
+                     verdict.gaps[0].before);
+    // A crash before the gap's keyframe is whole ends the recording at the gap.
+    ls_verdict cut = verify_bytes(match, (ls_bytes){bytes.data, bytes.size * 3 / 4});
+    assert_true(cut.outcome == LS_VERIFIED && cut.tick == failed_at - 1 && !cut.gap_count);
+    ls_playback_destroy(playback);
+    ls_recording_close(reader);
+    ls_buffer_free(&bytes);
+    match_destroy(match);
+    ls_scribe_destroy(options.scribe);
+}
+
+TEST(a_live_match_starts_on_a_full_disk_and_may_end_on_one) {
+    ls_recorder_options options = {ls_scribe_create(NULL), PATH, .live = true};
+    test_match *match = match_create(2, 0);
+    limit_files(10);
+    ls_recorder *recorder = start(match, &options);
+    match_play(match, ls_recorder_sink(recorder), 15);
+    assert_true(health_of(recorder).failing);
+    limit_files(RLIM_INFINITY);
+    play_until(match, recorder, false);
+    limit_files(health_of(recorder).bytes + 500);
+    play_until(match, recorder, true);
+    limit_files(RLIM_INFINITY);
+    assert_false(ls_recorder_finish(recorder, NULL, NULL));
+
+    ls_verdict verdict = verified(match, PATH);
+    assert_true(verdict.closed && verdict.gap_count == 2 && verdict.gaps[0].after == 0);
+    assert_int_equal(verdict.gaps[1].before, ls_world_tick(match->world) + 1);
+    match_destroy(match);
+    ls_scribe_destroy(options.scribe);
+}
+
+// Bots are a function of the state, so a resumed match must end as the unbroken one did.
+static void resume_and_finish(test_match *match, const ls_recorder_options *options, uint64_t ticks,
+                              uint32_t epoch, bool finish) {
+    ls_error error;
+    ls_resumed resumed;
+    ls_verdict before = verified(match, PATH);
+    assert_true(ls_resume_wanted(PATH));
+    assert_ok(ls_resume(options, match->game, match->header.schema, NULL, &resumed, &error), error);
+    assert_int_equal(resumed.tick, before.tick + before.step_pending);
+    assert_int_equal(resumed.epoch, epoch);
+    assert_true(ls_world_restore(match->world, resumed.snapshot.data, resumed.snapshot.size, NULL));
+    ls_buffer_free(&resumed.snapshot);
+    match_report(match, ls_recorder_sink(resumed.recorder));
+    match_play(match, ls_recorder_sink(resumed.recorder), ticks);
+    assert_true(finish ? ls_recorder_finish(resumed.recorder, NULL, NULL)
+                       : ls_recorder_suspend(resumed.recorder, NULL));
+}
+
+TEST(a_match_resumes_from_a_crash_at_any_point_to_the_same_end) {
+    ls_recorder_options options = {ls_scribe_create(NULL), PATH, 4};
+    test_match *match = match_create(8, 0);
+    ls_buffer whole = match_record(match, 9, 4, true);
+    match_play(match, NULL, 14);
+    uint64_t end = match->hashes[14], seed = 3;
+    uint32_t unfinished_steps = 0;
+    for (uint32_t round = 0; round < 30; round++) {
+        ls_bytes cut = {whole.data, whole.size - 1 - draw(&seed, (uint32_t)whole.size * 3 / 4)};
+        ls_verdict before = verify_bytes(match, cut);
+        if (before.outcome != LS_VERIFIED)
+            continue;
+        unfinished_steps += before.step_pending;
+        FILE *file = fopen(PATH, "wb");
+        assert_true(fwrite(cut.data, 1, cut.size, file) == cut.size && fclose(file) == 0);
+        resume_and_finish(match, &options, 11, 1, false);
+        resume_and_finish(match, &options, 14, 2, true);
+        ls_verdict verdict = verified(match, PATH);
+        assert_true(ls_verdict_complete(&verdict));
+        assert_int_equal(verdict.hash, end);
+    }
+    assert_true(unfinished_steps > 0);
+    ls_buffer_free(&whole);
+    match_destroy(match);
+    ls_scribe_destroy(options.scribe);
+}
+
+TEST(a_step_that_crashes_again_is_found_in_a_child_and_set_aside) {
+    ls_recorder_options options = {ls_scribe_create(NULL), PATH};
+    test_match *match = match_create(1, 0);
+    ls_recorder *recorder = start(match, &options);
+    const ls_recording_sink *sink = ls_recorder_sink(recorder);
+    match_play(match, sink, 5);
+    ls_buffer sound = read_whole(PATH);
+    assert_true(ls_write_file("sound.lsrec", sound.data, sound.size, 0, NULL));
+    ls_buffer_free(&sound);
+    assert_true(ls_inputs_settings(match->inputs, LS_VALUE(Terms, .crash_at = 6), NULL));
+    sink->inputs(sink->self, match->inputs);
+    assert_true(ls_recorder_suspend(recorder, NULL));
+    ls_scribe_destroy(options.scribe);
+
+    ls_error error;
+    assert_ok(ls_resume_rehearse("sound.lsrec", match->game, 100, &error), error);
+    assert_false(ls_resume_rehearse(PATH, match->game, 100, &error));
+    assert_int_equal(error.status, LS_ERROR_GAME);
+    assert_contains(error.message, "crashed");
+    ls_buffer path = {0};
+    assert_true(ls_resume_set_aside(PATH, &path, NULL));
+    assert_string_equal((char *)path.data, "match.crashed.lsrec");
+    assert_false(ls_resume_wanted((char *)path.data));
+    assert_true(verified(match, (char *)path.data).step_pending);
+    ls_buffer_free(&path);
+    match_destroy(match);
+}
+
+static void write_aged(const char *path, const ls_buffer *bytes, time_t written) {
+    assert_true(ls_write_file(path, bytes->data, bytes->size, 0, NULL));
+    assert_int_equal(utime(path, &(struct utimbuf){written, written}), 0);
+}
+
+TEST(retention_removes_the_oldest_and_spares_what_is_in_use) {
+    test_match *match = match_create(1, 0);
+    ls_buffer bytes = match_record(match, 5, 0, true);
+    ls_buffer cut = {bytes.data, bytes.size - 1, 0}, foreign = {bytes.data + 1, 10, 0};
+    write_aged("foreign.lsrec", &foreign, 100);
+    write_aged("held.lsrec", &bytes, 100);
+    write_aged("unfinished.lsrec", &cut, 200);
+    write_aged("z-old.lsrec", &bytes, 300);
+    write_aged("a-new.lsrec", &bytes, 900);
+    ls_file *held = ls_file_reopen("held.lsrec", NULL);
+
+    assert_true(ls_retention_apply(&(ls_retention){0}, ".", 1000, NULL));
+    assert_true(ls_path_exists("z-old.lsrec"));
+    assert_true(
+        ls_retention_apply(&(ls_retention){.max_bytes = bytes.size * 7 / 2}, ".", 1000, NULL));
+    assert_false(ls_path_exists("z-old.lsrec"));
+    assert_true(ls_path_exists("unfinished.lsrec") && ls_path_exists("a-new.lsrec"));
+    assert_true(ls_retention_apply(&(ls_retention){.max_age_s = 500}, ".", 1000, NULL));
+    assert_false(ls_path_exists("unfinished.lsrec"));
+    assert_true(ls_path_exists("a-new.lsrec") && ls_path_exists("held.lsrec") &&
+                ls_path_exists("foreign.lsrec"));
+    ls_file_close(held);
+    ls_buffer_free(&bytes);
+    match_destroy(match);
+}
+
+int main(void) {
+    (void)signal(SIGXFSZ, SIG_IGN);
+    const struct CMUnitTest tests[] = {
+        scratch_test(many_matches_share_one_scribe_and_each_tick_is_in_the_file_at_once),
+        scratch_test(a_file_that_exists_or_is_being_written_is_left_alone),
+        scratch_test(a_full_disk_leaves_a_gap_and_harms_nothing_before_it),
+        scratch_test(a_live_match_starts_on_a_full_disk_and_may_end_on_one),
+        scratch_test(a_match_resumes_from_a_crash_at_any_point_to_the_same_end),
+        scratch_test(a_step_that_crashes_again_is_found_in_a_child_and_set_aside),
+        scratch_test(retention_removes_the_oldest_and_spares_what_is_in_use),
+    };
+    return RUN_TESTS(tests);
+}

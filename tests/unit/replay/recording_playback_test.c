@@ -1,0 +1,212 @@
+// What goes into a recording comes out, and any tick can be reached.
+#include "match.h"
+#include "schema/input_list.h"
+#include "schema/values.h"
+
+static void add_random_input(const ls_schema *schema, uint64_t *seed, ls_inputs *inputs) {
+    const ls_layout *order = ls_schema_find(schema, draw(seed, 2) ? "Pay" : "Stamp");
+    const ls_entity entities[] = {UINT64_C(1) << 32, UINT64_C(9) << 32 | 70000};
+    uint8_t value[LS_MAX_INPUT_BYTES];
+    ls_input input = {.player = (ls_player)(draw(seed, 2) ? draw(seed, 3) : draw(seed, 128))};
+    const ls_layout *layout = NULL;
+    input.kind = draw(seed, 2) ? LS_INPUT_HELD : LS_INPUT_JOIN + draw(seed, LS_INPUT_POLICY);
+    if (input.kind == LS_INPUT_JOIN) {
+        input.value = (ls_bytes){(const uint8_t *)"somebody", draw(seed, 9)};
+    } else if (input.kind == LS_INPUT_HELD) {
+        layout = schema->input;
+    } else if (input.kind == LS_INPUT_ORDER) {
+        layout = order;
+        input.subject = order->id;
+        input.number = *seed >> draw(seed, 64);
+    } else if (input.kind != LS_INPUT_LEAVE) {
+        layout = input.kind == LS_INPUT_SETTINGS ? schema->settings : NULL;
+        input.subject = (uint16_t)(layout ? 0 : draw(seed, 3));
+        input.player = 0;
+    }
+    if (layout) {
+        // Few distinct values, so that a seat often holds the same one again.
+        uint64_t value_seed = draw(seed, 2) ? draw(seed, 2) : *seed;
+        ls_value_random(layout, &value_seed, entities, 2, value);
+        input.value = (ls_bytes){value, layout->size};
+    }
+    ls_error error;
+    assert_ok(ls_inputs_add(inputs, &input, &error), error);
+}
+
+static void fill_randomly(ls_inputs *inputs, uint64_t tick) {
+    uint64_t seed = tick;
+    ls_inputs_clear(inputs);
+    // Some ticks are past what a short length holds.
+    for (uint32_t count = draw(&seed, tick % 50 ? 12 : 900); count; count--)
+        add_random_input(ls_inputs_schema(inputs), &seed, inputs);
+}
+
+static void assert_same_inputs(const ls_inputs *a, const ls_inputs *b) {
+    ls_buffer a_bytes = {0}, b_bytes = {0};
+    ls_inputs_encode(a, &a_bytes);
+    ls_inputs_encode(b, &b_bytes);
+    assert_int_equal(a_bytes.size, b_bytes.size);
+    if (a_bytes.size)
+        assert_memory_equal(a_bytes.data, b_bytes.data, a_bytes.size);
+    ls_buffer_free(&a_bytes);
+    ls_buffer_free(&b_bytes);
+}
+
+TEST(random_inputs_read_back_from_the_start_and_from_any_keyframe) {
+    enum { TICKS = 400 };
+    test_match *match = match_create(0, 0);
+    ls_memory_recording *recording = ls_memory_recording_create(&match->header, 64);
+    const ls_recording_sink *sink = ls_memory_recording_sink(recording);
+    for (uint64_t tick = 0; tick <= TICKS; tick++) {
+        fill_randomly(match->inputs, tick);
+        if (tick)
+            sink->inputs(sink->self, match->inputs);
+        if (sink->reached(sink->self, tick, ~tick))
+            sink->keyframe(sink->self, &(ls_buffer){0});
+    }
+    ls_recording_reader *reader = open_bytes(ls_memory_recording_bytes(recording));
+    ls_recording_summary summary;
+    ls_error error;
+    assert_ok(ls_recording_survey(reader, true, &summary, &error), error);
+    assert_int_equal(summary.keyframe_count, 1 + TICKS / 64);
+    for (uint32_t i = 0; i < summary.keyframe_count; i++) {
+        ls_recording_seek(reader, i ? &summary.keyframes[i] : NULL);
+        uint64_t tick = summary.keyframes[i].tick;
+        for (ls_recording_event event = {0}; event.kind != LS_RECORDED_CUT;) {
+            assert_ok(ls_recording_next(reader, &event, &error), error);
+            if (event.kind == LS_RECORDED_HASH)
+                assert_int_equal(event.hash, ~tick);
+            if (event.kind != LS_RECORDED_INPUTS)
+                continue;
+            fill_randomly(match->inputs, ++tick);
+            assert_same_inputs(event.inputs, match->inputs);
+        }
+        assert_int_equal(tick, TICKS);
+    }
+    ls_recording_summary_free(&summary);
+    ls_recording_close(reader);
+    ls_memory_recording_destroy(recording);
+    match_destroy(match);
+}
+
+static ls_world *seek(ls_playback *playback, uint64_t tick) {
+    ls_error error;
+    assert_ok(ls_playback_seek(playback, tick, &error) == LS_PLAYBACK_AGREES, error);
+    assert_int_equal(ls_world_tick(ls_playback_world(playback)), tick);
+    return ls_playback_world(playback);
+}
+
+TEST(seeks_give_the_hashes_of_straight_play_with_or_without_the_index) {
+    for (int closed = 0; closed < 2; closed++) {
+        test_match *match = match_create(3, 20000); // Keyframes of several chunks.
+        ls_buffer bytes = match_record(match, 200, 45, closed);
+        ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
+        ls_playback *playback = ls_playback_create(reader, match->game, NULL, NULL);
+        uint64_t seed = 1;
+        for (int round = 0; round < 30; round++) {
+            uint64_t tick = round < 2 ? (uint64_t)round * 200 : draw(&seed, 201);
+            assert_int_equal(ls_world_hash(seek(playback, tick)), match->hashes[tick]);
+        }
+        ls_error error;
+        assert_int_equal(ls_playback_seek(playback, 201, &error), LS_PLAYBACK_FAILED);
+        assert_contains(error.message, "the last one is 200");
+        ls_playback_destroy(playback);
+        ls_recording_close(reader);
+        ls_buffer_free(&bytes);
+        match_destroy(match);
+    }
+}
+
+TEST(orders_round_a_keyframe_apply_once_after_any_seek) {
+    test_match *match = match_create(0, 0);
+    ls_memory_recording *recording = ls_memory_recording_create(&match->header, 10);
+    const ls_recording_sink *sink = ls_memory_recording_sink(recording);
+    match_report(match, sink);
+    assert_true(ls_inputs_join(match->inputs, 0, NULL, NULL));
+    match_play(match, sink, 8);
+    for (uint32_t tick = 9; tick <= 11; tick++) {
+        assert_true(ls_inputs_order(match->inputs, 0, LS_VALUE(Pay, .amount = tick), NULL));
+        match_play(match, sink, tick);
+    }
+    match_play(match, sink, 13);
+
+    ls_recording_reader *reader = open_bytes(ls_memory_recording_bytes(recording));
+    ls_playback *playback = ls_playback_create(reader, match->game, NULL, NULL);
+    const uint32_t orders_by[] = {[9] = 1, [10] = 2, [11] = 3, [12] = 3};
+    for (uint64_t from = 8; from <= 12; from++) {
+        for (uint64_t to = 8; to <= 12; to++) {
+            seek(playback, from);
+            assert_int_equal(LS_WORLD_SINGLETON(seek(playback, to), Books)->orders, orders_by[to]);
+        }
+    }
+    ls_playback_destroy(playback);
+    ls_recording_close(reader);
+    ls_memory_recording_destroy(recording);
+    match_destroy(match);
+}
+
+TEST(a_keyframe_that_disagrees_with_the_simulation_is_a_divergence) {
+    test_match *match = match_create(2, 0), *other = match_create(1, 0);
+    ls_memory_recording *recording = ls_memory_recording_create(&match->header, 10);
+    const ls_recording_sink *sink = ls_memory_recording_sink(recording);
+    match_report(match, sink);
+    match_play(match, sink, 9);
+    match_play(other, NULL, 10);
+    sink->inputs(sink->self, match->inputs);
+    assert_true(ls_world_step(match->world, match->inputs, NULL));
+    assert_true(sink->reached(sink->self, 10, ls_world_hash(match->world)));
+    ls_buffer snapshot = {0};
+    ls_world_save(other->world, &snapshot);
+    sink->keyframe(sink->self, &snapshot);
+    match_play(match, sink, 12);
+
+    ls_verdict verdict = verify_bytes(match, ls_memory_recording_bytes(recording));
+    assert_int_equal(verdict.outcome, LS_DIVERGED);
+    assert_int_equal(verdict.divergence.kind, LS_DIVERGED_KEYFRAME);
+    assert_int_equal(verdict.divergence.tick, 10);
+
+    ls_recording_reader *reader = open_bytes(ls_memory_recording_bytes(recording));
+    ls_playback *playback = ls_playback_create(reader, match->game, NULL, NULL);
+    assert_int_equal(ls_playback_seek(playback, 11, NULL), LS_PLAYBACK_DIVERGED);
+    ls_playback_destroy(playback);
+    ls_recording_close(reader);
+    ls_memory_recording_destroy(recording);
+    match_destroy(other);
+    match_destroy(match);
+}
+
+TEST(a_viewer_sees_past_a_divergence_and_is_told) {
+    test_match *match = match_create(2, 0);
+    ls_memory_recording *recording = ls_memory_recording_create(&match->header, 10);
+    const ls_recording_sink *sink = ls_memory_recording_sink(recording);
+    match_report(match, sink);
+    match_play(match, sink, 3);
+    ls_value unrecorded = LS_VALUE(Ballast, 1);
+    assert_true(ls_world_spawn(match->world, &unrecorded, 1, NULL));
+    match_play(match, sink, 15);
+
+    ls_recording_reader *reader = open_bytes(ls_memory_recording_bytes(recording));
+    ls_playback *playback = ls_playback_create(reader, match->game, NULL, NULL);
+    for (uint64_t step = 0; step <= 30; step++) {
+        uint64_t tick = step <= 15 ? step : 30 - step;
+        bool verified = false;
+        ls_world *world = ls_playback_show(playback, tick, &verified, NULL);
+        assert_int_equal(ls_world_tick(world), tick);
+        assert_int_equal(verified, tick <= 3 || tick >= 10);
+    }
+    ls_playback_destroy(playback);
+    ls_recording_close(reader);
+    ls_memory_recording_destroy(recording);
+    match_destroy(match);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_inputs_read_back_from_the_start_and_from_any_keyframe),
+        cmocka_unit_test(seeks_give_the_hashes_of_straight_play_with_or_without_the_index),
+        cmocka_unit_test(orders_round_a_keyframe_apply_once_after_any_seek),
+        cmocka_unit_test(a_keyframe_that_disagrees_with_the_simulation_is_a_divergence),
+        cmocka_unit_test(a_viewer_sees_past_a_divergence_and_is_told),
+    };
+    return RUN_TESTS(tests);
+}
