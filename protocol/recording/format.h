@@ -8,7 +8,6 @@
 #define LS_RECORDING_SUFFIX ".lsrec"
 #define LS_MAX_RECORDED_ROOM_BYTES 255
 #define LS_MAX_NOTES_BYTES 4096
-#define LS_MAX_TICK_RATE_HZ 1000
 #define LS_MAX_RESULT_BYTES (1 << 20)
 #define LS_MAX_KEYFRAME_BYTES (UINT32_C(3) << 30)
 // Half a minute at 30 Hz: a small game's seek takes milliseconds, and keyframes stay a small share
