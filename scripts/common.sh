@@ -99,3 +99,12 @@ build() {
     configure "$1"
     build_in "build/$1" "${@:2}"
 }
+
+# Installs package-lock.json into node_modules, unless it is there already.
+need_node_modules() {
+    need node
+    cmp -s package-lock.json node_modules/.installed && return
+    say "Installing the packages of package.json in node_modules"
+    quietly npm ci
+    cp package-lock.json node_modules/.installed
+}

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 source scripts/common.sh
 
-CHECKS=(format includes shell python warnings tidy)
+CHECKS=(format includes shell python web warnings tidy)
 
 # Tracked and new files that match the patterns, each ended by a zero.
 sources() {
@@ -19,6 +19,8 @@ check_python() {
     sources '*.py' | xargs -0 flake8 &&
         sources '*.py' ':!tests/' | xargs -0 mypy --cache-dir build/mypy
 }
+
+check_web() { need_node_modules && node_modules/.bin/eslint && node_modules/.bin/tsc; }
 
 # clang's warnings, on the benchmarks too. The other presets give gcc's.
 check_warnings() { configure clang && build_in build/clang all benchmarks; }

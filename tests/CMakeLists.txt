@@ -21,8 +21,8 @@ string(REGEX MATCH "-fsanitize=(address|thread)" _ "${CMAKE_C_FLAGS}")
 set(LOCKSTEP_SANITIZER "${CMAKE_MATCH_1}")
 
 # lockstep_python_test(<name> [LABELS <label>...] [ENVIRONMENT <key=value>...])
-# The unittest file <name>_test.py, which may import support/harness.py. The label `toolchain`
-# marks a test that runs compilers, which sanitized builds leave out.
+# The unittest file <name>_test.py, which may import support/harness.py. Sanitized builds leave
+# out the labels `toolchain`, for a test that runs compilers, and `browser`.
 function(lockstep_python_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LABELS;ENVIRONMENT")
   add_test(NAME ${name} COMMAND "${LOCKSTEP_PYTHON}" -B -m unittest -v ${name}_test
