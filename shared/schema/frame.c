@@ -30,3 +30,10 @@ bool ls_frame_read_singleton(const ls_frame *frame, const ls_layout *layout, uin
         memcpy(packed, value, layout->size);
     return true;
 }
+
+int ls_frame_table_order(const ls_frame_table *a, const ls_frame_table *b) {
+    for (uint32_t i = 0; i < a->component_count && i < b->component_count; i++)
+        if (a->components[i].layout->id != b->components[i].layout->id)
+            return a->components[i].layout->id - b->components[i].layout->id;
+    return (int)a->component_count - (int)b->component_count;
+}

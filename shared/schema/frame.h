@@ -56,6 +56,10 @@ static inline bool ls_frame_enabled(const ls_frame *frame, const ls_frame_compon
            (ls_frame_u64(frame, component->enabled, row / 64) >> (row % 64) & 1);
 }
 
+// Negative, zero or positive, as `a` comes before `b` in a frame, has its components, or follows
+// it.
+int ls_frame_table_order(const ls_frame_table *a, const ls_frame_table *b);
+
 // Each copies out packed bytes, whichever form the frame has.
 void ls_frame_read_column(const ls_frame *frame, const ls_frame_component *component,
                           uint32_t column, uint32_t first_row, uint32_t rows, uint8_t *packed);

@@ -4,6 +4,7 @@
 #ifndef LS_SCHEMA_JSON_H
 #define LS_SCHEMA_JSON_H
 
+#include "base/reader.h"
 #include "schema/schema.h"
 #include <jansson.h>
 
@@ -26,6 +27,25 @@ bool ls_json_read_value(const ls_layout *layout, const json_t *object, unsigned 
 bool ls_json_read_entity(const json_t *json, ls_entity *entity, ls_error *error);
 // A whole number from 0 to `most`, as a number or a decimal string.
 bool ls_json_read_unsigned(const json_t *json, uint64_t most, uint64_t *value, ls_error *error);
+// The same from a key of an object, and 0 where the key is missing.
+bool ls_json_read_count(const json_t *object, const char *key, uint64_t most, uint64_t *value,
+                        ls_error *error);
+
+typedef struct ls_json_key {
+    const char *name;
+    json_type type; // JSON_TRUE stands for a bool, and JSON_NULL for anything.
+} ls_json_key;
+
+// Whether this is an object that has only these keys, each with a value of its type.
+bool ls_json_check_keys(const json_t *object, const ls_json_key *keys, size_t count,
+                        ls_error *error);
+
+// One record of pending.h: {"kind", "point" or "job", "type", "entity" or "start_tick", "copies",
+// "values": [{"<Type>": {fields}}]}, without what it does not use. Writing takes any bytes.
+void ls_json_write_pending(ls_buffer *out, const ls_schema *schema, ls_reader *pending);
+// Appends the record, unless `out` would pass `most_bytes`. ls_pending_check must follow.
+bool ls_json_read_pending(const ls_schema *schema, const json_t *object, size_t most_bytes,
+                          ls_buffer *out, ls_error *error);
 
 // Sets one field from what a person typed, as in `--set units=500`, with ranges checked. The key
 // may be a dotted path. The text is JSON, or bare for a text field. A refusal changes nothing.

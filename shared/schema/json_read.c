@@ -51,6 +51,46 @@ bool ls_json_read_unsigned(const json_t *json, uint64_t most, uint64_t *value, l
     return true;
 }
 
+bool ls_json_read_count(const json_t *object, const char *key, uint64_t most, uint64_t *value,
+                        ls_error *error) {
+    const json_t *json = json_object_get(object, key);
+    *value = 0;
+    return !json || ls_json_read_unsigned(json, most, value, error) ||
+           LS_FAIL_WITHIN(error, "%s", key);
+}
+
+static bool check_key(const char *name, const json_t *value, const ls_json_key *keys, size_t count,
+                      ls_error *error) {
+    static const char *const expected[] = {
+        [JSON_OBJECT] = "an object",   [JSON_ARRAY] = "an array", [JSON_STRING] = "a string",
+        [JSON_INTEGER] = "an integer", [JSON_REAL] = "a number",  [JSON_TRUE] = "true or false"};
+    ls_suggestion nearest = {.word = name};
+    for (const ls_json_key *key = keys; key < keys + count; key++) {
+        if (!strcmp(key->name, name))
+            return key->type == JSON_NULL ||
+                   key->type == (json_is_boolean(value) ? JSON_TRUE : json_typeof(value)) ||
+                   REFUSE(error, "`%s` must be %s", name, expected[key->type]);
+    }
+    for (size_t i = 0; i < count; i++)
+        ls_suggest(&nearest, keys[i].name);
+    return nearest.best
+               ? REFUSE(error, "the key `%.64s` is unknown; did you mean `%s`?", name, nearest.best)
+               : REFUSE(error, "the key `%.64s` is unknown", name);
+}
+
+bool ls_json_check_keys(const json_t *object, const ls_json_key *keys, size_t count,
+                        ls_error *error) {
+    if (!json_is_object(object))
+        return REFUSE(error, "expected an object");
+    const char *name;
+    json_t *value;
+    json_object_foreach((json_t *)object, name, value) {
+        if (!check_key(name, value, keys, count, error))
+            return false;
+    }
+    return true;
+}
+
 bool ls_json_read_entity(const json_t *json, ls_entity *entity, ls_error *error) {
     const char *text = json_is_string(json) ? json_string_value(json) : "";
     uint64_t index = 0, generation = 0;

@@ -1,0 +1,58 @@
+// A trace: one tick that came out wrong, with the state after each of its stages, in a file that
+// another machine can compare itself with. docs/find-a-desync.md has the format.
+#ifndef LS_REPLAY_TRACE_H
+#define LS_REPLAY_TRACE_H
+
+#include "base/arena.h"
+#include "base/reader.h"
+#include "sim/inspect.h"
+
+#define LS_TRACE_EXTENSION ".lstrace"
+
+// Steps `world`, which is at the last agreed tick, and appends the trace of that step, whether or
+// not it fails. `first_result` is a snapshot of the state that first disagreed, or empty. It keeps
+// a fault that does not happen twice.
+bool ls_trace_step(ls_world *world, const ls_inputs *inputs, uint64_t recorded_hash,
+                   ls_bytes first_result, ls_buffer *out, ls_error *error);
+
+// Appends the trace of a state that is not the recording's snapshot of the same tick: the start
+// state, or a keyframe.
+bool ls_trace_state(ls_world *world, ls_bytes recorded_snapshot, uint64_t recorded_hash,
+                    ls_buffer *out, ls_error *error);
+
+// ---- Reading.
+
+typedef enum ls_trace_kind { LS_TRACE_STEP = 1, LS_TRACE_STATE } ls_trace_kind;
+
+typedef struct ls_trace_stage {
+    ls_stage_kind kind;
+    uint32_t substep;
+    char name[LS_MAX_NAME_BYTES + 1];
+    ls_bytes patch; // From the state before it. Empty if it changed nothing.
+} ls_trace_stage;
+
+// It points into the bytes that it was read from.
+typedef struct ls_trace {
+    ls_trace_kind kind;
+    ls_schema *schema;
+    char build[512];   // The compiler, flags and CPU that wrote it.
+    char failure[512]; // Why the step failed there, or empty.
+    uint64_t tick, recorded_hash;
+    uint64_t hash;   // The state's, or what the traced step gave.
+    ls_bytes inputs; // Encoded.
+    ls_bytes state;  // A patch from nothing: before the step, or the state that disagreed.
+    uint32_t stage_count;
+    ls_trace_stage *stages;
+    ls_bytes other; // A patch from the last state: the first result or the recording's snapshot.
+} ls_trace;
+
+// Free the trace whatever this returns.
+bool ls_trace_read(ls_bytes bytes, ls_trace *trace, ls_error *error);
+void ls_trace_free(ls_trace *trace);
+// Replaces the snapshot in `state` by the one that the patch makes of it.
+bool ls_trace_apply(ls_bytes patch, ls_buffer *state, ls_error *error);
+
+// This program's version, compiler, flags and CPU, and the vector path that the world uses.
+void ls_describe_build(const ls_world *world, char *text, size_t size);
+
+#endif
