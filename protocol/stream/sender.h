@@ -37,7 +37,7 @@ void ls_sender_destroy(ls_sender *sender);
 // Emits one update, and returns how many datagrams it took: at least one, unless the budget is
 // overspent. Losses are found and made good only by later updates, so while a room is paused or
 // has just ended, go on passing its last view until the sender is settled.
-uint32_t ls_sender_update(ls_sender *sender, const ls_view *view, const ls_send_options *options);
+uint32_t ls_sender_update(ls_sender *sender, const ls_views *view, const ls_send_options *options);
 
 // Takes what ls_mirror_write_ack wrote; it may be lost, repeated or late. False if malformed.
 bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error);

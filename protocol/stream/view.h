@@ -13,22 +13,22 @@ typedef uint32_t ls_viewer;
 
 // One for a room. The schema must outlive it, and it must outlive its views and senders.
 typedef struct ls_stream ls_stream;
-// One tick, for every viewer. It does not point into the frame, and shares what has not changed
-// with the view before it, so a queue of them may serve delayed spectators.
-typedef struct ls_view ls_view;
+// The views of one tick, for every viewer. It does not point into the frame, and shares what has
+// not changed with the view before it, so a queue of them may serve delayed spectators.
+typedef struct ls_views ls_views;
 
 ls_stream *ls_stream_create(const ls_schema *schema);
 void ls_stream_destroy(ls_stream *stream);
 
 // Frames may come in any order of ticks, as when a replay seeks. Release the result.
-ls_view *ls_stream_capture(ls_stream *stream, const ls_frame *frame);
-ls_view *ls_view_retain(ls_view *view);
-void ls_view_release(ls_view *view); // NULL is allowed.
-uint64_t ls_view_tick(const ls_view *view);
+ls_views *ls_stream_capture(ls_stream *stream, const ls_frame *frame);
+ls_views *ls_views_retain(ls_views *view);
+void ls_views_release(ls_views *view); // NULL is allowed.
+uint64_t ls_views_tick(const ls_views *view);
 
 // Appends `"entities":[...],"singletons":{...},"seats":[...]`, with no braces around them.
 // Entities come by rising slot, and fields that the viewer does not get are left out.
-void ls_view_write_json(const ls_view *view, ls_viewer viewer, ls_buffer *out);
+void ls_views_write_json(const ls_views *view, ls_viewer viewer, ls_buffer *out);
 
 // The same for a frame that is looked at once, as in `dump --view`.
 void ls_frame_write_view_json(const ls_frame *frame, ls_viewer viewer, ls_buffer *out);

@@ -20,7 +20,7 @@ void ls_audience_start(ls_room_audience *audience, ls_room *room, const ls_schem
 }
 
 void ls_audience_finish(ls_room_audience *audience) {
-    ls_view_release(audience->scene);
+    ls_views_release(audience->scene);
     ls_stream_destroy(audience->stream);
     ls_inspector_destroy(audience->inspector);
 }
@@ -49,10 +49,10 @@ ls_viewer ls_viewer_of_sight(int32_t sight) {
                                       : (ls_viewer)sight;
 }
 
-static const ls_view *scene_of(ls_room_audience *audience) {
+static const ls_views *scene_of(ls_room_audience *audience) {
     if (audience->scene_is_stale && audience->world) {
-        ls_view *scene = ls_stream_capture(audience->stream, ls_world_frame(audience->world));
-        ls_view_release(audience->scene);
+        ls_views *scene = ls_stream_capture(audience->stream, ls_world_frame(audience->world));
+        ls_views_release(audience->scene);
         audience->scene = scene;
         audience->scene_is_stale = false;
     }
@@ -79,7 +79,7 @@ static bool is_up_to_date(const ls_guest *guest) {
 }
 
 static void send_state(ls_guest *guest, uint32_t budget_bytes) {
-    const ls_view *scene = scene_of(guest->audience);
+    const ls_views *scene = scene_of(guest->audience);
     if (!scene)
         return;
     ls_send_options options = {.viewer = ls_viewer_of_sight(guest->sight),

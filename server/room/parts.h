@@ -54,7 +54,7 @@ struct ls_room_audience {
     uint64_t tick, hash;
     ls_phase phase;
     ls_stream *stream;
-    ls_view *scene; // Captured when a guest first needs it.
+    ls_views *scene; // Captured when a guest first needs it.
     bool scene_is_stale, refreshed;
     uint64_t shown_ns, ended_ns;
     ls_inspector *inspector;

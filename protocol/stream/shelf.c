@@ -1,0 +1,94 @@
+#include "stream/shelf.h"
+
+#include "base/memory.h"
+#include "stream/mirror.h"
+
+void ls_shelf_destroy(ls_shelf *shelf) {
+    for (uint32_t i = 0; i < shelf->version_count; i++)
+        ls_page_release(shelf->versions[i].page);
+    ls_page_release(shelf->now);
+    free(shelf->versions);
+    free(shelf);
+}
+
+size_t ls_shelf_bytes(const ls_shelf *shelf) {
+    size_t bytes = sizeof *shelf + shelf->version_capacity * sizeof *shelf->versions;
+    return bytes + shelf->version_bytes + (shelf->now ? shelf->now->bytes : 0);
+}
+
+static bool find_base(const ls_shelf *shelf, uint64_t update, uint64_t range, ls_slice *base) {
+    for (uint32_t i = shelf ? shelf->version_count : 0; i-- > 0;) {
+        const ls_received_version *version = &shelf->versions[i];
+        if (version->update == update) {
+            *base = ls_slice_of(version->page, range);
+            return !(range & ~version->covered);
+        }
+    }
+    return false;
+}
+
+bool ls_shelf_predict(const ls_shelf *shelf, uint64_t update, const ls_record_head *head,
+                      ls_prediction *from) {
+    uint64_t range = ls_record_range(head);
+    *from = (ls_prediction){.weight = ls_record_weight(head)};
+    return (!head->age || find_base(shelf, update - head->age, range, &from->base)) &&
+           (!head->gap || find_base(shelf, update - head->age - head->gap, range, &from->older));
+}
+
+static ls_received_version *version_for(ls_shelf *shelf, const ls_state_header *header) {
+    uint32_t at = shelf->version_count;
+    while (at > 0 && shelf->versions[at - 1].update >= header->update)
+        at--;
+    if (at == shelf->version_count || shelf->versions[at].update != header->update) {
+        LS_RESERVE(shelf->versions, shelf->version_capacity, shelf->version_count + 1);
+        memmove(shelf->versions + at + 1, shelf->versions + at,
+                (shelf->version_count++ - at) * sizeof *shelf->versions);
+        shelf->versions[at] = (ls_received_version){.update = header->update, .tick = header->tick};
+    }
+    return &shelf->versions[at];
+}
+
+void ls_shelf_store(ls_shelf *shelf, const ls_state_header *header, const ls_record_head *head,
+                    ls_page *page) {
+    ls_received_version *version = version_for(shelf, header);
+    ls_page *partial = version->page;
+    version->page = ls_page_merge(partial, page, ls_record_range(head));
+    version->covered |= ls_record_range(head);
+    shelf->version_bytes += version->page->bytes;
+    shelf->version_bytes -= partial ? partial->bytes : 0;
+    ls_page_release(partial);
+
+    uint64_t oldest_base = head->depth || !head->age ? 0 : header->update - head->age - head->gap;
+    uint32_t dropped = 0;
+    for (; dropped + 1 < shelf->version_count; dropped++) {
+        const ls_received_version *oldest = &shelf->versions[dropped];
+        bool is_history = oldest[1].update + LS_MIRROR_HISTORY_UPDATES > header->update;
+        if (shelf->version_count - dropped <= LS_PAGE_VERSIONS &&
+            (is_history || oldest->update >= oldest_base))
+            break;
+        shelf->version_bytes -= oldest->page->bytes;
+        ls_page_release(oldest->page);
+    }
+    shelf->version_count -= dropped;
+    memmove(shelf->versions, shelf->versions + dropped,
+            shelf->version_count * sizeof *shelf->versions);
+}
+
+uint64_t ls_shelf_older_rows(const ls_shelf *shelf, uint64_t update, uint64_t range) {
+    for (uint32_t row = 0; update <= shelf->newest_update && row < LS_PAGE_ROWS; row++)
+        if (shelf->row_updates[row] >= update)
+            range &= ~ls_row_bit(row);
+    return range;
+}
+
+void ls_shelf_show(ls_shelf *shelf, uint64_t update, uint64_t range, ls_page *page) {
+    uint64_t rows = ls_shelf_older_rows(shelf, update, range);
+    if (!rows)
+        return;
+    ls_page *before = shelf->now;
+    shelf->now = ls_page_merge(before, page, rows);
+    ls_page_release(before);
+    shelf->newest_update = ls_max_u64(shelf->newest_update, update);
+    while (rows)
+        shelf->row_updates[ls_take_row(&rows)] = update;
+}

@@ -1,0 +1,49 @@
+#include "stream/view.h"
+
+#include "base/memory.h"
+#include "stream/scene.h"
+#include "stream/stream.h"
+
+typedef struct viewed {
+    const ls_views *view;
+    ls_viewer viewer;
+} viewed;
+
+ls_views *ls_views_retain(ls_views *view) {
+    view->references++;
+    return view;
+}
+
+void ls_views_release(ls_views *view) {
+    if (!view || --view->references)
+        return;
+    for (uint32_t i = 0; i < view->page_count; i++)
+        ls_page_release(view->pages[i].page);
+    free(view->pages);
+    free(view->sight.rows);
+    free(view);
+}
+
+uint64_t ls_views_tick(const ls_views *view) { return view->tick; }
+
+static uint64_t seek_page(const void *source, uint64_t key, ls_slice *slice) {
+    const viewed *seen = source;
+    const ls_views *view = seen->view;
+    uint32_t at = ls_seek_key(view->pages, view->page_count, sizeof *view->pages, key);
+    if (at == view->page_count)
+        return LS_NO_KEY;
+    *slice = ls_view_slice(view, view->pages[at].page, seen->viewer);
+    return view->pages[at].key;
+}
+
+void ls_views_write_json(const ls_views *view, ls_viewer viewer, ls_buffer *out) {
+    ls_scene_write_json(&(ls_scene){view->sheets, &(viewed){view, viewer}, seek_page}, out);
+}
+
+void ls_frame_write_view_json(const ls_frame *frame, ls_viewer viewer, ls_buffer *out) {
+    ls_stream *stream = ls_stream_create(frame->schema);
+    ls_views *view = ls_stream_capture(stream, frame);
+    ls_views_write_json(view, viewer, out);
+    ls_views_release(view);
+    ls_stream_destroy(stream);
+}
