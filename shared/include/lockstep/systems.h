@@ -19,7 +19,8 @@
 //   (reduce_with, T, name, merge)       likewise from T's defaults, with an ls_merge_function
 //   (send, T)                           sends the event, diff or notice T
 //   (receive, T, name)                  visits only rows that were sent a T, and gives a T_inbox:
-//                                       the row's own, or in the other forms all that was sent
+//                                       the row's own, or in the other forms all that was sent;
+//                                       with several, rows that were sent any of them
 //   (near, Index)                       asks a spatial index
 // When and how:
 //   (if_singleton, T)  (if_any, query)  runs only while T exists; while the query is not empty

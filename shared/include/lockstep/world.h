@@ -10,7 +10,8 @@
 LS_BEGIN_C
 
 #define LS_MAX_ENTITIES (1u << 26)
-#define LS_MAX_TABLES 65536
+#define LS_MAX_TABLES 65536 // Sets of components that entities have had, in the life of a world.
+#define LS_MAX_TICK_MEGABYTES 16384
 
 // ---- Modules. They are trusted native code: load only paths that the operator gave.
 

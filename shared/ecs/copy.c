@@ -1,0 +1,55 @@
+#include "ecs/copy.h"
+
+#include "base/numbers.h"
+
+#define FOR_EACH_OF_SIZE(size, count, to, from)                                                    \
+    switch (size) {                                                                                \
+        SIZE_CASE(case 1, 1, count, to, from)                                                      \
+        SIZE_CASE(case 2, 2, count, to, from)                                                      \
+        SIZE_CASE(case 4, 4, count, to, from)                                                      \
+        SIZE_CASE(case 8, 8, count, to, from)                                                      \
+        SIZE_CASE(case 64, 64, count, to, from)                                                    \
+        SIZE_CASE(default, size, count, to, from)                                                  \
+    }
+#define SIZE_CASE(label, known, count, to, from)                                                   \
+    label:                                                                                         \
+    _Pragma("GCC unroll 4") for (size_t i = 0; i < (count); i++) {                                 \
+        const size_t each = known;                                                                 \
+        memcpy(to, from, each);                                                                    \
+    }                                                                                              \
+    break;
+
+void ls_copy_gathered(void *to, const void *from, size_t size, const uint32_t *rows,
+                      uint32_t count) {
+    uint8_t *restrict out = to;
+    const uint8_t *restrict in = from;
+    FOR_EACH_OF_SIZE(size, count, out + i * each, in + rows[i] * each)
+}
+
+void ls_copy_within(void *column, size_t size, const uint32_t *to, const uint32_t *from,
+                    uint32_t count) {
+    uint8_t *values = column;
+    FOR_EACH_OF_SIZE(size, count, values + to[i] * each, values + from[i] * each)
+}
+
+void ls_copy_strided(void *to, const void *from, size_t size, size_t stride, uint32_t count) {
+    uint8_t *restrict out = to;
+    const uint8_t *restrict in = from;
+    if (stride == size) {
+        memcpy(out, in, size * count);
+    } else if (stride) {
+        FOR_EACH_OF_SIZE(size, count, out + i * each, in + i * stride)
+    } else {
+        FOR_EACH_OF_SIZE(size, count, out + i * each, in)
+    }
+}
+
+void ls_put_bits(uint64_t *words, uint32_t first, uint32_t count, bool value) {
+    while (count) {
+        uint32_t shift = first % 64, taken = ls_min_u32(count, 64 - shift);
+        uint64_t bits = UINT64_MAX >> (64 - taken) << shift;
+        words[first / 64] = value ? words[first / 64] | bits : words[first / 64] & ~bits;
+        first += taken;
+        count -= taken;
+    }
+}

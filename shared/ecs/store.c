@@ -1,0 +1,160 @@
+#include "ecs/store.h"
+
+#include "base/memory.h"
+#include "ecs/copy.h"
+#include <lockstep/world.h>
+
+bool ls_store_init(ls_store *store, const ls_schema *schema, uint32_t max_entities,
+                   ls_error *error) {
+    store->schema = schema;
+    store->max_entities = max_entities;
+    store->version = 1;
+    store->entities.generation_leaves.changed = store->entities.free_leaves.changed = true;
+    store->singletons = ls_allocate(schema->type_count, sizeof *store->singletons);
+    for (const ls_layout *layout = schema->types; layout < schema->types + schema->type_count;
+         layout++) {
+        if (layout->role != LS_ROLE_SINGLETON && layout->role != LS_ROLE_SETTINGS)
+            continue;
+        ls_singleton *singleton = &store->singletons[layout->id];
+        singleton->value = ls_allocate_aligned(layout->native_size);
+        ls_leaves_reserve(&singleton->leaves, ls_divide_up(layout->size, LS_SINGLETON_BLOCK_BYTES));
+        if (!(layout->flags & LS_OPTIONAL))
+            memcpy(ls_store_open_singleton(store, layout), layout->native_defaults,
+                   layout->native_size);
+    }
+    return ls_types_init(&store->types, schema, error);
+}
+
+void ls_store_free(ls_store *store) {
+    for (uint32_t i = 0; i < store->table_count; i++)
+        ls_table_destroy(store->tables[i]);
+    for (uint32_t id = 0; store->singletons && id < store->schema->type_count; id++) {
+        free(store->singletons[id].value);
+        ls_leaves_free(&store->singletons[id].leaves);
+    }
+    free(store->singletons);
+    free(store->tables);
+    free(store->ordered);
+    ls_entities_free(&store->entities);
+    ls_types_free(&store->types);
+}
+
+static int compare_types(const ls_table *table, const uint16_t *types, uint32_t count) {
+    for (uint32_t i = 0; i < table->part_count && i < count; i++)
+        if (table->types[i] != types[i])
+            return table->types[i] < types[i] ? -1 : 1;
+    return (table->part_count > count) - (table->part_count < count);
+}
+
+static void insert_table(ls_store *store, ls_table *table, uint32_t order) {
+    if (store->table_count == store->table_capacity) {
+        store->tables = ls_grow(store->tables, &store->table_capacity, store->table_count + 1,
+                                sizeof(ls_table *));
+        store->ordered = ls_resize(store->ordered, store->table_capacity, sizeof(ls_table *));
+    }
+    table->number = store->table_count++;
+    store->tables[table->number] = table;
+    for (uint32_t at = table->number; at > order; at--) {
+        store->ordered[at] = store->ordered[at - 1];
+        store->ordered[at]->order = at;
+    }
+    store->ordered[order] = table;
+    table->order = order;
+}
+
+ls_table *ls_store_table(ls_store *store, const uint16_t *types, uint32_t count, ls_error *error) {
+    uint32_t low = 0, high = store->table_count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        int comparison = compare_types(store->ordered[middle], types, count);
+        if (!comparison)
+            return store->ordered[middle];
+        if (comparison < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (store->table_count == LS_MAX_TABLES) {
+        ls_error_set(error, LS_ERROR_LIMIT,
+                     "entities have had more than %d different sets of components; make tags "
+                     "that come and go enableable",
+                     LS_MAX_TABLES);
+        return NULL;
+    }
+    ls_table *table = ls_table_create(store->schema, types, count);
+    insert_table(store, table, low);
+    return table;
+}
+
+ls_table *ls_store_neighbour(ls_store *store, ls_table *table, uint16_t type, ls_error *error) {
+    for (uint32_t i = 0; i < table->edge_count; i++)
+        if (table->edges[i].type == type)
+            return table->edges[i].table;
+    uint16_t types[LS_MAX_TYPES];
+    uint32_t count = 0;
+    for (uint32_t id = 0; id < store->schema->type_count; id++)
+        if ((table->part_of[id] != 0) != (id == type))
+            types[count++] = (uint16_t)id;
+    ls_table *neighbour = ls_store_table(store, types, count, error);
+    if (neighbour) {
+        LS_RESERVE(table->edges, table->edge_capacity, table->edge_count + 1);
+        table->edges[table->edge_count++] = (ls_edge){type, neighbour};
+    }
+    return neighbour;
+}
+
+bool ls_store_has(const ls_store *store, ls_entity entity, const ls_layout *layout,
+                  bool even_disabled) {
+    const ls_location *at = ls_entities_find(&store->entities, entity);
+    const ls_implementers *list = &store->types.implementers[layout->id];
+    for (uint32_t i = 0; at && i < list->count; i++) {
+        const ls_table *table = store->tables[at->table];
+        const ls_part *part = ls_table_part(table, list->items[i].layout->id);
+        if (part && (even_disabled || !part->enabled_column ||
+                     ls_bit(table->columns[part->enabled_column], at->row)))
+            return true;
+    }
+    return false;
+}
+
+uint32_t ls_store_count(const ls_store *store, const ls_layout *layout) {
+    const ls_implementers *list = &store->types.implementers[layout->id];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        for (uint32_t number = 0; number < store->table_count; number++)
+            if (store->tables[number]->part_of[list->items[i].layout->id])
+                count += store->tables[number]->rows;
+    return count;
+}
+
+uint32_t ls_store_list_tables(const ls_store *store, const ls_layout *layout, ls_table_info *tables,
+                              uint32_t room) {
+    const ls_implementers *list = &store->types.implementers[layout->id];
+    uint32_t count = 0;
+    for (uint32_t order = 0; order < store->table_count; order++) {
+        const ls_table *table = store->ordered[order];
+        for (uint32_t i = 0; table->rows && i < list->count; i++) {
+            const ls_layout *component = list->items[i].layout;
+            if (table->part_of[component->id] && count++ < room)
+                tables[count - 1] = (ls_table_info){component->type, table->descriptors,
+                                                    table->part_count, table->rows};
+        }
+    }
+    return count;
+}
+
+bool ls_store_get(const ls_store *store, ls_entity entity, const ls_layout *layout, void *value) {
+    const ls_location *at = ls_entities_find(&store->entities, entity);
+    const ls_part *part = at ? ls_table_part(store->tables[at->table], layout->id) : NULL;
+    if (part)
+        ls_table_load(store->tables[at->table], part, at->row, value);
+    return part != NULL;
+}
+
+bool ls_store_put(ls_store *store, ls_entity entity, const ls_layout *layout, const void *value) {
+    const ls_location *at = ls_entities_find(&store->entities, entity);
+    const ls_part *part = at ? ls_table_part(store->tables[at->table], layout->id) : NULL;
+    if (part)
+        ls_table_store(store->tables[at->table], part, at->row, value);
+    return part != NULL;
+}

@@ -1,0 +1,141 @@
+#include "ecs/table.h"
+
+#include "base/memory.h"
+#include "ecs/copy.h"
+
+enum { FIRST_CAPACITY = 16, STAGGERED_ROWS = 1024 };
+
+static void lay_out_columns(ls_table *table) {
+    table->columns = ls_allocate(table->column_count, sizeof *table->columns);
+    table->strides = ls_allocate(table->column_count, sizeof *table->strides);
+    table->fields = ls_allocate(table->column_count, sizeof(const ls_column *));
+    table->strides[0] = sizeof(ls_entity);
+    uint32_t column = 1, bits = table->value_column_count;
+    for (ls_part *part = table->parts; part < table->parts + table->part_count; part++) {
+        part->first_column = column;
+        part->enabled_column = part->layout->flags & LS_ENABLEABLE ? bits++ : 0;
+        for (uint32_t i = 0; i < part->layout->column_count; i++, column++) {
+            table->fields[column] = &part->layout->columns[i];
+            table->strides[column] = part->layout->columns[i].native_size;
+        }
+    }
+}
+
+ls_table *ls_table_create(const ls_schema *schema, const uint16_t *types, uint32_t type_count) {
+    ls_table *table = LS_NEW(ls_table);
+    table->part_count = type_count;
+    table->types = ls_allocate(type_count, sizeof *table->types);
+    table->part_of = ls_allocate(schema->type_count, sizeof *table->part_of);
+    table->parts = ls_allocate(type_count, sizeof *table->parts);
+    table->descriptors = ls_allocate(type_count, sizeof(const ls_type *));
+    table->value_column_count = 1;
+    for (uint32_t i = 0; i < type_count; i++) {
+        const ls_layout *layout = &schema->types[types[i]];
+        table->types[i] = types[i];
+        table->part_of[types[i]] = (uint16_t)(i + 1);
+        table->parts[i].layout = layout;
+        table->descriptors[i] = layout->type;
+        table->content |= layout->content;
+        table->value_column_count += layout->column_count;
+        table->column_count += (layout->flags & LS_ENABLEABLE) != 0;
+    }
+    table->column_count += table->value_column_count;
+    lay_out_columns(table);
+    return table;
+}
+
+// Large allocations all start at one offset in a page, so a loop over many columns would crowd
+// into a few cache sets.
+static size_t stagger(uint32_t column, uint32_t capacity) {
+    return capacity < STAGGERED_ROWS ? 0 : (size_t)(column * 5 % 64) * LS_CACHE_LINE;
+}
+
+static void free_column(ls_table *table, uint32_t column) {
+    if (table->columns[column])
+        free((uint8_t *)table->columns[column] - stagger(column, table->capacity));
+}
+
+void ls_table_destroy(ls_table *table) {
+    for (uint32_t column = 0; column < table->column_count; column++)
+        free_column(table, column);
+    ls_leaves_free(&table->leaves);
+    free(table->types);
+    free(table->part_of);
+    free(table->parts);
+    free(table->descriptors);
+    free(table->columns);
+    free(table->strides);
+    free(table->fields);
+    free(table->holes);
+    free(table->edges);
+    free(table);
+}
+
+static size_t bitmap_bytes(uint32_t rows) { return (size_t)ls_divide_up(rows, 64) * 8; }
+
+static size_t column_bytes(const ls_table *table, uint32_t column, uint32_t rows) {
+    if (column >= table->value_column_count)
+        return bitmap_bytes(rows);
+    uint64_t bytes = (uint64_t)rows * table->strides[column];
+    return (size_t)ls_min_u64(bytes, SIZE_MAX / 2 + 1); // Too much on a 32-bit machine: abort.
+}
+
+void ls_table_grow(ls_table *table, uint32_t rows) {
+    uint32_t capacity = ls_max_u32(ls_max_u32(rows, FIRST_CAPACITY), table->capacity * 2);
+    for (uint32_t column = 0; column < table->column_count; column++) {
+        size_t offset = stagger(column, capacity), bytes = column_bytes(table, column, capacity);
+        uint8_t *grown = (uint8_t *)ls_allocate_aligned(offset + bytes) + offset;
+        if (column >= table->value_column_count)
+            memset(grown, 0, bytes);
+        if (table->rows)
+            memcpy(grown, table->columns[column], column_bytes(table, column, table->rows));
+        free_column(table, column);
+        table->columns[column] = grown;
+    }
+    size_t had = bitmap_bytes(table->capacity), needed = bitmap_bytes(capacity);
+    table->holes = ls_resize(table->holes, needed, 1);
+    memset((uint8_t *)table->holes + had, 0, needed - had);
+    ls_leaves_reserve(&table->leaves,
+                      (size_t)ls_divide_up(capacity, LS_BLOCK_ROWS) * table->column_count);
+    table->capacity = capacity;
+}
+
+void ls_table_truncate(ls_table *table, uint32_t rows) {
+    if (rows == table->rows)
+        return;
+    for (uint32_t column = table->value_column_count; column < table->column_count; column++)
+        ls_put_bits(table->columns[column], rows, table->rows - rows, false);
+    ls_table_touch_rows(table, rows, 1);
+    table->rows = rows;
+}
+
+void ls_table_load(const ls_table *table, const ls_part *part, uint32_t row, void *value) {
+    const ls_column *field = part->layout->columns;
+    void *const *columns = table->columns + part->first_column;
+    for (uint32_t i = 0, count = part->layout->column_count; i < count; i++, field++)
+        ls_copy_value((uint8_t *)value + field->native_offset,
+                      (const uint8_t *)columns[i] + (size_t)row * field->native_size,
+                      field->native_size);
+}
+
+void ls_table_store(ls_table *table, const ls_part *part, uint32_t row, const void *value) {
+    const ls_column *field = part->layout->columns;
+    void *const *columns = table->columns + part->first_column;
+    uint8_t *stale = table->leaves.stale + ls_table_leaf(table, part->first_column, row);
+    for (uint32_t i = 0, count = part->layout->column_count; i < count; i++, field++) {
+        ls_copy_value((uint8_t *)columns[i] + (size_t)row * field->native_size,
+                      (const uint8_t *)value + field->native_offset, field->native_size);
+        stale[i] = 1;
+    }
+    table->leaves.changed = true;
+}
+
+void ls_table_fill(ls_table *table, const ls_part *part, uint32_t first, uint32_t count,
+                   const void *values, size_t stride) {
+    for (uint32_t i = 0; i < part->layout->column_count; i++) {
+        const ls_column *field = &part->layout->columns[i];
+        ls_copy_strided(ls_table_cell(table, part->first_column + i, first),
+                        (const uint8_t *)values + field->native_offset, field->native_size, stride,
+                        count);
+    }
+}

@@ -1,0 +1,166 @@
+#include "sim/call.h"
+
+#include "base/memory.h"
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { POISONED_STACK_BYTES = 16384 };
+
+ls_worker *ls_worker_create(ls_world *world) {
+    uint32_t count = (world->schedule.count + LS_HOOKS) * 2;
+    ls_worker *worker = ls_allocate_aligned(sizeof *worker);
+    *worker = (ls_worker){.calls = ls_allocate_aligned(count * sizeof(ls_call)),
+                          .job_scratch = ls_allocate_aligned(world->schedule.job_scratch_bytes)};
+    for (uint32_t i = 0; i < count; i++) {
+        ls_scheduled *owner = &world->schedule.systems[i / 2];
+        bool presents = owner->system && owner->group == LS_PRESENTATION;
+        worker->calls[i] =
+            (ls_call){.cx = {.api = &ls_engine_api, .user = presents ? world->user : NULL},
+                      .shortcut.kind = LS_NO_SHORTCUT,
+                      .world = world,
+                      .owner = owner,
+                      .worker = worker};
+    }
+    return worker;
+}
+
+void ls_worker_destroy(ls_worker *worker) {
+    free(worker->calls);
+    free(worker->job_scratch);
+    free(worker);
+}
+
+ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uint32_t number) {
+    LS_ASSERT(worker < world->worker_count);
+    ls_call *call = &world->workers[worker]->calls[owner->place * 2 + (uint32_t)(world->tick & 1)];
+    // Hooks come first, and what waited from the last tick has the key 0.
+    uint64_t place = owner->system ? (uint64_t)world->round * LS_MAX_SYSTEMS + owner->place + 1 : 0;
+    call->key = place << 32 | (number + 1);
+    call->open = true;
+    call->cx.batch = NULL;
+    call->cx.tick = world->tick;
+    call->cx.substep = world->substep;
+    call->cx.plays = 0;
+    call->cx.random_key =
+        ls_mix_in(ls_mix_in(ls_mix_in(ls_mix_in(0, world->seed), world->tick), world->substep),
+                  owner->name_hash);
+    return call;
+}
+
+void ls_call_admit_columns(ls_call *call, const ls_written *written) {
+    for (uint32_t i = 0; i < written->columns.count; i++) {
+        uint32_t column = written->columns.first + i;
+        ls_error error;
+        if (!ls_admit_column(written->columns.component, written->table->fields[column],
+                             ls_table_cell(written->table, column, written->first), written->count,
+                             NULL, &error))
+            ls_call_fail(call, "%s", error.message);
+    }
+}
+
+void ls_call_admit_writes(ls_call *call) {
+    for (; call->written; call->written = call->written->next)
+        ls_call_admit_columns(call, call->written);
+    const ls_store *store = &call->world->store;
+    for (uint32_t id = 0; !call->owner->system && id < store->schema->type_count; id++) {
+        const ls_singleton *singleton = &store->singletons[id];
+        ls_error error;
+        if (singleton->exists && singleton->leaves.changed &&
+            !ls_admit_value(&store->schema->types[id], singleton->value, NULL, &error))
+            ls_call_fail(call, "%s", error.message);
+    }
+}
+
+void ls_call_close(ls_call *call) {
+    if (LS_UNLIKELY(call->written || !call->owner->system))
+        ls_call_admit_writes(call);
+    if (call->commands.segment)
+        ls_queue_push(&call->world->commands[call->owner->playback],
+                      ls_writer_finish(&call->commands, call->key));
+    if (call->events.segment)
+        ls_queue_push(&call->world->events, ls_writer_finish(&call->events, call->key));
+    call->shortcut.kind = LS_NO_SHORTCUT;
+    call->recipe = NULL;
+    call->spare_cursors = NULL;
+    call->cx.batch = NULL;
+    call->open = false;
+}
+
+bool ls_world_fail(ls_world *world, uint64_t key, ls_status status, const char *subject,
+                   const char *message) {
+    ls_fault *fault = &world->fault;
+    pthread_mutex_lock(&fault->lock);
+    if (!fault->set || key < fault->key) {
+        fault->set = true;
+        fault->key = key;
+        ls_error_set(&fault->error, status, "tick %" PRIu64 "%s%s: %s", world->tick,
+                     *subject ? ", " : "", subject, message);
+    }
+    pthread_mutex_unlock(&fault->lock);
+    return false;
+}
+
+bool ls_call_fail(ls_call *call, const char *format, ...) {
+    ls_error error;
+    va_list arguments;
+    va_start(arguments, format);
+    ls_error_set_list(&error, LS_ERROR_GAME, format, arguments);
+    va_end(arguments);
+    char subject[LS_MAX_NAME_BYTES + 16];
+    (void)snprintf(subject, sizeof subject, "%s `%s`", call->owner->system ? "system" : "hook",
+                   call->owner->name);
+    return ls_world_fail(call->world, call->key, LS_ERROR_GAME, subject, error.message);
+}
+
+// Which batch met the limit depends on timing, as does what went wrong after it: name neither.
+bool ls_world_sound(ls_world *world) {
+    if (LS_UNLIKELY(ls_budget_exceeded(&world->budget))) {
+        ls_error error;
+        ls_error_set(&error, LS_ERROR_LIMIT,
+                     "commands, events, reductions, job data and scratch passed the tick's limit "
+                     "of %zu MB; do less in one tick, or raise max_tick_megabytes",
+                     world->budget.limit >> 20);
+        ls_world_fail(world, 0, LS_ERROR_LIMIT, "", error.message);
+    }
+    return !world->fault.set;
+}
+
+bool ls_call_fail_closed(ls_call *call) {
+    return ls_call_fail(call, "its context was kept and used after the call returned; a context "
+                              "and its command buffer last for one call");
+}
+
+const ls_layout *ls_call_fail_type(ls_call *call, const ls_type *type) {
+    ls_error error;
+    if (call->open && !ls_types_learn(&call->world->store.types, type, &error))
+        ls_call_fail(call, "%s", error.message);
+    return NULL;
+}
+
+bool ls_call_fail_access(ls_call *call, const ls_layout *layout, const char *term) {
+    if (!call->owner->system)
+        return ls_call_fail(call, "this hook may not %s `%s`", term, layout->name);
+    return ls_call_fail(call, "it uses `%s` without declaring that; add (%s, %s) to its terms",
+                        layout->name, term, layout->name);
+}
+
+bool ls_call_expect_role(ls_call *call, const ls_layout *layout, ls_role role) {
+    ls_error error;
+    return ls_expect_role(layout, role, &error) || ls_call_fail(call, "%s", error.message);
+}
+
+void *ls_call_decoy(ls_call *call, const ls_type *type) {
+    ls_worker *worker = call->worker;
+    size_t bytes = type ? ls_min_size(type->size, LS_MAX_VALUE_BYTES) : 0;
+    if (!worker->decoy || bytes > worker->decoy_bytes) {
+        worker->decoy = ls_arena_take_zeroed(&call->world->plans, bytes);
+        worker->decoy_bytes = bytes;
+    }
+    return worker->decoy;
+}
+
+__attribute__((noinline)) void ls_poison_stack(uint8_t byte) {
+    uint8_t stack[POISONED_STACK_BYTES];
+    memset(stack, byte, sizeof stack);
+    __asm__ volatile("" : : "r"(stack) : "memory");
+}

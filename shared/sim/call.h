@@ -1,0 +1,104 @@
+// One call into the game: its context, its command buffer, and the mistakes that it may make.
+#ifndef LS_SIM_CALL_H
+#define LS_SIM_CALL_H
+
+#include "sim/admit.h"
+#include "sim/state.h"
+
+#define LS_NO_SHORTCUT UINT32_MAX
+
+// Columns that a one-shot query handed out for writing, and that need checking afterwards.
+typedef struct ls_written {
+    struct ls_written *next;
+    ls_table *table;
+    ls_column_range columns;
+    uint32_t first, count;
+} ls_written;
+
+// Calls outlive their use, so that a game which keeps a context gets an error and no crash.
+typedef struct ls_call {
+    _Alignas(64) ls_context cx;
+    // A command like the last one needs no checks.
+    struct {
+        uint32_t kind, size;
+        const ls_type *type;
+        const void *defaults;
+    } shortcut;
+    ls_writer commands, events;
+    const ls_recipe *recipe; // Of the last spawn.
+    bool open;
+    uint64_t key;
+    ls_world *world;
+    ls_scheduled *owner;
+    ls_worker *worker;
+    struct ls_one_shot *spare_cursors;
+    ls_written *written;
+    struct ls_job_run *extracting;
+} ls_call;
+
+extern const ls_api ls_engine_api;
+
+ls_worker *ls_worker_create(ls_world *world);
+void ls_worker_destroy(ls_worker *worker);
+
+// `number` orders this call among those of its system.
+ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uint32_t number);
+// Queues its commands and events.
+void ls_call_close(ls_call *call);
+// Checks what the call wrote through one-shot queries and, in a hook, through singletons.
+void ls_call_admit_writes(ls_call *call);
+void ls_call_admit_columns(ls_call *call, const ls_written *written);
+
+// These fail the tick, and return false.
+LS_PRINTF(2, 3) bool ls_call_fail(ls_call *call, const char *format, ...);
+bool ls_world_fail(ls_world *world, uint64_t key, ls_status status, const char *subject,
+                   const char *message);
+// Whether the tick has gone well so far. No other thread may be in the game.
+bool ls_world_sound(ls_world *world);
+
+bool ls_call_fail_closed(ls_call *call);
+
+static inline bool ls_call_is_open(ls_call *call) {
+    return LS_LIKELY(call->open) || ls_call_fail_closed(call);
+}
+
+const ls_layout *ls_call_fail_type(ls_call *call, const ls_type *type);
+
+// NULL, with the tick failed, for a closed call or an unknown type.
+static inline const ls_layout *ls_call_resolve(ls_call *call, const ls_type *type) {
+    const ls_layout *layout =
+        ls_call_is_open(call) ? ls_types_resolve(&call->world->store.types, type, NULL) : NULL;
+    return LS_LIKELY(layout) ? layout : ls_call_fail_type(call, type);
+}
+
+// Whether the owner declared this access. `term` is the one that would grant it.
+bool ls_call_fail_access(ls_call *call, const ls_layout *layout, const char *term);
+
+static inline bool ls_call_may(ls_call *call, const ls_layout *layout, unsigned access,
+                               const char *term) {
+    return LS_LIKELY(call->owner->access[layout->id] & access) ||
+           ls_call_fail_access(call, layout, term);
+}
+
+bool ls_call_expect_role(ls_call *call, const ls_layout *layout, ls_role role);
+void *ls_call_decoy(ls_call *call, const ls_type *type);
+
+// Fills the stack below the caller, if the probe asks for that.
+void ls_poison_stack(uint8_t byte);
+
+static inline void ls_before_game_code(const ls_world *world) {
+    if (LS_UNLIKELY(world->probe.poison))
+        ls_poison_stack(world->probe.poison_byte);
+}
+
+// Members of ls_engine_api that live in other files.
+ls_entity ls_api_spawn(ls_context *cx, const ls_prefab *prefab, const ls_value *values,
+                       uint32_t value_count, uint32_t copies);
+void ls_api_command(ls_context *cx, ls_command command, ls_entity entity, const ls_type *type,
+                    const void *value);
+void ls_api_play_now(ls_context *cx);
+void ls_api_send(ls_context *cx, ls_entity target, const ls_type *type, const void *value);
+bool ls_api_next_batch(ls_cursor *cursor);
+void *ls_api_job_data(ls_context *cx, const ls_type *type, bool shared);
+
+#endif

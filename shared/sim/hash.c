@@ -1,0 +1,143 @@
+// What the hash is, and computing it from every byte of a frame.
+#include "sim/hash.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+uint64_t ls_hash_words(const void *words, size_t size, uint32_t count, bool packed) {
+    if (packed || LS_LITTLE_ENDIAN)
+        return ls_hash(words, size * count);
+    uint8_t swapped[LS_BLOCK_ROWS * 8];
+    for (size_t i = 0; i < count; i++)
+        ls_store_le(swapped + i * size,
+                    size == 8 ? ((const uint64_t *)words)[i] : ((const uint32_t *)words)[i], size);
+    return ls_hash(swapped, size * count);
+}
+
+uint64_t ls_hash_values(const ls_column *field, const void *values, uint32_t rows, bool packed,
+                        ls_buffer *scratch) {
+    size_t size = (size_t)rows * field->size;
+    if (packed || !(field->content & LS_NEEDS_PACKING))
+        return ls_hash(values, size);
+    scratch->size = 0;
+    ls_column_pack(field, values, ls_buffer_extend(scratch, size), rows);
+    return ls_hash(scratch->data, size);
+}
+
+uint64_t ls_hash_singleton(const ls_layout *layout, const void *value, bool packed,
+                           uint64_t *leaves, ls_buffer *scratch) {
+    if (!packed && layout->content & LS_NEEDS_PACKING) {
+        scratch->size = 0;
+        ls_value_pack(layout, value, ls_buffer_extend(scratch, layout->size));
+        value = scratch->data;
+    }
+    size_t count = 0;
+    for (uint32_t at = 0; at < layout->size; at += LS_SINGLETON_BLOCK_BYTES)
+        ls_store_le(&leaves[count++],
+                    ls_hash((const uint8_t *)value + at,
+                            ls_min_u32(layout->size - at, LS_SINGLETON_BLOCK_BYTES)),
+                    8);
+    return ls_hash(leaves, count * sizeof *leaves);
+}
+
+uint64_t ls_hash_seats(const ls_frame *frame, ls_buffer *scratch) {
+    scratch->size = 0;
+    ls_write_u32(scratch, frame->seat_count);
+    for (const ls_seat *seat = frame->seats; seat && seat < frame->seats + frame->seat_count;
+         seat++) {
+        ls_write_u64(scratch, seat->last_order);
+        ls_write_u32(scratch, seat->occupancy);
+        ls_write_u8(scratch, seat->occupied);
+        ls_write_u8(scratch, seat->team);
+        ls_write_blob(scratch, seat->name, strlen(seat->name));
+    }
+    if (frame->schema->input)
+        ls_write_bytes(scratch, frame->held,
+                       (size_t)frame->seat_count * frame->schema->input->size);
+    return ls_hash(scratch->data, scratch->size);
+}
+
+uint64_t ls_hash_root(const ls_frame *frame, ls_buffer *digests) {
+    ls_write_u64(digests, ls_hash(frame->pending.data, frame->pending.size));
+    for (uint32_t id = 0; id < frame->schema->type_count; id++)
+        if (frame->singletons[id])
+            ls_write_u16(digests, (uint16_t)id);
+    ls_write_u16(digests, LS_NO_TYPE);
+    for (uint32_t i = 0; i < frame->table_count; i++) {
+        const ls_frame_table *table = &frame->tables[i];
+        ls_write_u32(digests, table->rows);
+        for (uint32_t part = 0; part < table->component_count; part++)
+            ls_write_u16(digests, table->components[part].layout->id);
+        ls_write_u16(digests, LS_NO_TYPE);
+    }
+    ls_write_u32(digests, frame->table_count);
+    ls_write_u32(digests, frame->slot_count);
+    ls_write_u32(digests, frame->free_count);
+    ls_write_u64(digests, frame->tick);
+    ls_write_u64(digests, frame->seed);
+    ls_write_u8(digests, (uint8_t)(frame->best_effort | frame->ended << 1));
+    return ls_hash(digests->data, digests->size);
+}
+
+static uint64_t digest_slots(const ls_frame *frame, const void *slots, uint32_t count,
+                             ls_buffer *leaves) {
+    leaves->size = 0;
+    for (uint32_t first = 0; first < count; first += LS_BLOCK_ROWS)
+        ls_write_u64(leaves,
+                     ls_hash_words((const uint8_t *)slots + (size_t)first * 4, 4,
+                                   ls_min_u32(count - first, LS_BLOCK_ROWS), frame->packed));
+    return ls_hash(leaves->data, leaves->size);
+}
+
+static void write_block_leaves(const ls_frame *frame, const ls_frame_table *table, size_t first,
+                               ls_buffer *leaves, ls_buffer *scratch) {
+    uint32_t rows = ls_min_u32(table->rows - (uint32_t)first, LS_BLOCK_ROWS);
+    ls_write_u64(leaves, ls_hash_words((const uint8_t *)table->entities + first * 8, 8, rows,
+                                       frame->packed));
+    for (uint32_t i = 0; i < table->component_count; i++) {
+        const ls_frame_component *part = &table->components[i];
+        for (uint32_t column = 0; column < part->layout->column_count; column++) {
+            const ls_column *field = &part->layout->columns[column];
+            size_t offset = first * (frame->packed ? field->size : field->native_size);
+            ls_write_u64(leaves, ls_hash_values(field, (uint8_t *)part->columns[column] + offset,
+                                                rows, frame->packed, scratch));
+        }
+    }
+    for (uint32_t i = 0; i < table->component_count; i++)
+        if (table->components[i].enabled)
+            ls_write_u64(leaves,
+                         ls_hash_words((const uint8_t *)table->components[i].enabled + first / 8, 8,
+                                       ls_divide_up(rows, 64), frame->packed));
+}
+
+uint64_t ls_frame_hash(const ls_frame *frame) {
+    ls_buffer digests = {0}, leaves = {0}, scratch = {0};
+    ls_write_u64(&digests, ls_hash_seats(frame, &scratch));
+    ls_write_u64(&digests, digest_slots(frame, frame->generations, frame->slot_count, &leaves));
+    ls_write_u64(&digests, digest_slots(frame, frame->free_slots, frame->free_count, &leaves));
+    for (uint32_t id = 0; id < frame->schema->type_count; id++) {
+        if (!frame->singletons[id])
+            continue;
+        const ls_layout *layout = &frame->schema->types[id];
+        leaves.size = 0;
+        ls_buffer_reserve(&leaves,
+                          (size_t)ls_divide_up(layout->size, LS_SINGLETON_BLOCK_BYTES) * 8);
+        ls_write_u64(&digests, ls_hash_singleton(layout, frame->singletons[id], frame->packed,
+                                                 (uint64_t *)leaves.data, &scratch));
+    }
+    for (uint32_t i = 0; i < frame->table_count; i++) {
+        leaves.size = 0;
+        for (uint32_t first = 0; first < frame->tables[i].rows; first += LS_BLOCK_ROWS)
+            write_block_leaves(frame, &frame->tables[i], first, &leaves, &scratch);
+        ls_write_u64(&digests, ls_hash(leaves.data, leaves.size));
+    }
+    uint64_t root = ls_hash_root(frame, &digests);
+    ls_buffer_free(&digests);
+    ls_buffer_free(&leaves);
+    ls_buffer_free(&scratch);
+    return root;
+}
+
+uint64_t ls_world_hash_from_scratch(ls_world *world) {
+    return ls_frame_hash(ls_world_frame(world));
+}

@@ -1,0 +1,207 @@
+#include "sim/schedule.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "sim/jobs.h"
+#include "sim/spatial.h"
+
+// A sweep is in the group of its index.
+static int64_t declared_group(const ls_system *system, bool follow) {
+    for (uint32_t i = 0; i < system->term_count; i++) {
+        const ls_term *term = &system->terms[i];
+        if (term->kind == LS_TERM_GROUP)
+            return term->first;
+        if (term->kind == LS_TERM_SWEEP && term->subject && follow)
+            return declared_group(term->subject, false);
+    }
+    return LS_SIMULATION;
+}
+
+static bool check_names(const ls_game *game, uint32_t *count, ls_error *error) {
+    for (*count = 0; game->systems && game->systems[*count]; ++*count) {
+        const ls_system *system = game->systems[*count];
+        if (*count == LS_MAX_SYSTEMS)
+            return LS_FAIL(error, LS_ERROR_LIMIT, "a game has at most %d systems", LS_MAX_SYSTEMS);
+        if (!system->name || !*system->name || strlen(system->name) > LS_MAX_NAME_BYTES)
+            return LS_FAIL(error, LS_ERROR_GAME, "system %u needs a name of 1 to %d bytes",
+                           *count + 1, LS_MAX_NAME_BYTES);
+        int64_t group = declared_group(system, true);
+        if (group < LS_INITIALIZATION || group > LS_PRESENTATION)
+            return LS_FAIL(error, LS_ERROR_GAME, "system `%s`: its `group` is not one of the four",
+                           system->name);
+        for (uint32_t i = 0; i < *count; i++)
+            if (!strcmp(game->systems[i]->name, system->name))
+                return LS_FAIL(error, LS_ERROR_GAME,
+                               "two systems are named `%s`; names key random numbers, so each "
+                               "needs its own",
+                               system->name);
+    }
+    return true;
+}
+
+static void enter(ls_schedule *schedule, uint32_t place, const char *name,
+                  const ls_schema *schema) {
+    ls_scheduled *entry = &schedule->systems[place];
+    entry->name = name;
+    entry->name_hash = ls_hash(name, strlen(name));
+    entry->place = place;
+    entry->batch_rows = LS_DEFAULT_BATCH_ROWS;
+    entry->access = ls_allocate(schema->type_count, sizeof *entry->access);
+}
+
+static void put_in_serial_order(ls_schedule *schedule, const ls_game *game,
+                                const ls_schema *schema) {
+    static const ls_point ends[] = {LS_END_INITIALIZATION, LS_END_SIMULATION, LS_END_FIXED_STEP,
+                                    LS_END_SIMULATION, LS_END_SIMULATION};
+    uint32_t place = 0;
+    for (ls_stretch wanted = 0; wanted < LS_STRETCH_COUNT; wanted++) {
+        bool fixed_seen = false;
+        for (uint32_t i = 0; i < schedule->count; i++) {
+            ls_group group = (ls_group)declared_group(game->systems[i], true);
+            fixed_seen |= group == LS_FIXED_STEP;
+            const ls_stretch stretches[] = {LS_STRETCH_INITIALIZATION,
+                                            fixed_seen ? LS_STRETCH_AFTER_FIXED
+                                                       : LS_STRETCH_BEFORE_FIXED,
+                                            LS_STRETCH_FIXED, LS_STRETCH_PRESENTATION};
+            if (stretches[group] != wanted)
+                continue;
+            ls_scheduled *entry = &schedule->systems[place];
+            enter(schedule, place++, game->systems[i]->name, schema);
+            entry->system = game->systems[i];
+            entry->group = group;
+            entry->stretch = wanted;
+            entry->playback = ends[wanted];
+            entry->read_only = group == LS_PRESENTATION;
+        }
+        schedule->stretch_starts[wanted + 1] = place;
+    }
+}
+
+static void enter_hooks(ls_schedule *schedule, const ls_schema *schema) {
+    static const char *const names[LS_HOOKS] = {"start", "join", "leave", "finish"};
+    for (ls_hook hook = 0; hook < LS_HOOKS; hook++) {
+        enter(schedule, schedule->count + hook, names[hook], schema);
+        ls_scheduled *entry = ls_schedule_hook(schedule, hook);
+        entry->playback = LS_BEGIN_INITIALIZATION;
+        entry->read_only = hook == LS_HOOK_FINISH;
+        for (uint32_t id = 0; id < schema->type_count; id++)
+            entry->access[id] =
+                LS_LOOKS_UP | LS_READS_SINGLETON |
+                (entry->read_only ? 0 : LS_MODIFIES | LS_WRITES_SINGLETON | LS_SENDS);
+    }
+}
+
+const char *ls_conflict(const ls_scheduled *earlier, const ls_scheduled *later,
+                        const ls_schema *schema) {
+    // Sends commute, because events are sorted when they are delivered.
+    enum { WRITES = LS_WRITES_ROWS | LS_MODIFIES | LS_WRITES_SINGLETON | LS_REDUCES | LS_DELIVERS };
+    for (uint32_t i = 0; i < earlier->touched_count; i++) {
+        unsigned first = earlier->access[earlier->touched[i]];
+        unsigned second = later->access[earlier->touched[i]];
+        if (second && (first | second) & WRITES)
+            return schema->types[earlier->touched[i]].name;
+    }
+    for (uint32_t i = 0; i < later->extra_count; i++)
+        if (later->extras[i].source == earlier)
+            return earlier->name;
+    return earlier->exclusive ? earlier->name : later->exclusive ? later->name : NULL;
+}
+
+static void assign_waves(ls_schedule *schedule, ls_stretch stretch, const ls_schema *schema) {
+    uint32_t first = schedule->stretch_starts[stretch], end = schedule->stretch_starts[stretch + 1];
+    for (uint32_t place = first; place < end; place++) {
+        ls_scheduled *system = &schedule->systems[place];
+        for (const ls_scheduled *earlier = &schedule->systems[first]; earlier < system; earlier++)
+            if (earlier->wave >= system->wave && ls_conflict(earlier, system, schema))
+                system->wave = earlier->wave + 1;
+        // An embedder sees presentation run, through its own pointer, so it keeps its order.
+        if (stretch == LS_STRETCH_PRESENTATION)
+            system->wave = place - first;
+        uint32_t at = place;
+        for (; at > first && schedule->by_wave[at - 1]->wave > system->wave; at--)
+            schedule->by_wave[at] = schedule->by_wave[at - 1];
+        schedule->by_wave[at] = system;
+    }
+}
+
+static bool note_access(ls_schedule *schedule, ls_scheduled *system, const ls_schema *schema,
+                        ls_error *error) {
+    for (uint32_t i = 0; i < system->touched_count; i++) {
+        const ls_layout *layout = &schema->types[system->touched[i]];
+        unsigned access = system->access[layout->id];
+        if (access & (LS_WRITES_ROWS | LS_MODIFIES))
+            schedule->last_writers[layout->id] = system->place;
+        if (access & LS_SENDS && layout->role != LS_ROLE_NOTICE && !schedule->received[layout->id])
+            return LS_FAIL(error, LS_ERROR_GAME,
+                           "system `%s`: it sends `%s`, which no system receives", system->name,
+                           layout->name);
+    }
+    for (uint32_t number = 0; system->job && number < schema->job_count; number++)
+        if (!strcmp(schema->jobs[number], system->name)) {
+            schedule->jobs[number] = system;
+            system->job->number = (uint16_t)number;
+            schedule->job_scratch_bytes =
+                ls_max_u32(schedule->job_scratch_bytes, system->system->job->scratch_bytes);
+        }
+    return true;
+}
+
+bool ls_schedule_init(ls_schedule *schedule, const ls_game *game, ls_types *types,
+                      ls_error *error) {
+    const ls_schema *schema = types->schema;
+    if (game->fixed_steps > LS_MAX_FIXED_STEPS)
+        return LS_FAIL(error, LS_ERROR_GAME, "fixed_steps is %u, and at most %d are allowed",
+                       game->fixed_steps, LS_MAX_FIXED_STEPS);
+    uint32_t count;
+    if (!check_names(game, &count, error))
+        return false;
+    schedule->count = count;
+    schedule->fixed_steps = ls_max_u32(game->fixed_steps, 1);
+    schedule->systems = ls_allocate(count + LS_HOOKS, sizeof *schedule->systems);
+    schedule->by_wave = ls_allocate(count, sizeof(ls_scheduled *));
+    schedule->jobs = ls_allocate(schema->job_count, sizeof(ls_scheduled *));
+    schedule->last_writers = ls_allocate(schema->type_count, sizeof *schedule->last_writers);
+    schedule->received = ls_allocate(schema->type_count, sizeof *schedule->received);
+    put_in_serial_order(schedule, game, schema);
+    enter_hooks(schedule, schema);
+    for (ls_scheduled *system = schedule->systems; system < schedule->systems + count; system++)
+        if (!ls_read_terms(system, schedule, types, error)) {
+            if (error)
+                error->status = LS_ERROR_GAME;
+            return LS_FAIL_WITHIN(error, "system `%s`", system->name);
+        }
+    for (uint32_t place = 0; place < count; place++)
+        if (!note_access(schedule, &schedule->systems[place], schema, error))
+            return false;
+    for (ls_stretch stretch = 0; stretch < LS_STRETCH_COUNT; stretch++)
+        assign_waves(schedule, stretch, schema);
+    return true;
+}
+
+static void free_system(ls_scheduled *system) {
+    for (ls_extra *extra = system->extras; extra && extra < system->extras + system->extra_count;
+         extra++) {
+        if (extra->condition)
+            ls_cached_query_free(extra->condition);
+        free(extra->condition);
+        free(extra->identity);
+    }
+    ls_indexer_free(system->indexer);
+    ls_sweeper_free(system->sweeper);
+    ls_job_free(system->job);
+    ls_cached_query_free(&system->rows);
+    free(system->extras);
+    free(system->access);
+    free(system->touched);
+    free(system->batches);
+}
+
+void ls_schedule_free(ls_schedule *schedule) {
+    for (uint32_t place = 0; schedule->systems && place < schedule->count + LS_HOOKS; place++)
+        free_system(&schedule->systems[place]);
+    free(schedule->systems);
+    free(schedule->by_wave);
+    free(schedule->jobs);
+    free(schedule->last_writers);
+    free(schedule->received);
+}

@@ -1,0 +1,184 @@
+#include "sim/seats.h"
+
+#include "base/memory.h"
+#include "schema/input_list.h"
+#include "sim/call.h"
+#include "sim/jobs.h"
+#include <inttypes.h>
+
+// NULL is the defaults.
+static void hold(ls_seats *seats, const ls_layout *input, uint32_t player, const uint8_t *packed) {
+    if (!input)
+        return;
+    packed = packed ? packed : input->defaults;
+    memcpy(seats->held + (size_t)player * input->size, packed, input->size);
+    ls_value_unpack(input, packed, seats->held_native + (size_t)player * input->native_size);
+}
+
+void ls_seats_init(ls_seats *seats, const ls_schema *schema) {
+    const ls_layout *input = schema->input;
+    seats->seats = ls_allocate(schema->max_players, sizeof *seats->seats);
+    seats->held = ls_allocate(schema->max_players, input ? input->size : 0);
+    seats->held_native = ls_allocate(schema->max_players, input ? input->native_size : 0);
+    seats->changed = true;
+}
+
+void ls_seats_free(ls_seats *seats) {
+    free(seats->seats);
+    free(seats->held);
+    free(seats->held_native);
+}
+
+void ls_seats_restore(ls_seats *seats, const ls_frame *frame) {
+    const ls_layout *input = frame->schema->input;
+    seats->count = frame->seat_count;
+    seats->changed = true;
+    for (uint32_t player = 0; player < seats->count; player++) {
+        seats->seats[player] = frame->seats[player];
+        hold(seats, input, player, input ? frame->held + (size_t)player * input->size : NULL);
+    }
+}
+
+const ls_seat *ls_world_seat(const ls_world *world, ls_player player) {
+    static const ls_seat never_joined;
+    return player < world->seats.count ? &world->seats.seats[player] : &never_joined;
+}
+
+// The seats as the inputs so far would leave them.
+typedef struct forecast {
+    bool known[LS_MAX_PLAYERS], occupied[LS_MAX_PLAYERS];
+    uint64_t last_order[LS_MAX_PLAYERS];
+} forecast;
+
+static bool check_player_input(const ls_world *world, forecast *seats, const ls_input *input,
+                               ls_error *error) {
+    ls_player player = input->player;
+    if (player >= world->schema->max_players)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the game has %u seats, so there is no player %u",
+                       world->schema->max_players, player);
+    if (!seats->known[player]) {
+        seats->known[player] = true;
+        seats->occupied[player] = ls_world_seat(world, player)->occupied;
+        seats->last_order[player] = ls_world_seat(world, player)->last_order;
+    }
+    bool joins = input->kind == LS_INPUT_JOIN;
+    if (seats->occupied[player] == joins)
+        return LS_FAIL(error, LS_ERROR_INVALID, "player %u has %s", player,
+                       joins ? "already joined" : "not joined");
+    seats->occupied[player] = input->kind != LS_INPUT_LEAVE;
+    if (joins)
+        seats->last_order[player] = 0;
+    if (input->kind != LS_INPUT_ORDER)
+        return true;
+    uint64_t last = seats->last_order[player];
+    seats->last_order[player] = input->number ? input->number : last + 1;
+    return seats->last_order[player] > last ||
+           LS_FAIL(error, LS_ERROR_INVALID,
+                   "order %" PRIu64 " of player %u does not follow order %" PRIu64, input->number,
+                   player, last);
+}
+
+bool ls_world_check_inputs(const ls_world *world, const ls_inputs *inputs, ls_error *error) {
+    if (world->fault.set)
+        return LS_FAIL(error, world->fault.error.status,
+                       "a step has failed, so only a restore is accepted (%s)",
+                       world->fault.error.message);
+    if (world->store.ended)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the match ended at tick %" PRIu64, world->tick);
+    uint32_t count = ls_inputs_count(inputs);
+    if (!count)
+        return true;
+    if (ls_inputs_schema(inputs)->fingerprint != world->schema->fingerprint)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the inputs were made for another game's schema");
+    forecast seats;
+    memset(seats.known, 0, sizeof seats.known);
+    for (uint32_t i = 0; i < count; i++) {
+        ls_input input = ls_inputs_at(inputs, i);
+        if ((input.kind <= LS_INPUT_ORDER && !check_player_input(world, &seats, &input, error)) ||
+            (input.kind >= LS_INPUT_JOB_MERGE && !ls_job_check_decision(world, inputs, i, error)))
+            return LS_FAIL_WITHIN(error, "tick %" PRIu64, world->tick + 1);
+    }
+    return true;
+}
+
+// Orders are there before any hook runs, so a hook sees all of its tick's.
+static void unpack_orders(ls_world *world, const ls_inputs *inputs) {
+    ls_seats *seats = &world->seats;
+    for (uint32_t i = 0, count = ls_inputs_count(inputs); i < count; i++) {
+        ls_input input = ls_inputs_at(inputs, i);
+        if (input.kind != LS_INPUT_ORDER)
+            continue;
+        if (!seats->order_count)
+            seats->orders = ls_arena_take(&world->plans, (count - i) * sizeof *seats->orders);
+        const ls_layout *layout = &world->schema->types[input.subject];
+        void *value = ls_arena_take(&world->plans, layout->native_size);
+        ls_value_unpack(layout, input.value.data, value);
+        seats->orders[seats->order_count++] = (ls_sealed_order){value, layout->id, input.player};
+    }
+}
+
+static void run_hook(ls_world *world, ls_hook hook, ls_player player, uint32_t number) {
+    void (*function)(ls_context *, ls_player) =
+        hook == LS_HOOK_JOIN ? world->game->join : world->game->leave;
+    if (!function || !ls_world_sound(world))
+        return;
+    ls_call *call = ls_call_open(world, ls_schedule_hook(&world->schedule, hook), 0, number);
+    ls_before_game_code(world);
+    function(&call->cx, player);
+    ls_call_close(call);
+}
+
+static void join(ls_world *world, const ls_input *input, uint32_t number) {
+    ls_seats *seats = &world->seats;
+    for (; seats->count <= input->player; seats->count++) {
+        seats->seats[seats->count] = (ls_seat){0};
+        hold(seats, world->schema->input, seats->count, NULL);
+    }
+    ls_seat *seat = &seats->seats[input->player];
+    *seat = (ls_seat){.occupancy = seat->occupancy + 1, .occupied = true, .team = input->player};
+    if (input->value.size)
+        memcpy(seat->name, input->value.data, input->value.size);
+    run_hook(world, LS_HOOK_JOIN, input->player, number);
+}
+
+static void leave(ls_world *world, ls_player player, uint32_t number) {
+    run_hook(world, LS_HOOK_LEAVE, player, number);
+    ls_seat *seat = &world->seats.seats[player];
+    seat->occupied = false;
+    memset(seat->name, 0, sizeof seat->name);
+    hold(&world->seats, world->schema->input, player, NULL);
+}
+
+void ls_apply_inputs(ls_world *world, const ls_inputs *inputs) {
+    const ls_schema *schema = world->schema;
+    ls_seats *seats = &world->seats;
+    unpack_orders(world, inputs);
+    for (uint32_t i = 0, count = ls_inputs_count(inputs); i < count; i++) {
+        ls_input input = ls_inputs_at(inputs, i);
+        seats->changed = true;
+        switch (input.kind) {
+        case LS_INPUT_JOIN:
+            join(world, &input, i);
+            break;
+        case LS_INPUT_LEAVE:
+            leave(world, input.player, i);
+            break;
+        case LS_INPUT_HELD:
+            hold(seats, schema->input, input.player, input.value.data);
+            break;
+        case LS_INPUT_ORDER:
+            seats->seats[input.player].last_order =
+                input.number ? input.number : seats->seats[input.player].last_order + 1;
+            break;
+        case LS_INPUT_SETTINGS:
+            ls_value_unpack(schema->settings, input.value.data,
+                            ls_store_open_singleton(&world->store, schema->settings));
+            break;
+        case LS_INPUT_POLICY:
+            world->policy = (ls_policy)input.subject;
+            break;
+        default:
+            ls_job_decide(world, &input);
+        }
+    }
+}

@@ -1,0 +1,31 @@
+// Seats, what their players hold, and the applying of a tick's inputs.
+#ifndef LS_SIM_SEATS_H
+#define LS_SIM_SEATS_H
+
+#include "schema/frame.h"
+#include <lockstep/world.h>
+
+typedef struct ls_sealed_order {
+    const void *value;
+    uint16_t type;
+    ls_player player;
+} ls_sealed_order;
+
+typedef struct ls_seats {
+    ls_seat *seats;
+    uint8_t *held, *held_native; // Packed for hashing and saving, and as C structs for the game.
+    uint32_t count;              // One past the highest seat ever joined.
+    bool changed;                // `digest` is out of date.
+    uint64_t digest;
+    ls_sealed_order *orders; // Of the tick under way.
+    uint32_t order_count;
+} ls_seats;
+
+void ls_seats_init(ls_seats *seats, const ls_schema *schema);
+void ls_seats_free(ls_seats *seats);
+void ls_seats_restore(ls_seats *seats, const ls_frame *frame);
+
+// For inputs that have passed ls_world_check_inputs. Runs the join and leave hooks.
+void ls_apply_inputs(ls_world *world, const ls_inputs *inputs);
+
+#endif

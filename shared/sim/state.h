@@ -1,0 +1,113 @@
+// The inside of a world, for the files of this folder.
+#ifndef LS_SIM_STATE_H
+#define LS_SIM_STATE_H
+
+#include "ecs/mailbox.h"
+#include "sim/inspect.h"
+#include "sim/schedule.h"
+#include "sim/seats.h"
+#include <pthread.h>
+
+typedef struct ls_worker {
+    struct ls_call *calls; // Two for each system and hook, for even and odd ticks.
+    void *job_scratch;
+    void *decoy; // What a refused call hands out in place of a pointer into the world.
+    size_t decoy_bytes;
+    uint64_t batches;
+} ls_worker;
+
+// Of a wave's mistakes, the first in serial order is kept, so the message never depends on timing.
+typedef struct ls_fault {
+    pthread_mutex_t lock;
+    bool set;
+    uint64_t key;
+    ls_error error;
+} ls_fault;
+
+// The arrays of the frame that the world lends.
+typedef struct ls_lent_frame {
+    ls_frame frame;
+    uint64_t version;
+    ls_frame_table *tables;
+    ls_frame_component *components;
+    const void **singletons;
+    uint32_t table_capacity, component_capacity;
+} ls_lent_frame;
+
+struct ls_world {
+    const ls_game *game;
+    ls_schema *schema;
+    ls_schedule schedule;
+    void *user;
+
+    // The state. Job inputs are in `pending` too.
+    ls_store store;
+    ls_seats seats;
+    uint64_t tick, seed;
+    ls_policy policy;
+    ls_buffer pending;
+
+    ls_tuning tuning;
+    ls_executor executor; // A copy of the tuning's.
+    ls_simd simd;
+    ls_worker *workers[LS_MAX_WORKERS];
+    uint32_t worker_count;
+
+    // The tick under way.
+    bool stepping;
+    uint32_t substep;
+    uint32_t round; // 0 before the fixed step, then one for each substep, and one after.
+    ls_budget budget;
+    ls_arena plans; // The engine's own memory for this tick.
+    ls_queue commands[LS_POINT_COUNT], events;
+    ls_mailbox *mailboxes; // By type id.
+    ls_value *notices;
+    uint32_t notice_count;
+    ls_fault fault;
+
+    ls_lent_frame lent;
+    ls_buffer scratch, digests;
+    ls_arena parsed;     // Of the snapshot being restored.
+    uint64_t hash_epoch; // Rises whenever leaves may have become fresh.
+    struct ls_view *views;
+    ls_world_stats stats;
+    ls_profiler profiler;
+    ls_probe probe;
+};
+
+// Where work on this many rows or items goes. NULL means the calling thread.
+static inline const ls_executor *ls_executor_for(const ls_world *world, uint32_t rows) {
+    return world->tuning.executor && world->policy != LS_POLICY_SERIAL &&
+                   rows >= world->tuning.parallel_threshold
+               ? &world->executor
+               : NULL;
+}
+
+static inline uint64_t ls_span_begin(const ls_world *world) {
+    return LS_UNLIKELY(world->profiler.span) ? world->profiler.now_ns() : 0;
+}
+
+static inline void ls_span_end(const ls_world *world, const char *name, uint32_t worker,
+                               uint64_t begin) {
+    if (LS_UNLIKELY(world->profiler.span))
+        world->profiler.span(world->profiler.self, name, worker, begin, world->profiler.now_ns());
+}
+
+// For a function that may not be called from inside a step.
+bool ls_expect_idle(const ls_world *world, ls_error *error);
+
+// Forgets the last tick's queues, notices and memory.
+void ls_reset_tick(ls_world *world);
+// Runs the start hook and plays its commands.
+bool ls_start_match(ls_world *world, ls_error *error);
+void ls_free_views(ls_world *world);
+
+// The frame as it stands, with no repair of what was written since the last hash.
+const ls_frame *ls_world_outline(ls_world *world);
+
+// Rewrites `pending` from the queues and the jobs in flight, which it leaves as they are.
+void ls_write_pending(ls_world *world);
+// Queues the commands and events of `pending`, ahead of all that this tick will add.
+void ls_queue_pending(ls_world *world);
+
+#endif

@@ -1,0 +1,267 @@
+#include "sim/systems.h"
+
+#include "base/memory.h"
+#include "ecs/copy.h"
+#include "sim/hash.h"
+#include "sim/reduce.h"
+#include "sim/spatial.h"
+
+#define FOR_EACH_EXTRA(extra, system)                                                              \
+    for (ls_extra * (extra) = (system)->extras;                                                    \
+         (extra) < (system)->extras + (system)->extra_count; (extra)++)
+
+bool ls_system_begin(ls_world *world, ls_scheduled *system) {
+    bool runs = true;
+    FOR_EACH_EXTRA(extra, system) {
+        uint32_t kind = extra->term->kind;
+        if (kind == LS_TERM_RECEIVE && system->access[extra->layout->id] & LS_DELIVERS)
+            world->mailboxes[extra->layout->id] =
+                ls_deliver(&world->events, extra->layout, &world->plans);
+        else if (kind == LS_TERM_IF_ANY)
+            runs = runs && ls_cached_query_any(extra->condition, &world->store);
+        else if (kind == LS_TERM_IF_SINGLETON || kind == LS_TERM_READ_SINGLETON ||
+                 kind == LS_TERM_WRITE_SINGLETON)
+            runs = runs && world->store.singletons[extra->layout->id].exists;
+    }
+    return runs;
+}
+
+void ls_system_cut_batches(ls_world *world, ls_scheduled *system) {
+    ls_cached_query *query = &system->rows;
+    ls_cached_query_refresh(query, &world->store);
+    if (system->batches_version == world->store.version)
+        return;
+    system->batches_version = world->store.version;
+    system->batch_count = system->row_count = 0;
+    for (uint32_t visit = 0, end; visit < query->visit_count; visit = end) {
+        const ls_table *table = query->visits[visit].table;
+        for (end = visit + 1; end < query->visit_count && query->visits[end].table == table;)
+            end++;
+        LS_RESERVE(system->batches, system->batch_capacity,
+                   system->batch_count + ls_divide_up(table->rows, system->batch_rows));
+        for (uint32_t first = 0; first < table->rows; first += system->batch_rows)
+            system->batches[system->batch_count++] = (ls_row_batch){
+                visit, end, first, ls_min_u32(system->batch_rows, table->rows - first)};
+        system->row_count += table->rows;
+    }
+}
+
+static void mark_targets(ls_world *world, ls_scheduled *system, const ls_mailbox *mailbox,
+                         const uint32_t *visits_by_table) {
+    const ls_cached_query *query = &system->rows;
+    for (uint32_t i = 0; i < mailbox->grouped.count; i++) {
+        const ls_location *at =
+            ls_entities_find(&world->store.entities, mailbox->grouped.targets[i]);
+        if (!at || !visits_by_table[at->table])
+            continue;
+        const ls_table *table = world->store.tables[at->table];
+        for (uint32_t visit = visits_by_table[at->table] - 1;
+             visit < query->visit_count && query->visits[visit].table == table; visit++) {
+            const ls_implementer *implementer = query->visits[visit].implementer;
+            if (mailbox->implementers && implementer &&
+                implementer->layout->id != mailbox->implementers[i])
+                continue;
+            if (!system->marks[visit])
+                system->marks[visit] =
+                    ls_arena_take_zeroed(&world->plans, (size_t)ls_divide_up(table->rows, 64) * 8);
+            ls_put_bit(system->marks[visit], at->row, true);
+        }
+    }
+}
+
+// Returns whether any event was delivered.
+static bool mark_receivers(ls_world *world, ls_scheduled *system) {
+    const ls_cached_query *query = &system->rows;
+    uint32_t *visits_by_table = NULL;
+    FOR_EACH_EXTRA(extra, system) {
+        if (extra->term->kind != LS_TERM_RECEIVE || !world->mailboxes[extra->layout->id].all.count)
+            continue;
+        if (!visits_by_table) {
+            system->marks =
+                ls_arena_take_zeroed(&world->plans, query->visit_count * sizeof *system->marks);
+            visits_by_table =
+                ls_arena_take_zeroed(&world->plans, world->store.table_count * sizeof(uint32_t));
+            for (uint32_t visit = query->visit_count; visit--;)
+                visits_by_table[query->visits[visit].table->number] = visit + 1;
+        }
+        mark_targets(world, system, &world->mailboxes[extra->layout->id], visits_by_table);
+    }
+    return visits_by_table != NULL;
+}
+
+// What a term that is no column gives to the body, or NULL.
+static void *value_of(ls_world *world, const ls_extra *extra) {
+    switch (extra->term->kind) {
+    case LS_TERM_READ_SINGLETON:
+        return world->store.singletons[extra->layout->id].value;
+    case LS_TERM_WRITE_SINGLETON:
+        return ls_store_open_singleton(&world->store, extra->layout);
+    case LS_TERM_RECEIVE:
+        return &world->mailboxes[extra->layout->id].all;
+    default:
+        return NULL;
+    }
+}
+
+static void bind_extras(ls_world *world, ls_scheduled *system) {
+    const ls_cached_query *query = &system->rows;
+    for (uint32_t visit = 0; visit < query->visit_count; visit++) {
+        ls_table *table = query->visits[visit].table;
+        if (!table->rows)
+            continue;
+        table->leaves.changed |= query->filter.writes;
+        void **data = ls_cached_query_data(query, visit);
+        FOR_EACH_EXTRA(extra, system) {
+            data[extra->position] = extra->term->kind == LS_TERM_SWEPT
+                                        ? ls_sweeper_columns(extra->source, table, &world->plans)
+                                        : value_of(world, extra);
+        }
+    }
+}
+
+bool ls_system_prepare(ls_world *world, ls_scheduled *system, uint32_t *batch_count) {
+    *batch_count = 1;
+    if (system->system->form == LS_FORM_ROWS) {
+        ls_system_cut_batches(world, system);
+        *batch_count = system->receives && !mark_receivers(world, system) ? 0 : system->batch_count;
+        if (*batch_count)
+            bind_extras(world, system);
+    }
+    FOR_EACH_EXTRA(extra, system) {
+        if (extra->term->kind != LS_TERM_REDUCE)
+            continue;
+        extra->parts =
+            ls_budget_take(&world->budget, (uint64_t)*batch_count * ls_reduce_stride(extra));
+        if (!extra->parts)
+            return false;
+    }
+    return true;
+}
+
+static void start_parts(const ls_scheduled *system, uint32_t batch) {
+    FOR_EACH_EXTRA(extra, system) {
+        if (extra->term->kind == LS_TERM_REDUCE)
+            memcpy(extra->parts + batch * ls_reduce_stride(extra), extra->identity,
+                   extra->layout->native_size);
+    }
+}
+
+static void bind_parts(const ls_scheduled *system, uint32_t batch, void **data) {
+    FOR_EACH_EXTRA(extra, system) {
+        if (extra->term->kind == LS_TERM_REDUCE)
+            data[extra->position] = extra->parts + batch * ls_reduce_stride(extra);
+    }
+}
+
+static void run_body(ls_call *call, const ls_batch *batch) {
+    call->cx.batch = batch;
+    ls_before_game_code(call->world);
+    call->owner->system->run[ls_system_simd(call->world, call->owner)](&call->cx, batch);
+}
+
+static void run_task(ls_call *call) {
+    void *data[LS_MAX_TERMS] = {0};
+    FOR_EACH_EXTRA(extra, call->owner) {
+        data[extra->position] = value_of(call->world, extra);
+    }
+    bind_parts(call->owner, 0, data);
+    run_body(call, &(ls_batch){.data = data});
+}
+
+void ls_system_wrote(ls_call *call, const ls_visit *visit, uint32_t first, uint32_t count) {
+    const ls_filter *filter = &call->owner->rows.filter;
+    ls_visit_touch(filter, visit, first, count);
+    if (!ls_needs_admitting(visit->table->content))
+        return;
+    for (const ls_row_term *term = filter->terms; term < filter->terms + filter->count; term++)
+        if (term->kind == LS_TERM_WRITE)
+            ls_call_admit_columns(call, &(ls_written){NULL, visit->table,
+                                                      ls_visit_columns(filter, visit, term), first,
+                                                      count});
+}
+
+static void run_visit(ls_call *call, uint32_t number, uint32_t batch_number) {
+    const ls_scheduled *system = call->owner;
+    const ls_cached_query *query = &system->rows;
+    const ls_visit *visit = &query->visits[number];
+    const uint64_t *marks = system->receives ? system->marks[number] : NULL;
+    if (system->receives && !marks)
+        return;
+    void *own_data[LS_MAX_TERMS], **data = ls_cached_query_data(query, number);
+    if (system->reduces) {
+        data = memcpy(own_data, data, query->term_count * sizeof *data);
+        bind_parts(system, batch_number, data);
+    }
+    const ls_row_batch *rows = &system->batches[batch_number];
+    uint32_t row = rows->first, end = row + rows->count, first_run = end, reached = 0;
+    for (uint32_t count; (count = ls_visit_next_run(&query->filter, visit, marks, &row, end));
+         reached = row += count) {
+        first_run = ls_min_u32(first_run, row);
+        ls_batch batch = ls_visit_batch(visit, data, row, count);
+        run_body(call, &batch);
+    }
+    if (reached && query->filter.writes)
+        ls_system_wrote(call, visit, first_run, reached - first_run);
+}
+
+// While the rows are in this core's cache, and only where no later system will write them again.
+static void hash_written(const ls_world *world, const ls_scheduled *system,
+                         const ls_row_batch *rows) {
+    const ls_filter *filter = &system->rows.filter;
+    uint32_t first = ls_divide_up(rows->first, LS_BLOCK_ROWS);
+    uint32_t end = (rows->first + rows->count) / LS_BLOCK_ROWS;
+    for (uint32_t number = rows->first_visit; number < rows->end_visit; number++)
+        for (const ls_row_term *term = filter->terms; term < filter->terms + filter->count;
+             term++) {
+            if (term->kind != LS_TERM_WRITE)
+                continue;
+            const ls_visit *visit = &system->rows.visits[number];
+            ls_column_range columns = ls_visit_columns(filter, visit, term);
+            if (world->schedule.last_writers[columns.component->id] == system->place)
+                ls_refresh_leaves(visit->table, first, end, columns.first, columns.count, NULL);
+        }
+}
+
+void ls_system_run_batch(ls_world *world, ls_scheduled *system, uint32_t batch, uint32_t worker) {
+    uint64_t begin = ls_span_begin(world);
+    ls_call *call = ls_call_open(world, system, worker, batch);
+    const ls_row_batch *rows =
+        system->system->form == LS_FORM_ROWS ? &system->batches[batch] : NULL;
+    call->worker->batches++;
+    if (system->reduces)
+        start_parts(system, batch);
+    if (rows)
+        for (uint32_t visit = rows->first_visit; visit < rows->end_visit; visit++)
+            run_visit(call, visit, batch);
+    else
+        run_task(call);
+    ls_call_close(call);
+    ls_span_end(world, system->name, worker, begin);
+
+    if (rows && rows->count >= LS_BLOCK_ROWS && system->rows.filter.writes &&
+        !world->tuning.hash_on_demand &&
+        (system->stretch != LS_STRETCH_FIXED ||
+         world->substep + 1 == world->schedule.fixed_steps)) {
+        begin = ls_span_begin(world);
+        hash_written(world, system, rows);
+        ls_span_end(world, "hash", worker, begin);
+    }
+}
+
+void ls_system_finish(ls_world *world, ls_scheduled *system, uint32_t batch_count) {
+    FOR_EACH_EXTRA(extra, system) {
+        uint32_t kind = extra->term->kind;
+        if (kind == LS_TERM_REDUCE)
+            ls_reduce_parts(extra, batch_count,
+                            ls_store_open_singleton(&world->store, extra->layout));
+        else if (kind != LS_TERM_WRITE_SINGLETON)
+            continue;
+        const ls_singleton *written = &world->store.singletons[extra->layout->id];
+        ls_error error;
+        if (written->exists && !ls_admit_value(extra->layout, written->value, NULL, &error)) {
+            ls_call *call = ls_call_open(world, system, 0, batch_count);
+            ls_call_fail(call, "%s", error.message);
+            ls_call_close(call);
+        }
+    }
+}

@@ -1,0 +1,233 @@
+// A world's life cycle, its tuning, and what it says about itself.
+#include "base/cpu.h"
+#include "base/memory.h"
+#include "schema/json.h"
+#include "sim/call.h"
+
+// A caller built against other headers has a longer or shorter struct. The rest keeps its defaults.
+static bool take_struct(void *into, size_t size, const void *given, const char *name,
+                        ls_error *error) {
+    uint32_t given_size = (uint32_t)size;
+    if (given)
+        memcpy(&given_size, given, sizeof given_size);
+    if (given_size <= sizeof given_size)
+        return LS_FAIL(error, LS_ERROR_INVALID, "set the struct_size of the %s", name);
+    if (given)
+        memcpy(into, given, ls_min_size(size, given_size));
+    return true;
+}
+
+bool ls_world_tune(ls_world *world, const ls_tuning *given, ls_error *error) {
+    ls_tuning tuning = ls_tuning_defaults();
+    ls_executor executor = {.workers = 1};
+    if (!ls_expect_idle(world, error) ||
+        !take_struct(&tuning, sizeof tuning, given, "ls_tuning", error) ||
+        !take_struct(&executor, sizeof executor, tuning.executor, "ls_executor", error))
+        return false;
+    if (executor.workers < 1 || executor.workers > LS_MAX_WORKERS ||
+        (tuning.executor && !executor.run))
+        return LS_FAIL(error, LS_ERROR_INVALID, "an executor needs `run` and 1 to %d workers",
+                       LS_MAX_WORKERS);
+    if ((unsigned)tuning.max_simd >= LS_SIMD_LEVELS)
+        return LS_FAIL(error, LS_ERROR_INVALID, "max_simd is not an ls_simd");
+    world->tuning = tuning;
+    world->executor = executor;
+    ls_simd available = ls_simd_available();
+    world->simd = tuning.max_simd < available ? tuning.max_simd : available;
+    for (; world->worker_count < executor.workers; world->worker_count++)
+        world->workers[world->worker_count] = ls_worker_create(world);
+    return true;
+}
+
+static bool read_settings_json(const ls_layout *layout, const char *text, uint8_t *packed,
+                               ls_error *error) {
+    json_error_t problem;
+    json_t *json = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
+    bool ok = json ? ls_json_read_value(layout, json, LS_CHECK_RANGES, packed, error)
+                   : LS_FAIL(error, LS_ERROR_INVALID, "line %d, column %d: %s", problem.line,
+                             problem.column, problem.text);
+    json_decref(json);
+    return ok;
+}
+
+static bool take_settings(ls_world *world, const ls_world_options *options, ls_error *error) {
+    const ls_layout *layout = world->schema->settings;
+    if (!options->settings && !options->settings_json)
+        return true;
+    if (!layout)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the game declares no settings");
+    world->scratch.size = 0;
+    uint8_t *packed = ls_buffer_extend(&world->scratch, layout->size);
+    ls_value_pack(layout, options->settings ? options->settings : layout->native_defaults, packed);
+    if ((options->settings_json &&
+         !read_settings_json(layout, options->settings_json, packed, error)) ||
+        !ls_value_check(layout, packed, LS_CHECK_RANGES, error))
+        return LS_FAIL_WITHIN(error, "settings");
+    ls_value_unpack(layout, packed, ls_store_open_singleton(&world->store, layout));
+    return true;
+}
+
+static bool check_options(const ls_world_options *options, ls_error *error) {
+    if ((unsigned)options->policy > LS_POLICY_BEST_EFFORT)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the policy is not an ls_policy");
+    if (options->max_entities < 1 || options->max_entities > LS_MAX_ENTITIES)
+        return LS_FAIL(error, LS_ERROR_INVALID, "max_entities must be from 1 to %u",
+                       LS_MAX_ENTITIES);
+    if (options->max_tick_megabytes < 1 || options->max_tick_megabytes > LS_MAX_TICK_MEGABYTES)
+        return LS_FAIL(error, LS_ERROR_INVALID, "max_tick_megabytes must be from 1 to %d",
+                       LS_MAX_TICK_MEGABYTES);
+    return true;
+}
+
+static bool set_up(ls_world *world, const ls_world_options *options, ls_error *error) {
+    const ls_schema *schema = world->schema;
+    world->user = options->user;
+    world->seed = options->seed;
+    world->policy = options->policy;
+    world->budget.limit =
+        (size_t)ls_min_u64((uint64_t)options->max_tick_megabytes << 20, SIZE_MAX / 4 + 1);
+    world->mailboxes = ls_allocate(schema->type_count, sizeof *world->mailboxes);
+    world->lent.singletons = ls_allocate(schema->type_count, sizeof *world->lent.singletons);
+    ls_seats_init(&world->seats, schema);
+    if (!ls_store_init(&world->store, schema, options->max_entities, error) ||
+        !ls_schedule_init(&world->schedule, world->game, &world->store.types, error) ||
+        !ls_world_tune(world, options->tuning, error))
+        return false;
+    if (options->snapshot)
+        return ls_world_restore(world, options->snapshot, options->snapshot_size, error);
+    return take_settings(world, options, error) && ls_start_match(world, error);
+}
+
+ls_world *ls_world_create(const ls_game *game, const ls_world_options *given, ls_error *error) {
+    ls_world_options options = ls_world_defaults();
+    if (!take_struct(&options, sizeof options, given, "ls_world_options", error) ||
+        !check_options(&options, error))
+        return NULL;
+    ls_schema *schema = ls_schema_create(game, error);
+    if (!schema)
+        return NULL;
+    ls_world *world = LS_NEW(ls_world);
+    world->game = game;
+    world->schema = schema;
+    pthread_mutex_init(&world->fault.lock, NULL);
+    if (set_up(world, &options, error))
+        return world;
+    ls_world_destroy(world);
+    return NULL;
+}
+
+void ls_world_destroy(ls_world *world) {
+    if (!world)
+        return;
+    ls_free_views(world);
+    ls_schedule_free(&world->schedule);
+    ls_store_free(&world->store);
+    ls_seats_free(&world->seats);
+    for (uint32_t i = 0; i < world->worker_count; i++)
+        ls_worker_destroy(world->workers[i]);
+    ls_arena_free(&world->budget.arena);
+    ls_arena_free(&world->plans);
+    ls_arena_free(&world->parsed);
+    ls_buffer_free(&world->pending);
+    ls_buffer_free(&world->scratch);
+    ls_buffer_free(&world->digests);
+    free(world->mailboxes);
+    free(world->lent.tables);
+    free(world->lent.components);
+    free(world->lent.singletons);
+    pthread_mutex_destroy(&world->fault.lock);
+    ls_schema_destroy(world->schema);
+    free(world);
+}
+
+uint64_t ls_world_tick(const ls_world *world) { return world->tick; }
+ls_policy ls_world_policy(const ls_world *world) { return world->policy; }
+const ls_schema *ls_world_schema(const ls_world *world) { return world->schema; }
+bool ls_world_ended(const ls_world *world) { return world->store.ended; }
+
+const ls_value *ls_world_notices(const ls_world *world, uint32_t *count) {
+    *count = world->notice_count;
+    return world->notices;
+}
+
+// The hook only reads, so a mistake in it leaves the world as fit to step as it was.
+static bool run_finish_hook(ls_world *world, void *result, ls_error *error) {
+    ls_call *call = ls_call_open(world, ls_schedule_hook(&world->schedule, LS_HOOK_FINISH), 0, 0);
+    world->game->finish(&call->cx, result);
+    ls_call_close(call);
+    bool ok = ls_world_sound(world);
+    if (!ok && error)
+        *error = world->fault.error;
+    world->fault.set = false;
+    call->worker->decoy = NULL;
+    return ok;
+}
+
+bool ls_world_result(ls_world *world, ls_buffer *json, ls_error *error) {
+    const ls_layout *layout = world->schema->result;
+    if (!ls_expect_idle(world, error))
+        return false;
+    if (world->fault.set)
+        return LS_FAIL(error, world->fault.error.status, "a failed match has no result (%s)",
+                       world->fault.error.message);
+    if (!layout) {
+        ls_write_text(json, "null");
+        return true;
+    }
+    uint8_t *result = ls_allocate(1, (size_t)layout->native_size + layout->size);
+    memcpy(result, layout->native_defaults, layout->native_size);
+    bool ok = !world->game->finish || run_finish_hook(world, result, error);
+    if (ok) {
+        ls_value_pack(layout, result, result + layout->native_size);
+        ls_json_write_value(json, layout, result + layout->native_size);
+    }
+    free(result);
+    return ok;
+}
+
+void ls_world_read_stats(const ls_world *world, ls_world_stats *stats) {
+    ls_world_stats totals = world->stats;
+    totals.struct_size = stats->struct_size;
+    totals.simd = world->simd;
+    for (uint32_t i = 0; i < world->worker_count; i++) {
+        totals.workers_used += world->workers[i]->batches != 0;
+        totals.batches += world->workers[i]->batches;
+    }
+    memcpy(stats, &totals, ls_min_size(stats->struct_size, sizeof totals));
+}
+
+void ls_world_profile(ls_world *world, const ls_profiler *profiler) {
+    world->profiler = (ls_profiler){0};
+    if (!take_struct(&world->profiler, sizeof world->profiler, profiler, "ls_profiler", NULL) ||
+        !world->profiler.now_ns)
+        world->profiler.span = NULL;
+}
+
+void ls_world_probe(ls_world *world, const ls_probe *probe) {
+    world->probe = probe ? *probe : (ls_probe){0};
+}
+
+bool ls_world_schedule_entry(const ls_world *world, uint32_t place, ls_schedule_entry *entry) {
+    static const ls_point points_before[LS_STRETCH_COUNT] = {
+        LS_BEGIN_INITIALIZATION, LS_BEGIN_SIMULATION, LS_BEGIN_FIXED_STEP, LS_END_FIXED_STEP,
+        LS_END_SIMULATION};
+    if (place >= world->schedule.count)
+        return false;
+    const ls_scheduled *system = &world->schedule.systems[place];
+    *entry = (ls_schedule_entry){.system = system->system,
+                                 .group = system->group,
+                                 .point_before = points_before[system->stretch],
+                                 .playback = system->playback,
+                                 .wave = system->wave,
+                                 .sequential =
+                                     system->sequential || system->system->form == LS_FORM_TASK};
+    return true;
+}
+
+const char *ls_world_conflict(const ls_world *world, uint32_t place, uint32_t other_place) {
+    uint32_t earlier = ls_min_u32(place, other_place), later = ls_max_u32(place, other_place);
+    if (earlier == later || later >= world->schedule.count)
+        return NULL;
+    return ls_conflict(&world->schedule.systems[earlier], &world->schedule.systems[later],
+                       world->schema);
+}
