@@ -1,0 +1,1 @@
+lockstep_test(message LIBRARIES ls_message)
