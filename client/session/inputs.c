@@ -37,7 +37,7 @@ bool ls_session_hold(ls_session *session, const uint8_t *packed, ls_error *error
 
 static bool check_order(const ls_session *session, const ls_layout *type, const uint8_t *packed,
                         ls_error *error) {
-    const ls_record_queue *orders = &session->outbox.orders;
+    const ls_fifo *orders = &session->outbox.orders;
     if (type->role != LS_ROLE_ORDER)
         return LS_FAIL(error, LS_ERROR_INVALID, "%s is not an order", type->name);
     if (orders->count == LS_ORDER_WINDOW || orders->bytes + type->size > LS_ORDER_WINDOW_BYTES)
@@ -52,8 +52,8 @@ uint64_t ls_session_order(ls_session *session, const ls_layout *type, const uint
     if (!check_playing(session, error) || !check_order(session, type, packed, error))
         return 0;
     ls_outbox *outbox = &session->outbox;
-    ls_queue_push(&outbox->orders, (ls_queued){.number = ++outbox->newest_order, .kind = type->id},
-                  (ls_bytes){packed, type->size});
+    ls_fifo_push(&outbox->orders, (ls_queued){.number = ++outbox->newest_order, .kind = type->id},
+                 (ls_bytes){packed, type->size});
     return outbox->newest_order;
 }
 
@@ -64,7 +64,7 @@ void ls_outbox_restart(ls_session *session, uint64_t last_order) {
     outbox->sent_order = outbox->promised_order = 0;
     outbox->through_tick = outbox->latest_aim = 0;
     outbox->report_due = true;
-    ls_queue_clear(&outbox->changes);
+    ls_fifo_clear(&outbox->changes);
     // The server let the held input go with the old connection, so any other value is a change.
     if (held_size(session)) {
         memcpy(outbox->last_sent, session->schema->input->defaults, held_size(session));
@@ -77,12 +77,12 @@ void ls_outbox_retire(ls_session *session, uint64_t held, uint64_t last_order) {
     session->status.held = ls_max_u64(session->status.held, held);
     session->status.last_order = ls_max_u64(session->status.last_order, last_order);
     const ls_queued *oldest;
-    while ((oldest = ls_queue_first(&outbox->changes)) && oldest->number <= held) {
+    while ((oldest = ls_fifo_first(&outbox->changes)) && oldest->number <= held) {
         memcpy(outbox->applied, ls_queued_bytes(oldest).data, oldest->size);
-        ls_queue_pop(&outbox->changes);
+        ls_fifo_pop(&outbox->changes);
     }
-    while ((oldest = ls_queue_first(&outbox->orders)) && oldest->number <= last_order)
-        ls_queue_pop(&outbox->orders);
+    while ((oldest = ls_fifo_first(&outbox->orders)) && oldest->number <= last_order)
+        ls_fifo_pop(&outbox->orders);
 }
 
 // Ticks never go back, and a room that waits has been promised nothing more for `through_tick`.
@@ -101,8 +101,8 @@ void ls_outbox_send_orders(ls_session *session) {
     ls_outbox *outbox = &session->outbox;
     if (!session->seated || outbox->sent_order == outbox->newest_order)
         return;
-    for (ls_queued *order = ls_queue_first(&outbox->orders); order;
-         order = ls_queue_next(&outbox->orders, order)) {
+    for (ls_queued *order = ls_fifo_first(&outbox->orders); order;
+         order = ls_fifo_next(&outbox->orders, order)) {
         if (order->number <= outbox->sent_order)
             continue;
         order->when = aim(session);
@@ -125,20 +125,20 @@ static void note_change(ls_session *session) {
     ls_outbox *outbox = &session->outbox;
     memcpy(outbox->last_sent, outbox->held, held_size(session));
     if (outbox->changes.count == MAX_PENDING_CHANGES)
-        ls_queue_pop(&outbox->changes);
-    ls_queue_push(&outbox->changes, (ls_queued){++outbox->newest_change, aim(session), 0, 0},
-                  (ls_bytes){outbox->held, held_size(session)});
+        ls_fifo_pop(&outbox->changes);
+    ls_fifo_push(&outbox->changes, (ls_queued){++outbox->newest_change, aim(session), 0, 0},
+                 (ls_bytes){outbox->held, held_size(session)});
 }
 
 // As many of the newest as fit: each report repeats them, so a lost one costs nothing.
 static void add_changes(const ls_session *session, ls_report *report) {
-    const ls_record_queue *changes = &session->outbox.changes;
+    const ls_fifo *changes = &session->outbox.changes;
     uint32_t room = session->max_datagram - REPORT_HEADER_BYTES - (uint32_t)report->ack.size;
     uint32_t most = ls_min_u32(LS_MAX_HELD_CHANGES, room / (TICK_BYTES + held_size(session)));
     uint32_t count = ls_min_u32(changes->count, most);
     report->first_held = session->outbox.newest_change + 1 - count;
-    for (const ls_queued *change = ls_queue_first(changes); change;
-         change = ls_queue_next(changes, change))
+    for (const ls_queued *change = ls_fifo_first(changes); change;
+         change = ls_fifo_next(changes, change))
         if (change->number >= report->first_held)
             report->changes[report->change_count++] =
                 (ls_held_change){change->when, ls_queued_bytes(change).data};
@@ -150,9 +150,9 @@ static void promise(ls_session *session, ls_report *report) {
         ls_max_u64(outbox->through_tick, ls_link_clock_aim(&session->clock, session->now_ns));
     if (!session->waits)
         return;
-    for (const ls_queued *order = ls_queue_first(&outbox->orders);
+    for (const ls_queued *order = ls_fifo_first(&outbox->orders);
          order && order->number <= outbox->sent_order && order->when <= outbox->through_tick;
-         order = ls_queue_next(&outbox->orders, order))
+         order = ls_fifo_next(&outbox->orders, order))
         outbox->promised_order = order->number;
     report->through_tick = outbox->through_tick;
     report->last_order = outbox->promised_order;
@@ -208,20 +208,20 @@ uint32_t ls_session_pending_ticks(const ls_session *session) {
 const uint8_t *ls_session_pending_held(const ls_session *session, uint32_t index) {
     if (!held_size(session) || index >= ls_session_pending_ticks(session))
         return NULL;
-    const ls_record_queue *changes = &session->outbox.changes;
+    const ls_fifo *changes = &session->outbox.changes;
     const uint8_t *held = session->outbox.applied;
-    for (const ls_queued *change = ls_queue_first(changes);
+    for (const ls_queued *change = ls_fifo_first(changes);
          change && change->when <= session->status.tick + 1 + index;
-         change = ls_queue_next(changes, change))
+         change = ls_fifo_next(changes, change))
         held = ls_queued_bytes(change).data;
     return held;
 }
 
 const uint8_t *ls_session_pending_order(const ls_session *session, uint32_t index,
                                         const ls_layout **type) {
-    const ls_queued *order = ls_queue_first(&session->outbox.orders);
+    const ls_queued *order = ls_fifo_first(&session->outbox.orders);
     for (; order && index; index--)
-        order = ls_queue_next(&session->outbox.orders, order);
+        order = ls_fifo_next(&session->outbox.orders, order);
     if (!order)
         return NULL;
     *type = &session->schema->types[order->kind];

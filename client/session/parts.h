@@ -2,7 +2,7 @@
 #ifndef LS_SESSION_PARTS_H
 #define LS_SESSION_PARTS_H
 
-#include "message/queue.h"
+#include "message/fifo.h"
 #include "session/link_clock.h"
 #include "session/session.h"
 #include "session/simulation.h"
@@ -13,7 +13,7 @@ typedef enum ls_link_state { LS_LINK_DOWN, LS_LINK_DIALLING, LS_LINK_UP } ls_lin
 // Inputs that no update has included yet.
 typedef struct ls_outbox {
     uint8_t held[LS_MAX_HELD_BYTES], last_sent[LS_MAX_HELD_BYTES], applied[LS_MAX_HELD_BYTES];
-    ls_record_queue changes, orders; // `number` is the sequence, and `when` the tick.
+    ls_fifo changes, orders; // `number` is the sequence, and `when` the tick.
     uint64_t newest_change, newest_order, sent_order, promised_order;
     uint64_t through_tick, latest_aim;
     bool report_due;

@@ -74,8 +74,8 @@ void ls_session_destroy(ls_session *session) {
         ls_mirror_destroy(session->mirror);
         ls_schema_destroy(session->schema);
     }
-    ls_queue_clear(&session->outbox.changes);
-    ls_queue_clear(&session->outbox.orders);
+    ls_fifo_clear(&session->outbox.changes);
+    ls_fifo_clear(&session->outbox.orders);
     ls_arena_free(&session->arena);
     ls_buffer *buffers[] = {&session->encoded_schema, &session->result, &session->scratch,
                             &session->ack, &session->reply};

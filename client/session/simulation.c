@@ -1,7 +1,7 @@
 #include "session/simulation.h"
 
 #include "base/memory.h"
-#include "message/queue.h"
+#include "message/fifo.h"
 #include "schema/values.h"
 
 #include <zstd.h>
@@ -30,19 +30,19 @@ typedef struct simulation {
     ls_inputs *inputs;
     ls_buffer snapshot; // The download, and then the examiner's checkpoint.
     uint64_t snapshot_size, snapshot_hash, newest_tick;
-    ls_record_queue waiting, since_checkpoint;
+    ls_fifo waiting, since_checkpoint;
     ls_notice_entry *notices;
     uint32_t notice_capacity;
     ls_buffer scratch;
 } simulation;
 
 static void examine(simulation *self, uint64_t tick, uint64_t server_hash, bool has_checkpoint) {
-    const ls_record_queue *history = &self->since_checkpoint;
+    const ls_fifo *history = &self->since_checkpoint;
     ls_bytes *inputs = ls_allocate(history->count, sizeof *inputs);
     ls_desync_evidence evidence = {self->game, self->world, tick, server_hash, .inputs = inputs};
     if (has_checkpoint)
         evidence.snapshot = ls_buffer_bytes(&self->snapshot);
-    for (const ls_queued *one = ls_queue_first(history); one; one = ls_queue_next(history, one))
+    for (const ls_queued *one = ls_fifo_first(history); one; one = ls_fifo_next(history, one))
         inputs[evidence.input_count++] = ls_queued_bytes(one);
     self->examiner.begin(self->examiner.self, &evidence, &self->scratch);
     free(inputs);
@@ -62,7 +62,7 @@ static void report_desync(simulation *self, uint64_t tick, uint64_t server_hash,
     ls_message_encode(&message, outcome->reply);
     outcome->desynced = true;
     self->stage = WITHOUT_WORLD;
-    ls_queue_clear(&self->waiting);
+    ls_fifo_clear(&self->waiting);
 }
 
 static bool begin_download(simulation *self, const ls_message *message, ls_error *error) {
@@ -74,8 +74,8 @@ static bool begin_download(simulation *self, const ls_message *message, ls_error
     self->snapshot_size = message->snapshot.size;
     self->snapshot_hash = message->snapshot.hash;
     self->newest_tick = message->snapshot.tick;
-    ls_queue_clear(&self->waiting);
-    ls_queue_clear(&self->since_checkpoint);
+    ls_fifo_clear(&self->waiting);
+    ls_fifo_clear(&self->since_checkpoint);
     return true;
 }
 
@@ -130,8 +130,8 @@ static bool take_tick(simulation *self, const ls_message *message, ls_error *err
     self->scratch.size = 0;
     ls_write_bytes(&self->scratch, &inputs, sizeof inputs);
     ls_write_bytes(&self->scratch, message->tick.inputs.data, message->tick.inputs.size);
-    ls_queue_push(&self->waiting, (ls_queued){message->tick.hash, message->tick.tick, 0, 0},
-                  ls_buffer_bytes(&self->scratch));
+    ls_fifo_push(&self->waiting, (ls_queued){message->tick.hash, message->tick.tick, 0, 0},
+                 ls_buffer_bytes(&self->scratch));
     return true;
 }
 
@@ -178,18 +178,18 @@ static ls_entries pack_notices(simulation *self) {
 
 static void keep_for_examiner(simulation *self) {
     if (self->since_checkpoint.count == CHECKPOINT_TICKS) {
-        ls_queue_clear(&self->since_checkpoint);
+        ls_fifo_clear(&self->since_checkpoint);
         self->snapshot.size = 0;
         ls_world_save(self->world, &self->snapshot);
     }
     self->scratch.size = 0;
     ls_inputs_encode(self->inputs, &self->scratch);
-    ls_queue_push(&self->since_checkpoint, (ls_queued){0}, ls_buffer_bytes(&self->scratch));
+    ls_fifo_push(&self->since_checkpoint, (ls_queued){0}, ls_buffer_bytes(&self->scratch));
 }
 
 static bool step(ls_simulation *table, ls_simulation_outcome *outcome) {
     simulation *self = (simulation *)table;
-    const ls_queued *next = ls_queue_first(&self->waiting);
+    const ls_queued *next = ls_fifo_first(&self->waiting);
     if (self->stage != STEPPING || !next)
         return false;
     included inputs;
@@ -211,7 +211,7 @@ static bool step(ls_simulation *table, ls_simulation_outcome *outcome) {
     outcome->held = inputs.held;
     outcome->last_order = inputs.last_order;
     outcome->notices = pack_notices(self);
-    ls_queue_pop(&self->waiting);
+    ls_fifo_pop(&self->waiting);
     return true;
 }
 
@@ -232,8 +232,8 @@ static void destroy(ls_simulation *table) {
         ls_inputs_destroy(self->inputs);
         ls_world_destroy(self->world);
     }
-    ls_queue_clear(&self->waiting);
-    ls_queue_clear(&self->since_checkpoint);
+    ls_fifo_clear(&self->waiting);
+    ls_fifo_clear(&self->since_checkpoint);
     ls_buffer_free(&self->snapshot);
     ls_buffer_free(&self->scratch);
     free(self->notices);

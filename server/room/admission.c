@@ -55,12 +55,12 @@ static bool find_place(ls_room *room, const ls_hello *hello, int32_t *player, re
                REFUSE(why, LS_BYE_FULL, "the room is full: it takes %u spectators",
                       room->options.max_spectators);
     if (hello->resume.size) {
-        *player = ls_seats_claim(room->match, hello->resume);
+        *player = ls_occupant_claim(room->match, hello->resume);
         return *player != LS_NO_SEAT ||
                REFUSE(why, LS_BYE_SEAT_GONE,
                       "the seat has been given up, or the resume token is of another match");
     }
-    *player = ls_seats_take(room->match, hello->name);
+    *player = ls_occupant_take(room->match, hello->name);
     return *player != LS_NO_SEAT ||
            REFUSE(why, LS_BYE_FULL, "the room is full: it seats %u players",
                   room->schema->max_players);
@@ -99,8 +99,8 @@ static void welcome(ls_room *room, ls_guest *guest) {
 }
 
 static void repeat_notices(const ls_occupant *seat, uint64_t from_tick) {
-    for (const ls_queued *sent = ls_queue_first(&seat->notices); sent;
-         sent = ls_queue_next(&seat->notices, sent))
+    for (const ls_queued *sent = ls_fifo_first(&seat->notices); sent;
+         sent = ls_fifo_next(&seat->notices, sent))
         if (sent->when >= from_tick)
             ls_guest_send_bytes(seat->guest, ls_queued_bytes(sent));
 }
@@ -128,10 +128,10 @@ bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello, uint32
     const ls_occupant *seat = player == LS_NO_SEAT ? NULL : &room->match->seats[player];
     bool resumed = seat && seat->tenure == LS_TENURE_SEATED;
     if (seat)
-        ls_seats_attach(room->match, guest);
+        ls_occupant_attach(room->match, guest);
     welcome(room, guest);
     if (resumed)
-        ls_seats_send_token(room->match, guest);
+        ls_occupant_send_token(room->match, guest);
     if (resumed && hello->notices_from && seat->thin)
         repeat_notices(seat, hello->notices_from);
     ls_audience_greet(guest);

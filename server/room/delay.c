@@ -8,13 +8,13 @@ struct ls_delay {
     ls_room_audience audience;
     ls_world *world;
     ls_inputs *inputs;
-    ls_record_queue queue; // `when` is the time of release, and `number` the hash or the phase.
+    ls_fifo queue; // `when` is the time of release, and `number` the hash or the phase.
 };
 
 static void push(ls_delay *delay, uint32_t kind, uint64_t number, ls_bytes bytes) {
     const ls_room *room = delay->audience.room;
     uint64_t release_ns = room->now_ns + ls_ms_to_ns(room->options.spectator_delay_ms);
-    ls_queue_push(&delay->queue, (ls_queued){number, release_ns, kind, 0}, bytes);
+    ls_fifo_push(&delay->queue, (ls_queued){number, release_ns, kind, 0}, bytes);
 }
 
 ls_delay *ls_delay_create(ls_room *room, const ls_game *game, const ls_world_options *options,
@@ -43,7 +43,7 @@ void ls_delay_destroy(ls_delay *delay) {
     ls_audience_finish(&delay->audience);
     ls_inputs_destroy(delay->inputs);
     ls_world_destroy(delay->world);
-    ls_queue_clear(&delay->queue);
+    ls_fifo_clear(&delay->queue);
     free(delay);
 }
 
@@ -92,7 +92,7 @@ static void give_up(ls_delay *delay, const ls_error *error) {
 }
 
 uint64_t ls_delay_advance(ls_delay *delay) {
-    const ls_queued *next = ls_queue_first(&delay->queue);
+    const ls_queued *next = ls_fifo_first(&delay->queue);
     if (next && next->when <= delay->audience.room->now_ns) {
         ls_error error;
         if (next->kind == OPEN) {
@@ -103,8 +103,8 @@ uint64_t ls_delay_advance(ls_delay *delay) {
             give_up(delay, &error);
             return UINT64_MAX;
         }
-        ls_queue_pop(&delay->queue);
-        next = ls_queue_first(&delay->queue);
+        ls_fifo_pop(&delay->queue);
+        next = ls_fifo_first(&delay->queue);
     }
     return ls_min_u64(ls_audience_refresh(&delay->audience), next ? next->when : UINT64_MAX);
 }

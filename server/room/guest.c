@@ -73,7 +73,7 @@ static void forget(ls_guest *guest, ls_bye_code code, const char *reason) {
     ls_room_tell_host(room, guest,
                       (ls_room_event){.kind = LS_ROOM_DISCONNECTED, .code = code, .text = reason});
     if (guest->player != LS_NO_SEAT)
-        ls_seats_detach(room->match, guest, code, reason);
+        ls_occupant_detach(room->match, guest, code, reason);
 }
 
 void ls_guest_close(ls_guest *guest, ls_bye_code code, const char *reason) {

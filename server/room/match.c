@@ -15,7 +15,7 @@ ls_match *ls_match_create(ls_room *room, ls_world *world) {
         match->settings = ls_allocate(1, settings->size);
         ls_frame_read_singleton(ls_world_frame(world), settings, match->settings);
     }
-    ls_seats_restore(match);
+    ls_occupants_restore(match);
     ls_match_restart_clock(match);
     return match;
 }
@@ -23,7 +23,7 @@ ls_match *ls_match_create(ls_room *room, ls_world *world) {
 void ls_match_destroy(ls_match *match) {
     for (uint32_t i = 0; i < match->seat_count; i++) {
         ls_player_inputs_release(&match->seats[i].inputs, false);
-        ls_queue_clear(&match->seats[i].notices);
+        ls_fifo_clear(&match->seats[i].notices);
     }
     ls_inputs_destroy(match->inputs);
     ls_world_destroy(match->world);
@@ -124,7 +124,7 @@ static void acknowledge(ls_match *match, ls_occupant *seat) {
     if (seat->tenure == LS_TENURE_JOINING) {
         seat->tenure = LS_TENURE_SEATED;
         guest->sight = guest->player;
-        ls_seats_send_token(match, guest);
+        ls_occupant_send_token(match, guest);
     }
     guest->header.held = seat->inputs.sealed_change;
     guest->header.last_order = seat->inputs.sealed_order;
@@ -195,9 +195,9 @@ static void keep_time(ls_match *match, uint64_t due_ns) {
 
 uint64_t ls_match_advance(ls_match *match) {
     ls_room *room = match->room;
-    ls_seats_expire(match);
+    ls_occupants_expire(match);
     if (room->live.phase == LS_PHASE_WAITING &&
-        ls_seats_taken(match) >= room->options.players_to_start) {
+        ls_occupants_taken(match) >= room->options.players_to_start) {
         ls_match_restart_clock(match);
         ls_room_set_phase(room, LS_PHASE_RUNNING);
     }

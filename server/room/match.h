@@ -18,7 +18,7 @@ typedef struct ls_occupant {
     bool lagging, throttled;
     char name[LS_MAX_PLAYER_NAME_BYTES + 1];
     ls_player_inputs inputs;
-    ls_record_queue notices; // Recent messages by tick, which a lost link may have swallowed.
+    ls_fifo notices; // Recent messages by tick, which a lost link may have swallowed.
     bool thin;
 } ls_occupant;
 
@@ -47,21 +47,22 @@ uint64_t ls_match_advance(ls_match *match);
 ls_tick_window ls_match_window(const ls_match *match);
 bool ls_match_set(ls_match *match, const char *key, const char *text, ls_error *error);
 
-// ---- seats.c
+// ---- occupants.c
 
 // Takes over the seats that the world has.
-void ls_seats_restore(ls_match *match);
+void ls_occupants_restore(ls_match *match);
 // LS_NO_SEAT if the room is full.
-int32_t ls_seats_take(ls_match *match, const char *name);
+int32_t ls_occupant_take(ls_match *match, const char *name);
 // LS_NO_SEAT unless the token is that of a seat's present occupant.
-int32_t ls_seats_claim(const ls_match *match, ls_bytes token);
-void ls_seats_attach(ls_match *match, ls_guest *guest);
-void ls_seats_send_token(ls_match *match, const ls_guest *guest);
+int32_t ls_occupant_claim(const ls_match *match, ls_bytes token);
+void ls_occupant_attach(ls_match *match, ls_guest *guest);
+void ls_occupant_send_token(ls_match *match, const ls_guest *guest);
 // The guest has gone for this reason, which decides whether its seat is held.
-void ls_seats_detach(ls_match *match, const ls_guest *guest, ls_bye_code code, const char *reason);
-void ls_seats_give_up(ls_match *match, ls_player player, bool keep_orders, const char *reason);
+void ls_occupant_detach(ls_match *match, const ls_guest *guest, ls_bye_code code,
+                        const char *reason);
+void ls_occupant_give_up(ls_match *match, ls_player player, bool keep_orders, const char *reason);
 // Gives up the seats that have been held for too long.
-void ls_seats_expire(ls_match *match);
-uint32_t ls_seats_taken(const ls_match *match);
+void ls_occupants_expire(ls_match *match);
+uint32_t ls_occupants_taken(const ls_match *match);
 
 #endif

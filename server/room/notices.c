@@ -76,11 +76,11 @@ static ls_bytes message_for(batch *notices, int32_t sight) {
 
 static void keep(const ls_room *room, ls_occupant *seat, ls_bytes message) {
     uint64_t tick = room->live.tick, span = (uint64_t)KEPT_SECONDS * room->options.tick_rate_hz;
-    ls_queue_push(&seat->notices, (ls_queued){.when = tick}, message);
+    ls_fifo_push(&seat->notices, (ls_queued){.when = tick}, message);
     const ls_queued *oldest;
-    while ((oldest = ls_queue_first(&seat->notices)) &&
+    while ((oldest = ls_fifo_first(&seat->notices)) &&
            (seat->notices.bytes > KEPT_BYTES || (seat->guest && oldest->when + span < tick)))
-        ls_queue_pop(&seat->notices);
+        ls_fifo_pop(&seat->notices);
 }
 
 static void deliver(batch *notices) {

@@ -18,9 +18,9 @@ void ls_player_inputs_start(ls_player_inputs *player, const ls_schema *schema, c
 }
 
 void ls_player_inputs_release(ls_player_inputs *player, bool keep_orders) {
-    ls_queue_clear(&player->changes);
+    ls_fifo_clear(&player->changes);
     if (!keep_orders) {
-        ls_queue_clear(&player->orders);
+        ls_fifo_clear(&player->orders);
         player->newest_order = player->sealed_order;
     }
     player->newest_change = player->sealed_change = 0;
@@ -45,7 +45,7 @@ bool ls_player_inputs_report(ls_player_inputs *player, const ls_report *report,
         *late += change->tick && change->tick < window.next;
         player->newest_change = sequence;
         ls_queued head = {.number = sequence, .when = ls_min_u64(change->tick, window.last)};
-        ls_queue_push(&player->changes, head, (ls_bytes){change->value, layout->size});
+        ls_fifo_push(&player->changes, head, (ls_bytes){change->value, layout->size});
     }
     if (report->through_tick > player->through_tick) {
         player->through_tick = report->through_tick;
@@ -79,7 +79,7 @@ bool ls_player_inputs_order(ls_player_inputs *player, const ls_message *order,
                        LS_ORDER_WINDOW, LS_ORDER_WINDOW_BYTES);
     player->newest_order = order->order.sequence;
     ls_queued head = {order->order.sequence, ls_min_u64(order->order.tick, window.last), type, 0};
-    ls_queue_push(&player->orders, head, value);
+    ls_fifo_push(&player->orders, head, value);
     return true;
 }
 
@@ -90,10 +90,10 @@ bool ls_player_inputs_complete(const ls_player_inputs *player, uint64_t tick) {
 static void seal_held(ls_player_inputs *player, ls_player seat, uint64_t tick, ls_inputs *inputs) {
     uint32_t size = player->schema->input->size;
     const ls_queued *change;
-    while ((change = ls_queue_first(&player->changes)) && change->when <= tick) {
+    while ((change = ls_fifo_first(&player->changes)) && change->when <= tick) {
         memcpy(player->wanted, ls_queued_bytes(change).data, size);
         player->sealed_change = change->number;
-        ls_queue_pop(&player->changes);
+        ls_fifo_pop(&player->changes);
     }
     if (!memcmp(player->wanted, player->sealed, size))
         return;
@@ -108,7 +108,7 @@ bool ls_player_inputs_seal(ls_player_inputs *player, ls_player seat, uint64_t ti
         seal_held(player, seat, tick, inputs);
     size_t bytes = 0;
     const ls_queued *order;
-    for (uint32_t taken = 0; (order = ls_queue_first(&player->orders)) && order->when <= tick;
+    for (uint32_t taken = 0; (order = ls_fifo_first(&player->orders)) && order->when <= tick;
          taken++) {
         if (taken == order_budget || bytes >= ORDER_BYTES_PER_TICK)
             return false;
@@ -117,7 +117,7 @@ bool ls_player_inputs_seal(ls_player_inputs *player, ls_player seat, uint64_t ti
         LS_ASSERT(ls_inputs_add(inputs, &input, NULL));
         bytes += order->size;
         player->sealed_order = order->number;
-        ls_queue_pop(&player->orders);
+        ls_fifo_pop(&player->orders);
     }
     return true;
 }

@@ -3,13 +3,13 @@
 #define LS_ROOM_PLAYER_INPUTS_H
 
 #include "message/datagram.h"
+#include "message/fifo.h"
 #include "message/message.h"
-#include "message/queue.h"
 #include "schema/input_list.h"
 
 typedef struct ls_player_inputs {
     const ls_schema *schema;
-    ls_record_queue changes, orders; // `number` is the sequence, and `when` the tick.
+    ls_fifo changes, orders; // `number` is the sequence, and `when` the tick.
     uint64_t newest_change, sealed_change, newest_order, sealed_order;
     uint64_t through_tick, promised_order; // The client's word that its input is complete.
     uint8_t wanted[LS_MAX_HELD_BYTES], sealed[LS_MAX_HELD_BYTES];

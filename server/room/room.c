@@ -224,7 +224,7 @@ bool ls_room_kick(ls_room *room, ls_player player, const char *reason, ls_error 
     if (seat->guest)
         ls_guest_close(seat->guest, LS_BYE_KICKED, reason);
     else
-        ls_seats_give_up(room->match, player, false, reason);
+        ls_occupant_give_up(room->match, player, false, reason);
     return true;
 }
 
@@ -238,7 +238,7 @@ ls_room_status ls_room_get_status(const ls_room *room) {
     status.tick = room->live.tick;
     status.hash = room->live.hash;
     status.tick_rate_hz = room->options.tick_rate_hz;
-    status.seats = room->match ? ls_seats_taken(room->match) : 0;
+    status.seats = room->match ? ls_occupants_taken(room->match) : 0;
     status.entities = room->live.world ? ls_world_count(room->live.world, NULL) : 0;
     status.reason = room->reason;
     status.result = room->result.size ? (const char *)room->result.data : "";

@@ -1,6 +1,6 @@
 #include "message/datagram.h"
+#include "message/fifo.h"
 #include "message/message.h"
-#include "message/queue.h"
 #include "support/test.h"
 
 #define BYTES(text) ((ls_bytes){(const uint8_t *)(text), sizeof(text) - 1})
@@ -139,25 +139,24 @@ TEST(a_long_reason_is_cut_between_characters) {
 }
 
 TEST(a_queue_keeps_its_order_in_bounded_memory) {
-    ls_record_queue queue = {0};
+    ls_fifo queue = {0};
     uint64_t seed = 1, pushed = 0, popped = 0;
     uint8_t bytes[40];
     while (popped < 20000) {
         if (queue.count < 10 && draw(&seed, 2)) {
             memset(bytes, (uint8_t)pushed, sizeof bytes);
-            ls_queue_push(&queue, (ls_queued){.number = pushed},
-                          (ls_bytes){bytes, pushed % 40 + 1});
+            ls_fifo_push(&queue, (ls_queued){.number = pushed}, (ls_bytes){bytes, pushed % 40 + 1});
             pushed++;
         } else if (queue.count) {
-            const ls_queued *first = ls_queue_first(&queue);
+            const ls_queued *first = ls_fifo_first(&queue);
             assert_int_equal(first->number, popped);
             assert_int_equal(ls_queued_bytes(first).data[popped % 40], (uint8_t)popped);
-            ls_queue_pop(&queue);
+            ls_fifo_pop(&queue);
             popped++;
         }
     }
     assert_true(queue.storage.capacity < 4096);
-    ls_queue_clear(&queue);
+    ls_fifo_clear(&queue);
 }
 
 int main(void) {

@@ -9,7 +9,7 @@ static ls_occupant *add_seat(ls_match *match) {
     return seat;
 }
 
-void ls_seats_restore(ls_match *match) {
+void ls_occupants_restore(ls_match *match) {
     const ls_frame *frame = ls_world_frame(match->world);
     const ls_layout *input = frame->schema->input;
     for (uint32_t i = 0; i < frame->seat_count; i++) {
@@ -26,7 +26,7 @@ void ls_seats_restore(ls_match *match) {
     }
 }
 
-int32_t ls_seats_take(ls_match *match, const char *name) {
+int32_t ls_occupant_take(ls_match *match, const char *name) {
     uint32_t player = 0;
     while (player < match->seat_count && match->seats[player].tenure != LS_TENURE_FREE)
         player++;
@@ -43,7 +43,7 @@ static ls_bytes match_id(const ls_match *match) {
     return (ls_bytes){match->room->options.match_id, LS_ROOM_ID_BYTES};
 }
 
-int32_t ls_seats_claim(const ls_match *match, ls_bytes token) {
+int32_t ls_occupant_claim(const ls_match *match, ls_bytes token) {
     ls_resume_claim claim;
     if (!ls_resume_token_check(&match->room->options.resume_key, match_id(match), token, &claim) ||
         claim.seat >= match->seat_count || match->seats[claim.seat].tenure != LS_TENURE_SEATED ||
@@ -52,7 +52,7 @@ int32_t ls_seats_claim(const ls_match *match, ls_bytes token) {
     return claim.seat;
 }
 
-void ls_seats_attach(ls_match *match, ls_guest *guest) {
+void ls_occupant_attach(ls_match *match, ls_guest *guest) {
     ls_occupant *seat = &match->seats[guest->player];
     if (seat->guest)
         ls_guest_close(seat->guest, LS_BYE_REPLACED,
@@ -69,7 +69,7 @@ void ls_seats_attach(ls_match *match, ls_guest *guest) {
 
 // A token is issued only once its join is recorded. Before that, a crash or a lost link could give
 // the same seat and occupancy to somebody else.
-void ls_seats_send_token(ls_match *match, const ls_guest *guest) {
+void ls_occupant_send_token(ls_match *match, const ls_guest *guest) {
     ls_player player = (ls_player)guest->player;
     uint8_t token[LS_RESUME_TOKEN_BYTES];
     ls_resume_claim claim = {player, ls_world_seat(match->world, player)->occupancy};
@@ -77,37 +77,38 @@ void ls_seats_send_token(ls_match *match, const ls_guest *guest) {
     ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_SEATED, .data = {token, sizeof token}});
 }
 
-void ls_seats_give_up(ls_match *match, ls_player player, bool keep_orders, const char *reason) {
+void ls_occupant_give_up(ls_match *match, ls_player player, bool keep_orders, const char *reason) {
     ls_occupant *seat = &match->seats[player];
     bool recorded = seat->tenure != LS_TENURE_JOINING;
     seat->tenure = recorded ? LS_TENURE_LEAVING : LS_TENURE_FREE;
     ls_player_inputs_release(&seat->inputs, recorded && keep_orders);
-    ls_queue_clear(&seat->notices);
+    ls_fifo_clear(&seat->notices);
     ls_room_tell_host(match->room, NULL,
                       (ls_room_event){.kind = LS_ROOM_LEFT, .player = player, .text = reason});
 }
 
-void ls_seats_detach(ls_match *match, const ls_guest *guest, ls_bye_code code, const char *reason) {
+void ls_occupant_detach(ls_match *match, const ls_guest *guest, ls_bye_code code,
+                        const char *reason) {
     ls_occupant *seat = &match->seats[guest->player];
     seat->guest = NULL;
     seat->lost_ns = match->room->now_ns;
     if (code == LS_BYE_LEFT || code == LS_BYE_KICKED || seat->tenure == LS_TENURE_JOINING)
-        ls_seats_give_up(match, (ls_player)guest->player, code == LS_BYE_LEFT, reason);
+        ls_occupant_give_up(match, (ls_player)guest->player, code == LS_BYE_LEFT, reason);
     else
         ls_player_inputs_release(&seat->inputs, false);
 }
 
-void ls_seats_expire(ls_match *match) {
+void ls_occupants_expire(ls_match *match) {
     uint64_t hold_ns = ls_ms_to_ns(match->room->options.seat_hold_ms);
     for (uint32_t i = 0; i < match->seat_count; i++) {
         const ls_occupant *seat = &match->seats[i];
         if (seat->tenure == LS_TENURE_SEATED && !seat->guest &&
             ls_ns_since(seat->lost_ns, match->room->now_ns) >= hold_ns)
-            ls_seats_give_up(match, (ls_player)i, false, "the player did not come back");
+            ls_occupant_give_up(match, (ls_player)i, false, "the player did not come back");
     }
 }
 
-uint32_t ls_seats_taken(const ls_match *match) {
+uint32_t ls_occupants_taken(const ls_match *match) {
     uint32_t taken = 0;
     for (uint32_t i = 0; i < match->seat_count; i++)
         taken += match->seats[i].tenure == LS_TENURE_JOINING ||

@@ -1,10 +1,10 @@
-#include "message/queue.h"
+#include "message/fifo.h"
 
 static size_t span_of(const ls_queued *record) {
     return sizeof *record + ls_align_up(record->size, _Alignof(ls_queued));
 }
 
-void ls_queue_push(ls_record_queue *queue, ls_queued head, ls_bytes bytes) {
+void ls_fifo_push(ls_fifo *queue, ls_queued head, ls_bytes bytes) {
     ls_buffer *storage = &queue->storage;
     if (queue->first > storage->size / 2) {
         storage->size -= queue->first;
@@ -20,21 +20,21 @@ void ls_queue_push(ls_record_queue *queue, ls_queued head, ls_bytes bytes) {
     queue->bytes += bytes.size;
 }
 
-ls_queued *ls_queue_next(const ls_record_queue *queue, const ls_queued *record) {
+ls_queued *ls_fifo_next(const ls_fifo *queue, const ls_queued *record) {
     size_t at = record ? (size_t)((const uint8_t *)record - queue->storage.data) + span_of(record)
                        : queue->first;
     return at < queue->storage.size ? (ls_queued *)(queue->storage.data + at) : NULL;
 }
 
-void ls_queue_pop(ls_record_queue *queue) {
-    const ls_queued *record = ls_queue_first(queue);
+void ls_fifo_pop(ls_fifo *queue) {
+    const ls_queued *record = ls_fifo_first(queue);
     LS_ASSERT(record);
     queue->first += span_of(record);
     queue->count--;
     queue->bytes -= record->size;
 }
 
-void ls_queue_clear(ls_record_queue *queue) {
+void ls_fifo_clear(ls_fifo *queue) {
     ls_buffer_free(&queue->storage);
-    *queue = (ls_record_queue){0};
+    *queue = (ls_fifo){0};
 }
