@@ -1,0 +1,1 @@
+lockstep_bench(download download.c LIBRARIES netsim)

@@ -1,0 +1,154 @@
+// Hundreds of random matches on random bad networks. NETSIM_SEED=N runs one again, and
+// NETSIM_SEEDS=N runs that many.
+#include "netsim/expect.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SEEDS = 500, TROUBLE_MS = 8000 };
+
+typedef struct coverage {
+    uint64_t reconnects, orders, late_inputs, wait_timeouts, left, destroyed, resumes;
+} coverage;
+
+static span random_span(uint64_t *seed, uint32_t one_in, uint32_t longest_ms) {
+    uint32_t from_ms = draw(seed, TROUBLE_MS);
+    uint32_t until_ms = ls_min_u32(from_ms + draw(seed, longest_ms), TROUBLE_MS);
+    return draw(seed, one_in) ? (span){0} : (span){from_ms, until_ms};
+}
+
+static client_plan random_client(uint64_t *seed, bool may_watch) {
+    client_plan plan = {0};
+    if (draw(seed, 4)) {
+        plan.link.round_trip_ms = draw(seed, 400);
+        plan.link.jitter_ms = draw(seed, 120);
+        plan.link.loss_percent = draw(seed, 25);
+        plan.link.repeat_percent = draw(seed, 10);
+    }
+    plan.link.datagram_bytes = draw(seed, 3) ? 0 : LS_MIN_DATAGRAM_BYTES;
+    plan.link.outages[0] = random_span(seed, 2, 1000);
+    plan.link.outages[1] = random_span(seed, 2, 9000);
+    plan.stall = random_span(seed, 4, 6000);
+    plan.spectate = may_watch && !draw(seed, 4);
+    plan.simulate = !draw(seed, 4);
+    plan.busy = !plan.spectate;
+    return plan;
+}
+
+static netsim *play(uint64_t number, sabotage fault, coverage *seen) {
+    uint64_t seed = ls_mix64(number);
+    char settings[32];
+    snprintf(settings, sizeof settings, "{\"drones\": %u}",
+             draw(&seed, 10) ? draw(&seed, 40) : draw(&seed, 600));
+    netsim *sim = netsim_create(number, settings);
+    sim->sabotage = fault;
+    sim->stall = random_span(&seed, 3, 3000);
+    sim->options.tick_rate_hz = draw(&seed, 4) ? 30 : 5 + draw(&seed, 56);
+    sim->options.wait_for_inputs = !draw(&seed, 4);
+    sim->options.spectator_delay_ms = draw(&seed, 4) ? 0 : draw(&seed, 3000);
+    sim->options.allow_all_seeing = draw(&seed, 2);
+    sim->options.allow_simulating = true;
+    sim->options.orders_per_tick = 1 + draw(&seed, 8);
+    sim->options.bytes_per_second = draw(&seed, 4) ? 250000 : 8000;
+    netsim_start(sim);
+    for (uint32_t count = 1 + draw(&seed, 4), i = 0; i < count; i++) {
+        netsim_add(sim, random_client(&seed, i > 0));
+        netsim_run(sim, draw(&seed, 1000));
+    }
+    netsim_run(sim, draw(&seed, 2000));
+    ls_room_set(sim->room, "speed", "5", NULL);
+    if (!draw(&seed, 4) && ls_room_pause(sim->room, true, sim->net.now_ns, NULL)) {
+        netsim_run(sim, draw(&seed, 1000));
+        ls_room_pause(sim->room, false, sim->net.now_ns, NULL);
+    } else if (!draw(&seed, 4)) {
+        netsim_kill_server(sim);
+        netsim_run(sim, draw(&seed, 1000));
+        netsim_resume_server(sim);
+        seen->resumes++;
+    }
+    netsim_run(sim, TROUBLE_MS + 1000 - netsim_now_ms(sim));
+    return sim;
+}
+
+static void add_coverage(const netsim *sim, coverage *seen) {
+    seen->orders += room_status(sim).orders;
+    seen->late_inputs += room_status(sim).late_inputs;
+    seen->wait_timeouts += room_status(sim).wait_timeouts;
+    for (const client *who = sim->clients; who < sim->clients + sim->client_count; who++) {
+        seen->reconnects += ls_session_get_stats(who->session).reconnects;
+        seen->left += who->left;
+        seen->destroyed += who->destroyed;
+        assert_int_equal(ls_session_get_stats(who->session).desyncs, 0);
+    }
+}
+
+static uint64_t number_from(const char *variable, uint64_t otherwise) {
+    const char *text = getenv(variable);
+    return text ? strtoull(text, NULL, 10) : otherwise;
+}
+
+TEST(matches_survive_random_bad_networks) {
+    uint64_t first = number_from("NETSIM_SEED", 1);
+    uint64_t count = number_from("NETSIM_SEEDS", getenv("NETSIM_SEED") ? 1 : SEEDS);
+    coverage seen = {0};
+    uint32_t failures = 0;
+    for (uint64_t seed = first; seed < first + count; seed++) {
+        netsim *sim = play(seed, SABOTAGE_NONE, &seen);
+        if (*netsim_finish(sim)) {
+            print_error("NETSIM_SEED=%" PRIu64 " fails %s\n", seed, sim->failure);
+            failures++;
+        }
+        add_coverage(sim, &seen);
+        netsim_destroy(sim);
+    }
+    assert_int_equal(failures, 0);
+    print_message("%" PRIu64 " seeds: %" PRIu64 " orders, %" PRIu64 " reconnects, %" PRIu64
+                  " server restarts\n",
+                  count, seen.orders, seen.reconnects, seen.resumes);
+    if (count >= SEEDS)
+        assert_true(seen.reconnects > 100 && seen.orders > 10000 && seen.late_inputs > 100 &&
+                    seen.wait_timeouts > 10 && seen.left > 1000 && seen.destroyed > 1000);
+}
+
+TEST(a_seed_gives_the_same_run_again) {
+    coverage seen = {0};
+    netsim *once = play(7, SABOTAGE_NONE, &seen), *again = play(7, SABOTAGE_NONE, &seen);
+    assert_int_equal(room_status(once).hash, room_status(again).hash);
+    assert_int_equal(once->net.serial, again->net.serial);
+    assert_int_equal(once->clients[0].datagram_hash, again->clients[0].datagram_hash);
+    netsim_destroy(once);
+    netsim_destroy(again);
+}
+
+static void assert_noticed(sabotage fault, const char *words) {
+    netsim *sim = netsim_create(1, NULL);
+    sim->sabotage = fault;
+    sim->options.allow_all_seeing = true;
+    netsim_start(sim);
+    // Leaves it to the recording to show what became of an order.
+    netsim_add(sim, PLAYER)->ignores_echoes = true;
+    netsim_add(sim, SPECTATOR);
+    netsim_run(sim, 3000);
+    assert_contains(netsim_finish(sim), words);
+    assert_true(*words || !*sim->failure);
+    netsim_destroy(sim);
+}
+
+TEST(each_check_notices_its_fault) {
+    assert_noticed(SABOTAGE_NONE, "");
+    assert_noticed(SABOTAGE_REPEAT_ORDER, "order 2 in the place of 3");
+    assert_noticed(SABOTAGE_LOSE_ORDER, "order 4 in the place of 3");
+    assert_noticed(SABOTAGE_LOSE_STATE, "did not converge");
+    assert_noticed(SABOTAGE_REVEAL, "was sent hidden");
+    assert_noticed(SABOTAGE_SKIP_INPUTS, "the recording does not verify");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_check_notices_its_fault),
+        cmocka_unit_test(a_seed_gives_the_same_run_again),
+        cmocka_unit_test(matches_survive_random_bad_networks),
+    };
+    return RUN_TESTS(tests);
+}

@@ -1,0 +1,136 @@
+// Clients that run the game themselves.
+#include "netsim/expect.h"
+
+#define PEER ((client_plan){.link = GOOD_LINK, .simulate = true, .busy = true})
+
+static netsim *started(const char *settings) {
+    netsim *sim = netsim_create(5, settings);
+    sim->options.allow_simulating = true;
+    netsim_start(sim);
+    return sim;
+}
+
+TEST(a_large_snapshot_is_paced_and_its_client_catches_up) {
+    netsim *sim = started("{\"drones\": 50000}");
+    sim->backlog_bound = 64 << 10;
+    netsim_add(sim, PEER);
+    netsim_run(sim, 1500);
+    client_plan slow = PEER;
+    slow.link = (link_model){.round_trip_ms = 100, .bytes_per_second = 100000};
+    client *joiner = netsim_add(sim, slow);
+    netsim_run(sim, 1000);
+    assert_null(ls_session_world(joiner->session));
+    assert_true(joiner->most_backlog > 30000);
+    assert_finishes(sim);
+}
+
+static uint64_t bytes_after_the_snapshot(const char *settings) {
+    netsim *sim = started(settings);
+    client *peer = netsim_add(sim, (client_plan){.link = GOOD_LINK, .simulate = true});
+    netsim_run(sim, 2000);
+    uint64_t bytes = peer->bytes;
+    netsim_run(sim, 1000);
+    bytes = peer->bytes - bytes;
+    assert_finishes(sim);
+    return bytes;
+}
+
+TEST(the_download_does_not_depend_on_the_number_of_units) {
+    assert_int_equal(bytes_after_the_snapshot("{\"drones\": 10}"),
+                     bytes_after_the_snapshot("{\"drones\": 10000}"));
+}
+
+// Replays the evidence, which must lead to the server's hash and not to the client's own.
+static void begin(void *self, const ls_desync_evidence *evidence, ls_buffer *report) {
+    ls_world_options options = ls_world_defaults();
+    options.snapshot = evidence->snapshot.data;
+    options.snapshot_size = evidence->snapshot.size;
+    ls_world *world = ls_world_create(evidence->game, &options, NULL);
+    assert_non_null(world);
+    ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
+    for (uint32_t i = 0; i < evidence->input_count; i++) {
+        assert_true(
+            ls_inputs_decode(inputs, evidence->inputs[i].data, evidence->inputs[i].size, NULL));
+        assert_true(ls_world_step(world, inputs, NULL));
+    }
+    assert_int_equal(ls_world_tick(world), evidence->tick);
+    assert_int_equal(ls_world_hash(world), evidence->server_hash);
+    assert_int_not_equal(ls_world_hash(evidence->world), evidence->server_hash);
+    ls_inputs_destroy(inputs);
+    ls_world_destroy(world);
+    ++*(int *)self;
+    ls_write_text(report, "report");
+}
+
+static void answer(void *self LS_UNUSED, ls_bytes question, ls_buffer *out) {
+    ls_write_text(out, "re: ");
+    ls_write_bytes(out, question.data, question.size);
+}
+
+static void corrupt(client *who) {
+    assert_true(ls_world_apply(ls_session_world(who->session), LS_COMMAND_SET_SINGLETON, NULL, 0,
+                               LS_VALUE(Tally, 999999), NULL));
+}
+
+TEST(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on) {
+    netsim *sim = started(NULL);
+    int examined = 0;
+    client_plan plan = PEER;
+    plan.examiner = &(ls_examiner){&examined, begin, answer, NULL};
+    client *peer = netsim_add(sim, plan);
+    netsim_run(sim, 10000);
+    uint64_t tick = peer->status->tick;
+    corrupt(peer);
+    netsim_run(sim, 1000);
+    assert_int_equal(sim->events[LS_ROOM_DESYNC], 1);
+    assert_int_equal(sim->last_event[LS_ROOM_DESYNC].tick, tick + 1);
+    assert_memory_equal(sim->event_data.data, "report", 6);
+    assert_true(peer->status->tick >= tick + 29);
+
+    uint64_t asked = sim->last_event[LS_ROOM_DESYNC].peer;
+    for (int i = 0; i < 9; i++)
+        assert_int_equal(ls_room_ask(sim->room, asked, (ls_bytes){(const uint8_t *)"x?", 2}),
+                         i < 8);
+    netsim_run(sim, 100);
+    assert_int_equal(sim->events[LS_ROOM_ANSWER], 8);
+    assert_memory_equal(sim->event_data.data, "re: x?", 6);
+
+    corrupt(peer);
+    netsim_run(sim, 2000);
+    assert_int_equal(examined, 2);
+    assert_int_equal(ls_session_get_stats(peer->session).desyncs, 2);
+    assert_int_equal(room_status(sim).desyncs, 2);
+    assert_int_equal(sim->events[LS_ROOM_DESYNC], 1);
+    assert_finishes(sim);
+}
+
+TEST(a_best_effort_match_records_its_job_decisions_for_peers_and_delayed_spectators) {
+    ls_error error;
+    ls_module *module = ls_module_open(TEST_GAMES "/slow_job.so", &error);
+    assert_ok(module, error);
+    netsim *sim = netsim_create(5, "{\"slow_percent\": 0}");
+    sim->game = ls_module_game(module);
+    sim->world.policy = LS_POLICY_BEST_EFFORT;
+    sim->options.spectator_delay_ms = 500;
+    netsim_start(sim);
+    client *peer = netsim_add(sim, (client_plan){.link = GOOD_LINK, .simulate = true});
+    netsim_add(sim, (client_plan){.link = GOOD_LINK, .simulate = true, .spectate = true});
+    netsim_run(sim, 2000);
+    ls_world_stats stats = {.struct_size = sizeof stats};
+    ls_world_read_stats(ls_session_world(peer->session), &stats);
+    assert_true(stats.job_merges > 10);
+    assert_int_equal(room_status(sim).desyncs, 0);
+    assert_finishes(sim);
+    ls_module_close(module);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_large_snapshot_is_paced_and_its_client_catches_up),
+        cmocka_unit_test(the_download_does_not_depend_on_the_number_of_units),
+        cmocka_unit_test(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on),
+        cmocka_unit_test(
+            a_best_effort_match_records_its_job_decisions_for_peers_and_delayed_spectators),
+    };
+    return RUN_TESTS(tests);
+}
