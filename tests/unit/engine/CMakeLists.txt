@@ -1,0 +1,16 @@
+add_library(engine_trial STATIC trial.c)
+target_include_directories(engine_trial PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(engine_trial PUBLIC ls_sim ls_os PkgConfig::cmocka)
+
+foreach(name IN ITEMS aggregation allocation best_effort commands game_data jobs queries schedule
+                      spatial traits)
+  lockstep_test(${name} LIBRARIES engine_trial LABELS threads)
+endforeach()
+foreach(name IN ITEMS access misuse refusals)
+  lockstep_test(${name} LIBRARIES engine_trial)
+endforeach()
+
+add_dependencies(test_best_effort slow_job)
+foreach(function IN ITEMS malloc calloc realloc aligned_alloc posix_memalign)
+  target_link_options(test_allocation PRIVATE "LINKER:--wrap=${function}")
+endforeach()
