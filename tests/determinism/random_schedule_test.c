@@ -169,14 +169,17 @@ static void make_game(uint64_t seed) {
                                                run_4, run_5, run_6, run_7};
     const ls_system *const fixtures[] = {LS_SYSTEM_OF(Sorted), LS_SYSTEM_OF(wander),
                                          LS_SYSTEM_OF(Often)};
-    uint32_t listed = 0;
+    uint32_t listed = 0, fixture_offset = draw(&seed, 2);
+    // Few writers, often all in one group, so that a single conflict decides an order.
+    uint32_t groups = draw(&seed, 2) ? LS_PRESENTATION : 1;
     for (uint32_t i = 0; i < SYSTEMS; i++) {
         ls_term *terms = current.terms[i];
-        terms[0] = (ls_term){LS_TERM_READ + draw(&seed, 2), on_rows[draw(&seed, 4)]};
+        terms[0] =
+            (ls_term){draw(&seed, 6) ? LS_TERM_READ : LS_TERM_WRITE, on_rows[draw(&seed, 4)]};
         terms[1] = (ls_term){.kind = LS_TERM_BATCH, .first = 1 + draw(&seed, 70)};
-        terms[2] = (ls_term){.kind = LS_TERM_GROUP, .first = draw(&seed, LS_PRESENTATION)};
+        terms[2] = (ls_term){.kind = LS_TERM_GROUP, .first = draw(&seed, groups)};
         current.systems[i] = (ls_system){names[i], LS_FORM_ROWS, 3, terms, {runners[i]}};
-        if (i % 3 == 0)
+        if (i % 3 == fixture_offset)
             current.list[listed++] = fixtures[i / 3];
         current.list[listed++] = &current.systems[i];
     }
