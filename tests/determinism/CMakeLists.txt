@@ -1,5 +1,5 @@
 lockstep_test(model LIBRARIES engine_trial LABELS threads)
-lockstep_test(field_cases LIBRARIES engine_trial LABELS threads)
+lockstep_test(known_desyncs LIBRARIES engine_trial LABELS threads)
 lockstep_test(random_schedule LIBRARIES engine_trial LABELS threads)
 lockstep_test(hash_coverage LIBRARIES engine_trial)
 

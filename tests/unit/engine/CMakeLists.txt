@@ -6,7 +6,7 @@ foreach(name IN ITEMS aggregation allocation best_effort commands game_data jobs
                       spatial traits)
   lockstep_test(${name} LIBRARIES engine_trial LABELS threads)
 endforeach()
-foreach(name IN ITEMS access misuse refusals)
+foreach(name IN ITEMS world_access misuse schedule_refusals)
   lockstep_test(${name} LIBRARIES engine_trial)
 endforeach()
 
