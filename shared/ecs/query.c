@@ -8,14 +8,32 @@ static bool gives_columns(const ls_row_term *term) {
 
 bool ls_is_row_term(uint32_t kind) { return kind >= LS_TERM_READ && kind <= LS_TERM_EVEN_DISABLED; }
 
+// The component that both terms may hand out, or NULL.
+static const ls_layout *shared_component(const ls_types *types, uint16_t a, uint16_t b) {
+    const ls_implementers *of_a = &types->implementers[a], *of_b = &types->implementers[b];
+    for (uint32_t i = 0; i < of_a->count; i++)
+        for (uint32_t j = 0; j < of_b->count; j++)
+            if (of_a->items[i].layout == of_b->items[j].layout)
+                return of_a->items[i].layout;
+    return NULL;
+}
+
 static bool check_columns(ls_filter *filter, const ls_row_term *term, const ls_layout *layout,
                           ls_error *error) {
-    for (const ls_row_term *earlier = filter->terms; earlier < term; earlier++)
-        if (gives_columns(earlier) && earlier->type == term->type &&
-            (earlier->kind == LS_TERM_WRITE || term->kind == LS_TERM_WRITE))
+    for (const ls_row_term *earlier = filter->terms; earlier < term; earlier++) {
+        int writers = (earlier->kind == LS_TERM_WRITE) + (term->kind == LS_TERM_WRITE);
+        if (writers && gives_columns(earlier) && earlier->type == term->type)
             return LS_FAIL(error, LS_ERROR_GAME,
                            "`%s` is written and named in a second term; the `write` reads it too",
                            layout->name);
+        const ls_layout *both =
+            writers == 2 ? shared_component(filter->types, earlier->type, term->type) : NULL;
+        if (both)
+            return LS_FAIL(error, LS_ERROR_GAME,
+                           "it writes both `%s` and `%s`, so one write to `%s` would be lost",
+                           filter->types->schema->types[earlier->type].name, layout->name,
+                           both->name);
+    }
     if (layout->role != LS_ROLE_TRAIT)
         return true;
     if (term->kind == LS_TERM_MAYBE)

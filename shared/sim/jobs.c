@@ -88,8 +88,16 @@ static void merge_chunk(ls_call *call, const ls_chunk *chunk) {
     ls_span_end(call->world, call->owner->name, 0, begin);
 }
 
+// `execute` gets no context, and one that it kept from `extract` must not work.
+static void suspend(ls_call *call) {
+    call->open = false;
+    call->shortcut.kind = LS_NO_SHORTCUT;
+}
+
 static void join_and_merge(ls_call *call, ls_job_run *run) {
+    suspend(call);
     ls_job_run_join(run, call->world, call->owner);
+    call->open = true;
     for (uint32_t index = 0; index < run->chunk_count; index++) {
         ls_job_chunk chunk = ls_job_run_chunk(run, index);
         merge_chunk(call, &chunk.chunk);
@@ -225,8 +233,10 @@ static void run_zero_copy(ls_call *call) {
         work.chunks[index].results = results;
         results += work.chunks[index].rows.count * result_size;
     }
+    suspend(call);
     ls_run_tasks(system->sequential ? NULL : ls_executor_for(world, system->row_count),
                  execute_live_batch, &work, system->batch_count);
+    call->open = true;
     for (uint32_t index = 0; index < count; index++) {
         const live_chunk *live = &work.chunks[index];
         ls_job_chunk chunk = live_chunk_at(&work, index);
