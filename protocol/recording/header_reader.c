@@ -38,6 +38,7 @@ static bool parse_header(ls_recording_reader *reader, ls_reader *bytes, ls_error
     header->notes = ls_read_blob(bytes, LS_MAX_NOTES_BYTES);
     ls_bytes schema = ls_read_blob(bytes, LS_MAX_RECORD_BYTES);
     if (bytes->failed || policy > LS_POLICY_BEST_EFFORT || !header->tick_rate_hz ||
+        header->tick_rate_hz > LS_MAX_TICK_RATE_HZ ||
         ls_utf8_prefix(room.data, room.size) != room.size)
         return LS_FAIL(error, LS_ERROR_INVALID, "the header is malformed");
     header->policy = (ls_policy)policy;

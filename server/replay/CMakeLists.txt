@@ -1,1 +1,7 @@
-lockstep_part(ls_recording ls_sim ls_schema ls_os ls_base PkgConfig::jansson)
+lockstep_part(ls_recording ls_sim ls_schema ls_os ls_base PkgConfig::jansson PkgConfig::zstd
+              ${CMAKE_DL_LIBS})
+
+# A trace says how the program that wrote it was built.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+set_source_files_properties(trace_build.c PROPERTIES COMPILE_DEFINITIONS
+  "LS_BUILD_FLAGS=\"${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}}\"")

@@ -313,6 +313,10 @@ static ls_playback_result jump(ls_playback *playback, const ls_keyframe *keyfram
     return enter_mark(playback, true, error);
 }
 
+ls_playback_result ls_playback_restart(ls_playback *playback, ls_error *error) {
+    return jump(playback, NULL, error);
+}
+
 static void survey(ls_playback *playback) {
     if (playback->surveyed)
         return;

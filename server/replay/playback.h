@@ -31,6 +31,8 @@ void ls_playback_audit(ls_playback *playback);
 // The first step gives tick 0, and one that meets a gap gives the tick after it. The error is
 // filled for a divergence too.
 ls_playback_result ls_playback_step(ls_playback *playback, ls_error *error);
+// Goes back to tick 0 by the start hook, and not by its keyframe.
+ls_playback_result ls_playback_restart(ls_playback *playback, ls_error *error);
 // Stops early at a divergence.
 ls_playback_result ls_playback_seek(ls_playback *playback, uint64_t tick, ls_error *error);
 // A seek for a viewer. It goes on past a divergence, and for a tick in a gap gives the far side.

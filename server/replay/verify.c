@@ -1,6 +1,56 @@
 #include "replay/verify.h"
 
+#include "replay/trace.h"
 #include <inttypes.h>
+
+// A keyframe that disagrees may have come some ticks after its own, so that tick is made again.
+static bool trace_state(ls_recording_reader *reader, ls_playback *playback,
+                        const ls_divergence *divergence, ls_buffer *trace, ls_error *error) {
+    if (divergence->keyframe.after_gap)
+        return LS_FAIL(error, LS_ERROR_INVALID, "nothing leads to the keyframe after a gap");
+    bool placed = ls_world_tick(ls_playback_world(playback)) == divergence->tick;
+    if (!placed && divergence->tick == 0)
+        placed = ls_playback_restart(playback, error) == LS_PLAYBACK_AGREES;
+    else if (!placed)
+        placed = ls_playback_seek(playback, divergence->tick - 1, error) == LS_PLAYBACK_AGREES &&
+                 ls_playback_step(playback, error) == LS_PLAYBACK_AGREES;
+    ls_buffer recorded = {0};
+    bool traced = placed && ls_recording_load(reader, &divergence->keyframe, &recorded, error) &&
+                  ls_trace_state(ls_playback_world(playback), ls_buffer_bytes(&recorded),
+                                 divergence->recorded_hash, trace, error);
+    ls_buffer_free(&recorded);
+    return traced;
+}
+
+// Keeping each tick's state would slow every file that agrees, so the last agreed one is made again
+// from a keyframe. A game that is not deterministic may diverge on that way too, and then the
+// earlier tick is traced.
+static bool trace_divergence(ls_recording_reader *reader, ls_playback *playback,
+                             ls_divergence divergence, ls_buffer *trace, ls_error *error) {
+    ls_buffer first_result = {0};
+    ls_playback_result result = LS_PLAYBACK_DIVERGED;
+    while (result == LS_PLAYBACK_DIVERGED && divergence.tick > 0 &&
+           (divergence.kind == LS_DIVERGED_STEP || divergence.kind == LS_DIVERGED_FAILURE)) {
+        first_result.size = 0;
+        if (divergence.kind == LS_DIVERGED_STEP)
+            ls_world_save_unchecked(ls_playback_world(playback), &first_result);
+        result = ls_playback_seek(playback, divergence.tick - 1, error);
+        if (result == LS_PLAYBACK_DIVERGED)
+            divergence = *ls_playback_divergence(playback);
+    }
+    const ls_inputs *inputs = NULL;
+    bool traced = false;
+    if (result == LS_PLAYBACK_AGREES)
+        traced = ls_playback_peek(playback, &inputs, error) &&
+                 ls_trace_step(ls_playback_world(playback), inputs, divergence.recorded_hash,
+                               ls_buffer_bytes(&first_result), trace, error);
+    else if (divergence.kind == LS_DIVERGED_START || divergence.kind == LS_DIVERGED_KEYFRAME)
+        traced = trace_state(reader, playback, &divergence, trace, error);
+    else if (result == LS_PLAYBACK_DIVERGED)
+        ls_error_set(error, LS_ERROR_GAME, "no one step shows this; `lockstep check` may find it");
+    ls_buffer_free(&first_result);
+    return traced;
+}
 
 static void note_gap(ls_verdict *verdict, uint64_t after, uint64_t before) {
     if (verdict->gap_count < LS_MAX_LISTED_GAPS)
@@ -54,6 +104,11 @@ void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify
     } else if (result == LS_PLAYBACK_DIVERGED) {
         verdict->outcome = LS_DIVERGED;
         verdict->divergence = *ls_playback_divergence(playback);
+    }
+    if (verdict->outcome == LS_DIVERGED) {
+        if (options->trace && !trace_divergence(reader, playback, verdict->divergence,
+                                                options->trace, &verdict->untraced))
+            options->trace->size = 0;
         ls_recording_summary summary;
         verdict->closed = ls_recording_survey(reader, true, &summary, NULL) && summary.complete;
         ls_recording_summary_free(&summary);

@@ -14,6 +14,7 @@ typedef struct ls_verify_options {
     // Called after each tick, with how far the file has been read. May be NULL.
     void (*progress)(void *self, uint64_t offset);
     void *self;
+    ls_buffer *trace; // Receives the trace of a divergence. May be NULL.
 } ls_verify_options;
 
 // The ticks between these two were lost. A match that ended in a gap has `before` past its end.
@@ -32,7 +33,8 @@ typedef struct ls_verdict {
     uint64_t gap_count;
     ls_gap gaps[LS_MAX_LISTED_GAPS]; // The first ones.
     ls_divergence divergence;
-    ls_error error; // Unless it verified.
+    ls_error error;    // Unless it verified.
+    ls_error untraced; // Why a divergence left the trace empty.
 } ls_verdict;
 
 void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify_options *options,
