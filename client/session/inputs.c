@@ -6,7 +6,9 @@ enum {
     MAX_PENDING_TICKS = 4096,
     HEARTBEAT_MS = 250,
     REPORT_HEADER_BYTES = 24,
-    TICK_BYTES = 7 // As a varint.
+    TICK_BYTES = 7, // As a varint.
+    COPY_HEAD_BYTES = TICK_BYTES + 4,
+    MAX_COPY_BYTES = 256 // Of a report.
 };
 
 static uint32_t held_size(const ls_session *session) {
@@ -95,6 +97,14 @@ static uint64_t aim(ls_session *session) {
     return outbox->latest_aim;
 }
 
+// The server fills in trailing zeros, which are most of an order that holds a list.
+static ls_sent_order to_send(const ls_queued *order) {
+    ls_bytes value = ls_queued_bytes(order);
+    while (value.size && !value.data[value.size - 1])
+        value.size--;
+    return (ls_sent_order){order->number, order->when, order->kind, value};
+}
+
 // Orders wait for the resume token. Were it lost with the link, the client would return to another
 // seat, where nothing could tell which orders had been applied.
 void ls_outbox_send_orders(ls_session *session) {
@@ -106,15 +116,10 @@ void ls_outbox_send_orders(ls_session *session) {
         if (order->number <= outbox->sent_order)
             continue;
         order->when = aim(session);
-        // The server fills in trailing zeros, which are most of an order that holds a list.
-        ls_bytes value = ls_queued_bytes(order);
-        while (value.size && !value.data[value.size - 1])
-            value.size--;
-        ls_session_send(session,
-                        &(ls_message){.kind = LS_MESSAGE_ORDER,
-                                      .order = {order->number, order->when, order->kind, value}});
+        ls_session_send(session, &(ls_message){.kind = LS_MESSAGE_ORDER, .order = to_send(order)});
     }
     outbox->sent_order = outbox->newest_order;
+    outbox->report_due = true;
 }
 
 static bool held_has_changed(const ls_session *session) {
@@ -144,6 +149,27 @@ static void add_changes(const ls_session *session, ls_report *report) {
                 (ls_held_change){change->when, ls_queued_bytes(change).data};
 }
 
+// The newest orders, as far back as they fit beside the rest of the report.
+static void add_copies(const ls_session *session, ls_report *report) {
+    const ls_outbox *outbox = &session->outbox;
+    size_t used = REPORT_HEADER_BYTES + report->ack.size + 1 + TICK_BYTES +
+                  (size_t)report->change_count * (TICK_BYTES + held_size(session));
+    size_t room = used < session->max_datagram
+                      ? ls_min_size(session->max_datagram - used, MAX_COPY_BYTES)
+                      : 0;
+    ls_sent_order *copies = report->copies;
+    uint32_t count = 0;
+    for (const ls_queued *order = ls_fifo_first(&outbox->orders);
+         order && order->number <= outbox->sent_order; order = ls_fifo_next(&outbox->orders, order))
+        if (order->number + LS_MAX_ORDER_COPIES > outbox->sent_order)
+            copies[count++] = to_send(order);
+    uint32_t first = count;
+    for (; first && COPY_HEAD_BYTES + copies[first - 1].value.size <= room; first--)
+        room -= COPY_HEAD_BYTES + copies[first - 1].value.size;
+    report->copy_count = count - first;
+    memmove(copies, copies + first, report->copy_count * sizeof *copies);
+}
+
 static void promise(ls_session *session, ls_report *report) {
     ls_outbox *outbox = &session->outbox;
     outbox->through_tick =
@@ -168,6 +194,7 @@ static void send_report(ls_session *session) {
         if (held_has_changed(session))
             note_change(session);
         add_changes(session, &report);
+        add_copies(session, &report);
         promise(session, &report);
     }
     session->scratch.size = 0;
@@ -185,7 +212,8 @@ static uint64_t next_report_ns(const ls_session *session) {
     uint64_t wait_ns = ls_ms_to_ns(HEARTBEAT_MS);
     if (outbox->report_due || held_has_changed(session))
         wait_ns = ls_min_u64(period_ns / 4, ls_ms_to_ns(10));
-    else if (session->clock.running && (session->waits || outbox->changes.count))
+    else if (session->clock.running &&
+             (session->waits || outbox->changes.count || outbox->orders.count))
         wait_ns = ls_min_u64(wait_ns, period_ns + period_ns / 4);
     return outbox->reported_ns + wait_ns;
 }

@@ -3,9 +3,10 @@
 #ifndef LS_MESSAGE_DATAGRAM_H
 #define LS_MESSAGE_DATAGRAM_H
 
-#include "base/buffer.h"
+#include "message/message.h"
 
 #define LS_MAX_HELD_CHANGES 8 // In one datagram.
+#define LS_MAX_ORDER_COPIES 8 // Likewise.
 #define LS_MAX_UPDATE_HEADER_BYTES 32
 #define LS_MAX_TICK (UINT64_C(1) << 48) // Bounds sequence numbers too, so that sums cannot wrap.
 
@@ -32,6 +33,9 @@ typedef struct ls_report {
     uint64_t first_held;   // The sequence number of changes[0]. The others follow on.
     uint32_t change_count;
     ls_held_change changes[LS_MAX_HELD_CHANGES];
+    // Orders in sequence that were also sent reliably, so that a loss need not cost a round trip.
+    uint32_t copy_count;
+    ls_sent_order copies[LS_MAX_ORDER_COPIES];
     ls_bytes ack; // May be empty.
 } ls_report;
 

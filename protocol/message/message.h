@@ -93,6 +93,12 @@ typedef struct ls_welcome {
     bool replay;
 } ls_welcome;
 
+typedef struct ls_sent_order {
+    uint64_t sequence, tick;
+    uint32_t type;
+    ls_bytes value; // Packed. Trailing zeros may be left out.
+} ls_sent_order;
+
 typedef struct ls_system_time {
     char name[LS_MAX_NAME_BYTES + 1];
     uint64_t ns; // A tick's mean, summed over the workers.
@@ -147,11 +153,7 @@ typedef struct ls_message {
     ls_message_kind kind;
     union {
         ls_hello hello;
-        struct {
-            uint64_t sequence, tick;
-            uint32_t type;
-            ls_bytes value;
-        } order;
+        ls_sent_order order;
         struct {
             uint64_t tick, hash;
             ls_bytes data;

@@ -144,7 +144,9 @@ static void see_out(ls_room_audience *audience) {
     ls_room *room = audience->room;
     bool overdue = ls_ns_since(audience->ended_ns, room->now_ns) >= ls_ms_to_ns(LINGER_MS);
     FOR_EACH_GUEST(room, guest) {
-        if (guest->audience == audience && (overdue || is_up_to_date(guest)))
+        // While the result is on its way, heartbeats must go on, or the client would hang up.
+        if (guest->audience == audience &&
+            (overdue || (is_up_to_date(guest) && !ls_guest_backlog(guest))))
             ls_guest_close(guest, LS_BYE_ENDED, room->reason);
     }
 }

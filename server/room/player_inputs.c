@@ -47,6 +47,11 @@ bool ls_player_inputs_report(ls_player_inputs *player, const ls_report *report,
         ls_queued head = {.number = sequence, .when = ls_min_u64(change->tick, window.last)};
         ls_fifo_push(&player->changes, head, (ls_bytes){change->value, layout->size});
     }
+    // A copy that would skip an order waits for the reliable ones before it.
+    for (uint32_t i = 0; i < report->copy_count; i++)
+        if (report->copies[i].sequence == player->newest_order + 1 &&
+            !ls_player_inputs_order(player, &report->copies[i], window, error))
+            return false;
     if (report->through_tick > player->through_tick) {
         player->through_tick = report->through_tick;
         player->promised_order = report->last_order;
@@ -54,11 +59,11 @@ bool ls_player_inputs_report(ls_player_inputs *player, const ls_report *report,
     return true;
 }
 
-bool ls_player_inputs_order(ls_player_inputs *player, const ls_message *order,
+bool ls_player_inputs_order(ls_player_inputs *player, const ls_sent_order *order,
                             ls_tick_window window, ls_error *error) {
     const ls_schema *schema = player->schema;
-    uint32_t type = order->order.type;
-    ls_bytes value = order->order.value;
+    uint32_t type = order->type;
+    ls_bytes value = order->value;
     if (type >= schema->type_count || schema->types[type].role != LS_ROLE_ORDER)
         return LS_FAIL(error, LS_ERROR_INVALID, "type %u is not an order of this game", type);
     const ls_layout *layout = &schema->types[type];
@@ -71,14 +76,14 @@ bool ls_player_inputs_order(ls_player_inputs *player, const ls_message *order,
     value = (ls_bytes){whole, layout->size};
     if (!ls_value_check(layout, value.data, LS_CHECK_RANGES, error))
         return LS_FAIL_WITHIN(error, "an order");
-    if (order->order.sequence <= player->newest_order)
+    if (order->sequence <= player->newest_order)
         return true;
     if (player->orders.count == LS_ORDER_WINDOW ||
         player->orders.bytes + value.size > LS_ORDER_WINDOW_BYTES)
         return LS_FAIL(error, LS_ERROR_LIMIT, "over %d orders, or %d bytes of them, are waiting",
                        LS_ORDER_WINDOW, LS_ORDER_WINDOW_BYTES);
-    player->newest_order = order->order.sequence;
-    ls_queued head = {order->order.sequence, ls_min_u64(order->order.tick, window.last), type, 0};
+    player->newest_order = order->sequence;
+    ls_queued head = {order->sequence, ls_min_u64(order->tick, window.last), type, 0};
     ls_fifo_push(&player->orders, head, value);
     return true;
 }

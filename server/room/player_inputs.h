@@ -31,7 +31,7 @@ void ls_player_inputs_release(ls_player_inputs *player, bool keep_orders);
 bool ls_player_inputs_report(ls_player_inputs *player, const ls_report *report,
                              ls_tick_window window, uint64_t *late, ls_error *error);
 // An order that was taken before is ignored.
-bool ls_player_inputs_order(ls_player_inputs *player, const ls_message *order,
+bool ls_player_inputs_order(ls_player_inputs *player, const ls_sent_order *order,
                             ls_tick_window window, ls_error *error);
 
 bool ls_player_inputs_complete(const ls_player_inputs *player, uint64_t tick);

@@ -19,7 +19,8 @@ static bool take_report(ls_guest *guest, ls_bytes bytes, uint64_t arrival_ns, ls
         !ls_sender_acknowledge(guest->sender, report.ack, error))
         return false;
     if (guest->player == LS_NO_SEAT)
-        return !report.change_count || LS_FAIL(error, LS_ERROR_INVALID, "a spectator has no input");
+        return !(report.change_count + report.copy_count) ||
+               LS_FAIL(error, LS_ERROR_INVALID, "a spectator has no input");
     return ls_player_inputs_report(inputs_of(guest), &report, ls_match_window(room->match),
                                    &room->totals.late_inputs, error);
 }
@@ -58,8 +59,8 @@ static bool take_message(ls_guest *guest, ls_bytes bytes, ls_error *error) {
     case LS_MESSAGE_ORDER:
         if (guest->player == LS_NO_SEAT)
             return LS_FAIL(error, LS_ERROR_INVALID, "a spectator gives no orders");
-        return ls_player_inputs_order(inputs_of(guest), &message, ls_match_window(room->match),
-                                      error);
+        return ls_player_inputs_order(inputs_of(guest), &message.order,
+                                      ls_match_window(room->match), error);
     case LS_MESSAGE_LEAVE:
         ls_guest_close(guest, LS_BYE_LEFT, "the client left");
         break;

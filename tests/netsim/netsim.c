@@ -131,6 +131,12 @@ static void open_room(netsim *sim) {
 }
 
 static ls_bytes tamper(netsim *sim, ls_bytes bytes, ls_buffer *changed) {
+    ls_report report;
+    if (ls_report_decode(bytes, sizeof(Pad), &report, NULL)) {
+        report.copy_count = 0;
+        ls_report_encode(&report, sizeof(Pad), changed);
+        return ls_buffer_bytes(changed);
+    }
     ls_message message;
     if (!ls_message_decode(bytes, NULL, &message, NULL) || message.kind != LS_MESSAGE_ORDER ||
         message.order.sequence != 3)

@@ -15,15 +15,16 @@ TEST(classic_lockstep_waits_for_a_stalled_player_and_applies_nothing_late) {
         netsim *sim = with_pacing(waits);
         netsim_add(sim, PLAYER);
         client_plan shaky = {.link = SHAKY_LINK, .busy = true};
-        shaky.link.outages[0] = (span){5000, 5600};
+        shaky.link.outages[0] = (span){5000, 5400};
         netsim_add(sim, shaky);
         netsim_run(sim, 4000);
         ls_room_status before = room_status(sim);
         netsim_run(sim, 4000);
         uint64_t ticks = room_status(sim).tick - before.tick;
         uint64_t late = room_status(sim).late_inputs - before.late_inputs;
-        // The outage costs its own 18 ticks, less the lead, and then the resending of an order.
-        assert_in_range(ticks, waits ? 80 : 120, waits ? 105 : 120);
+        // The outage costs its own 12 ticks, less the lead, and then the resending of any large
+        // order.
+        assert_in_range(ticks, waits ? 90 : 120, waits ? 112 : 120);
         assert_true(waits ? late == 0 : late > 0);
         assert_int_equal(room_status(sim).wait_timeouts, 0);
         assert_finishes(sim);
@@ -70,6 +71,32 @@ TEST(pending_inputs_predict_where_the_server_will_have_the_avatar) {
     assert_finishes(sim);
 }
 
+// How many of 200 orders are applied after the tick that they were aimed at.
+static uint32_t late_orders(uint32_t cargo) {
+    netsim *sim = with_pacing(false);
+    client *player =
+        netsim_add(sim, (client_plan){.link = {.round_trip_ms = 250, .loss_percent = 20}});
+    netsim_run(sim, 8000);
+    uint32_t late = 0;
+    for (int i = 0; i < 200; i++) {
+        uint64_t applied = room_status(sim).orders;
+        assert_true(netsim_note(player, cargo));
+        netsim_run(sim, 1);
+        uint64_t aimed = player->status->tick + ls_session_pending_ticks(player->session);
+        while (room_status(sim).orders == applied)
+            netsim_run(sim, 5);
+        late += room_status(sim).tick > aimed;
+    }
+    assert_finishes(sim);
+    return late;
+}
+
+TEST(a_small_order_is_on_time_though_its_reliable_message_is_lost) {
+    assert_in_range(late_orders(2), 0, 4);
+    // These are too large to be copied into reports.
+    assert_in_range(late_orders(100), 25, 200);
+}
+
 TEST(the_drawn_moment_runs_smoothly_behind_a_jittery_link) {
     netsim *sim = with_pacing(false);
     client *player = netsim_add(sim, (client_plan){.link = SHAKY_LINK});
@@ -92,6 +119,7 @@ int main(void) {
         cmocka_unit_test(classic_lockstep_waits_for_a_stalled_player_and_applies_nothing_late),
         cmocka_unit_test(classic_lockstep_keeps_the_tick_rate_on_a_steady_link),
         cmocka_unit_test(pending_inputs_predict_where_the_server_will_have_the_avatar),
+        cmocka_unit_test(a_small_order_is_on_time_though_its_reliable_message_is_lost),
         cmocka_unit_test(the_drawn_moment_runs_smoothly_behind_a_jittery_link),
     };
     return RUN_TESTS(tests);
