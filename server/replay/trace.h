@@ -3,9 +3,7 @@
 #ifndef LS_REPLAY_TRACE_H
 #define LS_REPLAY_TRACE_H
 
-#include "base/arena.h"
-#include "base/reader.h"
-#include "sim/inspect.h"
+#include "sim/stage_label.h"
 
 #define LS_TRACE_EXTENSION ".lstrace"
 
@@ -25,9 +23,7 @@ bool ls_trace_state(ls_world *world, ls_bytes recorded_snapshot, uint64_t record
 typedef enum ls_trace_kind { LS_TRACE_STEP = 1, LS_TRACE_STATE } ls_trace_kind;
 
 typedef struct ls_trace_stage {
-    ls_stage_kind kind;
-    uint32_t substep;
-    char name[LS_MAX_NAME_BYTES + 1];
+    ls_stage_label label;
     ls_bytes patch; // From the state before it. Empty if it changed nothing.
 } ls_trace_stage;
 
@@ -52,7 +48,8 @@ void ls_trace_free(ls_trace *trace);
 // Replaces the snapshot in `state` by the one that the patch makes of it.
 bool ls_trace_apply(ls_bytes patch, ls_buffer *state, ls_error *error);
 
-// This program's version, compiler, flags and CPU, and the vector path that the world uses.
+// This program's version, compiler, flags and CPU, and the vector path that the world, if any,
+// uses.
 void ls_describe_build(const ls_world *world, char *text, size_t size);
 
 #endif

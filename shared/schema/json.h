@@ -11,6 +11,8 @@
 // Writers append compact text, and keep a zero after it as ls_write_text does.
 // Control characters are escaped, and malformed UTF-8 becomes U+FFFD.
 void ls_json_write_string(ls_buffer *out, const char *text);
+// A comma, the key, and the text, or null where that is empty.
+void ls_json_write_text_key(ls_buffer *out, const char *key, const char *text);
 void ls_json_write_entity(ls_buffer *out, ls_entity entity);
 void ls_json_write_scalar(ls_buffer *out, ls_kind kind, int64_t value);
 // The same without quotes, for messages.

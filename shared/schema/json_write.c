@@ -34,6 +34,12 @@ void ls_json_write_string(ls_buffer *out, const char *text) {
     ls_write_text(out, "\"");
 }
 
+void ls_json_write_text_key(ls_buffer *out, const char *key, const char *text) {
+    ls_write_format(out, ",\"%s\":%s", key, *text ? "" : "null");
+    if (*text)
+        ls_json_write_string(out, text);
+}
+
 // At least `width` digits. A dump is mostly numbers, and printf would be most of its time.
 static void write_digits(ls_buffer *out, uint64_t value, int width) {
     char digits[21] = "";

@@ -1,0 +1,124 @@
+#include "replay/explain.h"
+#include "cli/commands.h"
+#include "cli/game_flags.h"
+#include "cli/output.h"
+#include "os/file.h"
+#include "replay/playback.h"
+#include "schema/json.h"
+#include <inttypes.h>
+
+#define MOST_TRACE_BYTES (SIZE_MAX > UINT32_MAX ? (size_t)UINT32_MAX : (size_t)1 << 30)
+
+static void write_hash_key(ls_buffer *out, const char *key, uint64_t hash, const char *failure) {
+    if (*failure)
+        ls_write_format(out, ",\"%s\":null", key);
+    else
+        ls_write_format(out, ",\"%s\":\"%016" PRIx64 "\"", key, hash);
+}
+
+static void write_json(ls_buffer *out, const ls_trace *trace, const ls_explanation *found) {
+    static const char *const counterparts[] = {"traced", "first_result", "recorded"};
+    ls_write_format(out, "{\"tick\":%" PRIu64 ",\"differs\":%s", trace->tick,
+                    ls_json_bool(found->differs));
+    ls_label_write_json(out, &found->stage);
+    ls_difference_write_json(out, &found->difference, "here", "there");
+    ls_write_format(out, ",\"other_rows\":%" PRIu64, found->difference.other_rows);
+    ls_json_write_text_key(out, "compared_with", counterparts[found->counterpart]);
+    write_hash_key(out, "hash_here", found->hash, found->failure);
+    write_hash_key(out, "hash_there", trace->hash, trace->failure);
+    write_hash_key(out, "hash_recorded", trace->recorded_hash, "");
+    ls_json_write_text_key(out, "failure_here", found->failure);
+    ls_json_write_text_key(out, "failure_there", trace->failure);
+    ls_json_write_text_key(out, "build_here", found->build);
+    ls_json_write_text_key(out, "build_there", trace->build);
+    ls_json_write_text_key(out, "meaning", found->meaning);
+    ls_write_text(out, "}\n");
+}
+
+static void write_side(ls_buffer *out, const char *side, uint64_t hash, const char *failure,
+                       const char *build) {
+    if (*failure)
+        ls_write_format(out, "  %-9s %-16s  %s\n%12s%s\n", side, "failed", build, "", failure);
+    else
+        ls_write_format(out, "  %-9s %016" PRIx64 "  %s\n", side, hash, build);
+}
+
+static void write_text(ls_buffer *out, const ls_trace *trace, const ls_explanation *found) {
+    const ls_difference *difference = &found->difference;
+    ls_label_write(out, trace->tick, &found->stage);
+    if (difference->part) {
+        ls_write_text(out, ", ");
+        ls_difference_write_place(out, difference);
+        ls_write_format(out, ": %s here, %s there\n", difference->here, difference->there);
+    } else if (found->differs) {
+        ls_write_format(out, ": the step fails %s\n", *found->failure ? "here" : "there");
+    } else {
+        ls_write_text(out, ": no difference\n");
+    }
+    if (difference->other_rows)
+        ls_write_format(out, "Other entities of its table that differ: %" PRIu64 "\n",
+                        difference->other_rows);
+    ls_write_text(out, "\n");
+    write_side(out, "here", found->hash, found->failure, found->build);
+    write_side(out, "there", trace->hash, trace->failure, trace->build);
+    ls_write_format(out, "  %-9s %016" PRIx64 "\n\n%s\n", "recorded", trace->recorded_hash,
+                    found->meaning);
+}
+
+static bool explain(const ls_trace *trace, const ls_game_flags *flags, ls_explanation *explanation,
+                    ls_error *error) {
+    ls_found_game found;
+    if (!ls_find_recorded_game(flags, trace->schema, &found, error))
+        return false;
+    ls_tuning tuning;
+    ls_pool *pool = ls_start_workers(flags, &tuning, error);
+    bool done = pool && ls_playback_accepts(trace->schema, found.schema, error) &&
+                ls_explain(trace, found.game, &tuning, explanation, error);
+    if (pool)
+        ls_pool_destroy(pool);
+    ls_found_game_close(&found);
+    return done;
+}
+
+static bool explain_file(const char *path, const ls_game_flags *flags, bool *differs,
+                         ls_error *error) {
+    ls_buffer file = {0}, out = {0};
+    if (!ls_read_file(path, MOST_TRACE_BYTES, &file, error)) {
+        ls_buffer_free(&file);
+        return false;
+    }
+    ls_trace trace;
+    ls_explanation explanation;
+    bool done = ls_trace_read(ls_buffer_bytes(&file), &trace, error) &&
+                explain(&trace, flags, &explanation, error);
+    if (done) {
+        (flags->json ? write_json : write_text)(&out, &trace, &explanation);
+        ls_print_buffer(&out);
+        *differs = explanation.differs;
+    }
+    ls_trace_free(&trace);
+    ls_buffer_free(&file);
+    ls_buffer_free(&out);
+    return done || LS_FAIL_WITHIN(error, "%s", path);
+}
+
+int ls_command_explain(int argc, char **argv) {
+    ls_game_flags shared = LS_GAME_FLAG_DEFAULTS;
+    const ls_flag flags[] = {LS_GAME_FLAGS(&shared), LS_JSON_FLAG(&shared), {0}};
+    ls_command_line line = {
+        .command = "lockstep explain",
+        .synopsis = "TRACE",
+        .summary = "Runs the tick of a trace from `lockstep verify` here, and names the first "
+                   "system, entity and field that differ. Exits 1 if one does.",
+        .example = "lockstep explain match.lstrace --game ./drift.so",
+        .flags = flags,
+        .least_operands = 1,
+        .most_operands = 1};
+    if (!ls_command_line_parse(&line, argc, argv))
+        return line.exit_status;
+    ls_error error;
+    bool differs = false;
+    bool done = explain_file(line.operands.items[0], &shared, &differs, &error);
+    ls_command_line_free(&line);
+    return !done ? ls_command_failed(&line, &error) : differs ? LS_EXIT_NO : LS_EXIT_DONE;
+}

@@ -1,0 +1,208 @@
+#include "replay/explain.h"
+
+#include "base/memory.h"
+#include "sim/snapshot.h"
+#include <stdio.h>
+
+typedef struct comparison {
+    const ls_trace *trace;
+    const ls_game *game;
+    ls_explanation *result;
+    ls_buffer here, there;
+    uint32_t stages_done;
+    bool unusable;
+    ls_error *error;
+} comparison;
+
+static void compare_states(comparison *run, ls_counterpart counterpart, ls_stage_label stage) {
+    ls_explanation *result = run->result;
+    run->unusable |=
+        !ls_diff_snapshots(run->trace->schema, ls_buffer_bytes(&run->here),
+                           ls_buffer_bytes(&run->there), NULL, &result->difference, run->error);
+    result->differs = result->difference.part != LS_PART_NONE;
+    if (result->differs) {
+        result->counterpart = counterpart;
+        result->stage = stage;
+    }
+}
+
+static void save(comparison *run, ls_world *world) {
+    run->here.size = 0;
+    ls_world_save_unchecked(world, &run->here);
+}
+
+// False once there is nothing more to learn.
+static bool advance_there(comparison *run, ls_bytes patch) {
+    if (run->unusable || run->result->differs)
+        return false;
+    run->unusable = !ls_trace_apply(patch, &run->there, run->error);
+    return !run->unusable;
+}
+
+static void compare_stage(void *data, ls_world *world, const ls_stage *stage) {
+    comparison *run = data;
+    const ls_trace *trace = run->trace;
+    if (run->unusable || run->result->differs)
+        return;
+    const ls_trace_stage *traced =
+        run->stages_done < trace->stage_count ? &trace->stages[run->stages_done] : NULL;
+    if (!traced && *trace->failure) {
+        run->result->differs = true;
+        run->result->stage = ls_label_of(stage);
+    } else if (!traced || strcmp(traced->label.name, stage->name) != 0) {
+        run->unusable =
+            !LS_FAIL(run->error, LS_ERROR_VERSION,
+                     "the two builds of the game have different systems: `%s` runs here "
+                     "where the trace has `%s`; raise rules_version with such a change",
+                     stage->name, traced ? traced->label.name : "nothing more");
+    } else if (advance_there(run, traced->patch)) {
+        run->stages_done++;
+        save(run, world);
+        compare_states(run, LS_THERE_TRACED, ls_label_of(stage));
+    }
+}
+
+static void compare_outcomes(comparison *run) {
+    const ls_trace *trace = run->trace;
+    ls_explanation *result = run->result;
+    if (run->unusable || result->differs)
+        return;
+    if (run->stages_done < trace->stage_count) {
+        result->differs = true;
+        result->stage = trace->stages[run->stages_done].label;
+    } else if (!*result->failure != !*trace->failure) {
+        result->differs = true;
+    } else if (!*result->failure && trace->other.size && advance_there(run, trace->other)) {
+        compare_states(run, LS_THERE_FIRST_RESULT, (ls_stage_label){0});
+        if (result->differs)
+            result->stage = ls_sole_writer(
+                run->game, ls_schema_find(trace->schema, result->difference.component));
+    }
+}
+
+static bool run_step(comparison *run, ls_world *world) {
+    ls_explanation *result = run->result;
+    ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
+    ls_bytes encoded = run->trace->inputs;
+    run->unusable = !ls_inputs_decode(inputs, encoded.data, encoded.size, run->error);
+    if (!run->unusable) {
+        ls_world_probe(world, &(ls_probe){.data = run, .after_stage = compare_stage});
+        ls_error failure;
+        if (ls_world_step(world, inputs, &failure))
+            result->hash = ls_world_hash(world);
+        else
+            (void)snprintf(result->failure, sizeof result->failure, "%s", failure.message);
+        compare_outcomes(run);
+    }
+    ls_inputs_destroy(inputs);
+    return !run->unusable;
+}
+
+static bool explain_step(comparison *run, ls_world_options *options) {
+    options->snapshot = run->there.data;
+    options->snapshot_size = run->there.size;
+    ls_world *world = ls_world_create(run->game, options, run->error);
+    if (!world)
+        return false;
+    ls_describe_build(world, run->result->build, sizeof run->result->build);
+    bool usable = run_step(run, world);
+    ls_world_destroy(world);
+    return usable;
+}
+
+// Runs the start hook with the seed, settings and policy of the traced state.
+static ls_world *start_like(const comparison *run, ls_world_options options) {
+    ls_schema *schema = ls_schema_create(run->game, run->error);
+    ls_arena arena = {0};
+    ls_frame frame;
+    ls_world *world = NULL;
+    if (schema &&
+        ls_snapshot_read(schema, ls_buffer_bytes(&run->there), &arena, &frame, run->error)) {
+        options.seed = frame.seed;
+        options.policy = frame.best_effort ? LS_POLICY_BEST_EFFORT : LS_POLICY_DETERMINISTIC;
+        if (schema->settings) {
+            void *native = ls_arena_take(&arena, schema->settings->native_size);
+            ls_value_unpack(schema->settings, frame.singletons[schema->settings->id], native);
+            options.settings = native;
+        }
+        world = ls_world_create(run->game, &options, run->error);
+    }
+    ls_arena_free(&arena);
+    ls_schema_destroy(schema);
+    return world;
+}
+
+static bool explain_state(comparison *run, const ls_world_options *options) {
+    ls_stage_label stage = {0};
+    ls_describe_build(NULL, run->result->build, sizeof run->result->build);
+    if (run->trace->tick == 0) {
+        ls_world *world = start_like(run, *options);
+        if (!world)
+            return false;
+        run->result->hash = ls_world_hash(world);
+        save(run, world);
+        ls_world_destroy(world);
+        stage = ls_start_label();
+        compare_states(run, LS_THERE_TRACED, stage);
+    } else {
+        run->result->hash = run->trace->hash;
+        ls_write_bytes(&run->here, run->there.data, run->there.size);
+    }
+    if (advance_there(run, run->trace->other))
+        compare_states(run, LS_THERE_RECORDED, stage);
+    return !run->unusable;
+}
+
+static const char *meaning_of_no_difference(const ls_trace *trace, const ls_explanation *result) {
+    if (*result->failure)
+        return "The step fails here just as it did there. The message names the mistake.";
+    if (result->hash == trace->recorded_hash)
+        return "Both runs of this tick give the recorded hash, so the fault did not happen again. "
+               "That points to a race, or to state kept outside the world; `lockstep check` hunts "
+               "for both.";
+    return "This machine agrees with the one that wrote the trace, and neither gives the recorded "
+           "hash. Explain this trace with the machine and build that made the recording. If that "
+           "agrees too, the recorder used something outside the world, such as a static variable, "
+           "a clock or a race; `lockstep check` hunts for those.";
+}
+
+static const char *meaning_of(const ls_trace *trace, const ls_explanation *result) {
+    if (!result->differs)
+        return meaning_of_no_difference(trace, result);
+    if (result->counterpart == LS_THERE_FIRST_RESULT)
+        return "The other machine ran this tick twice and got two results: `there` is its first, "
+               "and its second equals this one. That points to a race, or to state kept outside "
+               "the world; `lockstep check` hunts for both.";
+    if (result->counterpart == LS_THERE_RECORDED && trace->tick)
+        return "`here` is what the tracing machine simulated, and `there` is the recording's "
+               "keyframe. If their hashes agreed until now, a system wrote to something that it "
+               "only declared as read; `lockstep check` names it.";
+    if (result->counterpart == LS_THERE_RECORDED)
+        return "This machine agrees with the one that wrote the trace. `there` is the start state "
+               "in the recording, so the start hook gave another result where it was recorded.";
+    if (!*result->failure && result->hash == trace->recorded_hash)
+        return "This machine gives the recorded hash, so `here` is what was recorded, and `there` "
+               "is what the verifier got.";
+    if (!*trace->failure && trace->hash == trace->recorded_hash)
+        return "The traced run gave the recorded hash, so `there` is what was recorded, and this "
+               "machine departs from it.";
+    return "Neither machine gives the recorded hash, so there are three results. Fix this "
+           "difference, then verify again.";
+}
+
+bool ls_explain(const ls_trace *trace, const ls_game *game, const ls_tuning *tuning,
+                ls_explanation *explanation, ls_error *error) {
+    *explanation = (ls_explanation){.differs = false};
+    comparison run = {.trace = trace, .game = game, .result = explanation, .error = error};
+    ls_world_options options = ls_world_defaults();
+    options.tuning = tuning;
+    bool usable =
+        (trace->state.size || LS_FAIL(error, LS_ERROR_INVALID, "the trace has no state")) &&
+        advance_there(&run, trace->state) &&
+        (trace->kind == LS_TRACE_STEP ? explain_step(&run, &options)
+                                      : explain_state(&run, &options));
+    explanation->meaning = meaning_of(trace, explanation);
+    ls_buffer_free(&run.here);
+    ls_buffer_free(&run.there);
+    return usable;
+}

@@ -1,0 +1,10 @@
+// Broken on purpose: ends the process in the middle of a tick.
+#include "zoo.h"
+#include <signal.h>
+
+LS_TASK(stumble, (sequential)) {
+    if (cx->tick == 3)
+        (void)raise(SIGKILL);
+}
+
+ZOO_GAME("crash", stumble);

@@ -1,0 +1,11 @@
+// Broken on purpose: reads the clock.
+#include "zoo.h"
+#include <time.h>
+
+LS_SYSTEM(daydream, (write, Walker, walker)) {
+    struct timespec now;
+    if (cx->tick >= 5 && walker->number == 77 && timespec_get(&now, TIME_UTC))
+        walker->mood = (int32_t)now.tv_nsec;
+}
+
+ZOO_GAME("wall_clock", daydream);
