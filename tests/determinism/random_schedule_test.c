@@ -183,6 +183,12 @@ static void make_game(uint64_t seed) {
             current.list[listed++] = fixtures[i / 3];
         current.list[listed++] = &current.systems[i];
     }
+    // An event cannot be sent until something receives it.
+    for (uint32_t event = 0; event < LS_COUNT_OF(events); event++) {
+        uint32_t i = draw(&seed, SYSTEMS);
+        current.terms[i][current.systems[i].term_count++] =
+            (ls_term){LS_TERM_RECEIVE, events[event]};
+    }
     for (uint32_t attempt = 0; attempt < 3 * SYSTEMS; attempt++) {
         uint32_t i = draw(&seed, SYSTEMS);
         current.terms[i][current.systems[i].term_count++] = random_term(&seed);
