@@ -166,9 +166,12 @@ static void server_receive(netsim *sim, const packet *got) {
             bytes = tamper(sim, bytes, &changed);
         ls_room_receive(sim->room, on->id, got->channel, bytes, sim->net.now_ns);
     } else if (got->channel == LS_CHANNEL_CONTROL) {
-        LS_ASSERT(ls_hello_decode(bytes, &hello, &code, NULL));
-        on->admitted = true;
-        ls_room_connect(sim->room, on->id, &hello, link_datagram_bytes(on->model), sim->net.now_ns);
+        on->admitted = ls_hello_decode(bytes, &hello, &code, NULL);
+        if (on->admitted)
+            ls_room_connect(sim->room, on->id, &hello, link_datagram_bytes(on->model),
+                            sim->net.now_ns);
+        else
+            network_close(&sim->net, on, TO_CLIENT, true);
     }
     ls_buffer_free(&changed);
     if (got->channel == LS_CHANNEL_CONTROL || sim->options.wait_for_inputs)
@@ -219,7 +222,9 @@ static void client_send(void *self, ls_channel channel, ls_bytes bytes) {
 }
 
 static void client_event(void *self, const ls_session_event *event) {
-    netsim_check_event(self, event);
+    client *who = self;
+    if (!who->plan.link.garble_percent[TO_CLIENT])
+        netsim_check_event(who, event);
 }
 
 void netsim_revive_client(client *who) {
@@ -266,7 +271,7 @@ void netsim_hold(client *who, int8_t move) {
 
 bool netsim_note(client *who, uint32_t cargo) {
     const ls_schema *schema = ls_session_schema(who->session);
-    if (!schema)
+    if (!schema || !ls_schema_find(schema, "Note"))
         return false;
     Note note = {who->author, who->notes_given + 1, {cargo, {0}}};
     for (uint32_t i = 0; i < cargo; i++)

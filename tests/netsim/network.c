@@ -64,6 +64,9 @@ static void post(network *net, const packet *head, ls_bytes bytes) {
     added->size = bytes.size;
     if (bytes.size)
         memcpy(added->bytes, bytes.data, bytes.size);
+    uint32_t garble_percent = head->on->model->garble_percent[head->way];
+    if (bytes.size && garble_percent && network_draw(net, 100) < garble_percent)
+        added->bytes[network_draw(net, (uint32_t)bytes.size)] = (uint8_t)network_draw(net, 256);
     push(net, added);
 }
 

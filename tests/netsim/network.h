@@ -15,8 +15,10 @@ typedef struct span {
 typedef struct link_model {
     uint32_t round_trip_ms, jitter_ms;
     uint32_t loss_percent, repeat_percent; // In each direction.
-    uint32_t bytes_per_second;             // Of reliable messages. 0 is no limit.
-    uint32_t datagram_bytes;               // 0 is that of a usual MTU.
+    uint32_t
+        garble_percent[2];     // By direction: messages with one byte changed, as by a broken peer.
+    uint32_t bytes_per_second; // Of reliable messages. 0 is no limit.
+    uint32_t datagram_bytes;   // 0 is that of a usual MTU.
     span outages[NETWORK_OUTAGES];
 } link_model;
 

@@ -13,7 +13,7 @@ LS_SETTINGS(Settings, (u32, drones, LS_RANGE(0, 1000000), LS_DEFAULT(24)),
             (i32, speed, LS_RANGE(0, 100), LS_DEFAULT(3)), (u32, fail_at), (u32, end_at),
             (u32, salt, LS_SERVER_ONLY));
 LS_INPUT(Pad, (i8, move, LS_RANGE(-100, 100)));
-LS_ORDER(Note, (u8, author, LS_RANGE(0, 200)), (u32, number), (list(u32, 150), cargo));
+LS_ORDER(Note, (u8, author, LS_RANGE(0, 15)), (u32, number), (list(u32, 150), cargo));
 LS_NOTICE(Echo, (u8, author), (u32, number), (u8, seen, LS_SEEN_BY));
 LS_RESULT(Outcome, (u32, notes));
 LS_SINGLETON(Tally, (u32, notes));

@@ -227,6 +227,31 @@ TEST(a_malformed_message_costs_only_its_sender) {
     assert_order_is_refused("Settings", BYTES(""), "not an order");
 }
 
+TEST(peers_that_garble_their_messages_crash_nothing_and_disturb_nobody) {
+    uint32_t closed_by[2] = {0};
+    for (uint64_t seed = 0; seed < 150; seed++) {
+        netsim *sim = netsim_create(seed, NULL);
+        sim->options.allow_simulating = true;
+        netsim_start(sim);
+        client *bystander = netsim_add(sim, IDLER);
+        netsim_run(sim, 100);
+        for (uint32_t i = 0; i < 6; i++) {
+            client_plan plan = {.link = GOOD_LINK, .simulate = i >= 4, .busy = true};
+            plan.link.garble_percent[i % 2] = 5;
+            netsim_add(sim, plan);
+        }
+        netsim_run(sim, 2000);
+        for (uint32_t i = 0; i < 6; i++)
+            closed_by[i % 2] += sim->clients[1 + i].status->state == LS_SESSION_CLOSED;
+        assert_true(ls_room_pause(sim->room, true, sim->net.now_ns, NULL));
+        netsim_run(sim, 100);
+        assert_int_equal(room_status(sim).tick, 61);
+        assert_true(netsim_mirror_is(bystander, ls_room_world(sim->room), 0));
+        netsim_destroy(sim);
+    }
+    assert_true(closed_by[TO_SERVER] > 100 && closed_by[TO_CLIENT] > 100);
+}
+
 TEST(orders_past_the_window_are_refused_at_both_ends) {
     netsim *sim = started(NULL);
     client *player = netsim_add(sim, IDLER);
@@ -318,6 +343,7 @@ int main(void) {
         cmocka_unit_test(a_suspended_room_gets_its_players_back_after_a_restart),
         cmocka_unit_test(a_client_gives_up_when_the_server_stays_away),
         cmocka_unit_test(a_malformed_message_costs_only_its_sender),
+        cmocka_unit_test(peers_that_garble_their_messages_crash_nothing_and_disturb_nobody),
         cmocka_unit_test(orders_past_the_window_are_refused_at_both_ends),
         cmocka_unit_test(a_client_too_slow_for_its_notices_is_closed_before_its_queue_grows),
         cmocka_unit_test(a_failing_game_tells_the_operator_why_and_clients_only_that_it_did),
