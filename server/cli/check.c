@@ -189,7 +189,7 @@ static bool check(check_flags *flags, int argc, char **argv, bool *clean, ls_err
     return done;
 }
 
-int ls_command_check(int argc, char **argv) {
+int ls_command_check_game(int argc, char **argv) {
     check_flags given = {.shared = LS_GAME_FLAG_DEFAULTS, .ticks = 300, .bots = 4};
     const ls_flag flags[] = {
         LS_GAME_FLAGS(&given.shared),

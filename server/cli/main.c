@@ -6,6 +6,8 @@ int main(int argc, char **argv) {
     static const ls_subcommand commands[] = {
         {"run", "Step a match as fast as it goes, with no network", ls_command_run},
         {"verify", "Simulate recordings again, and compare every tick", ls_command_verify},
+        {"explain", "Name the system and field at which a traced tick differs", ls_command_explain},
+        {"check", "Hunt for non-determinism in a game", ls_command_check_game},
         {"info", "Say what a recording holds", ls_command_info},
         {"dump", "Print the world at a tick of a recording", ls_command_dump},
         {"inputs", "Print a recording's inputs as an input script", ls_command_inputs},

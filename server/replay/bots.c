@@ -70,17 +70,33 @@ static const ls_frame_table *draw_row(const ls_frame *frame,
     return NULL;
 }
 
-static const uint8_t *owners_of(const ls_frame_table *table) {
-    for (uint32_t i = 0; i < table->component_count; i++) {
-        const ls_frame_component *component = &table->components[i];
-        for (uint32_t column = 0; column < component->layout->column_count; column++)
-            if (component->layout->columns[column].member->is_owner)
-                return component->columns[column];
-    }
-    return NULL;
+static bool is_team(const ls_column *column) {
+    return column->size == 1 && column->hint && strncmp(column->hint, "team", 4) == 0 &&
+           (!column->hint[4] || column->hint[4] == ' ');
 }
 
-static bool has_owners(const ls_frame_table *table) { return owners_of(table) != NULL; }
+// The column that says whose each row is: a seat's by LS_OWNER, or else a team's by its hint.
+static const uint8_t *owners_of(const ls_frame_table *table, bool *by_team) {
+    const uint8_t *teams = NULL;
+    *by_team = false;
+    for (uint32_t i = 0; i < table->component_count; i++) {
+        const ls_frame_component *component = &table->components[i];
+        for (uint32_t column = 0; column < component->layout->column_count; column++) {
+            if (component->layout->columns[column].member->is_owner)
+                return component->columns[column];
+            if (is_team(&component->layout->columns[column]))
+                teams = component->columns[column];
+        }
+    }
+    *by_team = true;
+    return teams;
+}
+
+static bool has_owners(const ls_frame_table *table) {
+    bool by_team = false;
+    return owners_of(table, &by_team) != NULL;
+}
+
 static bool any_table(const ls_frame_table *table LS_UNUSED) { return true; }
 
 static ls_entity draw_entity(const ls_frame *frame, uint64_t *state) {
@@ -97,11 +113,13 @@ static uint32_t draw_group(const ls_frame *frame, ls_player seat, uint64_t *stat
         const ls_frame_table *table = draw_row(frame, has_owners, state, &first);
         if (!table)
             break;
-        const uint8_t *owners = owners_of(table);
+        bool by_team = false;
+        const uint8_t *owners = owners_of(table, &by_team);
+        uint8_t own = by_team && seat < frame->seat_count ? frame->seats[seat].team : seat;
         for (uint32_t i = 0; i < ls_min_u32(table->rows, ROWS_A_SEARCH) && count < MOST_OWNED;
              i++) {
             uint32_t row = (first + i) % table->rows;
-            if (owners[row] == seat)
+            if (owners[row] == own)
                 group[count++] = ls_frame_u64(frame, table->entities, row);
         }
     }
@@ -176,10 +194,14 @@ static void give_order(const ls_bots *bots, ls_world *world, ls_player seat, uin
     add(inputs, (ls_input){LS_INPUT_ORDER, seat, layout->id, .value = {value, layout->size}});
 }
 
+static bool is_seated(const ls_world *world, ls_player player) {
+    const ls_seat *seat = ls_world_seat(world, player);
+    return seat && seat->occupied;
+}
+
 void ls_bots_fill(ls_bots *bots, ls_world *world, ls_inputs *inputs) {
     for (ls_player seat = 0; seat < bots->count; seat++) {
-        const ls_seat *taken = ls_world_seat(world, seat);
-        if (taken && taken->occupied)
+        if (is_seated(world, seat))
             continue;
         char name[LS_MAX_PLAYER_NAME_BYTES + 1];
         int size = snprintf(name, sizeof name, "bot %d", seat);
@@ -190,6 +212,6 @@ void ls_bots_fill(ls_bots *bots, ls_world *world, ls_inputs *inputs) {
     for (ls_player seat = 0; seat < bots->count && bots->schema->input; seat++)
         hold(bots, world, seat, &state, inputs);
     for (ls_player seat = 0; seat < bots->count && bots->order_count; seat++)
-        if (below(&state, TICKS_BETWEEN_ORDERS) == 0)
+        if (below(&state, TICKS_BETWEEN_ORDERS) == 0 && is_seated(world, seat))
             give_order(bots, world, seat, &state, inputs);
 }

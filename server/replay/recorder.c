@@ -109,6 +109,9 @@ static void await_keyframe(ls_recorder *recorder) {
 static void record_inputs(void *self, const ls_inputs *inputs) {
     ls_recorder *recorder = self;
     pthread_mutex_lock(&recorder->lock);
+    // Unpaced ticks would otherwise outrun the start snapshot by far.
+    if (!recorder->options.live && !recorder->sound.keyframe_count)
+        await_keyframe(recorder);
     if (recorder->state != FAILING) {
         ls_recording_write_inputs(recorder->writer, inputs, &recorder->out);
         commit(recorder);

@@ -63,7 +63,7 @@ class Scripts(Case):
         self.lockstep("run", "--game=armies", *flags)
         owners = {}
         for row in self.lockstep("dump", "a.lsrec", "--tick=0").last["entities"]:
-            owners[row["id"]] = row.get("Unit", {}).get("player")
+            owners[row["id"]] = row.get("Unit", {}).get("team")
         orders = [line for line in self.lockstep("inputs", "a.lsrec").lines if line.get("units")]
         self.assertGreater(len(orders), 2)
         for order in orders:

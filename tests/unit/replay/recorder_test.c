@@ -201,13 +201,14 @@ TEST(a_match_resumes_from_a_crash_at_any_point_to_the_same_end) {
     test_match *match = match_create(8, 0);
     ls_buffer whole = match_record(match, 9, 4, true);
     match_play(match, NULL, 14);
-    uint64_t end = match->hashes[14], seed = 3;
+    uint64_t end = match->hashes[14];
     uint32_t unfinished_steps = 0;
-    for (uint32_t round = 0; round < 30; round++) {
-        ls_bytes cut = {whole.data, whole.size - 1 - draw(&seed, (uint32_t)whole.size * 3 / 4)};
+    // A stride below the size of a hash's record, back through the last keyframe and the tick
+    // before.
+    for (ls_bytes cut = {whole.data, whole.size - 1};; cut.size -= 15) {
         ls_verdict before = verify_bytes(match, cut);
-        if (before.outcome != LS_VERIFIED)
-            continue;
+        if (before.tick < 7)
+            break;
         unfinished_steps += before.step_pending;
         FILE *file = fopen(PATH, "wb");
         assert_true(fwrite(cut.data, 1, cut.size, file) == cut.size && fclose(file) == 0);

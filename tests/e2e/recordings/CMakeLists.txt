@@ -1,0 +1,3 @@
+lockstep_python_test(command_line)
+lockstep_python_test(input_scripts)
+lockstep_python_test(archive LABELS threads)

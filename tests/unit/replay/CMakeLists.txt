@@ -1,0 +1,6 @@
+foreach(name damage playback)
+  lockstep_test(recording_${name} SOURCES match.c LIBRARIES ls_replay)
+  add_dependencies(test_recording_${name} ledger)
+endforeach()
+lockstep_test(recorder SOURCES match.c LIBRARIES ls_replay LABELS threads)
+add_dependencies(test_recorder ledger)
