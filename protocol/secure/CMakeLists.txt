@@ -1,1 +1,1 @@
-lockstep_part(ls_base PkgConfig::sodium)
+lockstep_part(ls_base PkgConfig::sodium PkgConfig::jansson)

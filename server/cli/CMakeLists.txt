@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(lockstep ${sources})
-target_link_libraries(lockstep PRIVATE
-  $<TARGET_NAME_IF_EXISTS:ls_host> $<TARGET_NAME_IF_EXISTS:ls_room> ls_replay ls_stream ls_games)
+pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
+target_link_libraries(lockstep PRIVATE ls_host ls_replay ls_stream ls_games PkgConfig::inih)
 lockstep_strict(lockstep)

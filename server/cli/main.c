@@ -4,6 +4,7 @@
 
 int main(int argc, char **argv) {
     static const ls_subcommand commands[] = {
+        {"serve", "Host rooms over UDP and WebSocket, and record each match", ls_command_serve},
         {"run", "Step a match as fast as it goes, with no network", ls_command_run},
         {"verify", "Simulate recordings again, and compare every tick", ls_command_verify},
         {"explain", "Name the system and field at which a traced tick differs", ls_command_explain},
@@ -12,6 +13,8 @@ int main(int argc, char **argv) {
         {"dump", "Print the world at a tick of a recording", ls_command_dump},
         {"inputs", "Print a recording's inputs as an input script", ls_command_inputs},
         {"schedule", "Print a game's systems, in order, with their conflicts", ls_command_schedule},
+        {"token", "Make a join token", ls_command_token},
+        {"keygen", "Make a secret, or a server's keys", ls_command_keygen},
         {0}};
     static const ls_program program = {
         .name = "lockstep",

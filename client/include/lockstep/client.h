@@ -22,6 +22,7 @@ LS_BEGIN_C
 #define LS_DEFAULT_ROOM "main"
 
 typedef struct ls_client ls_client;
+struct ls_executor;
 struct ls_game;
 struct ls_world;
 
@@ -34,8 +35,9 @@ typedef struct ls_client_callbacks {
     void (*joined)(void *user, ls_client *client);
     // The mirror has reached a newer tick.
     void (*updated)(void *user, ls_client *client, uint64_t tick);
+    // The next three are for thin clients. One that simulates has the whole world.
     void (*entered)(void *user, ls_client *client, ls_entity entity);
-    // The entity went out of view, or died. Either way it can no longer be read.
+    // The entity went out of view, or died. Its last values can be read during the call.
     void (*left)(void *user, ls_client *client, ls_entity entity);
     void (*destroyed)(void *user, ls_client *client, ls_entity entity);
     // A one-off event from the game, delivered reliably. `notice.data` lasts for the call.
@@ -64,7 +66,8 @@ typedef struct ls_client_options {
     const struct ls_game *game;
     // LS_SIMULATE, with `game`: receive inputs in place of state, and run the game here.
     const struct ls_simulator *simulator;
-    uint32_t connect_timeout_ms;     // To get into the room at first.
+    const struct ls_executor *executor; // For that simulation, or NULL for the calling thread.
+    uint32_t connect_timeout_ms;        // To get into the room at first.
     uint32_t reconnect_timeout_ms;   // To get the seat back after losing the link. 0 never tries.
     uint32_t interpolation_delay_ms; // 0 follows the tick rate and the link's jitter.
     ls_client_impairment impairment;
@@ -82,7 +85,7 @@ LS_API ls_client_options ls_client_defaults(void);
 LS_API ls_client *ls_client_connect(const ls_client_options *options, ls_error *error);
 // Gives up the seat. Polling goes on until the server has heard, for a second at most.
 LS_API void ls_client_close(ls_client *client);
-// Without a close first, the farewell is sent once and may be lost.
+// Without a close first, it waits up to 0.3 s for the server to hear. Takes NULL.
 LS_API void ls_client_destroy(ls_client *client);
 
 // Receives, runs callbacks, sends what is due, and reconnects when needed. Call it every frame.
@@ -115,6 +118,7 @@ typedef struct ls_client_status {
     int player; // The seat, or -1 for a spectator and before joining.
     uint32_t rules_version, tick_rate_hz;
     uint64_t tick; // The mirror's newest.
+    bool exact;    // All of the mirror is of that tick. After a loss, some entities may be older.
     const char *room, *game;
     const char *hints;      // The game's own, for generic clients.
     const char *server_key; // As presented, in hex: what to pin next time.
@@ -191,7 +195,8 @@ LS_API bool ls_client_singleton(ls_client *client, const ls_type *type, void *va
 
 // The moment to draw, in ticks: a little behind the newest, so that there are two to blend.
 LS_API double ls_client_render_tick(const ls_client *client);
-// A single numeric field at that moment. False where the entity lacks the component.
+// A single numeric field at that moment. False where the entity lacks the component. A simulating
+// client keeps no history, and gets the newest value.
 LS_API bool ls_client_interpolate(ls_client *client, ls_entity entity, const ls_client_field *field,
                                   double *number);
 

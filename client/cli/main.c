@@ -1,0 +1,15 @@
+#include "cli/commands.h"
+#include "os/options.h"
+
+int main(int argc, char **argv) {
+    static const ls_subcommand commands[] = {
+        {"bots", "Join as many players who send random inputs", ls_command_bots},
+        {"watch", "Join, and print what this client sees after each update", ls_command_watch},
+        {0}};
+    static const ls_program program = {
+        .name = "lockstep-client",
+        .summary = "Joins a match on a Lockstep server. ADDRESS is host:port, or host:port/room.",
+        .example = "lockstep-client bots 127.0.0.1:7777 --count 8 --seconds 30",
+        .commands = commands};
+    return ls_program_main(&program, argc, argv);
+}

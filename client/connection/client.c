@@ -1,0 +1,236 @@
+// A client's life cycle, its callbacks and its status.
+#include "base/memory.h"
+#include "connection/internal.h"
+#include "os/clock.h"
+#include "stream/mirror.h"
+#include <poll.h>
+
+#define FAREWELL_NS (300 * LS_NS_PER_MS)
+#define LONGEST_SLEEP_MS 1000
+
+ls_client_options ls_client_defaults(void) {
+    ls_session_options session = ls_session_defaults();
+    return (ls_client_options){.struct_size = sizeof(ls_client_options),
+                               .connect_timeout_ms = session.connect_timeout_ms,
+                               .reconnect_timeout_ms = session.reconnect_timeout_ms};
+}
+
+static void report_notice(ls_client *client, const ls_session_event *event) {
+    void *native = ls_reuse(&client->notice, event->layout->native_size);
+    ls_value_unpack(event->layout, event->packed, native);
+    client->options.callbacks.notice(client->options.user, client, event->tick,
+                                     (ls_value){event->layout->type, native});
+}
+
+static void take_event(void *self, const ls_session_event *event) {
+    ls_client *client = self;
+    const ls_client_callbacks *on = &client->options.callbacks;
+    void *user = client->options.user;
+    client->entities_current = false;
+    if (event->kind == LS_SESSION_JOINED && !client->matched)
+        client->matched =
+            ls_allocate(ls_session_schema(client->session)->type_count, sizeof *client->matched);
+    if (event->kind == LS_SESSION_JOINED && on->joined)
+        on->joined(user, client);
+    else if (event->kind == LS_SESSION_UPDATED && on->updated)
+        on->updated(user, client, event->tick);
+    else if (event->kind == LS_SESSION_ENTERED && on->entered)
+        on->entered(user, client, event->entity);
+    else if (event->kind == LS_SESSION_LEFT && on->left)
+        on->left(user, client, event->entity);
+    else if (event->kind == LS_SESSION_DESTROYED && on->destroyed)
+        on->destroyed(user, client, event->entity);
+    else if (event->kind == LS_SESSION_NOTICE && on->notice)
+        report_notice(client, event);
+    else if (event->kind == LS_SESSION_WARNING && on->warning)
+        on->warning(user, client, event->text);
+    client->entities_current = false;
+}
+
+static bool take_options(ls_client *client, const ls_client_options *options, ls_error *error) {
+    if (!options || options->struct_size != sizeof *options)
+        return LS_FAIL(error, LS_ERROR_VERSION, "start the options from ls_client_defaults()");
+    if (options->simulator && !options->game)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a client that simulates needs the `game`");
+    if (!(options->impairment.loss >= 0 && options->impairment.loss <= 1))
+        return LS_FAIL(error, LS_ERROR_INVALID, "`impairment.loss` is a share, from 0 to 1");
+    client->options = *options;
+    client->options.address = client->options.name = NULL;
+    client->options.server_key = client->options.token = NULL;
+    client->pinned = options->server_key != NULL;
+    if (client->pinned && !ls_key_parse(options->server_key, &client->server_key, error))
+        return LS_FAIL_WITHIN(error, "the server key");
+    return ls_address_parse(options->address, &client->address, error);
+}
+
+static bool start_session(ls_client *client, const ls_client_options *options, ls_error *error) {
+    ls_session_options session = ls_session_defaults();
+    session.link =
+        (ls_session_link){client, ls_link_dial, ls_link_hang_up, ls_link_send, take_event};
+    session.room = client->address.room;
+    session.name = options->name;
+    session.token = options->token;
+    session.spectate = options->spectate;
+    session.connect_timeout_ms = options->connect_timeout_ms;
+    session.reconnect_timeout_ms = options->reconnect_timeout_ms;
+    session.interpolation_delay_ms = options->interpolation_delay_ms;
+    if (options->game) {
+        session.game = options->game->name;
+        session.rules_version = options->game->rules_version;
+    }
+    if (options->simulator) {
+        session.simulation = options->simulator->create(options, error);
+        if (!session.simulation)
+            return false;
+    }
+    client->session = ls_session_create(&session, ls_now_ns(), error);
+    if (!client->session)
+        return false;
+    client->update_due_ns = ls_session_update(client->session, ls_now_ns());
+    if (client->dial_failure.status != LS_OK && error)
+        *error = client->dial_failure;
+    return client->dial_failure.status == LS_OK;
+}
+
+ls_client *ls_client_connect(const ls_client_options *options, ls_error *error) {
+    ls_client *client = LS_NEW(ls_client);
+    client->seats = ls_allocate(LS_MAX_PLAYERS, sizeof *client->seats);
+    if (take_options(client, options, error) && start_session(client, options, error))
+        return client;
+    ls_client_destroy(client);
+    return NULL;
+}
+
+void ls_client_close(ls_client *client) {
+    ls_session_leave(client->session, ls_now_ns());
+    client->update_due_ns = 0;
+}
+
+void ls_client_destroy(ls_client *client) {
+    if (!client)
+        return;
+    if (client->session) {
+        client->options.callbacks = (ls_client_callbacks){0};
+        ls_session_state state = ls_session_get_status(client->session)->state;
+        if (state == LS_SESSION_IN_ROOM) {
+            ls_client_close(client);
+            uint64_t deadline_ns = ls_now_ns() + FAREWELL_NS;
+            while (ls_client_poll(client, NULL) && ls_now_ns() < deadline_ns)
+                ls_client_wait(client, 10);
+        }
+        ls_session_destroy(client->session);
+    }
+    ls_link_hang_up(client);
+    ls_buffer *buffers[] = {&client->plaintext, &client->ciphertext, &client->packed,
+                            &client->native, &client->notice};
+    for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
+        ls_buffer_free(buffers[i]);
+    free(client->entities);
+    free(client->seats);
+    free(client->matched);
+    free(client);
+}
+
+bool ls_client_poll(ls_client *client, ls_error *error) {
+    const ls_session_status *status = ls_session_get_status(client->session);
+    if (status->state != LS_SESSION_CLOSED) {
+        ls_link_receive(client);
+        client->update_due_ns = ls_session_update(client->session, ls_now_ns());
+        client->entities_current = false;
+        if (client->transport && client->unflushed)
+            ls_transport_flush(client->transport);
+        client->unflushed = false;
+    }
+    if (status->state != LS_SESSION_CLOSED)
+        return true;
+    ls_link_hang_up(client);
+    if (error)
+        *error = status->error;
+    if (status->error.status != LS_OK)
+        ls_error_prefix(error, "%s:%u", client->address.host, client->address.port);
+    return false;
+}
+
+int ls_client_descriptor(const ls_client *client) {
+    return client->transport ? ls_transport_status_of(client->transport).descriptor : -1;
+}
+
+uint32_t ls_client_timeout_ms(const ls_client *client) {
+    uint64_t now_ns = ls_now_ns();
+    if (client->update_due_ns <= now_ns || client->dial_failure.status != LS_OK)
+        return 0;
+    uint64_t wait_ms = (client->update_due_ns - now_ns - 1) / LS_NS_PER_MS + 1;
+    return (uint32_t)ls_min_u64(wait_ms, client->transport
+                                             ? ls_transport_status_of(client->transport).timeout_ms
+                                             : LONGEST_SLEEP_MS);
+}
+
+void ls_client_wait(const ls_client *client, uint32_t most_ms) {
+    struct pollfd watch = {.fd = ls_client_descriptor(client), .events = POLLIN};
+    poll(&watch, 1, (int)ls_min_u32(most_ms, ls_client_timeout_ms(client)));
+}
+
+static ls_client_state state_of(const ls_session_status *status) {
+    static const ls_client_state by_phase[] = {[LS_PHASE_WAITING] = LS_CLIENT_WAITING,
+                                               [LS_PHASE_RUNNING] = LS_CLIENT_RUNNING,
+                                               [LS_PHASE_PAUSED] = LS_CLIENT_PAUSED,
+                                               [LS_PHASE_ENDED] = LS_CLIENT_ENDED};
+    switch (status->state) {
+    case LS_SESSION_CONNECTING:
+        return LS_CLIENT_CONNECTING;
+    case LS_SESSION_RECONNECTING:
+        return LS_CLIENT_RECONNECTING;
+    case LS_SESSION_IN_ROOM:
+        return by_phase[status->phase];
+    default:
+        return status->phase == LS_PHASE_ENDED ? LS_CLIENT_ENDED : LS_CLIENT_CLOSED;
+    }
+}
+
+ls_client_status ls_client_get_status(const ls_client *client) {
+    const ls_session_status *status = ls_session_get_status(client->session);
+    const ls_schema *schema = ls_session_schema(client->session);
+    const ls_mirror *mirror = ls_session_mirror(client->session);
+    return (ls_client_status){.state = state_of(status),
+                              .player = status->player,
+                              .rules_version = schema ? schema->rules_version : 0,
+                              .tick_rate_hz = status->tick_rate_hz,
+                              .tick = status->tick,
+                              .exact = client->options.simulator
+                                           ? ls_session_world(client->session) != NULL
+                                           : mirror && ls_mirror_exact(mirror),
+                              .room = client->address.room,
+                              .game = schema ? schema->game : "",
+                              .hints = schema ? schema->hints : "",
+                              .server_key = client->server_key_text,
+                              .result = status->result};
+}
+
+ls_client_stats ls_client_get_stats(const ls_client *client) {
+    ls_session_stats session = ls_session_get_stats(client->session);
+    ls_transport_status link =
+        client->transport ? ls_transport_status_of(client->transport) : (ls_transport_status){0};
+    return (ls_client_stats){.round_trip_ms = session.round_trip_ms,
+                             .jitter_ms = session.jitter_ms,
+                             .loss = session.loss,
+                             .input_lead_ticks = session.input_lead_ticks,
+                             .reconnects = session.reconnects,
+                             .updates = session.updates,
+                             .bytes_received = client->earlier_bytes_received + link.bytes_received,
+                             .bytes_sent = client->earlier_bytes_sent + link.bytes_sent,
+                             .view_mismatches = session.view_mismatches,
+                             .desyncs = session.desyncs};
+}
+
+const char *ls_client_state_name(ls_client_state state) {
+    static const char *const names[] = {"connecting",   "waiting", "running", "paused",
+                                        "reconnecting", "ended",   "closed"};
+    return (size_t)state < LS_COUNT_OF(names) ? names[state] : "unknown";
+}
+
+const char *ls_client_player_name(const ls_client *client, ls_player player) {
+    if (player >= LS_MAX_PLAYERS)
+        return NULL;
+    ls_seat *seat = &client->seats[player];
+    return ls_session_seat(client->session, player, seat) && seat->occupied ? seat->name : NULL;
+}

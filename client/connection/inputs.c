@@ -1,0 +1,69 @@
+// What a client sends: held input, orders, and a replay's controls.
+#include "connection/internal.h"
+#include <math.h>
+
+#define MAX_SPEED_PERCENT 1e6
+
+const uint8_t *ls_client_pack(ls_client *client, const ls_layout *layout, const void *native) {
+    if (!native)
+        return layout->defaults;
+    ls_value_pack(layout, native, ls_reuse(&client->packed, layout->size));
+    return client->packed.data;
+}
+
+static const ls_layout *layout_with_role(ls_client *client, const ls_type *type, ls_role role,
+                                         ls_error *error) {
+    const ls_layout *layout = ls_client_layout(client, type, error);
+    if (!layout || layout->role == role)
+        return layout;
+    ls_error_set(error, LS_ERROR_INVALID, "`%s` is declared as %s, and not as %s", layout->name,
+                 ls_role_name(layout->role), ls_role_name(role));
+    return NULL;
+}
+
+bool ls_client_hold(ls_client *client, ls_value input, ls_error *error) {
+    const ls_layout *layout = layout_with_role(client, input.type, LS_ROLE_INPUT, error);
+    return layout &&
+           ls_session_hold(client->session, ls_client_pack(client, layout, input.data), error);
+}
+
+uint64_t ls_client_order(ls_client *client, ls_value order, ls_error *error) {
+    const ls_layout *layout = layout_with_role(client, order.type, LS_ROLE_ORDER, error);
+    if (!layout)
+        return 0;
+    client->update_due_ns = 0;
+    return ls_session_order(client->session, layout, ls_client_pack(client, layout, order.data),
+                            error);
+}
+
+uint64_t ls_client_orders_applied(const ls_client *client) {
+    return ls_session_get_status(client->session)->last_order;
+}
+
+uint32_t ls_client_pending_count(const ls_client *client) {
+    return ls_session_pending_ticks(client->session);
+}
+
+bool ls_client_pending_input(ls_client *client, uint32_t index, const ls_type *type, void *input) {
+    const ls_layout *layout = layout_with_role(client, type, LS_ROLE_INPUT, NULL);
+    const uint8_t *packed = layout ? ls_session_pending_held(client->session, index) : NULL;
+    if (packed)
+        ls_value_unpack(layout, packed, input);
+    return packed;
+}
+
+static void steer(ls_client *client, ls_replay_action action, int64_t value) {
+    if (ls_session_get_status(client->session)->replay)
+        ls_session_steer(client->session, action, value);
+    client->update_due_ns = 0;
+}
+
+void ls_client_replay_speed(ls_client *client, double speed) {
+    if (speed > 0)
+        steer(client, LS_REPLAY_SPEED, (int64_t)fmin(ceil(speed * 100), MAX_SPEED_PERCENT));
+    steer(client, speed > 0 ? LS_REPLAY_PLAY : LS_REPLAY_PAUSE, 0);
+}
+
+void ls_client_replay_seek(ls_client *client, uint64_t tick) {
+    steer(client, LS_REPLAY_SEEK, (int64_t)ls_min_u64(tick, INT64_MAX));
+}

@@ -1,0 +1,86 @@
+// The inside of an ls_client: a session, over an encrypted ENet link that is made anew for each
+// dial.
+#ifndef LS_CONNECTION_INTERNAL_H
+#define LS_CONNECTION_INTERNAL_H
+
+#include "schema/frame.h"
+#include "secure/secure.h"
+#include "session/session.h"
+#include "transport/udp.h"
+#include <lockstep/client.h>
+
+// All that a client needs of the engine. Only simulator.c names the engine's functions.
+struct ls_simulator {
+    struct ls_simulation *(*create)(const ls_client_options *options, ls_error *error);
+    const ls_frame *(*frame)(struct ls_world *world);
+    // A component, as packed bytes. `packed` may be NULL.
+    bool (*read)(struct ls_world *world, ls_entity entity, const ls_layout *layout, uint8_t *packed,
+                 ls_buffer *scratch);
+};
+
+typedef struct ls_address {
+    char host[256];
+    uint16_t port;
+    char room[LS_MAX_ROOM_NAME_BYTES + 1];
+} ls_address;
+
+bool ls_address_parse(const char *text, ls_address *address, ls_error *error);
+
+struct ls_client {
+    ls_client_options options; // Without its text.
+    ls_address address;
+    ls_session *session;
+    uint64_t update_due_ns;
+
+    ls_transport *transport; // NULL between links.
+    ls_peer peer;
+    ls_secure *secure;
+    ls_error dial_failure; // Until the session has been told.
+    uint32_t dials;
+    // The caller's choice, or else the first key that the server showed: a resume token must not go
+    // to anyone else.
+    bool pinned;
+    ls_key server_key;
+    char server_key_text[LS_KEY_TEXT_BYTES];
+    uint64_t earlier_bytes_received, earlier_bytes_sent; // Over links that have gone.
+    bool unflushed;
+    ls_buffer plaintext, ciphertext;
+
+    ls_entity *entities;
+    uint32_t entity_count, entity_capacity;
+    bool entities_current;
+    ls_buffer packed, native, notice;
+    ls_seat *seats; // LS_MAX_PLAYERS of them, to keep the names that were handed out.
+    // By type id, the caller's descriptor that was last found to agree with it.
+    const ls_type **matched;
+};
+
+// ---- link.c. The first three are the session's callbacks.
+
+void ls_link_dial(void *self);
+void ls_link_hang_up(void *self);
+void ls_link_send(void *self, ls_channel channel, ls_bytes bytes);
+// Passes all that has arrived to the session.
+void ls_link_receive(ls_client *client);
+
+// ---- fields.c
+
+// NULL before the join, and for a type that is not the game's.
+const ls_layout *ls_client_layout(const ls_client *client, const ls_type *type, ls_error *error);
+// A scalar of ls_scalar_load, as ls_field_number gives it.
+double ls_scalar_number(ls_kind kind, int64_t scalar);
+
+// ---- reading.c and inputs.c
+
+// What ls_client_write_json puts between its braces.
+void ls_client_write_members(ls_client *client, ls_buffer *out);
+// The defaults for NULL. The bytes last until the client next reads or packs a value.
+const uint8_t *ls_client_pack(ls_client *client, const ls_layout *layout, const void *native);
+
+// At least `size` bytes, aligned for any type, which last until the buffer's next use.
+static inline uint8_t *ls_reuse(ls_buffer *buffer, size_t size) {
+    buffer->size = 0;
+    return ls_buffer_extend(buffer, size);
+}
+
+#endif

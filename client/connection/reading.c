@@ -1,0 +1,136 @@
+// Reading what a client knows: its mirror, or the world that it simulates.
+#include "base/memory.h"
+#include "connection/internal.h"
+#include "schema/json.h"
+#include "stream/mirror.h"
+#include "stream/view.h"
+#include <inttypes.h>
+
+struct ls_world *ls_client_world(ls_client *client) {
+    return ls_session_world(client->session);
+}
+
+// NULL unless the client simulates, and has its world.
+static const ls_frame *frame_of(ls_client *client) {
+    struct ls_world *world = ls_client_world(client);
+    return world ? client->options.simulator->frame(world) : NULL;
+}
+
+static void add_entity(ls_client *client, ls_entity entity) {
+    LS_RESERVE(client->entities, client->entity_capacity, client->entity_count + 1);
+    client->entities[client->entity_count++] = entity;
+}
+
+static void list_entities(ls_client *client) {
+    const ls_frame *frame = frame_of(client);
+    const ls_mirror *mirror = ls_session_mirror(client->session);
+    client->entity_count = 0;
+    client->entities_current = true;
+    if (frame) {
+        for (const ls_frame_table *table = frame->tables;
+             table < frame->tables + frame->table_count; table++)
+            for (uint32_t row = 0; row < table->rows; row++)
+                add_entity(client, ls_frame_u64(frame, table->entities, row));
+    } else if (mirror) {
+        for (ls_entity entity = ls_mirror_next(mirror, LS_NO_ENTITY); entity != LS_NO_ENTITY;
+             entity = ls_mirror_next(mirror, entity))
+            add_entity(client, entity);
+    }
+}
+
+const ls_entity *ls_client_entities(ls_client *client, uint32_t *count) {
+    if (!client->entities_current)
+        list_entities(client);
+    *count = client->entity_count;
+    return client->entities;
+}
+
+static bool read_packed(ls_client *client, ls_entity entity, const ls_layout *layout,
+                        uint8_t *packed) {
+    if (!layout || layout->role != LS_ROLE_COMPONENT)
+        return false;
+    struct ls_world *world = ls_client_world(client);
+    if (world)
+        return client->options.simulator->read(world, entity, layout, packed, &client->native);
+    return ls_mirror_read(ls_session_mirror(client->session), entity, layout, packed);
+}
+
+bool ls_client_has(ls_client *client, ls_entity entity, const ls_type *type) {
+    return read_packed(client, entity, ls_client_layout(client, type, NULL), NULL);
+}
+
+bool ls_client_get(ls_client *client, ls_entity entity, const ls_type *type, void *value) {
+    const ls_layout *layout = ls_client_layout(client, type, NULL);
+    if (!layout || !read_packed(client, entity, layout, ls_reuse(&client->packed, layout->size)))
+        return false;
+    if (layout->native_size)
+        ls_value_unpack(layout, client->packed.data, value);
+    return true;
+}
+
+bool ls_client_singleton(ls_client *client, const ls_type *type, void *value) {
+    const ls_layout *layout = ls_client_layout(client, type, NULL);
+    if (!layout || (layout->role != LS_ROLE_SINGLETON && layout->role != LS_ROLE_SETTINGS))
+        return false;
+    uint8_t *packed = ls_reuse(&client->packed, layout->size);
+    const ls_frame *frame = frame_of(client);
+    if (frame ? !ls_frame_read_singleton(frame, &frame->schema->types[layout->id], packed)
+              : !ls_mirror_read_singleton(ls_session_mirror(client->session), layout, packed))
+        return false;
+    ls_value_unpack(layout, packed, value);
+    return true;
+}
+
+double ls_client_render_tick(const ls_client *client) {
+    return ls_session_render_tick(client->session);
+}
+
+bool ls_client_interpolate(ls_client *client, ls_entity entity, const ls_client_field *field,
+                           double *number) {
+    const ls_layout *layout = ls_client_layout(client, field->type, NULL);
+    if (!layout || layout->role != LS_ROLE_COMPONENT || field->shape != LS_SHAPE_SINGLE)
+        return false;
+    uint8_t *before = ls_reuse(&client->packed, 2 * (size_t)layout->size), *after = before;
+    double fraction = 0;
+    if (ls_client_world(client)) {
+        if (!read_packed(client, entity, layout, before))
+            return false;
+    } else {
+        after += layout->size;
+        if (!ls_mirror_bracket(ls_session_mirror(client->session), entity, layout,
+                               ls_client_render_tick(client), before, after, &fraction))
+            return false;
+    }
+    uint32_t offset = layout->columns[field->index].offset;
+    double from = ls_scalar_number(field->kind, ls_scalar_load(field->kind, before + offset));
+    double to = ls_scalar_number(field->kind, ls_scalar_load(field->kind, after + offset));
+    *number = from + (to - from) * fraction;
+    return true;
+}
+
+void ls_client_write_members(ls_client *client, ls_buffer *out) {
+    const ls_session_status *status = ls_session_get_status(client->session);
+    const ls_frame *frame = frame_of(client);
+    const ls_mirror *mirror = ls_session_mirror(client->session);
+    ls_write_format(out, "\"tick\":%" PRIu64 ",", status->tick);
+    if (frame)
+        ls_frame_write_view_json(
+            frame, status->player == LS_NO_SEAT ? LS_VIEWER_ALL : (ls_viewer)status->player, out);
+    else if (mirror)
+        ls_mirror_write_json(mirror, out);
+    else
+        ls_write_text(out, "\"entities\":[]");
+}
+
+void ls_client_write_json(ls_client *client, ls_buffer *out) {
+    ls_write_text(out, "{");
+    ls_client_write_members(client, out);
+    ls_write_text(out, "}");
+}
+
+bool ls_client_write_value_json(ls_client *client, ls_value value, ls_buffer *out) {
+    const ls_layout *layout = ls_client_layout(client, value.type, NULL);
+    if (layout)
+        ls_json_write_value(out, layout, ls_client_pack(client, layout, value.data));
+    return layout;
+}

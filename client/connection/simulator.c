@@ -1,0 +1,27 @@
+// The one file of the client library that names the engine, so that a thin client links without it.
+#include "connection/internal.h"
+#include "session/simulation.h"
+#include "sim/inspect.h"
+
+static ls_simulation *create(const ls_client_options *options, ls_error *error) {
+    ls_tuning tuning = ls_tuning_defaults();
+    tuning.executor = options->executor;
+    return ls_simulation_create(options->game, &tuning, NULL, error);
+}
+
+static bool read_component(ls_world *world, ls_entity entity, const ls_layout *layout,
+                           uint8_t *packed, ls_buffer *scratch) {
+    // The fingerprints agree, so the world's own schema has the same ids.
+    const ls_layout *own = &ls_world_schema(world)->types[layout->id];
+    if (!packed || !own->size)
+        return ls_world_has(world, entity, own->type);
+    if (!ls_world_get(world, entity, own->type, ls_reuse(scratch, own->native_size)))
+        return false;
+    ls_value_pack(own, scratch->data, packed);
+    return true;
+}
+
+const struct ls_simulator *ls_client_simulator(void) {
+    static const struct ls_simulator simulator = {create, ls_world_frame, read_component};
+    return &simulator;
+}

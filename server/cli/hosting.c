@@ -1,0 +1,59 @@
+#include "cli/hosting.h"
+
+#include "os/descriptors.h"
+#include <unistd.h>
+
+// Beside one for each WebSocket and each recording.
+#define SPARE_DESCRIPTORS 512
+
+ls_hosting ls_hosting_defaults(void) {
+    ls_host_options options = ls_host_defaults();
+    return (ls_hosting){.options = options,
+                        .port = options.port,
+                        .http_port = options.http.port,
+                        .log_level = LS_LOG_INFO};
+}
+
+static bool check_origins(const ls_text_list *origins, ls_error *error) {
+    for (uint32_t i = 0; i < origins->count; i++) {
+        const char *origin = origins->items[i], *host = strstr(origin, "://");
+        if (strcmp(origin, "*") != 0 && (!host || strchr(host + 3, '/')))
+            return LS_FAIL(error, LS_ERROR_INVALID,
+                           "--allow-origin takes a scheme and a host with no path, such as "
+                           "https://example.com, not '%s'",
+                           origin);
+    }
+    return true;
+}
+
+bool ls_hosting_open(ls_hosting *hosting, bool json, ls_error *error) {
+    ls_host_options *options = &hosting->options;
+    ls_http_options *http = &options->http;
+    if (!http->certificate != !http->private_key)
+        return LS_FAIL(error, LS_ERROR_INVALID, "--tls-cert and --tls-key go together");
+    if (!check_origins(&hosting->origins, error))
+        return false;
+    options->port = (uint16_t)hosting->port;
+    http->enabled = ls_host_has_http() && !hosting->no_http;
+    // One who asks for any free port does not want a clash on the other.
+    http->port = hosting->port || hosting->http_port_given ? (uint16_t)hosting->http_port : 0;
+    http->origins = hosting->origins.items;
+    http->origin_count = hosting->origins.count;
+    ls_allow_descriptors((uint64_t)options->limits.peers + options->limits.rooms +
+                         SPARE_DESCRIPTORS);
+    ls_journal_options journal = {.event_descriptor = STDOUT_FILENO,
+                                  .log_descriptor = STDERR_FILENO,
+                                  .json_events = json,
+                                  .json_logs = hosting->log_format == 1,
+                                  .level = (ls_log_level)hosting->log_level};
+    options->journal = ls_journal_create(&journal, error);
+    hosting->host = options->journal ? ls_host_create(options, error) : NULL;
+    return hosting->host;
+}
+
+void ls_hosting_close(ls_hosting *hosting) {
+    if (hosting->host)
+        ls_host_destroy(hosting->host);
+    ls_journal_destroy(hosting->options.journal);
+    ls_secure_wipe(&hosting->options.keys, sizeof hosting->options.keys);
+}

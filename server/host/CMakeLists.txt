@@ -1,0 +1,17 @@
+lockstep_part(ls_room ls_replay ls_transport ls_secure ls_message ls_os PkgConfig::uv
+              PkgConfig::jansson)
+
+if(LOCKSTEP_HTTP)
+  pkg_check_modules(websockets REQUIRED IMPORTED_TARGET GLOBAL libwebsockets)
+  target_link_libraries(ls_host PRIVATE PkgConfig::websockets)
+  target_sources(ls_host PRIVATE
+    http/admin.c http/exchange.c http/listener.c http/metrics.c http/routes.c http/websocket.c)
+  set(page_files index.html)
+  foreach(extension html js css svg png ico)
+    list(APPEND page_files *.${extension} [a-m]*/*.${extension} [o-z]*/*.${extension})
+  endforeach()
+  list(REMOVE_ITEM page_files index.html)
+  lockstep_embed(ls_host ls_page_files "${PROJECT_SOURCE_DIR}/client/web" ${page_files})
+else()
+  target_sources(ls_host PRIVATE http/absent.c)
+endif()

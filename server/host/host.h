@@ -1,0 +1,88 @@
+// A server process: one event loop that owns the sockets and the cipher, and rooms that run on
+// other threads. docs/operating.md describes it from the outside.
+#ifndef LS_HOST_HOST_H
+#define LS_HOST_HOST_H
+
+#include "host/journal.h"
+#include "room/room.h"
+#include "schema/schema.h"
+#include "secure/keys.h"
+
+#define LS_MAX_ROOMS 65536
+
+typedef struct ls_host ls_host;
+
+typedef struct ls_host_limits {
+    uint32_t rooms;
+    uint32_t peers; // Over ENet and WebSocket together.
+    uint32_t peers_per_address;
+    uint32_t handshakes_per_second;
+    uint32_t join_timeout_ms; // From a connection to its hello.
+    // For each peer.
+    uint32_t messages_per_second, bytes_per_second;
+    uint32_t queued_bytes;
+} ls_host_limits;
+
+typedef struct ls_http_options {
+    bool enabled;
+    uint16_t port;
+    const char *certificate, *private_key; // PEM files, for TLS.
+    const char *const *origins;            // Other sites whose pages may connect. "*" is any.
+    uint32_t origin_count;
+    const char *admin_token; // NULL turns the admin API off.
+} ls_http_options;
+
+// All that this points at must outlive the host.
+typedef struct ls_host_options {
+    ls_journal *journal;
+    const char *bind;
+    uint16_t port;
+    ls_http_options http;
+    ls_server_keys keys;
+    ls_bytes join_key; // Empty lets anyone in.
+    ls_host_limits limits;
+
+    const ls_schema *schema;
+    const ls_game *game;
+    // In place of `game`: one room shows this recording, whatever room a client names.
+    // Its `go_to` is called from one thread at a time, which may change.
+    const ls_reel *reel;
+    ls_room_options room;    // The host fills in the name, callbacks, key and match id.
+    ls_world_options world;  // And here the tuning and the settings.
+    const uint8_t *settings; // Packed, or NULL for the defaults.
+    bool fixed_seed;         // Otherwise each room draws its own.
+    uint32_t workers;        // 0 is one for each core.
+
+    const char *record_folder; // NULL records nothing.
+    uint32_t keyframe_ticks;
+    uint64_t retain_s, retain_bytes; // 0 keeps all.
+    const char *games_folder;        // With `game_name`, what the operator gave, or NULL:
+    const char *game_name;           // a child process finds the same game by them.
+
+    uint32_t drain_ms;    // How long SIGTERM lets matches go on.
+    uint32_t stall_ms;    // A room this far overdue makes the server unhealthy.
+    uint16_t agones_port; // Of the sidecar, or 0.
+} ls_host_options;
+
+// Fresh keys, loopback, the usual ports and limits. The caller adds a journal and a game or a reel.
+ls_host_options ls_host_defaults(void);
+
+// Binds the ports and reports `listening`.
+ls_host *ls_host_create(const ls_host_options *options, ls_error *error);
+
+// Before ls_host_run: brings back the room of an unfinished recording that a host made.
+// `last_tick`, unless 0, replaces the room's own. The game and schema must outlive the host.
+bool ls_host_resume(ls_host *host, const char *path, const ls_game *game, const ls_schema *schema,
+                    uint64_t last_tick, ls_error *error);
+
+// Serves until SIGINT or SIGTERM. Every recording is closed by then.
+void ls_host_run(ls_host *host);
+void ls_host_destroy(ls_host *host);
+
+uint16_t ls_host_port(const ls_host *host);
+
+// Whether this build has HTTP and WebSocket.
+bool ls_host_has_http(void);
+bool ls_is_loopback_name(const char *host);
+
+#endif

@@ -1,0 +1,16 @@
+// A build with LOCKSTEP_HTTP off has this in place of the rest of the folder.
+#include "host/http.h"
+
+bool ls_host_has_http(void) { return false; }
+
+bool ls_http_open(ls_host *host LS_UNUSED, ls_error *error) {
+    return LS_FAIL(error, LS_ERROR_INVALID,
+                   "this build has no HTTP; rebuild with LOCKSTEP_HTTP=ON");
+}
+
+uint16_t ls_http_port(const ls_http *http LS_UNUSED) { return 0; }
+ls_transport_status ls_http_status(ls_http *http LS_UNUSED) { return (ls_transport_status){0}; }
+void ls_http_reply(ls_http *http LS_UNUSED, uint64_t request LS_UNUSED, bool done LS_UNUSED,
+                   const char *why LS_UNUSED) {}
+void ls_http_close(ls_http *http LS_UNUSED) {}
+void ls_http_destroy(ls_http *http LS_UNUSED) {}

@@ -1,0 +1,242 @@
+// The TCP port. We accept connections ourselves and then hand them to libwebsockets, which gives
+// limits for each address, and the system's own reason when the port cannot be had.
+#include "base/memory.h"
+#include "host/http/web.h"
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+// Room for pages, probes and the admin API beside a full house of players.
+#define SPARE_LINKS 256
+#define SPARE_LINKS_PER_ADDRESS 16
+#define ACCEPTS_A_ROUND 64
+#define PAUSE_MS 100
+
+bool ls_host_has_http(void) { return true; }
+
+static void drop_link(ls_link *link) {
+    ls_websocket_gone(link);
+    link->http->links[link->id & UINT16_MAX] = NULL;
+    ls_exchange_clear(&link->exchange);
+    ls_buffer_free(&link->incoming);
+    ls_buffer_free(&link->outgoing);
+    free(link);
+}
+
+static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user LS_UNUSED,
+                    void *data, size_t size) {
+    ls_link *link = wsi ? lws_get_opaque_user_data(wsi) : NULL;
+    if (!link)
+        return 0;
+    switch (reason) {
+    case LWS_CALLBACK_HTTP:
+        return ls_exchange_begin(link);
+    case LWS_CALLBACK_HTTP_BODY:
+        return ls_exchange_read(link, (ls_bytes){data, size});
+    case LWS_CALLBACK_HTTP_BODY_COMPLETION:
+        return ls_exchange_route(link);
+    case LWS_CALLBACK_HTTP_WRITEABLE:
+        return ls_exchange_write(link);
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        return strcasecmp(data, "websocket") == 0 ? ls_websocket_screen(link) : -1;
+    case LWS_CALLBACK_ESTABLISHED:
+        return ls_websocket_open(link);
+    case LWS_CALLBACK_RECEIVE:
+        return ls_websocket_read(link, (ls_bytes){data, size});
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+        return ls_websocket_write(link);
+    case LWS_CALLBACK_CLOSED:
+    case LWS_CALLBACK_WSI_DESTROY:
+        lws_set_opaque_user_data(wsi, NULL);
+        drop_link(link);
+        return 0;
+    default:
+        return 0;
+    }
+}
+
+// False if there is no place for one more from this address.
+static bool find_place(const ls_http *http, const uint8_t address[16], uint32_t *place) {
+    uint32_t neighbours = 0;
+    *place = UINT32_MAX;
+    for (uint32_t i = http->link_capacity; i--;) {
+        if (!http->links[i])
+            *place = i;
+        else
+            neighbours += memcmp(http->links[i]->address, address, 16) == 0;
+    }
+    return *place != UINT32_MAX &&
+           neighbours < http->host->options.limits.peers_per_address + SPARE_LINKS_PER_ADDRESS;
+}
+
+static void turn_away(ls_http *http, int connection) {
+    static const char busy[] = "HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\n"
+                               "Content-Length: 21\r\nConnection: close\r\n\r\n"
+                               "too many connections\n";
+    if (!http->host->options.http.certificate)
+        send(connection, busy, sizeof busy - 1, MSG_NOSIGNAL);
+    close(connection);
+    ls_total_add(&http->host->totals.refusals, 1);
+}
+
+static void adopt(ls_http *http, int connection, const struct sockaddr_in *from) {
+    ls_link link = {
+        .http = http, .address = {[10] = 0xff, [11] = 0xff}, .port = ntohs(from->sin_port)};
+    memcpy(link.address + 12, &from->sin_addr, 4);
+    uint32_t place;
+    if (!find_place(http, link.address, &place) ||
+        !ls_meter_take(&http->accepts, 1, http->host->options.limits.handshakes_per_second,
+                       ls_now_ns())) {
+        turn_away(http, connection);
+        return;
+    }
+    setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    link.wsi = lws_adopt_socket_vhost(http->vhost, connection);
+    if (!link.wsi)
+        return; // It has closed the socket.
+    link.id = ++http->host->next_serial << 16 | place;
+    http->links[place] = memcpy(LS_NEW(ls_link), &link, sizeof link);
+    lws_set_opaque_user_data(link.wsi, http->links[place]);
+}
+
+static void on_connection(uv_poll_t *watch, int status, int events);
+
+static void resume_accepting(uv_timer_t *pause) {
+    uv_poll_start(&((ls_http *)pause->data)->watch, UV_READABLE, on_connection);
+}
+
+static void on_connection(uv_poll_t *watch, int status LS_UNUSED, int events LS_UNUSED) {
+    ls_http *http = watch->data;
+    for (int i = 0; i < ACCEPTS_A_ROUND; i++) {
+        struct sockaddr_in from = {0};
+        int connection = accept4(http->socket, (struct sockaddr *)&from, &(socklen_t){sizeof from},
+                                 SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (connection >= 0) {
+            adopt(http, connection, &from);
+            continue;
+        }
+        // Out of descriptors, the socket stays readable, and the loop would spin on it.
+        if (errno != EAGAIN && errno != ECONNABORTED) {
+            uv_poll_stop(watch);
+            uv_timer_start(&http->pause, resume_accepting, PAUSE_MS, 0);
+        }
+        return;
+    }
+}
+
+static bool listen_tcp(ls_http *http, const char *name, uint16_t port, ls_error *error) {
+    struct addrinfo *found;
+    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found) != 0)
+        return LS_FAIL(error, LS_ERROR_INVALID, "\"%s\" is no IPv4 address or known host", name);
+    struct sockaddr_in address;
+    memcpy(&address, found->ai_addr, sizeof address);
+    freeaddrinfo(found);
+    address.sin_port = htons(port);
+    http->socket = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (http->socket >= 0 &&
+        setsockopt(http->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        bind(http->socket, (struct sockaddr *)&address, sizeof address) == 0 &&
+        listen(http->socket, SOMAXCONN) == 0 &&
+        getsockname(http->socket, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0) {
+        http->port = ntohs(address.sin_port);
+        return true;
+    }
+    if (errno == EADDRINUSE)
+        return LS_FAIL(
+            error, LS_ERROR_SYSTEM,
+            "HTTP port %u on %s is already in use; choose another with --http-port, or 0 "
+            "for any",
+            port, name);
+    return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot listen on TCP %s:%u: %s", name, port,
+                   strerror(errno));
+}
+
+static bool check_readable(const char *path, ls_error *error) {
+    ls_file *file = ls_file_open(path, error);
+    bool readable = file;
+    ls_file_close(file);
+    return readable;
+}
+
+static bool start_library(ls_http *http, const ls_http_options *options, ls_error *error) {
+    static const struct lws_protocols protocols[] = {
+        {.name = "lockstep", .callback = on_event, .tx_packet_size = 64 << 10}, {0}};
+    // A browser answers pings by itself, in a background tab too.
+    static const lws_retry_bo_t liveness = {.secs_since_valid_ping = 5,
+                                            .secs_since_valid_hangup = 15};
+    if (options->certificate && (!check_readable(options->certificate, error) ||
+                                 !check_readable(options->private_key, error)))
+        return false;
+    struct lws_context_creation_info info = {
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = protocols,
+        .gid = -1,
+        .uid = -1,
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN | LWS_SERVER_OPTION_DISABLE_IPV6 |
+                   (options->certificate ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
+        .foreign_loops = (void *[]){&http->host->loop},
+        .pcontext = &http->context,
+        .ssl_cert_filepath = options->certificate,
+        .ssl_private_key_filepath = options->private_key,
+        .alpn = "http/1.1",
+        .max_http_header_data = 16384, // Browsers send localhost the cookies of every port.
+        .retry_and_idle_policy = &liveness};
+    lws_set_log_level(0, NULL);
+    http->context = lws_create_context(&info);
+    if (!http->context)
+        return LS_FAIL(error, LS_ERROR_SYSTEM,
+                       "libwebsockets would not start: install its libuv plugin "
+                       "(libwebsockets-evlib-uv), or pass --no-http");
+    http->vhost = lws_create_vhost(http->context, &info);
+    if (!http->vhost && options->certificate)
+        return LS_FAIL(error, LS_ERROR_INVALID, "%s and %s are not a PEM certificate and its key",
+                       options->certificate, options->private_key);
+    return http->vhost || LS_FAIL(error, LS_ERROR_SYSTEM, "libwebsockets would not start");
+}
+
+bool ls_http_open(ls_host *host, ls_error *error) {
+    ls_http *http = host->http = LS_NEW(ls_http);
+    *http = (ls_http){.transport = {&ls_websocket_calls},
+                      .host = host,
+                      .socket = -1,
+                      .link_capacity = host->options.limits.peers + SPARE_LINKS};
+    http->links = ls_allocate(http->link_capacity, sizeof *http->links);
+    if (!listen_tcp(http, host->options.bind, host->options.http.port, error) ||
+        !start_library(http, &host->options.http, error))
+        return false;
+    if (uv_poll_init(&host->loop, &http->watch, http->socket) != 0)
+        return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot watch the HTTP port");
+    uv_timer_init(&host->loop, &http->pause);
+    http->watch.data = http->pause.data = http;
+    resume_accepting(&http->pause);
+    return true;
+}
+
+uint16_t ls_http_port(const ls_http *http) { return http->port; }
+
+ls_transport_status ls_http_status(ls_http *http) {
+    return ls_transport_status_of(&http->transport);
+}
+
+void ls_http_close(ls_http *http) {
+    if (http->watch.data) {
+        uv_close((uv_handle_t *)&http->watch, NULL);
+        uv_close((uv_handle_t *)&http->pause, NULL);
+    }
+    if (http->context)
+        lws_context_destroy(http->context);
+}
+
+void ls_http_destroy(ls_http *http) {
+    // On a loop that is not its own, some versions need a second call once their handles are
+    // closed.
+    if (http->context)
+        lws_context_destroy(http->context);
+    if (http->socket >= 0)
+        close(http->socket);
+    ls_buffer_free(&http->frame);
+    free(http->links);
+    free(http);
+}

@@ -1,0 +1,86 @@
+// Prometheus' text format. No label holds a room's or a player's name, so the series are few.
+#include "host/http/web.h"
+#include <inttypes.h>
+
+static void describe(ls_buffer *out, const char *name, const char *type, const char *help) {
+    ls_write_format(out, "# HELP lockstep_%s %s\n# TYPE lockstep_%s %s\n", name, help, name, type);
+}
+
+static void sample(ls_buffer *out, const char *name, const char *label, const char *value,
+                   uint64_t number) {
+    ls_write_format(out, "lockstep_%s{%s=\"%s\"} %" PRIu64 "\n", name, label, value, number);
+}
+
+static void plain(ls_buffer *out, const char *name, const char *type, const char *help,
+                  uint64_t number) {
+    describe(out, name, type, help);
+    ls_write_format(out, "lockstep_%s %" PRIu64 "\n", name, number);
+}
+
+static void counter(ls_buffer *out, const char *name, const char *help, atomic_ullong *total) {
+    plain(out, name, "counter", help, atomic_load(total));
+}
+
+static void by_transport(ls_buffer *out, const char *name, const char *type, const char *help,
+                         uint64_t udp, uint64_t websocket) {
+    describe(out, name, type, help);
+    sample(out, name, "transport", "udp", udp);
+    sample(out, name, "transport", "websocket", websocket);
+}
+
+static void write_tick_times(ls_buffer *out, ls_totals *totals) {
+    describe(out, "tick_duration_seconds", "histogram", "Time to seal, step, record and encode.");
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < LS_TICK_BUCKETS; i++) {
+        count += atomic_load(&totals->tick_buckets[i]);
+        ls_write_format(out, "lockstep_tick_duration_seconds_bucket{le=\"%g\"} %" PRIu64 "\n",
+                        (double)ls_tick_bucket_ns(i) / 1e9, count);
+    }
+    // Rooms count on while this reads, and the last bucket must not be below the others.
+    count = ls_max_u64(count, atomic_load(&totals->ticks));
+    sample(out, "tick_duration_seconds_bucket", "le", "+Inf", count);
+    ls_write_format(out, "lockstep_tick_duration_seconds_sum %.6f\n",
+                    (double)atomic_load(&totals->tick_ns) / 1e9);
+    ls_write_format(out, "lockstep_tick_duration_seconds_count %" PRIu64 "\n", count);
+}
+
+static void write_traffic(ls_buffer *out, ls_host *host) {
+    ls_transport_status udp = ls_transport_status_of(host->udp), web = ls_http_status(host->http);
+    by_transport(out, "peers", "gauge", "Open connections.", udp.peers, web.peers);
+    by_transport(out, "sent_bytes_total", "counter", "Payload sent.", udp.bytes_sent,
+                 web.bytes_sent);
+    by_transport(out, "received_bytes_total", "counter", "Payload received.", udp.bytes_received,
+                 web.bytes_received);
+    by_transport(out, "sent_packets_total", "counter", "Datagrams or messages sent.",
+                 udp.datagrams_sent, web.datagrams_sent);
+    by_transport(out, "received_packets_total", "counter", "Datagrams or messages received.",
+                 udp.datagrams_received, web.datagrams_received);
+}
+
+void ls_write_metrics(ls_host *host, ls_buffer *out) {
+    ls_totals *totals = &host->totals;
+    ls_census census = ls_lobby_census(host);
+    describe(out, "rooms", "gauge", "Rooms, by state.");
+    for (ls_phase phase = LS_PHASE_WAITING; phase <= LS_PHASE_ENDED; phase++)
+        sample(out, "rooms", "state", ls_phase_name(phase), census.rooms[phase]);
+    plain(out, "players", "gauge", "Connected players.", census.players);
+    plain(out, "spectators", "gauge", "Connected spectators.", census.spectators);
+    plain(out, "entities", "gauge", "Live entities in all rooms.", census.entities);
+    plain(out, "stalled_rooms", "gauge", "Rooms whose tick is long overdue.", census.stalled_rooms);
+    plain(out, "failing_recordings", "gauge", "Rooms whose ticks are not reaching the disk.",
+          census.failing_recordings);
+    counter(out, "rooms_opened_total", "Rooms made or resumed.", &totals->rooms_opened);
+    counter(out, "ticks_total", "Ticks of all rooms.", &totals->ticks);
+    counter(out, "late_ticks_total", "Ticks that began over a period late.", &totals->late_ticks);
+    counter(out, "late_inputs_total", "Inputs that missed their tick.", &totals->late_inputs);
+    counter(out, "orders_total", "Orders applied.", &totals->orders);
+    counter(out, "desyncs_total", "Wrong hashes that simulating clients reported.",
+            &totals->desyncs);
+    counter(out, "view_mismatches_total", "Wrong views that thin clients reported.",
+            &totals->view_mismatches);
+    counter(out, "refusals_total", "Clients turned away or cut off.", &totals->refusals);
+    counter(out, "recording_failures_total", "Times that a recording could not be written.",
+            &totals->recording_failures);
+    write_tick_times(out, totals);
+    write_traffic(out, host);
+}

@@ -1,0 +1,212 @@
+// The public client library, against a real host on another thread of this process.
+#include "games/arena/arena.h"
+#include "games/bundled.h"
+#include "host/host.h"
+#include "os/clock.h"
+#include "os/thread.h"
+#include "support/test.h"
+#include <fcntl.h>
+#include <lockstep/client.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define PATIENCE_NS (120 * LS_NS_PER_S)
+
+#define poll_until(client, condition)                                                              \
+    for (uint64_t give_up_ns = ls_now_ns() + PATIENCE_NS; !(condition);                            \
+         ls_client_wait(client, 10))                                                               \
+    assert_true(ls_client_poll(client, NULL) && ls_now_ns() < give_up_ns)
+
+typedef struct server {
+    ls_schema *schema;
+    ls_journal *journal;
+    ls_host *host;
+    pthread_t thread;
+    int sink;
+    char address[32];
+} server;
+
+static void *run_host(void *host) {
+    ls_host_run(host);
+    return NULL;
+}
+
+static server start_server(const ls_game *game) {
+    server made = {.schema = ls_schema_create(game, NULL), .sink = open("/dev/null", O_WRONLY)};
+    made.journal = ls_journal_create(
+        &(ls_journal_options){made.sink, STDERR_FILENO, .level = LS_LOG_WARNING}, NULL);
+    ls_host_options options = ls_host_defaults();
+    options.journal = made.journal;
+    options.port = 0;
+    options.http.enabled = false;
+    options.game = game;
+    options.schema = made.schema;
+    options.fixed_seed = true;
+    options.room.tick_rate_hz = 100;
+    ls_error error;
+    assert_ok(made.host = ls_host_create(&options, &error), error);
+    snprintf(made.address, sizeof made.address, "127.0.0.1:%u", ls_host_port(made.host));
+    assert_true(ls_thread_start(&made.thread, "host", run_host, made.host, NULL));
+    return made;
+}
+
+static void stop_server(server *running) {
+    raise(SIGINT);
+    ls_thread_join(running->thread);
+    ls_host_destroy(running->host);
+    ls_journal_destroy(running->journal);
+    ls_schema_destroy(running->schema);
+    close(running->sink);
+}
+
+static ls_client *join(const server *running, ls_client_options options) {
+    options.address = running->address;
+    ls_error error;
+    ls_client *client = ls_client_connect(&options, &error);
+    assert_ok(client, error);
+    assert_false(ls_client_hold(client, LS_VALUE(Pad, 0), &error));
+    assert_contains(error.message, "not joined");
+    poll_until(client, ls_client_get_status(client).tick > 0 && ls_client_get_status(client).exact);
+    return client;
+}
+
+static ls_entity ship_of(ls_client *client) {
+    uint32_t count;
+    const ls_entity *entities = ls_client_entities(client, &count);
+    Ship ship;
+    for (uint32_t i = 0; i < count; i++)
+        if (LS_CLIENT_GET(client, entities[i], Ship, &ship) &&
+            ship.player == ls_client_get_status(client).player)
+            return entities[i];
+    return LS_NO_ENTITY;
+}
+
+typedef struct census {
+    uint32_t present, destroyed, explosions;
+} census;
+
+static void on_entered(void *user, ls_client *client LS_UNUSED, ls_entity entity LS_UNUSED) {
+    ((census *)user)->present++;
+}
+
+static void on_left(void *user, ls_client *client LS_UNUSED, ls_entity entity LS_UNUSED) {
+    ((census *)user)->present--;
+}
+
+static void on_destroyed(void *user, ls_client *client, ls_entity entity) {
+    ((census *)user)->destroyed++;
+    on_left(user, client, entity);
+}
+
+static void on_notice(void *user, ls_client *client, uint64_t tick LS_UNUSED, ls_value notice) {
+    if (notice.type == ls_client_type(client, "Explosion"))
+        ((census *)user)->explosions += ((const Explosion *)notice.data)->radius > 0;
+}
+
+TEST(callbacks_follow_the_mirror_and_motion_is_interpolated) {
+    server running = start_server(ls_bundled_game("arena"));
+    census seen = {0};
+    ls_client_options options = ls_client_defaults();
+    options.name = "pilot";
+    options.user = &seen;
+    options.interpolation_delay_ms = 50;
+    options.callbacks = (ls_client_callbacks){
+        .entered = on_entered, .left = on_left, .destroyed = on_destroyed, .notice = on_notice};
+    ls_client *client = join(&running, options);
+    poll_until(client, ship_of(client));
+    assert_string_equal(ls_client_player_name(client, 0), "pilot");
+    assert_null(ls_client_player_name(client, 1));
+
+    // Flying right, the ship is drawn behind its newest place, and between the server's steps.
+    assert_true(ls_client_hold(client, LS_VALUE(Pad, .move_x = 1, .fire = true), NULL));
+    ls_client_field x;
+    assert_true(ls_client_find_field(client, LS_TYPE(Position), "at.x", &x));
+    assert_string_equal(x.hint, "position");
+    Position newest;
+    double drawn;
+    poll_until(client, LS_CLIENT_GET(client, ship_of(client), Position, &newest) &&
+                           ls_client_interpolate(client, ship_of(client), &x, &drawn) &&
+                           drawn < ls_field_number(&x, &newest, 0) && fmod(drawn * 256, 1) != 0);
+
+    poll_until(client, seen.destroyed && seen.explosions);
+    uint32_t count;
+    ls_client_entities(client, &count);
+    assert_int_equal(seen.present, count);
+    ls_client_close(client);
+    ls_error error;
+    while (ls_client_poll(client, &error))
+        ls_client_wait(client, 10);
+    assert_int_equal(error.status, LS_OK);
+    assert_int_equal(ls_client_get_status(client).state, LS_CLIENT_CLOSED);
+    ls_client_destroy(client);
+    stop_server(&running);
+}
+
+TEST(a_simulating_client_reads_its_own_world_by_the_same_calls) {
+    server running = start_server(ls_bundled_game("arena"));
+    ls_client_options options = ls_client_defaults();
+    options.game = ls_bundled_game("arena");
+    options.simulator = LS_SIMULATE;
+    ls_client *client = join(&running, options);
+    poll_until(client, ship_of(client));
+    uint32_t count;
+    ls_client_entities(client, &count);
+    assert_int_equal(count, ls_world_count(ls_client_world(client), NULL));
+    Rules rules;
+    assert_true(ls_client_singleton(client, LS_TYPE(Rules), &rules));
+    assert_int_equal(rules.pickups, LS_WORLD_SINGLETON(ls_client_world(client), Rules)->pickups);
+    assert_int_equal(ls_client_get_stats(client).desyncs, 0);
+    ls_client_destroy(client);
+    stop_server(&running);
+}
+
+static ls_client_field field_of(ls_client *client, const char *type, const char *path) {
+    ls_client_field field;
+    assert_true(ls_client_find_field(client, ls_client_type(client, type), path, &field));
+    return field;
+}
+
+TEST(a_client_without_the_games_headers_gives_orders_that_apply_once) {
+    ls_module *module = ls_module_open(TEST_GAMES "/ledger.so", NULL);
+    server running = start_server(ls_module_game(module));
+    ls_client *client = join(&running, ls_client_defaults());
+    ls_client_field amount = field_of(client, "Pay", "amount"),
+                    witnesses = field_of(client, "Pay", "witnesses"),
+                    total = field_of(client, "Books", "total"),
+                    move = field_of(client, "Pad", "move");
+    uint64_t value[32];
+    ls_error error;
+    assert_true(ls_client_default_value(client, amount.type, value));
+    ls_field_set_entity(&witnesses, value, 2, LS_NO_ENTITY);
+    assert_int_equal(ls_field_length(&witnesses, value), 3);
+    for (uint32_t i = 1; i <= 300; i++) {
+        ls_field_set_number(&amount, value, 0, i);
+        assert_int_equal(ls_client_order(client, (ls_value){amount.type, value}, &error), i);
+    }
+    poll_until(client,
+               ls_client_orders_applied(client) == 300 && ls_client_get_status(client).exact);
+    assert_true(ls_client_singleton(client, total.type, value));
+    assert_int_equal(ls_field_number(&total, value, 0), 300 * 301 / 2);
+
+    assert_true(ls_client_default_value(client, move.type, value));
+    ls_field_set_number(&move, value, 0, -7.5);
+    assert_true(ls_field_number(&move, value, 0) == -1);
+    assert_true(ls_client_hold(client, (ls_value){move.type, value}, &error));
+    assert_int_equal(ls_client_order(client, (ls_value){move.type, value}, &error), 0);
+    assert_contains(error.message, "not as order");
+    assert_false(ls_client_hold(client, LS_VALUE(Pad, 0), &error)); // Arena's, of the same name.
+    assert_contains(error.message, "other fields");
+    ls_client_destroy(client);
+    stop_server(&running);
+    ls_module_close(module);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(callbacks_follow_the_mirror_and_motion_is_interpolated),
+        cmocka_unit_test(a_simulating_client_reads_its_own_world_by_the_same_calls),
+        cmocka_unit_test(a_client_without_the_games_headers_gives_orders_that_apply_once)};
+    return RUN_TESTS(tests);
+}

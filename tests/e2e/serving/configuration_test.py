@@ -1,0 +1,76 @@
+"""The config file, the environment, and what `serve` refuses to start with."""
+
+import json
+import os
+
+from harness import wait_until
+from visitors import ServingCase
+
+CONFIG = """; A comment.
+[match]
+game = arena
+  ticks = 3
+tick_rate = 100.0
+record = "my matches"
+
+[settings]
+pickups = 5"""
+
+
+class Configuration(ServingCase):
+    def fails(self, *arguments, **options):
+        return self.lockstep("serve", "--port", 0, *arguments, status=2, **options).stderr
+
+    def play(self, *arguments, **options):
+        server = self.serve(*arguments, **options)
+        self.start_bots(server.address).wait()
+        return server.wait_for_line(event="room_ended")
+
+    def test_a_config_file_reads_the_same_however_it_was_saved(self):
+        for encoding, ending in (("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")):
+            path = self.write("serve.ini", CONFIG.replace("\n", ending).encode(encoding))
+            ended = self.play("--config", path)
+            self.assertEqual(ended["ticks"], 3)
+            self.assertTrue(ended["recording"].startswith("my matches/"))
+        world = self.lockstep("dump", ended["recording"], "--tick", 3, "--json").last
+        self.assertEqual(world["singletons"]["Rules"]["pickups"], 5)
+
+    def test_flags_and_the_environment_win_over_the_file(self):
+        path = self.write("serve.ini", CONFIG)
+        ended = self.play("--config", path, "--ticks", 2, env={"LOCKSTEP_RECORD": "elsewhere"})
+        self.assertEqual(ended["ticks"], 2)
+        self.assertTrue(ended["recording"].startswith("elsewhere/"))
+
+    def test_a_mistake_in_the_file_is_given_with_its_line(self):
+        for line, words in (
+            ("plaers = 2", "players"),
+            ("tick-rate = 1001", "1000"),
+            ("just words", "key = value"),
+            ("record = " + "x" * 300, "bytes"),
+        ):
+            path = self.write("serve.ini", f"# First.\n\n{line}\n")
+            self.assertRegex(self.fails("--config", path), f"serve.ini: line 3: .*{words}")
+
+    def test_what_cannot_work_stops_the_server_before_it_listens(self):
+        self.write("plain", "not a folder, nor a key")
+        self.write("recordings/placeholder", "")
+        self.assertIn("plain", self.fails("--record", "plain"))
+        self.assertIn("plain", self.fails("--key-file", "plain"))
+        self.assertIn("outside", self.fails("--key-file", "recordings/server.key"))
+        self.assertIn("pickups", self.fails("--set", "pikups=1"))
+        self.assertIn("--tls-key", self.fails("--tls-cert", "plain"))
+        self.assertIn("LOCKSTEP_JOIN_KEY", self.fails(env={"LOCKSTEP_JOIN_KEY": ""}))
+
+    def test_logs_can_be_json_and_http_can_be_off(self):
+        server = self.serve("--log-format", "json", "--no-http").stop()
+        self.assertIsNone(server.http_port)
+        self.assertEqual(set(json.loads(server.stderr.splitlines()[0])), {"time", "level", "message"})
+
+    def test_old_recordings_are_removed_only_when_asked(self):
+        old = self.folder / self.play("--ticks", 1)["recording"]
+        os.utime(old, (0, 0))
+        new = self.folder / self.play("--ticks", 1)["recording"]
+        self.assertTrue(old.exists())
+        self.serve("--retain-days", 1)
+        wait_until(lambda: not old.exists(), "the old recording to go")
+        self.assertTrue(new.exists())

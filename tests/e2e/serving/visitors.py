@@ -1,0 +1,182 @@
+"""Ways to visit a server that a test has started, other than through the client library."""
+
+import http.client
+import json
+import select
+import socket
+import threading
+
+import enet
+import msgpack
+import websocket
+from harness import CLIENT, PATIENCE_S, Case, wait_until
+
+ADMIN_TOKEN = "an admin token for tests"
+ADMIN = {"LOCKSTEP_ADMIN_TOKEN": ADMIN_TOKEN}
+
+
+def request(server, path, body=None, method=None, token=None, headers=None):
+    """The response, with its body read into `.data`."""
+    connection = http.client.HTTPConnection("127.0.0.1", server.http_port, timeout=PATIENCE_S)
+    headers = {**(headers or {}), **({"Authorization": f"Bearer {token}"} if token else {})}
+    data = body if isinstance(body, (bytes, type(None))) else json.dumps(body)
+    try:
+        connection.request(method or ("GET" if body is None else "POST"), path, data, headers)
+        response = connection.getresponse()
+        response.data = response.read()
+        return response
+    finally:
+        connection.close()
+
+
+class ServingCase(Case):
+    def admin(self, server, path, body=None, status=200):
+        response = request(server, f"/admin/rooms{path}", body, token=ADMIN_TOKEN)
+        self.assertEqual(response.status, status, response.data)
+        return json.loads(response.data)
+
+    def room(self, server, name="main"):
+        return next((room for room in self.admin(server, "")["rooms"] if room["name"] == name), {})
+
+    def await_tick(self, server, tick, name="main"):
+        wait_until(lambda: self.room(server, name).get("tick", -1) >= tick, f"tick {tick}")
+
+    def start_bots(self, address, *arguments, **options):
+        return self.start(CLIENT, "bots", address, "--json", *arguments, **options)
+
+    def start_watch(self, address, *arguments):
+        return self.start(CLIENT, "watch", address, "--json", *arguments)
+
+    def refused(self, address, *arguments):
+        """What a client that is turned away prints."""
+        return self.client("watch", address, *arguments, status=1).stderr
+
+    def assert_verifies(self, ended, *arguments):
+        verdict = self.lockstep("verify", ended["recording"], "--json", *arguments).last
+        self.assertEqual(
+            (verdict["ok"], verdict["complete"], verdict["ticks"], verdict["hash"]),
+            (True, True, ended["ticks"], ended["hash"]),
+        )
+
+    def assert_view(self, seen, ended):
+        """The line that `watch` printed is what the recording says that player could see."""
+        flags = ("--tick", seen["tick"], "--view", seen["player"], "--json")
+        dumped = self.lockstep("dump", ended["recording"], *flags).last
+        self.assertEqual(seen["entities"], dumped["entities"])
+
+    def web_guest(self, server, **options):
+        guest = WebGuest(server, **options)
+        self.addCleanup(guest.socket.shutdown)
+        return guest
+
+
+class WebGuest:
+    """Control messages over a WebSocket."""
+
+    def __init__(self, server, path="/ws", scheme="ws", **options):
+        self.socket = websocket.create_connection(
+            f"{scheme}://127.0.0.1:{server.http_port}{path}",
+            subprotocols=["lockstep"],
+            timeout=PATIENCE_S,
+            http_no_proxy=["127.0.0.1"],
+            **options,
+        )
+
+    def send(self, kind, **members):
+        self.socket.send_binary(b"\0" + msgpack.packb({"type": kind, **members}))
+
+    def hello(self, **members):
+        """Returns the server's answer."""
+        self.send("hello", **{"protocol": 1, **members})
+        return self.expect("welcome", "bye")
+
+    def expect(self, *kinds):
+        while frame := self.socket.recv():
+            if frame[0] == 0 and (message := msgpack.unpackb(frame[1:]))["type"] in kinds:
+                return message
+        raise AssertionError(f"closed before any of {kinds}")
+
+    def close_status(self):
+        while True:
+            opcode, data = self.socket.recv_data()
+            if opcode == websocket.ABNF.OPCODE_CLOSE:
+                return int.from_bytes(data[:2], "big")
+
+
+class BareEnet:
+    """An ENet connection that knows nothing of the cipher."""
+
+    def __init__(self, server):
+        self.host = enet.Host(None, 1, 2, 0, 0)
+        self.peer = self.host.connect(enet.Address(b"127.0.0.1", server.port), 2)
+        self.received = []
+        self._await(enet.EVENT_TYPE_CONNECT)
+
+    def _await(self, kind):
+        def happened():
+            event = self.host.service(5)
+            if event.type == enet.EVENT_TYPE_RECEIVE:
+                self.received.append(event.packet.data)
+            return event.type == kind
+
+        wait_until(happened, f"the ENet event {kind}")
+
+    def send(self, data):
+        self.peer.send(0, enet.Packet(data, enet.PACKET_FLAG_RELIABLE))
+
+    def await_answer(self):
+        self._await(enet.EVENT_TYPE_RECEIVE)
+
+    def await_disconnect(self):
+        self._await(enet.EVENT_TYPE_DISCONNECT)
+        return b"".join(self.received)
+
+
+class Router:
+    """Forwards datagrams between clients and a server, as a NAT does, and keeps a copy."""
+
+    def __init__(self, case, server):
+        self.server = ("127.0.0.1", server.port)
+        self.front = self._socket()
+        self.address = f"127.0.0.1:{self.front.getsockname()[1]}"
+        self.outward = {}  # For each client, the socket that speaks for it.
+        self.cut_off = set()
+        self.from_clients, self.from_server = [], []
+        self.running = True
+        self.thread = threading.Thread(target=self._run)
+        self.thread.start()
+        case.addCleanup(self._close)
+
+    @staticmethod
+    def _socket():
+        made = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        made.bind(("127.0.0.1", 0))
+        return made
+
+    def cut(self):
+        """Drops all of the present connections' traffic. New ones get through."""
+        self.cut_off = set(self.outward)
+
+    def repeat_all(self):
+        for client, data in list(self.from_clients):
+            self.outward[client].sendto(data, self.server)
+
+    def _run(self):
+        while self.running:
+            for ready in select.select([self.front, *self.outward.values()], [], [], 0.05)[0]:
+                data, sender = ready.recvfrom(4096)
+                if ready is self.front and sender not in self.cut_off:
+                    if sender not in self.outward:
+                        self.outward[sender] = self._socket()
+                    self.from_clients.append((sender, data))
+                    self.outward[sender].sendto(data, self.server)
+                for client, outward in self.outward.items():
+                    if ready is outward and client not in self.cut_off:
+                        self.from_server.append(data)
+                        self.front.sendto(data, client)
+
+    def _close(self):
+        self.running = False
+        self.thread.join()
+        for opened in (self.front, *self.outward.values()):
+            opened.close()

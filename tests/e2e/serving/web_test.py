@@ -1,0 +1,111 @@
+"""HTTP and WebSocket."""
+
+import json
+import socket
+import ssl
+
+import websocket
+from harness import PATIENCE_S, SOURCE, wait_until
+from visitors import ServingCase, request
+
+PAGE = SOURCE / "client" / "web"
+
+
+class Web(ServingCase):
+    def test_the_page_and_its_modules_are_served_from_the_binary(self):
+        server = self.serve()
+        page = request(server, "/")
+        self.assertEqual(page.data, (PAGE / "index.html").read_bytes())
+        self.assertIn("default-src 'self'", page.headers["content-security-policy"])
+        unchanged = request(server, "/", headers={"If-None-Match": page.headers["etag"]})
+        self.assertEqual((unchanged.status, unchanged.data), (304, b""))
+        self.assertEqual(request(server, "/", method="HEAD").status, 200)
+        for path in PAGE.glob("*/*.js"):
+            script = request(server, f"/{path.relative_to(PAGE)}")
+            self.assertEqual(script.data, path.read_bytes())
+            self.assertIn("text/javascript", script.headers["content-type"])
+
+    def test_nothing_on_the_disk_is_served(self):
+        server = self.serve()
+        for path in ("/recordings.key", "/../recordings.key", "/recordings/", "/" + "a" * 999):
+            self.assertIn(request(server, path).status, (403, 404), path)
+        self.assertEqual(request(server, "/", b"x").status, 405)
+        self.assertEqual(request(server, "/", b"", headers={"Content-Length": "99999"}).status, 413)
+
+    def test_bad_requests_and_idle_connections_hurt_nobody(self):
+        server = self.serve()
+        for data in (b"", b"\0" * 5000, b"GET", b"GET / HTTP/1.1\r\nA: " + b"a" * 20000):
+            visitor = socket.create_connection(("127.0.0.1", server.http_port), PATIENCE_S)
+            self.addCleanup(visitor.close)
+            visitor.sendall(data)
+        self.assertEqual(request(server, "/healthz").status, 200)
+        server.stop()
+
+    def test_a_websocket_player_shares_a_room_with_an_enet_bot(self):
+        server = self.serve("--players", 2)
+        name = "<b>\x1b</b>"
+        guest = self.web_guest(server)
+        self.assertEqual(guest.hello(room=name, name="web")["player"], 0)
+
+        def rooms():
+            return json.loads(request(server, "/api/rooms").data)["rooms"]
+
+        wait_until(lambda: rooms()[0]["players"] == 1)
+        self.assertEqual([(room["name"], room["state"]) for room in rooms()], [(name, "waiting")])
+        self.start_bots(f"{server.address}/{name}")
+        resume = guest.expect("seated")["resume"]
+        wait_until(lambda: guest.socket.recv()[0] == 1, "a datagram")
+        guest.socket.shutdown()
+        server.wait_for_line(event="disconnected", player=0)
+        guest = self.web_guest(server)
+        self.assertEqual(guest.hello(room=name, resume=resume)["player"], 0)
+        guest.send("leave")
+        self.assertEqual(guest.expect("bye")["code"], "left")
+        self.assertEqual(guest.close_status(), 1000)
+        server.stop()
+
+    def test_bad_frames_close_their_own_socket_with_a_reason(self):
+        server = self.serve("--game", "life")
+        self.assertEqual(self.web_guest(server).hello(protocol=99)["code"], "protocol")
+        self.assertEqual(self.web_guest(server).hello(resume=bytes(21))["code"], "seat_gone")
+        for frame, status in (("text", 1003), (b"", 1003), (b"\7x", 1003), (bytes(68000), 1009)):
+            guest = self.web_guest(server)
+            (guest.socket.send if isinstance(frame, str) else guest.socket.send_binary)(frame)
+            self.assertEqual(guest.close_status(), status)
+        guest = self.web_guest(server)
+        guest.hello()
+        guest.socket.send_binary(b"\0\xdd\x10\0\0\0")
+        self.assertEqual(guest.expect("bye")["code"], "malformed")
+        server.stop()
+
+    def upgrade_status(self, server, **options):
+        try:
+            return self.web_guest(server, **options).socket.status
+        except websocket.WebSocketBadStatusException as refusal:
+            return refusal.status_code
+
+    def test_a_foreign_origin_is_refused_unless_configured(self):
+        strict, generous = self.serve(), self.serve("--allow-origin", "https://game.example")
+        self.assertEqual(self.upgrade_status(strict), 101)
+        self.assertEqual(self.upgrade_status(strict, suppress_origin=True), 101)
+        self.assertEqual(self.upgrade_status(strict, path="/other"), 404)
+        for origin in ("https://game.example", "null", "http://127.0.0.1:1"):
+            self.assertEqual(self.upgrade_status(strict, origin=origin), 403)
+        rebound = {"origin": "http://rebound.example", "host": "rebound.example"}
+        self.assertEqual(self.upgrade_status(strict, **rebound), 403)
+        self.assertEqual(self.upgrade_status(generous, origin="https://game.example"), 101)
+        self.assertEqual(self.upgrade_status(generous, origin="https://game.example.net"), 403)
+
+    def test_tls(self):
+        self.call(
+            *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(),
+            *"-keyout key.pem -out cert.pem -subj /CN=test".split(),
+            *("-addext", "subjectAltName=IP:127.0.0.1"),
+        )
+        server = self.serve("--tls-cert", "cert.pem", "--tls-key", "key.pem")
+        trust = {"ca_certs": str(self.folder / "cert.pem"), "cert_reqs": ssl.CERT_REQUIRED}
+        guest = self.web_guest(server, scheme="wss", sslopt=trust)
+        self.assertEqual(guest.hello()["type"], "welcome")
+        server.stop()
+        swapped = ("--tls-cert", "key.pem", "--tls-key", "cert.pem")
+        self.assertIn("PEM", self.lockstep("serve", "--port", 0, *swapped, status=2).stderr)
