@@ -12,6 +12,7 @@ int main(int argc, char **argv) {
         {"info", "Say what a recording holds", ls_command_info},
         {"dump", "Print the world at a tick of a recording", ls_command_dump},
         {"inputs", "Print a recording's inputs as an input script", ls_command_inputs},
+        {"replay", "Serve a recording to clients, with pause, speed and seek", ls_command_replay},
         {"schedule", "Print a game's systems, in order, with their conflicts", ls_command_schedule},
         {"token", "Make a join token", ls_command_token},
         {"keygen", "Make a secret, or a server's keys", ls_command_keygen},

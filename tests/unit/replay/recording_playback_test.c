@@ -89,6 +89,37 @@ TEST(random_inputs_read_back_from_the_start_and_from_any_keyframe) {
     match_destroy(match);
 }
 
+// Old files must keep reading, so a change to these bytes needs a new LS_RECORDING_VERSION.
+TEST(a_ticks_bytes_are_those_of_the_format_document) {
+    // clang-format off
+    static const uint8_t expected[] = {
+        0x82, 0x01, 0x77, 0x66,             // A record of inputs, of 24 bytes.
+        1, 2, 0, 0, 2, 2, 'A', 'l', 0,      // Seat 2 joins as "Al".
+        3, 2, 0x48, 0x23, 0x81, 0x82, 0x02, // Seat 0 aims at 0x1234, and seat 2 moves by 1.
+        4, 2, 4, 0, 88, 1, 9, 87,           // Seat 2 pays 9.
+        0x9a, 0x62, 0xa7, 0xbd,             // The checksum, at offset 32.
+        0x83, 0x00, 0x28, 0x2f,             // A record of a hash.
+        0xef, 0xcd, 0xab, 0x89, 0x67, 0x45, 0x23, 0x01,
+        0xcd, 0x21, 0x74, 0x9f};
+    // clang-format on
+    test_match *match = match_create(0, 0);
+    assert_true(ls_inputs_join(match->inputs, 2, "Al", NULL) &&
+                ls_inputs_hold(match->inputs, 0, LS_VALUE(Pad, .aim = 0x1234), NULL) &&
+                ls_inputs_hold(match->inputs, 2, LS_VALUE(Pad, .move = 1), NULL) &&
+                ls_inputs_order(match->inputs, 2, LS_VALUE(Pay, .amount = 9), NULL));
+    ls_recording_writer *writer = ls_recording_writer_create(match->header.schema);
+    ls_buffer bytes = {0};
+    ls_recording_write_mark(writer, 0, 0, 0, &bytes);
+    bytes.size = 0;
+    ls_recording_write_inputs(writer, match->inputs, &bytes);
+    ls_recording_write_hash(writer, UINT64_C(0x0123456789abcdef), &bytes);
+    assert_int_equal(bytes.size, sizeof expected);
+    assert_memory_equal(bytes.data, expected, sizeof expected);
+    ls_buffer_free(&bytes);
+    ls_recording_writer_destroy(writer);
+    match_destroy(match);
+}
+
 static ls_world *seek(ls_playback *playback, uint64_t tick) {
     ls_error error;
     assert_ok(ls_playback_seek(playback, tick, &error) == LS_PLAYBACK_AGREES, error);
@@ -203,6 +234,7 @@ TEST(a_viewer_sees_past_a_divergence_and_is_told) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_inputs_read_back_from_the_start_and_from_any_keyframe),
+        cmocka_unit_test(a_ticks_bytes_are_those_of_the_format_document),
         cmocka_unit_test(seeks_give_the_hashes_of_straight_play_with_or_without_the_index),
         cmocka_unit_test(orders_round_a_keyframe_apply_once_after_any_seek),
         cmocka_unit_test(a_keyframe_that_disagrees_with_the_simulation_is_a_divergence),
