@@ -39,9 +39,11 @@ void ls_receipts_write_ack(ls_receipts *receipts, ls_buffer *out) {
         earlier[back / 8] |= (uint8_t)(is_marked(receipts, newest - 1 - back) << back % 8);
     ls_write_varint(out, newest);
     ls_write_blob(out, earlier, size);
-    for (size_t i = 0; i < LS_MAX_ACK_FAILURES; i++)
-        if (receipts->ack_total < receipts->failures[i].until_ack)
-            ls_write_varint(out, receipts->failures[i].sequence);
+    for (size_t back = 1; back <= LS_MAX_ACK_FAILURES; back++) {
+        size_t at = (receipts->failure_total - back) % LS_MAX_ACK_FAILURES;
+        if (receipts->ack_total < receipts->failures[at].until_ack)
+            ls_write_varint(out, receipts->failures[at].sequence);
+    }
     receipts->oldest[++receipts->ack_total % LS_ACK_REPEATS] = 0;
     receipts->due = false;
 }

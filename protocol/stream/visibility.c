@@ -50,11 +50,8 @@ static void write_structs(ls_buffer *out, const ls_member *member, const uint8_t
         ls_json_write_visible(out, member->nested, packed, owned);
         return;
     }
-    uint32_t count = member->capacity;
-    if (member->shape == LS_SHAPE_LIST) {
-        count = ls_min_u32(count, (uint32_t)ls_load_le(packed, sizeof count));
-        packed += sizeof count;
-    }
+    uint32_t count = ls_member_count(member, packed);
+    packed += ls_member_items_offset(member);
     ls_write_text(out, "[");
     for (uint32_t i = 0; i < count; i++, packed += member->element_size) {
         ls_write_text(out, i ? "," : "");

@@ -1,0 +1,271 @@
+// A thin client's copy of its view, rebuilt from state datagrams. See docs/protocol-state.md.
+import { Reader, viewOf } from "./bytes.js";
+import { fold } from "./page.js";
+import { Receipts } from "./receipts.js";
+import { RecordReader, UndecodableError } from "./records.js";
+import { Scene, unpackVisible } from "./scene.js";
+import { Audience, entityId } from "./schema.js";
+import { PAGE_ROWS } from "./sheets.js";
+import { MAX_VERSIONS, Shelf } from "./shelf.js";
+import { Table } from "./table.js";
+
+/** @typedef {import("./records.js").PageRecord} PageRecord */
+/** @typedef {"entered" | "left" | "destroyed"} Presence */
+/** @typedef {"applied" | "ignored" | "mismatch" | "malformed"} Result */
+
+/**
+ * An entity can be read during its call: one that goes still has its last values.
+ * @typedef {(id: string, presence: Presence) => void} PresenceCallback
+ */
+
+const MAX_DATAGRAM_BYTES = 16384;
+const COUNTER_LIMIT = 2 ** 48;
+
+class MissingBaseError extends UndecodableError {}
+
+/** @param {Uint8Array} bytes */
+function readHeader(bytes) {
+  const reader = new Reader(bytes);
+  const hashes = viewOf(reader.take(8));
+  const [marked, update, tick] = [reader.varint(), reader.varint(), reader.varint()];
+  const inRange = marked >= 2 && marked < COUNTER_LIMIT && update >= 1 && update < COUNTER_LIMIT;
+  if (!inRange || bytes.length > MAX_DATAGRAM_BYTES) throw new RangeError("no state datagram");
+  const [check, digest] = [hashes.getInt32(0, true), hashes.getInt32(4, true)];
+  const [sequence, last] = [Math.floor(marked / 2), marked % 2 === 1];
+  return { check, digest, sequence, last, update, tick, size: reader.offset };
+}
+
+/** @typedef {ReturnType<typeof readHeader>} Header */
+
+export class Mirror {
+  /** `missing` counts datagrams before the newest that were never applied. */
+  stats = {
+    datagrams: 0, bytes: 0, updates: 0, missing: 0, ignored: 0, mismatches: 0, malformed: 0,
+  };
+  #schema;
+  #onPresence;
+  #scene;
+  #reader;
+  #receipts = new Receipts();
+  /** @type {Header | null} With `last` set once the last datagram of that update has come. */
+  #newest = null;
+  #digest = 0;
+  #entityCount = 0;
+  /** @type {import("./table.js").Moment[]} */
+  #exactMoments = [];
+  /** @type {Map<string, Table>} */
+  #tables = new Map();
+
+  /**
+   * @param {import("./schema.js").Schema} schema
+   * @param {{onPresence?: PresenceCallback}} [options]
+   */
+  constructor(schema, { onPresence } = {}) {
+    this.#schema = schema;
+    this.#onPresence = onPresence;
+    this.#scene = new Scene(schema);
+    this.#reader = new RecordReader(this.#scene.sheets.all);
+  }
+
+  /** For a new connection: every entity leaves, and all baselines go. The statistics stay. */
+  reset() {
+    for (const id of this.#scene.ids()) this.#onPresence?.(id, "left");
+    this.#scene = new Scene(this.#schema);
+    this.#reader = new RecordReader(this.#scene.sheets.all);
+    this.#receipts = new Receipts();
+    this.#newest = null;
+    this.#digest = this.#entityCount = 0;
+    this.#exactMoments = [];
+    this.#tables.clear();
+  }
+
+  /**
+   * Only "applied" changes what the mirror shows. After "mismatch", the next ack asks for a repair.
+   * @param {Uint8Array} bytes
+   * @returns {Result}
+   */
+  apply(bytes) {
+    let header;
+    try {
+      header = readHeader(bytes);
+    } catch {
+      this.stats.malformed++;
+      return "malformed";
+    }
+    const records = this.#receipts.isNew(header.sequence) ? this.#decode(header, bytes) : "ignored";
+    if (records === "ignored") {
+      this.stats.ignored++;
+    } else if (records === "mismatch") {
+      this.stats.mismatches++;
+      this.#receipts.addFailure(header.sequence);
+    } else {
+      this.stats.datagrams++;
+      this.stats.bytes += bytes.length;
+      this.#commit(header, records);
+      return "applied";
+    }
+    return records;
+  }
+
+  /** Whether a datagram has come since the last ack. */
+  get ackDue() {
+    return this.#receipts.due;
+  }
+
+  /** The bytes that end a report. */
+  ack() {
+    return this.#receipts.ack();
+  }
+
+  /** That of the newest update; 0 before the first. */
+  get tick() {
+    return this.#newest?.tick ?? 0;
+  }
+
+  /** Whether the mirror is, as a whole, the server's view at `tick`. */
+  get exact() {
+    return this.#newest?.digest === this.#digest;
+  }
+
+  /** Whether the last datagram of the newest update has come. */
+  get updateFinished() {
+    return this.#newest?.last ?? false;
+  }
+
+  get entityCount() {
+    return this.#entityCount;
+  }
+
+  /**
+   * The fast way to read many entities. The same arguments give the same object, filled again.
+   * @param {string} component
+   * @param {string[]} paths Of scalars, such as "at.x", "cells.3" or "escorts.count".
+   * @param {number} [tick] A moment up to 32 updates ago. Numbers are then interpolated in a
+   *   straight line, but for owner-only fields and those past a component's first 73 lanes.
+   */
+  table(component, paths, tick) {
+    const key = [component, ...paths].join(" ");
+    const planned = this.#scene.sheets.components.get(component);
+    if (!planned) throw new TypeError(`the game sends no component "${component}"`);
+    const table = this.#tables.get(key) ?? new Table(planned, paths);
+    this.#tables.set(key, table);
+    return table.fill(this.#scene, tick, this.#exactMoments);
+  }
+
+  /**
+   * As in `lockstep dump --view`, or null if it is not in view.
+   * @param {string} id Such as "5v1".
+   * @returns {Record<string, any> | null}
+   */
+  entity(id) {
+    return this.#scene.entity(id);
+  }
+
+  /**
+   * The settings too. Null until all of it has come.
+   * @param {string} name
+   */
+  singleton(name) {
+    const bytes = this.singletonBytes(name);
+    const layout = this.#scene.sheets.singletons.get(name)?.layout;
+    return bytes && layout ? unpackVisible(layout, bytes, Audience.ALL) : null;
+  }
+
+  /**
+   * The packed value. It is the same array until a page of it changes.
+   * @param {string} name
+   */
+  singletonBytes(name) {
+    return this.#scene.singletonBytes(name);
+  }
+
+  /** Those that were ever joined. */
+  seats() {
+    return this.#scene.seats();
+  }
+
+  /** What `lockstep dump --view` prints, but for the tick and the hash. */
+  toJSON() {
+    const names = [...this.#scene.sheets.singletons.keys()];
+    const singletons = names.map((name) => [name, this.singleton(name)]);
+    return {
+      entities: Array.from(this.#scene.ids(), (id) => this.entity(id)),
+      singletons: Object.fromEntries(singletons.filter(([, value]) => value)),
+      seats: this.seats(),
+    };
+  }
+
+  /**
+   * @param {Header} header
+   * @param {Uint8Array} bytes
+   */
+  #decode({ update, size, check: expected }, bytes) {
+    /** @type {import("./records.js").Bases} */
+    const bases = (sheet, page, age, first, end) => {
+      const base = this.#scene.shelf(sheet, page)?.base(update - age, first, end);
+      if (!base) throw new MissingBaseError();
+      return base;
+    };
+    try {
+      const { records, check } = this.#reader.read(bytes.subarray(size), bases);
+      return bytes.subarray(4, size).reduce(fold, check) === expected ? records : "mismatch";
+    } catch (error) {
+      if (!(error instanceof UndecodableError)) throw error;
+      const isLate = error instanceof MissingBaseError && update < (this.#newest?.update ?? 0);
+      return isLate ? "ignored" : "mismatch";
+    }
+  }
+
+  /**
+   * Tells of the entities that a record removes, and lists those that it brings.
+   * @param {PageRecord} record
+   * @param {number} update
+   * @param {string[]} entered
+   */
+  #announceDepartures({ page, first, end, left }, update, entered) {
+    const shelf = this.#scene.shelf(page.sheet, page.number);
+    for (let row = first; row < end; row++) {
+      const before = shelf?.now.generation(row) ?? 0;
+      const after = page.generation(row);
+      if (before === after || (shelf && shelf.rowUpdates[row] >= update)) continue;
+      const slot = page.number * PAGE_ROWS + row;
+      const how = left.includes(row) ? "left" : "destroyed";
+      if (before) this.#onPresence?.(entityId(slot, before), how);
+      if (after) entered.push(entityId(slot, after));
+      this.#entityCount += Math.sign(after) - Math.sign(before);
+    }
+  }
+
+  /**
+   * @param {Header} header
+   * @param {PageRecord[]} records
+   */
+  #commit(header, records) {
+    const { update, tick, sequence } = header;
+    /** @type {string[]} */
+    const entered = [];
+    for (const record of records) {
+      if (record.page.sheet.number === 0) this.#announceDepartures(record, update, entered);
+    }
+    for (const record of records) {
+      const { page } = record;
+      const shelf = this.#scene.shelf(page.sheet, page.number) ?? new Shelf(page);
+      const before = shelf.now.digest;
+      shelf.store(record, update, tick);
+      shelf.show(record, update);
+      this.#digest = (this.#digest - before + shelf.now.digest) | 0;
+      this.#scene.put(shelf);
+    }
+
+    this.stats.missing += Math.max(sequence - this.#receipts.newest, 0) - 1;
+    this.#receipts.add(sequence);
+    if (!this.#newest || update > this.#newest.update) {
+      this.#newest = header;
+      this.stats.updates++;
+    }
+    const newest = this.#newest;
+    newest.last ||= header.last && update === newest.update;
+    if (this.exact) this.#exactMoments[newest.update % MAX_VERSIONS] = newest;
+    for (const id of entered) this.#onPresence?.(id, "entered");
+  }
+}

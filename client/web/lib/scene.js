@@ -1,0 +1,183 @@
+// Entities, singletons and seats, read back out of a mirror's pages.
+import { decodeText, viewOf } from "./bytes.js";
+import { ABSENT } from "./page.js";
+import { Audience, Shape, entityId, unpackMember } from "./schema.js";
+import { PAGE_ROWS, SEAT_ROW_BYTES, SINGLETON_ROW_BYTES, Sheets, audienceOf } from "./sheets.js";
+
+/** @typedef {import("./schema.js").Layout} Layout */
+/** @typedef {import("./sheets.js").Sheet} Sheet */
+/** @typedef {import("./sheets.js").Piece} Piece */
+/** @typedef {import("./sheets.js").Component} Component */
+/** @typedef {import("./shelf.js").Shelf} Shelf */
+/** @typedef {{player: number, occupied: boolean, team: number, name: string}} Seat */
+
+/**
+ * A packed value, without the fields that are not for this audience.
+ * @param {Layout} layout
+ * @param {Uint8Array} bytes
+ * @param {number} audience
+ * @returns {Record<string, any>}
+ */
+export function unpackVisible(layout, bytes, audience) {
+  const members = layout.members.filter((member) => audienceOf(member) <= audience);
+  const entries = members.map((member) => {
+    const own = bytes.subarray(member.offset);
+    const { nested, shape, capacity, elementSize } = member;
+    if (!nested) return [member.name, unpackMember(member, own)];
+    const isList = shape === Shape.LIST;
+    const length = isList ? Math.min(viewOf(own).getUint32(0, true), capacity) : capacity;
+    const items = Array.from({ length }, (_, i) =>
+      unpackVisible(nested, own.subarray((isList ? 4 : 0) + i * elementSize), audience),
+    );
+    return [member.name, shape === Shape.SINGLE ? items[0] : items];
+  });
+  return Object.fromEntries(entries);
+}
+
+/**
+ * @param {Component} component
+ * @param {number[]} values Of its first lanes.
+ */
+function packLanes({ layout, lanes }, values) {
+  const bytes = new Uint8Array(layout.size);
+  values.forEach((value, i) => {
+    const { offset, size, step } = lanes[i];
+    const high = size === 8 ? BigInt(values[i + 1]) << 32n : 0n;
+    let raw = (high + BigInt(value >>> 0)) * step;
+    for (let byte = 0; byte < size; byte++, raw >>= 8n) bytes[offset + byte] = Number(raw & 0xffn);
+  });
+  return bytes;
+}
+
+export class Scene {
+  /** @type {Map<number, Shelf>[]} By sheet, and then by page. */
+  #shelves;
+  /** @type {Map<Sheet, Shelf[]>} */
+  #sorted = new Map();
+  /** @type {Map<Sheet, Uint8Array | null>} */
+  #singletons = new Map();
+
+  /** @param {import("./schema.js").Schema} schema */
+  constructor(schema) {
+    this.sheets = new Sheets(schema);
+    this.#shelves = this.sheets.all.map(() => new Map());
+  }
+
+  /**
+   * @param {Sheet} sheet
+   * @param {number} page
+   */
+  shelf(sheet, page) {
+    return this.#shelves[sheet.number].get(page);
+  }
+
+  /**
+   * By rising page.
+   * @param {Sheet} sheet
+   */
+  shelves(sheet) {
+    let sorted = this.#sorted.get(sheet);
+    if (sorted?.length !== this.#shelves[sheet.number].size) {
+      sorted = [...this.#shelves[sheet.number].values()];
+      sorted.sort((a, b) => a.now.number - b.now.number);
+      this.#sorted.set(sheet, sorted);
+    }
+    return sorted;
+  }
+
+  /** @param {Shelf} shelf A new one, or one that has changed. */
+  put(shelf) {
+    this.#shelves[shelf.now.sheet.number].set(shelf.now.number, shelf);
+    this.#singletons.delete(shelf.now.sheet);
+  }
+
+  /** Those of the entities in view, by rising slot. */
+  *ids() {
+    for (const { now } of this.shelves(this.sheets.all[0])) {
+      for (let row = 0; row < PAGE_ROWS; row++) {
+        if (now.generation(row)) yield entityId(now.number * PAGE_ROWS + row, now.generation(row));
+      }
+    }
+  }
+
+  /**
+   * The lanes of these pieces, or null if the entity lacks one of them.
+   * @param {Piece[]} pieces
+   * @param {number} slot
+   * @param {number} generation
+   */
+  lanes(pieces, slot, generation) {
+    const row = slot % PAGE_ROWS;
+    const values = [];
+    for (const { sheet, part, count } of pieces) {
+      const page = this.shelf(sheet, slot >>> 6)?.now;
+      const start = page?.starts[part * PAGE_ROWS + row] ?? ABSENT;
+      if (start === ABSENT || page?.generation(row) !== generation) return null;
+      values.push(...page.values.subarray(start, start + count));
+    }
+    return values;
+  }
+
+  /** @param {string} id */
+  entity(id) {
+    const [slot, generation] = id.split("v").map(Number);
+    const page = this.shelf(this.sheets.all[0], slot >>> 6)?.now;
+    if (!generation || page?.generation(slot % PAGE_ROWS) !== generation) return null;
+    /** @type {[string, any][]} */
+    const entries = [["id", id]];
+    const disabled = [];
+    for (const [name, component] of this.sheets.components) {
+      const values = this.lanes(component.pieces, slot, generation);
+      if (!values) continue;
+      const owned = this.lanes(component.ownedPieces, slot, generation);
+      const packed = packLanes(component, values.concat(owned ?? []));
+      const audience = owned ? Audience.OWNER : Audience.ALL;
+      entries.push([name, unpackVisible(component.layout, packed, audience)]);
+      if (component.enableable && !values[0]) disabled.push(name);
+    }
+    if (disabled.length) entries.push(["disabled", disabled]);
+    return Object.fromEntries(entries);
+  }
+
+  /** @param {string} name */
+  singletonBytes(name) {
+    const singleton = this.sheets.singletons.get(name);
+    if (!singleton) return null;
+    const { layout, sheet } = singleton;
+    if (!this.#singletons.has(sheet)) this.#singletons.set(sheet, this.#gather(sheet, layout.size));
+    return this.#singletons.get(sheet) ?? null;
+  }
+
+  /**
+   * @param {Sheet} sheet
+   * @param {number} size
+   */
+  #gather(sheet, size) {
+    for (let row = 0; row < sheet.rowLimit; row++) {
+      const start = this.shelf(sheet, row >> 6)?.now.starts[row % PAGE_ROWS] ?? ABSENT;
+      if (start === ABSENT) return null;
+    }
+    const bytes = new Uint8Array(size);
+    for (const { now } of this.shelves(sheet)) {
+      const offset = now.number * PAGE_ROWS * SINGLETON_ROW_BYTES;
+      bytes.set(now.values.subarray(0, size - offset), offset);
+    }
+    return bytes;
+  }
+
+  seats() {
+    /** @type {Seat[]} */
+    const seats = [];
+    for (const { now } of this.shelves(this.sheets.seats)) {
+      now.starts.forEach((start, row) => {
+        if (start === ABSENT) return;
+        const bytes = Uint8Array.from(now.values.subarray(start, start + SEAT_ROW_BYTES));
+        if (!viewOf(bytes).getUint32(2, true)) return;
+        const name = decodeText(bytes.subarray(6)).split("\0")[0];
+        const player = now.number * PAGE_ROWS + row;
+        seats.push({ player, occupied: bytes[0] !== 0, team: bytes[1], name });
+      });
+    }
+    return seats;
+  }
+}
