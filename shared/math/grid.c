@@ -221,9 +221,13 @@ LS_INLINE void place_points(ls_grid *grid, const ls_grid_block *block, uint32_t 
     int32_t *restrict placed_xs = grid->columns[0], *restrict placed_ys = grid->columns[1];
     uint32_t *restrict cursors = grid->starts + 1, *restrict members = grid->members;
     const uint32_t bits = grid->index.coarse_bits, member = block->member;
+    // Apart from the copies, whose addresses would otherwise wait for each cursor in turn.
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        cells[i] = cursors[cells[i]]++;
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        uint32_t slot = cursors[cells[i]]++, row = rows ? rows[i] : (uint32_t)i;
-        cells[i] = slot;
+        uint32_t slot = cells[i], row = rows ? rows[i] : (uint32_t)i;
         placed_xs[slot] = xs[row] >> bits;
         placed_ys[slot] = ys[row] >> bits;
         members[slot] = member + row;

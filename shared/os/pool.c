@@ -12,6 +12,7 @@
 #include "os/clock.h"
 #include "os/thread.h"
 #include <linux/futex.h>
+#include <sched.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -28,6 +29,7 @@
 typedef struct lane {
     _Atomic uint64_t range; // The next index in the low half, and the end in the high half.
     atomic_uint asleep;
+    atomic_int cpu; // Where its thread last ran.
     // Read only after claiming an index, which keeps their run from ending.
     ls_task_function *task;
     void *data;
@@ -71,6 +73,18 @@ static bool spin(spinner *spun) {
     if (!spun->deadline_ns)
         spun->deadline_ns = now_ns + SPIN_NS;
     return now_ns < spun->deadline_ns;
+}
+
+static int note_cpu(lane *own) {
+    int cpu = sched_getcpu();
+    if (cpu != atomic_load_explicit(&own->cpu, memory_order_relaxed))
+        atomic_store_explicit(&own->cpu, cpu, memory_order_relaxed);
+    return cpu;
+}
+
+// A thread that is queued on this core cannot move while this one spins.
+static bool shares_core(const lane *other, int cpu) {
+    return atomic_load_explicit(&other->cpu, memory_order_relaxed) == cpu && cpu >= 0;
 }
 
 // A sleeper sets its flag and then checks its condition; a waker makes the condition true and then
@@ -127,7 +141,8 @@ static bool is_called(lane *own) {
 
 // May return with nothing to do. The helper then spins again, ready for the tick's next run.
 static void await_call(lane *own) {
-    for (spinner spun = {0}; spin(&spun);)
+    bool crowded = shares_core(&own->pool->lanes[0].lane, note_cpu(own));
+    for (spinner spun = {0}; !crowded && spin(&spun);)
         if (is_called(own))
             return;
     atomic_store(&own->asleep, 1);
@@ -142,6 +157,7 @@ static void *help(void *data) {
     uint32_t worker = (uint32_t)(own - pool->lanes);
     while (!atomic_load(&pool->stopping)) {
         await_call(&own->lane);
+        note_cpu(&own->lane);
         wake_children(pool, worker);
         uint32_t done = take_tasks(pool, worker);
         if (done) {
@@ -168,9 +184,12 @@ static void deal(ls_pool *pool, ls_task_function *task, void *data, uint32_t cou
     }
 }
 
-static void await_helpers(ls_pool *pool, uint32_t claimed) {
+static void await_helpers(ls_pool *pool, uint32_t claimed, int cpu) {
+    bool crowded = false;
+    for (uint32_t at = 1; at < pool->lane_count; at++)
+        crowded |= shares_core(&pool->lanes[at].lane, cpu);
     for (spinner spun = {0}; atomic_load(&pool->done_by_helpers) != claimed;) {
-        if (spin(&spun))
+        if (!crowded && spin(&spun))
             continue;
         atomic_store(&pool->caller_asleep, 1);
         if (atomic_load(&pool->done_by_helpers) != claimed)
@@ -188,11 +207,12 @@ static void run(void *self, ls_task_function *task, void *data, uint32_t count) 
             task(data, index, 0);
         return;
     }
+    int cpu = note_cpu(&pool->lanes[0].lane);
     deal(pool, task, data, count);
     wake_children(pool, 0);
     uint32_t done = take_tasks(pool, 0);
     if (done < count)
-        await_helpers(pool, count - done);
+        await_helpers(pool, count - done, cpu);
     atomic_store_explicit(&pool->busy, false, memory_order_release);
 }
 

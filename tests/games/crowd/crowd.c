@@ -39,17 +39,29 @@ LS_SIMD_SYSTEM(act, (swept, Felt, felt), (write, Position, at), (write, Walk, wa
     unit->hp += unit->hp <= 0 ? FULL_HP : 0;
 }
 
+LS_PREFAB(recruit, (Unit, .hp = FULL_HP), (Position), (Side), (Walk),
+          (Fight, .nearest = SIGHT_SQUARED));
+LS_QUERY(recruits, (write, Unit, unit), (write, Position, at), (write, Side, side),
+         (write, Walk, walk), (write, Fight, fight));
+
+// In bulk and then in place, so that no unit is held twice, as a command and as a row.
 static void start(ls_context *cx) {
     const Crowd *crowd = LS_READ_SINGLETON(cx, Crowd);
     LS_WRITE_SINGLETON(cx, Field)->size = crowd_size(crowd->units);
-    for (int32_t id = 0; id < crowd->units; id++) {
-        Position at;
-        Walk walk;
-        crowd_start(crowd, id, &at, &walk);
-        LS_SPAWN(cx, LS_VALUE(Unit, id, FULL_HP), LS_VALUE(Position, at.x, at.y),
-                 LS_VALUE(Side, id % 2), LS_VALUE(Walk, 0, 0, walk.goal_x, walk.goal_y, walk.rng),
-                 LS_VALUE(Fight, id % TICKS_A_HIT, SIGHT_SQUARED));
-    }
+    ls_instantiate(cx, &recruit, (uint32_t)crowd->units);
+    ls_play_now(cx);
+    int32_t id = 0;
+    LS_FOR_EACH_BATCH(cx, recruits, rows)
+        for (uint32_t row = 0; row < rows.count; row++, id++) {
+            Position at;
+            Walk walk;
+            crowd_start(crowd, id, &at, &walk);
+            Position_store(&rows.at, row, &at);
+            Walk_store(&rows.walk, row, &walk);
+            rows.unit.id[row] = id;
+            rows.side.team[row] = id % 2;
+            rows.fight.cooldown[row] = id % TICKS_A_HIT;
+        }
 }
 
 LS_GAME(.name = "crowd", .rules_version = 1, .start = start, LS_TYPES(Crowd),

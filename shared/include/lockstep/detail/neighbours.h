@@ -31,7 +31,8 @@ typedef struct ls_offset {
     int32_t x, y, distance_squared;
 } ls_offset;
 
-// Adjacent slots, and the runs of slots that hold all their neighbours.
+// Adjacent slots, and the runs of slots that hold all their neighbours. Unless the index is folded
+// there are three, and the tile lies in the second.
 typedef struct ls_tile {
     uint32_t first, count, run_count;
     struct {
@@ -49,6 +50,14 @@ typedef struct ls_tiles {
     int32_t radius; // In coarse units.
     bool folded;    // Distant cells share slots, so a run may hold entries from anywhere.
 } ls_tiles;
+
+// A tile's own entries, side by side.
+typedef struct ls_lanes {
+    int32_t xs[LS_PP_MAX_LANES], ys[LS_PP_MAX_LANES];
+    uint32_t slots[LS_PP_MAX_LANES];
+    size_t first;
+    int32_t radius;
+} ls_lanes;
 
 LS_INLINE const ls_index *ls_index_of(ls_context *cx, const ls_system *index) {
     return cx->api->index(cx, index);
@@ -157,30 +166,42 @@ LS_INLINE bool ls_within(int32_t a, int32_t b, int32_t radius) {
 
 // One candidate at a time meets all lanes of the tile, so no sum runs across a vector. Spare lanes
 // repeat the first entry's place, which keeps their offsets small, and are never stored.
+// Only the run that holds the tile need keep an entry from meeting itself.
 #define LS_PP_SWEEP_TILE(name, Name, Result) \
+    LS_INLINE void name##_meet(ls_lanes *tile, Result##_lanes *sums, const Name##_columns *entries, size_t slot, \
+                               size_t end, const uint32_t lanes, const bool own_run, const bool folded) { \
+        const int32_t radius = tile->radius; \
+        if (slot < end) do { \
+            LS_PP_OPAQUE(slot); \
+            Name other; Name##_load(entries, slot, &other); \
+            LS_PP_LANE_LOOP for (uint32_t lane = 0; lane < lanes; lane++) { \
+                Name self; Name##_load(entries, tile->first + lane, &self); self.x = tile->xs[lane]; self.y = tile->ys[lane]; \
+                Result result; Result##_from_lane(sums, lane, &result); \
+                const uint32_t dx = (uint32_t)self.x - (uint32_t)other.x, dy = (uint32_t)self.y - (uint32_t)other.y; \
+                const ls_offset offset = {(int32_t)dx, (int32_t)dy, (int32_t)(dx * dx + dy * dy)}; \
+                int meets = offset.distance_squared < radius * radius; \
+                if (own_run) meets &= tile->slots[lane] != (uint32_t)slot; \
+                if (folded) meets &= (int)ls_within(self.x, other.x, radius) & (int)ls_within(self.y, other.y, radius); \
+                if (meets) name##_body(&result, &self, &other, offset); \
+                Result##_to_lane(sums, lane, &result); } } while (++slot < end); } \
     LS_INLINE void name##_tile(const ls_tiles *work, const ls_tile *tile, const Name##_columns *entries, \
                                const Result##_columns *results, const uint32_t lanes, const bool folded) { \
-        const int32_t radius = work->radius; const size_t first = tile->first; const uint32_t count = tile->count; \
+        const size_t first = tile->first; const uint32_t count = tile->count; \
         const Result initial = *(const Result *)work->initial; \
         const int32_t first_x = entries->x[first], first_y = entries->y[first]; \
-        Result##_lanes sums; int32_t xs[LS_PP_MAX_LANES], ys[LS_PP_MAX_LANES]; uint32_t slots[LS_PP_MAX_LANES]; \
+        Result##_lanes sums; ls_lanes own; own.first = first; own.radius = work->radius; \
         LS_PP_LANE_LOOP for (uint32_t lane = 0; lane < lanes; lane++) { \
             const int32_t x = entries->x[first + lane], y = entries->y[first + lane]; \
-            xs[lane] = lane < count ? x : first_x; ys[lane] = lane < count ? y : first_y; \
-            slots[lane] = (uint32_t)first + (lane < count ? lane : 0); \
+            own.xs[lane] = lane < count ? x : first_x; own.ys[lane] = lane < count ? y : first_y; \
+            own.slots[lane] = (uint32_t)first + (lane < count ? lane : 0); \
             Result##_to_lane(&sums, lane, &initial); } \
-        for (uint32_t run = 0; run < tile->run_count; run++) \
-            for (uint32_t slot = tile->runs[run].begin, end = tile->runs[run].end; slot < end; slot++) { \
-                Name other; Name##_load(entries, slot, &other); \
-                LS_PP_LANE_LOOP for (uint32_t lane = 0; lane < lanes; lane++) { \
-                    Name self; Name##_load(entries, first + lane, &self); self.x = xs[lane]; self.y = ys[lane]; \
-                    Result result; Result##_from_lane(&sums, lane, &result); \
-                    const uint32_t dx = (uint32_t)self.x - (uint32_t)other.x, dy = (uint32_t)self.y - (uint32_t)other.y; \
-                    const ls_offset offset = {(int32_t)dx, (int32_t)dy, (int32_t)(dx * dx + dy * dy)}; \
-                    bool meets = (offset.distance_squared < radius * radius) & (slots[lane] != slot); \
-                    if (folded) meets = meets & (int)ls_within(self.x, other.x, radius) & (int)ls_within(self.y, other.y, radius); \
-                    if (meets) name##_body(&result, &self, &other, offset); \
-                    Result##_to_lane(&sums, lane, &result); } } \
+        if (folded) \
+            for (uint32_t run = 0; run < tile->run_count; run++) \
+                name##_meet(&own, &sums, entries, tile->runs[run].begin, tile->runs[run].end, lanes, true, true); \
+        else { \
+            name##_meet(&own, &sums, entries, tile->runs[0].begin, tile->runs[0].end, lanes, false, false); \
+            name##_meet(&own, &sums, entries, tile->runs[1].begin, tile->runs[1].end, lanes, true, false); \
+            name##_meet(&own, &sums, entries, tile->runs[2].begin, tile->runs[2].end, lanes, false, false); } \
         const uint32_t *const members = work->index->members + first; \
         for (uint32_t lane = 0; lane < count; lane++) { \
             Result result; Result##_from_lane(&sums, lane, &result); Result##_store(results, members[lane], &result); } }

@@ -77,15 +77,23 @@ template <typename Item, unsigned long Count> const Item *ls_pp_array(const Item
 #define LS_PP_DEFINE
 #endif
 
-// Columns never overlap, which the compiler cannot see through the engine's pointers.
+// LS_INDEPENDENT_ROWS goes before a loop in which each turn touches its own row alone, and sums
+// nothing. Columns never overlap, which the compiler cannot see through the engine's pointers.
 #ifdef __clang__
-#define LS_INDEPENDENT_ROWS _Pragma("clang loop vectorize(assume_safety)")
-#define LS_PP_LANE_LOOP _Pragma("clang loop unroll(disable)")
+#define LS_INDEPENDENT_ROWS _Pragma("clang loop vectorize(enable)")
+#define LS_PP_LANE_LOOP _Pragma("clang loop unroll(disable) vectorize(enable)")
 #pragma clang diagnostic ignored "-Wpass-failed" // Many bodies cannot vectorise, and need not.
 #else
 #define LS_INDEPENDENT_ROWS _Pragma("GCC ivdep")
 // Unrolled first, a short loop over lanes is no longer seen as one vector operation.
 #define LS_PP_LANE_LOOP _Pragma("GCC unroll 1")
+#endif
+
+// Hides a counter. gcc would otherwise fuse two turns of its loop, and run out of registers.
+#ifndef __clang__
+#define LS_PP_OPAQUE(counter) __asm__("" : "+r"(counter))
+#else
+#define LS_PP_OPAQUE(counter)
 #endif
 
 #if defined(__x86_64__) && defined(__clang__)

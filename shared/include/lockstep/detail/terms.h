@@ -160,19 +160,26 @@
     LS_INLINE void name##_loop(ls_context *cx, const ls_batch *ls_rows) { \
         const ls_entity *const ls_ids = ls_rows->entities; const size_t ls_count_of_rows = ls_rows->count; \
         LS_PP_TERMS(BIND, __VA_ARGS__) \
-        LS_PP_ROW_LOOP for (size_t ls_row = 0; ls_row < ls_count_of_rows; ls_row++) { \
-            LS_PP_TERMS(FETCH, __VA_ARGS__) \
-            use(name##_body(cx, ls_ids[ls_row] LS_PP_TERMS(ARGUMENT, __VA_ARGS__))); \
-            LS_PP_TERMS(KEEP, __VA_ARGS__) } } \
+        if (0 LS_PP_TERMS(SHARED, __VA_ARGS__)) { LS_PP_ROW_LOOP(use, name, __VA_ARGS__) } \
+        else { LS_INDEPENDENT_ROWS LS_PP_ROW_LOOP(use, name, __VA_ARGS__) } } \
     LS_PP_TERM_LIST(name, __VA_ARGS__) paths(name, ROWS) LS_PP_ENTITY_BODY(result, name, __VA_ARGS__)
 #define LS_PP_REMOVE_UNLESS(kept) if (!(kept)) ls_remove(cx, ls_ids[ls_row], ls_rows->implementer)
 
-// gcc's promise covers only dependences that it cannot prove; clang's would also cover a reduction.
-#ifdef __clang__
-#define LS_PP_ROW_LOOP
-#else
-#define LS_PP_ROW_LOOP LS_INDEPENDENT_ROWS
-#endif
+#define LS_PP_ROW_LOOP(use, name, ...) \
+    for (size_t ls_row = 0; ls_row < ls_count_of_rows; ls_row++) { \
+        LS_PP_TERMS(FETCH, __VA_ARGS__) \
+        use(name##_body(cx, ls_ids[ls_row] LS_PP_TERMS(ARGUMENT, __VA_ARGS__))); \
+        LS_PP_TERMS(KEEP, __VA_ARGS__) }
+
+// Rows that all write one reduction or singleton are not independent.
+#define LS_PP_S_SHARED(i, pass, T, name, members) LS_PP_SHARED_##pass
+#define LS_PP_SHARED_READ
+#define LS_PP_SHARED_WRITE
+#define LS_PP_SHARED_MAYBE
+#define LS_PP_SHARED_IN
+#define LS_PP_SHARED_OUT + 1
+#define LS_PP_SHARED_INBOX
+#define LS_PP_SHARED_NONE
 
 #define LS_PP_COLUMN_BODY(lead, name, ...) \
     LS_INLINE void name##_body(ls_context *cx LS_UNUSED LS_PP_OPEN lead LS_PP_TERMS(COLUMN_PARAMETER, __VA_ARGS__))
