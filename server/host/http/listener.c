@@ -46,6 +46,8 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
         return ls_websocket_read(link, (ls_bytes){data, size});
     case LWS_CALLBACK_SERVER_WRITEABLE:
         return ls_websocket_write(link);
+    case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
+        return link->said_farewell ? -1 : 0; // A second close frame is an error to a browser.
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_WSI_DESTROY:
         lws_set_opaque_user_data(wsi, NULL);

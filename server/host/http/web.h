@@ -41,6 +41,7 @@ typedef struct ls_link {
     // Once it is a WebSocket.
     enum { LS_LINK_HTTP, LS_LINK_OPEN, LS_LINK_FAILED, LS_LINK_CLOSING } phase;
     ls_close_reason reason;
+    bool said_farewell;
     void *user;
     ls_buffer incoming, outgoing;
     size_t outgoing_sent;

@@ -117,6 +117,14 @@ static bool write_frame(ls_link *link) {
     return lws_write(link->wsi, entry + 4 + LWS_PRE, size, LWS_WRITE_BINARY) >= 0;
 }
 
+// As raw bytes: on libuv, Debian's build of the library drops the socket before it has sent a close
+// frame that was asked for while writing. The peer's own close frame then ends the connection.
+static bool write_close_frame(ls_link *link) {
+    uint8_t frame[LWS_PRE + 4] = {
+        [LWS_PRE] = 0x88, 2, LWS_CLOSE_STATUS_NORMAL >> 8, LWS_CLOSE_STATUS_NORMAL & 0xff};
+    return lws_write(link->wsi, frame + LWS_PRE, 4, LWS_WRITE_HTTP) >= 0;
+}
+
 int ls_websocket_write(ls_link *link) {
     if (link->phase == LS_LINK_FAILED)
         return -1;
@@ -134,9 +142,9 @@ int ls_websocket_write(ls_link *link) {
     }
     if (left) {
         lws_callback_on_writable(link->wsi);
-    } else if (link->phase == LS_LINK_CLOSING) {
-        lws_close_reason(link->wsi, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
-        return -1;
+    } else if (link->phase == LS_LINK_CLOSING && !link->said_farewell) {
+        link->said_farewell = true;
+        return write_close_frame(link) ? 0 : -1;
     }
     return 0;
 }

@@ -87,7 +87,7 @@ class Refusals(ServingCase):
         self.assertIn("limit of 1 rooms", self.refused(f"{server.address}/second"))
 
     def test_the_limits_of_peers(self):
-        for flag, reason in (("--max-peers", "full"), ("--max-peers-per-address", "address")):
+        for flag, reason in (("--max-peers", "no room"), ("--max-peers-per-address", "address")):
             server = self.serve("--game", "life", flag, 1)
             self.seat(server.address)
             self.assertIn(reason, self.refused(server.address))

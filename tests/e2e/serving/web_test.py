@@ -74,7 +74,7 @@ class Web(ServingCase):
             self.assertEqual(guest.close_status(), status)
         guest = self.web_guest(server)
         guest.hello()
-        guest.socket.send_binary(b"\0\xdd\x10\0\0\0")
+        guest.socket.send_binary(b"\0\xc1")
         self.assertEqual(guest.expect("bye")["code"], "malformed")
         server.stop()
 
