@@ -167,7 +167,7 @@ static bool check_game(const check_flags *flags, const ls_found_game *found,
                                 .progress = isatty(STDERR_FILENO) ? show_progress : NULL};
     bool done = true;
     if (flags->trial)
-        ls_check_play(&options, (ls_trial)flags->trial, (ls_bytes){0}, LS_CHECK_SOCKET);
+        ls_check_play(&options, (ls_trial)flags->trial, (ls_bytes){0}, LS_CHILD_SOCKET);
     else
         done = run_and_print(flags, &options, clean, error);
     ls_match_settings_free(&settings);

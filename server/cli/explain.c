@@ -1,6 +1,6 @@
 #include "replay/explain.h"
 #include "cli/commands.h"
-#include "cli/game_flags.h"
+#include "cli/explain_client.h"
 #include "cli/output.h"
 #include "os/file.h"
 #include "replay/playback.h"
@@ -104,7 +104,15 @@ static bool explain_file(const char *path, const ls_game_flags *flags, bool *dif
 
 int ls_command_explain(int argc, char **argv) {
     ls_game_flags shared = LS_GAME_FLAG_DEFAULTS;
-    const ls_flag flags[] = {LS_GAME_FLAGS(&shared), LS_JSON_FLAG(&shared), {0}};
+    uint64_t client_tick = 0;
+    bool for_server = false;
+    const ls_flag flags[] = {
+        LS_GAME_FLAGS(&shared),
+        LS_JSON_FLAG(&shared),
+        {"client-tick", "N",
+         "Only for the process that `lockstep serve` starts to explain a client's desync.",
+         .number = &client_tick, .given = &for_server},
+        {0}};
     ls_command_line line = {
         .command = "lockstep explain",
         .synopsis = "TRACE",
@@ -118,7 +126,9 @@ int ls_command_explain(int argc, char **argv) {
         return line.exit_status;
     ls_error error;
     bool differs = false;
-    bool done = explain_file(line.operands.items[0], &shared, &differs, &error);
+    const char *path = line.operands.items[0];
+    bool done = for_server ? ls_explain_client(path, client_tick, &shared, &error)
+                           : explain_file(path, &shared, &differs, &error);
     ls_command_line_free(&line);
     return !done ? ls_command_failed(&line, &error) : differs ? LS_EXIT_NO : LS_EXIT_DONE;
 }

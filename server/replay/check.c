@@ -38,7 +38,7 @@ static _Noreturn void restart_program(const char *const *command, ls_trial trial
     const char **arguments = (const char **)ls_allocate(count + 2, sizeof *arguments);
     memcpy((void *)arguments, (const void *)command, count * sizeof *arguments);
     arguments[count] = number;
-    if (dup2(socket, LS_CHECK_SOCKET) >= 0 && fcntl(LS_CHECK_SOCKET, F_SETFD, 0) == 0)
+    if (dup2(socket, LS_CHILD_SOCKET) >= 0 && fcntl(LS_CHILD_SOCKET, F_SETFD, 0) == 0)
         execv("/proc/self/exe", (char *const *)arguments);
     perror("lockstep check: cannot start itself again");
     _exit(2);

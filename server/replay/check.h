@@ -4,6 +4,7 @@
 #ifndef LS_REPLAY_CHECK_H
 #define LS_REPLAY_CHECK_H
 
+#include "replay/notes.h"
 #include "sim/diff.h"
 #include "sim/stage_label.h"
 
@@ -52,12 +53,10 @@ typedef struct ls_check_options {
     uint32_t bots, workers;
     bool is_module, has_other_build;
     // The arguments that start this program again, ending with NULL. With `--trial N` appended,
-    // it must call ls_check_play for that trial on LS_CHECK_SOCKET.
+    // it must call ls_check_play for that trial on LS_CHILD_SOCKET.
     const char *const *command;
     void (*progress)(uint64_t tick, uint64_t ticks); // May be NULL.
 } ls_check_options;
-
-#define LS_CHECK_SOCKET 3
 
 typedef struct ls_check_report {
     uint64_t ticks;  // Fewer than asked for if the match ended, or a finding stopped it.

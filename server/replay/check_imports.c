@@ -26,8 +26,6 @@ static const hazard hazards[] = {
      "fl", "C libraries, and one library on different CPUs, round it differently.",
      "Use the functions of <lockstep/fixed.h>. Of the float functions, sqrt, floor, ceil, trunc, "
      "round, fabs and fmod are exact."},
-    {" qsort qsort_r ", "", "C libraries leave equal items in different orders.",
-     "Sort with code of your own, by a key that has no ties, such as the entity id."},
     {" getenv secure_getenv getpid gettid pthread_self sched_getcpu ", "",
      "Its result belongs to the process, and no recording holds it.",
      "Declare a setting, which is recorded."},

@@ -5,28 +5,10 @@
 
 #include "replay/check.h"
 
-typedef enum ls_note {
-    LS_NOTE_CLOSED, // What a read gives once the other end has gone.
-    // To a player.
-    LS_NOTE_STEP,  // The reference's ls_stage_result of each stage, or nothing for the reference.
-    LS_NOTE_FETCH, // A u32: the reference sends its state after that stage.
-    // From a player.
-    LS_NOTE_STAGE,   // An ls_stage_result that gave no cause for alarm.
-    LS_NOTE_STATE,   // A snapshot: the one fetched, or that of the next stage, which differs.
-    LS_NOTE_FINDING, // An ls_finding that the reference made by itself.
-    LS_NOTE_FAILED,  // The error's message, with its zero.
-    LS_NOTE_DONE     // A bool: whether the match has ended.
-} ls_note;
-
 typedef struct ls_stage_result {
     ls_stage_label label;
     uint64_t hash;
 } ls_stage_result;
-
-// A send to an end that has gone does nothing; the next read says so.
-void ls_note_send(int socket, ls_note note, const void *body, size_t size);
-// Replaces the content of `body`.
-ls_note ls_note_read(int socket, ls_buffer *body);
 
 // The reference's states in one tick, and its own checks on them.
 typedef struct ls_watch {

@@ -202,11 +202,19 @@ static bool diff_records(const ls_schema *schema, record here, record there, uin
     return found_in_record(schema, &shown->head, spawned, found);
 }
 
-// Whether `shorter` is `longer` with some bytes taken out at `offset`.
-static bool lacks_records(ls_bytes shorter, ls_bytes longer, size_t offset) {
-    size_t rest = shorter.size - offset;
-    return shorter.size < longer.size &&
-           (!rest || !memcmp(shorter.data + offset, longer.data + longer.size - rest, rest));
+static bool same_record(const record *a, const record *b) {
+    return a->bytes.size == b->bytes.size && !memcmp(a->bytes.data, b->bytes.data, a->bytes.size);
+}
+
+// Whether `wanted` comes soon after the reader's place, so that what lies between is extra.
+static bool comes_soon(const ls_schema *schema, ls_reader rest, const record *wanted) {
+    enum { MOST_EXTRA_RECORDS = 256 };
+    for (int i = 0; i < MOST_EXTRA_RECORDS; i++) {
+        record next = next_record(schema, &rest);
+        if (same_record(&next, wanted))
+            return true;
+    }
+    return false;
 }
 
 bool ls_diff_pending(const ls_schema *schema, ls_bytes here, const ls_bytes *there,
@@ -214,16 +222,14 @@ bool ls_diff_pending(const ls_schema *schema, ls_bytes here, const ls_bytes *the
     ls_reader ours = ls_reader_of(here.data, here.size);
     ls_reader theirs = there ? ls_reader_of(there->data, there->size) : ours;
     for (uint64_t spawned = 0, queue = 0;;) {
-        size_t offset = ours.offset;
         record a = next_record(schema, &ours), b = next_record(schema, &theirs);
         if (!a.bytes.size && !b.bytes.size)
             return false;
-        if (there && (a.bytes.size != b.bytes.size ||
-                      memcmp(a.bytes.data, b.bytes.data, a.bytes.size) != 0)) {
+        if (there && !same_record(&a, &b)) {
             // An extra record shifts its like neighbours, whose values are not at fault.
-            if (a.bytes.size && lacks_records(*there, here, offset))
+            if (a.bytes.size && here.size > there->size && comes_soon(schema, ours, &b))
                 b.bytes.size = 0;
-            else if (b.bytes.size && lacks_records(here, *there, offset))
+            else if (b.bytes.size && there->size > here.size && comes_soon(schema, theirs, &a))
                 a.bytes.size = 0;
             bool same_queue = (a.bytes.size ? a : b).head.queue == queue;
             return diff_records(schema, a, b, same_queue ? spawned : 0, found);

@@ -4,9 +4,9 @@
 
 // (1 + 2^-12)^2 ends in 2^-24, which only a fused operation keeps. Walker 300 meets it at tick 10.
 LS_SYSTEM(burn, (write, Walker, walker)) {
-    float rate = 1 + (float)(cx->tick >= 10 && walker->number == 300) / 4096;
-    float loss = -(float)(cx->tick != 0);
-    walker->energy = rate * rate + loss;
+    float rate = 1 + (float)walker->mood / 4096;
+    walker->energy = rate * rate - 1;
+    walker->mood = cx->tick >= 9 && walker->number == 300;
 }
 
 ZOO_GAME("fused", burn);

@@ -1,0 +1,130 @@
+#include "cli/explain_client.h"
+
+#include "replay/notes.h"
+#include "replay/playback.h"
+#include "replay/recording_file.h"
+#include "schema/json.h"
+#include "sim/inquiry.h"
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { LIFETIME_S = 120, CPU_S = 60, ANSWER_TIMEOUT_S = 20, NICENESS = 10 };
+#define MOST_MEMORY_BYTES (UINT64_C(4) << 30)
+
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+// A sanitizer reserves terabytes of address space, and could not run under a limit on it.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) ||                         \
+    __has_feature(memory_sanitizer)
+#define LIMITS_MEMORY false
+#else
+#define LIMITS_MEMORY true
+#endif
+
+static bool lower_limit(int resource, uint64_t most) {
+    struct rlimit limit;
+    if (getrlimit((unsigned)resource, &limit) != 0)
+        return false;
+    limit.rlim_cur = limit.rlim_max = ls_min_u64(limit.rlim_cur, most);
+    return setrlimit((unsigned)resource, &limit) == 0;
+}
+
+static bool limit_this_process(ls_error *error) {
+    struct timeval patience = {.tv_sec = ANSWER_TIMEOUT_S};
+    if (setsockopt(LS_CHILD_SOCKET, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) != 0)
+        return LS_FAIL(error, LS_ERROR_INVALID, "--client-tick is for `lockstep serve` alone");
+    alarm(LIFETIME_S);
+    (void)setpriority(PRIO_PROCESS, 0, NICENESS); // It fails only if we are nicer already.
+    return (lower_limit(RLIMIT_CPU, CPU_S) && lower_limit(RLIMIT_CORE, 0) &&
+            lower_limit(RLIMIT_FSIZE, 0) &&
+            (!LIMITS_MEMORY || lower_limit(RLIMIT_AS, MOST_MEMORY_BYTES))) ||
+           LS_FAIL(error, LS_ERROR_SYSTEM, "cannot limit the process: %s", strerror(errno));
+}
+
+static bool ask_client(void *self LS_UNUSED, ls_bytes question, ls_buffer *answer) {
+    ls_note_send(LS_CHILD_SOCKET, LS_NOTE_QUESTION, question.data, question.size);
+    return ls_note_read(LS_CHILD_SOCKET, answer) == LS_NOTE_CLAIM;
+}
+
+static void send_explanation(uint64_t tick, const ls_inquiry_result *result) {
+    const ls_difference *difference = &result->difference;
+    ls_buffer text = {0}, json = {0};
+    ls_label_write(&text, tick, &result->stage);
+    if (difference->part) {
+        ls_write_text(&text, ", ");
+        ls_difference_write_place(&text, difference);
+        ls_write_format(&text, ": %s here, and the client claims %s", difference->here,
+                        difference->there);
+    }
+    if (*result->remark)
+        ls_write_format(&text, "; %s", result->remark);
+    ls_write_text(&json, "{\"text\":");
+    ls_json_write_string(&json, (const char *)text.data);
+    ls_label_write_json(&json, &result->stage);
+    ls_difference_write_json(&json, difference, "here", "claimed");
+    ls_json_write_text_key(&json, "remark", result->remark);
+    ls_write_text(&json, "}");
+    ls_note_send(LS_CHILD_SOCKET, LS_NOTE_EXPLANATION, json.data, json.size);
+    ls_buffer_free(&text);
+    ls_buffer_free(&json);
+}
+
+static bool inquire(ls_playback *playback, const ls_found_game *found, uint64_t tick,
+                    ls_error *error) {
+    ls_buffer before = {0}, inputs = {0}, after = {0}, report = {0};
+    const ls_inputs *next = NULL;
+    // Tick 0, and the first after a gap, have no tick before them.
+    if (tick && ls_playback_seek(playback, tick - 1, NULL) == LS_PLAYBACK_AGREES &&
+        ls_playback_peek(playback, &next, NULL) && next) {
+        ls_world_save_unchecked(ls_playback_world(playback), &before);
+        ls_inputs_encode(next, &inputs);
+    }
+    bool done =
+        (ls_playback_seek(playback, tick, error) == LS_PLAYBACK_AGREES ||
+         LS_FAIL_WITHIN(error, "the server's own recording does not replay to that tick")) &&
+        (ls_note_read(LS_CHILD_SOCKET, &report) == LS_NOTE_CLAIM ||
+         LS_FAIL(error, LS_ERROR_INVALID, "the server sent no report"));
+    if (done) {
+        ls_world_save_unchecked(ls_playback_world(playback), &after);
+        ls_disputed_tick disputed = {found->game, ls_buffer_bytes(&before),
+                                     ls_buffer_bytes(&inputs), ls_buffer_bytes(&after)};
+        ls_inquiry_result result =
+            ls_inquire(&disputed, found->schema, ls_buffer_bytes(&report), ask_client, NULL);
+        send_explanation(tick, &result);
+    }
+    ls_buffer_free(&before);
+    ls_buffer_free(&inputs);
+    ls_buffer_free(&after);
+    ls_buffer_free(&report);
+    return done;
+}
+
+static bool explain(const char *recording, uint64_t tick, const ls_game_flags *flags,
+                    ls_error *error) {
+    ls_found_game found = {0};
+    ls_playback *playback = NULL;
+    ls_recording_file *file = ls_recording_file_open(recording, error);
+    if (file && ls_find_recorded_game(flags, file->header->schema, &found, error))
+        playback = ls_playback_create(file->reader, found.game, NULL, error);
+    bool done = playback && inquire(playback, &found, tick, error);
+    if (playback)
+        ls_playback_destroy(playback);
+    ls_found_game_close(&found);
+    if (file)
+        ls_recording_file_close(file);
+    return done;
+}
+
+bool ls_explain_client(const char *recording, uint64_t tick, const ls_game_flags *flags,
+                       ls_error *error) {
+    if (!limit_this_process(error))
+        return false;
+    ls_error cause;
+    if (!explain(recording, tick, flags, &cause))
+        send_explanation(tick, &(ls_inquiry_result){.remark = cause.message});
+    return true;
+}

@@ -1,0 +1,3 @@
+lockstep_python_test(explain)
+lockstep_python_test(check)
+lockstep_python_test(client_desync LABELS threads)

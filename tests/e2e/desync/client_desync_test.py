@@ -1,0 +1,43 @@
+"""A server names the field at which a simulating client parted from it."""
+
+import unittest
+
+from harness import CLIENT, Case, module
+
+DRIFT = ["--game", module("drift")]
+
+
+class ClientDesyncTest(Case):
+    def desync(self, *flags, server_env=None, client_env=None):
+        """Plays until the server has explained a desync, and gives that event."""
+        # The room waits for this client, so it cannot join after the bad tick.
+        self.server = self.serve(*DRIFT, "--tick-rate", 100, "--pacing", "wait", *flags,
+                                 env=server_env)
+        self.bots = self.start(CLIENT, "bots", self.server.address, "--simulate", *DRIFT, "--json",
+                               env=client_env)
+        return self.server.wait_for_line(event="desync_explained")
+
+    def assert_names_the_drift(self, event, nudge):
+        self.assertEqual(
+            [event[key] for key in ("player", "tick", "system", "entity", "component", "field")],
+            [0, 60, "wander", "931v1", "Position", "x"])
+        self.assertEqual(round((event["claimed"] - event["here"]) * 65536), nudge)
+
+    def test_names_a_fault_of_the_client_and_keeps_its_own_state(self):
+        self.assert_names_the_drift(self.desync(client_env={"DRIFT_AT": 60}), 1)
+        self.assertEqual(self.bots.stop(status=None).last["desyncs"], 1)
+        self.server.stop()
+        self.assertTrue(self.lockstep("verify", "recordings", *DRIFT, "--json").last["ok"])
+
+    def test_names_a_fault_of_the_server(self):
+        self.assert_names_the_drift(self.desync(server_env={"DRIFT_AT": 60}), -1)
+        self.server.stop()
+
+    def test_says_why_it_cannot_without_a_recording(self):
+        event = self.desync("--no-record", client_env={"DRIFT_AT": 60})
+        self.assertIn("not being recorded", event["remark"])
+        self.server.stop()
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,123 @@
+"""`verify` writes a trace, and `explain` names what differs."""
+
+import platform
+import unittest
+from pathlib import Path
+
+from faults import BUNDLED, SABOTAGE, confessions, place, seeds
+from harness import Case, module
+
+DRIFT = ["--game", module("drift")]
+DRIFTING = {"DRIFT_AT": 40}
+DRIFT_PLACE = (40, "wander", "931v1", "Position", "x")
+
+
+class ExplainTest(Case):
+    def record(self, game, *flags, env=None, ticks=50):
+        self.lockstep("run", *game, "--ticks", ticks, "--bots", 2, "--record", "match.lsrec",
+                      "--force", *flags, env=env)
+
+    def verify(self, game, env=None, status=1):
+        return self.lockstep("verify", "match.lsrec", *game, "--trace", "match.lstrace", "--force",
+                             "--json", env=env, status=status)
+
+    def explain(self, game, env=None, status=1):
+        return self.lockstep("explain", "match.lstrace", *game, "--json", env=env,
+                             status=status).last
+
+    def test_names_a_fault_of_the_verifier(self):
+        self.record(DRIFT)
+        self.assertEqual(self.verify(DRIFT, DRIFTING).last["tick"], 40)
+        found = self.explain(DRIFT)
+        self.assertEqual(place(found), DRIFT_PLACE)
+        self.assertEqual(round((found["there"] - found["here"]) * 65536), 1)
+        self.assertEqual(found["hash_here"], found["hash_recorded"])
+        self.assertIn(platform.machine(), found["build_there"])
+        text = self.lockstep("explain", "match.lstrace", *DRIFT, status=1).stdout
+        self.assertIn("tick 40, system `wander`, entity 931v1, `Position.x`: "
+                      f"{found['here']} here, {found['there']} there", text)
+
+    def test_names_a_fault_of_the_recorder(self):
+        self.record(DRIFT, env=DRIFTING)
+        self.verify(DRIFT)
+        found = self.explain(DRIFT, DRIFTING)
+        self.assertEqual(place(found), DRIFT_PLACE)
+        self.assertEqual(round((found["here"] - found["there"]) * 65536), 1)
+
+    def test_says_what_no_difference_means(self):
+        self.record(DRIFT, env=DRIFTING)
+        self.verify(DRIFT)
+        found = self.explain(DRIFT, status=0)
+        self.assertEqual(place(found), (40, None, None, None, None))
+        self.assertIn("machine and build that made the recording", found["meaning"])
+
+    def test_names_a_signed_char(self):
+        signed, unsigned = (["--game", module(f"plain_char_{s}")] for s in ("signed", "unsigned"))
+        self.record(signed)
+        self.verify(unsigned)
+        found = self.explain(signed)
+        self.assertEqual(place(found), (28, "brood", "21v1", "Walker", "mood"))
+        self.assertEqual((found["here"], found["there"]), (-128, 128))
+
+    def test_names_a_fused_multiply_add(self):
+        if platform.machine() == "x86_64" and " fma " not in Path("/proc/cpuinfo").read_text():
+            self.skipTest("this CPU cannot fuse")
+        sound = ["--game", module("fused")]
+        self.record(sound)
+        self.verify(["--game", module("fused_fma")])
+        self.assertEqual(place(self.explain(sound)), (10, "burn", "300v1", "Walker", "energy"))
+
+    def test_names_a_clock(self):
+        game = ["--game", module("wall_clock")]
+        self.record(game)
+        self.verify(game)
+        found = self.explain(game)
+        self.assertEqual(place(found), (5, "daydream", "77v1", "Walker", "mood"))
+        self.assertIn("three results", found["meaning"])
+
+    def test_locates_faults_put_into_the_bundled_games(self):
+        for name, flags in BUNDLED.items():
+            sound = {"SABOTAGE_GAME": name}
+            self.record(["--game", name], *flags, ticks=36)
+            self.verify(SABOTAGE, sound, status=0)
+            located = set()
+            for seed in seeds(18):
+                with self.subTest(game=name, seed=seed):
+                    verified = self.verify(SABOTAGE, {**sound, "SABOTAGE_SEED": seed}, status=None)
+                    # A strike can miss: no row matched, or its effect did not last the tick.
+                    if verified.status == 0:
+                        continue
+                    found = place(self.explain([]))
+                    self.assertIn(found, confessions(verified.stderr))
+                    located.add(found)
+            self.assertGreaterEqual(len(located), len(seeds(18)) // 3, name)
+
+    def test_a_trace_costs_little_more_than_what_changed(self):
+        self.record(DRIFT, "--set", "units=50000", ticks=3)
+        self.verify(DRIFT, {"DRIFT_AT": 2})
+        self.assertEqual(place(self.explain(DRIFT)), (2, *DRIFT_PLACE[1:]))
+        # One state has 40 bytes an entity, and the trace holds one for each stage.
+        self.assertLess((self.folder / "match.lstrace").stat().st_size, 50000 * 40)
+
+    def test_refuses_what_it_cannot_use(self):
+        self.record(DRIFT)
+        self.verify(DRIFT, DRIFTING)
+        trace = (self.folder / "match.lstrace").read_bytes()
+        self.write("cut.lstrace", trace[:-100])
+        self.write("empty.lstrace", b"")
+        for name, flags, message in [
+            ("missing.lstrace", DRIFT, "No such file"),
+            ("empty.lstrace", DRIFT, "not a trace"),
+            ("match.lsrec", DRIFT, "not a trace"),
+            ("cut.lstrace", DRIFT, "cut short"),
+            ("match.lstrace", ["--game", "life"], "drift"),
+            ("match.lstrace", [], "drift"),
+        ]:
+            with self.subTest(name=name, flags=flags):
+                stderr = self.lockstep("explain", name, *flags, status=2).stderr
+                self.assertIn(name, stderr)
+                self.assertIn(message, stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
