@@ -7,6 +7,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 option(LOCKSTEP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_INSTALL "Make the install rules and the package" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WERROR "Treat warnings in the source as errors" OFF)
 option(LOCKSTEP_HTTP "Serve HTTP and WebSocket, with libwebsockets" ON)
 option(LOCKSTEP_TERMINAL "Build the terminal client, with ncurses" ON)
@@ -17,6 +18,7 @@ include(cmake/LockstepGame.cmake)
 include(cmake/Parts.cmake)
 
 lockstep_add_folders(shared/* protocol/* server/* client/*)
+include(cmake/Package.cmake)
 
 if(LOCKSTEP_BUILD_TESTS)
   enable_language(CXX) # The public headers are tested as C++ too.

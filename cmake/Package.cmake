@@ -36,8 +36,8 @@ install(TARGETS lockstep lockstep-client lockstep_game lockstep_engine_library
         EXPORT Lockstep INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY shared/include/ client/include/ TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
 set(doc_folder "${CMAKE_INSTALL_DATAROOTDIR}/doc/lockstep")
-install(DIRECTORY docs DESTINATION "${doc_folder}")
-install(FILES README.md LICENSE DESTINATION "${doc_folder}")
+install(DIRECTORY docs/ DESTINATION "${doc_folder}")
+install(FILES LICENSE DESTINATION "${doc_folder}")
 
 # ---- find_package(Lockstep), from an installed tree or straight from this build folder.
 

@@ -70,11 +70,11 @@ need() {
         apt-get install -y -qq --no-install-recommends -o Dpkg::Use-Pty=0 "${packages[@]}" >&2
 }
 
-# quietly COMMAND...: shows the output only if the command fails.
+# quietly COMMAND...: shows the output only if the command fails, less Ninja's progress.
 quietly() {
     local output status=0
     output=$("$@" 2>&1) || status=$?
-    ((status == 0)) || echo "$output" >&2
+    ((status == 0)) || sed -E '/^\[[0-9]+\/[0-9]+\] /d' <<<"$output" >&2
     return $status
 }
 

@@ -14,6 +14,7 @@ int main(int argc, char **argv) {
         {"inputs", "Print a recording's inputs as an input script", ls_command_inputs},
         {"replay", "Serve a recording to clients, with pause, speed and seek", ls_command_replay},
         {"schedule", "Print a game's systems, in order, with their conflicts", ls_command_schedule},
+        {"new", "Write a small game project", ls_command_new},
         {"token", "Make a join token", ls_command_token},
         {"keygen", "Make a secret, or a server's keys", ls_command_keygen},
         {0}};

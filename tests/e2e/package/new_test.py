@@ -1,0 +1,33 @@
+"""`lockstep new`: names, and what it will not overwrite."""
+
+from harness import Case
+
+
+class New(Case):
+    def test_the_game_is_named_after_its_folder(self):
+        for folder, name in [
+            ("deep/er/coins/", "coins"),
+            ("My Game!", "my_game"),
+            ('3d "x"$(y)', "d_x_y"),
+            ("２０", "game"),
+            ("a" * 100, "a" * 63),
+        ]:
+            with self.subTest(folder):
+                made = self.lockstep("new", "--json", folder).last
+                self.assertEqual(made["game"], name)
+                texts = [(self.folder / folder / file).read_text() for file in made["files"]]
+                self.assertIn(f'.name = "{name}"', "".join(texts))
+                self.assertNotIn("GAME_NAME", "".join(texts))
+
+    def test_a_clash_writes_nothing_unless_forced(self):
+        mine = self.write("g/game.c", "mine")
+        refusal = self.lockstep("new", "g", status=2).stderr
+        self.assertIn("g/game.c", refusal)
+        self.assertIn("--force", refusal)
+        self.assertEqual((list(mine.parent.iterdir()), mine.read_text()), ([mine], "mine"))
+        self.lockstep("new", "g", "--force")
+        self.assertIn("LS_GAME", mine.read_text())
+
+    def test_a_file_is_no_folder(self):
+        self.write("file", "")
+        self.assertIn("Not a directory", self.lockstep("new", "file", status=2).stderr)
