@@ -20,7 +20,7 @@ LS_EVENT(Poke, (u8, force));
 LS_STRUCT(Errand, (u8, length));
 
 // What the next tick leaves waiting. It is wiped in that tick, so only what waits can differ.
-LS_SINGLETON(Plan, (u8, command), (u8, target), (u8, value), (bool, later));
+LS_SINGLETON(Plan, (u32, command), (u8, target), (u8, value), (bool, later));
 
 enum { POKE = 20, ERRAND };
 
@@ -223,7 +223,7 @@ TEST(each_waiting_command_event_and_job_input_changes_the_hash) {
     hashes all = {0};
     assert_new(&all, fresh());
     assert_plan_is_new(&all, (Plan){0});
-    for (uint8_t command = LS_COMMAND_SPAWN; command <= LS_COMMAND_END_MATCH; command++) {
+    for (uint32_t command = LS_COMMAND_SPAWN; command <= LS_COMMAND_END_MATCH; command++) {
         assert_plan_is_new(&all, (Plan){.command = command});
         assert_plan_is_new(&all, (Plan){.command = command, .later = true});
     }

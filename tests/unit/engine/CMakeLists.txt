@@ -1,16 +1,30 @@
 add_library(engine_trial STATIC trial.c)
 target_include_directories(engine_trial PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(engine_trial PUBLIC ls_sim ls_os PkgConfig::cmocka)
+target_compile_definitions(engine_trial PRIVATE
+  THREADED_WAYS_ONLY=$<STREQUAL:${LOCKSTEP_SANITIZER},thread>)
 
-foreach(name IN ITEMS aggregation allocation best_effort commands game_data jobs queries schedule
+foreach(name IN ITEMS aggregation best_effort commands game_data jobs queries schedule
                       spatial traits)
   lockstep_test(${name} LIBRARIES engine_trial LABELS threads)
 endforeach()
-foreach(name IN ITEMS world_access misuse schedule_refusals)
+foreach(name IN ITEMS allocation world_access misuse schedule_refusals)
   lockstep_test(${name} LIBRARIES engine_trial)
 endforeach()
 
 add_dependencies(test_best_effort slow_job)
 foreach(function IN ITEMS malloc calloc realloc aligned_alloc posix_memalign)
   target_link_options(test_allocation PRIVATE "LINKER:--wrap=${function}")
+endforeach()
+
+add_library(compiles_without_mistakes OBJECT must_not_compile.c)
+target_link_libraries(compiles_without_mistakes PRIVATE lockstep_game)
+foreach(mistake RANGE 1 5)
+  add_test(NAME must_not_compile_${mistake}
+           COMMAND "${CMAKE_C_COMPILER}" -fsyntax-only -DMISTAKE=${mistake}
+                   "-I${PROJECT_SOURCE_DIR}/shared/include"
+                   "${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.c")
+  set_tests_properties(must_not_compile_${mistake} PROPERTIES
+    PASS_REGULAR_EXPRESSION "must_not_compile.c:[0-9:]+ error:"
+    ENVIRONMENT LC_ALL=C LABELS toolchain)
 endforeach()

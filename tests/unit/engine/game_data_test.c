@@ -215,6 +215,44 @@ TEST(a_game_cannot_keep_a_value_in_an_unused_tail) {
     ls_world_destroy(world);
 }
 
+LS_STRUCT(Scrap, (text(3), word), (f32, real));
+LS_COMPONENT(Junk, (text(5), label), (u8, level, LS_RANGE(1, 3)), (entity, other), (f32, single),
+             (f64, wide), (fixed, part), (list(nested(Scrap), 2), scraps));
+LS_SINGLETON(Heap, (array(nested(Scrap), 3), scraps));
+LS_EVENT(Litter, (nested(Scrap), scrap));
+
+static void start_junk(ls_context *cx) {
+    for (int i = 0; i < 200; i++)
+        LS_SPAWN(cx, LS_DEFAULTS(Junk));
+}
+
+static void scribble(void *value, size_t size, uint64_t seed) {
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)value)[i] = (uint8_t)(draw(&seed, 4) ? draw(&seed, 256) : 0xff);
+}
+
+LS_TASK(sweep_up, (receive, Litter, litter)) {}
+
+LS_SYSTEM(make_junk, (write, Junk, junk), (write_singleton, Heap, heap), (send, Litter),
+          (playback, LS_BEGIN_INITIALIZATION)) {
+    Litter litter;
+    scribble(junk, sizeof *junk, ls_random(cx, self, 0));
+    scribble(heap, sizeof *heap, ls_random(cx, self, 1));
+    scribble(&litter, sizeof litter, ls_random(cx, self, 2));
+    junk->scraps.count %= 3;
+    junk->other &= ~LS_PROVISIONAL_BIT;
+    ls_send(cx, self, (ls_value){LS_TYPE(Litter), &litter});
+    ls_set(cx, self, (ls_value){LS_TYPE(Junk), junk});
+}
+
+// Text cut inside a character or with no end, values out of range, and every kind of float.
+TEST(whatever_a_game_may_store_can_be_saved_and_restored) {
+    const ls_game *game = GAME(.start = start_junk, LS_SYSTEMS(sweep_up, make_junk));
+    ls_world *world = run_everywhere(game, 3, NULL);
+    assert_true(strlen(FETCH(world, nth(0), Junk)->label) <= 5);
+    ls_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inputs_are_held_orders_apply_once_and_hooks_run_first),
@@ -224,6 +262,7 @@ int main(void) {
         cmocka_unit_test(an_ended_match_has_a_result_and_steps_no_more),
         cmocka_unit_test(unused_tails_and_the_kind_of_nan_are_no_state),
         cmocka_unit_test(a_game_cannot_keep_a_value_in_an_unused_tail),
+        cmocka_unit_test(whatever_a_game_may_store_can_be_saved_and_restored),
     };
     return RUN_TESTS(tests);
 }

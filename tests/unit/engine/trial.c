@@ -78,9 +78,9 @@ void copy_world(ls_world *from, ls_world *to, bool as_json) {
 
 typedef enum way {
     SERIAL,
-    ONE_WORKER,
-    TWO_WORKERS,
     EIGHT_WORKERS,
+    TWO_WORKERS,
+    ONE_WORKER,
     SHUFFLED,
     SHUFFLED_AVX2,
     PROBED,
@@ -89,9 +89,12 @@ typedef enum way {
     WAYS
 } way;
 
+// The others start no thread, so they would only cost the thread sanitizer time.
+static const way ways_run = THREADED_WAYS_ONLY ? ONE_WORKER : WAYS;
+
 static const char *const way_names[WAYS] = {
-    "serially",           "on one worker", "on two workers",         "on eight workers", "shuffled",
-    "shuffled with AVX2", "under a probe", "from a binary snapshot", "from JSON",
+    "serially",           "on eight workers", "on two workers",         "on one worker", "shuffled",
+    "shuffled with AVX2", "under a probe",    "from a binary snapshot", "from JSON",
 };
 
 typedef struct trial {
@@ -135,7 +138,7 @@ static void open_way(trial *self, const ls_game *game, way way) {
 
 static void compare_hashes(const trial *self) {
     uint64_t expected = ls_world_hash(self->worlds[SERIAL]);
-    for (way way = 0; way < WAYS; way++) {
+    for (way way = 0; way < ways_run; way++) {
         unsigned tick = (unsigned)ls_world_tick(self->worlds[way]);
         if (ls_world_hash(self->worlds[way]) != expected)
             fail_msg("tick %u differs when run %s", tick, way_names[way]);
@@ -154,13 +157,13 @@ static void reopen(trial *self, const ls_game *game, way way) {
 
 ls_world *run_everywhere(const ls_game *game, uint32_t ticks, input_script *script) {
     trial self = {0};
-    for (way way = 0; way < WAYS; way++)
+    for (way way = 0; way < ways_run; way++)
         open_way(&self, game, way);
     compare_hashes(&self);
     for (uint32_t tick = 1; tick <= ticks; tick++) {
-        reopen(&self, game, FROM_BINARY);
-        reopen(&self, game, FROM_JSON);
-        for (way way = 0; way < WAYS; way++) {
+        for (way way = FROM_BINARY; way < ways_run; way++)
+            reopen(&self, game, way);
+        for (way way = 0; way < ways_run; way++) {
             ls_inputs *inputs = ls_inputs_create(ls_world_schema(self.worlds[way]));
             if (script)
                 script(inputs, tick);
@@ -169,7 +172,7 @@ ls_world *run_everywhere(const ls_game *game, uint32_t ticks, input_script *scri
         }
         compare_hashes(&self);
     }
-    for (way way = SERIAL + 1; way < WAYS; way++) {
+    for (way way = SERIAL + 1; way < ways_run; way++) {
         ls_world_destroy(self.worlds[way]);
         if (self.pools[way])
             ls_pool_destroy(self.pools[way]);

@@ -1,0 +1,7 @@
+set(examples "${PROJECT_SOURCE_DIR}/examples")
+lockstep_add_game(orchard "${examples}/orchard/orchard.c")
+add_executable(example_embed "${examples}/embed/embed.c")
+target_link_libraries(example_embed PRIVATE ls_sim ls_os)
+lockstep_strict(orchard)
+lockstep_strict(example_embed)
+lockstep_python_test(examples LABELS threads)
