@@ -78,7 +78,7 @@ static bool choose_settings(match *run, ls_error *error) {
 // So that a mistake late in a script leaves no half of a recording, and replaces none.
 static bool check_script_first(const match *run, ls_error *error) {
     struct stat status;
-    if (stat(run->flags.inputs, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!run->flags.inputs || stat(run->flags.inputs, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
     ls_script *script = ls_script_open(run->flags.inputs, error);
     if (!script)
@@ -148,8 +148,7 @@ static bool set_up(match *run, ls_error *error) {
                        schema->max_players);
     if (!flags->tick_rate_hz)
         flags->tick_rate_hz = schema->tick_rate_hz;
-    if ((run->script && flags->record && !check_script_first(run, error)) ||
-        !make_world(run, error))
+    if ((flags->record && !check_script_first(run, error)) || !make_world(run, error))
         return false;
     if (flags->profile || flags->profile_trace) {
         run->profile = ls_profile_create(flags->profile_trace, flags->force, error);

@@ -22,7 +22,7 @@ enum {
 
 struct ls_bots {
     const ls_schema *schema;
-    uint32_t count;
+    ls_player count;
     uint64_t seed;
     uint16_t *orders; // Type ids.
     uint32_t order_count;
@@ -31,7 +31,8 @@ struct ls_bots {
 ls_bots *ls_bots_create(const ls_schema *schema, uint32_t count, uint64_t seed) {
     LS_ASSERT(count <= schema->max_players);
     ls_bots *bots = LS_NEW(ls_bots);
-    *bots = (ls_bots){schema, count, seed, ls_allocate(schema->type_count, sizeof(uint16_t)), 0};
+    *bots = (ls_bots){schema, (ls_player)count, seed,
+                      ls_allocate(schema->type_count, sizeof(uint16_t)), 0};
     for (uint32_t id = 0; id < schema->type_count; id++)
         if (schema->types[id].role == LS_ROLE_ORDER)
             bots->orders[bots->order_count++] = (uint16_t)id;

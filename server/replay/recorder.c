@@ -4,6 +4,7 @@
 #include "os/thread.h"
 #include "replay/scribe.h"
 #include <errno.h>
+#include <unistd.h>
 
 // Each retry costs a snapshot, so they grow rarer while the disk stays full.
 enum { LONGEST_RETRY_S = 32 };
@@ -233,6 +234,9 @@ static bool release(ls_recorder *recorder, bool whole, ls_error *error) {
         whole = ls_file_sync(recorder->file, &recorder->error);
     if (!whole && error)
         *error = recorder->error;
+    // A file of ours that never got a tick would only fail a later check of its folder.
+    if (recorder->file && !recorder->sound.started && !recorder->options.overwrite)
+        (void)unlink(recorder->options.path);
     if (recorder->synced)
         ls_scribe_release(recorder->synced, !recorder->options.live);
     ls_recording_writer_destroy(recorder->writer);

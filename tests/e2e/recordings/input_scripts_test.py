@@ -73,7 +73,8 @@ class Scripts(Case):
         first = self.play(script(EVERY_KIND), *LEDGER, "--record=a.lsrec").last
         self.assertEqual(first["result"], {"orders": 2})
         printed = self.lockstep("inputs", "a.lsrec").stdout
-        self.assertEqual(self.play(printed, *LEDGER, "--record=b.lsrec").last["hash"], first["hash"])
+        second = self.play(printed, *LEDGER, "--record=b.lsrec").last
+        self.assertEqual(second["hash"], first["hash"])
         self.assertEqual(self.lockstep("inputs", "b.lsrec").stdout, printed)
 
         lines = json_lines(printed)
@@ -155,7 +156,8 @@ class Scripts(Case):
         for workers in (1, 4):
             verdict = self.lockstep("verify", "a.lsrec", *game, "--workers", workers, "--json").last
             self.assertEqual(verdict["hash"], last["hash"])
-        self.assertEqual(self.lockstep("dump", "a.lsrec", *game, "--tick=60").last["hash"], last["hash"])
+        restored = self.lockstep("dump", "a.lsrec", *game, "--tick=60").last
+        self.assertEqual(restored["hash"], last["hash"])
         lines = self.lockstep("inputs", "a.lsrec").lines
         self.assertEqual(self.play(script(lines), *game).last["hash"], last["hash"])
         merge = next(line for line in lines if "merge" in line)

@@ -5,11 +5,25 @@
 #include "replay/resume.h"
 #include "replay/retention.h"
 #include "support/scratch.h"
+#include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <utime.h>
 
 #define PATH "match.lsrec"
+
+static atomic_uint syncs_by_main_thread, syncs_by_others;
+static atomic_bool syncs_fail;
+
+int __real_fsync(int descriptor);
+int __wrap_fsync(int descriptor) {
+    atomic_fetch_add(gettid() == getpid() ? &syncs_by_main_thread : &syncs_by_others, 1);
+    if (!atomic_load(&syncs_fail))
+        return __real_fsync(descriptor);
+    errno = EIO;
+    return -1;
+}
 
 static ls_buffer read_whole(const char *path) {
     ls_buffer bytes = {0};
@@ -161,6 +175,8 @@ TEST(a_live_match_starts_on_a_full_disk_and_may_end_on_one) {
     ls_recorder_options options = {ls_scribe_create(NULL), PATH, .live = true};
     test_match *match = match_create(2, 0);
     limit_files(10);
+    assert_false(ls_recorder_finish(start(match, &options), NULL, NULL));
+    assert_false(ls_path_exists(PATH));
     ls_recorder *recorder = start(match, &options);
     match_play(match, ls_recorder_sink(recorder), 15);
     assert_true(health_of(recorder).failing);
@@ -176,6 +192,26 @@ TEST(a_live_match_starts_on_a_full_disk_and_may_end_on_one) {
     assert_int_equal(verdict.gaps[1].before, ls_world_tick(match->world) + 1);
     match_destroy(match);
     ls_scribe_destroy(options.scribe);
+}
+
+TEST(a_live_match_is_synced_by_another_thread_and_a_failed_sync_leaves_a_gap) {
+    ls_recorder_options options = {ls_scribe_create(NULL), PATH, .live = true};
+    test_match *match = match_create(1, 0);
+    atomic_store(&syncs_by_main_thread, 0);
+    atomic_store(&syncs_fail, true);
+    ls_recorder *recorder = start(match, &options);
+    play_until(match, recorder, true);
+    assert_contains(health_of(recorder).error.message, strerror(EIO));
+    atomic_store(&syncs_fail, false);
+    play_until(match, recorder, false);
+
+    atomic_store(&syncs_by_others, 0);
+    assert_true(ls_recorder_finish(recorder, NULL, NULL));
+    ls_scribe_destroy(options.scribe);
+    assert_int_not_equal(atomic_load(&syncs_by_others), 0);
+    assert_int_equal(atomic_load(&syncs_by_main_thread), 0);
+    assert_int_equal(verified(match, PATH).gap_count, 1);
+    match_destroy(match);
 }
 
 // Bots are a function of the state, so a resumed match must end as the unbroken one did.
@@ -290,6 +326,7 @@ int main(void) {
         scratch_test(a_file_that_exists_or_is_being_written_is_left_alone),
         scratch_test(a_full_disk_leaves_a_gap_and_harms_nothing_before_it),
         scratch_test(a_live_match_starts_on_a_full_disk_and_may_end_on_one),
+        scratch_test(a_live_match_is_synced_by_another_thread_and_a_failed_sync_leaves_a_gap),
         scratch_test(a_match_resumes_from_a_crash_at_any_point_to_the_same_end),
         scratch_test(a_step_that_crashes_again_is_found_in_a_child_and_set_aside),
         scratch_test(retention_removes_the_oldest_and_spares_what_is_in_use),

@@ -150,6 +150,7 @@ static ls_verdict verify_with_byte(const sample *whole, uint32_t place, size_t a
     const ls_record *record = &whole->records[place];
     ls_buffer payload = {0};
     ls_write_bytes(&payload, record->payload.data, record->payload.size);
+    LS_ASSERT(payload.data);
     payload.data[at] ^= flip;
     ls_buffer forged = forge(whole, place, record->kind, ls_buffer_bytes(&payload));
     ls_verdict verdict = verify_bytes(whole->match, ls_buffer_bytes(&forged));

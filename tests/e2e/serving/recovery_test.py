@@ -1,0 +1,155 @@
+"""A server that is killed, a game that crashes, and a disk that fills."""
+
+import json
+import random
+import resource
+import signal
+import time
+
+from harness import BUILD, LOCKSTEP, module, wait_until
+from visitors import ADMIN, ServingCase, request
+
+LEDGER = ("--game", module("ledger"))
+
+
+class Recovery(ServingCase):
+    def start_payers(self, address, count=2):
+        return [self.start(BUILD / "bin" / "payer", address) for _ in range(count)]
+
+    @staticmethod
+    def await_payment(payers):
+        """Waits until each has had an order acknowledged that it has not yet sent."""
+        before = [payer.last["applied"] if payer.stdout else 0 for payer in payers]
+        for payer, applied in zip(payers, before):
+            wait_until(lambda: payer.stdout and payer.last["applied"] > applied + 20, "orders")
+
+    def only_recording(self):
+        (path,) = (self.folder / "recordings").iterdir()
+        return path
+
+    def dump(self, tick):
+        return self.lockstep("dump", self.only_recording(), "--tick", tick, *LEDGER).last
+
+    def assert_each_order_applied_once(self, payers, ended):
+        receipts = [row["Receipt"] for row in self.dump(ended["ticks"])["entities"]]
+        script = self.lockstep("inputs", ended["recording"]).lines
+        self.assertEqual(sum("join" in line for line in script), len(payers))
+        for payer in payers:
+            seen = payer.wait().lines
+            (seat,) = {line["player"] for line in seen}
+            ticks = [line["tick"] for line in seen]
+            self.assertEqual(ticks, sorted(ticks))
+            paid = [receipt["amount"] for receipt in receipts if receipt["player"] == seat]
+            self.assertEqual(paid, list(range(1, len(paid) + 1)))
+            self.assertGreaterEqual(len(paid), seen[-1]["applied"])
+            orders = [line for line in script if "order" in line and line["player"] == seat]
+            self.assertEqual([order["amount"] for order in orders], paid)
+
+    def test_twenty_kills_lose_no_seen_tick_and_repeat_no_order(self):
+        chance = random.Random(8)
+        # Keyframes are so close that orders fall before, on and after them, and kills inside them.
+        flags = (*LEDGER, "--players=2", "--tick-rate=200", "--keyframe-ticks=7", "--resume")
+        server = self.serve(*flags)
+        flags += ("--port", server.port)
+        payers = self.start_payers(server.address)
+        last_seen = []
+        for kill in range(20):
+            self.await_payment(payers)
+            time.sleep(chance.uniform(0, 0.03))
+            server.kill()
+            last_seen += [payer.last for payer in payers]
+            recorded = self.lockstep("info", self.only_recording(), "--json").last
+            self.assertFalse(recorded["complete"])
+            self.assertGreaterEqual(recorded["ticks"], max(line["tick"] for line in last_seen))
+            if kill % 4 == 0:
+                resuming = self.start(LOCKSTEP, "serve", "--no-http", *flags)
+                time.sleep(chance.uniform(0, 0.02))
+                resuming.kill()
+            server = self.serve(*flags)
+            server.wait_for_line(event="room_resumed")
+            for payer in payers:
+                payer.child.send_signal(signal.SIGUSR1)
+        self.await_payment(payers)
+        ended = server.stop().wait_for_line(event="room_ended")
+
+        self.assert_verifies(ended, *LEDGER)
+        self.assert_each_order_applied_once(payers, ended)
+        # The digest takes in every earlier tick's held inputs, so a rewritten past would show.
+        for seen in last_seen:
+            books = self.dump(seen["tick"])["singletons"]["Books"]
+            self.assertEqual(books["digest"], seen["digest"])
+
+    def test_a_match_killed_halfway_ends_as_one_recording_with_its_changed_setting(self):
+        flags = (*LEDGER, "--ticks=10000", "--tick-rate=1000")
+        server = self.serve(*flags, env=ADMIN)
+        payers = self.start_payers(server.address, 1)
+        self.await_tick(server, 100)
+        self.admin(server, "/main/settings", {"bonus": 7})
+        self.await_tick(server, 5000)
+        server.kill()
+
+        # Neither the last tick nor the rate is given again, and the client's clock is left alone.
+        server = self.serve(*LEDGER, "--resume", "--port", server.port, env=ADMIN)
+        self.admin(server, "/main/pause", {})
+        self.assertGreaterEqual(server.wait_for_line(event="room_resumed")["tick"], 5000)
+        rival = self.serve(*LEDGER, "--resume").stop()
+        self.assertNotIn("room_resumed", rival.stdout)
+        joiner = self.start_bots(server.address, "--simulate", *LEDGER)
+        wait_until(lambda: self.room(server)["connected"] == 2, "both clients")
+        self.admin(server, "/main/resume", {})
+        ended = server.wait_for_line(event="room_ended")
+        self.assertEqual(ended["ticks"], 10000)
+        self.assert_verifies(ended, *LEDGER)
+        self.assertEqual(self.dump(10000)["singletons"]["Terms"]["bonus"], 7)
+        totals = joiner.wait().last
+        self.assertEqual((totals["connected"], totals["desyncs"]), (1, 0))
+        self.assertGreater(totals["updates"], 0)
+        self.assertEqual(payers[0].wait().last["reconnects"], 1)
+
+    def test_a_room_that_crashes_again_is_set_aside_and_the_others_run(self):
+        flags = (*LEDGER, "--tick-rate=200")
+        server = self.serve(*flags, env=ADMIN)
+        self.start_bots(f"{server.address}/sound")
+        self.await_tick(server, 5, "sound")
+        self.admin(server, "", {"name": "doomed", "settings": {"crash_at": 9}}, 201)
+        self.start_bots(f"{server.address}/doomed")
+        server.wait(status=-signal.SIGABRT)
+
+        server = self.serve(*flags, "--resume", env=ADMIN)
+        aside = server.wait_for_line(event="room_set_aside")["recording"]
+        resumed = server.wait_for_line(event="room_resumed")
+        self.assertEqual(resumed["room"], "sound")
+        self.await_tick(server, resumed["tick"] + 5, "sound")
+        self.assert_verifies(server.stop().wait_for_line(event="room_ended"), *LEDGER)
+        self.assertEqual(self.lockstep("verify", aside, *LEDGER, "--json").last["ticks"], 8)
+        self.lockstep("verify", aside, *LEDGER, "--reproduce", status=-signal.SIGABRT)
+        self.assertNotIn("room_", self.serve(*flags, "--resume").stop().stdout)
+
+    def test_play_goes_on_through_a_full_disk_which_leaves_a_gap(self):
+        server = self.serve(*LEDGER, "--tick-rate=200")
+
+        def await_health(status):
+            wait_until(lambda: json.loads(request(server, "/healthz").data)["status"] == status)
+
+        payers = self.start_payers(server.address, 1)
+        self.await_payment(payers)
+        usual = resource.prlimit(server.pid, resource.RLIMIT_FSIZE)
+        full = (self.only_recording().stat().st_size, usual[1])
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, full)
+        await_health("degraded")
+        self.await_payment(payers)
+        self.assertIn("recording_failures_total 1\n", request(server, "/metrics").data.decode())
+        before = self.lockstep("verify", self.only_recording(), *LEDGER, "--json").last["ticks"]
+
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, usual)
+        await_health("ok")
+        self.await_payment(payers)
+        ended = server.stop().wait_for_line(event="room_ended")
+        self.assertIn("not being recorded", server.stderr)
+        verdict = self.lockstep("verify", ended["recording"], *LEDGER, "--json").last
+        self.assertEqual((verdict["hash"], verdict["complete"]), (ended["hash"], False))
+        self.assertEqual([gap["after"] for gap in verdict["gaps"]], [before])
+        info = self.lockstep("info", ended["recording"], "--json").last
+        self.assertEqual(info["gaps"], verdict["gaps"])
+        self.lockstep("verify", ended["recording"], *LEDGER, "--require-complete", status=1)
+        self.assertEqual(self.lockstep("inputs", ended["recording"]).lines[0]["ticks"], before)
