@@ -187,7 +187,9 @@ static void promise(ls_session *session, ls_report *report) {
 static void send_report(ls_session *session) {
     ls_report report = {.stamp_ms = ls_stamp_ms(session->now_ns)};
     session->ack.size = 0;
-    if (ls_mirror_ack_due(session->mirror))
+    if (session->options.simulation)
+        session->options.simulation->acknowledge(session->options.simulation, &session->ack);
+    else if (ls_mirror_ack_due(session->mirror))
         ls_mirror_write_ack(session->mirror, &session->ack);
     report.ack = ls_buffer_bytes(&session->ack);
     if (session->status.player != LS_NO_SEAT) {

@@ -41,6 +41,8 @@ static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_erro
     ls_link_clock_start(&session->clock, welcome->tick_rate_hz);
     ls_outbox_restart(session, welcome->last_order);
     ls_mirror_reset(session->mirror);
+    if (session->options.simulation)
+        session->options.simulation->restart(session->options.simulation);
     if (session->chose_view)
         ls_session_choose_view(session, session->view);
     if (session->inspecting)
@@ -220,6 +222,9 @@ static bool take_update(ls_session *session, ls_bytes bytes, ls_error *error) {
     session->outbox.report_due = true;
     if (!update.state.size)
         return true;
+    if (session->options.simulation)
+        return session->options.simulation->receive_update(session->options.simulation, &update,
+                                                           error);
     // The rest of the last update has been lost, or overtaken.
     if (session->unannounced && newest && update.tick != session->status.tick)
         announce(session, false);

@@ -1,6 +1,7 @@
 #include "session/simulation.h"
 
 #include "base/memory.h"
+#include "base/reader.h"
 #include "message/fifo.h"
 #include "schema/values.h"
 
@@ -36,6 +37,12 @@ typedef struct simulation {
     ls_buffer scratch;
 } simulation;
 
+static void restart(ls_simulation *table) {
+    simulation *self = (simulation *)table;
+    self->stage = WITHOUT_WORLD;
+    ls_fifo_clear(&self->waiting);
+}
+
 static void examine(simulation *self, uint64_t tick, uint64_t server_hash, bool has_checkpoint) {
     const ls_fifo *history = &self->since_checkpoint;
     ls_bytes *inputs = ls_allocate(history->count, sizeof *inputs);
@@ -61,8 +68,7 @@ static void report_desync(simulation *self, uint64_t tick, uint64_t server_hash,
         message.desync.data = ls_buffer_bytes(&self->scratch);
     ls_message_encode(&message, outcome->reply);
     outcome->desynced = true;
-    self->stage = WITHOUT_WORLD;
-    ls_fifo_clear(&self->waiting);
+    restart(&self->table);
 }
 
 static bool begin_download(simulation *self, const ls_message *message, ls_error *error) {
@@ -118,21 +124,49 @@ static bool take_chunk(simulation *self, ls_bytes chunk, ls_simulation_outcome *
     return true;
 }
 
-static bool take_tick(simulation *self, const ls_message *message, ls_error *error) {
-    // Ticks go on coming until the server has heard of a desync.
-    if (self->stage == WITHOUT_WORLD)
-        return true;
-    if (message->tick.tick != ++self->newest_tick)
-        return LS_FAIL(error, LS_ERROR_INVALID, "a tick came out of order");
+static bool queue_tick(simulation *self, uint64_t hash, included inputs, ls_bytes encoded,
+                       ls_error *error) {
     if (self->waiting.storage.size > MAX_WAITING_BYTES)
         return LS_FAIL(error, LS_ERROR_LIMIT, "this machine has fallen too far behind the match");
-    included inputs = {message->tick.held, message->tick.last_order};
     self->scratch.size = 0;
     ls_write_bytes(&self->scratch, &inputs, sizeof inputs);
-    ls_write_bytes(&self->scratch, message->tick.inputs.data, message->tick.inputs.size);
-    ls_fifo_push(&self->waiting, (ls_queued){message->tick.hash, message->tick.tick, 0, 0},
+    ls_write_bytes(&self->scratch, encoded.data, encoded.size);
+    ls_fifo_push(&self->waiting, (ls_queued){hash, ++self->newest_tick, 0, 0},
                  ls_buffer_bytes(&self->scratch));
     return true;
+}
+
+static bool take_tick(simulation *self, const ls_message *message, ls_error *error) {
+    // Ticks go on coming until the server has heard of a desync, and an update may have had this
+    // one.
+    if (self->stage == WITHOUT_WORLD || message->tick.tick <= self->newest_tick)
+        return true;
+    if (message->tick.tick != self->newest_tick + 1)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a tick came out of order");
+    return queue_tick(self, message->tick.hash,
+                      (included){message->tick.held, message->tick.last_order},
+                      message->tick.inputs, error);
+}
+
+static bool receive_update(ls_simulation *table, const ls_update *update, ls_error *error) {
+    simulation *self = (simulation *)table;
+    ls_reader reader = ls_reader_of(update->state.data, update->state.size);
+    for (uint64_t left = ls_read_varint(&reader, update->tick); left && !reader.failed;) {
+        uint64_t tick = update->tick - --left, hash = ls_read_u64(&reader);
+        ls_bytes encoded = ls_read_blob(&reader, update->state.size);
+        included inputs = left ? (included){0} : (included){update->held, update->last_order};
+        if (!reader.failed && self->stage != WITHOUT_WORLD && tick == self->newest_tick + 1 &&
+            !queue_tick(self, hash, inputs, encoded, error))
+            return false;
+    }
+    return ls_reader_finished(&reader) ||
+           LS_FAIL(error, LS_ERROR_INVALID, "the ticks of an update are malformed");
+}
+
+static void acknowledge(ls_simulation *table, ls_buffer *ack) {
+    const simulation *self = (simulation *)table;
+    if (self->stage != WITHOUT_WORLD)
+        ls_write_varint(ack, self->newest_tick);
 }
 
 static void answer(simulation *self, ls_bytes question, ls_simulation_outcome *outcome) {
@@ -246,8 +280,17 @@ ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning
     if (!schema)
         return NULL;
     simulation *self = LS_NEW(simulation);
-    self->table = (ls_simulation){
-        game->name, game->rules_version, schema->fingerprint, receive, step, world, seat, destroy};
+    self->table = (ls_simulation){game->name,
+                                  game->rules_version,
+                                  schema->fingerprint,
+                                  receive,
+                                  receive_update,
+                                  acknowledge,
+                                  restart,
+                                  step,
+                                  world,
+                                  seat,
+                                  destroy};
     ls_schema_destroy(schema);
     self->game = game;
     self->tuning = tuning ? *tuning : ls_tuning_defaults();

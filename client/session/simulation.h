@@ -3,7 +3,7 @@
 #ifndef LS_SESSION_SIMULATION_H
 #define LS_SESSION_SIMULATION_H
 
-#include "message/message.h"
+#include "message/datagram.h"
 #include <lockstep/world.h>
 
 typedef struct ls_simulation ls_simulation;
@@ -48,6 +48,12 @@ struct ls_simulation {
     // Takes a snapshot, a chunk, a tick or a question. False if the server broke the protocol.
     bool (*receive)(ls_simulation *self, const ls_message *message, ls_simulation_outcome *outcome,
                     ls_error *error);
+    // Takes the ticks in an update. False likewise.
+    bool (*receive_update)(ls_simulation *self, const ls_update *update, ls_error *error);
+    // Appends the acknowledgement for a report, if there is any to give.
+    void (*acknowledge)(ls_simulation *self, ls_buffer *ack);
+    // For a new connection, which starts with a snapshot.
+    void (*restart)(ls_simulation *self);
     // Steps one of the ticks that have arrived. False when none is waiting.
     bool (*step)(ls_simulation *self, ls_simulation_outcome *outcome);
     ls_world *(*world)(ls_simulation *self);

@@ -6,7 +6,9 @@
 enum {
     HEARTBEAT_MS = 250,
     MAX_ECHO_AGE_MS = 10000,
-    LINGER_MS = 10000, // After the end, for the last view to get through.
+    // After the end, for the last view and the result to get through. ENet doubles its wait with
+    // each loss, so on a bad link a reliable message can take this long.
+    LINGER_MS = 30000,
     // What encryption, ENet, UDP and IP add to a datagram, with a typical header of our own.
     DATAGRAM_OVERHEAD_BYTES = 19 + 12 + 28 + 10,
     // On a stream, such as a WebSocket, updates would only queue up behind this much.
@@ -38,7 +40,7 @@ void ls_audience_stepped(ls_room_audience *audience, ls_world *world, uint64_t h
     ls_audience_moved(audience, world, hash);
     ls_notices_deliver(audience);
     if (inputs)
-        ls_download_send_tick(audience, inputs);
+        ls_download_add_tick(audience, inputs);
     if (audience->inspector)
         ls_inspector_count_step(audience->inspector);
 }
@@ -74,7 +76,8 @@ static void send_datagram(void *data, ls_bytes state) {
 
 static bool is_up_to_date(const ls_guest *guest) {
     if (!guest->sender)
-        return guest->download.following && !guest->download.snapshot;
+        return guest->download.following && !guest->download.snapshot &&
+               !guest->download.ticks.count;
     return !guest->must_update && ls_sender_settled(guest->sender);
 }
 
@@ -92,6 +95,15 @@ static void send_state(ls_guest *guest, uint32_t budget_bytes) {
     guest->must_update = false;
 }
 
+static void send_ticks(ls_guest *guest, uint32_t budget_bytes) {
+    ls_bytes ticks = ls_download_pack_ticks(guest, budget_bytes);
+    // Even without them, the header keeps the client's clock.
+    if (ticks.size || guest->must_update)
+        send_datagram(guest, ticks);
+    guest->must_update = false;
+    ls_download_continue(guest, ls_max_u32(budget_bytes - (uint32_t)ticks.size, budget_bytes / 2));
+}
+
 static void update_guest(ls_guest *guest, uint32_t budget_bytes) {
     const ls_room *room = guest->audience->room;
     size_t backlog = ls_guest_backlog(guest);
@@ -103,16 +115,13 @@ static void update_guest(ls_guest *guest, uint32_t budget_bytes) {
     guest->header.has_echo = guest->has_stamp && held_ms < MAX_ECHO_AGE_MS;
     guest->header.echo_ms = (uint16_t)(guest->stamp_ms + held_ms);
     guest->header.tick = guest->audience->tick;
-    if (guest->sender && !is_up_to_date(guest) && backlog < CONGESTED_BYTES)
+    if (!guest->sender)
+        send_ticks(guest, budget_bytes);
+    else if (!is_up_to_date(guest) && backlog < CONGESTED_BYTES)
         send_state(guest, budget_bytes);
-    // A simulating guest's ticks are reliable and may queue, so it keeps time by bare headers.
-    if ((!guest->sender && guest->must_update) ||
+    if (!guest->gone &&
         ls_ns_since(guest->last_update_ns, room->now_ns) >= ls_ms_to_ns(HEARTBEAT_MS))
         send_datagram(guest, (ls_bytes){0});
-    if (!guest->sender) {
-        guest->must_update = false;
-        ls_download_continue(guest, budget_bytes);
-    }
 }
 
 static uint64_t refresh_interval_ns(const ls_room *room) {
@@ -165,7 +174,8 @@ uint64_t ls_audience_refresh(ls_room_audience *audience) {
 static void send_phase(const ls_guest *guest) {
     const ls_room_audience *audience = guest->audience;
     const ls_room *room = audience->room;
-    ls_message message = {.kind = LS_MESSAGE_PHASE, .phase = {audience->phase, audience->tick}};
+    ls_message message = {.kind = LS_MESSAGE_PHASE,
+                          .phase = {.phase = audience->phase, .tick = audience->tick}};
     if (audience->phase == LS_PHASE_ENDED) {
         message.phase.hash = audience->hash;
         message.phase.reason = (ls_bytes){(const uint8_t *)room->reason, strlen(room->reason)};

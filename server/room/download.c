@@ -1,6 +1,8 @@
 // Simulating guests: a snapshot in paced chunks, then each tick's inputs and hash.
 #include "room/parts.h"
 
+#include "base/reader.h"
+
 #include <zstd.h>
 
 enum {
@@ -12,7 +14,8 @@ enum {
     RESYNC_DELAY_MS = 250, // Doubles with each desync of a connection,
     MAX_RESYNC_DOUBLINGS = 6,
     DESYNC_REPORT_INTERVAL_MS = 10000, // In a room.
-    QUESTIONS_PER_REPORT = 8
+    QUESTIONS_PER_REPORT = 8,
+    TICK_HEAD_BYTES = 8 + 3 // In an update: the hash, and the size of the inputs.
 };
 
 struct ls_shared_snapshot {
@@ -21,7 +24,7 @@ struct ls_shared_snapshot {
     ls_buffer bytes;
 };
 
-void ls_download_send_tick(ls_room_audience *audience, const ls_inputs *inputs) {
+void ls_download_add_tick(ls_room_audience *audience, const ls_inputs *inputs) {
     ls_room *room = audience->room;
     room->packed.size = 0;
     FOR_EACH_GUEST(room, guest) {
@@ -29,11 +32,53 @@ void ls_download_send_tick(ls_room_audience *audience, const ls_inputs *inputs) 
             continue;
         if (!room->packed.size && ls_inputs_count(inputs))
             ls_inputs_encode(inputs, &room->packed);
-        ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_TICK,
-                                           .tick = {audience->tick, audience->hash,
-                                                    guest->header.held, guest->header.last_order,
-                                                    ls_buffer_bytes(&room->packed)}});
+        ls_fifo_push(&guest->download.ticks, (ls_queued){audience->hash, audience->tick, 0, 0},
+                     ls_buffer_bytes(&room->packed));
     }
+}
+
+static void send_ticks_reliably(ls_guest *guest) {
+    ls_fifo *ticks = &guest->download.ticks;
+    for (const ls_queued *tick; (tick = ls_fifo_first(ticks)); ls_fifo_pop(ticks)) {
+        ls_message message = {LS_MESSAGE_TICK,
+                              .tick = {tick->when, tick->number, .inputs = ls_queued_bytes(tick)}};
+        if (ticks->count == 1) {
+            message.tick.held = guest->header.held;
+            message.tick.last_order = guest->header.last_order;
+        }
+        ls_guest_send(guest, &message);
+    }
+}
+
+// Each update repeats every tick that is not acknowledged, so a loss costs one tick's wait. On the
+// reliable channel it would hold up all later ticks for a round trip, and twice that for each
+// further loss. That channel takes only what outgrows a datagram.
+ls_bytes ls_download_pack_ticks(ls_guest *guest, uint32_t budget_bytes) {
+    const ls_fifo *ticks = &guest->download.ticks;
+    size_t most = ls_min_u32(guest->max_datagram - LS_MAX_UPDATE_HEADER_BYTES, budget_bytes);
+    if (ticks->bytes + (ticks->count + 1) * TICK_HEAD_BYTES > most)
+        send_ticks_reliably(guest);
+    if (!ticks->count)
+        return (ls_bytes){0};
+    ls_buffer *out = &guest->audience->room->packed;
+    out->size = 0;
+    ls_write_varint(out, ticks->count);
+    for (const ls_queued *tick = ls_fifo_first(ticks); tick; tick = ls_fifo_next(ticks, tick)) {
+        ls_write_u64(out, tick->number);
+        ls_write_blob(out, ls_queued_bytes(tick).data, tick->size);
+    }
+    return ls_buffer_bytes(out);
+}
+
+bool ls_download_acknowledge(ls_guest *guest, ls_bytes ack, ls_error *error) {
+    ls_reader reader = ls_reader_of(ack.data, ack.size);
+    uint64_t newest = ls_read_varint(&reader, guest->audience->tick);
+    if (!ls_reader_finished(&reader))
+        return LS_FAIL(error, LS_ERROR_INVALID, "the acknowledgement is not a tick that was sent");
+    const ls_queued *tick;
+    while ((tick = ls_fifo_first(&guest->download.ticks)) && tick->when <= newest)
+        ls_fifo_pop(&guest->download.ticks);
+    return true;
 }
 
 // NULL if the guest must wait its turn.
@@ -72,6 +117,7 @@ static void release_snapshot(ls_guest *guest) {
 void ls_download_cancel(ls_guest *guest) {
     release_snapshot(guest);
     guest->download.following = false;
+    ls_fifo_clear(&guest->download.ticks);
 }
 
 static void begin(ls_guest *guest) {

@@ -19,6 +19,8 @@ typedef struct ls_shared_snapshot ls_shared_snapshot;
 typedef struct ls_download {
     bool following;               // It has been given a snapshot's tick, and gets every later one.
     ls_shared_snapshot *snapshot; // While its chunks are being sent.
+    ls_fifo
+        ticks; // Neither acknowledged nor sent reliably. `when` is the tick, and `number` its hash.
     size_t offset;
     int64_t credit_bytes;
     uint64_t not_before_ns, progress_ns;
@@ -136,7 +138,10 @@ void ls_notices_deliver(ls_room_audience *audience);
 
 // ---- download.c
 
-void ls_download_send_tick(ls_room_audience *audience, const ls_inputs *inputs);
+void ls_download_add_tick(ls_room_audience *audience, const ls_inputs *inputs);
+// The state of the guest's next update, in the room's scratch. It may be empty.
+ls_bytes ls_download_pack_ticks(ls_guest *guest, uint32_t budget_bytes);
+bool ls_download_acknowledge(ls_guest *guest, ls_bytes ack, ls_error *error);
 void ls_download_continue(ls_guest *guest, uint32_t budget_bytes);
 void ls_download_cancel(ls_guest *guest);
 void ls_download_desync(ls_guest *guest, const ls_message *desync);

@@ -15,8 +15,8 @@ static bool take_report(ls_guest *guest, ls_bytes bytes, uint64_t arrival_ns, ls
     guest->has_stamp = true;
     guest->stamp_ms = report.stamp_ms;
     guest->stamp_arrival_ns = arrival_ns;
-    if (report.ack.size && guest->sender &&
-        !ls_sender_acknowledge(guest->sender, report.ack, error))
+    if (report.ack.size && !(guest->sender ? ls_sender_acknowledge(guest->sender, report.ack, error)
+                                           : ls_download_acknowledge(guest, report.ack, error)))
         return false;
     if (guest->player == LS_NO_SEAT)
         return !(report.change_count + report.copy_count) ||

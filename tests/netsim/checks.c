@@ -126,6 +126,8 @@ static void check_ending(netsim *sim, const client *who) {
         netsim_fail(sim, "client %u's view did not converge", who->author);
     else if (ls_session_get_stats(who->session).view_mismatches)
         netsim_fail(sim, "client %u had a view mismatch", who->author);
+    else if (ls_session_get_stats(who->session).desyncs > who->corruptions)
+        netsim_fail(sim, "client %u desynced by itself", who->author);
     else if (!who->may_miss_echoes && !who->ignores_echoes && who->last_echo != who->notes_given)
         netsim_fail(sim, "client %u never heard of its last order", who->author);
 }

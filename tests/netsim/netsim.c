@@ -284,6 +284,12 @@ bool netsim_note(client *who, uint32_t cargo) {
     return taken;
 }
 
+void netsim_corrupt(client *who) {
+    ls_world *world = ls_session_world(who->session);
+    who->corruptions += world && ls_world_apply(world, LS_COMMAND_SET_SINGLETON, NULL, 0,
+                                                LS_VALUE(Tally, 999999), NULL);
+}
+
 static void client_run(client *who) {
     netsim *sim = who->sim;
     bool acts = who->plan.busy && !sim->calm;

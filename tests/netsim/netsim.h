@@ -38,7 +38,7 @@ typedef struct client {
     size_t token_size;
 
     // What it did and saw.
-    uint32_t notes_given, last_echo, echoes, left, destroyed, warnings;
+    uint32_t notes_given, last_echo, echoes, left, destroyed, warnings, corruptions;
     bool may_miss_echoes, ignores_echoes;
     bool dropped_out; // The test expects it not to see the end.
     char warning[32];
@@ -107,6 +107,8 @@ void netsim_resume_server(netsim *sim);
 void netsim_hold(client *who, int8_t move);
 // False if the session refused it.
 bool netsim_note(client *who, uint32_t cargo);
+// Changes a simulating client's world behind its back, if it has one.
+void netsim_corrupt(client *who);
 // Bytes of the test's own making, on the client's present connection.
 void netsim_inject(client *who, ls_channel channel, ls_bytes bytes);
 

@@ -4,7 +4,7 @@
 
 #include <lockstep/random.h>
 
-enum { USUAL_DATAGRAM_BYTES = 1353, TIMEOUT_MS = 10000, HANDSHAKE_TRIPS = 2 };
+enum { USUAL_DATAGRAM_BYTES = 1353, TIMEOUT_MS = 10000, MAX_RESEND_MS = 8000, HANDSHAKE_TRIPS = 2 };
 
 uint32_t network_draw(network *net, uint32_t bound) {
     return (uint32_t)(((ls_mix64(++net->seed) >> 32) * bound) >> 32);
@@ -85,7 +85,8 @@ static uint64_t flight_ns(network *net, const link_model *model) {
 // When one packet gets through, with a timeout that doubles as ENet's does.
 static uint64_t persist(network *net, const link_model *model, uint64_t sent_ns) {
     uint64_t timeout_ms = model->round_trip_ms + 2 * model->jitter_ms + 20;
-    for (; network_loses(net, model, sent_ns); timeout_ms = ls_min_u64(2 * timeout_ms, 1000))
+    for (; network_loses(net, model, sent_ns);
+         timeout_ms = ls_min_u64(2 * timeout_ms, MAX_RESEND_MS))
         sent_ns += ls_ms_to_ns(timeout_ms);
     return sent_ns + flight_ns(net, model);
 }

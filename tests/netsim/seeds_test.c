@@ -9,7 +9,7 @@
 enum { SEEDS = 500, TROUBLE_MS = 8000 };
 
 typedef struct coverage {
-    uint64_t reconnects, orders, late_inputs, wait_timeouts, left, destroyed, resumes;
+    uint64_t reconnects, orders, late_inputs, wait_timeouts, left, destroyed, resumes, desyncs;
 } coverage;
 
 static span random_span(uint64_t *seed, uint32_t one_in, uint32_t longest_ms) {
@@ -58,6 +58,7 @@ static netsim *play(uint64_t number, sabotage fault, coverage *seen) {
     }
     netsim_run(sim, draw(&seed, 2000));
     ls_room_set(sim->room, "speed", "5", NULL);
+    netsim_corrupt(&sim->clients[draw(&seed, sim->client_count)]);
     if (!draw(&seed, 4) && ls_room_pause(sim->room, true, sim->net.now_ns, NULL)) {
         netsim_run(sim, draw(&seed, 1000));
         ls_room_pause(sim->room, false, sim->net.now_ns, NULL);
@@ -79,7 +80,7 @@ static void add_coverage(const netsim *sim, coverage *seen) {
         seen->reconnects += ls_session_get_stats(who->session).reconnects;
         seen->left += who->left;
         seen->destroyed += who->destroyed;
-        assert_int_equal(ls_session_get_stats(who->session).desyncs, 0);
+        seen->desyncs += ls_session_get_stats(who->session).desyncs;
     }
 }
 
@@ -108,7 +109,8 @@ TEST(matches_survive_random_bad_networks) {
                   count, seen.orders, seen.reconnects, seen.resumes);
     if (count >= SEEDS)
         assert_true(seen.reconnects > 100 && seen.orders > 10000 && seen.late_inputs > 100 &&
-                    seen.wait_timeouts > 10 && seen.left > 1000 && seen.destroyed > 1000);
+                    seen.wait_timeouts > 10 && seen.left > 1000 && seen.destroyed > 1000 &&
+                    seen.desyncs > 20);
 }
 
 TEST(a_seed_gives_the_same_run_again) {

@@ -40,6 +40,22 @@ TEST(the_download_does_not_depend_on_the_number_of_units) {
                      bytes_after_the_snapshot("{\"drones\": 10000}"));
 }
 
+TEST(losses_do_not_hold_up_ticks_that_fit_a_datagram) {
+    netsim *sim = started(NULL);
+    client *peer = netsim_add(
+        sim, (client_plan){.link = {.round_trip_ms = 250, .loss_percent = 20}, .simulate = true});
+    netsim_run(sim, 15000);
+    uint64_t most_behind = 0;
+    for (int i = 0; i < 3000; i++) {
+        netsim_hold(peer, (int8_t)(i % 100));
+        netsim_run(sim, 20);
+        most_behind = ls_max_u64(most_behind, room_status(sim).tick - peer->status->tick);
+    }
+    // The flight takes 4 ticks, and one resend of a reliable message would take 8 more.
+    assert_in_range(most_behind, 4, 11);
+    assert_finishes(sim);
+}
+
 // Replays the evidence, which must lead to the server's hash and not to the client's own.
 static void begin(void *self, const ls_desync_evidence *evidence, ls_buffer *report) {
     ls_world_options options = ls_world_defaults();
@@ -67,11 +83,6 @@ static void answer(void *self LS_UNUSED, ls_bytes question, ls_buffer *out) {
     ls_write_bytes(out, question.data, question.size);
 }
 
-static void corrupt(client *who) {
-    assert_true(ls_world_apply(ls_session_world(who->session), LS_COMMAND_SET_SINGLETON, NULL, 0,
-                               LS_VALUE(Tally, 999999), NULL));
-}
-
 TEST(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on) {
     netsim *sim = started(NULL);
     int examined = 0;
@@ -80,7 +91,7 @@ TEST(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on) {
     client *peer = netsim_add(sim, plan);
     netsim_run(sim, 10000);
     uint64_t tick = peer->status->tick;
-    corrupt(peer);
+    netsim_corrupt(peer);
     netsim_run(sim, 1000);
     assert_int_equal(sim->events[LS_ROOM_DESYNC], 1);
     assert_int_equal(sim->last_event[LS_ROOM_DESYNC].tick, tick + 1);
@@ -95,7 +106,7 @@ TEST(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on) {
     assert_int_equal(sim->events[LS_ROOM_ANSWER], 8);
     assert_memory_equal(sim->event_data.data, "re: x?", 6);
 
-    corrupt(peer);
+    netsim_corrupt(peer);
     netsim_run(sim, 2000);
     assert_int_equal(examined, 2);
     assert_int_equal(ls_session_get_stats(peer->session).desyncs, 2);
@@ -128,6 +139,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_large_snapshot_is_paced_and_its_client_catches_up),
         cmocka_unit_test(the_download_does_not_depend_on_the_number_of_units),
+        cmocka_unit_test(losses_do_not_hold_up_ticks_that_fit_a_datagram),
         cmocka_unit_test(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on),
         cmocka_unit_test(
             a_best_effort_match_records_its_job_decisions_for_peers_and_delayed_spectators),
