@@ -71,7 +71,7 @@ static const kernels KERNELS_BY_SIMD[LS_SIMD_LEVELS] = {{measure_scalar, find_ce
                                                         {measure_avx2, find_cells_avx2},
                                                         {measure_avx512, find_cells_avx512}};
 
-void ls_grid_init(ls_grid *grid, uint32_t cell_bits, uint32_t coarse_bits, const uint32_t *sizes,
+void ls_grid_init(ls_grid *grid, uint32_t cell_bits, uint32_t coarse_bits, const ls_kind *kinds,
                   uint32_t carried_count) {
     grid->index = (ls_index){.columns = grid->columns,
                              .coarse_bits = coarse_bits,
@@ -79,7 +79,12 @@ void ls_grid_init(ls_grid *grid, uint32_t cell_bits, uint32_t coarse_bits, const
                              .next_run = ls_grid_next_run};
     grid->column_count = 2 + carried_count;
     for (uint32_t i = 0; i < grid->column_count; i++)
-        grid->sizes[i] = i < 2 ? sizeof(int32_t) : sizes[i - 2];
+        grid->kinds[i] = i < 2 ? LS_KIND_I32 : kinds[i - 2];
+}
+
+static bool is_64_bits(ls_kind kind) {
+    return kind == LS_KIND_I64 || kind == LS_KIND_U64 || kind == LS_KIND_F64 ||
+           kind == LS_KIND_ENTITY;
 }
 
 void ls_grid_free(ls_grid *grid) {
@@ -96,7 +101,8 @@ static void reserve(ls_grid *grid, uint32_t count) {
     ls_grid_free(grid);
     grid->capacity = ls_max_u32(ls_max_u32(count, 64), grid->capacity * 2);
     for (uint32_t i = 0; i < grid->column_count; i++) // A tile's spare lanes read past the end.
-        grid->columns[i] = ls_allocate(grid->capacity + LS_PP_MAX_LANES, grid->sizes[i]);
+        grid->columns[i] =
+            ls_allocate(grid->capacity + LS_PP_MAX_LANES, is_64_bits(grid->kinds[i]) ? 8 : 4);
     grid->index.members = grid->members = ls_allocate(grid->capacity, sizeof(uint32_t));
     grid->starts =
         ls_allocate((size_t)grid->capacity * CELLS_PER_POINT + SPARE_CELLS + 1, sizeof(uint32_t));
@@ -205,12 +211,28 @@ static void count_band(void *data, uint32_t number, uint32_t worker LS_UNUSED) {
     work->band_slots[number] = total;
 }
 
-LS_INLINE void carry(void *restrict to, const void *restrict from, size_t size,
+#define CARRY(Source, Held)                                                                        \
+    _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {                                   \
+        Source value;                                                                              \
+        memcpy(&value, from + (first + (rows ? rows[i] : i)) * sizeof value, sizeof value);        \
+        memcpy(to + slots[i] * sizeof(Held), &(Held){value}, sizeof(Held));                        \
+    }
+
+LS_INLINE void carry(uint8_t *restrict to, const uint8_t *restrict from, size_t first, ls_kind kind,
                      const uint32_t *slots, const uint32_t *rows, uint32_t count) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        memcpy((uint8_t *)to + slots[i] * size, (const uint8_t *)from + (rows ? rows[i] : i) * size,
-               size);
+    if (kind == LS_KIND_BOOL || kind == LS_KIND_U8) {
+        CARRY(uint8_t, int32_t)
+    } else if (kind == LS_KIND_I8) {
+        CARRY(int8_t, int32_t)
+    } else if (kind == LS_KIND_U16) {
+        CARRY(uint16_t, int32_t)
+    } else if (kind == LS_KIND_I16) {
+        CARRY(int16_t, int32_t)
+    } else if (is_64_bits(kind)) {
+        CARRY(uint64_t, uint64_t)
+    } else {
+        CARRY(uint32_t, uint32_t)
+    }
 }
 
 // `cells` become slots.
@@ -232,18 +254,9 @@ LS_INLINE void place_points(ls_grid *grid, const ls_grid_block *block, uint32_t 
         placed_ys[slot] = ys[row] >> bits;
         members[slot] = member + row;
     }
-    for (uint32_t column = 2; column < grid->column_count; column++) {
-        size_t size = grid->sizes[column];
-        const uint8_t *from = (const uint8_t *)block->columns[column] + block->first * size;
-        if (size == 4)
-            carry(grid->columns[column], from, 4, cells, rows, count);
-        else if (size == 1)
-            carry(grid->columns[column], from, 1, cells, rows, count);
-        else if (size == 2)
-            carry(grid->columns[column], from, 2, cells, rows, count);
-        else
-            carry(grid->columns[column], from, 8, cells, rows, count);
-    }
+    for (uint32_t column = 2; column < grid->column_count; column++)
+        carry(grid->columns[column], block->columns[column], block->first, grid->kinds[column],
+              cells, rows, count);
 }
 
 static void fill_band(void *data, uint32_t number, uint32_t worker LS_UNUSED) {

@@ -27,7 +27,7 @@ typedef struct ls_grid_block {
 typedef struct ls_grid {
     ls_index index; // First, so that a search finds the grid.
     uint32_t column_count;
-    uint32_t sizes[LS_GRID_MAX_COLUMNS]; // 1, 2, 4 or 8 bytes.
+    ls_kind kinds[LS_GRID_MAX_COLUMNS]; // Of the sources. A column holds 32 or 64 bits.
     void *columns[LS_GRID_MAX_COLUMNS];
     uint32_t *members;
     uint32_t capacity;
@@ -39,8 +39,8 @@ typedef struct ls_grid {
     uint32_t *starts; // By cell, line after line: its first slot. One more ends the last.
 } ls_grid;
 
-// The grid starts from all zeros. `sizes` are those of the carried columns.
-void ls_grid_init(ls_grid *grid, uint32_t cell_bits, uint32_t coarse_bits, const uint32_t *sizes,
+// The grid starts from all zeros. `kinds` are those of the carried columns.
+void ls_grid_init(ls_grid *grid, uint32_t cell_bits, uint32_t coarse_bits, const ls_kind *kinds,
                   uint32_t carried_count);
 void ls_grid_free(ls_grid *grid);
 

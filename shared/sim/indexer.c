@@ -32,7 +32,8 @@ static bool is_coordinate(const ls_column *column) {
 
 bool ls_indexer_init(ls_scheduled *system, ls_types *types, ls_error *error) {
     ls_indexer *indexer = system->indexer = LS_NEW(ls_indexer);
-    uint32_t places = 0, carried = 0, sizes[LS_MAX_TERMS];
+    uint32_t places = 0, carried = 0;
+    ls_kind kinds[LS_MAX_TERMS];
     int64_t cell = 0, coarse = 0, period = 0;
     for (uint32_t i = 0; i < system->system->term_count; i++) {
         const ls_term *term = &system->system->terms[i];
@@ -51,7 +52,7 @@ bool ls_indexer_init(ls_scheduled *system, ls_types *types, ls_error *error) {
             find_field(system, types, term, term->first, &indexer->fields[2 + carried]);
         if (!column || !names_a_scalar(term))
             return REFUSE("it can carry only a single scalar field of `%s`", term->type->name);
-        sizes[carried++] = column->native_size;
+        kinds[carried++] = column->member->kind;
     }
     if (places != 1)
         return REFUSE("an index needs one `place` term");
@@ -66,7 +67,7 @@ bool ls_indexer_init(ls_scheduled *system, ls_types *types, ls_error *error) {
         return REFUSE("its `sort_rows` must be a number of ticks");
     indexer->sort_period = (uint32_t)period;
     system->exclusive = period != 0;
-    ls_grid_init(&indexer->grid, cell_bits, (uint32_t)coarse, sizes, carried);
+    ls_grid_init(&indexer->grid, cell_bits, (uint32_t)coarse, kinds, carried);
     return true;
 }
 

@@ -38,6 +38,7 @@
 // from its defaults), `const Name *self`, `const Name *other` and `ls_offset offset`, and no `cx`.
 // Places and offsets are in the index's coarse units. The radius is at most the cell size, and a
 // cell is at most 8,192 coarse units. Systems read the result with (swept, Result, name).
+// Carried fields under 32 bits are `int` here. Give Result 32-bit fields too, for full vectors.
 // A sweep runs in its index's group, and no playback point may lie between index and reader.
 #define LS_SWEEP(name, Name, Result, radius) LS_PP_SWEEP(name, Name, Result, radius)
 // clang-format on

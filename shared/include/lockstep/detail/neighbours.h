@@ -120,15 +120,19 @@ LS_INLINE bool ls_within(int32_t a, int32_t b, int32_t radius) {
 // clang-format off
 #define LS_PP_CARRIED_CARRY(...) __VA_ARGS__
 #define LS_PP_CARRIED_NONE(...)
-#define LS_PP_S_CARRY_MEMBER(i, pass, T, f, m) LS_PP_CARRIED_##pass(T##_##f##_field f;)
-#define LS_PP_S_CARRY_POINTER(i, pass, T, f, m) LS_PP_CARRIED_##pass(const T##_##f##_field *f;)
-#define LS_PP_S_CARRY_BIND(i, pass, T, f, m) LS_PP_CARRIED_##pass(bound.f = (const T##_##f##_field *)*column++;)
+// An index holds small integers as 32-bit ones: a narrower type would halve a sweep's vectors.
+#define LS_PP_WIDE(T, f) __typeof__(+(T##_##f##_field)0)
+#define LS_PP_S_CARRY_MEMBER(i, pass, T, f, m) LS_PP_CARRIED_##pass(LS_PP_WIDE(T, f) f;)
+#define LS_PP_S_CARRY_POINTER(i, pass, T, f, m) LS_PP_CARRIED_##pass(const LS_PP_WIDE(T, f) *f;)
+#define LS_PP_S_CARRY_BIND(i, pass, T, f, m) LS_PP_CARRIED_##pass(bound.f = (const LS_PP_WIDE(T, f) *)*column++;)
 #define LS_PP_S_CARRY_LOAD(i, pass, T, f, m) LS_PP_CARRIED_##pass(entry->f = columns->f[slot];)
+#define LS_PP_S_HIT_MEMBER(i, pass, T, f, m) LS_PP_CARRIED_##pass(T##_##f##_field f;)
+#define LS_PP_S_HIT_LOAD(i, pass, T, f, m) LS_PP_CARRIED_##pass(entry->f = (T##_##f##_field)columns->f[slot];)
 
 #define LS_PP_INDEX(Name, ...) \
     typedef struct Name { int32_t x, y; LS_PP_TERMS(CARRY_MEMBER, __VA_ARGS__) } Name; \
     typedef struct Name##_hit { \
-        ls_entity entity; uint64_t distance_squared; int32_t x, y; LS_PP_TERMS(CARRY_MEMBER, __VA_ARGS__) \
+        ls_entity entity; uint64_t distance_squared; int32_t x, y; LS_PP_TERMS(HIT_MEMBER, __VA_ARGS__) \
     } Name##_hit; \
     typedef struct Name##_columns { const int32_t *x, *y; LS_PP_TERMS(CARRY_POINTER, __VA_ARGS__) } Name##_columns; \
     LS_INLINE Name##_columns Name##_bind(const ls_index *index) { \
@@ -142,7 +146,7 @@ LS_INLINE bool ls_within(int32_t a, int32_t b, int32_t radius) {
         const Name##_columns bound = Name##_bind(search->index), *columns LS_UNUSED = &bound; \
         const size_t slot = search->slot - 1; \
         entry->entity = search->index->entities[search->index->members[slot]]; \
-        LS_PP_TERMS(CARRY_LOAD, __VA_ARGS__) return true; } \
+        LS_PP_TERMS(HIT_LOAD, __VA_ARGS__) return true; } \
     LS_PP_NEAREST(Name) LS_PP_TERM_LIST(Name, __VA_ARGS__) \
     static const ls_system LS_PP_SYSTEM(Name) LS_UNUSED = { \
         #Name, LS_FORM_INDEX, LS_PP_COUNT(__VA_ARGS__), Name##_terms, {NULL, NULL, NULL}, NULL}
