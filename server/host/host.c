@@ -13,7 +13,8 @@
 
 #define ROUND_MS 100
 // Past this the loop is far behind the rooms, and their datagrams are dropped.
-#define MAX_OUTBOX_BYTES (64 << 20)
+#define MAX_OUTBOX_BYTES (8 << 20)
+#define LETTERS_BETWEEN_READS 512
 // On SIGINT, how long clients have to take the last view and the result.
 #define CLOSING_NS (2 * LS_NS_PER_S)
 #define PARTING_NS LS_NS_PER_S
@@ -91,13 +92,23 @@ static void deliver(ls_host *host, const ls_letter *letter) {
     }
 }
 
+static void receive(ls_host *host) {
+    for (ls_transport_event event; ls_transport_next(host->udp, &event);)
+        ls_visitors_handle(host, host->udp, &event);
+}
+
 static void deliver_outbox(ls_host *host) {
     pthread_mutex_lock(&host->outbox_lock);
     ls_buffer_swap(&host->outbox, &host->delivering);
     pthread_mutex_unlock(&host->outbox_lock);
     ls_reader letters = ls_reader_of(host->delivering.data, host->delivering.size);
-    for (ls_letter letter; ls_letter_read(&letters, &letter);)
+    uint32_t count = 0;
+    for (ls_letter letter; ls_letter_read(&letters, &letter);) {
         deliver(host, &letter);
+        // Unread acknowledgements make the next updates larger, and an overload feed itself.
+        if (++count % LETTERS_BETWEEN_READS == 0)
+            receive(host);
+    }
     host->delivering.size = 0;
 }
 
@@ -135,8 +146,7 @@ static void plan_next_pump(ls_host *host) {
 
 static void pump(ls_host *host) {
     deliver_outbox(host);
-    for (ls_transport_event event; ls_transport_next(host->udp, &event);)
-        ls_visitors_handle(host, host->udp, &event);
+    receive(host);
     ls_transport_flush(host->udp);
     ls_visitors_measure_queues(host);
     plan_next_pump(host);

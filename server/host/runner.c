@@ -7,13 +7,17 @@
 
 // Waking a second thread costs more than this much delay is worth.
 #define PATIENCE_NS (2 * LS_NS_PER_MS)
+// On a busy machine any one run can look slow, and more threads then make it worse. So a task is
+// known to be slow only after several, and another gets this long, and longer with each thread.
+#define SLOW_RUNS 2
+#define DOUBT_NS (10 * LS_NS_PER_MS)
 
 typedef struct lane {
     ls_runner *runner;
     pthread_t thread;
     pthread_cond_t alarm;
-    uint64_t wakes_ns; // While it waits.
-    uint64_t busy_since_ns;
+    uint64_t wakes_ns;     // While it waits.
+    uint64_t slow_from_ns; // While it is busy: when its task counts as slow.
     bool busy;
 } lane;
 
@@ -73,7 +77,7 @@ static uint64_t start_time(const ls_runner *runner, uint32_t index) {
         return LS_TASK_IDLE;
     // With every core in use, another thread helps only against a task that is slow.
     if (index >= runner->cores && before->busy)
-        due_ns = ls_max_u64(due_ns, before->busy_since_ns);
+        due_ns = ls_max_u64(due_ns, before->slow_from_ns);
     return due_ns + PATIENCE_NS;
 }
 
@@ -109,10 +113,13 @@ static void run_first(ls_runner *runner, lane *self, uint64_t now_ns) {
     ls_task *task = dequeue(runner);
     task->running = self->busy = true;
     task->due_ns = LS_TASK_IDLE;
-    self->busy_since_ns = now_ns;
+    uint32_t spares = (uint32_t)(self - runner->lanes) + 2;
+    spares -= ls_min_u32(spares, runner->cores);
+    self->slow_from_ns = now_ns + (task->slow_runs >= SLOW_RUNS ? 0 : spares * DOUBT_NS);
     rouse(runner);
     pthread_mutex_unlock(&runner->lock);
     uint64_t next_ns = task->run(task);
+    uint64_t ended_ns = ls_now_ns();
     pthread_mutex_lock(&runner->lock);
     task->running = false;
     if (next_ns == LS_TASK_DONE) {
@@ -121,8 +128,13 @@ static void run_first(ls_runner *runner, lane *self, uint64_t now_ns) {
         task->done(task);
         pthread_mutex_lock(&runner->lock);
     } else {
+        // A slow room also has quick runs, for its messages, between its ticks.
+        if (ended_ns - now_ns > PATIENCE_NS)
+            task->slow_runs = ls_min_u32(task->slow_runs + 1, 2 * SLOW_RUNS);
+        else if (task->slow_runs)
+            task->slow_runs--;
         // A task that has fallen behind goes after those that came due while it ran.
-        task->due_ns = ls_max_u64(ls_min_u64(task->due_ns, next_ns), ls_now_ns());
+        task->due_ns = ls_max_u64(ls_min_u64(task->due_ns, next_ns), ended_ns);
         if (task->due_ns != LS_TASK_IDLE)
             enqueue(runner, task);
     }

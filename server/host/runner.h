@@ -19,7 +19,8 @@ struct ls_task {
     // Called after LS_TASK_DONE, when the runner has let go of the task. Waking it does nothing.
     void (*done)(ls_task *task);
     uint64_t due_ns;
-    uint32_t place; // In the queue.
+    uint32_t place;     // In the queue.
+    uint32_t slow_runs; // Of late, less the quick ones.
     bool queued, running, finished;
 };
 
