@@ -40,6 +40,7 @@ static void take_group(ls_store *store, const ls_targets *targets, uint32_t firs
         taken->rows[count] = locations[slot].row;
         locations[slot] = (ls_location){to.table, to.row + count};
     }
+    LS_ASSERT(count > 0);
     uint32_t strays = 0;
     for (uint32_t i = 0; i < count; i++)
         strays |= taken->rows[i] - taken->rows[0] - i;

@@ -170,7 +170,7 @@ bool ls_filter_next_visit(const ls_filter *filter, ls_table *table, uint32_t *ne
 
 ls_column_range ls_visit_columns(const ls_filter *filter, const ls_visit *visit,
                                  const ls_row_term *term) {
-    bool visited = is_visited(filter, term);
+    bool visited = visit->implementer && is_visited(filter, term);
     const ls_part *part =
         ls_table_part(visit->table, visited ? visit->implementer->layout->id : term->type);
     if (!part)

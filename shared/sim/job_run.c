@@ -79,7 +79,7 @@ ls_job_chunk ls_job_run_chunk(ls_job_run *run, uint32_t index) {
 }
 
 static void execute(const ls_job_state *state, ls_job_chunk *work, void *scratch) {
-    if (state->result)
+    if (work->chunk.results)
         memset(work->chunk.results, 0, (size_t)work->chunk.count * state->result->native_size);
     work->chunk.scratch = state->job->scratch_bytes ? scratch : NULL;
     state->job->execute(&work->chunk);

@@ -38,7 +38,7 @@ static void write_command(ls_world *world, ls_point point, const ls_run *run, co
     }
     record.entity = *(const ls_entity *)entry;
     renumber(&spawned_before, &record.entity);
-    record.value_count = ls_command_has_value(run->kind);
+    record.value_count = run->layout && ls_command_has_value(run->kind);
     record.type = run->layout && !record.value_count ? run->layout->id : LS_NO_TYPE;
     ls_pending_write(&world->pending, &record);
     if (record.value_count)

@@ -31,8 +31,9 @@ static const contender ALL[CONTENDERS] = {
 static pid_t start_spinning_process(void) {
     pid_t child = fork();
     LS_ASSERT(child >= 0);
-    for (alarm(child ? 0 : 10); !child;)
-        (void)ls_now_ns();
+    if (!child)
+        for (alarm(10);;)
+            (void)ls_now_ns();
     return child;
 }
 

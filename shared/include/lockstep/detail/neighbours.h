@@ -193,7 +193,7 @@ LS_INLINE bool ls_within(int32_t a, int32_t b, int32_t radius) {
         const size_t first = tile->first; const uint32_t count = tile->count; \
         const Result initial = *(const Result *)work->initial; \
         const int32_t first_x = entries->x[first], first_y = entries->y[first]; \
-        Result##_lanes sums; ls_lanes own; own.first = first; own.radius = work->radius; \
+        Result##_lanes sums = LS_PP_ZERO; ls_lanes own; own.first = first; own.radius = work->radius; \
         LS_PP_LANE_LOOP for (uint32_t lane = 0; lane < lanes; lane++) { \
             const int32_t x = entries->x[first + lane], y = entries->y[first + lane]; \
             own.xs[lane] = lane < count ? x : first_x; own.ys[lane] = lane < count ? y : first_y; \
