@@ -3,6 +3,7 @@
 
 int main(int argc, char **argv) {
     static const ls_subcommand commands[] = {
+        {"play", "Play or spectate in the terminal", ls_command_play},
         {"bots", "Join as many players who send random inputs", ls_command_bots},
         {"watch", "Join, and print what this client sees after each update", ls_command_watch},
         {0}};

@@ -1,0 +1,170 @@
+#include "terminal/scene.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#define DEFAULT_COLOUR 0xd0d0d0
+#define LEAST_EXTENT 8.0
+
+uint32_t ls_team_colour(int team) {
+    static const uint32_t colours[] = {0x38bdf8, 0xf87171, 0x4ade80, 0xfacc15,
+                                       0xc084fc, 0xfb923c, 0x2dd4bf, 0xf472b6};
+    return colours[(unsigned)team % LS_COUNT_OF(colours)];
+}
+
+// For numbers from the server, which may be anything.
+static int bounded(double number, int most) {
+    return number >= most ? most : number > 0 ? (int)number : 0;
+}
+
+static void take_number(ls_sprite *sprite, const ls_cue *cue, double number, uint32_t *own_colour) {
+    if (cue->field.is_owner)
+        sprite->owner = bounded(number, UINT8_MAX);
+    if (cue->role == LS_CUE_X)
+        sprite->at.x = number;
+    else if (cue->role == LS_CUE_Y)
+        sprite->at.y = number;
+    else if (cue->role == LS_CUE_HEADING)
+        sprite->heading = number;
+    else if (cue->role == LS_CUE_HEALTH)
+        sprite->health = number;
+    else if (cue->role == LS_CUE_TEAM)
+        sprite->team = bounded(number, INT32_MAX);
+    else if (cue->role == LS_CUE_COLOUR)
+        *own_colour = (uint32_t)bounded(number, 0xffffff);
+    else if (cue->role == LS_CUE_SCORE && sprite->score_count < LS_MAX_SCORES)
+        sprite->scores[sprite->score_count++] = number;
+}
+
+static void take_cue(ls_sprite *sprite, const ls_cue *cue, const void *value,
+                     uint32_t *own_colour) {
+    double number = 0;
+    if (cue->role == LS_CUE_LABEL)
+        (void)snprintf(sprite->label, sizeof sprite->label, "%.*s", (int)cue->field.capacity,
+                       (const char *)value + cue->field.offset);
+    else if (cue->role != LS_CUE_OTHER || cue->field.is_owner)
+        take_number(sprite, cue, number = ls_cue_number(cue, value), own_colour);
+    bool is_position = cue->role == LS_CUE_X || cue->role == LS_CUE_Y;
+    int look = cue->role == LS_CUE_LOOK ? bounded(number, LS_MAX_LOOKS - 1) : 0;
+    sprite->placed |= is_position;
+    // A position's hint counts least.
+    if (cue->glyphs[look] && !(is_position && sprite->glyph))
+        sprite->glyph = cue->glyphs[look];
+    if (cue->colours[look] != LS_NO_COLOUR && !(is_position && sprite->colour != LS_NO_COLOUR))
+        sprite->colour = cue->colours[look];
+}
+
+static char turned_glyph(char glyph, double heading) {
+    double turns = heading - floor(heading);
+    if (glyph == LS_GLYPH_SHIP)
+        return ">v<^>"[bounded(turns * 4 + 0.5, 4)];
+    if (glyph == LS_GLYPH_BOLT)
+        return "-\\|/-\\|/-"[bounded(turns * 8 + 0.5, 8)];
+    return glyph ? glyph : 'o';
+}
+
+static ls_sprite sprite_of(ls_client *client, const ls_cues *cues, ls_entity entity) {
+    ls_sprite sprite = {entity, .health = NAN, .colour = LS_NO_COLOUR, .owner = -1, .team = -1};
+    uint32_t own_colour = LS_NO_COLOUR;
+    LS_FOR_EACH_GROUP(group, cues, LS_ROLE_COMPONENT) {
+        if (ls_client_get(client, entity, group->type, cues->value))
+            LS_FOR_EACH_CUE(cue, group) take_cue(&sprite, cue, cues->value, &own_colour);
+    }
+    if (own_colour != LS_NO_COLOUR)
+        sprite.colour = own_colour;
+    else if (sprite.team >= 0)
+        sprite.colour = ls_team_colour(sprite.team);
+    else if (sprite.colour == LS_NO_COLOUR)
+        sprite.colour = DEFAULT_COLOUR;
+    sprite.glyph = turned_glyph(sprite.glyph, sprite.heading);
+    sprite.placed &= isfinite(sprite.at.x) && isfinite(sprite.at.y);
+    return sprite;
+}
+
+static void read_bounds(ls_scene *scene, ls_client *client, const ls_cues *cues,
+                        const char *hints) {
+    const ls_cue *terrain = ls_cues_find(cues, LS_ROLE_SINGLETON, LS_CUE_TERRAIN);
+    const ls_cue *cell = ls_cues_find(cues, LS_ROLE_SINGLETON, LS_CUE_CELL_SIZE);
+    scene->cell_size = terrain ? ls_hint_number(terrain->field.hint, "cell", 0, 1) : 1;
+    if (cell && ls_client_singleton(client, cell->field.type, cues->value))
+        scene->cell_size = ls_cue_number(cell, cues->value);
+    if (terrain) {
+        double width = fmax(ls_hint_number(terrain->field.hint, "width", 0, 1), 1);
+        scene->least = (ls_spot){0, 0};
+        scene->most = (ls_spot){width * scene->cell_size,
+                                ceil(terrain->field.capacity / width) * scene->cell_size};
+    } else if (ls_hint_has(hints, "bounds")) {
+        scene->least =
+            (ls_spot){ls_hint_number(hints, "bounds", 0, 0), ls_hint_number(hints, "bounds", 1, 0)};
+        scene->most =
+            (ls_spot){ls_hint_number(hints, "bounds", 2, 0), ls_hint_number(hints, "bounds", 3, 0)};
+    } else {
+        return;
+    }
+    scene->has_extent = scene->has_bounds = true;
+}
+
+// It only grows, so that the picture does not shake.
+static void extend(ls_scene *scene, ls_spot spot) {
+    if (!scene->has_extent)
+        scene->least = scene->most = spot;
+    scene->has_extent = true;
+    scene->least = (ls_spot){fmin(scene->least.x, spot.x), fmin(scene->least.y, spot.y)};
+    scene->most = (ls_spot){fmax(scene->most.x, spot.x), fmax(scene->most.y, spot.y)};
+}
+
+static void aim_camera(ls_scene *scene, const char *hints) {
+    double view = ls_hint_number(hints, "view", 0, 0), grid = ls_hint_number(hints, "grid", 0, 0);
+    double across = fmax(scene->columns / 2.0 - 1, 1), down = fmax(scene->rows - 1, 1);
+    double units = fmax(fmax(scene->most.x - scene->least.x, LEAST_EXTENT) / across,
+                        fmax(scene->most.y - scene->least.y, LEAST_EXTENT) / down);
+    // Characters are far coarser than pixels, so a grid's cells are kept apart.
+    if (view > 0)
+        units = fmin(view / fmin(across, down), grid > 0 ? grid : INFINITY);
+    scene->units_a_row = units / scene->zoom;
+    if (scene->panned)
+        return;
+    if (scene->avatar && ls_hint_has(hints, "follow"))
+        scene->centre = scene->avatar->at;
+    else if (view <= 0 || scene->has_bounds)
+        scene->centre =
+            (ls_spot){(scene->least.x + scene->most.x) / 2, (scene->least.y + scene->most.y) / 2};
+}
+
+void ls_scene_update(ls_scene *scene, ls_client *client, const ls_cues *cues) {
+    ls_client_status status = ls_client_get_status(client);
+    const ls_entity *entities = ls_client_entities(client, &scene->count);
+    LS_RESERVE(scene->sprites, scene->capacity, scene->count);
+    read_bounds(scene, client, cues, status.hints);
+    scene->avatar = NULL;
+    for (uint32_t i = 0; i < scene->count; i++) {
+        ls_sprite *sprite = &scene->sprites[i];
+        *sprite = sprite_of(client, cues, entities[i]);
+        if (sprite->placed && !scene->has_bounds)
+            extend(scene, sprite->at);
+        if (sprite->placed && status.player >= 0 && sprite->owner == status.player &&
+            (!scene->avatar || sprite->score_count > scene->avatar->score_count))
+            scene->avatar = sprite;
+    }
+    aim_camera(scene, status.hints);
+}
+
+void ls_scene_free(ls_scene *scene) { free(scene->sprites); }
+
+ls_tile_place ls_scene_place(const ls_scene *scene, ls_spot spot) {
+    const ls_tile_place middle = {scene->columns / 2, scene->rows / 2};
+    double column = round((spot.x - scene->centre.x) * 2 / scene->units_a_row) + middle.column;
+    double row = round((spot.y - scene->centre.y) / scene->units_a_row) + middle.row;
+    if (column >= 0 && column < scene->columns && row >= 0 && row < scene->rows)
+        return (ls_tile_place){(int)column, (int)row};
+    return (ls_tile_place){-1, -1};
+}
+
+ls_spot ls_scene_spot(const ls_scene *scene, ls_tile_place place) {
+    int right = place.column - scene->columns / 2, down = place.row - scene->rows / 2;
+    return (ls_spot){scene->centre.x + right * scene->units_a_row / 2,
+                     scene->centre.y + down * scene->units_a_row};
+}

@@ -1,0 +1,4 @@
+if(LOCKSTEP_TERMINAL)
+  lockstep_add_game(graffiti graffiti.c)
+  lockstep_python_test(terminal)
+endif()
