@@ -1,0 +1,194 @@
+// What the state codec costs in CPU time and bytes, with senders wired straight to mirrors.
+// `bench_codec N` runs only the Nth case.
+#include "base/memory.h"
+#include "base/reader.h"
+#include "games/bundled.h"
+#include "replay/bots.h"
+#include "sim/inspect.h"
+#include "stream/mirror.h"
+#include "stream/sender.h"
+
+#include <stdio.h>
+#include <time.h>
+
+enum { MAX_CLIENTS = 8, MAX_DELAY = 8, WARM_TICKS = 40 };
+
+typedef struct bench_case {
+    const char *game, *settings;
+    uint32_t rooms, clients, ticks;
+    uint32_t delay; // Ticks that an ack takes beyond the next. A client's is this or less.
+    uint32_t budget_bytes;
+} bench_case;
+
+typedef struct wired_client {
+    ls_sender *sender;
+    ls_mirror *mirror;
+    ls_buffer datagrams, acks[MAX_DELAY + 1];
+} wired_client;
+
+typedef struct wired_room {
+    ls_world *world;
+    ls_inputs *inputs;
+    ls_bots *bots;
+    ls_stream *stream;
+    wired_client clients[MAX_CLIENTS];
+} wired_room;
+
+typedef struct totals {
+    uint64_t step_ns, capture_ns, send_ns, apply_ns, bytes, seen;
+} totals;
+
+static void require(bool succeeded, const char *otherwise) {
+    if (!succeeded) {
+        (void)fprintf(stderr, "bench_codec: %s\n", otherwise);
+        exit(EXIT_FAILURE);
+    }
+}
+
+// The thread's CPU time since the last call.
+static uint64_t lap_ns(uint64_t *last_ns) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    uint64_t before_ns = *last_ns;
+    *last_ns = (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+    return *last_ns - before_ns;
+}
+
+static void open_room(wired_room *room, const ls_game *game, const bench_case *test,
+                      uint64_t seed) {
+    ls_error error;
+    ls_world_options options = ls_world_defaults();
+    options.seed = seed;
+    options.settings_json = test->settings;
+    require(room->world = ls_world_create(game, &options, &error), error.message);
+    const ls_schema *schema = ls_world_schema(room->world);
+    room->inputs = ls_inputs_create(schema);
+    room->bots = ls_bots_create(schema, test->clients, seed);
+    room->stream = ls_stream_create(schema);
+    for (uint32_t c = 0; c < test->clients; c++)
+        room->clients[c] = (wired_client){.sender = ls_sender_create(room->stream),
+                                          .mirror = ls_mirror_create(schema, NULL, NULL)};
+}
+
+static void close_room(wired_room *room) {
+    for (wired_client *client = room->clients; client < room->clients + MAX_CLIENTS; client++) {
+        ls_sender_destroy(client->sender);
+        ls_mirror_destroy(client->mirror);
+        ls_buffer_free(&client->datagrams);
+        for (size_t i = 0; i < LS_COUNT_OF(client->acks); i++)
+            ls_buffer_free(&client->acks[i]);
+    }
+    ls_stream_destroy(room->stream);
+    ls_bots_destroy(room->bots);
+    ls_inputs_destroy(room->inputs);
+    ls_world_destroy(room->world);
+}
+
+static void keep(void *data, ls_bytes datagram) {
+    ls_write_blob(data, datagram.data, datagram.size);
+}
+
+static ls_buffer *ack_for(wired_room *room, const bench_case *test, uint32_t client,
+                          uint32_t tick) {
+    return &room->clients[client].acks[tick % (test->delay - client % (test->delay + 1) + 1)];
+}
+
+static void serve(wired_room *room, const bench_case *test, uint32_t tick, totals *sum) {
+    uint64_t clock_ns = 0;
+    ls_error error;
+    ls_inputs_clear(room->inputs);
+    ls_bots_fill(room->bots, room->world, room->inputs);
+    lap_ns(&clock_ns);
+    require(ls_world_step(room->world, room->inputs, &error), error.message);
+    ls_world_hash(room->world);
+    sum->step_ns += lap_ns(&clock_ns);
+    ls_views *views = ls_stream_capture(room->stream, ls_world_frame(room->world));
+    sum->capture_ns += lap_ns(&clock_ns);
+    for (uint32_t c = 0; c < test->clients; c++) {
+        wired_client *client = &room->clients[c];
+        const ls_buffer *ack = ack_for(room, test, c, tick);
+        if (ack->size)
+            require(ls_sender_acknowledge(client->sender, ls_buffer_bytes(ack), &error),
+                    error.message);
+        client->datagrams.size = 0;
+        ls_sender_update(
+            client->sender, views,
+            &(ls_send_options){c, 1320, 0, test->budget_bytes, keep, &client->datagrams});
+    }
+    ls_views_release(views);
+    sum->send_ns += lap_ns(&clock_ns);
+}
+
+static void receive(wired_room *room, const bench_case *test, uint32_t tick, totals *sum) {
+    uint64_t clock_ns = 0;
+    lap_ns(&clock_ns);
+    for (uint32_t c = 0; c < test->clients; c++) {
+        wired_client *client = &room->clients[c];
+        ls_reader reader = ls_reader_of(client->datagrams.data, client->datagrams.size);
+        while (ls_reader_left(&reader)) {
+            ls_bytes datagram = ls_read_blob(&reader, SIZE_MAX);
+            require(ls_mirror_apply(client->mirror, datagram) == LS_MIRROR_APPLIED,
+                    "a datagram did not apply");
+            sum->bytes += datagram.size;
+        }
+        require(test->budget_bytes < UINT32_MAX || ls_mirror_exact(client->mirror),
+                "a mirror is not exact");
+        sum->seen += ls_mirror_entity_count(client->mirror);
+        ls_buffer *ack = ack_for(room, test, c, tick);
+        ack->size = 0;
+        ls_mirror_write_ack(client->mirror, ack);
+    }
+    sum->apply_ns += lap_ns(&clock_ns);
+}
+
+static void run(const ls_game *game, const bench_case *test) {
+    wired_room *rooms = ls_allocate(test->rooms, sizeof *rooms);
+    for (uint32_t r = 0; r < test->rooms; r++)
+        open_room(&rooms[r], game, test, r + 1);
+    totals sum = {0};
+    for (uint32_t tick = 0; tick < WARM_TICKS + test->ticks; tick++) {
+        if (tick == WARM_TICKS)
+            sum = (totals){0};
+        for (uint32_t r = 0; r < test->rooms; r++)
+            serve(&rooms[r], test, tick, &sum);
+        for (uint32_t r = 0; r < test->rooms; r++)
+            receive(&rooms[r], test, tick, &sum);
+    }
+    double ticks = (double)test->ticks * test->rooms, updates = ticks * test->clients;
+    printf("%-7s %-18s %5u %7u %5u %7.0f %7.0f %9.1f %9.1f %8.1f %8.1f %7.2f\n", test->game,
+           test->settings, test->rooms, test->clients, test->delay, (double)sum.seen / updates,
+           (double)sum.bytes / updates, (double)sum.step_ns / ticks / 1e3,
+           (double)sum.capture_ns / ticks / 1e3, (double)sum.send_ns / updates / 1e3,
+           (double)sum.apply_ns / updates / 1e3,
+           (double)(sum.capture_ns + sum.send_ns) / (double)sum.step_ns);
+    (void)fflush(stdout);
+    for (uint32_t r = 0; r < test->rooms; r++)
+        close_room(&rooms[r]);
+    free(rooms);
+}
+
+int main(int count, char **arguments) {
+    const bench_case cases[] = {
+        {"arena", "{}", 125, 8, 200, 0, UINT32_MAX},
+        {"arena", "{}", 125, 8, 100, 3, UINT32_MAX},
+        {"crowd", "{\"units\":2000}", 1, 1, 300, 0, UINT32_MAX},
+        {"crowd", "{\"units\":2000}", 1, 1, 300, 3, UINT32_MAX},
+        {"crowd", "{\"units\":20000}", 1, 1, 100, 0, UINT32_MAX},
+        {"armies", "{\"units\":20000}", 1, 2, 300, 1, UINT32_MAX},
+        {"armies", "{\"units\":1000000}", 1, 2, 20, 1, 8333},
+    };
+    ls_error error;
+    ls_module *crowd = ls_module_open(TEST_GAMES "/crowd.so", &error);
+    require(crowd, error.message);
+    printf("Times are CPU us: step and capture for a room's tick, send and apply for an update.\n"
+           "%-26s %5s %7s %5s %7s %7s %9s %9s %8s %8s %7s\n",
+           "", "rooms", "clients", "delay", "in view", "bytes", "step", "capture", "send", "apply",
+           "x step");
+    for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
+        const ls_game *bundled = ls_bundled_game(cases[i].game);
+        if (count < 2 || strtoul(arguments[1], NULL, 10) == i + 1)
+            run(bundled ? bundled : ls_module_game(crowd), &cases[i]);
+    }
+    ls_module_close(crowd);
+    return EXIT_SUCCESS;
+}
