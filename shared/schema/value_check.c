@@ -1,4 +1,5 @@
 // Whether untrusted packed bytes are canonical, and within their ranges.
+#include "base/nans.h"
 #include "base/text.h"
 #include "schema/json.h"
 #include "schema/values.h"
@@ -71,16 +72,9 @@ static bool is_surely_valid(const ls_member *member, const uint8_t *packed, size
             bits |= packed[i];
         return bits <= 1;
     }
-    if (member->kind == LS_KIND_F32) {
-        uint32_t signs = 0;
-        for (size_t i = 0; i < count; i++)
-            signs |= 0x7f800000u - ((uint32_t)ls_load_le(packed + i * 4, 4) & INT32_MAX);
-        return !(signs >> 31);
-    }
+    if (ls_kind_is_float(member->kind))
+        return LS_LITTLE_ENDIAN && !ls_holds_nan(packed, member->element_size, count);
     uint64_t signs = 0;
-    if (member->kind == LS_KIND_F64)
-        for (size_t i = 0; i < count; i++)
-            signs |= UINT64_C(0x7ff0000000000000) - (ls_load_le(packed + i * 8, 8) & INT64_MAX);
     if (member->kind == LS_KIND_ENTITY)
         for (size_t i = 0; i < count; i++)
             signs |= ls_load_le(packed + i * 8, 8);

@@ -2,6 +2,7 @@
 // other through nested structs. A member's `content` lets plain runs skip both.
 #include "schema/values.h"
 
+#include "base/nans.h"
 #include "base/text.h"
 
 enum { NOT_PLAIN = LS_HAS_FLOATS | LS_HAS_LOOSE_BYTES | LS_NEEDS_PACKING };
@@ -26,26 +27,6 @@ static bool has_plain_elements(const ls_member *member, uint32_t concerns) {
     return LS_LITTLE_ENDIAN || member->element_size == 1;
 }
 
-// The scans below have no early exit, so that they vectorise.
-static bool holds_nan(ls_kind kind, const uint8_t *native, size_t count) {
-    uint32_t found = 0;
-    if (kind == LS_KIND_F32) {
-        for (size_t i = 0; i < count; i++) {
-            int32_t bits;
-            memcpy(&bits, native + i * 4, 4);
-            found |= (bits & INT32_MAX) > 0x7f800000;
-        }
-        return found;
-    }
-    uint64_t beyond_infinity = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits;
-        memcpy(&bits, native + i * 8, 8);
-        beyond_infinity |= UINT64_C(0x7ff0000000000000) - (bits & INT64_MAX);
-    }
-    return beyond_infinity >> 63;
-}
-
 static void pack_elements(const ls_member *member, const uint8_t *native, uint8_t *packed,
                           size_t count) {
     ls_kind kind = member->kind;
@@ -53,7 +34,7 @@ static void pack_elements(const ls_member *member, const uint8_t *native, uint8_
         for (size_t i = 0; i < count; i++)
             packed[i] = native[i] != 0;
     } else if (has_plain_elements(member, NOT_PLAIN) &&
-               !(ls_kind_is_float(kind) && holds_nan(kind, native, count))) {
+               !(ls_kind_is_float(kind) && ls_holds_nan(native, ls_kind_size(kind), count))) {
         memcpy(packed, native, count * member->element_size);
     } else if (member->nested) {
         for (size_t i = 0; i < count; i++)
@@ -230,7 +211,7 @@ static void walk_rows(const walk *how, const ls_member *member, uint8_t *native,
 }
 
 static void unify_run(const walk *how LS_UNUSED, ls_kind kind, uint8_t *native, size_t count) {
-    if (LS_LIKELY(!holds_nan(kind, native, count)))
+    if (LS_LIKELY(!ls_holds_nan(native, ls_kind_size(kind), count)))
         return;
     for (; count--; native += ls_kind_size(kind)) {
         int64_t bits = ls_scalar_load_native(kind, native);

@@ -2,7 +2,7 @@
 
 import unittest
 
-from faults import BUNDLED, SABOTAGE, confessions, place, seeds
+from faults import BUNDLED, MATCH, SABOTAGE, confessions, place, striking_faults
 from harness import Case, module
 
 
@@ -105,19 +105,13 @@ class CheckTest(Case):
 
     def test_locates_faults_put_into_the_bundled_games(self):
         for name, flags in BUNDLED.items():
-            located = 0
-            for seed in seeds(6):
-                env = {"SABOTAGE_GAME": name, "SABOTAGE_SEED": seed, "SABOTAGE_IF_POISONED": 1}
-                checked = self.lockstep("check", *SABOTAGE, *flags, "--ticks", 35, "--json",
-                                        "--allow-import", "getenv", env=env, status=None)
-                struck = confessions(checked.stderr)
-                differences = [f for f in checked.last["findings"] if "poison-a5" in f["trials"]]
-                with self.subTest(game=name, seed=seed):
-                    self.assertEqual(len(differences), 1 if struck else 0)
-                    for finding in differences:
-                        self.assertIn(place(finding), struck)
-                        located += 1
-            self.assertGreater(located, 0, name)
+            for env in striking_faults(self, name, 3):
+                with self.subTest(**env):
+                    checked = self.lockstep("check", *SABOTAGE, *flags, *MATCH, "--json",
+                                            "--allow-import", "getenv",
+                                            env={**env, "SABOTAGE_IF_POISONED": 1}, status=1)
+                    (finding,) = checked.last["findings"]
+                    self.assertIn(place(finding), confessions(checked.stderr))
 
 
 if __name__ == "__main__":

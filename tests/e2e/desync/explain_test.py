@@ -4,7 +4,7 @@ import platform
 import unittest
 from pathlib import Path
 
-from faults import BUNDLED, SABOTAGE, confessions, place, seeds
+from faults import BUNDLED, MATCH, SABOTAGE, confessions, place, striking_faults
 from harness import Case, module
 
 DRIFT = ["--game", module("drift")]
@@ -77,20 +77,18 @@ class ExplainTest(Case):
 
     def test_locates_faults_put_into_the_bundled_games(self):
         for name, flags in BUNDLED.items():
-            sound = {"SABOTAGE_GAME": name}
-            self.record(["--game", name], *flags, ticks=36)
-            self.verify(SABOTAGE, sound, status=0)
-            located = set()
-            for seed in seeds(18):
-                with self.subTest(game=name, seed=seed):
-                    verified = self.verify(SABOTAGE, {**sound, "SABOTAGE_SEED": seed}, status=None)
-                    # A strike can miss: no row matched, or its effect did not last the tick.
-                    if verified.status == 0:
-                        continue
-                    found = place(self.explain([]))
-                    self.assertIn(found, confessions(verified.stderr))
-                    located.add(found)
-            self.assertGreaterEqual(len(located), len(seeds(18)) // 3, name)
+            self.lockstep("run", "--game", name, *flags, *MATCH, "--record", "match.lsrec",
+                          "--force")
+            self.verify(SABOTAGE, {"SABOTAGE_GAME": name}, status=0)
+            faults, located = striking_faults(self, name, 10), 0
+            for env in faults:
+                with self.subTest(**env):
+                    verified = self.verify(SABOTAGE, env, status=None)
+                    # A later system may overwrite the field, and then the tick is sound.
+                    if verified.status != 0:
+                        self.assertIn(place(self.explain([])), confessions(verified.stderr))
+                        located += 1
+            self.assertGreaterEqual(located, len(faults) // 2, name)
 
     def test_a_trace_costs_little_more_than_what_changed(self):
         self.record(DRIFT, "--set", "units=50000", ticks=3)

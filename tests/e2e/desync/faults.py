@@ -4,11 +4,20 @@ from harness import SANITIZER, module
 
 # Small enough to be quick, and for armies large enough to fill more than one batch.
 BUNDLED = {"arena": [], "armies": ["--set", "units=1500"], "life": []}
+MATCH = ["--ticks", 16, "--bots", 4]
 SABOTAGE = ["--game", module("sabotage")]
 
 
-def seeds(count):
-    return range(count // 3 if SANITIZER else count)
+def striking_faults(case, name, count):
+    """Environments for `count` faults. Seeds whose system has no rows that early are passed by."""
+    faults = []
+    for seed in range(200):
+        env = {"SABOTAGE_GAME": name, "SABOTAGE_SEED": seed}
+        if confessions(case.lockstep("run", *SABOTAGE, *BUNDLED[name], *MATCH, env=env).stderr):
+            faults.append(env)
+        if len(faults) == (count // 2 if SANITIZER else count):
+            return faults
+    raise AssertionError(f"too few faults strike {name}")
 
 
 def place(line):

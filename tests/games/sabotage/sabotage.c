@@ -115,7 +115,7 @@ __attribute__((constructor)) static void prepare(void) {
     if (!seed || !targets)
         return;
     plot.seed = strtoull(seed, NULL, 10);
-    plot.tick = 5 + pick(1, 30);
+    plot.tick = 4 + pick(1, 12);
     plot.only_if_poisoned = getenv("SABOTAGE_IF_POISONED") != NULL;
     plot.schema = ls_schema_create(game, NULL);
     wrap(game, pick(2, targets));
