@@ -234,3 +234,7 @@ const char *ls_client_player_name(const ls_client *client, ls_player player) {
     ls_seat *seat = &client->seats[player];
     return ls_session_seat(client->session, player, seat) && seat->occupied ? seat->name : NULL;
 }
+
+int ls_client_player_team(const ls_client *client, ls_player player) {
+    return ls_client_player_name(client, player) ? client->seats[player].team : -1;
+}

@@ -33,7 +33,7 @@ struct ls_world;
 typedef struct ls_client_callbacks {
     // The room let this client in, at first or after a reconnect. The schema is known from now on.
     void (*joined)(void *user, ls_client *client);
-    // The mirror has reached a newer tick.
+    // The mirror has reached another tick. After a loss it may come again, once that tick is exact.
     void (*updated)(void *user, ls_client *client, uint64_t tick);
     // The next three are for thin clients. One that simulates has the whole world.
     void (*entered)(void *user, ls_client *client, ls_entity entity);
@@ -141,6 +141,8 @@ LS_API ls_client_stats ls_client_get_stats(const ls_client *client);
 LS_API const char *ls_client_state_name(ls_client_state state);
 // NULL for an empty seat. The name is another user's text: valid UTF-8, and nothing more.
 LS_API const char *ls_client_player_name(const ls_client *client, ls_player player);
+// -1 for an empty seat.
+LS_API int ls_client_player_team(const ls_client *client, ls_player player);
 
 // ---- The schema, which arrives with the join and lasts as long as the client. Wherever a type is
 // asked for, pass one of these or the game's own LS_TYPE(T).

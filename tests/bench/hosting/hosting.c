@@ -1,11 +1,16 @@
 // 1,000 bots in 125 `arena` rooms at 30 Hz, with encryption and recording on: how many ticks are
 // on time, and the server's CPU against a bare ENet loop that moves the same datagrams.
 //
-//     bench_hosting [ROOMS [SECONDS]]
+// bench_hosting [ROOMS [SECONDS [WHOLE]]]
+//
+// WHOLE of each room's 8 are `lockstep-client bots`, which check every view, and the rest are those
+// of extras.h. It is 8 on a machine with four cores or more, and otherwise 1.
 #include "bare_enet.h"
 #include "base/error.h"
+#include "extras.h"
 #include "os/clock.h"
 #include "os/descriptors.h"
+#include "os/thread.h"
 #include <ftw.h>
 #include <netinet/in.h>
 #include <signal.h>
@@ -95,13 +100,26 @@ static reading take_reading(const child *server, const child *bots, uint16_t htt
                                 number_after(text, "received_bytes_total{transport=\"udp\"} ")}};
 }
 
-static void measure_server(unsigned rooms, unsigned seconds, reading *before, reading *after) {
+static pid_t spawn_extras(uint16_t port, unsigned count, unsigned rooms) {
+    pid_t pid = fork();
+    LS_ASSERT(pid >= 0);
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        play_extras(port, count, rooms);
+    }
+    return pid;
+}
+
+static void measure_server(unsigned rooms, unsigned whole, unsigned seconds, reading *before,
+                           reading *after) {
     char address[32], count[16], room_count[16];
     child server = spawn((const char *[]){SERVER, "serve", "--json", "--port=0", "--players=8",
                                           "--log-level=warning", NULL});
     uint16_t http_port = (uint16_t)await_number(&server, "\"http_port\":");
-    snprintf(address, sizeof address, "127.0.0.1:%.0f", await_number(&server, "\"port\":"));
-    snprintf(count, sizeof count, "%u", rooms * BOTS_A_ROOM);
+    uint16_t port = (uint16_t)await_number(&server, "\"port\":");
+    pid_t extras = spawn_extras(port, rooms * (BOTS_A_ROOM - whole), rooms);
+    snprintf(address, sizeof address, "127.0.0.1:%u", port);
+    snprintf(count, sizeof count, "%u", rooms * whole);
     snprintf(room_count, sizeof room_count, "%u", rooms);
     child bots = spawn((const char *[]){CLIENT, "bots", address, "--json", "--count", count,
                                         "--rooms", room_count, NULL});
@@ -114,6 +132,8 @@ static void measure_server(unsigned rooms, unsigned seconds, reading *before, re
     *before = take_reading(&server, &bots, http_port);
     ls_sleep_ns(seconds * LS_NS_PER_S);
     *after = take_reading(&server, &bots, http_port);
+    kill(extras, SIGKILL);
+    waitpid(extras, NULL, 0);
     // The bots end well only if each had a seat, kept it, and saw no wrong view.
     LS_ASSERT(after->players == rooms * BOTS_A_ROOM && stop(&bots) && stop(&server));
     fclose(bots.output);
@@ -133,11 +153,15 @@ static void print_load(const char *name, double cores, traffic moved) {
 int main(int argc, char **argv) {
     unsigned rooms = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 125;
     unsigned seconds = argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 10;
+    unsigned whole = argc > 3               ? (unsigned)strtoul(argv[3], NULL, 10)
+                     : ls_core_count() >= 4 ? BOTS_A_ROOM
+                                            : 1;
     char folder[] = "/tmp/lockstep-bench-XXXXXX";
-    LS_ASSERT(rooms && seconds && mkdtemp(folder) && chdir(folder) == 0);
+    LS_ASSERT(rooms > 1 && seconds && whole && whole <= BOTS_A_ROOM && mkdtemp(folder) &&
+              chdir(folder) == 0);
     ls_allow_descriptors((uint64_t)rooms * BOTS_A_ROOM + 64);
     reading before, after;
-    measure_server(rooms, seconds, &before, &after);
+    measure_server(rooms, whole, seconds, &before, &after);
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 
     double wall_s = after.time_s - before.time_s, ticks = after.ticks - before.ticks;
@@ -151,11 +175,11 @@ int main(int argc, char **argv) {
         bare_enet_load(rooms * BOTS_A_ROOM, TICK_RATE_HZ, ours, (seconds + 1) / 2, &bare);
     double cores = (after.cpu_s - before.cpu_s) / wall_s;
 
-    printf("%u bots in %u arena rooms of %.0f entities, for %u s\n", rooms * BOTS_A_ROOM, rooms,
-           after.entities / rooms, seconds);
+    printf("%u bots (%u whole) in %u arena rooms of %.0f entities, for %u s\n", rooms * BOTS_A_ROOM,
+           rooms * whole, rooms, after.entities / rooms, seconds);
     print_load("server", cores, ours);
     print_load("bare ENet", bare_cores, bare);
-    printf("  a room's tick takes %.0f us, at %.2f Hz; the bots took %.0f%% of a core\n",
+    printf("  a room's tick takes %.0f us, at %.2f Hz; the whole bots took %.0f%% of a core\n",
            (after.tick_s - before.tick_s) / ticks * 1e6, ticks / wall_s / rooms,
            100 * (after.bots_cpu_s - before.bots_cpu_s) / wall_s);
     printf("  ticks within a period of their time: %.3f%% (target 99.9%%)\n",

@@ -118,6 +118,8 @@ TEST(callbacks_follow_the_mirror_and_motion_is_interpolated) {
     poll_until(client, ship_of(client));
     assert_string_equal(ls_client_player_name(client, 0), "pilot");
     assert_null(ls_client_player_name(client, 1));
+    assert_int_equal(ls_client_player_team(client, 0), 0);
+    assert_int_equal(ls_client_player_team(client, 1), -1);
 
     // Flying right, the ship is drawn behind its newest place, and between the server's steps.
     assert_true(ls_client_hold(client, LS_VALUE(Pad, .move_x = 1, .fire = true), NULL));
