@@ -38,7 +38,7 @@ typedef struct match {
     uint64_t simulating_ns; // Steps and hashes alone.
     ls_durations durations; // With recording.
     ls_buffer result;
-    bool game_failed;
+    bool game_failed, warned;
 } match;
 
 // ---- Setting up.
@@ -134,6 +134,13 @@ static bool set_up(match *run, ls_error *error) {
     run_flags *flags = &run->flags;
     if (flags->inputs) {
         run->script = ls_script_open(flags->inputs, error);
+        const char *suffix = strrchr(flags->inputs, '.');
+        if (!run->script && error->status == LS_ERROR_INVALID && suffix &&
+            !strcmp(suffix, LS_RECORDING_SUFFIX))
+            return LS_FAIL(
+                error, LS_ERROR_INVALID,
+                "%s: --inputs takes a script; `lockstep inputs` makes one from a recording",
+                flags->inputs);
         if (!run->script)
             return false;
         take_defaults(flags, ls_script_header_of(run->script));
@@ -186,11 +193,13 @@ static bool record_state(match *run, ls_error *error) {
     const ls_recording_sink *sink = ls_recorder_sink(run->recorder);
     uint64_t tick = ls_world_tick(run->world);
     if (sink->reached(sink->self, tick, run->hash)) {
-        if (ls_world_hash_from_scratch(run->world) != run->hash)
+        bool undeclared = ls_world_hash_from_scratch(run->world) != run->hash;
+        if (undeclared && !run->warned)
             (void)fprintf(stderr,
                           "lockstep run: by tick %" PRIu64 ", a system wrote what it does not "
                           "declare; `lockstep check` finds which\n",
                           tick);
+        run->warned |= undeclared;
         ls_buffer snapshot = {0};
         ls_world_save(run->world, &snapshot);
         sink->keyframe(sink->self, &snapshot);

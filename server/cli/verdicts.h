@@ -2,11 +2,12 @@
 #ifndef LS_CLI_VERDICTS_H
 #define LS_CLI_VERDICTS_H
 
-#include "os/options.h"
+#include "cli/game_flags.h"
 #include "replay/verify.h"
 
 typedef struct ls_file_verdict {
     const char *path;
+    const ls_game_flags *game_flags;
     ls_verdict verdict;
     bool lacking; // It verified, but --require-complete refuses it.
     char *trace;  // The path of the trace that was written, or NULL.

@@ -32,7 +32,7 @@ typedef struct archive {
     atomic_uint next;
     atomic_flag trace_taken; // The path of --trace has gone to a file.
 
-    pthread_mutex_t lock; // Over all below, and the output.
+    pthread_mutex_t lock; // Over all below, the output, and loading modules.
     ls_file_verdict **finished;
     uint32_t reported;
     uint32_t counts[3]; // By exit status.
@@ -194,10 +194,19 @@ static void keep_trace(archive *all, ls_file_verdict *file, ls_bytes trace) {
 
 // The report names the file itself.
 static void drop_path(ls_error *error, const char *path) {
-    size_t size = strlen(path);
-    char *message = error->message;
-    if (strncmp(message, path, size) == 0 && strncmp(message + size, ": ", 2) == 0)
-        memmove(message, message + size + 2, strlen(message + size + 2) + 1);
+    ls_error prefix;
+    ls_error_set(&prefix, LS_OK, "%s: ", path);
+    size_t size = strlen(prefix.message);
+    if (strncmp(error->message, prefix.message, size) == 0)
+        memmove(error->message, error->message + size, strlen(error->message + size) + 1);
+}
+
+static bool find_game(archive *all, const ls_recording_file *recording, ls_found_game *found,
+                      ls_error *error) {
+    pthread_mutex_lock(&all->lock);
+    bool done = ls_find_recorded_game(&all->flags->shared, recording->header->schema, found, error);
+    pthread_mutex_unlock(&all->lock);
+    return done;
 }
 
 static void verify_file(archive *all, uint32_t index) {
@@ -206,14 +215,14 @@ static void verify_file(archive *all, uint32_t index) {
     ls_file_verdict *file = LS_NEW(ls_file_verdict);
     ls_verdict *verdict = &file->verdict;
     file->path = all->paths.items[index];
+    file->game_flags = &flags->shared;
     verdict->outcome = LS_UNUSABLE;
     progress own = {all, 0, start_ns + PROGRESS_PERIOD_NS};
     ls_found_game found = {0};
     ls_recording_file *recording = ls_recording_file_open(file->path, &verdict->error);
     if (!recording) {
         drop_path(&verdict->error, file->path);
-    } else if (ls_find_recorded_game(&flags->shared, recording->header->schema, &found,
-                                     &verdict->error)) {
+    } else if (find_game(all, recording, &found, &verdict->error)) {
         ls_buffer trace = {0};
         ls_verify_options options = {&all->tuning, flags->reproduce,
                                      all->shows_progress ? show_progress : NULL, &own, &trace};
@@ -226,7 +235,9 @@ static void verify_file(archive *all, uint32_t index) {
         verdict->outcome == LS_VERIFIED && flags->require_complete && !ls_verdict_complete(verdict);
     uint64_t unreported = recording ? recording->size - own.offset : 0;
     ls_recording_file_close(recording);
+    pthread_mutex_lock(&all->lock);
     ls_found_game_close(&found);
+    pthread_mutex_unlock(&all->lock);
     file->seconds = (double)(ls_now_ns() - start_ns) / 1e9;
     hand_in(all, index, file, unreported);
 }

@@ -89,6 +89,7 @@ class Archive(Case):
         self.write("r/torn\x1b.lsrec", "rubbish")
         result = self.lockstep("verify", "r", *LEDGER, "--junit=report.xml", status=2)
         self.assertNotIn("\x1b", result.stdout + result.stderr)
+        self.assertIn("verify: r/torn?.lsrec: not a Lockstep recording", result.stderr)
         suite = ElementTree.parse(self.folder / "report.xml").find("testsuite")
         self.assertEqual([suite.get(key) for key in ("tests", "failures", "errors")], list("311"))
         self.assertEqual(
