@@ -7,6 +7,7 @@
 #define SWEEP_MS 100
 #define HALF_OPEN_MS 5000
 #define PROBE_AFTER_MS 500
+#define MAX_BACKOFF_MS 250
 #define DATAGRAMS_A_ROUND 256 // ENet reads no more in one call.
 #define MAX_ROUNDS 64
 #define PEERS_A_REST_MS 64
@@ -148,15 +149,33 @@ static void check_silence(ls_udp *udp, ls_udp_link *link) {
     } else if (expired) {
         ls_udp_fail(link, link->phase == LS_UDP_OPEN ? LS_CLOSE_TIMEOUT : LS_CLOSE_UNREACHABLE);
     } else if (silent_ms >= PROBE_AFTER_MS && silent_ms % PROBE_AFTER_MS < SWEEP_MS) {
-        enet_peer_ping(peer); // ENet sends none of its own while a resend is backing off.
+        enet_peer_ping(peer); // ENet sends none of its own while a resend is waiting.
+    }
+}
+
+// ENet doubles the wait before each resend without end, so on a lossy link one message in a few
+// hundred would hold up its channel for tens of seconds. There is no call for this. Unlike the
+// other queues, this one is the same in 1.3.17 and 1.3.18.
+static void limit_backoff(ENetPeer *peer) {
+    uint32_t most_ms = peer->roundTripTime + 4 * peer->roundTripTimeVariance + MAX_BACKOFF_MS;
+    ENetList *sent = &peer->sentReliableCommands;
+    for (ENetListIterator at = enet_list_begin(sent); at != enet_list_end(sent);
+         at = enet_list_next(at)) {
+        ENetOutgoingCommand *command = (ENetOutgoingCommand *)at;
+        if (command->roundTripTimeout > most_ms) {
+            command->roundTripTimeout = most_ms;
+            peer->nextTimeout = peer->host->serviceTime;
+        }
     }
 }
 
 static void sweep(ls_udp *udp) {
     ENetHost *host = udp->host;
     udp->swept_ns = udp->now_ns;
-    for (size_t slot = 0; slot < host->peerCount; slot++)
+    for (size_t slot = 0; slot < host->peerCount; slot++) {
         check_silence(udp, &udp->links[slot]);
+        limit_backoff(&host->peers[slot]);
+    }
     while (host->peerCount > 1 &&
            host->peers[host->peerCount - 1].state == ENET_PEER_STATE_DISCONNECTED)
         host->peerCount--;

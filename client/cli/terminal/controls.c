@@ -11,6 +11,7 @@
 #define ZOOM_STEP 1.5
 #define MAX_ZOOM 4096.0
 #define SEEK_SECONDS 10
+#define MAX_MOUSE_EVENTS 8
 
 static bool press_held(ls_terminal *self, const char *key, uint64_t until_ns) {
     bool bound = false;
@@ -50,10 +51,7 @@ static void move_cursor(ls_terminal *self, int right, int down) {
     scene->centre.y += down * scene->units_a_row;
 }
 
-static void take_mouse(ls_terminal *self) {
-    MEVENT event;
-    if (getmouse(&event) != OK)
-        return;
+static void take_mouse_event(ls_terminal *self, MEVENT event) {
     self->cursor = (ls_tile_place){event.x, event.y - LS_MAP_TOP};
     self->pointing = true;
     if (event.bstate & BUTTON1_PRESSED) {
@@ -64,6 +62,16 @@ static void take_mouse(ls_terminal *self) {
     } else if (event.bstate & BUTTON3_PRESSED) {
         press(self, "mouse_right");
     }
+}
+
+// ncurses reports events that came together as one key, and gives the newest first.
+static void take_mouse(ls_terminal *self) {
+    MEVENT events[MAX_MOUSE_EVENTS];
+    int count = 0;
+    while (count < MAX_MOUSE_EVENTS && getmouse(&events[count]) == OK)
+        count++;
+    while (count > 0)
+        take_mouse_event(self, events[--count]);
 }
 
 static void stop(ls_terminal *self) {

@@ -14,13 +14,12 @@ static bool is_between(int value, int a, int b) {
     return (value >= a && value <= b) || (value >= b && value <= a);
 }
 
-// A thin client is not told its team, so without an avatar the seat number stands for it.
 void ls_terminal_select(ls_terminal *self, ls_tile_place corner, ls_tile_place opposite) {
     const ls_scene *scene = &self->scene;
     int player = ls_client_get_status(self->client).player;
-    int team = scene->avatar ? scene->avatar->team : player;
     if (player < 0 || !ls_cues_find(&self->cues, LS_ROLE_ORDER, LS_CUE_SELECTION))
         return;
+    int team = ls_client_player_team(self->client, (ls_player)player);
     self->selected_count = 0;
     for (uint32_t i = 0; i < scene->count && self->selected_count < LS_MAX_SELECTED; i++) {
         const ls_sprite *sprite = &scene->sprites[i];

@@ -70,9 +70,10 @@ class Terminal:
     def type(self, keys):
         os.write(self.master, keys.encode("latin-1"))
 
-    def mouse(self, button, row, column):
-        """Buttons are 0 for left, 2 for right and 3 for a release."""
-        self.type("\x1b[M" + "".join(chr(32 + part) for part in (button, column + 1, row + 1)))
+    def mouse(self, *events):
+        """Each is (button, row, column): 0 is left, 2 right and 3 a release."""
+        self.type("".join("\x1b[M" + chr(32 + button) + chr(33 + column) + chr(33 + row)
+                          for button, row, column in events))
 
     def wait(self):
         self.until(lambda: self.child.poll() is not None, "the client to end")
@@ -124,8 +125,7 @@ class Play(Case):
         self.host("life")
         terminal = self.play()
         terminal.expect("running")
-        terminal.mouse(0, 14, 20)
-        terminal.mouse(3, 14, 20)
+        terminal.mouse((0, 14, 20), (3, 14, 20))
         placed = self.recorded(terminal, lambda line: line.get("order") == "Place")
         self.assertEqual((placed["x"], placed["y"]), (-2, 3))
         terminal.type("ii\t")
@@ -134,15 +134,16 @@ class Play(Case):
 
     def test_a_drag_selects_units_and_a_right_click_moves_them(self):
         self.host("armies", "--set", "units=200")
+        for _ in range(2):  # The third seat is on the first team.
+            self.play().expect("running")
         terminal = self.play()
         terminal.expect("team 1")
         terminal.until(lambda: any("o" in line[:48] for line in terminal.lines()[1:-2]), "units")
         terminal.type("f")
         terminal.expect("Nothing is selected")
-        terminal.mouse(0, 1, 0)
-        terminal.mouse(3, 21, 47)
+        terminal.mouse((0, 1, 0), (3, 21, 47))
         terminal.until(lambda: "selected" in terminal.lines()[0], "a selection")
-        terminal.mouse(2, 11, 24)
+        terminal.mouse((2, 11, 24), (3, 11, 24))
         self.assertTrue(self.recorded(terminal, lambda line: line.get("order") == "Move")["units"])
 
     def test_a_game_without_hints_is_playable_and_its_text_stays_text(self):
@@ -207,7 +208,7 @@ class Play(Case):
         lost.expect("@")
         self.server.kill()
         self.assert_restored(lost, 1)
-        self.assertIn(b"stopped answering", lost.output.split(LEAVE_SCREEN)[-1])
+        self.assertIn(b"connection was lost", lost.output.split(LEAVE_SCREEN)[-1])
 
     def test_a_closed_window_gives_up_the_seat(self):
         self.host(module("graffiti"))

@@ -1,6 +1,6 @@
 // The ways in which ENet, left to itself, would hurt a server; and the bad link.
 #include "ends.h"
-#include "transport/relay.h"
+#include "transport/udp_state.h"
 
 #include <poll.h>
 
@@ -29,7 +29,7 @@ static ENetPeer *connect_bare(network *net, uint32_t mtu) {
     ENetHost *host = enet_host_create(NULL, 1, LS_CHANNEL_COUNT, 0, 0);
     ENetAddress address = loopback(net->port);
     ENetEvent event;
-    host->peers[0].mtu = mtu;
+    host->peers[0].mtu = host->mtu = mtu; // Releases differ in which they read.
     ENetPeer *peer = enet_host_connect(host, &address, LS_CHANNEL_COUNT, 0);
     uint32_t before = net->server.connects;
     SERVICE_UNTIL(net, (enet_host_service(host, &event, 0), net->server.connects > before));
@@ -167,6 +167,26 @@ TEST(silence_times_out) {
     network_close(net);
 }
 
+TEST(resends_do_not_back_off_without_end) {
+    network *net = OPEN(.timeout_ms = 50000);
+    end *client = connect_client(net);
+    const ENetPeer *peer = ((const ls_udp *)net->server.transport)->host->peers;
+    SERVICE_UNTIL(net, enet_list_empty(&peer->sentReliableCommands));
+    client->stalled = true;
+    assert_true(send_text(&net->server, LS_CHANNEL_CONTROL, "anyone?"));
+    // Doubling from one millisecond, it would pass this bound by the twelfth attempt.
+    const uint32_t most_ms = 2 * (peer->roundTripTime + 4 * peer->roundTripTimeVariance + 250);
+    for (uint32_t attempts = 0; attempts < 12 && !net->server.closes; service(net))
+        for (const ENetListNode *at = enet_list_begin(&peer->sentReliableCommands);
+             at != enet_list_end(&peer->sentReliableCommands); at = enet_list_next(at)) {
+            const ENetOutgoingCommand *command = (const ENetOutgoingCommand *)at;
+            assert_in_range(command->roundTripTimeout, 0, most_ms);
+            attempts = ls_max_u32(attempts, command->sendAttempts);
+        }
+    assert_int_equal(net->server.closes, 0);
+    network_close(net);
+}
+
 TEST(more_peers_than_one_read_takes_are_all_heard) {
     enum { COUNT = 300 };
     network *net = OPEN(.peers_per_address = COUNT);
@@ -252,6 +272,7 @@ int main(void) {
         cmocka_unit_test(half_open_connections_do_not_keep_a_client_out),
         cmocka_unit_test(one_address_has_a_limit),
         cmocka_unit_test(silence_times_out),
+        cmocka_unit_test(resends_do_not_back_off_without_end),
         cmocka_unit_test(more_peers_than_one_read_takes_are_all_heard),
         cmocka_unit_test(a_bad_link_loses_datagrams_but_no_reliable_message),
         cmocka_unit_test(a_seed_decides_what_is_lost_and_reordered),
