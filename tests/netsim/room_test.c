@@ -98,6 +98,52 @@ TEST(each_refusal_gives_its_reason) {
     assert_finishes(sim);
 }
 
+static void discard(void *self LS_UNUSED, uint64_t peer LS_UNUSED, ls_channel channel LS_UNUSED,
+                    ls_bytes bytes LS_UNUSED) {}
+
+static void keep_code(void *self, uint64_t peer LS_UNUSED, ls_bye_code code) {
+    *(ls_bye_code *)self = code;
+}
+
+TEST(a_room_seats_128_and_takes_the_whole_budget_of_each_in_one_tick) {
+    ls_game game = ls_game_patrol;
+    game.max_players = LS_MAX_PLAYERS;
+    ls_bye_code code = LS_BYE_OTHER;
+    ls_room_options options = ls_room_defaults();
+    options.host = (ls_room_host){.self = &code, .send = discard, .close = keep_code};
+    options.allow_simulating = true;
+    ls_room *room = ls_room_create(&game, NULL, &options, 0, NULL);
+    const ls_schema *schema = ls_world_schema(ls_room_world(room));
+    const ls_layout *note = ls_schema_find(schema, "Note");
+
+    ls_hello hello = {.simulate = true, .game = "patrol", .rules_version = 1};
+    hello.fingerprint = schema->fingerprint;
+    assert_false(ls_room_connect(room, 0, &hello, LS_MIN_DATAGRAM_BYTES, 0));
+    hello.simulation_version = LS_SIMULATION_VERSION;
+    hello.fingerprint++;
+    assert_false(ls_room_connect(room, 0, &hello, LS_MIN_DATAGRAM_BYTES, 0));
+    assert_int_equal(code, LS_BYE_GAME);
+
+    ls_buffer bytes = {0};
+    for (uint64_t peer = 0; peer <= LS_MAX_PLAYERS; peer++) {
+        assert_int_equal(ls_room_connect(room, peer, &(ls_hello){0}, LS_MIN_DATAGRAM_BYTES, 0),
+                         peer < LS_MAX_PLAYERS);
+        for (uint64_t sequence = 1; sequence <= 200; sequence++) {
+            bytes.size = 0;
+            ls_message_encode(&(ls_message){LS_MESSAGE_ORDER, .order = {sequence, 0, note->id}},
+                              &bytes);
+            ls_room_receive(room, peer, LS_CHANNEL_CONTROL, ls_buffer_bytes(&bytes), 0);
+        }
+    }
+    assert_int_equal(code, LS_BYE_FULL);
+    ls_room_advance(room, ls_room_advance(room, 0));
+    assert_int_equal(ls_room_get_status(room).players, LS_MAX_PLAYERS);
+    assert_int_equal(LS_WORLD_SINGLETON(ls_room_world(room), Tally)->notes,
+                     LS_MAX_PLAYERS * ls_divide_up(64 << 10, note->size));
+    ls_buffer_free(&bytes);
+    ls_room_destroy(room);
+}
+
 TEST(a_leavers_orders_are_applied_and_the_seat_is_reused) {
     netsim *sim = started(NULL);
     netsim_add(sim, IDLER);
@@ -337,6 +383,7 @@ int main(void) {
         cmocka_unit_test(ticks_do_not_drift_and_a_short_stall_is_made_up),
         cmocka_unit_test(a_room_ends_at_its_last_tick_or_when_it_stays_empty),
         cmocka_unit_test(each_refusal_gives_its_reason),
+        cmocka_unit_test(a_room_seats_128_and_takes_the_whole_budget_of_each_in_one_tick),
         cmocka_unit_test(a_leavers_orders_are_applied_and_the_seat_is_reused),
         cmocka_unit_test(a_seat_is_lost_by_a_kick_a_long_absence_or_a_forged_token),
         cmocka_unit_test(a_lost_player_lets_go_of_the_held_input_and_takes_it_up_again),
