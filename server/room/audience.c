@@ -6,9 +6,7 @@
 enum {
     HEARTBEAT_MS = 250,
     MAX_ECHO_AGE_MS = 10000,
-    // After the end, for the last view and the result to get through. ENet doubles its wait with
-    // each loss, so on a bad link a reliable message can take this long.
-    LINGER_MS = 30000,
+    LINGER_MS = 30000, // After the end, for the last view and the result to get through.
     // What encryption, ENet, UDP and IP add to a datagram, with a typical header of our own.
     DATAGRAM_OVERHEAD_BYTES = 19 + 12 + 28 + 10,
     // On a stream, such as a WebSocket, updates would only queue up behind this much.

@@ -51,7 +51,7 @@ static void send_ticks_reliably(ls_guest *guest) {
 }
 
 // Each update repeats every tick that is not acknowledged, so a loss costs one tick's wait. On the
-// reliable channel it would hold up all later ticks for a round trip, and twice that for each
+// reliable channel it would hold up all later ticks for a round trip, and again for each
 // further loss. That channel takes only what outgrows a datagram.
 ls_bytes ls_download_pack_ticks(ls_guest *guest, uint32_t budget_bytes) {
     const ls_fifo *ticks = &guest->download.ticks;

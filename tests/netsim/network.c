@@ -82,7 +82,7 @@ static uint64_t flight_ns(network *net, const link_model *model) {
            (uint64_t)network_draw(net, model->jitter_ms * 1000) * 1000;
 }
 
-// When one packet gets through, with a timeout that doubles as ENet's does.
+// When one packet gets through, with a timeout that doubles as that of a stock ENet does.
 static uint64_t persist(network *net, const link_model *model, uint64_t sent_ns) {
     uint64_t timeout_ms = model->round_trip_ms + 2 * model->jitter_ms + 20;
     for (; network_loses(net, model, sent_ns);
