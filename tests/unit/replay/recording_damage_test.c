@@ -2,6 +2,8 @@
 #include "base/memory.h"
 #include "match.h"
 #include "recording/record.h"
+#include "replay/script.h"
+#include <jansson.h>
 #include <stdio.h>
 
 enum { TICKS = 9, KEYFRAME_TICKS = 4, MOST_RECORDS = 64 };
@@ -219,6 +221,45 @@ TEST(forged_records_with_good_checksums_never_give_a_wrong_state) {
     assert_true(refused > 2000);
 }
 
+// As `inputs` does, which trusts no game to agree with the file's schema.
+static bool prints_as_script(ls_bytes bytes) {
+    ls_recording_source source = ls_recording_source_of(bytes);
+    ls_recording_reader *reader = ls_recording_open(&source, NULL);
+    if (!reader)
+        return false;
+    ls_script_writer writer = {0};
+    ls_buffer text = {0};
+    ls_script_write_header(ls_recording_header_of(reader), TICKS, &text);
+    for (ls_recording_event event;
+         ls_recording_next(reader, &event, NULL) && event.kind < LS_RECORDED_END;)
+        if (event.kind == LS_RECORDED_INPUTS)
+            ls_script_write_tick(&writer, event.tick, event.inputs, &text);
+    for (char *line = (char *)text.data, *end; (end = strchr(line, '\n')); line = end + 1) {
+        json_t *json = json_loadb(line, (size_t)(end - line), 0, NULL);
+        assert_true(json_is_object(json));
+        json_decref(json);
+    }
+    ls_buffer_free(&text);
+    ls_recording_close(reader);
+    return true;
+}
+
+TEST(a_forged_header_is_refused_or_gives_well_formed_json) {
+    const sample *whole = *state;
+    ls_bytes header = whole->records[0].payload;
+    uint8_t *payload = ls_allocate(header.size, 1);
+    uint32_t printed = 0;
+    for (size_t bit = 0; bit < header.size * 8; bit++) {
+        memcpy(payload, header.data, header.size);
+        payload[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        ls_buffer forged = forge(whole, 0, LS_RECORD_HEADER, (ls_bytes){payload, header.size});
+        printed += prints_as_script(ls_buffer_bytes(&forged));
+        ls_buffer_free(&forged);
+    }
+    free(payload);
+    assert_in_range(printed, 1, header.size * 8 - 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cut_at_any_byte_verifies_to_the_last_whole_tick),
@@ -227,6 +268,7 @@ int main(void) {
         cmocka_unit_test(a_record_that_is_dropped_or_added_is_damage),
         cmocka_unit_test(another_version_is_named_and_a_forged_hash_diverges),
         cmocka_unit_test(forged_records_with_good_checksums_never_give_a_wrong_state),
+        cmocka_unit_test(a_forged_header_is_refused_or_gives_well_formed_json),
     };
     return cmocka_run_group_tests(tests, make_sample, free_sample) != 0;
 }
