@@ -1,9 +1,12 @@
 # The flags that give float arithmetic the same bits on every machine: no fused multiply-add, no
-# reordering, and none of the x87's extra precision.
+# reordering, and no extra precision.
 function(lockstep_float_flags variable)
   set(flags -ffp-contract=off -fno-fast-math -fno-math-errno)
-  if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(i.86|x86_64)$")
-    list(APPEND flags -msse2 -mfpmath=sse)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^i.86$" OR
+     (CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_SIZEOF_VOID_P EQUAL 4))
+    list(APPEND flags -msse2 -mfpmath=sse) # In place of the x87.
+  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^s390" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    list(APPEND flags -fexcess-precision=fast) # Under -std=c11, floats would be computed as doubles.
   endif()
   set(${variable} ${flags} PARENT_SCOPE)
 endfunction()

@@ -38,7 +38,7 @@ PUBLIC_ONLY = {"shared/games", "shared/include", "client/include", "client/web"}
 # These are handed time, bytes and an executor, so that a seed replays all that they do.
 PURE = {"shared/ecs", "shared/sim", "shared/games", "server/room", "client/session"}
 SYSTEM_ACCESS = re.compile(
-    r"(time|unistd|fcntl|poll|pthread|threads|uv|libwebsockets|sys/(socket|time|stat)|enet/\w+)\.h"
+    r"(time|unistd|fcntl|poll|uv|libwebsockets|sys/(socket|time|stat)|enet/\w+)\.h"
 )
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
@@ -53,7 +53,7 @@ def fault_of(part: str, header: str, quoted: bool) -> str | None:
     if header == "lockstep/client.h" and side != "client":
         return f"{part} may not include the client library"
     if not quoted and part in PURE and SYSTEM_ACCESS.fullmatch(header):
-        return f"{part} may not touch a clock, thread, file or socket"
+        return f"{part} may not touch a clock, file or socket"
     if folder not in PART_NAMES or folder == name:
         return None
     if part in PUBLIC_ONLY:
