@@ -15,7 +15,7 @@ LS_SETTINGS(Muster, (u32, units, LS_RANGE(2, 1000000), LS_DEFAULT(2000)));
 // The units go to a place and hold it.
 LS_ORDER(Move, (list(entity, MAX_SELECTION), units, LS_HINT("selection")),
          (vec2, to, LS_HINT("click button=right")));
-// The units seek out the enemy again, as all do at the start.
+// The units seek out the enemy again, as those without an order do.
 LS_ORDER(Attack, (list(entity, MAX_SELECTION), units, LS_HINT("selection keys=f")));
 // Units near a cell gather there for a while, and heal.
 LS_ORDER(Rally, (u8, column, LS_RANGE(0, GRID - 1), LS_HINT("click_x cell keys=r")),
@@ -26,12 +26,13 @@ LS_ORDER(Rally, (u8, column, LS_RANGE(0, GRID - 1), LS_HINT("click_x cell keys=r
 LS_COMPONENT(Position, (vec2, at, LS_STEP(LS_FIXED(1.0 / 16)), LS_HINT("position")),
              (u16, cell, LS_SERVER_ONLY));
 LS_COMPONENT(Unit, (u8, team, LS_HINT("team")),
-             (u8, kind, LS_HINT("look shape=circle,diamond,square size=0.5,0.55,0.55")));
+             (u8, kind, LS_HINT("look shape=circle,diamond,square size=0.38,0.46,0.36")));
 LS_COMPONENT(Health, (i16, hp, LS_DEFAULT(100), LS_HINT("health")));
 LS_COMPONENT(Visibility, (u8, teams, LS_SEEN_BY));
 LS_COMPONENT_WITH(Motion, LS_HIDDEN, (vec2, velocity), (vec2, wanted));
 // Which route the unit follows. Once that route has another revision, the unit's order is over.
-LS_COMPONENT_WITH(Course, LS_HIDDEN, (u32, revision), (u8, route));
+// A reserve stands still until its tick comes, or an order does.
+LS_COMPONENT_WITH(Course, LS_HIDDEN, (u32, revision), (u8, route), (u16, in_reserve_until));
 
 // One system fights with every weapon, and gets that weapon's table once for a batch.
 typedef struct weapon_table {
@@ -40,9 +41,9 @@ typedef struct weapon_table {
     bool ignites;
 } weapon_table;
 
-static const weapon_table sword_table = {LS_FIXED(2), 26, 15, false};
-static const weapon_table bow_table = {LS_FIXED(8), 12, 30, true};
-static const weapon_table lance_table = {LS_FIXED(2), 55, 28, false};
+static const weapon_table sword_table = {LS_FIXED(2), 40, 9, false};
+static const weapon_table bow_table = {LS_FIXED(8), 25, 22, true};
+static const weapon_table lance_table = {LS_FIXED(2), 70, 24, false};
 
 LS_TRAIT(Weapon, (u8, reload));
 LS_COMPONENT_WITH(Sword, LS_HIDDEN, (nested(Weapon), weapon, LS_METHODS(&sword_table)));

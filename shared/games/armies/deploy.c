@@ -2,7 +2,7 @@
 #include "armies.h"
 
 // Regiments stand in ranks, from the front, with a cell between each two.
-enum { RANKS = 4, FILES = 8, REGIMENTS = RANKS * FILES, DEPTH = 4, WIDTH = 6, FRONT = 25 };
+enum { RANKS = 4, FILES = 8, REGIMENTS = RANKS * FILES, DEPTH = 4, WIDTH = 6, FRONT = 28 };
 // Cells are one metre wide for this many units, and grow so that the density stays the same.
 enum { UNITS_AT_ONE_METRE = 800, OUTCROPS = 4, WOODS = 9 };
 
@@ -30,7 +30,7 @@ static void draw_map(ls_context *cx, Map *map) {
                     ls_random_between(cx, LS_NO_ENTITY, key + 2, 4, 18), FOREST);
     // Rock lies between the armies, in bands of rows that leave a pass between each two.
     for (int32_t band = 0; band < OUTCROPS; band++, key += 2)
-        paint_patch(map, ls_random_between(cx, LS_NO_ENTITY, key, FRONT + 4, GRID - FRONT - 5),
+        paint_patch(map, ls_random_between(cx, LS_NO_ENTITY, key, FRONT + 2, GRID - FRONT - 3),
                     5 + 9 * band, ls_random_between(cx, LS_NO_ENTITY, key + 1, 2, 6), ROCK);
     for (size_t i = 0; i < GRID; i++) {
         map->ground[i] = map->ground[CELLS - 1 - i] = ROCK;
@@ -39,12 +39,12 @@ static void draw_map(ls_context *cx, Map *map) {
 }
 
 // The place of member `number` of a regiment of `size`, on team 0's side.
-static ls_vec2 place_in_regiment(const Map *map, int32_t regiment, int32_t number, int32_t size) {
+static ls_vec2 place_in_regiment(const Map *map, int32_t rank, int32_t file, int32_t number, int32_t size) {
     int32_t columns = (int32_t)ls_isqrt32((uint32_t)size * DEPTH / WIDTH) + 1;
     int32_t rows = (size + columns - 1) / columns;
     ls_fixed column_gap = DEPTH * map->cell_size / columns, row_gap = WIDTH * map->cell_size / rows;
-    ls_fixed front = (FRONT - regiment / FILES * (DEPTH + 1)) * map->cell_size;
-    ls_fixed flank = (4 + regiment % FILES * (WIDTH + 1)) * map->cell_size + map->cell_size / 2;
+    ls_fixed front = (FRONT - rank * (DEPTH + 1)) * map->cell_size;
+    ls_fixed flank = (4 + file * (WIDTH + 1)) * map->cell_size + map->cell_size / 2;
     return ls_vec2_of(front - number / rows * column_gap - column_gap / 2,
                       flank + number % rows * row_gap + row_gap / 2);
 }
@@ -54,8 +54,8 @@ LS_QUERY(recruits, (write, Position, position), (write, Unit, unit), (write, Cou
 
 // Each kind is dealt to the teams in turn, and to each team's regiments in order.
 static void form_up(ls_context *cx, const Map *map, uint32_t units) {
-    static const int32_t first_regiment[] = {
-        [SWORDSMAN] = 0, [ARCHER] = 2 * FILES, [LANCER] = 3 * FILES};
+    static const int32_t ranks_of[][2] = {[SWORDSMAN] = {0, 2}, [ARCHER] = {1}, [LANCER] = {3}};
+    static const uint16_t advances_at[RANKS] = {0, 0, 600, 1200};
     int32_t size = (int32_t)(units / (TEAMS * REGIMENTS)) + 1;
     int32_t dealt[] = {[SWORDSMAN] = 0, [ARCHER] = 0, [LANCER] = 0};
     ls_vec2 far_corner = {GRID * map->cell_size, GRID * map->cell_size};
@@ -63,11 +63,12 @@ static void form_up(ls_context *cx, const Map *map, uint32_t units) {
         for (uint32_t i = 0; i < rows.count; i++) {
             uint8_t kind = rows.unit.kind[i], team = (uint8_t)(dealt[kind] % TEAMS);
             int32_t number = dealt[kind]++ / TEAMS;
-            ls_vec2 at =
-                place_in_regiment(map, first_regiment[kind] + number / size, number % size, size);
+            int32_t rank = ranks_of[kind][number / size / FILES], file = number / size % FILES;
+            ls_vec2 at = place_in_regiment(map, rank, file, number % size, size);
             at = team ? ls_vec2_sub(far_corner, at) : at;
             Position_store(&rows.position, i, &(Position){at, cell_at(map, at)});
-            rows.unit.team[i] = rows.course.route[i] = team;
+            rows.unit.team[i] = team;
+ Course_store(&rows.course, i, &(Course){.route = team, .in_reserve_until = advances_at[rank]});
             rows.visibility.teams[i] = (uint8_t)(1 << team);
         }
 }

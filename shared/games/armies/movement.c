@@ -38,13 +38,13 @@ LS_SYSTEM(navigate, (read, Unit, unit), (read, Position, position), (read, Cours
           (write, Motion, motion), (read_singleton, Routes, routes), (read_singleton, Flows, flows),
           (read_singleton, Map, map), (near, Crowd)) {
     static const ls_fixed speeds[] = {
-        [SWORDSMAN] = LS_FIXED(0.2), [ARCHER] = LS_FIXED(0.18), [LANCER] = LS_FIXED(0.3)};
+        [SWORDSMAN] = LS_FIXED(0.27), [ARCHER] = LS_FIXED(0.25), [LANCER] = LS_FIXED(0.4)};
     ls_fixed speed = speeds[unit->kind] >> (map->ground[position->cell] == FOREST);
     const Route *route = &routes->all[course->route];
     bool ordered = course->route >= TEAMS && course->revision == route->revision;
     uint8_t way = flows->of_route[ordered ? course->route : unit->team].way[position->cell];
 
-    if (!ordered && !routes->all[unit->team].solved)
+    if (cx->tick < course->in_reserve_until || (!ordered && !routes->all[unit->team].solved))
         return;
     if (ordered &&
         ls_vec2_distance_squared(position->at, route->goal) < ls_fixed_squared(route->camp_radius))

@@ -69,7 +69,7 @@ LS_TASK(take_orders, (write_singleton, Routes, routes), (read_singleton, Map, ma
 
 LS_SYSTEM(obey, (receive, Command, commands), (write, Course, course)) {
     const Command *last = &commands.items[commands.count - 1];
-    *course = (Course){last->revision, last->route};
+    *course = (Course){.revision = last->revision, .route = last->route};
     if (last->inspires)
         ls_add(cx, self, LS_VALUE(Inspired, {.ticks_left = RALLY_TICKS, .hp_per_pulse = 3}));
 }
