@@ -97,7 +97,7 @@ export class Writer {
 
   /** @param {number} value a whole number from 0 to 2^53 */
   varint(value) {
-    for (; value >= 0x80; value = Math.floor(value / 0x80)) this.#bytes.push(value % 0x80 | 0x80);
+    for (; value >= 0x80; value = Math.floor(value / 0x80)) this.#bytes.push((value % 0x80) | 0x80);
     return this.put([value]);
   }
 

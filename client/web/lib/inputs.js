@@ -78,7 +78,9 @@ export class Orders {
 
   /** @param {number} sequence */
   confirm(sequence) {
-    const done = this.pending.findLastIndex((order) => order.sequence && order.sequence <= sequence);
+    const done = this.pending.findLastIndex(
+      (order) => order.sequence && order.sequence <= sequence,
+    );
     this.pending.splice(0, done + 1);
     this.#sentCount = Math.max(this.#sentCount - done - 1, 0);
   }

@@ -3,12 +3,33 @@
 import { Reader, decodeText, encodeText, viewOf } from "./bytes.js";
 
 export const Role = Object.freeze({
-  STRUCT: 0, COMPONENT: 1, TRAIT: 2, SINGLETON: 3, SETTINGS: 4, INPUT: 5,
-  ORDER: 6, EVENT: 7, DIFF: 8, NOTICE: 9, RESULT: 10,
+  STRUCT: 0,
+  COMPONENT: 1,
+  TRAIT: 2,
+  SINGLETON: 3,
+  SETTINGS: 4,
+  INPUT: 5,
+  ORDER: 6,
+  EVENT: 7,
+  DIFF: 8,
+  NOTICE: 9,
+  RESULT: 10,
 });
 export const Kind = Object.freeze({
-  BOOL: 1, I8: 2, U8: 3, I16: 4, U16: 5, I32: 6, U32: 7,
-  I64: 8, U64: 9, FIXED: 10, F32: 11, F64: 12, ENTITY: 13, STRUCT: 14,
+  BOOL: 1,
+  I8: 2,
+  U8: 3,
+  I16: 4,
+  U16: 5,
+  I32: 6,
+  U32: 7,
+  I64: 8,
+  U64: 9,
+  FIXED: 10,
+  F32: 11,
+  F64: 12,
+  ENTITY: 13,
+  STRUCT: 14,
 });
 export const Shape = Object.freeze({ SINGLE: 0, ARRAY: 1, LIST: 2, TEXT: 3 });
 export const Flag = Object.freeze({ ENABLEABLE: 1, OPTIONAL: 2, HIDDEN: 4 });
@@ -108,8 +129,17 @@ function readMember(reader, types) {
   const whole = SIGNED.has(kind) ? [-span / 2n, span / 2n - 1n] : [0n, span - 1n];
   const [least, most] = options.get(Option.RANGE) ?? (kind === Kind.BOOL ? [0n, 1n] : whole);
   return {
-    name, hint, kind, shape, capacity, nested, least, most,
-    offset: 0, size: 0, elementSize: 0,
+    name,
+    hint,
+    kind,
+    shape,
+    capacity,
+    nested,
+    least,
+    most,
+    offset: 0,
+    size: 0,
+    elementSize: 0,
     audience: Number(options.get(Option.AUDIENCE)?.[0] ?? Audience.ALL),
     isOwner: options.has(Option.OWNER),
     isSeenBy: options.has(Option.SEEN_BY),
@@ -128,7 +158,9 @@ function measure(type, depth) {
   if (type.size >= 0) return type.size;
   let size = 0;
   for (const member of type.members) {
-    member.elementSize = member.nested ? measure(member.nested, depth + 1) : KIND_SIZES[member.kind];
+    member.elementSize = member.nested
+      ? measure(member.nested, depth + 1)
+      : KIND_SIZES[member.kind];
     member.offset = size;
     member.size = member.capacity * member.elementSize + [0, 0, 4, 1][member.shape];
     size += member.size;
@@ -183,19 +215,29 @@ function shortest(value, most, attempt, packed) {
  */
 function readScalar(kind, view, at) {
   switch (kind) {
-    case Kind.BOOL: return view.getUint8(at) !== 0;
-    case Kind.I8: return view.getInt8(at);
-    case Kind.U8: return view.getUint8(at);
-    case Kind.I16: return view.getInt16(at, true);
-    case Kind.U16: return view.getUint16(at, true);
-    case Kind.I32: return view.getInt32(at, true);
-    case Kind.U32: return view.getUint32(at, true);
-    case Kind.I64: return String(view.getBigInt64(at, true));
-    case Kind.U64: return String(view.getBigUint64(at, true));
+    case Kind.BOOL:
+      return view.getUint8(at) !== 0;
+    case Kind.I8:
+      return view.getInt8(at);
+    case Kind.U8:
+      return view.getUint8(at);
+    case Kind.I16:
+      return view.getInt16(at, true);
+    case Kind.U16:
+      return view.getUint16(at, true);
+    case Kind.I32:
+      return view.getInt32(at, true);
+    case Kind.U32:
+      return view.getUint32(at, true);
+    case Kind.I64:
+      return String(view.getBigInt64(at, true));
+    case Kind.U64:
+      return String(view.getBigUint64(at, true));
     case Kind.FIXED: {
       const raw = view.getInt32(at, true);
       const size = Math.abs(raw) / FIXED_ONE;
-      const rounded = (/** @type {number} */ decimal) => Math.round(decimal * FIXED_ONE) / FIXED_ONE;
+      const rounded = (/** @type {number} */ decimal) =>
+        Math.round(decimal * FIXED_ONE) / FIXED_ONE;
       return Math.sign(raw) * shortest(size, 5, (digits) => Number(size.toFixed(digits)), rounded);
     }
     case Kind.ENTITY: {
@@ -219,7 +261,10 @@ function readScalar(kind, view, at) {
 export function unpack(layout, bytes) {
   if (bytes.length < layout.size) throw new RangeError(`a ${layout.name} is too short`);
   return Object.fromEntries(
-    layout.members.map((member) => [member.name, unpackMember(member, bytes.subarray(member.offset))]),
+    layout.members.map((member) => [
+      member.name,
+      unpackMember(member, bytes.subarray(member.offset)),
+    ]),
   );
 }
 

@@ -1,0 +1,392 @@
+// A thin client over WebSocket: joins a room, keeps a mirror, sends inputs, and returns to its seat
+// when the link drops. docs/web.md shows its use.
+import { Reader, Writer, decodeText, encodeText } from "./bytes.js";
+import { HeldInput, Orders } from "./inputs.js";
+import { Mirror } from "./mirror.js";
+import { decode, encode } from "./msgpack.js";
+import { Role, decodeSchema, pack, unpack } from "./schema.js";
+
+/** @import { FlatMap } from "./msgpack.js" */
+/** @import { Layout, Schema } from "./schema.js" */
+
+/**
+ * @typedef {object} Timeline
+ * @property {number} tick
+ * @property {number} firstTick
+ * @property {number} lastTick
+ * @property {string} hash
+ * @property {number} speed in percent
+ * @property {boolean} playing
+ * @property {boolean} verified
+ */
+
+/**
+ * @typedef {object} Inspection
+ * @property {number} tick
+ * @property {string | null} hash null where the room withholds it
+ * @property {{name: string, ns: number}[]} systems
+ */
+
+/**
+ * @typedef {object} Match what a welcome brings. A reconnect replaces it.
+ * @property {string} room
+ * @property {Schema} schema
+ * @property {Mirror} mirror
+ * @property {number} player the seat, or -1 for a spectator
+ * @property {number} tickRate
+ * @property {number} delayMs
+ * @property {boolean} waits
+ * @property {boolean} reveals
+ * @property {boolean} replay
+ */
+
+/**
+ * @typedef {object} Options
+ * @property {string} [room]
+ * @property {string} [name]
+ * @property {string} [token]
+ * @property {boolean} [spectate]
+ * @property {Uint8Array} [resume] an earlier client's `resumeToken`
+ * @property {(match: Match) => void} [onWelcome]
+ * @property {() => void} [onUpdate] the mirror has changed
+ * @property {() => void} [onStatus] the link, the phase, the view or the timeline has changed
+ * @property {(layout: Layout, value: Record<string, any>, tick: number) => void} [onNotice]
+ * @property {(id: string, presence: string) => void} [onPresence]
+ * @property {(text: string) => void} [onWarning]
+ */
+
+export const VIEW_PUBLIC = -1;
+export const VIEW_ALL = -2;
+
+const PROTOCOL = 1;
+const [CONTROL, DATAGRAM] = [0, 1];
+const BEAT_MS = 250;
+// Silence is counted in beats and not in time, so a page that was frozen does not drop a good link.
+const SILENT_BEATS = 16;
+const CONNECTING_BEATS = 60;
+const RETRY_FOR_MS = 60000;
+
+/** @param {number | bigint | undefined} hash */
+function hex(hash) {
+  return BigInt(hash ?? 0)
+    .toString(16)
+    .padStart(16, "0");
+}
+
+export class Client {
+  /** @type {"connecting" | "open" | "reconnecting" | "closed"} */
+  link = "connecting";
+  /** Why the link is closed or was last lost: a bye's code, or "lost". */
+  farewell = { code: "", reason: "" };
+  /** @type {Match | null} */
+  match = null;
+  /** @type {"waiting" | "running" | "paused" | "ended"} */
+  phase = "waiting";
+  /** @type {{tick: number, hash: string, reason: string, result: unknown} | null} */
+  outcome = null;
+  /** @type {Timeline | null} */
+  timeline = null;
+  /** @type {Inspection | null} */
+  inspection = null;
+  /** @type {Uint8Array | undefined} */
+  resumeToken;
+  /** A seat, VIEW_PUBLIC or VIEW_ALL. */
+  view = VIEW_PUBLIC;
+  /** The newest update's. */
+  tick = 0;
+  roundTripMs = NaN;
+  bytesReceived = 0;
+  held = new HeldInput();
+  orders = new Orders();
+
+  #url;
+  #options;
+  /** @type {WebSocket | null} */
+  #socket = null;
+  #timer;
+  #silentBeats = 0;
+  #lostAtMs = 0;
+  #retries = 0;
+  #seated = false;
+  #inspecting = false;
+  /** @type {number | null} */
+  #wantedView = null;
+  #through = 0;
+  #noticesFrom = 1;
+
+  /**
+   * @param {string | URL} url such as ws://localhost:7780/ws
+   * @param {Options} [options]
+   */
+  constructor(url, options = {}) {
+    this.#url = url;
+    this.#options = options;
+    this.resumeToken = options.resume;
+    this.#connect();
+    this.#timer = setInterval(() => this.#beat(), BEAT_MS);
+  }
+
+  /**
+   * Holds a value of the game's input type until the next call. A spectator's is ignored.
+   * @param {Record<string, any>} value
+   */
+  hold(value) {
+    const layout = this.match?.schema.types.find((type) => type.role === Role.INPUT);
+    if (!layout || this.match?.player === -1) return;
+    const tick = this.match?.waits ? this.#through + 1 : 0;
+    if (this.held.set(pack(layout, value), tick)) this.#report();
+  }
+
+  /**
+   * Sends an order, exactly once. Those given together land in one tick, budget allowing.
+   * False if this client has no seat, or too many are waiting.
+   * @param {string} name
+   * @param {Record<string, any>} value
+   */
+  order(name, value) {
+    if (!this.match || this.match.player < 0 || this.link === "closed") return false;
+    const layout = this.match.schema.types.find((type) => type.name === name);
+    if (layout?.role !== Role.ORDER) throw new TypeError(`the game has no order "${name}"`);
+    const added = this.orders.add(layout.id, pack(layout, value), this.#reachableTick() + 1);
+    queueMicrotask(() => this.#sendOrders());
+    return added;
+  }
+
+  /** @param {number} view for a spectator: a seat, VIEW_PUBLIC or VIEW_ALL */
+  watch(view) {
+    this.#wantedView = view;
+    this.#tell({ type: "view", view });
+  }
+
+  /** @param {boolean} on whether to keep `inspection` current */
+  inspect(on) {
+    this.#inspecting = on;
+    this.#tell({ type: "inspect", on });
+  }
+
+  /**
+   * @param {"play" | "pause" | "speed" | "step" | "seek"} action
+   * @param {number} [value]
+   */
+  steer(action, value) {
+    this.#tell({ type: "steer", action, value });
+  }
+
+  /** Gives up the seat. */
+  leave() {
+    this.#tell({ type: "leave" });
+    this.#close("left", "You left the room.");
+  }
+
+  #connect() {
+    const socket = (this.#socket = new WebSocket(this.#url, "lockstep"));
+    socket.binaryType = "arraybuffer";
+    this.#silentBeats = 0;
+    const { room = "", name = "", token, spectate } = this.#options;
+    const hello = {
+      type: "hello",
+      protocol: PROTOCOL,
+      room,
+      token,
+      spectate,
+      name: decodeText(encodeText(name, 31)),
+      resume: this.resumeToken,
+      notices_from: this.match ? this.#noticesFrom : 0,
+    };
+    socket.onopen = () => this.#send(CONTROL, encode(hello));
+    socket.onclose = () => this.#lose("lost", "The server does not answer.");
+    socket.onmessage = (event) => this.#receive(new Uint8Array(event.data));
+  }
+
+  #dropSocket() {
+    if (this.#socket) Object.assign(this.#socket, { onopen: null, onclose: null, onmessage: null });
+    this.#socket?.close();
+    this.#socket = null;
+    this.#seated = false;
+  }
+
+  /**
+   * @param {string} code
+   * @param {string} reason
+   */
+  #close(code, reason) {
+    clearInterval(this.#timer);
+    this.#dropSocket();
+    [this.link, this.farewell] = ["closed", { code, reason }];
+    this.#options.onStatus?.();
+  }
+
+  /**
+   * @param {string} code
+   * @param {string} reason
+   */
+  #lose(code, reason) {
+    if (this.link === "open") [this.#lostAtMs, this.#retries] = [performance.now(), 0];
+    if (!this.match || this.phase === "ended" || performance.now() - this.#lostAtMs > RETRY_FOR_MS)
+      return this.#close(code, reason);
+    this.#dropSocket();
+    [this.link, this.farewell, this.#silentBeats] = ["reconnecting", { code, reason }, 0];
+    this.#retries++;
+    this.#options.onStatus?.();
+  }
+
+  #beat() {
+    this.#silentBeats++;
+    if (!this.#socket) {
+      if (this.#silentBeats >= Math.min(this.#retries, 8)) this.#connect();
+    } else if (this.#silentBeats > (this.link === "open" ? SILENT_BEATS : CONNECTING_BEATS)) {
+      this.#lose("lost", "The server does not answer.");
+    } else {
+      this.#report();
+    }
+  }
+
+  /**
+   * @param {number} channel
+   * @param {Uint8Array} bytes
+   */
+  #send(channel, bytes) {
+    if (this.#socket?.readyState === WebSocket.OPEN)
+      this.#socket.send(new Writer().put([channel]).put(bytes).finish());
+  }
+
+  /** @param {FlatMap} message */
+  #tell(message) {
+    if (this.link === "open") this.#send(CONTROL, encode(message));
+  }
+
+  /** The first tick that a message sent now will probably be in time for. */
+  #reachableTick() {
+    const ahead = Math.ceil(((this.roundTripMs || 0) * (this.match?.tickRate ?? 0)) / 1000);
+    return Math.max(this.tick + ahead + 1, this.#through);
+  }
+
+  #sendOrders() {
+    if (!this.#seated) return;
+    for (const { sequence, tick, id, value } of this.orders.takeSendable())
+      this.#tell({ type: "order", sequence, tick, id, value });
+  }
+
+  #report() {
+    if (this.link !== "open" || !this.match) return;
+    const { waits, mirror } = this.match;
+    const [changes, stamp] = [this.held.pending, Math.floor(performance.now())];
+    if (waits) this.#through = this.#reachableTick();
+    const due = this.orders.pending.findLast(
+      ({ sequence, tick }) => sequence && tick <= this.#through,
+    );
+    const out = new Writer().put([0x20 + changes.length, stamp & 0xff, (stamp >> 8) & 0xff]);
+    out.varint(this.#through).varint(waits && this.#seated ? (due?.sequence ?? 0) : 0);
+    if (changes.length) out.varint(changes[0].sequence);
+    for (const change of changes) out.varint(change.tick).put(change.value);
+    if (mirror.ackDue) out.put(mirror.ack());
+    this.#send(DATAGRAM, out.finish());
+  }
+
+  /** @param {Uint8Array} bytes */
+  #receive(bytes) {
+    this.#silentBeats = 0;
+    this.bytesReceived += bytes.length;
+    try {
+      if (bytes[0] === CONTROL) this.#obey(decode(bytes.subarray(1)));
+      else if (this.link === "open" && this.match)
+        this.#update(this.match.mirror, new Reader(bytes.subarray(1)));
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      this.#close("malformed", `The server sent a malformed message: ${error.message}.`);
+    }
+  }
+
+  /**
+   * @param {Mirror} mirror
+   * @param {Reader} reader
+   */
+  #update(mirror, reader) {
+    const flags = reader.u8();
+    reader.u16(); // The serial number: a WebSocket neither loses nor reorders.
+    const tick = reader.varint();
+    if (flags & 1) {
+      const sample = Math.max(((Math.floor(performance.now()) - reader.u16()) << 16) >> 16, 0);
+      const mean = Number.isNaN(this.roundTripMs) ? sample : this.roundTripMs;
+      this.roundTripMs = mean + (sample - mean) / 8;
+    }
+    if (flags & 2) this.held.confirm(reader.varint());
+    if (flags & 4) this.orders.confirm(reader.varint());
+    const isNewTick = tick !== this.tick;
+    this.tick = tick;
+    this.#sendOrders();
+
+    const result = reader.left ? mirror.apply(reader.take(reader.left)) : "ignored";
+    if (result === "malformed") throw new RangeError("its state cannot be read");
+    if (isNewTick || (mirror.ackDue && mirror.updateFinished)) this.#report();
+    if (result === "applied") this.#options.onUpdate?.();
+  }
+
+  /** @param {any} message */
+  #welcome(message) {
+    const schema = decodeSchema(message.schema);
+    const { room, player, waits = false, reveals = false, replay = false } = message;
+    this.match?.mirror.reset();
+    const mirror = new Mirror(schema, { onPresence: this.#options.onPresence });
+    const [tickRate, delayMs] = [message.tick_rate, message.delay_ms ?? 0];
+    this.match = { room, schema, mirror, player, tickRate, delayMs, waits, reveals, replay };
+    [this.link, this.tick, this.#through] = ["open", 0, 0];
+    if (player >= 0) this.view = player;
+    this.held.restart();
+    this.orders.restart(message.last_order);
+    if (this.#inspecting) this.inspect(true);
+    if (this.#wantedView !== null) this.watch(this.#wantedView);
+    this.#options.onWelcome?.(this.match);
+  }
+
+  /** @param {any} message */
+  #obey(message) {
+    switch (message?.type) {
+      case "welcome":
+        this.#welcome(message);
+        break;
+      case "seated":
+        [this.resumeToken, this.#seated] = [message.resume.slice(), true];
+        this.#sendOrders();
+        break;
+      case "phase": {
+        const { phase, tick, hash, reason = "", result = "null" } = message;
+        this.phase = phase;
+        if (phase === "ended")
+          this.outcome = { tick, hash: hex(hash), reason, result: JSON.parse(result) };
+        break;
+      }
+      case "view":
+        this.view = message.view;
+        break;
+      case "timeline": {
+        const { tick, speed, playing, verified } = message;
+        const [firstTick, lastTick] = [message.first_tick, message.last_tick];
+        const hash = hex(message.hash);
+        this.timeline = { tick, firstTick, lastTick, hash, speed, playing, verified };
+        break;
+      }
+      case "inspection": {
+        const { tick, hash, withheld, systems } = message;
+        this.inspection = { tick, hash: withheld ? null : hex(hash), systems };
+        return;
+      }
+      case "notices":
+        this.#noticesFrom = message.tick + 1;
+        for (const { id, value } of message.notices) {
+          const layout = this.match?.schema.types[id];
+          if (layout) this.#options.onNotice?.(layout, unpack(layout, value), message.tick);
+        }
+        return;
+      case "warning":
+        return this.#options.onWarning?.(message.text);
+      case "bye":
+        return message.code === "slow" || message.code === "unavailable"
+          ? this.#lose(message.code, message.reason)
+          : this.#close(message.code, message.reason);
+      default:
+        return;
+    }
+    this.#options.onStatus?.();
+  }
+}

@@ -1,0 +1,186 @@
+// The picture of one match: its scene, its ground and its camera.
+import { Role, Shape } from "../lib/schema.js";
+import { Camera } from "./camera.js";
+import { css, parseColour } from "./colours.js";
+import { Hint, Singletons, fieldsIn } from "./hints.js";
+import { Looks } from "./looks.js";
+import { BURST_MS, Painter } from "./painter.js";
+import { Scene } from "./scene.js";
+import { Terrain } from "./terrain.js";
+
+/** @import { Client, Match } from "../lib/client.js" */
+/** @import { Box, Point } from "./camera.js" */
+/** @import { Burst } from "./painter.js" */
+
+const MOST_BURSTS = 256;
+const MOST_LABELS = 256;
+// A longer leap in a replay is a seek, across which nothing glides.
+const MOST_GLIDE_TICKS = 64;
+
+export class Stage {
+  camera = new Camera();
+  scene = new Scene();
+  /** @type {Terrain | null} */
+  terrain = null;
+  /** @type {Map<number, number>} The generation of each selected slot. */
+  selection = new Map();
+  /** @type {{slot: number, generation: number} | null} */
+  inspected = null;
+  /** @type {Box[]} What the pointer is dragging out. */
+  marks = [];
+  /** @type {string[]} By seat. */
+  names = [];
+  /** The viewer's team, or -1. */
+  team = -1;
+
+  #client;
+  #spare = new Scene();
+  #sceneTick = 0;
+  #stale = true;
+  #framed = false;
+  #lastFrameMs = 0;
+  /** @type {Burst[]} */
+  #bursts = [];
+  /** @type {Box | null} */
+  #bounds = null;
+  #singletons = new Singletons();
+  #ground;
+  #cellSize;
+
+  /**
+   * @param {Client} client
+   * @param {Match} match
+   * @param {HTMLCanvasElement} canvas
+   */
+  constructor(client, { schema }, canvas) {
+    this.#client = client;
+    this.hints = new Hint(schema.hints);
+    this.looks = new Looks(schema);
+    this.painter = new Painter(canvas, this.camera);
+    const [left, top, right, bottom] = this.hints.list("bounds").map(Number);
+    if (right > left && bottom > top) this.#bounds = { left, top, right, bottom };
+
+    const fields = fieldsIn(schema, Role.SINGLETON, Role.SETTINGS);
+    this.#cellSize = fields.find(({ hint }) => hint.role === "cell_size");
+    this.#ground = fields.find(
+      ({ hint, member }) => hint.role === "terrain" && member.shape === Shape.ARRAY,
+    );
+    if (this.#ground) {
+      const { hint, member } = this.#ground;
+      const width = Math.ceil(
+        Math.min(hint.number("width", Math.sqrt(member.capacity)), member.capacity),
+      );
+      const colours = hint.list("colour").map(parseColour);
+      const height = Math.floor(member.capacity / width);
+      this.terrain = new Terrain(width, height, colours, hint.number("fog", 0));
+      this.terrain.cellSize = hint.number("cell", 1);
+    }
+  }
+
+  /** The mirror or the view has changed. The scene follows at the next frame. */
+  invalidate() {
+    this.#stale = true;
+  }
+
+  recentre() {
+    this.camera.free = this.#framed = false;
+  }
+
+  /** Whether the camera is on the viewer's avatar. */
+  get following() {
+    return this.hints.has("follow") && !this.camera.free && this.scene.avatar >= 0;
+  }
+
+  /**
+   * @param {Point} place
+   * @param {number} radius
+   * @param {number} colour
+   */
+  burst({ x, y }, radius, colour) {
+    this.#bursts.push({ x, y, radius, colour, startMs: performance.now() });
+    if (this.#bursts.length > MOST_BURSTS) this.#bursts.shift();
+  }
+
+  /** The ids of the selected entities that are still in view. */
+  selected() {
+    const indexes = [...this.selection].map(([slot, generation]) =>
+      this.scene.find(slot, generation),
+    );
+    return indexes.filter((index) => index >= 0).map((index) => this.scene.id(index));
+  }
+
+  /** @param {number} nowMs */
+  draw(nowMs) {
+    const { painter, camera, selection } = this;
+    painter.begin();
+    if (this.#stale && this.#client.match) this.#refresh(this.#client.match, nowMs);
+    const scene = this.scene;
+    scene.advance(nowMs);
+    if (!this.#framed) this.#frame();
+    if (this.following) camera.follow(scene.shown(scene.avatar), nowMs - this.#lastFrameMs);
+    this.#lastFrameMs = nowMs;
+
+    // With lines a unit apart, whole coordinates are the middles of cells.
+    const grid = this.hints.number("grid", 0);
+    if (this.terrain) painter.terrain(this.terrain);
+    else painter.field(this.#bounds, grid, grid === 1 ? 0.5 : 0);
+    painter.entities(
+      scene,
+      (i) => selection.size > 0 && selection.get(scene.slot[i]) === scene.generation[i],
+    );
+
+    for (const [index, text] of [...scene.labels].slice(0, MOST_LABELS))
+      painter.label(scene, index, text);
+    if (this.hints.has("follow")) this.#ring(scene.avatar, css(scene.colour[scene.avatar], 0.35));
+    if (this.inspected)
+      this.#ring(scene.find(this.inspected.slot, this.inspected.generation), "#fde047");
+    this.#bursts = this.#bursts.filter((burst) => nowMs - burst.startMs < BURST_MS);
+    for (const burst of this.#bursts) painter.burst(burst, nowMs);
+    for (const box of this.marks) painter.marquee(box);
+  }
+
+  /**
+   * @param {number} index or -1
+   * @param {string} style
+   */
+  #ring(index, style) {
+    const pixels = 1.5 * this.scene.radius[index] * this.camera.scale + 3;
+    if (index >= 0) this.painter.ring(this.scene.shown(index), pixels, style);
+  }
+
+  // Tried at each frame until there is something to look at.
+  #frame() {
+    const { camera, hints, scene } = this;
+    const followsNobody = hints.has("follow") && this.#client.view < 0;
+    const box = this.terrain?.bounds ?? this.#bounds ?? scene.extent();
+    if (box) camera.fit(box);
+    if (hints.has("view") && !(followsNobody && box)) camera.show(hints.number("view", 40));
+    if (this.following) Object.assign(camera, scene.shown(scene.avatar));
+    this.#framed = this.terrain ? this.terrain.known : box !== null || hints.has("view");
+  }
+
+  /**
+   * @param {Match} match
+   * @param {number} nowMs
+   */
+  #refresh({ mirror }, nowMs) {
+    const viewer = this.#client.view;
+    const seats = mirror.seats();
+    for (const { player, name } of seats) this.names[player] = name || `Player ${player}`;
+    this.team = seats.find(({ player }) => player === viewer)?.team ?? -1;
+
+    const [before, scene] = [this.scene, this.#spare];
+    this.looks.fill({ scene, mirror, viewer, names: this.names });
+    const ticks = mirror.tick - this.#sceneTick;
+    scene.takeOver(before, ticks < 0 || ticks > MOST_GLIDE_TICKS ? 0 : Math.max(ticks, 1), nowMs);
+    [this.scene, this.#spare, this.#sceneTick, this.#stale] = [scene, before, mirror.tick, false];
+
+    if (!this.terrain || !this.#ground) return;
+    const cells = this.#singletons.read(mirror, this.#ground);
+    if (cells) this.terrain.setGround(cells);
+    if (this.#cellSize)
+      this.terrain.cellSize =
+        this.#singletons.read(mirror, this.#cellSize) / this.#cellSize.per || 1;
+    this.terrain.setFog(scene, this.team);
+  }
+}
