@@ -86,14 +86,18 @@ static inline uint32_t ls_get_bits(ls_bit_reader *reader, uint32_t count) {
 }
 
 static inline uint32_t ls_get_code(ls_bit_reader *reader, uint32_t order) {
-    uint32_t zeros = (uint32_t)__builtin_ctzll(ls_peek_bits(reader) | UINT64_C(1) << 33);
-    uint32_t width = zeros + order;
-    if (LS_UNLIKELY(width > 32)) {
-        reader->failed = true;
-        return 0;
-    }
+    uint64_t word = ls_peek_bits(reader);
+    uint32_t zeros = (uint32_t)__builtin_ctzll(word | UINT64_C(1) << 33), width = zeros + order;
     reader->position += zeros + 1;
-    return (uint32_t)((UINT64_C(1) << width) - (UINT64_C(1) << order) + ls_get_bits(reader, width));
+    word >>= zeros + 1;
+    if (LS_UNLIKELY(width > 27)) {
+        word = ls_peek_bits(reader);
+        reader->failed |= width > 32;
+        width = ls_min_u32(width, 32);
+    }
+    reader->position += width;
+    uint64_t top = UINT64_C(1) << width;
+    return (uint32_t)(top - (UINT64_C(1) << order) + (word & (top - 1)));
 }
 
 // Of a difference modulo 2^32.

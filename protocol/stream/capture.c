@@ -11,7 +11,7 @@ typedef struct view_builder {
 
 // Where each entity of a page is staged.
 typedef struct page_sources {
-    const ls_staged_table *tables[LS_PAGE_ROWS];
+    const uint32_t *starts[LS_PAGE_ROWS]; // Of each component among its lanes, by type id.
     const uint32_t *lanes[LS_PAGE_ROWS];
 } page_sources;
 
@@ -36,6 +36,8 @@ void ls_stream_destroy(ls_stream *stream) {
     }
     free(stream->byte_sheets);
     free(stream->part_rows);
+    free(stream->merged.items);
+    free(stream->queue.items);
     ls_buffer_free(&stream->scratch);
     ls_body_cache_free(&stream->cache);
     ls_staging_free(&stream->staging);
@@ -43,9 +45,13 @@ void ls_stream_destroy(ls_stream *stream) {
     free(stream);
 }
 
-static void seal(ls_stream *stream, ls_page *page) {
+static void seal(ls_stream *stream, ls_page *page, const ls_page *previous) {
     ls_page_seal(page);
     page->serial = ++stream->last_serial;
+    if (previous) {
+        page->changed_rows = ls_page_changed_rows(previous, page);
+        page->previous_serial = previous->serial;
+    }
 }
 
 static void add_page(ls_views *view, ls_page *page) {
@@ -66,26 +72,30 @@ static ls_page *previous_page(view_builder *capture, uint64_t key) {
 static void gather_page(view_builder *capture, const ls_sheet *sheet, uint32_t number,
                         const page_sources *sources) {
     uint64_t *part_rows = &capture->stream->part_rows[sheet->first_part];
+    ls_page *previous = previous_page(capture, ls_page_key(sheet, number));
+    ls_page_prefetch(previous, previous ? previous->bytes : 0);
     ls_page *page = ls_page_create(sheet, number, part_rows);
     for (uint32_t p = 0; p < sheet->part_count; p++) {
         ls_part part = sheet->parts[p];
-        uint32_t *to = page->parts[p].values;
-        for (uint64_t rows = part.lane_count ? part_rows[p] : 0; rows;) {
+        const uint32_t *from[LS_PAGE_ROWS];
+        uint32_t count = 0;
+        for (uint64_t rows = part_rows[p]; rows;) {
             uint32_t row = ls_take_row(&rows);
-            const uint32_t *from = sources->lanes[row];
-            if (p)
-                from += sources->tables[row]->lane_of_type[part.type] + part.first_lane;
-            for (uint32_t lane = 0; lane < part.lane_count; lane++)
-                *to++ = from[lane];
+            from[count++] =
+                sources->lanes[row] + (p ? sources->starts[row][part.type] + part.first_lane : 0);
+        }
+        for (uint32_t lane = 0; count && lane < part.lane_count; lane++) {
+            uint32_t *to = ls_page_lane(page, p, lane);
+            for (uint32_t i = 0; i < count; i++)
+                to[i] = from[i][lane];
         }
         part_rows[p] = 0;
     }
-    ls_page *previous = previous_page(capture, ls_page_key(sheet, number));
     if (previous && ls_page_equal(previous, page)) {
         ls_page_release(page);
         page = ls_page_retain(previous);
     } else {
-        seal(capture->stream, page);
+        seal(capture->stream, page, previous);
     }
     add_page(capture->view, page);
 }
@@ -112,7 +122,8 @@ static void capture_entities(view_builder *capture, uint32_t number) {
     for (uint64_t rows = staging->present[number]; rows;) {
         uint32_t row = ls_take_row(&rows), t = 0;
         ls_place place = staging->places[(size_t)number * LS_PAGE_ROWS + row];
-        const ls_staged_table *table = sources.tables[row] = &staging->tables[place.table];
+        const ls_staged_table *table = &staging->tables[place.table];
+        sources.starts[row] = table->lane_of_type;
         sources.lanes[row] = table->lanes + (size_t)place.row * table->stride;
         __builtin_prefetch(sources.lanes[row]);
         while (t < table_count && tables[t] != place.table)
@@ -145,11 +156,14 @@ static void capture_bytes(view_builder *capture, const ls_sheet *sheet, const ui
         ls_page *page = kept->pages[number];
         if (!page || page->parts[0].rows != rows ||
             memcmp(kept->bytes + start, bytes + start, size) != 0) {
-            ls_page_release(page);
-            page = kept->pages[number] = ls_page_create(sheet, number, &rows);
-            for (size_t i = 0; i < size; i++)
-                page->parts[0].values[i] = kept->bytes[start + i] = bytes[start + i];
-            seal(capture->stream, page);
+            memcpy(kept->bytes + start, bytes + start, size);
+            page = ls_page_create(sheet, number, &rows);
+            for (uint32_t lane = 0; lane < row_bytes; lane++)
+                for (uint32_t row = 0; row < page->parts[0].count; row++)
+                    ls_page_lane(page, 0, lane)[row] = bytes[start + row * row_bytes + lane];
+            seal(capture->stream, page, kept->pages[number]);
+            ls_page_release(kept->pages[number]);
+            kept->pages[number] = page;
         }
         add_page(capture->view, ls_page_retain(page));
     }

@@ -39,6 +39,14 @@ static ls_flight *flight_of(const ls_flights *flights, uint64_t sequence) {
     return &flights->flights[sequence & (flights->flight_capacity - 1)];
 }
 
+void ls_flights_prefetch(const ls_flights *flights) {
+    if (!flights->flights || !flights->records)
+        return;
+    __builtin_prefetch(flight_of(flights, flights->forgotten + 1));
+    for (uint64_t r = flights->first_record; r < flights->first_record + 8; r += 2)
+        __builtin_prefetch(&flights->records[r & (flights->record_capacity - 1)]);
+}
+
 static void judge(ls_flights *flights, uint64_t sequence, ack_verdict verdict) {
     if (sequence <= flights->forgotten || sequence > flights->sent)
         return;

@@ -5,19 +5,18 @@
 #include "stream/bits.h"
 #include "stream/page.h"
 
-// Up to 64 rows of one part that are predicted alike. Each entry points at a row's lanes.
-typedef struct ls_row_group {
-    uint32_t count, lane_count;
-    bool has_base;   // If not, the rows are new to the client.
-    uint32_t weight; // How far to extrapolate from `older` through `base`, in 256ths.
-    uint32_t *values[LS_PAGE_ROWS], *base[LS_PAGE_ROWS], *older[LS_PAGE_ROWS];
-} ls_row_group;
+// One lane in 1 to 64 rows that are predicted alike.
+typedef struct ls_lane_history {
+    uint32_t count;
+    uint32_t weight;              // How far to extrapolate from `older` through `base`, in 256ths.
+    const uint32_t *base, *older; // Both are NULL for rows that are new to the client.
+} ls_lane_history;
 
 void ls_put_subset(ls_bit_writer *writer, uint64_t subset, uint64_t candidates);
 uint64_t ls_get_subset(ls_bit_reader *reader, uint64_t candidates);
 
-// Each covers all lanes of a group that has a row.
-void ls_put_lanes(ls_bit_writer *writer, const ls_row_group *group);
-void ls_get_lanes(ls_bit_reader *reader, const ls_row_group *group);
+// These code what follows the bit which says that a lane has changed.
+void ls_put_lane(ls_bit_writer *writer, const ls_lane_history *history, const uint32_t *values);
+void ls_get_lane(ls_bit_reader *reader, const ls_lane_history *history, uint32_t *values);
 
 #endif

@@ -5,6 +5,7 @@
 #include "stream/sender.h"
 
 #define MAX_SHELVES (1u << 19)
+#define FEW_SHELVES 16
 
 typedef struct ls_decoded_record {
     ls_record_head head;
@@ -17,15 +18,20 @@ ls_mirror *ls_mirror_create(const ls_schema *schema, ls_presence_callback *callb
     ls_sheets_init(&mirror->sheets, schema);
     mirror->callback = callback;
     mirror->data = data;
+    mirror->history_updates = LS_MIRROR_HISTORY_UPDATES;
     return mirror;
+}
+
+void ls_mirror_keep_history(ls_mirror *mirror, uint32_t updates) {
+    mirror->history_updates = ls_min_u32(updates, LS_MIRROR_HISTORY_UPDATES);
 }
 
 static void announce(const ls_mirror *mirror, const ls_page *page, uint64_t rows,
                      ls_presence presence) {
     while (mirror->callback && rows) {
         uint32_t row = ls_take_row(&rows);
-        ls_entity entity =
-            (uint64_t)*ls_page_lanes(page, 0, row) << 32 | (page->number * LS_PAGE_ROWS + row);
+        ls_entity entity = (uint64_t)*ls_page_cells(page, 0, row).first << 32 |
+                           (page->number * LS_PAGE_ROWS + row);
         mirror->callback(mirror->data, entity, presence);
     }
 }
@@ -40,7 +46,8 @@ void ls_mirror_reset(ls_mirror *mirror) {
         ls_shelf_destroy(mirror->shelves[i].shelf);
     free(mirror->shelves);
     free(mirror->records);
-    *mirror = (ls_mirror){mirror->sheets, mirror->callback, mirror->data, .stats = mirror->stats};
+    *mirror = (ls_mirror){mirror->sheets, mirror->callback, mirror->data, mirror->history_updates,
+                          .stats = mirror->stats};
     mirror->stats.memory_bytes = 0;
 }
 
@@ -129,7 +136,7 @@ static void keep(ls_mirror *mirror, const ls_state_header *header,
     } else {
         shelf = add_shelf(mirror, record->page);
     }
-    ls_shelf_store(shelf, header, &record->head, record->page);
+    ls_shelf_store(shelf, header, &record->head, record->page, mirror->history_updates);
     ls_shelf_show(shelf, header->update, ls_record_range(&record->head), record->page);
     mirror->stats.memory_bytes += ls_shelf_bytes(shelf);
     mirror->digest += shelf->now->digest;
@@ -170,6 +177,9 @@ static ls_mirror_result apply(ls_mirror *mirror, ls_bytes datagram) {
         return LS_MIRROR_MALFORMED;
     if (!ls_receipts_is_new(&mirror->receipts, header.sequence))
         return LS_MIRROR_IGNORED;
+    // A small mirror is one of many in its process, or else it is in the cache anyway.
+    for (uint32_t i = 0; mirror->shelf_count <= FEW_SHELVES && i < mirror->shelf_count; i++)
+        ls_shelf_prefetch(mirror->shelves[i].shelf);
     ls_bit_reader bits = {.data = reader.data + reader.offset, .size = ls_reader_left(&reader)};
     ls_mirror_result result =
         decode(mirror, &header, (ls_bytes){reader.data, reader.offset}, &bits);

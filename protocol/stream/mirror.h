@@ -6,7 +6,7 @@
 #include "schema/values.h"
 
 #define LS_MAX_STATE_ACK_BYTES 208
-#define LS_MIRROR_HISTORY_UPDATES 32 // How far back ls_mirror_bracket is sure to reach.
+#define LS_MIRROR_HISTORY_UPDATES 32
 #define LS_MAX_MIRROR_BYTES (1u << 30)
 
 typedef struct ls_mirror ls_mirror;
@@ -38,6 +38,9 @@ typedef struct ls_mirror_stats {
 // The schema must outlive it. The callback may be NULL.
 ls_mirror *ls_mirror_create(const ls_schema *schema, ls_presence_callback *callback, void *data);
 void ls_mirror_destroy(ls_mirror *mirror);
+// How far back ls_mirror_bracket is sure to reach: LS_MIRROR_HISTORY_UPDATES, the default, at most.
+// A client that does not interpolate saves memory and time with 0.
+void ls_mirror_keep_history(ls_mirror *mirror, uint32_t updates);
 // For a new sender: every entity leaves and all baselines go. The statistics stay.
 void ls_mirror_reset(ls_mirror *mirror);
 

@@ -19,6 +19,7 @@ struct ls_mirror {
     ls_sheets sheets;
     ls_presence_callback *callback;
     void *data;
+    uint32_t history_updates;
     ls_keyed_shelf *shelves; // By rising key.
     uint32_t shelf_count, shelf_capacity;
     struct ls_decoded_record *records; // Of the datagram in hand.

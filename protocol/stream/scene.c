@@ -22,16 +22,16 @@ static ls_slice find_page(const ls_scene *scene, const ls_sheet *sheet, uint32_t
     return scene->seek(scene->source, key, &slice) == key ? slice : (ls_slice){0};
 }
 
-// NULL if the entity lacks the part.
-static const uint32_t *find_lanes(const ls_scene *scene, ls_entity entity, uint32_t part) {
+// `first` is NULL if the entity lacks the part.
+static ls_cells find_lanes(const ls_scene *scene, ls_entity entity, uint32_t part) {
     const ls_sheet *sheet = &scene->sheets->sheets[scene->sheets->parts[part].sheet];
     uint32_t row = ls_entity_index(entity) % LS_PAGE_ROWS;
     ls_slice slice = find_page(scene, sheet, ls_entity_index(entity) / LS_PAGE_ROWS);
     part -= sheet->first_part;
     if (!(ls_slice_part_rows(slice, part) >> row & 1) ||
         ls_slice_generation(slice, row) != ls_entity_generation(entity))
-        return NULL;
-    return ls_page_lanes(slice.page, part, row);
+        return (ls_cells){0};
+    return ls_page_cells(slice.page, part, row);
 }
 
 ls_entity ls_scene_next(const ls_scene *scene, ls_entity after) {
@@ -54,13 +54,13 @@ ls_entity ls_scene_next(const ls_scene *scene, ls_entity after) {
 }
 
 bool ls_scene_contains(const ls_scene *scene, ls_entity entity) {
-    return find_lanes(scene, entity, 0) != NULL;
+    return find_lanes(scene, entity, 0).first != NULL;
 }
 
 static bool has_parts(const ls_scene *scene, ls_entity entity, const uint32_t *parts,
                       uint32_t count) {
     for (uint32_t p = 0; p < count; p++)
-        if (!find_lanes(scene, entity, parts[p]))
+        if (!find_lanes(scene, entity, parts[p]).first)
             return false;
     return true;
 }
@@ -83,11 +83,12 @@ static const ls_type_plan *visible_plan(const ls_scene *scene, const ls_layout *
 ls_component_state ls_scene_read(const ls_scene *scene, ls_entity entity, const ls_layout *layout,
                                  uint8_t *packed) {
     const ls_type_plan *plan = visible_plan(scene, layout);
-    const uint32_t *first = plan && plan->parts ? find_lanes(scene, entity, plan->parts[0]) : NULL;
-    if (!first || !has_parts(scene, entity, plan->parts + 1, plan->public_parts - 1))
+    ls_cells cells =
+        plan && plan->parts ? find_lanes(scene, entity, plan->parts[0]) : (ls_cells){0};
+    if (!cells.first || !has_parts(scene, entity, plan->parts + 1, plan->public_parts - 1))
         return (ls_component_state){0};
     ls_component_state state = {.present = true,
-                                .enabled = !(layout->flags & LS_ENABLEABLE) || first[0],
+                                .enabled = !(layout->flags & LS_ENABLEABLE) || *cells.first,
                                 .owned = has_parts(scene, entity, plan->parts + plan->public_parts,
                                                    plan->part_count - plan->public_parts)};
     if (!packed)
@@ -95,17 +96,19 @@ ls_component_state ls_scene_read(const ls_scene *scene, ls_entity entity, const 
     memset(packed, 0, layout->size);
     for (uint32_t p = 0; p < (state.owned ? plan->part_count : plan->public_parts); p++) {
         const ls_part *part = &scene->sheets->parts[plan->parts[p]];
-        const uint32_t *values = p ? find_lanes(scene, entity, plan->parts[p]) : first;
+        if (p)
+            cells = find_lanes(scene, entity, plan->parts[p]);
         for (uint32_t lane = 0; lane < part->lane_count; lane++)
-            store_lane(&plan->lanes[part->first_lane + lane], values[lane], packed);
+            store_lane(&plan->lanes[part->first_lane + lane], cells.first[lane * cells.stride],
+                       packed);
     }
     ls_tidy_value(layout, packed);
     return state;
 }
 
-static void narrow(const uint32_t *lanes, size_t count, uint8_t *bytes) {
+static void narrow(ls_cells cells, size_t count, uint8_t *bytes) {
     for (size_t i = 0; i < count; i++)
-        bytes[i] = (uint8_t)lanes[i];
+        bytes[i] = (uint8_t)cells.first[i * cells.stride];
 }
 
 bool ls_scene_read_singleton(const ls_scene *scene, const ls_layout *layout, uint8_t *packed) {
@@ -117,13 +120,14 @@ bool ls_scene_read_singleton(const ls_scene *scene, const ls_layout *layout, uin
         if (ls_first_rows(sheet->row_count - page * LS_PAGE_ROWS) &
             ~find_page(scene, sheet, page).rows)
             return false;
-    const size_t page_bytes = (size_t)LS_PAGE_ROWS * LS_SINGLETON_ROW_BYTES;
-    for (uint32_t page = 0; packed && page < sheet->page_limit; page++) {
-        ls_slice slice = find_page(scene, sheet, page);
+    ls_slice slice = {0};
+    for (uint32_t row = 0; packed && row < sheet->row_count; row++) {
+        size_t start = (size_t)row * LS_SINGLETON_ROW_BYTES;
+        if (row % LS_PAGE_ROWS == 0)
+            slice = find_page(scene, sheet, row / LS_PAGE_ROWS);
         LS_ASSERT(slice.page);
-        narrow(slice.page->parts[0].values,
-               ls_min_size(layout->size - page * page_bytes, page_bytes),
-               packed + page * page_bytes);
+        narrow(ls_page_cells(slice.page, 0, row % LS_PAGE_ROWS),
+               ls_min_size(layout->size - start, LS_SINGLETON_ROW_BYTES), packed + start);
     }
     if (packed)
         ls_tidy_value(layout, packed);
@@ -136,7 +140,7 @@ bool ls_scene_read_seat(const ls_scene *scene, ls_player player, ls_seat *seat) 
     if (!(slice.rows >> player % LS_PAGE_ROWS & 1))
         return false;
     uint8_t row[LS_SEAT_ROW_BYTES];
-    narrow(ls_page_lanes(slice.page, 0, player % LS_PAGE_ROWS), sizeof row, row);
+    narrow(ls_page_cells(slice.page, 0, player % LS_PAGE_ROWS), sizeof row, row);
     *seat = (ls_seat){.occupancy = (uint32_t)ls_load_le(row + LS_SEAT_OCCUPANCY_AT, 4),
                       .occupied = row[LS_SEAT_OCCUPIED_AT] != 0,
                       .team = row[LS_SEAT_TEAM_AT]};

@@ -6,21 +6,12 @@
 
 #define AUDIT_PERIOD 256 // Updates in which every page is sent once, changed or not.
 #define URGENT_WEIGHT 16
-
-typedef struct keyed_track {
-    uint64_t key; // The page's key, or in the queue its rank.
-    ls_track *track;
-} keyed_track;
-
-typedef struct track_list {
-    keyed_track *items;
-    uint32_t count, capacity;
-} track_list;
+#define PREFETCHED_TRACKS 12
+#define PREFETCHED_VERSIONS 3
 
 struct ls_sender {
     ls_stream *stream;
-    track_list tracks, spare; // Every page that was ever in view, by rising key.
-    track_list queue;
+    ls_track_list tracks; // Every page that was ever in view, by rising key.
     ls_flights flights;
     uint64_t update, tick;
     uint64_t tick_sequence; // The first datagram that carried `tick`.
@@ -56,15 +47,25 @@ void ls_sender_destroy(ls_sender *sender) {
     for (uint32_t i = 0; i < sender->tracks.count; i++)
         ls_track_destroy(sender->tracks.items[i].track);
     free(sender->tracks.items);
-    free(sender->spare.items);
-    free(sender->queue.items);
     ls_flights_free(&sender->flights);
     free(sender);
 }
 
-static void append(track_list *list, uint64_t key, ls_track *track) {
+// Among hundreds of small senders, each is cold when its turn comes. Fetch its parts side by side.
+static void prefetch(const ls_sender *sender) {
+    uint32_t count = ls_min_u32(sender->tracks.count, PREFETCHED_TRACKS);
+    ls_flights_prefetch(&sender->flights);
+    for (uint32_t i = 0; i < count; i++) {
+        const ls_track *track = sender->tracks.items[i].track;
+        __builtin_prefetch(track);
+        for (uint32_t v = 0; v < ls_min_u32(track->version_count, PREFETCHED_VERSIONS); v++)
+            __builtin_prefetch(&track->versions[track->version_count - 1 - v].acknowledged);
+    }
+}
+
+static void append(ls_track_list *list, uint64_t key, ls_track *track) {
     LS_RESERVE(list->items, list->capacity, list->count + 1);
-    list->items[list->count++] = (keyed_track){key, track};
+    list->items[list->count++] = (ls_keyed_track){key, track};
 }
 
 // What a player steers by goes ahead of the crowd and the terrain.
@@ -87,22 +88,24 @@ static void queue_if_due(ls_sender *sender, ls_track *track, const ls_views *vie
     uint64_t priority = sender->update - track->due_since + 1;
     if (sender->waiting_pages && is_urgent(track, view, viewer))
         priority *= URGENT_WEIGHT;
-    append(&sender->queue, ~ls_min_u64(priority, UINT32_MAX) << 32 | sender->queue.count, track);
+    append(&sender->stream->queue,
+           ~ls_min_u64(priority, UINT32_MAX) << 32 | sender->stream->queue.count, track);
 }
 
-static keyed_track start_track(const ls_sender *sender, const ls_view_page *entry) {
+static ls_keyed_track start_track(const ls_sender *sender, const ls_view_page *entry) {
     ls_track *track = LS_NEW(ls_track);
     track->sheet = entry->page->sheet;
     track->page = entry->page->number;
-    track->audit_phase = (uint8_t)((sender->update + 128 + sender->spare.count) % AUDIT_PERIOD);
-    return (keyed_track){entry->key, track};
+    track->audit_phase =
+        (uint8_t)((sender->update + 128 + sender->stream->merged.count) % AUDIT_PERIOD);
+    return (ls_keyed_track){entry->key, track};
 }
 
 // Merges the view's pages into the tracks, queues those that are due, and returns its digest.
 static uint32_t observe(ls_sender *sender, const ls_views *view, ls_viewer viewer) {
-    track_list known = sender->tracks;
+    ls_track_list known = sender->tracks;
     uint32_t digest = 0;
-    sender->spare.count = sender->queue.count = 0;
+    sender->stream->merged.count = sender->stream->queue.count = 0;
     for (uint32_t k = 0, v = 0; k < known.count || v < view->page_count;) {
         uint64_t key = ls_min_u64(k < known.count ? known.items[k].key : UINT64_MAX,
                                   v < view->page_count ? view->pages[v].key : UINT64_MAX);
@@ -112,14 +115,17 @@ static uint32_t observe(ls_sender *sender, const ls_views *view, ls_viewer viewe
             now = ls_view_slice(view, view->pages[v++].page, viewer);
         if (!is_known && !now.rows)
             continue;
-        keyed_track entry = is_known ? known.items[k++] : start_track(sender, &view->pages[v - 1]);
-        append(&sender->spare, entry.key, entry.track);
+        ls_keyed_track entry =
+            is_known ? known.items[k++] : start_track(sender, &view->pages[v - 1]);
+        append(&sender->stream->merged, entry.key, entry.track);
         ls_track_observe(entry.track, now, sender->update);
         digest += entry.track->digest;
         queue_if_due(sender, entry.track, view, viewer);
     }
-    sender->tracks = sender->spare;
-    sender->spare = known;
+    if (sender->stream->merged.count != known.count) {
+        sender->tracks = sender->stream->merged;
+        sender->stream->merged = known;
+    }
     return digest;
 }
 
@@ -242,20 +248,21 @@ static bool send_track(update_packer *packer, ls_track *track) {
 }
 
 static int compare_keys(const void *a, const void *b) {
-    uint64_t left = ((const keyed_track *)a)->key, right = ((const keyed_track *)b)->key;
+    uint64_t left = ((const ls_keyed_track *)a)->key, right = ((const ls_keyed_track *)b)->key;
     return (left > right) - (left < right);
 }
 
 uint32_t ls_sender_update(ls_sender *sender, const ls_views *view, const ls_send_options *options) {
     LS_ASSERT(view->sheets == &sender->stream->sheets);
     LS_ASSERT(options->datagram_bytes >= LS_MIN_STATE_DATAGRAM_BYTES);
+    prefetch(sender);
     if (++sender->update == 1 || sender->tick != view->tick)
         sender->tick_sequence = sender->flights.sent + 1;
     sender->tick = view->tick;
     int64_t budget = options->budget_bytes;
     sender->credit_bytes = (sender->credit_bytes < budget ? sender->credit_bytes : budget) + budget;
     uint32_t digest = observe(sender, view, options->viewer);
-    track_list *queue = &sender->queue;
+    ls_track_list *queue = &sender->stream->queue;
     uint32_t served = 0;
     uint8_t memory[LS_MAX_HEADER_BYTES + LS_MAX_STATE_DATAGRAM_BYTES + LS_BIT_WRITER_SLACK_BYTES];
     update_packer packer = {
@@ -277,6 +284,7 @@ uint32_t ls_sender_update(ls_sender *sender, const ls_views *view, const ls_send
 }
 
 bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error) {
+    prefetch(sender);
     return ls_flights_acknowledge(&sender->flights, ack, error);
 }
 

@@ -159,6 +159,7 @@ void ls_sheets_init(ls_sheets *sheets, const ls_schema *schema) {
         plan->secrets = ls_secrets_of(layout);
         if (is_component)
             plan_component(layout, plan);
+        sheets->has_fog |= is_component && plan->secrets.seen_by;
         sheets->has_access |= plan->access_count > 0;
     }
     sheet_cutter cutter = {.sheets = sheets};

@@ -82,7 +82,7 @@ typedef struct ls_sheets {
     ls_sheet *sheets;    // The entity sheets, then the seats, then the singletons.
     ls_part *parts;
     uint32_t sheet_count, entity_sheet_count, part_count;
-    bool has_access; // Viewers may differ.
+    bool has_access, has_fog; // Some component has an owner or a mask; a mask.
 } ls_sheets;
 
 void ls_sheets_init(ls_sheets *sheets, const ls_schema *schema);

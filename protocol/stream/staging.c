@@ -36,6 +36,7 @@ static void start_sight(frame_stager *stager) {
     *sight = (ls_sight){.seat_count = frame->seat_count, .stride = 1 + frame->seat_count};
     if (!stager->sheets->has_access)
         return;
+    sight->has_fog = stager->sheets->has_fog;
     for (uint32_t seat = 0; seat < frame->seat_count; seat++) {
         uint32_t team = frame->seats[seat].team;
         if (!stager->team_at[team])
@@ -52,6 +53,12 @@ static field_values read_field(const frame_stager *stager, const ls_frame_compon
                                uint32_t *column_read) {
     const ls_column *column = &component->layout->columns[column_number];
     ls_staging *staging = stager->staging;
+    bool is_plain = LS_LITTLE_ENDIAN && !(column->content & ~(uint32_t)LS_HAS_ENTITIES);
+    if (stager->frame->packed || is_plain) {
+        const uint8_t *values = component->columns[column_number];
+        values += (size_t)block->first * column->size;
+        return (field_values){values + (offset - column->offset), column->size};
+    }
     if (*column_read != column_number) {
         LS_RESERVE(staging->columns, staging->column_capacity, (size_t)column->size * block->count);
         ls_frame_read_column(stager->frame, component, column_number, block->first, block->count,
@@ -84,11 +91,13 @@ static void stage_lane(const ls_lane *lane, field_values from, uint32_t *to, siz
         shift_lane(from, 2, is_signed, shift, to, stride, count);
     } else if (shifts && size == 1) {
         shift_lane(from, 1, is_signed, shift, to, stride, count);
+    } else if (lane->step == 1) {
+        from.first += lane->use == LS_LANE_HIGH_HALF ? 4 : 0;
+        shift_lane(from, 4, false, 0, to, stride, count);
     } else {
         for (uint32_t i = 0; i < count; i++) {
             int64_t value = ls_scalar_load(lane->kind, from.first + i * from.stride);
-            if (lane->step > 1)
-                value = ls_quantise(lane->kind, value, lane->step);
+            value = ls_quantise(lane->kind, value, lane->step);
             to[i * stride] = (uint32_t)((uint64_t)value >> (lane->use == LS_LANE_SCALAR ? 0 : 32));
         }
     }
@@ -169,7 +178,7 @@ static void stage_block(const frame_stager *stager, uint32_t table_number, row_b
     block->fogged = false;
     for (uint32_t c = 0; c < source->component_count; c++)
         stage_component(stager, &source->components[c], block, table);
-    for (uint32_t i = 0; stager->sight->rows && i < block->count; i++) {
+    for (uint32_t i = 0; stager->sight->has_fog && i < block->count; i++) {
         if (!block->fogged)
             mark(stager, block->slots[i], 0);
         for (uint32_t word = 0; block->fogged && word < stager->team_words; word++)
@@ -212,8 +221,8 @@ static void make_room(ls_staging *staging, const ls_sheets *sheets, const ls_fra
     }
 }
 
-void ls_stage_frame(ls_staging *staging, const ls_sheets *sheets, const ls_frame *frame,
-                    ls_sight *sight) {
+LS_WIDE void ls_stage_frame(ls_staging *staging, const ls_sheets *sheets, const ls_frame *frame,
+                            ls_sight *sight) {
     frame_stager stager = {.staging = staging, .sheets = sheets, .frame = frame, .sight = sight};
     make_room(staging, sheets, frame);
     start_sight(&stager);

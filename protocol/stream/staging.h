@@ -10,6 +10,7 @@
 // that each team sees.
 typedef struct ls_sight {
     uint64_t *rows; // NULL where the schema has no owner and no fog.
+    bool has_fog;
     uint32_t stride, seat_count;
     uint16_t team_at[LS_MAX_PLAYERS]; // Where a seat's team lies among a page's sets.
 } ls_sight;
@@ -46,7 +47,7 @@ static inline uint64_t ls_sight_owned(const ls_sight *sight, uint32_t page, uint
 }
 
 static inline uint64_t ls_sight_seen(const ls_sight *sight, uint32_t page, uint32_t seat) {
-    if (!sight->rows)
+    if (!sight->has_fog)
         return LS_ALL_ROWS;
     const uint64_t *sets = &sight->rows[(size_t)page * sight->stride];
     return sets[0] | (seat < sight->seat_count ? sets[sight->team_at[seat]] : 0);

@@ -27,6 +27,16 @@ typedef struct ls_byte_sheet {
     ls_page **pages; // NULL where absent.
 } ls_byte_sheet;
 
+typedef struct ls_keyed_track {
+    uint64_t key; // The page's key, or in the queue its rank.
+    struct ls_track *track;
+} ls_keyed_track;
+
+typedef struct ls_track_list {
+    ls_keyed_track *items;
+    uint32_t count, capacity;
+} ls_track_list;
+
 struct ls_stream {
     ls_sheets sheets;
     ls_views *previous;
@@ -36,6 +46,7 @@ struct ls_stream {
     uint64_t *part_rows;        // Scratch, by part; all zeros between pages.
     ls_buffer scratch;
     ls_body_cache cache;
+    ls_track_list merged, queue; // Scratch for the sender at work.
 };
 
 static inline ls_slice ls_view_slice(const ls_views *view, ls_page *page, ls_viewer viewer) {

@@ -19,12 +19,11 @@ void ls_track_destroy(ls_track *track) {
     free(track);
 }
 
-// Two states of a row have equal hashes once in 2^32, and the next audit then sends the change.
+// A change that the rows' hashes miss goes out with the next audit.
 static uint64_t changed_rows(ls_slice before, ls_slice now) {
-    uint64_t both = before.rows & now.rows, changed = 0;
-    if (both && before.page != now.page)
-        for (uint32_t row = 0; row < LS_PAGE_ROWS; row++)
-            changed |= (uint64_t)(before.page->hashes[row] != now.page->hashes[row]) << row;
+    uint64_t both = before.rows & now.rows;
+    uint64_t changed =
+        both && before.page != now.page ? ls_page_changed_rows(before.page, now.page) : 0;
     return (changed & both) | (before.rows ^ now.rows);
 }
 

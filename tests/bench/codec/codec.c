@@ -65,9 +65,11 @@ static void open_room(wired_room *room, const ls_game *game, const bench_case *t
     room->inputs = ls_inputs_create(schema);
     room->bots = ls_bots_create(schema, test->clients, seed);
     room->stream = ls_stream_create(schema);
-    for (uint32_t c = 0; c < test->clients; c++)
-        room->clients[c] = (wired_client){.sender = ls_sender_create(room->stream),
-                                          .mirror = ls_mirror_create(schema, NULL, NULL)};
+    for (wired_client *client = room->clients; client < room->clients + test->clients; client++) {
+        client->sender = ls_sender_create(room->stream);
+        client->mirror = ls_mirror_create(schema, NULL, NULL);
+        ls_mirror_keep_history(client->mirror, 0);
+    }
 }
 
 static void close_room(wired_room *room) {

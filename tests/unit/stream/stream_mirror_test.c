@@ -72,10 +72,10 @@ TEST(leaving_is_told_from_dying_even_when_the_first_word_is_lost) {
     finish(&f);
 }
 
-static void corrupt(fixture *f, ls_entity entity, uint32_t part, uint32_t lane) {
+static void corrupt(fixture *f, ls_entity entity, uint32_t part) {
     const ls_mirror *mirror = f->link->mirror;
     ls_shelf *shelf = ls_mirror_shelf(mirror, &mirror->sheets.sheets[0], 0);
-    ls_page_lanes(shelf->now, part, ls_entity_index(entity))[lane] ^= 4;
+    *ls_page_cells(shelf->now, part, ls_entity_index(entity)).first ^= 4;
 }
 
 TEST(a_corrupted_value_is_counted_and_repaired_whether_moving_or_at_rest) {
@@ -86,7 +86,7 @@ TEST(a_corrupted_value_is_counted_and_repaired_whether_moving_or_at_rest) {
         play(&f, 3);
         const ls_sheets *sheets = &f.link->mirror->sheets;
         uint32_t body = sheets->types[ls_schema_find(f.town->schema, "Body")->id].parts[0];
-        corrupt(&f, entity, round & 2 ? body : 0, 0);
+        corrupt(&f, entity, round & 2 ? body : 0);
         if (round & 1)
             place(&f, entity, 64);
         play(&f, round & 1 ? 2 : 257);

@@ -56,6 +56,7 @@ static void choose_network(state_link *link, uint64_t seed) {
     link->options.datagram_bytes = sizes[draw(&seed, LS_COUNT_OF(sizes))];
     link->options.budget_bytes = budgets[draw(&seed, LS_COUNT_OF(budgets))];
     link->loss_percent = draw(&seed, 3) ? draw(&seed, 45) : 0;
+    ls_mirror_keep_history(link->mirror, draw(&seed, 2) * LS_MIRROR_HISTORY_UPDATES);
     link->duplicate_percent = draw(&seed, 20);
     link->damage_percent = draw(&seed, 4) ? 0 : 10;
     link->delay = draw(&seed, 10) ? draw(&seed, 6) : 40; // A round trip past the history.
