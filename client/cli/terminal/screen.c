@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <term.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -53,6 +54,16 @@ attr_t ls_screen_colour(uint32_t rgb) {
     return basic ? COLOR_PAIR(1 + basic) : A_DIM;
 }
 
+// Asked first, since newterm leaks when it fails.
+static bool can_move_cursor(void) {
+    int status = 0;
+    if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
+        return false;
+    bool can = cursor_address != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 bool ls_screen_open(ls_screen *screen, ls_error *error) {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return LS_FAIL(error, LS_ERROR_INVALID, "this needs a terminal; in a script, use `watch`");
@@ -67,8 +78,8 @@ bool ls_screen_open(ls_screen *screen, ls_error *error) {
     if (screen->stop_descriptor < 0)
         return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot watch for signals: %s", strerror(errno));
     sigprocmask(SIG_BLOCK, &stops, &screen->blocked_before);
-    screen->curses = newterm(NULL, stdout, stdin);
-    if (!screen->curses || !tigetstr("cup")) {
+    screen->curses = can_move_cursor() ? newterm(NULL, stdout, stdin) : NULL;
+    if (!screen->curses) {
         const char *type = getenv("TERM");
         ls_screen_close(screen);
         return LS_FAIL(error, LS_ERROR_INVALID,
@@ -125,13 +136,13 @@ void ls_screen_print(int row, int column, int width, attr_t style, const char *f
             length++;
         wchar_t character = 0;
         bool decoded = mbrtowc(&character, at, length, &(mbstate_t){0}) == length;
-        int columns = decoded ? wcwidth(character) : -1;
+        int cells = decoded ? wcwidth(character) : -1;
         // Among those of no width are the marks that reverse the direction of a line.
-        if (columns < 0 || (columns == 0 && !is_combining_accent(character))) {
+        if (cells < 0 || (cells == 0 && !is_combining_accent(character))) {
             character = L'?';
-            columns = 1;
+            cells = 1;
         }
-        if ((width -= columns) < 0)
+        if ((width -= cells) < 0)
             break;
         addnwstr(&character, 1);
         at += length;
