@@ -109,9 +109,6 @@ static ls_finding *add_finding(checker *check, ls_finding_kind kind, ls_trial tr
             known->trials |= 1u << trial;
             return NULL;
         }
-        // This trial cannot tell systems apart, so it only adds to what the others missed.
-        if (known->kind == kind && trial == LS_TRIAL_OVERLAP)
-            return NULL;
     }
     ls_finding *finding = ls_report_add(report, kind);
     if (finding) {
@@ -259,6 +256,21 @@ static bool play(checker *check, ls_error *error) {
     return true;
 }
 
+// That trial cannot tell systems apart, so it counts only where the others found nothing alike.
+static void drop_echo_of_overlap(ls_check_report *report) {
+    ls_finding *end = report->findings + report->finding_count;
+    for (ls_finding *echo = report->findings; echo < end; echo++) {
+        for (const ls_finding *other = report->findings; other < end; other++) {
+            if (echo->trials == 1u << LS_TRIAL_OVERLAP && other != echo &&
+                other->kind == echo->kind) {
+                memmove(echo, echo + 1, (size_t)(end - echo - 1) * sizeof *echo);
+                report->finding_count--;
+                return;
+            }
+        }
+    }
+}
+
 bool ls_check_game(const ls_check_options *options, ls_check_report *report, ls_error *error) {
     memset(report, 0, sizeof *report);
     report->trials = trials_for(options);
@@ -271,6 +283,7 @@ bool ls_check_game(const ls_check_options *options, ls_check_report *report, ls_
                             &check.reference_state, &check.start_state};
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
         ls_buffer_free(buffers[i]);
+    drop_echo_of_overlap(report);
     ls_check_diagnose(report);
     return done;
 }

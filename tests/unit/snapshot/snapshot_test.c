@@ -182,6 +182,7 @@ TEST(edited_json_is_refused_with_the_place_and_the_cause) {
 TEST(a_deleted_entity_frees_its_slot_and_stays_dead) {
     ls_buffer bytes = edited_state(*state, "{'id':'4v1'},", "", NULL);
     ls_buffer json = json_of(*state, ls_buffer_bytes(&bytes));
+    ls_write_text(&json, "");
     assert_contains((const char *)json.data, "\"free\":[\"4v4\",\"3v2\",\"1v2\"]");
     ls_buffer_free(&bytes);
     ls_buffer_free(&json);
