@@ -106,6 +106,31 @@ class Recovery(ServingCase):
         self.assertGreater(totals["updates"], 0)
         self.assertEqual(payers[0].wait().last["reconnects"], 1)
 
+    def test_a_match_killed_as_it_ended_is_closed_on_resuming(self):
+        for ending in ("--ticks=30", "--set=end_at=30"):
+            server = self.serve(*LEDGER, "--tick-rate=200", ending)
+            self.start_bots(server.address).wait()
+            ended = server.stop().wait_for_line(event="room_ended")
+            self.write(ended["recording"], (self.folder / ended["recording"]).read_bytes()[:-3])
+            server = self.serve(*LEDGER, "--resume")
+            self.assertEqual(server.wait_for_line(event="room_ended")["hash"], ended["hash"])
+            server.stop()
+            self.assert_verifies(ended, *LEDGER)
+
+    def test_a_best_effort_match_resumes_with_jobs_in_flight(self):
+        game = ("--game", module("slow_job"))
+        flags = (*game, "--policy=best-effort", "--tick-rate=100", "--keyframe-ticks=5", "--resume")
+        server = self.serve(*flags, env=ADMIN)
+        self.start_bots(server.address)
+        for tick in (20, 40):
+            self.await_tick(server, tick)
+            server.kill()
+            server = self.serve(*flags, env=ADMIN)
+        self.await_tick(server, 60)
+        ended = server.stop().wait_for_line(event="room_ended")
+        self.assert_verifies(ended, *game)
+        self.assertIn('"started"', self.lockstep("inputs", ended["recording"]).stdout)
+
     def test_a_room_that_crashes_again_is_set_aside_and_the_others_run(self):
         flags = (*LEDGER, "--tick-rate=200")
         server = self.serve(*flags, env=ADMIN)
