@@ -23,7 +23,8 @@ event_member() {
 
 start_server() {
     : >"$events"
-    "$bin/lockstep" serve --json --game arena --port 0 --http-port 0 --workers 2 \
+    "$bin/lockstep" serve --json --game arena --workers 2 --key-file build/demo/server.key \
+        --port "${LOCKSTEP_PORT:-0}" --http-port "${LOCKSTEP_HTTP_PORT:-0}" \
         --record "$folder" "$@" >"$events" &
     server=$!
     until [[ -n $(event_member listening port) ]]; do
@@ -37,6 +38,7 @@ play_short_match() {
     start_server --players "$BOTS" --ticks "$SHORT_MATCH_TICKS"
     say "Hosting $SHORT_MATCH_TICKS ticks of arena for $BOTS bots at $address, with 2 workers"
     "$bin/lockstep-client" bots "$address" --count "$BOTS"
+    kill -INT "$server"
 }
 
 play_until_interrupted() {
@@ -51,13 +53,12 @@ play_until_interrupted() {
 
 Press Ctrl-C to end the match and verify its recording.
 END
-    trap : INT
+    trap : INT # The terminal sends it to the server too, which closes the recording.
     wait "$server" || true
     trap - INT
 }
 
 if [[ -t 0 && -t 1 ]]; then play_until_interrupted; else play_short_match; fi
-kill -INT "$server" 2>/dev/null || true
 wait "$server" || die "the server failed"
 server=''
 

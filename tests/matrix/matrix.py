@@ -68,6 +68,9 @@ class Matrix(Case):
             build, "run", match.game, *match.flags, "--ticks", match.ticks, "--record", path,
             *("--keyframe-ticks", match.ticks // 3, "--workers", 1 + BUILDS.index(build) % 3),
         )
+        if match.best_effort:
+            script = self.call(GCC.folder / "bin" / "lockstep", "inputs", path).stdout
+            self.assertRegex(script, '"(merge|drop)":')
         return path, ended["hash"]
 
     def agrees(self, build, match, recording):
