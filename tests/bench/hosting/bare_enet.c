@@ -17,11 +17,12 @@
 // Whole datagrams are sent from a running credit, so that a fractional rate comes out right.
 static void send_owed(ENetPeer *peer, double *credit, double payload_bytes) {
     static const uint8_t zeros[ENET_HOST_DEFAULT_MTU];
-    for (; *credit >= 1 && peer->state == ENET_PEER_STATE_CONNECTED; *credit -= 1)
+    int owed = (int)*credit;
+    *credit -= owed;
+    for (; owed && peer->state == ENET_PEER_STATE_CONNECTED; owed--)
         enet_peer_send(peer, 0,
                        enet_packet_create(zeros, (size_t)payload_bytes - ENET_HEADER_BYTES,
                                           ENET_PACKET_FLAG_UNSEQUENCED));
-    *credit -= (int)*credit;
 }
 
 static void drain(ENetHost *host) {

@@ -58,7 +58,8 @@ class Access(ServingCase):
         self.assertEqual(bots.wait().last["connected"], 1)
         ended = server.wait_for_line(event="room_ended")
         self.assert_verifies(ended)
-        told = (server.stdout + server.stderr).encode() + (self.folder / ended["recording"]).read_bytes()
+        told = (server.stdout + server.stderr).encode()
+        told += (self.folder / ended["recording"]).read_bytes()
         for secret in (self.key, ADMIN_TOKEN, token.split(".")[2]):
             self.assertNotIn(secret.encode(), told)
 
@@ -80,6 +81,7 @@ class Access(ServingCase):
         self.assertEqual(request(self.serve(), "/admin/rooms", token=ADMIN_TOKEN).status, 403)
         server = self.serve(env=ADMIN)
         for token in (None, ADMIN_TOKEN[:-1], ADMIN_TOKEN + "x"):
-            self.assertEqual(request(server, "/admin/rooms", {"name": "a"}, token=token).status, 401)
+            creation = request(server, "/admin/rooms", {"name": "a"}, token=token)
+            self.assertEqual(creation.status, 401)
             self.assertEqual(request(server, "/admin/rooms/a/recording", token=token).status, 401)
         self.assertEqual(self.admin(server, ""), {"rooms": []})

@@ -27,10 +27,11 @@ class BadLinks(ServingCase):
         bots = self.start_bots(server.address)
         server.wait_for_line(event="joined")
         watch = self.start_watch(router.address)
-        before = watch.wait_for_line(lambda line: line["tick"] > 30 and line["seats"][1:])
+        before = watch.wait_for_line(lambda line: line["tick"] > 30 and len(line["seats"]) > 1)
         router.cut()
         server.wait_for_line(event="reconnected", player=1)
-        after = watch.wait_for_line(lambda line: line["exact"] and line["tick"] > before["tick"] + 90)
+        returned = watch.last["tick"]
+        after = watch.wait_for_line(lambda line: line["exact"] and line["tick"] > returned)
         server.stop()
         self.assertEqual((before["player"], after["player"]), (1, 1))
         self.assertEqual(len([line for line in server.lines if line["event"] == "joined"]), 2)

@@ -64,7 +64,8 @@ class Configuration(ServingCase):
     def test_logs_can_be_json_and_http_can_be_off(self):
         server = self.serve("--log-format", "json", "--no-http").stop()
         self.assertIsNone(server.http_port)
-        self.assertEqual(set(json.loads(server.stderr.splitlines()[0])), {"time", "level", "message"})
+        first = json.loads(server.stderr.splitlines()[0])
+        self.assertEqual(set(first), {"time", "level", "message"})
 
     def test_old_recordings_are_removed_only_when_asked(self):
         old = self.folder / self.play("--ticks", 1)["recording"]

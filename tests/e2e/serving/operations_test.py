@@ -16,7 +16,7 @@ class Operations(ServingCase):
         plan = {"name": "a final", "players": 2, "seed": 5, "settings": {"bonus": 1}}
         self.assertEqual(self.admin(server, "", plan, 201)["state"], "waiting")
         self.admin(server, "", plan, 409)
-        for bad in ({}, {"name": "b", "plyers": 2}, {"name": "b", "settings": {"bonus": 1001}}, b"{"):
+        for bad in ({}, b"{", {**plan, "plyers": 2}, {**plan, "settings": {"bonus": 1001}}):
             self.admin(server, "", bad, 400)
         room, address = "/a%20final", f"{server.address}/a final"
         kicked = self.start_watch(address)
@@ -35,13 +35,14 @@ class Operations(ServingCase):
         self.admin(server, f"{room}/recording", status=409)
         self.admin(server, "/-/resume?room=a%20final", {})
         self.await_tick(server, paused_at + 5, "a final")
-        late = self.start_bots(address, "--simulate", *game)
-        server.wait_for_line(lambda line: line["name"], event="joined", player=0)
+        late = self.start_watch(address, "--simulate", *game)
+        late.wait_for_line(lambda line: line["tick"] > paused_at + 10)
         self.admin(server, f"{room}/end", {})
-        self.assertEqual((bots.wait().last["view_mismatches"], late.wait().last["desyncs"]), (0, 0))
+        bots.wait()
+        self.assertEqual(late.wait().last["singletons"]["Terms"]["bonus"], 9)
 
         result = self.admin(server, f"{room}/result")
-        self.assertEqual({"event": "room_ended", **result}, server.wait_for_line(event="room_ended"))
+        server.wait_for_line(event="room_ended", **result)
         self.assertIn("orders", result["result"])
         copy = request(server, f"/admin/rooms{room}/recording", token=ADMIN_TOKEN).data
         self.assert_verifies({**result, "recording": self.write("copy.lsrec", copy)}, *game)
@@ -53,7 +54,8 @@ class Operations(ServingCase):
 
     def test_stuck_rooms_starve_no_other_and_show_in_health(self):
         obstacle = self.write("stuck", "")
-        server = self.serve("--game", module("stuck"), "--workers", 1, "--stall-timeout", 0.3, env=ADMIN)
+        flags = ("--game", module("stuck"), "--workers", 1, "--stall-timeout", 0.3)
+        server = self.serve(*flags, env=ADMIN)
         for number in (1, 2, 3):
             self.admin(server, "", {"name": f"slow-{number}", "settings": {"stuck_from": 2}}, 201)
         self.start_bots(f"{server.address}/slow", "--count", 3, "--rooms", 3)

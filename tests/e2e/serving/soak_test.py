@@ -1,0 +1,58 @@
+"""Rooms and clients come and go, and the server's memory and descriptors stay flat.
+
+The tests run a few rounds. LOCKSTEP_SOAK_S=600 in the environment makes it a soak.
+"""
+
+import itertools
+import os
+import time
+from pathlib import Path
+
+from harness import SANITIZER, wait_until
+from visitors import ADMIN, ServingCase, WebGuest, request
+
+SOAK_S = float(os.environ.get("LOCKSTEP_SOAK_S", 0))
+
+
+def descriptors(server):
+    return len(os.listdir(f"/proc/{server.pid}/fd"))
+
+
+def resident_kib(server):
+    pages = int(Path(f"/proc/{server.pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") // 1024
+
+
+class Soak(ServingCase):
+    def play_round(self, server, number):
+        room = f"round-{number}"
+        address, first = f"{server.address}/{room}", f"{room}-1"
+        thin = self.start_bots(address, "--count", 4, "--rooms", 2)
+        self.await_tick(server, 1, first)
+        simulating = self.start_bots(f"{address}-1", "--simulate")
+        vanishing = WebGuest(server)
+        vanishing.hello(room=first)
+        vanishing.socket.shutdown()
+        request(server, "/")
+        wait_until(lambda: self.room(server, first)["connected"] == 3, "the simulating bot")
+        self.await_tick(server, self.room(server, first)["tick"] + 10, first)
+        self.admin(server, f"/{first}/end", {})
+        simulating.wait()
+        thin.stop()
+        wait_until(lambda: not self.admin(server, "")["rooms"], "the rooms to go")
+
+    def test_memory_and_descriptors_stay_flat(self):
+        server = self.serve("--empty-timeout", 0.1, "--keyframe-ticks", 8, env=ADMIN)
+        idle, sizes, began = descriptors(server), [], time.monotonic()
+        for number in itertools.count():
+            self.play_round(server, number)
+            # libuv keeps one in reserve once it has had a stream.
+            wait_until(lambda: descriptors(server) <= idle + 1, "descriptors to be closed")
+            sizes.append(resident_kib(server))
+            if number >= 3 and time.monotonic() - began >= SOAK_S:
+                break
+        server.stop()
+        warm = sizes[len(sizes) // 4]
+        print(f"{2 * len(sizes)} rooms; {idle} descriptors; KiB {sizes[:: -(-len(sizes) // 10)]}")
+        if not SANITIZER:  # A sanitizer holds freed memory back, and reports leaks itself.
+            self.assertLess(sizes[-1], warm + 4096)
