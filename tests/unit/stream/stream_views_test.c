@@ -5,6 +5,11 @@
 #include "stream/stream.h"
 #include "stream/visibility.h"
 
+#define ONE_TYPE_GAME(type)                                                                        \
+    ((ls_game){LS_GAME_HEADER, .name = "one", .rules_version = 1,                                  \
+               .types = (const ls_type *const[]){type, NULL},                                      \
+               .systems = (const ls_system *const[]){NULL}})
+
 static const ls_viewer viewers[] = {0, 1, 2, 100, LS_VIEWER_PUBLIC, LS_VIEWER_ALL};
 
 static void assert_entities(const market *town, ls_viewer viewer, const char *expected) {
@@ -100,6 +105,39 @@ TEST(hidden_state_changes_no_byte_that_a_player_receives) {
     assert_int_not_equal(hash_of_traffic(0, 1), hash_of_traffic(21, 1));
 }
 
+LS_COMPONENT(Dot, (i16, x));
+
+static void append_hex(void *data, ls_bytes datagram) {
+    for (size_t i = 0; i < datagram.size; i++)
+        ls_write_format(data, i ? " %02x" : "%02x", datagram.data[i]);
+}
+
+TEST(the_example_in_the_format_document_has_its_bytes) {
+    const char *const datagrams[] = {"ae 2f a3 22 ea 6c 8d 32 03 01 01 e5 07 2a d1 2a 27",
+                                     "51 26 e1 98 3b be 4b 6f 05 02 02 ad a8 72 02",
+                                     "73 78 1e d2 e7 46 8f 6f 07 03 03 2d 61 00"};
+    const ls_game game = ONE_TYPE_GAME(LS_TYPE(Dot));
+    ls_world *world = ls_world_create(&game, NULL, NULL);
+    ls_stream *stream = ls_stream_create(ls_world_schema(world));
+    ls_sender *sender = ls_sender_create(stream);
+    ls_entity dot = ls_world_spawn(world, &LS_DEFAULTS(Dot), 1, NULL);
+    for (uint8_t tick = 1; tick <= 3; tick++) {
+        ls_buffer hex = {0};
+        ls_value value = LS_VALUE(Dot, (int16_t)(-10 * tick));
+        assert_true(ls_world_apply(world, LS_COMMAND_SET, &dot, 1, value, NULL));
+        assert_true(ls_world_step(world, NULL, NULL));
+        ls_views *views = ls_stream_capture(stream, ls_world_frame(world));
+        ls_sender_update(sender, views, &(ls_send_options){0, 1000, 0, 1000, append_hex, &hex});
+        ls_views_release(views);
+        assert_string_equal(hex.data, datagrams[tick - 1]);
+        assert_true(ls_sender_acknowledge(sender, (ls_bytes){(uint8_t[]){tick, 0}, 2}, NULL));
+        ls_buffer_free(&hex);
+    }
+    ls_sender_destroy(sender);
+    ls_stream_destroy(stream);
+    ls_world_destroy(world);
+}
+
 TEST(equal_views_are_coded_once_and_unchanged_pages_are_shared) {
     market *town = market_create(4, 300);
     state_link *links[2];
@@ -145,9 +183,7 @@ TEST(notices_reach_their_teams_and_their_owner) {
 
 static bool hides(const ls_type *type) {
     ls_error error;
-    ls_game game = {LS_GAME_HEADER, .name = "one", .rules_version = 1,
-                    .types = (const ls_type *const[]){type, NULL},
-                    .systems = (const ls_system *const[]){NULL}};
+    const ls_game game = ONE_TYPE_GAME(type);
     ls_schema *schema = ls_schema_create(&game, &error);
     assert_ok(schema, error);
     bool result = ls_schema_hides_state(schema);
@@ -171,6 +207,7 @@ int main(void) {
         cmocka_unit_test(json_has_only_what_the_viewer_may_see),
         cmocka_unit_test(every_viewer_mirrors_the_world_as_the_rules_say),
         cmocka_unit_test(hidden_state_changes_no_byte_that_a_player_receives),
+        cmocka_unit_test(the_example_in_the_format_document_has_its_bytes),
         cmocka_unit_test(equal_views_are_coded_once_and_unchanged_pages_are_shared),
         cmocka_unit_test(notices_reach_their_teams_and_their_owner),
         cmocka_unit_test(a_schema_hides_state_by_masks_audiences_and_hidden_types_alone),

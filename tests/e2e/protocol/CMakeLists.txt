@@ -1,0 +1,2 @@
+lockstep_python_test(python_client)
+lockstep_python_test(python_mirror)
