@@ -2,22 +2,29 @@
 // where the canvas would fill a shape for each.
 import { offscreenPen } from "./dom.js";
 
+// Beyond any canvas, and still a small integer.
+const FAR = 1 << 20;
+
 export class Dots {
   #pen = offscreenPen(1, 1);
   #image = new ImageData(1, 1);
+  // The image's own are slow to read.
+  #width = 1;
+  #height = 1;
   #pixels = new Uint32Array(1);
   #ink = new Uint32Array(1);
   #inkBytes = new Uint8Array(this.#ink.buffer);
   #colour = -1;
   // The part of the image that has dots in it.
-  #left = Infinity;
-  #top = Infinity;
+  #left = FAR;
+  #top = FAR;
   #right = 0;
   #bottom = 0;
 
   /** @param {HTMLCanvasElement} canvas that the dots are for */
   fit({ width, height }) {
-    if (this.#image.width === width && this.#image.height === height) return;
+    if (this.#width === width && this.#height === height) return;
+    [this.#width, this.#height] = [width, height];
     this.#pen = offscreenPen(width, height);
     this.#image = new ImageData(width, height);
     this.#pixels = new Uint32Array(this.#image.data.buffer);
@@ -37,18 +44,19 @@ export class Dots {
       this.#inkBytes[2] = colour;
       this.#inkBytes[3] = 255;
     }
-    const { width, height } = this.#image;
-    const left = Math.max(Math.round(x - side / 2), 0);
-    const top = Math.max(Math.round(y - side / 2), 0);
-    const right = Math.min(left + side, width);
-    const bottom = Math.min(top + side, height);
+    const pixels = this.#pixels;
+    const width = this.#width;
+    const ink = this.#ink[0];
+    const left = Math.max((x + 0.5 - side / 2) | 0, 0);
+    const top = Math.max((y + 0.5 - side / 2) | 0, 0);
+    const right = Math.min((x + 0.5 + side / 2) | 0, width);
+    const bottom = Math.min((y + 0.5 + side / 2) | 0, this.#height);
     for (let row = top; row < bottom; row++)
-      for (let column = left; column < right; column++)
-        this.#pixels[row * width + column] = this.#ink[0];
-    this.#left = Math.min(this.#left, left);
-    this.#top = Math.min(this.#top, top);
-    this.#right = Math.max(this.#right, right);
-    this.#bottom = Math.max(this.#bottom, bottom);
+      for (let at = row * width + left, end = row * width + right; at < end; at++) pixels[at] = ink;
+    if (left < this.#left) this.#left = left;
+    if (top < this.#top) this.#top = top;
+    if (right > this.#right) this.#right = right;
+    if (bottom > this.#bottom) this.#bottom = bottom;
   }
 
   /**
@@ -61,9 +69,9 @@ export class Dots {
       const box = /** @type {const} */ ([this.#left, this.#top, width, height]);
       this.#pen.putImageData(this.#image, 0, 0, ...box);
       pen.drawImage(this.#pen.canvas, ...box, ...box);
-      this.#pixels.fill(0, this.#top * this.#image.width, this.#bottom * this.#image.width);
+      this.#pixels.fill(0, this.#top * this.#width, this.#bottom * this.#width);
     }
-    this.#left = this.#top = Infinity;
+    this.#left = this.#top = FAR;
     this.#right = this.#bottom = 0;
   }
 }

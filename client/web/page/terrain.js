@@ -11,6 +11,8 @@ export class Terrain {
   cellSize = 1;
   /** Whether the ground has come. */
   known = false;
+  /** @type {ArrayLike<number> | null} */
+  #source = null;
   #cells;
   #image;
 
@@ -41,7 +43,8 @@ export class Terrain {
 
   /** @param {ArrayLike<number>} cells */
   setGround(cells) {
-    this.known = true;
+    if (cells === this.#source) return;
+    [this.#source, this.known] = [cells, true];
     const { width, height } = this;
     const before = this.#cells;
     this.#cells = before.map((_, cell) => cells[cell]);
