@@ -3,7 +3,7 @@
 import unittest
 
 from faults import BUNDLED, MATCH, SABOTAGE, confessions, place, striking_faults
-from harness import Case, module
+from harness import SOURCE, Case, module
 
 
 class CheckTest(Case):
@@ -93,10 +93,11 @@ class CheckTest(Case):
         self.assertEqual((finding["kind"], finding["tick"], finding["system"]),
                          ("failure", 3, "stumble"))
 
-    def test_a_finding_in_words(self):
+    def test_the_guide_shows_a_finding_as_it_is_printed(self):
         text = self.lockstep("check", "--game", module("stale_cache"), "--ticks", 12, status=1)
-        self.assertIn("tick 12, system `trudge`, entity 0v1, `Walker.mood`: -108", text.stdout)
-        self.assertIn("Cure:", text.stdout)
+        finding = text.stdout.split("\n\n")[0]
+        self.assertIn("Cure:", finding)
+        self.assertIn(finding, (SOURCE / "docs" / "find-a-desync.md").read_text())
 
     def test_the_bundled_games_are_clean(self):
         for name, flags in BUNDLED.items():

@@ -33,6 +33,16 @@ class ClientDesyncTest(Case):
         self.assert_names_the_drift(self.desync(server_env={"DRIFT_AT": 60}), -1)
         self.server.stop()
 
+    def test_looks_into_one_desync_of_a_room_at_a_time(self):
+        server = self.serve(*DRIFT, "--tick-rate", 100, "--pacing", "wait", "--players", 3,
+                            "--ticks", 200)
+        bots = self.client("bots", server.address, "--count", 3, "--simulate", *DRIFT, "--json",
+                           env={"DRIFT_AT": 60}, status=1)
+        self.assertEqual(bots.last["desyncs"], 3)
+        server.wait_for_line(event="desync_explained", field="x")
+        events = [line["event"] for line in server.stop().lines]
+        self.assertEqual(events.count("desync_explained"), 1)
+
     def test_says_why_it_cannot_without_a_recording(self):
         event = self.desync("--no-record", client_env={"DRIFT_AT": 60})
         self.assertIn("not being recorded", event["remark"])

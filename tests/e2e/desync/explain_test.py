@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 from faults import BUNDLED, MATCH, SABOTAGE, confessions, place, striking_faults
-from harness import Case, module
+from harness import SANITIZER, SOURCE, Case, module
 
 DRIFT = ["--game", module("drift")]
 DRIFTING = {"DRIFT_AT": 40}
@@ -50,6 +50,16 @@ class ExplainTest(Case):
         found = self.explain(DRIFT, status=0)
         self.assertEqual(place(found), (40, None, None, None, None))
         self.assertIn("machine and build that made the recording", found["meaning"])
+
+    @unittest.skipIf(SANITIZER, "the match is long, and other tests cover its code")
+    def test_the_guide_shows_what_the_commands_print(self):
+        env = {"DRIFT_AT": 4812}
+        guide = (SOURCE / "docs" / "find-a-desync.md").read_text()
+        self.record(DRIFT, env=env, ticks=4812)
+        self.verify(DRIFT)
+        lines = self.lockstep("explain", "match.lstrace", *DRIFT, env=env, status=1).stdout
+        self.assertIn(lines.splitlines()[0], guide)
+        self.assertIn(lines.splitlines()[-1], guide)
 
     def test_names_a_signed_char(self):
         signed, unsigned = (["--game", module(f"plain_char_{s}")] for s in ("signed", "unsigned"))
