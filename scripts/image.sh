@@ -28,6 +28,8 @@ say "Building the image"
 quietly "${buildah[@]}" build --format docker --pull-never --file docker/Dockerfile \
     --build-arg BASE=localhost/lockstep-base --tag localhost/lockstep .
 
+quietly "${buildah[@]}" rmi --prune
+
 say "Hosting and verifying a match in it"
 BUILDAH=$(printf '%s\n' "${buildah[@]}") PYTHONPATH=tests/support \
     /usr/bin/python3 -B tests/deploy/image.py
