@@ -197,6 +197,37 @@ TEST(an_index_is_a_copy_from_its_place_in_the_tick) {
     ls_world_destroy(world);
 }
 
+LS_COMPONENT(Load, (i32, x), (bool, flag), (i8, tiny), (i16, small), (u16, word), (u64, large),
+             (f32, real), (i64, searched), (i64, swept));
+LS_STRUCT(Weight, (i64, total));
+LS_INDEX(Loads, (place, Load, x, x), (cell, 64), (carry, Load, flag), (carry, Load, tiny),
+         (carry, Load, small), (carry, Load, word), (carry, Load, large), (carry, Load, real));
+
+#define WEIGHT(of)                                                                                 \
+    ((int64_t)(of).large + (of).flag + (of).tiny + (of).small + (of).word + (int64_t)(of).real)
+
+static const Load load = {0, true, -100, -30000, 65000, UINT64_C(1) << 40, -8.0F};
+
+static void start_loads(ls_context *cx) {
+    ls_instantiate(cx, &(ls_prefab){&(ls_value){LS_TYPE(Load), &load}, 1}, 20);
+}
+
+LS_SWEEP(weigh, Loads, Weight, 64) { result->total += WEIGHT(*other) + WEIGHT(*self); }
+
+LS_SYSTEM(note_weights, (write, Load, own), (swept, Weight, weight), (near, Loads)) {
+    own->swept = weight->total;
+    LS_FOR_EACH_NEAR(cx, Loads, other, 0, 0, 1)
+        own->searched += WEIGHT(other);
+}
+
+TEST(carried_fields_keep_their_sign_and_width) {
+    const ls_game *game = GAME(.start = start_loads, LS_SYSTEMS(Loads, weigh, note_weights));
+    ls_world *world = run_everywhere(game, 1, NULL);
+    assert_int_equal(FETCH(world, nth(19), Load)->searched, 20 * WEIGHT(load));
+    assert_int_equal(FETCH(world, nth(19), Load)->swept, 2 * 19 * WEIGHT(load));
+    ls_world_destroy(world);
+}
+
 LS_QUERY(plain, (read, Place, place), (with, Team), (without, Odd));
 
 static uint32_t jumps_between_clumps(ls_world *world) {
@@ -230,6 +261,7 @@ int main(void) {
         cmocka_unit_test(a_single_entry),
         cmocka_unit_test(an_empty_index),
         cmocka_unit_test(an_index_is_a_copy_from_its_place_in_the_tick),
+        cmocka_unit_test(carried_fields_keep_their_sign_and_width),
         cmocka_unit_test(sorting_rows_brings_neighbours_together),
     };
     return RUN_TESTS(tests);
