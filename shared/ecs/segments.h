@@ -10,6 +10,7 @@
 typedef struct ls_budget {
     ls_arena arena;
     size_t limit;
+    uint64_t job_bytes; // Extracted items and their results, which lie in their runs' buffers.
     atomic_bool refused;
 } ls_budget;
 
@@ -18,7 +19,7 @@ void *ls_budget_take(ls_budget *budget, uint64_t bytes);
 
 static inline bool ls_budget_exceeded(ls_budget *budget) {
     return atomic_load_explicit(&budget->refused, memory_order_relaxed) ||
-           ls_arena_used(&budget->arena) > budget->limit;
+           ls_arena_used(&budget->arena) + budget->job_bytes > budget->limit;
 }
 
 // One of the values that a spawn was given, and where it lies in an entry.

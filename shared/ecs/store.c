@@ -60,6 +60,7 @@ static void insert_table(ls_store *store, ls_table *table, uint32_t order) {
     }
     store->ordered[order] = table;
     table->order = order;
+    store->version++; // Queries number their visits anew, even if it never gets a row.
 }
 
 ls_table *ls_store_table(ls_store *store, const uint16_t *types, uint32_t count, ls_error *error) {

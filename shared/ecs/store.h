@@ -22,7 +22,7 @@ typedef struct ls_store {
     uint32_t table_count, table_capacity;
     ls_singleton *singletons; // By type id.
     ls_table *holed;
-    uint64_t version; // Rises whenever rows or enabled bits change.
+    uint64_t version; // Rises whenever tables, rows or enabled bits change.
     uint32_t max_entities;
     bool ended;
 } ls_store;

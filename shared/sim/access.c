@@ -54,7 +54,7 @@ static bool add_component(ls_world *world, components *set, const ls_type *type,
 }
 
 static ls_table *append(ls_world *world, const components *set, uint32_t count, ls_error *error) {
-    ls_table *table = ls_expect_idle(world, error)
+    ls_table *table = ls_expect_changeable(world, error)
                           ? ls_store_table(&world->store, set->types, set->type_count, error)
                           : NULL;
     return table && ls_store_append(&world->store, table, count, error) ? table : NULL;
@@ -130,7 +130,7 @@ bool ls_world_apply(ls_world *world, ls_command command, const ls_entity *entiti
     bool probing = world->probe.after_stage &&
                    (command == LS_COMMAND_SET || command == LS_COMMAND_SET_SINGLETON);
     if ((typed && !layout) || !ls_command_check(command, layout, error) ||
-        (!probing && !ls_expect_idle(world, error)))
+        (!probing && !ls_expect_changeable(world, error)))
         return false;
     ls_targets targets = {.entities = (const uint8_t *)entities,
                           .stride = sizeof *entities,
@@ -183,6 +183,6 @@ uint32_t ls_world_tables(ls_world *world, const ls_type *type, ls_table_info *ta
 }
 
 void ls_world_clear(ls_world *world) {
-    if (!world->stepping)
+    if (ls_expect_changeable(world, NULL))
         ls_store_clear(&world->store);
 }

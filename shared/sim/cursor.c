@@ -82,25 +82,31 @@ static uint32_t next_run(ls_one_shot *plan, const ls_store *store) {
     }
 }
 
+// The call's next query uses the plan again.
+static bool close_cursor(ls_call *call, ls_cursor *cursor) {
+    ls_one_shot *plan = cursor->plan;
+    if (plan && call->open) {
+        plan->next_spare = call->spare_cursors;
+        call->spare_cursors = plan;
+    }
+    cursor->plan = NULL;
+    cursor->open = false;
+    return false;
+}
+
 bool ls_api_next_batch(ls_cursor *cursor) {
     ls_call *call = (ls_call *)cursor->cx;
     cursor->batch.count = 0;
     if (!cursor->open || !ls_call_is_open(call))
-        return false;
+        return close_cursor(call, cursor);
     if (cursor->plays != call->cx.plays)
         return ls_call_fail(call, "a query was still open at ls_play_now; finish the loop first");
     if (!cursor->plan)
         cursor->plan = open_query(call, cursor->query);
     ls_one_shot *plan = cursor->plan;
     uint32_t count = plan ? next_run(plan, &call->world->store) : 0;
-    if (!count) {
-        if (plan) {
-            plan->next_spare = call->spare_cursors;
-            call->spare_cursors = plan;
-        }
-        cursor->open = false;
-        return false;
-    }
+    if (!count)
+        return close_cursor(call, cursor);
     cursor->batch = ls_visit_batch(&plan->visit, plan->data, plan->row, count);
     if (plan->filter.writes)
         note_writes(call, plan, count);

@@ -68,8 +68,8 @@ void *ls_api_job_data(ls_context *cx, const ls_type *type, bool shared) {
         return run->shared.data;
     ls_budget *budget = &call->world->budget;
     const ls_layout *result = run->state->result;
-    uint64_t each = (uint64_t)layout->native_size + (result ? result->native_size : 0);
-    if ((run->item_count + UINT64_C(1)) * each > budget->limit || run->item_count == UINT32_MAX) {
+    budget->job_bytes += (uint64_t)layout->native_size + (result ? result->native_size : 0);
+    if (budget->job_bytes > budget->limit || run->item_count == UINT32_MAX) {
         atomic_store(&budget->refused, true);
         return ls_call_decoy(call, type);
     }
@@ -104,6 +104,16 @@ static void join_and_merge(ls_call *call, ls_job_run *run) {
     }
 }
 
+// `merge` may rely on the singletons that the job reads or writes, as `extract` does.
+static bool has_its_singletons(const ls_call *call) {
+    const ls_scheduled *system = call->owner;
+    for (uint32_t i = 0; i < system->touched_count; i++)
+        if (system->access[system->touched[i]] & LS_READS_SINGLETON &&
+            !call->world->store.singletons[system->touched[i]].exists)
+            return false;
+    return true;
+}
+
 // A run that no input names is dropped once it is too old, or once a later one is merged.
 static void settle_runs(ls_call *call, bool may_stay) {
     ls_world *world = call->world;
@@ -117,9 +127,10 @@ static void settle_runs(ls_call *call, bool may_stay) {
             link = &run->next;
             continue;
         }
-        if (run->decision == LS_MERGE)
+        bool merges = run->decision == LS_MERGE && has_its_singletons(call);
+        if (merges)
             join_and_merge(call, run);
-        ++*(run->decision == LS_MERGE ? &world->stats.job_merges : &world->stats.job_drops);
+        ++*(merges ? &world->stats.job_merges : &world->stats.job_drops);
         *link = run->next;
         ls_job_run_release(run);
     }

@@ -79,10 +79,8 @@ static bool check_player_input(const ls_world *world, forecast *seats, const ls_
 }
 
 bool ls_world_check_inputs(const ls_world *world, const ls_inputs *inputs, ls_error *error) {
-    if (world->fault.set)
-        return LS_FAIL(error, world->fault.error.status,
-                       "a step has failed, so only a restore is accepted (%s)",
-                       world->fault.error.message);
+    if (!ls_expect_changeable(world, error))
+        return false;
     if (world->store.ended)
         return LS_FAIL(error, LS_ERROR_INVALID, "the match ended at tick %" PRIu64, world->tick);
     uint32_t count = ls_inputs_count(inputs);
@@ -153,15 +151,18 @@ void ls_apply_inputs(ls_world *world, const ls_inputs *inputs) {
     const ls_schema *schema = world->schema;
     ls_seats *seats = &world->seats;
     unpack_orders(world, inputs);
+    // It shapes provisional handles, which a game may key random numbers by. So it is not the
+    // place in the list, where an input that changes nothing would count.
+    uint32_t hook_number = 0;
     for (uint32_t i = 0, count = ls_inputs_count(inputs); i < count; i++) {
         ls_input input = ls_inputs_at(inputs, i);
         seats->changed = true;
         switch (input.kind) {
         case LS_INPUT_JOIN:
-            join(world, &input, i);
+            join(world, &input, hook_number++);
             break;
         case LS_INPUT_LEAVE:
-            leave(world, input.player, i);
+            leave(world, input.player, hook_number++);
             break;
         case LS_INPUT_HELD:
             hold(seats, schema->input, input.player, input.value.data);

@@ -70,6 +70,7 @@ struct ls_world {
     ls_arena parsed;     // Of the snapshot being restored.
     uint64_t hash_epoch; // Rises whenever leaves may have become fresh.
     struct ls_view *views;
+    bool untidy; // A view may have left bytes behind the end of a list or a text.
     ls_world_stats stats;
     ls_profiler profiler;
     ls_probe probe;
@@ -95,6 +96,8 @@ static inline void ls_span_end(const ls_world *world, const char *name, uint32_t
 
 // For a function that may not be called from inside a step.
 bool ls_expect_idle(const ls_world *world, ls_error *error);
+// For one that changes the state, which a failed step also forbids.
+bool ls_expect_changeable(const ls_world *world, ls_error *error);
 
 // Forgets the last tick's queues, notices and memory.
 void ls_reset_tick(ls_world *world);

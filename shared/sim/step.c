@@ -163,6 +163,7 @@ static bool end_tick(ls_world *world, bool sound, ls_error *error) {
 
 void ls_reset_tick(ls_world *world) {
     ls_arena_reset(&world->budget.arena);
+    world->budget.job_bytes = 0;
     ls_arena_reset(&world->plans);
     atomic_store_explicit(&world->budget.refused, false, memory_order_relaxed);
     for (ls_point point = 0; point < LS_POINT_COUNT; point++)
@@ -194,9 +195,20 @@ bool ls_expect_idle(const ls_world *world, ls_error *error) {
            LS_FAIL(error, LS_ERROR_INVALID, "the world is in the middle of a step");
 }
 
+bool ls_expect_changeable(const ls_world *world, ls_error *error) {
+    return ls_expect_idle(world, error) &&
+           (!world->fault.set || LS_FAIL(error, world->fault.error.status,
+                                         "a step has failed, so only a restore is accepted (%s)",
+                                         world->fault.error.message));
+}
+
 bool ls_world_step(ls_world *world, const ls_inputs *inputs, ls_error *error) {
-    if (!ls_expect_idle(world, error) || !ls_world_check_inputs(world, inputs, error))
+    if (!ls_world_check_inputs(world, inputs, error))
         return false;
+    // Systems must see the same bytes whether or not the world has been hashed or saved since.
+    if (world->untidy)
+        ls_world_frame(world);
+    world->untidy = false;
     ls_reset_tick(world);
     world->stepping = true;
     world->tick++;

@@ -130,6 +130,8 @@ static bool link_sweep(ls_scheduled *system, ls_schedule *schedule, ls_extra *ex
 
 static bool read_receive(ls_scheduled *system, ls_schedule *schedule, const ls_layout *layout,
                          ls_error *error) {
+    if (system->access[layout->id] & LS_RECEIVES)
+        return REFUSE("two of its terms receive `%s`", layout->name);
     for (const ls_scheduled *earlier = schedule->systems; earlier < system; earlier++)
         if (earlier->access[layout->id] & LS_RECEIVES &&
             (earlier->stretch == LS_STRETCH_FIXED) != (system->stretch == LS_STRETCH_FIXED))

@@ -7,22 +7,25 @@ struct ls_view {
     uint64_t version, hash_epoch; // Of the batches, and of their being marked as written.
     ls_batch *batches;
     uint32_t batch_count, batch_capacity;
-    const ls_query *described;
     ls_view *next;
     ls_cached_query query;
 };
 
+// A query that is built at run time may lie where another did, so its address says nothing.
+static bool same_terms(const ls_filter *a, const ls_filter *b) {
+    return a->count == b->count && !memcmp(a->terms, b->terms, a->count * sizeof *a->terms);
+}
+
 ls_view *ls_world_view(ls_world *world, const ls_query *query, ls_error *error) {
+    ls_filter filter;
+    if (!ls_filter_from_query(&filter, &world->store.types, query, error))
+        return NULL;
     for (ls_view *view = world->views; view; view = view->next)
-        if (view->described == query)
+        if (same_terms(&view->query.filter, &filter))
             return view;
     ls_view *view = LS_NEW(ls_view);
-    if (!ls_filter_from_query(&view->query.filter, &world->store.types, query, error)) {
-        free(view);
-        return NULL;
-    }
     view->world = world;
-    view->described = query;
+    view->query.filter = filter;
     view->query.term_count = query->term_count;
     view->next = world->views;
     return world->views = view;
@@ -42,6 +45,8 @@ __attribute__((noinline)) static void list_batches(ls_view *view) {
                 ls_visit_batch(visit, ls_cached_query_data(query, number), row, count);
             ls_visit_touch(&query->filter, visit, row, count);
             visit->table->leaves.changed |= query->filter.writes;
+            view->world->untidy |=
+                query->filter.writes && visit->table->content & LS_HAS_LOOSE_BYTES;
         }
     }
     view->version = view->world->store.version;

@@ -152,6 +152,9 @@ const ls_value *ls_world_notices(const ls_world *world, uint32_t *count) {
 
 // The hook only reads, so a mistake in it leaves the world as fit to step as it was.
 static bool run_finish_hook(ls_world *world, void *result, ls_error *error) {
+    // The last tick's memory holds its notices, and a restored world would not have it.
+    ls_budget of_last_tick = world->budget;
+    world->budget = (ls_budget){.limit = of_last_tick.limit};
     ls_call *call = ls_call_open(world, ls_schedule_hook(&world->schedule, LS_HOOK_FINISH), 0, 0);
     world->game->finish(&call->cx, result);
     ls_call_close(call);
@@ -160,6 +163,8 @@ static bool run_finish_hook(ls_world *world, void *result, ls_error *error) {
         *error = world->fault.error;
     world->fault.set = false;
     call->worker->decoy = NULL;
+    ls_arena_free(&world->budget.arena);
+    world->budget = of_last_tick;
     return ok;
 }
 

@@ -64,11 +64,12 @@
 // One-shot queries run on the calling thread, in table and row order. A query's `read` needs
 // (lookup, T) on the system, and its `write` needs (modify, T).
 #define LS_FOR_EACH(cx, query, entity) \
-    for (ls_cursor entity##_cursor = ls_cursor_of(cx, &query); entity##_cursor.open; entity##_cursor.open = false) \
+    for (LS_PP_CURSOR entity##_cursor = ls_cursor_of(cx, &query); entity##_cursor.open; entity##_cursor.open = false) \
         for (ls_entity entity; (entity = ls_next_entity(&entity##_cursor)) != LS_NO_ENTITY;)
 #define LS_FOR_EACH_BATCH(cx, query, rows) \
-    for (ls_cursor rows##_cursor = ls_cursor_of(cx, &query); rows##_cursor.open; rows##_cursor.open = false) \
+    for (LS_PP_CURSOR rows##_cursor = ls_cursor_of(cx, &query); rows##_cursor.open; rows##_cursor.open = false) \
         for (query##_rows rows; ls_next_batch(&rows##_cursor) && (rows = query##_rows_of(&rows##_cursor.batch), true);)
+#define LS_PP_CURSOR __attribute__((cleanup(ls_close_cursor))) ls_cursor
 
 // Members of LS_GAME, each for up to 32 names. For more, give the member an array of your own.
 #define LS_TYPES(...) .types = LS_PP_LIST(ls_type, LS_PP_EACH(LS_PP_TYPE_ADDRESS, _, __VA_ARGS__))
@@ -90,6 +91,13 @@ LS_INLINE ls_cursor ls_cursor_of(ls_context *cx, const ls_query *query) {
 }
 
 LS_INLINE bool ls_next_batch(ls_cursor *cursor) { return cursor->cx->api->next_batch(cursor); }
+
+// Gives back the memory of a query that is left before its end. The loops above call it.
+LS_INLINE void ls_close_cursor(ls_cursor *cursor) {
+    cursor->open = false;
+    if (cursor->plan)
+        ls_next_batch(cursor);
+}
 
 // LS_NO_ENTITY at the end.
 LS_INLINE ls_entity ls_next_entity(ls_cursor *cursor) {

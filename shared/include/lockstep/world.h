@@ -161,7 +161,7 @@ LS_API uint32_t ls_world_tables(ls_world *world, const ls_type *type, ls_table_i
 // Destroys every entity.
 LS_API void ls_world_clear(ls_world *world);
 
-// A cached query, which belongs to its world and ends with it.
+// A cached query, which belongs to its world and ends with it. Equal terms give the same view.
 typedef struct ls_view ls_view;
 
 LS_API ls_view *ls_world_view(ls_world *world, const ls_query *query, ls_error *error);

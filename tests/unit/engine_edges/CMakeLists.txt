@@ -1,0 +1,2 @@
+lockstep_test(embedder_edges LIBRARIES engine_trial)
+lockstep_test(game_edges LIBRARIES engine_trial)

@@ -1,0 +1,138 @@
+// Ordinary game code that meets the engine's bookkeeping.
+#include "unit/engine/trial.h"
+
+LS_COMPONENT(Luck, (u64, roll));
+LS_INPUT(Pad, (u8, button));
+
+static void join_with_luck(ls_context *cx, ls_player player LS_UNUSED) {
+    ls_entity handle = LS_SPAWN(cx, LS_DEFAULTS(Luck));
+    ls_set(cx, handle, LS_VALUE(Luck, ls_random(cx, handle, 0)));
+}
+
+static void an_input_that_changes_nothing_changes_no_handle(void **state LS_UNUSED) {
+    const ls_game *game = GAME(.join = join_with_luck, LS_TYPES(Luck, Pad));
+    uint64_t hashes[2];
+    for (int repeats = 0; repeats < 2; repeats++) {
+        ls_world *world = open_world(game, NULL);
+        ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
+        assert_true(ls_inputs_join(inputs, 0, NULL, NULL));
+        if (repeats)
+            assert_true(ls_inputs_hold(inputs, 0, LS_VALUE(Pad, 0), NULL));
+        assert_true(ls_inputs_join(inputs, 1, NULL, NULL));
+        step_with(world, inputs);
+        assert_int_not_equal(FETCH(world, nth(0), Luck)->roll, FETCH(world, nth(1), Luck)->roll);
+        hashes[repeats] = ls_world_hash(world);
+        ls_inputs_destroy(inputs);
+        ls_world_destroy(world);
+    }
+    assert_int_equal(hashes[0], hashes[1]);
+}
+
+LS_QUERY(lucky, (with, Luck));
+
+static ls_entity first_lucky(ls_context *cx) {
+    LS_FOR_EACH(cx, lucky, entity) {
+        return entity;
+    }
+    return LS_NO_ENTITY;
+}
+
+LS_SYSTEM(look_briefly, (write, Luck, luck)) {
+    LS_FOR_EACH_BATCH(cx, lucky, rows) {
+        luck->roll = rows.count + ls_entity_generation(first_lucky(cx));
+        break;
+    }
+}
+
+static ls_world *open_small_world(const ls_game *game) {
+    ls_world_options options = ls_world_defaults();
+    options.max_tick_megabytes = 1;
+    return open_world_with(game, options, NULL);
+}
+
+static void leaving_a_query_early_costs_no_memory(void **state LS_UNUSED) {
+    enum { ENTITIES = 5000 };
+    const ls_game *game = GAME(LS_SYSTEMS(look_briefly));
+    ls_world *world = open_small_world(game);
+    assert_true(ls_world_spawn_columns(world, &(ls_column_source){LS_TYPE(Luck), NULL}, 1, ENTITIES,
+                                       NULL, NULL));
+    step(world);
+    assert_int_equal(FETCH(world, nth(ENTITIES - 1), Luck)->roll, ENTITIES + 1);
+    ls_world_destroy(world);
+}
+
+LS_STRUCT(Item, (array(u8, 1000), bytes));
+LS_SINGLETON_WITH(Board, LS_OPTIONAL, (u32, merges));
+
+static void extract_many(ls_context *cx) {
+    for (int i = 0; i < 600; i++)
+        LS_JOB_ITEM(cx, Item);
+}
+
+static void execute_nothing(const ls_chunk *chunk LS_UNUSED) {}
+
+static void merge_into_board(ls_context *cx, const ls_chunk *chunk LS_UNUSED) {
+    if (!LS_WRITE_SINGLETON(cx, Board))
+        ls_fail_tick(cx, "it ran without its singleton");
+}
+
+static const ls_job bulky = {
+    .item = LS_TYPE(Item), .extract = extract_many, .execute = execute_nothing};
+LS_JOB(first_bulky, &bulky, (sequential));
+LS_JOB(second_bulky, &bulky, (sequential));
+
+static void the_limit_counts_all_jobs_together(void **state LS_UNUSED) {
+    const ls_game *one = GAME(LS_SYSTEMS(first_bulky));
+    const ls_game *two = GAME(LS_SYSTEMS(first_bulky, second_bulky));
+    ls_world *world = open_small_world(one);
+    step(world);
+    step(world);
+    ls_world_destroy(world);
+    world = open_small_world(two);
+    ls_error error;
+    assert_false(ls_world_step(world, NULL, &error));
+    assert_int_equal(error.status, LS_ERROR_LIMIT);
+    ls_world_destroy(world);
+}
+
+static const ls_job scoring = {.item = LS_TYPE(Item),
+                               .extract = extract_many,
+                               .execute = execute_nothing,
+                               .merge = merge_into_board};
+LS_JOB(score, &scoring, (write_singleton, Board, board));
+
+static void a_late_result_is_dropped_once_its_singleton_is_gone(void **state LS_UNUSED) {
+    ls_world_options options = ls_world_defaults();
+    options.policy = LS_POLICY_BEST_EFFORT;
+    const ls_game *game = GAME(LS_SYSTEMS(score));
+    ls_world *world = open_world_with(game, options, NULL);
+    apply(world, LS_COMMAND_SET_SINGLETON, LS_NO_ENTITY, LS_DEFAULTS(Board));
+    step(world);
+    apply(world, LS_COMMAND_REMOVE_SINGLETON, LS_NO_ENTITY, LS_DEFAULTS(Board));
+    ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
+    assert_true(ls_world_decide_jobs(world, inputs, NULL));
+    step_with(world, inputs);
+    ls_world_stats stats = {.struct_size = sizeof stats};
+    ls_world_read_stats(world, &stats);
+    assert_int_equal(stats.job_drops, 1);
+    ls_inputs_destroy(inputs);
+    ls_world_destroy(world);
+}
+
+LS_EVENT(Ping, (u8, value));
+LS_TASK(listen_twice, (receive, Ping, first), (receive, Ping, second)) {}
+
+static void one_event_type_is_received_once(void **state LS_UNUSED) {
+    assert_refused(GAME(LS_SYSTEMS(listen_twice)), WORDS("listen_twice", "Ping"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_input_that_changes_nothing_changes_no_handle),
+        cmocka_unit_test(leaving_a_query_early_costs_no_memory),
+        cmocka_unit_test(the_limit_counts_all_jobs_together),
+        cmocka_unit_test(a_late_result_is_dropped_once_its_singleton_is_gone),
+        cmocka_unit_test(one_event_type_is_received_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
