@@ -13,7 +13,7 @@
 #include "sim/diff.h"
 #include "sim/stage_label.h"
 
-// With these, no message passes 64 KiB, and a state of 4 GiB takes three questions.
+// With these, no message passes 64 KiB, and a state of 1 GiB takes three questions.
 #define LS_INQUIRY_STAGES 8000
 #define LS_INQUIRY_PARTS 1024
 #define LS_INQUIRY_BLOCK_BYTES 4096

@@ -1,21 +1,30 @@
 """A server names the field at which a simulating client parted from it."""
 
+import http.client
 import unittest
 
-from harness import CLIENT, Case, module
+from harness import CLIENT, Case, module, wait_until
 
 DRIFT = ["--game", module("drift")]
 
 
 class ClientDesyncTest(Case):
-    def desync(self, *flags, server_env=None, client_env=None):
+    def desync(self, *flags, count=1, server_env=None, client_env=None):
         """Plays until the server has explained a desync, and gives that event."""
         # The room waits for this client, so it cannot join after the bad tick.
         self.server = self.serve(*DRIFT, "--tick-rate", 100, "--pacing", "wait", *flags,
-                                 env=server_env)
+                                 "--players", count, env=server_env)
         self.bots = self.start(CLIENT, "bots", self.server.address, "--simulate", *DRIFT, "--json",
-                               env=client_env)
+                               "--count", count, env=client_env)
         return self.server.wait_for_line(event="desync_explained")
+
+    def metrics(self):
+        if not self.server.http_port:
+            self.skipTest("this build has no HTTP")
+        connection = http.client.HTTPConnection("127.0.0.1", self.server.http_port)
+        self.addCleanup(connection.close)
+        connection.request("GET", "/metrics")
+        return connection.getresponse().read().decode()
 
     def assert_names_the_drift(self, event, nudge):
         self.assertEqual(
@@ -34,13 +43,9 @@ class ClientDesyncTest(Case):
         self.server.stop()
 
     def test_looks_into_one_desync_of_a_room_at_a_time(self):
-        server = self.serve(*DRIFT, "--tick-rate", 100, "--pacing", "wait", "--players", 3,
-                            "--ticks", 200)
-        bots = self.client("bots", server.address, "--count", 3, "--simulate", *DRIFT, "--json",
-                           env={"DRIFT_AT": 60}, status=1)
-        self.assertEqual(bots.last["desyncs"], 3)
-        server.wait_for_line(event="desync_explained", field="x")
-        events = [line["event"] for line in server.stop().lines]
+        self.assertEqual(self.desync(count=3, client_env={"DRIFT_AT": 60})["field"], "x")
+        wait_until(lambda: "desyncs_total 3\n" in self.metrics(), "all three reports")
+        events = [line["event"] for line in self.server.stop().lines]
         self.assertEqual(events.count("desync_explained"), 1)
 
     def test_says_why_it_cannot_without_a_recording(self):
