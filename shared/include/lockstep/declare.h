@@ -12,7 +12,11 @@
 
 // clang-format off
 #define LS_TYPE(T) (&T##_type)
+// Each source file has its own copy of a descriptor, so `==` does not tell types apart.
+#define LS_IS_TYPE(type, T) (strcmp((type)->name, T##_type.name) == 0)
 #define LS_VALUE(T, ...) LS_PP_MAKE(ls_value, &T##_type, LS_PP_TEMPORARY(T, __VA_ARGS__))
+// A struct that already exists.
+#define LS_VALUE_AT(T, pointer) LS_PP_MAKE(ls_value, &T##_type, 1 ? (pointer) : (const T *)0)
 // A tag, or a component with its default values.
 #define LS_DEFAULTS(T) LS_PP_MAKE(ls_value, &T##_type, NULL)
 

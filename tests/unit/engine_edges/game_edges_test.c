@@ -126,6 +126,24 @@ static void one_event_type_is_received_once(void **state LS_UNUSED) {
     assert_refused(GAME(LS_SYSTEMS(listen_twice)), WORDS("listen_twice", "Ping"));
 }
 
+static void start_from_a_struct(ls_context *cx) {
+    Luck luck = {7};
+    LS_SPAWN(cx, LS_VALUE_AT(Luck, &luck));
+}
+
+static void a_value_may_be_an_existing_struct(void **state LS_UNUSED) {
+    const ls_game *game = GAME(.start = start_from_a_struct, LS_TYPES(Luck));
+    ls_world *world = open_world(game, NULL);
+    assert_int_equal(FETCH(world, nth(0), Luck)->roll, 7);
+    ls_world_destroy(world);
+}
+
+static void a_copy_of_a_descriptor_is_the_same_type(void **state LS_UNUSED) {
+    const ls_type copy = *LS_TYPE(Luck);
+    assert_true(LS_IS_TYPE(&copy, Luck));
+    assert_false(LS_IS_TYPE(&copy, Ping));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_input_that_changes_nothing_changes_no_handle),
@@ -133,6 +151,8 @@ int main(void) {
         cmocka_unit_test(the_limit_counts_all_jobs_together),
         cmocka_unit_test(a_late_result_is_dropped_once_its_singleton_is_gone),
         cmocka_unit_test(one_event_type_is_received_once),
+        cmocka_unit_test(a_value_may_be_an_existing_struct),
+        cmocka_unit_test(a_copy_of_a_descriptor_is_the_same_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
