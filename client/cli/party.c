@@ -59,6 +59,7 @@ bool ls_party_open(ls_party *party, const ls_party_flags *flags, const char *add
     if (!ls_join_options(&flags->join, address, &options, error) ||
         ((flags->simulate || flags->game) && !find_games(party, error)))
         return false;
+    options.never_interpolates = true;
     options.simulator = flags->simulate ? LS_SIMULATE : NULL;
     if (flags->simulate && flags->workers > 1) {
         party->pool = ls_pool_create((uint32_t)flags->workers, error);

@@ -22,14 +22,20 @@ static void report_notice(ls_client *client, const ls_session_event *event) {
                                      (ls_value){event->layout->type, native});
 }
 
+static void prepare_for_schema(ls_client *client) {
+    client->matched =
+        ls_allocate(ls_session_schema(client->session)->type_count, sizeof *client->matched);
+    if (client->options.never_interpolates)
+        ls_mirror_keep_history(ls_session_mirror(client->session), 0);
+}
+
 static void take_event(void *self, const ls_session_event *event) {
     ls_client *client = self;
     const ls_client_callbacks *on = &client->options.callbacks;
     void *user = client->options.user;
     client->entities_current = false;
     if (event->kind == LS_SESSION_JOINED && !client->matched)
-        client->matched =
-            ls_allocate(ls_session_schema(client->session)->type_count, sizeof *client->matched);
+        prepare_for_schema(client);
     if (event->kind == LS_SESSION_JOINED && on->joined)
         on->joined(user, client);
     else if (event->kind == LS_SESSION_UPDATED && on->updated)

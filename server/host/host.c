@@ -397,7 +397,14 @@ void ls_host_destroy(ls_host *host) {
         ls_scribe_destroy(host->scribe);
     if (host->pool)
         ls_pool_destroy(host->pool);
-    // Agones answers a shutdown with SIGTERM, so it is told last, with every recording on disk.
+    // Agones is told last, with every recording on disk. The SIGTERM that it answers with must not
+    // cut off the journal.
+    if (host->agones) {
+        sigset_t answer;
+        sigemptyset(&answer);
+        sigaddset(&answer, SIGTERM);
+        pthread_sigmask(SIG_BLOCK, &answer, NULL);
+    }
     ls_agones_stop(host->agones);
     if (host->loop_open)
         close_loop(host);

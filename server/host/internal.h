@@ -28,6 +28,11 @@ typedef struct ls_visitor {
     atomic_uint queued_bytes; // In the transport.
 } ls_visitor;
 
+// The rate of new connections on one port. Addresses share their meters by hash.
+typedef struct ls_turnstile {
+    ls_meter all, by_address[256];
+} ls_turnstile;
+
 // Totals that any thread adds to.
 typedef struct ls_totals {
     atomic_ullong ticks, late_ticks, tick_ns, tick_buckets[LS_TICK_BUCKETS];
@@ -79,7 +84,8 @@ struct ls_host {
     uint32_t *free_slots;
     uint32_t free_count, slots_used; // The second is the most that have been in use at once.
     uint64_t next_serial;
-    ls_meter handshakes, complaints;
+    ls_turnstile handshakes;
+    ls_meter complaints;
     ls_buffer plaintext, ciphertext;
 
     ls_venue **venues; // Oldest first.
@@ -111,6 +117,9 @@ void ls_host_post(ls_host *host, ls_buffer *letters);
 // ---- visitors.c
 
 void ls_visitors_handle(ls_host *host, ls_transport *transport, const ls_transport_event *event);
+// Whether one more may connect from this address now.
+bool ls_turnstile_pass(ls_turnstile *turnstile, const ls_host_limits *limits,
+                       const uint8_t from[16]);
 // Reports `refused`, at a bounded rate. The address is that of an ls_peer_info.
 void ls_visitors_complain(ls_host *host, const uint8_t from[16], ls_bye_code code,
                           const char *reason);

@@ -1,4 +1,5 @@
 // Connections: the handshake, the cipher, and the limits on each.
+#include "base/hash.h"
 #include "host/internal.h"
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -7,6 +8,8 @@
 #define MAX_UNREAD_BYTES (2 << 20)
 // A flood of bad connections must not become a flood of log lines.
 #define COMPLAINTS_PER_SECOND 50
+// Connections a second. Loading the page takes a few.
+#define LEAST_RATE_AN_ADDRESS 32
 
 ls_visitor *ls_visitor_find(const ls_host *host, uint64_t id) {
     ls_visitor *visitor = ls_visitor_slot(host, id);
@@ -106,13 +109,24 @@ void ls_visitor_refuse(ls_host *host, ls_visitor *visitor, ls_bye_code code, con
     ls_visitor_close(host, visitor);
 }
 
+bool ls_turnstile_pass(ls_turnstile *turnstile, const ls_host_limits *limits,
+                       const uint8_t from[16]) {
+    uint64_t now_ns = ls_now_ns();
+    // Its own meter comes first, so that one address cannot use up everybody's allowance.
+    ls_meter *own = &turnstile->by_address[ls_hash(from, 16) % LS_COUNT_OF(turnstile->by_address)];
+    return ls_meter_take(own, 1, ls_max_u32(limits->peers_per_address, LEAST_RATE_AN_ADDRESS),
+                         now_ns) &&
+           ls_meter_take(&turnstile->all, 1, limits->handshakes_per_second, now_ns);
+}
+
 static void welcome(ls_host *host, ls_transport *transport, ls_peer peer) {
     const ls_host_limits *limits = &host->options.limits;
     uint64_t now_ns = ls_now_ns();
+    ls_peer_info info = info_of(transport, peer);
     const char *refusal = NULL;
     if (ls_visitor_count(host) == limits->peers)
         refusal = "the server is full";
-    else if (!ls_meter_take(&host->handshakes, 1, limits->handshakes_per_second, now_ns))
+    else if (!ls_turnstile_pass(&host->handshakes, limits, info.address))
         refusal = "too many clients are connecting at once; try again in a moment";
     if (refusal) {
         complain(host, transport, peer, LS_BYE_LIMIT, refusal);

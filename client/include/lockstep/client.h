@@ -70,6 +70,7 @@ typedef struct ls_client_options {
     uint32_t connect_timeout_ms;        // To get into the room at first.
     uint32_t reconnect_timeout_ms;   // To get the seat back after losing the link. 0 never tries.
     uint32_t interpolation_delay_ms; // 0 follows the tick rate and the link's jitter.
+    bool never_interpolates;         // Keeps no past values, which saves memory and time.
     ls_client_impairment impairment;
     ls_client_callbacks callbacks;
     void *user;

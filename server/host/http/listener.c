@@ -88,8 +88,7 @@ static void adopt(ls_http *http, int connection, const struct sockaddr_in *from)
     memcpy(link.address + 12, &from->sin_addr, 4);
     uint32_t place;
     if (!find_place(http, link.address, &place) ||
-        !ls_meter_take(&http->accepts, 1, http->host->options.limits.handshakes_per_second,
-                       ls_now_ns())) {
+        !ls_turnstile_pass(&http->accepts, &http->host->options.limits, link.address)) {
         turn_away(http, connection);
         return;
     }

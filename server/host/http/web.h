@@ -58,7 +58,7 @@ struct ls_http {
     uv_timer_t pause;
     ls_link **links; // With NULL for a free place.
     uint32_t link_capacity;
-    ls_meter accepts;
+    ls_turnstile accepts;
     ls_transport_status totals;
     ls_buffer frame;
 };

@@ -73,7 +73,7 @@ static double cpu_seconds(const child *of) {
 
 typedef struct reading {
     double time_s, cpu_s, bots_cpu_s;
-    double players, entities, ticks, late_ticks, tick_s;
+    double players, entities, ticks, late_ticks, tick_s, brief_ticks;
     traffic totals;
 } reading;
 
@@ -94,6 +94,7 @@ static reading take_reading(const child *server, const child *bots, uint16_t htt
                      .ticks = number_after(text, "\nlockstep_ticks_total "),
                      .late_ticks = number_after(text, "\nlockstep_late_ticks_total "),
                      .tick_s = number_after(text, "\nlockstep_tick_duration_seconds_sum "),
+                     .brief_ticks = number_after(text, "_bucket{le=\"0.008\"} "),
                      .totals = {number_after(text, "sent_packets_total{transport=\"udp\"} "),
                                 number_after(text, "sent_bytes_total{transport=\"udp\"} "),
                                 number_after(text, "received_packets_total{transport=\"udp\"} "),
@@ -156,7 +157,9 @@ int main(int argc, char **argv) {
     unsigned whole = argc > 3               ? (unsigned)strtoul(argv[3], NULL, 10)
                      : ls_core_count() >= 4 ? BOTS_A_ROOM
                                             : 1;
-    char folder[] = "/tmp/lockstep-bench-XXXXXX";
+    char folder[4096];
+    snprintf(folder, sizeof folder, "%s/lockstep-bench-XXXXXX",
+             getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     LS_ASSERT(rooms > 1 && seconds && whole && whole <= BOTS_A_ROOM && mkdtemp(folder) &&
               chdir(folder) == 0);
     ls_allow_descriptors((uint64_t)rooms * BOTS_A_ROOM + 64);
@@ -182,6 +185,8 @@ int main(int argc, char **argv) {
     printf("  a room's tick takes %.0f us, at %.2f Hz; the whole bots took %.0f%% of a core\n",
            (after.tick_s - before.tick_s) / ticks * 1e6, ticks / wall_s / rooms,
            100 * (after.bots_cpu_s - before.bots_cpu_s) / wall_s);
+    printf("  %.0f of %.0f ticks took over 8 ms\n",
+           ticks - (after.brief_ticks - before.brief_ticks), ticks);
     printf("  ticks within a period of their time: %.3f%% (target 99.9%%)\n",
            100 * (1 - (after.late_ticks - before.late_ticks) / ticks));
     printf("  server CPU: %.2fx the bare loop (target 2.5x)\n", cores / bare_cores);

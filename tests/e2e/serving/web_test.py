@@ -41,6 +41,20 @@ class Web(ServingCase):
         self.assertEqual(request(server, "/healthz").status, 200)
         server.stop()
 
+    def test_an_address_that_connects_too_often_leaves_room_for_others(self):
+        server = self.serve("--max-peers-per-address", 1, "--max-handshakes", 40)
+
+        def is_served(source):
+            with socket.create_connection(("127.0.0.1", server.http_port), 60, (source, 0)) as link:
+                try:
+                    link.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+                    return b" 200 " in link.recv(4096)
+                except ConnectionError:
+                    return False
+
+        wait_until(lambda: not all([is_served("127.0.0.1") for _ in range(100)]), "a refusal")
+        self.assertTrue(is_served("127.0.0.2"))
+
     def test_a_websocket_player_shares_a_room_with_an_enet_bot(self):
         server = self.serve("--players", 2)
         name = "<b>\x1b</b>"
