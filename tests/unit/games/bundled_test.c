@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-enum { PLAYERS = 4, TICKS = 240, COPIES = 3, NAMED_ENTITIES = 64 };
+static const ls_player players = 4;
+enum { TICKS = 240, COPIES = 3, NAMED_ENTITIES = 64 };
 
 static void add_random(match *game, ls_player player, const ls_layout *layout, uint64_t *seed) {
     // The ids that the first entities of a world get, whether or not they still live.
@@ -27,7 +28,7 @@ static void add_random(match *game, ls_player player, const ls_layout *layout, u
 static uint64_t play_tick(match *game) {
     const ls_schema *schema = ls_world_schema(game->world);
     uint64_t seed = ls_world_tick(game->world);
-    for (ls_player player = 0; player < PLAYERS; player++) {
+    for (ls_player player = 0; player < players; player++) {
         if (!ls_world_seat(game->world, player)->occupied)
             match_join(game, player);
         for (const ls_layout *type = schema->types; type < schema->types + schema->type_count;
