@@ -7,8 +7,11 @@
 
 enum { RUN_ROWS = 128 };
 
+// gcc does not vectorise the partial copy that ls_load_le makes of four bytes.
 static uint32_t u32_at(const void *array, size_t index) {
-    return (uint32_t)ls_load_le((const uint8_t *)array + index * 4, 4);
+    uint32_t value;
+    memcpy(&value, (const uint8_t *)array + index * 4, sizeof value);
+    return LS_LITTLE_ENDIAN ? value : __builtin_bswap32(value);
 }
 
 static bool check_players(const ls_frame *frame, ls_error *error) {
