@@ -2,7 +2,7 @@
 #include "armies.h"
 
 // Regiments stand in ranks, from the front, with a cell between each two.
-enum { RANKS = 4, FILES = 8, REGIMENTS = RANKS * FILES, DEPTH = 4, WIDTH = 6, FRONT = 28 };
+enum { RANKS = 4, FILES = 8, DEPTH = 4, WIDTH = 6, FRONT = 28 };
 // Cells are one metre wide for this many units, and grow so that the density stays the same.
 enum { UNITS_AT_ONE_METRE = 800, OUTCROPS = 4, WOODS = 9 };
 
@@ -39,7 +39,8 @@ static void draw_map(ls_context *cx, Map *map) {
 }
 
 // The place of member `number` of a regiment of `size`, on team 0's side.
-static ls_vec2 place_in_regiment(const Map *map, int32_t rank, int32_t file, int32_t number, int32_t size) {
+static ls_vec2 place_in_regiment(const Map *map, int32_t rank, int32_t file, int32_t number,
+                                 int32_t size) {
     int32_t columns = (int32_t)ls_isqrt32((uint32_t)size * DEPTH / WIDTH) + 1;
     int32_t rows = (size + columns - 1) / columns;
     ls_fixed column_gap = DEPTH * map->cell_size / columns, row_gap = WIDTH * map->cell_size / rows;
@@ -53,10 +54,11 @@ LS_QUERY(recruits, (write, Position, position), (write, Unit, unit), (write, Cou
          (write, Visibility, visibility));
 
 // Each kind is dealt to the teams in turn, and to each team's regiments in order.
-static void form_up(ls_context *cx, const Map *map, uint32_t units) {
+static void form_up(ls_context *cx, const Map *map) {
     static const int32_t ranks_of[][2] = {[SWORDSMAN] = {0, 2}, [ARCHER] = {1}, [LANCER] = {3}};
     static const uint16_t advances_at[RANKS] = {0, 0, 600, 1200};
-    int32_t size = (int32_t)(units / (TEAMS * REGIMENTS)) + 1;
+    // Swordsmen are at least half of the units, and must fit in their two ranks.
+    int32_t size = (int32_t)(ls_count(cx, LS_TYPE(Sword)) / (TEAMS * 2 * FILES)) + 1;
     int32_t dealt[] = {[SWORDSMAN] = 0, [ARCHER] = 0, [LANCER] = 0};
     ls_vec2 far_corner = {GRID * map->cell_size, GRID * map->cell_size};
     LS_FOR_EACH_BATCH(cx, recruits, rows)
@@ -68,7 +70,8 @@ static void form_up(ls_context *cx, const Map *map, uint32_t units) {
             at = team ? ls_vec2_sub(far_corner, at) : at;
             Position_store(&rows.position, i, &(Position){at, cell_at(map, at)});
             rows.unit.team[i] = team;
- Course_store(&rows.course, i, &(Course){.route = team, .in_reserve_until = advances_at[rank]});
+            Course_store(&rows.course, i,
+                         &(Course){.route = team, .in_reserve_until = advances_at[rank]});
             rows.visibility.teams[i] = (uint8_t)(1 << team);
         }
 }
@@ -85,6 +88,6 @@ void armies_deploy(ls_context *cx) {
     int32_t metres = (int32_t)ls_isqrt32(units / UNITS_AT_ONE_METRE);
     map->cell_size = ls_fixed_from_int(ls_max32(metres, 2));
     draw_map(cx, map);
-    form_up(cx, map, units);
+    form_up(cx, map);
     *LS_WRITE_SINGLETON(cx, Strength) = (Strength){{units - units / 2, units / 2}};
 }

@@ -118,6 +118,13 @@ TEST(the_last_army_standing_wins) {
     match_close(&game);
 }
 
+TEST(a_quarter_of_a_large_battle_falls_without_any_order) {
+    match game = match_open("armies", 2, "{\"units\": 20000}");
+    match_step(&game, 300);
+    assert_true(ls_world_count(game.world, NULL) <= 15000);
+    match_close(&game);
+}
+
 static bool in_sight(uint16_t a, uint16_t b) {
     int dx = a % GRID - b % GRID, dy = a / GRID - b / GRID;
     return dx * dx + dy * dy <= SIGHT_CELLS * SIGHT_CELLS;
@@ -176,6 +183,7 @@ int main(void) {
         cmocka_unit_test(orders_for_other_units_and_wild_places_do_no_harm),
         cmocka_unit_test(a_rally_heals_and_then_ends),
         cmocka_unit_test(the_last_army_standing_wins),
+        cmocka_unit_test(a_quarter_of_a_large_battle_falls_without_any_order),
         cmocka_unit_test(a_team_sees_exactly_what_is_near_its_units),
         cmocka_unit_test(any_number_of_units_starts_on_open_ground_in_even_teams),
     };
