@@ -24,6 +24,7 @@ typedef struct selection {
 // Of the group's `rows`, only those in `taken` are in the selection.
 static void select_rows(selection *to, uint64_t rows, const ls_page *page, uint32_t part,
                         uint64_t taken) {
+    LS_ASSERT(page || !taken);
     uint64_t held = taken ? page->parts[part].rows : 0;
     to->values = taken ? ls_page_lane(page, part, 0) : NULL;
     to->stride = taken ? page->parts[part].count : 0;
@@ -100,6 +101,7 @@ static void code_group(const body_coder *body, uint32_t part, uint64_t rows, boo
 static bool code_unchanged(const body_coder *body, uint32_t part, uint64_t known) {
     const ls_page *page = body->now.page, *base = body->from->base.page;
     uint32_t lane_count = page->sheet->parts[part].lane_count;
+    LS_ASSERT(base);
     if (known != page->parts[part].rows || known != base->parts[part].rows || lane_count > 56)
         return false;
     size_t bytes = (size_t)lane_count * page->parts[part].count * sizeof(uint32_t);

@@ -178,10 +178,10 @@ static void put_residuals(ls_bit_writer *writer, const uint32_t *codes, uint32_t
         dense = choose_order(codes, count, total_width);
     // A flag for each row pays where zeros are common, or where the order makes them dear.
     if (dense.bits == UINT32_MAX || (count - miss_count) * (dense.order + 2) > count) {
-        uint32_t *miss = misses;
+        miss_count = 0;
         for (uint64_t left = picks; left;)
-            *miss++ = codes[ls_take_row(&left)] - 1;
-        sparse = choose_order(misses, (uint32_t)(miss - misses), total_width);
+            misses[miss_count++] = codes[ls_take_row(&left)] - 1;
+        sparse = choose_order(misses, miss_count, total_width);
         sparse.bits += count;
     }
     if (sparse.bits < dense.bits) {

@@ -119,7 +119,7 @@ static void announce_departures(ls_mirror *mirror, uint64_t update, ls_decoded_r
     ls_slice after = ls_slice_of(record->page, rows);
     uint64_t stayed = ls_slice_common_rows(before, after), gone = before.rows & ~stayed;
     record->entered = after.rows & ~stayed;
-    if (!gone)
+    if (!gone || !before.page)
         return;
     announce(mirror, before.page, gone & record->head.left, LS_PRESENCE_LEFT);
     announce(mirror, before.page, gone & ~record->head.left, LS_PRESENCE_DESTROYED);

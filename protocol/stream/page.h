@@ -93,7 +93,7 @@ static inline ls_slice ls_slice_of(ls_page *page, uint64_t rows) {
 }
 
 static inline uint64_t ls_slice_part_rows(ls_slice slice, uint32_t part) {
-    return slice.rows ? slice.page->parts[part].rows & slice.rows : 0;
+    return slice.page ? slice.page->parts[part].rows & slice.rows : 0;
 }
 
 static inline uint32_t *ls_page_lane(const ls_page *page, uint32_t part, uint32_t lane) {

@@ -12,7 +12,7 @@ static void post(state_link *link, ls_bytes bytes, bool is_ack) {
         link_packet packet = {.due = link->now + link->delay + draw(&link->seed, link->jitter + 1),
                               .is_ack = is_ack};
         ls_write_bytes(&packet.bytes, bytes.data, bytes.size);
-        if (!is_ack && draw(&link->seed, 100) < link->damage_percent) {
+        if (!is_ack && bytes.size && draw(&link->seed, 100) < link->damage_percent) {
             uint32_t at = draw(&link->seed, (uint32_t)bytes.size);
             if (draw(&link->seed, 4))
                 packet.bytes.data[at] ^= (uint8_t)(1 + draw(&link->seed, 255));

@@ -88,12 +88,15 @@ static void play_seed(uint64_t seed) {
         if (is_current && ls_mirror_exact(link->mirror) && seen->exact_updates++ % 8 == 0)
             market_assert_mirrored(town, viewer, link->mirror);
     }
+    // Damage ends here: under the smallest budget, the repairs that it asks for would never end.
+    bool was_damaged = link->damage_percent > 0;
+    link->damage_percent = 0;
     link->loss_percent = loss;
     assert_true(link_settle(link, town->views, 20000));
     assert_true(ls_mirror_exact(link->mirror));
     assert_int_equal(ls_mirror_tick(link->mirror), ls_world_tick(town->world));
     market_assert_mirrored(town, viewer, link->mirror);
-    if (!link->damage_percent)
+    if (!was_damaged)
         assert_int_equal(ls_mirror_statistics(link->mirror).mismatches, 0);
     link_destroy(link);
     market_destroy(town);
