@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include <stdio.h>
+#include <sys/mman.h>
 
 static void *or_abort(void *memory) {
     if (!memory) {
@@ -35,4 +36,10 @@ void *ls_grow(void *items, uint32_t *capacity, size_t needed, size_t size) {
     uint64_t wanted = ls_max_u64(ls_max_u64(needed, 8), (uint64_t)*capacity * 2);
     *capacity = (uint32_t)ls_min_u64(wanted, UINT32_MAX);
     return ls_resize(items, needed > *capacity ? SIZE_MAX : *capacity, size);
+}
+
+void ls_prefer_huge_pages(void *memory, size_t bytes) {
+    const size_t huge = 2 << 20, skipped = -(uintptr_t)memory % huge;
+    if (bytes >= 2 * huge)
+        (void)madvise((uint8_t *)memory + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
 }

@@ -15,6 +15,9 @@ __attribute__((returns_nonnull)) char *ls_copy_text(const char *text);
 __attribute__((returns_nonnull)) void *ls_grow(void *items, uint32_t *capacity, size_t needed,
                                                size_t size);
 
+// For memory that is about to be filled. Where it is large, this spares most of its page faults.
+void ls_prefer_huge_pages(void *memory, size_t bytes);
+
 #define LS_NEW(T) ((T *)ls_allocate(1, sizeof(T)))
 
 // Makes room for `needed` items in an array with a uint32_t capacity. New items are not set.

@@ -2,6 +2,7 @@
 #include "sim/snapshot.h"
 
 #include "base/hash.h"
+#include "base/memory.h"
 #include "base/reader.h"
 #include "base/text.h"
 #include <inttypes.h>
@@ -77,8 +78,28 @@ static void write_table(ls_buffer *out, const ls_frame *frame, const ls_frame_ta
     }
 }
 
+// A little more than the snapshot takes, so that the buffer grows once.
+static size_t most_bytes(const ls_frame *frame) {
+    size_t bytes = 2 * (size_t)HEAD_BYTES + frame->pending.size +
+                   frame->seat_count * (sizeof(ls_seat) + LS_MAX_HELD_BYTES) +
+                   ((size_t)frame->slot_count + frame->free_count) * 4;
+    for (uint32_t id = 0; id < frame->schema->type_count; id++)
+        bytes += 1 + (frame->singletons[id] ? frame->schema->types[id].size : 0);
+    for (uint32_t i = 0; i < frame->table_count; i++) {
+        const ls_frame_table *table = &frame->tables[i];
+        bytes += 6 + (size_t)table->rows * sizeof(ls_entity);
+        for (uint32_t j = 0; j < table->component_count; j++)
+            bytes += 10 + table->rows / 8 + (size_t)table->rows * table->components[j].layout->size;
+    }
+    return bytes;
+}
+
 void ls_snapshot_write(const ls_frame *frame, bool with_checksum, ls_buffer *out) {
-    size_t start = out->size;
+    size_t start = out->size, room = most_bytes(frame);
+    if (room > out->capacity - start) {
+        ls_buffer_reserve(out, room);
+        ls_prefer_huge_pages(out->data + start, room);
+    }
     ls_write_bytes(out, MAGIC, 4);
     ls_write_u8(out, FORMAT);
     ls_write_u8(out,

@@ -166,6 +166,7 @@ typedef struct ls_view ls_view;
 
 LS_API ls_view *ls_world_view(ls_world *world, const ls_query *query, ls_error *error);
 // The matching rows, for `name_rows_of`. Valid until the world is next changed, hashed or saved.
+// Writes are not checked: store only real ids in entity fields, or a snapshot will be refused.
 LS_API const ls_batch *ls_view_batches(ls_view *view, uint32_t *count);
 
 // ---- Watching it work.

@@ -48,3 +48,9 @@ class Examples(Case):
         self.assertGreater(int(executor[1]), 0)
         self.assertEqual(executor[3], state["singletons"]["Almanac"]["harvested"])
         self.assertGreater(int(executor[3]), 0)
+
+    def test_tuning_and_a_json_save_change_no_hash(self):
+        cleared, *plays = self.call(BUILD / "bin" / "example_springs").stdout.splitlines()
+        self.assertEqual(cleared, "cleared to 0")
+        self.assertEqual(plays, [plays[0]] * 3)
+        self.assertRegex(plays[0], r"^hash [0-9a-f]{16} highest [01]\.\d+$")

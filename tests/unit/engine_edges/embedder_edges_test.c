@@ -109,5 +109,5 @@ int main(void) {
         cmocka_unit_test(a_result_has_the_whole_limit_each_time),
         cmocka_unit_test(a_refused_spawn_does_not_disturb_later_ticks),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

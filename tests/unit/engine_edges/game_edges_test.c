@@ -144,6 +144,25 @@ static void a_copy_of_a_descriptor_is_the_same_type(void **state LS_UNUSED) {
     assert_false(LS_IS_TYPE(&copy, Ping));
 }
 
+LS_COMPONENT(Body, (i32, x), (i32, y), (i32, mass));
+LS_STRUCT(Shove, (i32, x));
+LS_INDEX(Bodies, (place, Body, x, y), (cell, 64), (carry, Body, mass));
+LS_SWEEP(shove, Bodies, Shove, 64) { result->x += offset.x * other->mass / self->mass; }
+LS_SYSTEM(give_way, (swept, Shove, pushed), (write, Body, body)) { body->x += pushed->x; }
+
+static void place_bodies(ls_context *cx) {
+    for (int32_t i = 0; i < 3; i++)
+        LS_SPAWN(cx, LS_VALUE(Body, i, 0, 1 + i));
+}
+
+// Three entries fill no tile, and what lies past them has a mass of zero.
+static void a_sweep_body_sees_only_real_entries(void **state LS_UNUSED) {
+    ls_world *world =
+        run_everywhere(GAME(.start = place_bodies, LS_SYSTEMS(Bodies, shove, give_way)), 1, NULL);
+    assert_int_equal(FETCH(world, nth(0), Body)->x, -8);
+    ls_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_input_that_changes_nothing_changes_no_handle),
@@ -151,8 +170,9 @@ int main(void) {
         cmocka_unit_test(the_limit_counts_all_jobs_together),
         cmocka_unit_test(a_late_result_is_dropped_once_its_singleton_is_gone),
         cmocka_unit_test(one_event_type_is_received_once),
+        cmocka_unit_test(a_sweep_body_sees_only_real_entries),
         cmocka_unit_test(a_value_may_be_an_existing_struct),
         cmocka_unit_test(a_copy_of_a_descriptor_is_the_same_type),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -53,7 +53,7 @@ typedef struct ls_tiles {
 
 // A tile's own entries, side by side.
 typedef struct ls_lanes {
-    int32_t xs[LS_PP_MAX_LANES], ys[LS_PP_MAX_LANES];
+    int32_t limits[LS_PP_MAX_LANES]; // Of the squared distance.
     uint32_t slots[LS_PP_MAX_LANES];
     size_t first;
     int32_t radius;
@@ -168,22 +168,22 @@ LS_INLINE bool ls_within(int32_t a, int32_t b, int32_t radius) {
                     (!accept || accept(&hit, argument))) best = hit; \
             if (best.entity || reach >= radius) return best; } }
 
-// One candidate at a time meets all lanes of the tile, so no sum runs across a vector. Spare lanes
-// repeat the first entry's place, which keeps their offsets small, and are never stored.
+// One candidate at a time meets all lanes of the tile, so no sum runs across a vector. A spare
+// lane has a limit that no distance is below, so the body never sees what lies past the tile.
 // Only the run that holds the tile need keep an entry from meeting itself.
 #define LS_PP_SWEEP_TILE(name, Name, Result) \
     LS_INLINE void name##_meet(ls_lanes *tile, Result##_lanes *sums, const Name##_columns *entries, size_t slot, \
                                size_t end, const uint32_t lanes, const bool own_run, const bool folded) { \
-        const int32_t radius = tile->radius; \
+        const int32_t radius LS_UNUSED = tile->radius; \
         if (slot < end) do { \
             LS_PP_OPAQUE(slot); \
             Name other; Name##_load(entries, slot, &other); \
             LS_PP_LANE_LOOP for (uint32_t lane = 0; lane < lanes; lane++) { \
-                Name self; Name##_load(entries, tile->first + lane, &self); self.x = tile->xs[lane]; self.y = tile->ys[lane]; \
+                Name self; Name##_load(entries, tile->first + lane, &self); \
                 Result result; Result##_from_lane(sums, lane, &result); \
                 const uint32_t dx = (uint32_t)self.x - (uint32_t)other.x, dy = (uint32_t)self.y - (uint32_t)other.y; \
                 const ls_offset offset = {(int32_t)dx, (int32_t)dy, (int32_t)(dx * dx + dy * dy)}; \
-                int meets = offset.distance_squared < radius * radius; \
+                int meets = offset.distance_squared < tile->limits[lane]; \
                 if (own_run) meets &= tile->slots[lane] != (uint32_t)slot; \
                 if (folded) meets &= (int)ls_within(self.x, other.x, radius) & (int)ls_within(self.y, other.y, radius); \
                 if (meets) name##_body(&result, &self, &other, offset); \
@@ -192,12 +192,10 @@ LS_INLINE bool ls_within(int32_t a, int32_t b, int32_t radius) {
                                const Result##_columns *results, const uint32_t lanes, const bool folded) { \
         const size_t first = tile->first; const uint32_t count = tile->count; \
         const Result initial = *(const Result *)work->initial; \
-        const int32_t first_x = entries->x[first], first_y = entries->y[first]; \
         Result##_lanes sums = LS_PP_ZERO; ls_lanes own; own.first = first; own.radius = work->radius; \
         LS_PP_LANE_LOOP for (uint32_t lane = 0; lane < lanes; lane++) { \
-            const int32_t x = entries->x[first + lane], y = entries->y[first + lane]; \
-            own.xs[lane] = lane < count ? x : first_x; own.ys[lane] = lane < count ? y : first_y; \
-            own.slots[lane] = (uint32_t)first + (lane < count ? lane : 0); \
+            own.limits[lane] = lane < count ? own.radius * own.radius : INT32_MIN; \
+            own.slots[lane] = (uint32_t)first + lane; \
             Result##_to_lane(&sums, lane, &initial); } \
         if (folded) \
             for (uint32_t run = 0; run < tile->run_count; run++) \
