@@ -4,6 +4,7 @@
 
 #define MIN_ENTRIES 32
 #define MAX_ENTRIES 16384
+#define MAX_PROBES 8
 #define MAX_CACHED_BYTES (4u << 20)
 
 enum { KEY_WORDS = 8 };
@@ -33,6 +34,22 @@ void ls_body_cache_free(ls_body_cache *cache) {
 
 static uint64_t serial_of(ls_slice slice) { return slice.rows ? slice.page->serial : 0; }
 
+// The entry that has the key, or else one to put it in.
+static ls_cached_body *find(const ls_body_cache *cache, const uint64_t *key) {
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < KEY_WORDS; i++)
+        hash = (hash ^ hash >> 32 ^ key[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    for (uint32_t probe = 0;; probe++) {
+        ls_cached_body *entry = &cache->entries[((hash >> 40) + probe) & (cache->entry_count - 1)];
+        if (entry->era == cache->era && memcmp(entry->key, key, sizeof entry->key) == 0)
+            return entry;
+        if (entry->era != cache->era || probe == MAX_PROBES) {
+            entry->era = 0;
+            return entry;
+        }
+    }
+}
+
 ls_coded_body ls_body_cache_code(ls_body_cache *cache, const ls_sheet *sheet, uint64_t range,
                                  ls_slice now, const ls_prediction *from) {
     const uint64_t key[KEY_WORDS] = {range,
@@ -43,13 +60,10 @@ ls_coded_body ls_body_cache_code(ls_body_cache *cache, const ls_sheet *sheet, ui
                                      from->base.rows,
                                      serial_of(from->older),
                                      from->older.rows};
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < KEY_WORDS; i++)
-        hash = (hash ^ hash >> 32 ^ key[i]) * UINT64_C(0x9e3779b97f4a7c15);
     if (!cache->entries || cache->bodies.size > MAX_CACHED_BYTES)
         ls_body_cache_clear(cache);
-    ls_cached_body *entry = &cache->entries[hash >> 40 & (cache->entry_count - 1)];
-    if (entry->era != cache->era || memcmp(entry->key, key, sizeof key) != 0) {
+    ls_cached_body *entry = find(cache, key);
+    if (entry->era != cache->era) {
         ls_buffer_reserve(&cache->bodies, LS_MAX_BODY_BYTES + LS_BIT_WRITER_SLACK_BYTES);
         uint8_t *start = cache->bodies.data + cache->bodies.size;
         ls_bit_writer writer = {.start = start, .next = start};

@@ -150,8 +150,7 @@ TEST(equal_views_are_coded_once_and_unchanged_pages_are_shared) {
         uint32_t coded = town->stream->cache.stored;
         link_update(links[1], town->views);
         assert_true(coded >= 5);
-        // Two bodies may fall on one entry of the cache.
-        assert_true(tick == 0 || town->stream->cache.stored <= coded + 2);
+        assert_int_equal(town->stream->cache.stored, coded);
     }
     ls_views *before = ls_views_retain(town->views);
     market_tick(town);
