@@ -1,44 +1,31 @@
 #include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/game_flags.h"
 #include "cli/output.h"
-#include "cli/verdicts.h"
+#include "cli/verifier.h"
 #include "os/clock.h"
 #include "os/folder.h"
+#include "os/refusal.h"
+#include "os/thread.h"
 #include "replay/recording_file.h"
-#include "replay/trace.h"
-#include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define PROGRESS_PERIOD_NS (100 * LS_NS_PER_MS)
-#define MOST_TRACE_COPIES 10000
-
-typedef struct verify_flags {
-    ls_game_flags shared;
-    const char *shard, *trace, *junit;
-    bool require_complete, reproduce, force;
-} verify_flags;
 
 // Files are verified side by side, and reported in the order of their names.
 typedef struct archive {
-    const verify_flags *flags;
+    const ls_verify_flags *flags;
     ls_paths paths;
-    ls_tuning tuning;
-    atomic_uint next;
-    atomic_flag trace_taken; // The path of --trace has gone to a file.
-
-    pthread_mutex_t lock; // Over all below, the output, and loading modules.
+    ls_verifiers *verifiers;
+    uint32_t lanes; // How many of them are used.
     ls_file_verdict **finished;
-    uint32_t reported;
+    uint32_t started, reported;
     uint32_t counts[3]; // By exit status.
     ls_buffer junit_cases;
     bool shows_progress, progress_on_screen;
-    uint64_t bytes, bytes_done;
+    uint64_t bytes, bytes_done, progress_due_ns;
 } archive;
 
 // ---- Choosing files.
@@ -91,25 +78,17 @@ static uint64_t size_of(const char *path) {
 
 // ---- Progress and results.
 
-typedef struct progress {
-    archive *all;
-    uint64_t offset, due_ns;
-} progress;
-
-static void show_progress(void *self, uint64_t offset) {
-    progress *own = self;
-    uint64_t now_ns = ls_now_ns();
-    if (now_ns < own->due_ns)
+static void show_progress(archive *all) {
+    uint64_t now_ns = ls_now_ns(), done = all->bytes_done;
+    if (!all->shows_progress || now_ns < all->progress_due_ns)
         return;
-    archive *all = own->all;
-    pthread_mutex_lock(&all->lock);
-    all->bytes_done += offset - own->offset;
+    for (uint32_t i = 0; i < all->lanes; i++)
+        done += (uint64_t)atomic_load(&all->verifiers->each[i].kib_read) << 10;
     (void)fprintf(stderr, "\r\033[KVerifying: %" PRIu64 "%%, %u of %u files done",
-                  ls_min_u64(100, all->bytes_done * 100 / ls_max_u64(all->bytes, 1)), all->reported,
+                  ls_min_u64(100, done * 100 / ls_max_u64(all->bytes, 1)), all->reported,
                   all->paths.count);
     all->progress_on_screen = true;
-    pthread_mutex_unlock(&all->lock);
-    *own = (progress){all, offset, now_ns + PROGRESS_PERIOD_NS};
+    all->progress_due_ns = now_ns + PROGRESS_PERIOD_NS;
 }
 
 static void report(archive *all, const ls_file_verdict *file) {
@@ -123,6 +102,9 @@ static void report(archive *all, const ls_file_verdict *file) {
         (void)fprintf(stderr, "lockstep verify: %s", (const char *)out.data);
         out.size = 0;
     }
+    if (file->verdict.outcome == LS_DIVERGED && !file->trace && *file->verdict.untraced.message)
+        (void)fprintf(stderr, "lockstep verify: no trace was written: %s\n",
+                      file->verdict.untraced.message);
     if (all->flags->shared.json)
         ls_write_verdict_json(file, &out);
     else if (status != LS_EXIT_UNUSABLE)
@@ -135,138 +117,63 @@ static void report(archive *all, const ls_file_verdict *file) {
     all->counts[status]++;
 }
 
-static void hand_in(archive *all, uint32_t index, ls_file_verdict *file, uint64_t bytes) {
-    pthread_mutex_lock(&all->lock);
-    all->bytes_done += bytes;
+static void hand_in(archive *all, uint32_t index, ls_file_verdict *file) {
+    if (all->shows_progress)
+        all->bytes_done += size_of(file->path);
     all->finished[index] = file;
     for (; all->reported < all->paths.count && all->finished[all->reported]; all->reported++) {
         report(all, all->finished[all->reported]);
         free(all->finished[all->reported]->trace);
         free(all->finished[all->reported]);
     }
-    pthread_mutex_unlock(&all->lock);
-}
-
-// ---- Traces.
-
-// Only the first divergence can have the path of --trace. Others go beside it, and without the flag
-// into the working folder, since an archive is often read-only. None of those replaces a file.
-static char *save_trace(archive *all, const ls_file_verdict *file, ls_bytes trace,
-                        ls_error *error) {
-    const verify_flags *flags = all->flags;
-    if (flags->trace && !atomic_flag_test_and_set(&all->trace_taken))
-        return ls_write_file(flags->trace, trace.data, trace.size,
-                             flags->force ? LS_CREATE_FORCE : 0, error)
-                   ? ls_copy_text(flags->trace)
-                   : NULL;
-    const char *slash = strrchr(file->path, '/'), *name = slash ? slash + 1 : file->path;
-    const char *suffix = strstr(name, LS_RECORDING_SUFFIX);
-    int stem = (int)(suffix ? (size_t)(suffix - name) : strlen(name));
-    char *folder = flags->trace ? ls_path_parent(flags->trace) : NULL;
-    ls_buffer path = {0};
-    bool written = false;
-    for (unsigned copy = 1; !written && copy <= MOST_TRACE_COPIES; copy++) {
-        path.size = 0;
-        ls_write_format(&path, "%s%s%.*s-tick-%" PRIu64, folder ? folder : "", folder ? "/" : "",
-                        stem, name, file->verdict.divergence.tick);
-        if (copy > 1)
-            ls_write_format(&path, "-%u", copy);
-        ls_write_text(&path, LS_TRACE_EXTENSION);
-        written = ls_write_file((const char *)path.data, trace.data, trace.size, 0, error);
-        if (!written && errno != EEXIST)
-            break;
-    }
-    free(folder);
-    if (!written)
-        ls_buffer_free(&path);
-    return (char *)path.data;
-}
-
-static void keep_trace(archive *all, ls_file_verdict *file, ls_bytes trace) {
-    ls_error error = file->verdict.untraced;
-    if (trace.size)
-        file->trace = save_trace(all, file, trace, &error);
-    if (!file->trace)
-        (void)fprintf(stderr, "lockstep verify: no trace was written: %s\n", error.message);
 }
 
 // ---- Verifying.
 
-// The report names the file itself.
-static void drop_path(ls_error *error, const char *path) {
-    ls_error prefix;
-    ls_error_set(&prefix, LS_OK, "%s: ", path);
-    size_t size = strlen(prefix.message);
-    if (strncmp(error->message, prefix.message, size) == 0)
-        memmove(error->message, error->message + size, strlen(error->message + size) + 1);
-}
-
-static bool find_game(archive *all, const ls_recording_file *recording, ls_found_game *found,
-                      ls_error *error) {
-    pthread_mutex_lock(&all->lock);
-    bool done = ls_find_recorded_game(&all->flags->shared, recording->header->schema, found, error);
-    pthread_mutex_unlock(&all->lock);
-    return done;
-}
-
-static void verify_file(archive *all, uint32_t index) {
-    const verify_flags *flags = all->flags;
-    uint64_t start_ns = ls_now_ns();
-    ls_file_verdict *file = LS_NEW(ls_file_verdict);
-    ls_verdict *verdict = &file->verdict;
-    file->path = all->paths.items[index];
-    file->game_flags = &flags->shared;
-    verdict->outcome = LS_UNUSABLE;
-    progress own = {all, 0, start_ns + PROGRESS_PERIOD_NS};
-    ls_found_game found = {0};
-    ls_recording_file *recording = ls_recording_file_open(file->path, &verdict->error);
-    if (!recording) {
-        drop_path(&verdict->error, file->path);
-    } else if (find_game(all, recording, &found, &verdict->error)) {
-        ls_buffer trace = {0};
-        ls_verify_options options = {&all->tuning, flags->reproduce,
-                                     all->shows_progress ? show_progress : NULL, &own, &trace};
-        ls_verify(recording->reader, found.game, &options, verdict);
-        if (verdict->outcome == LS_DIVERGED)
-            keep_trace(all, file, ls_buffer_bytes(&trace));
-        ls_buffer_free(&trace);
+// True if the verifier finished a file or was given one.
+static bool tend(archive *all, ls_verifier *verifier, const ls_verify_flags *flags) {
+    if (verifier->path) {
+        ls_file_verdict *file = ls_verifier_collect(verifier, all->flags);
+        if (!file)
+            return false;
+        hand_in(all, verifier->index, file);
+        memset(verifier, 0, sizeof *verifier);
+        return true;
     }
-    file->lacking =
-        verdict->outcome == LS_VERIFIED && flags->require_complete && !ls_verdict_complete(verdict);
-    uint64_t unreported = recording ? recording->size - own.offset : 0;
-    ls_recording_file_close(recording);
-    pthread_mutex_lock(&all->lock);
-    ls_found_game_close(&found);
-    pthread_mutex_unlock(&all->lock);
-    file->seconds = (double)(ls_now_ns() - start_ns) / 1e9;
-    hand_in(all, index, file, unreported);
-}
-
-static void verify_files(void *data, uint32_t task LS_UNUSED, uint32_t worker LS_UNUSED) {
-    archive *all = data;
-    for (uint32_t index; (index = atomic_fetch_add(&all->next, 1)) < all->paths.count;)
-        verify_file(all, index);
+    if (all->started == all->paths.count)
+        return false;
+    verifier->index = all->started++;
+    verifier->path = all->paths.items[verifier->index];
+    ls_verifier_start(all->verifiers, verifier, flags, flags->reproduce && all->paths.count == 1);
+    return true;
 }
 
 static bool verify_archive(archive *all, ls_error *error) {
-    ls_pool *pool = ls_start_workers(&all->flags->shared, &all->tuning, error);
-    if (!pool)
+    all->verifiers = ls_verifiers_create(error);
+    if (!all->verifiers)
         return false;
+    // Each worker takes a file. With fewer files than workers, the files share them out.
+    ls_verify_flags each = *all->flags;
+    uint32_t cores = ls_min_u32(ls_core_count(), LS_MAX_WORKERS);
+    uint32_t workers = each.shared.workers ? (uint32_t)each.shared.workers : cores;
+    all->lanes = ls_min_u32(ls_min_u32(workers, ls_max_u32(cores, 2)), all->paths.count);
+    each.shared.workers = ls_max_u32(workers / ls_max_u32(all->paths.count, 1), 1);
+
     all->shows_progress = isatty(STDERR_FILENO);
+    all->progress_due_ns = ls_now_ns() + PROGRESS_PERIOD_NS;
     for (uint32_t i = 0; all->shows_progress && i < all->paths.count; i++)
         all->bytes += size_of(all->paths.items[i]);
     all->finished = ls_allocate(all->paths.count, sizeof *all->finished);
-    pthread_mutex_init(&all->lock, NULL);
-    // One file has all the workers. With more, each worker takes a file, and finds the pool busy.
-    const ls_executor *executor = all->tuning.executor;
-    if (all->paths.count > 1)
-        executor->run(executor->self, verify_files, all,
-                      ls_min_u32(executor->workers, all->paths.count));
-    else
-        verify_files(all, 0, 0);
-    pthread_mutex_destroy(&all->lock);
+    while (all->reported < all->paths.count) {
+        show_progress(all);
+        bool moved = false;
+        for (uint32_t i = 0; i < all->lanes; i++)
+            moved |= tend(all, &all->verifiers->each[i], &each);
+        if (!moved)
+            ls_verifiers_wait(PROGRESS_PERIOD_NS);
+    }
     free((void *)all->finished);
-    ls_pool_destroy(pool);
+    ls_verifiers_destroy(all->verifiers);
     return true;
 }
 
@@ -282,12 +189,21 @@ static bool write_junit(const archive *all, uint64_t start_ns, ls_error *error) 
 
 // Better said now than after an hour's work.
 static bool may_write(const char *path, bool force, ls_error *error) {
-    return !path || force || !ls_path_exists(path) ||
-           LS_FAIL(error, LS_ERROR_INVALID, "%s: exists; give --force to replace it", path);
+    if (!path)
+        return true;
+    if (ls_is_folder(path))
+        return LS_FAIL(error, LS_ERROR_INVALID, "%s: is a folder; give the name of a file", path);
+    if (ls_path_exists(path))
+        return force ||
+               LS_FAIL(error, LS_ERROR_INVALID, "%s: exists; give --force to replace it", path);
+    char *folder = ls_path_parent(path);
+    bool writable = access(folder, W_OK | X_OK) == 0 || LS_REFUSED(error, path, "create it");
+    free(folder);
+    return writable;
 }
 
-static int verify_all(const ls_command_line *line, const verify_flags *flags) {
-    archive all = {.flags = flags, .trace_taken = ATOMIC_FLAG_INIT};
+static int verify_all(const ls_command_line *line, const ls_verify_flags *flags) {
+    archive all = {.flags = flags};
     uint64_t start_ns = ls_now_ns();
     ls_error error;
     bool done = may_write(flags->junit, flags->force, &error) &&
@@ -308,7 +224,7 @@ static int verify_all(const ls_command_line *line, const verify_flags *flags) {
 }
 
 int ls_command_verify(int argc, char **argv) {
-    verify_flags to = {.shared = LS_GAME_FLAG_DEFAULTS};
+    ls_verify_flags to = {.shared = LS_GAME_FLAG_DEFAULTS};
     const ls_flag flags[] = {
         LS_GAME_FLAGS(&to.shared),
         {"shard", "I/N", "Take only share I of N, counting from 0.", .text = &to.shard},
@@ -319,6 +235,8 @@ int ls_command_verify(int argc, char **argv) {
          .on = &to.require_complete},
         {"reproduce", NULL, "Also run a last step that never finished, as after a crash in it.",
          .on = &to.reproduce},
+        {"step-timeout", "S", "Fail a file if one step takes longer. The default is no limit.",
+         .decimal = &to.step_timeout_s},
         {"force", NULL, "Replace the files of --trace and --junit.", .on = &to.force},
         LS_JSON_FLAG(&to.shared),
         {0}};

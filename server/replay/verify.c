@@ -106,6 +106,8 @@ void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify
         verdict->divergence = *ls_playback_divergence(playback);
     }
     if (verdict->outcome == LS_DIVERGED) {
+        if (options->diverged)
+            options->diverged(options->self);
         if (options->trace && !trace_divergence(reader, playback, verdict->divergence,
                                                 options->trace, &verdict->untraced))
             options->trace->size = 0;

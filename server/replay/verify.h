@@ -15,6 +15,8 @@ typedef struct ls_verify_options {
     void (*progress)(void *self, uint64_t offset);
     void *self;
     ls_buffer *trace; // Receives the trace of a divergence. May be NULL.
+    // Called once the verdict holds a divergence, before it is traced. May be NULL.
+    void (*diverged)(void *self);
 } ls_verify_options;
 
 // The ticks between these two were lost. A match that ended in a gap has `before` past its end.
@@ -37,6 +39,7 @@ typedef struct ls_verdict {
     ls_error untraced; // Why a divergence left the trace empty.
 } ls_verdict;
 
+// The verdict is kept up to date, so it still tells how far this got if the process dies.
 void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify_options *options,
                ls_verdict *verdict);
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import unittest
 from xml.etree import ElementTree
 
@@ -100,6 +101,33 @@ class Archive(Case):
                 "r/torn?.lsrec": ["error"],
             },
         )
+
+    def test_a_game_that_crashes_costs_only_its_own_file(self):
+        hashes = [self.record("r/1.lsrec"), self.record("r/3.lsrec", "--seed=3")]
+        crashing = ("--ticks=9", "--set=crash_at=6", "--record=r/2.lsrec")
+        self.lockstep("run", *LEDGER, *crashing, status=-signal.SIGABRT)
+        verify = ("verify", *LEDGER, "--reproduce")
+        first, crashed, last = self.lockstep(*verify, "r", "--junit=j", "--json", status=1).lines
+        self.assertEqual([first["hash"], last["hash"]], hashes)
+        self.assertEqual([crashed[key] for key in ("ok", "ticks", "tick")], [False, 5, 6])
+        self.assertIn("crashed", crashed["error"])
+        suite = ElementTree.parse(self.folder / "j").find("testsuite")
+        self.assertEqual([suite.get(key) for key in ("tests", "failures", "errors")], list("310"))
+        self.lockstep(*verify, "r/2.lsrec", status=-signal.SIGABRT)  # Where a debugger sees it.
+
+    def test_a_step_that_hangs_is_timed_out(self):
+        game = ("--game", module("stuck"))
+        self.lockstep("run", *game, "--ticks=9", "--set=stuck_from=4", "--record=a.lsrec")
+        self.write("stuck", "")
+        last = self.lockstep("verify", ".", *game, "--step-timeout=0.3", "--json", status=1).last
+        self.assertIn("took over 0.3 s", last["error"])
+        self.assertLessEqual(last["tick"], 4)  # On a loaded machine, an earlier step may be late.
+
+    def test_a_report_that_cannot_be_written_is_refused_before_the_work(self):
+        self.record("a.lsrec")
+        for flag in ("--junit=missing/report.xml", "--trace=missing/t", "--junit=."):
+            result = self.lockstep("verify", "a.lsrec", *LEDGER, flag, "--force", status=2)
+            self.assertEqual(result.stdout, "")
 
     @unittest.skipIf(SANITIZER, "an hour's match is slow under a sanitizer")
     def test_an_hour_of_arena_is_small_and_seeks_to_the_hashes_of_straight_play(self):
