@@ -3,7 +3,7 @@
 #include "schema/json.h"
 #include "sim/inspect.h"
 
-enum { MAX_LEAD_SECONDS = 2, MAX_CATCH_UP_MS = 1000 };
+enum { MAX_LEAD_SECONDS = 2, MAX_CATCH_UP_MS = 1000, HURRY_FROM_MS = 30 };
 
 ls_match *ls_match_create(ls_room *room, ls_world *world) {
     ls_match *match = LS_NEW(ls_match);
@@ -166,7 +166,10 @@ static void play_tick(ls_match *match) {
     if (room->delay)
         ls_delay_push_tick(room->delay, match->inputs, hash);
     ls_audience_stepped(&room->live, match->world, hash, match->inputs);
-    ls_audience_show(&room->live);
+    // Views cost more than a small game's step, so a room that is catching up leaves them to the
+    // periodic refresh. An overloaded server then sends fewer updates and keeps its tick rate.
+    if (room->totals.lateness_ns <= ls_max_u64(room->period_ns, ls_ms_to_ns(HURRY_FROM_MS)))
+        ls_audience_show(&room->live);
     end_if_over(match);
 }
 
