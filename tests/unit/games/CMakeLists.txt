@@ -4,3 +4,7 @@ endforeach()
 lockstep_test(armies_workers SOURCES match.c LIBRARIES ls_games ls_sim ls_os LABELS threads)
 lockstep_test(bundled SOURCES match.c LIBRARIES ls_games ls_sim ls_os ls_stream)
 add_dependencies(test_bundled game_arena game_armies game_life)
+
+# The full battle takes minutes under TSan. The small one still has several batches for each system.
+target_compile_definitions(test_armies_workers PRIVATE
+  "BATTLE_UNITS=$<IF:$<STREQUAL:${LOCKSTEP_SANITIZER},thread>,4000,20000>")

@@ -1,7 +1,7 @@
 #include "games/armies/armies.h"
 #include "match.h"
 
-enum { UNITS = 20000, MOST_TICKS = 400 };
+enum { UNITS = BATTLE_UNITS, MOST_TICKS = 400 };
 
 LS_QUERY(placed, (read, Position, position));
 
