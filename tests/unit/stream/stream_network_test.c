@@ -209,6 +209,36 @@ TEST(a_silent_client_costs_bounded_memory_and_then_catches_up) {
     market_destroy(town);
 }
 
+static void apply_unanswered(void *mirror, ls_bytes datagram) {
+    assert_int_equal(ls_mirror_apply(mirror, datagram), LS_MIRROR_APPLIED);
+}
+
+TEST(without_acks_a_split_page_goes_absolute_before_the_client_drops_its_base) {
+    market *town = market_create(6, 0);
+    for (uint32_t i = 0; i < 64; i++)
+        MARKET_SPAWN(town, LS_DEFAULTS(Body));
+    state_link *link = link_create(town->stream, town->schema, 0, NULL);
+    link->options.datagram_bytes = LS_MIN_STATE_DATAGRAM_BYTES;
+    for (uint32_t tick = 0; tick < 80; tick++) {
+        for (uint32_t i = 0; i < town->entity_count; i++)
+            market_apply(town, LS_COMMAND_SET, town->entities[i],
+                         LS_VALUE(Body, (int32_t)draw(&town->seed, INT32_MAX),
+                                  (int32_t)draw(&town->seed, INT32_MAX),
+                                  .stamp = draw(&town->seed, UINT32_MAX)));
+        market_tick(town);
+        if (tick < 2) {
+            link_update(link, town->views);
+            continue;
+        }
+        link->options.emit = apply_unanswered;
+        link->options.data = link->mirror;
+        assert_true(ls_sender_update(link->sender, town->views, &link->options) > 1);
+        assert_true(ls_mirror_exact(link->mirror));
+    }
+    link_destroy(link);
+    market_destroy(town);
+}
+
 static ls_entity *spawn_bodies(market *town, uint32_t count) {
     ls_entity *entities = ls_allocate(count, sizeof *entities);
     const ls_column_source sources[] = {{LS_TYPE(Body), NULL}, {LS_TYPE(Fog), NULL}};
@@ -268,6 +298,7 @@ int main(void) {
         cmocka_unit_test(a_tight_budget_starves_nothing_and_puts_the_players_own_first),
         cmocka_unit_test(small_and_oversized_updates_at_five_percent_loss_keep_flowing),
         cmocka_unit_test(a_silent_client_costs_bounded_memory_and_then_catches_up),
+        cmocka_unit_test(without_acks_a_split_page_goes_absolute_before_the_client_drops_its_base),
         cmocka_unit_test(ten_thousand_at_rest_cost_under_a_hundred_bytes_an_update),
         cmocka_unit_test(twenty_thousand_are_seen_in_a_world_of_a_million),
     };
