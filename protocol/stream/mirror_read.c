@@ -123,5 +123,5 @@ bool ls_mirror_read_seat(const ls_mirror *mirror, ls_player player, ls_seat *sea
 }
 
 void ls_mirror_write_json(const ls_mirror *mirror, ls_buffer *out) {
-    ls_scene_write_json(PRESENT(mirror), out);
+    ls_scene_write_json(PRESENT(mirror), out, NULL, NULL);
 }

@@ -211,14 +211,21 @@ static void write_seats(const ls_scene *scene, ls_buffer *out) {
     }
 }
 
-void ls_scene_write_json(const ls_scene *scene, ls_buffer *out) {
+void ls_scene_write_json(const ls_scene *scene, ls_buffer *out, ls_text_sink *sink,
+                         void *sink_data) {
     ls_buffer scratch = {0};
+    size_t size_after_sink = 0;
     const char *separator = "";
     ls_write_text(out, "\"entities\":[");
     for (ls_entity entity = LS_NO_ENTITY; (entity = ls_scene_next(scene, entity));) {
         ls_write_text(out, separator);
         write_entity(scene, entity, &scratch, out);
         separator = ",";
+        if (!sink || out->size - size_after_sink < LS_TEXT_SINK_BYTES)
+            continue;
+        if (!sink(sink_data, out))
+            break;
+        size_after_sink = out->size;
     }
     ls_write_text(out, "],\"singletons\":{");
     write_singletons(scene, &scratch, out);

@@ -2,6 +2,7 @@
 #ifndef LS_STREAM_SCENE_H
 #define LS_STREAM_SCENE_H
 
+#include "schema/frame.h"
 #include "stream/page.h"
 
 #define LS_NO_KEY UINT64_MAX
@@ -29,6 +30,8 @@ ls_component_state ls_scene_read(const ls_scene *scene, ls_entity entity, const 
 bool ls_scene_read_singleton(const ls_scene *scene, const ls_layout *layout, uint8_t *packed);
 bool ls_scene_read_seat(const ls_scene *scene, ls_player player, ls_seat *seat);
 
-void ls_scene_write_json(const ls_scene *scene, ls_buffer *out);
+// `sink` may be NULL.
+void ls_scene_write_json(const ls_scene *scene, ls_buffer *out, ls_text_sink *sink,
+                         void *sink_data);
 
 #endif

@@ -36,14 +36,25 @@ static uint64_t seek_page(const void *source, uint64_t key, ls_slice *slice) {
     return view->pages[at].key;
 }
 
+static void write_json(const ls_views *view, ls_viewer viewer, ls_buffer *out, ls_text_sink *sink,
+                       void *sink_data) {
+    ls_scene_write_json(&(ls_scene){view->sheets, &(viewed){view, viewer}, seek_page}, out, sink,
+                        sink_data);
+}
+
 void ls_views_write_json(const ls_views *view, ls_viewer viewer, ls_buffer *out) {
-    ls_scene_write_json(&(ls_scene){view->sheets, &(viewed){view, viewer}, seek_page}, out);
+    write_json(view, viewer, out, NULL, NULL);
+}
+
+void ls_frame_stream_view_json(const ls_frame *frame, ls_viewer viewer, ls_buffer *out,
+                               ls_text_sink *sink, void *sink_data) {
+    ls_stream *stream = ls_stream_create(frame->schema);
+    ls_views *view = ls_stream_capture(stream, frame);
+    write_json(view, viewer, out, sink, sink_data);
+    ls_views_release(view);
+    ls_stream_destroy(stream);
 }
 
 void ls_frame_write_view_json(const ls_frame *frame, ls_viewer viewer, ls_buffer *out) {
-    ls_stream *stream = ls_stream_create(frame->schema);
-    ls_views *view = ls_stream_capture(stream, frame);
-    ls_views_write_json(view, viewer, out);
-    ls_views_release(view);
-    ls_stream_destroy(stream);
+    ls_frame_stream_view_json(frame, viewer, out, NULL, NULL);
 }

@@ -32,5 +32,8 @@ void ls_views_write_json(const ls_views *view, ls_viewer viewer, ls_buffer *out)
 
 // The same for a frame that is looked at once, as in `dump --view`.
 void ls_frame_write_view_json(const ls_frame *frame, ls_viewer viewer, ls_buffer *out);
+// The same, handing the text to `sink` as it goes.
+void ls_frame_stream_view_json(const ls_frame *frame, ls_viewer viewer, ls_buffer *out,
+                               ls_text_sink *sink, void *sink_data);
 
 #endif

@@ -19,7 +19,7 @@ static void print_frame(const dump_flags *flags, const ls_frame *frame, uint64_t
     if (flags->as_player) {
         ls_write_format(&out, "{\"tick\":%" PRIu64 ",\"hash\":\"%016" PRIx64 "\",", frame->tick,
                         hash);
-        ls_frame_write_view_json(frame, (ls_viewer)flags->player, &out);
+        ls_frame_stream_view_json(frame, (ls_viewer)flags->player, &out, print_piece, NULL);
         ls_write_text(&out, "}");
     } else {
         ls_snapshot_write_json(frame, hash, &out, print_piece, NULL);

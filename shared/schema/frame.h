@@ -9,6 +9,11 @@
 // Ids are made of a slot and a generation from 1 to this, after which the generation wraps to 1.
 #define LS_MAX_GENERATION 0x7fffffffu
 
+// For writers of a frame's JSON, which call it about every LS_TEXT_SINK_BYTES. It takes the text
+// written so far, and may empty the buffer. False stops the writer.
+typedef bool ls_text_sink(void *data, ls_buffer *text);
+#define LS_TEXT_SINK_BYTES ((size_t)64 << 10)
+
 typedef struct ls_frame_component {
     const ls_layout *layout;
     void *const *columns; // `rows` values for each column of the layout. Never write to them.

@@ -35,11 +35,8 @@ bool ls_snapshot_read(const ls_schema *schema, ls_bytes bytes, ls_arena *arena, 
 bool ls_snapshot_parse(const ls_schema *schema, ls_bytes bytes, ls_arena *arena, ls_frame *frame,
                        ls_error *error);
 
-// Takes the text written so far, and may empty the buffer. False stops the writer.
-typedef bool ls_text_sink(void *data, ls_buffer *text);
-
 // Appends one line of JSON with no newline: "tick", "hash", "entities", and the rest of the state.
-// `sink`, unless NULL, is called about every 64 KiB, so that a large world streams.
+// `sink`, unless NULL, lets a large world stream.
 bool ls_snapshot_write_json(const ls_frame *frame, uint64_t hash, ls_buffer *out,
                             ls_text_sink *sink, void *sink_data);
 

@@ -3,8 +3,6 @@
 #include "sim/snapshot.h"
 #include <inttypes.h>
 
-enum { SINK_BYTES = 64 * 1024 };
-
 typedef struct writer {
     const ls_frame *frame;
     ls_buffer *out;
@@ -19,7 +17,7 @@ static const char *truth(bool value) { return value ? "true" : "false"; }
 
 // Starts the next item of a list. False once the sink has said to stop.
 static bool next_item(writer *to, bool is_first) {
-    if (to->sink && !to->stopped && to->out->size - to->size_after_sink >= SINK_BYTES) {
+    if (to->sink && !to->stopped && to->out->size - to->size_after_sink >= LS_TEXT_SINK_BYTES) {
         to->stopped = !to->sink(to->sink_data, to->out);
         to->size_after_sink = to->out->size;
     }

@@ -61,6 +61,29 @@ TEST(every_viewer_mirrors_the_world_as_the_rules_say) {
     market_destroy(town);
 }
 
+static bool take_piece(void *whole, ls_buffer *text) {
+    assert_true(text->size < 2 * LS_TEXT_SINK_BYTES);
+    ls_write_text(whole, (const char *)text->data);
+    text->size = 0;
+    return true;
+}
+
+TEST(a_large_view_streams_in_pieces_that_join_to_its_text) {
+    market *town = market_create(2, MARKET_CAPACITY - 1);
+    market_tick(town);
+    const ls_frame *frame = ls_world_frame(town->world);
+    ls_buffer whole = {0}, joined = {0}, piece = {0};
+    ls_frame_write_view_json(frame, LS_VIEWER_ALL, &whole);
+    assert_true(whole.size > 3 * LS_TEXT_SINK_BYTES);
+    ls_frame_stream_view_json(frame, LS_VIEWER_ALL, &piece, take_piece, &joined);
+    take_piece(&joined, &piece);
+    assert_string_equal(joined.data, whole.data);
+    ls_buffer_free(&whole);
+    ls_buffer_free(&joined);
+    ls_buffer_free(&piece);
+    market_destroy(town);
+}
+
 static void record(state_link *link, ls_bytes bytes, bool is_ack,
                    ls_mirror_result result LS_UNUSED) {
     if (!is_ack)
@@ -205,6 +228,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_has_only_what_the_viewer_may_see),
         cmocka_unit_test(every_viewer_mirrors_the_world_as_the_rules_say),
+        cmocka_unit_test(a_large_view_streams_in_pieces_that_join_to_its_text),
         cmocka_unit_test(hidden_state_changes_no_byte_that_a_player_receives),
         cmocka_unit_test(the_example_in_the_format_document_has_its_bytes),
         cmocka_unit_test(equal_views_are_coded_once_and_unchanged_pages_are_shared),
