@@ -1,6 +1,7 @@
 #include "replay/recorder.h"
 
 #include "base/memory.h"
+#include "os/clock.h"
 #include "os/thread.h"
 #include "replay/scribe.h"
 #include <errno.h>
@@ -8,6 +9,11 @@
 
 // Each retry costs a snapshot, so they grow rarer while the disk stays full.
 enum { LONGEST_RETRY_S = 32 };
+
+// A seek or a resume repeats the steps since the last keyframe, so by default this much stepping
+// earns a new one. The floor keeps a keyframe's pause under 1% of the ticks, and bounds the file.
+#define KEYFRAME_WORK_NS (3 * LS_NS_PER_S)
+enum { CLOSEST_KEYFRAME_TICKS = 150 };
 
 typedef enum recorder_state {
     RECORDING,
@@ -32,6 +38,8 @@ struct ls_recorder {
     recorder_state state;
     uint64_t tick, hash;
     uint64_t keyframe_tick, retry_tick;
+    bool follows_work;
+    uint64_t step_began_ns, worked_ns, worked_ticks; // The last two count from the last keyframe.
     uint32_t retry_s;
     bool packing;
     ls_buffer snapshot;
@@ -117,11 +125,22 @@ static void record_inputs(void *self, const ls_inputs *inputs) {
         ls_recording_write_inputs(recorder->writer, inputs, &recorder->out);
         commit(recorder);
     }
+    recorder->step_began_ns = recorder->follows_work ? ls_now_ns() : 0;
     pthread_mutex_unlock(&recorder->lock);
 }
 
+static void count_work(ls_recorder *recorder) {
+    if (!recorder->step_began_ns)
+        return;
+    recorder->worked_ns += ls_now_ns() - recorder->step_began_ns;
+    recorder->worked_ticks++;
+    recorder->step_began_ns = 0;
+}
+
 static bool wants_keyframe(ls_recorder *recorder) {
-    bool due = recorder->tick >= recorder->keyframe_tick;
+    bool earned =
+        recorder->worked_ns >= KEYFRAME_WORK_NS && recorder->worked_ticks >= CLOSEST_KEYFRAME_TICKS;
+    bool due = earned || recorder->tick >= recorder->keyframe_tick;
     if (due && !recorder->options.live)
         await_keyframe(recorder);
     if (recorder->packing)
@@ -138,6 +157,7 @@ static bool record_hash(void *self, uint64_t tick, uint64_t hash) {
     pthread_mutex_lock(&recorder->lock);
     recorder->tick = tick;
     recorder->hash = hash;
+    count_work(recorder);
     if (recorder->state != FAILING && ls_recording_written(recorder->writer)->step_pending) {
         ls_recording_write_hash(recorder->writer, hash, &recorder->out);
         commit(recorder);
@@ -152,6 +172,7 @@ static bool record_hash(void *self, uint64_t tick, uint64_t hash) {
 static void schedule_keyframe(ls_recorder *recorder, uint64_t last_tick) {
     uint64_t spacing = recorder->options.keyframe_ticks;
     recorder->keyframe_tick = (last_tick / spacing + 1) * spacing;
+    recorder->worked_ns = recorder->worked_ticks = 0;
 }
 
 static void record_keyframe(void *self, ls_buffer *snapshot) {
@@ -218,7 +239,8 @@ static ls_recorder *new_recorder(const ls_recorder_options *options, const ls_sc
         (ls_recording_sink){recorder, record_inputs, record_hash, record_keyframe, is_failing};
     recorder->options = *options;
     recorder->options.path = ls_copy_text(options->path);
-    if (!options->keyframe_ticks)
+    recorder->follows_work = !options->keyframe_ticks;
+    if (recorder->follows_work)
         recorder->options.keyframe_ticks = LS_DEFAULT_KEYFRAME_TICKS;
     recorder->tick_rate_hz = tick_rate_hz ? tick_rate_hz : schema->tick_rate_hz;
     recorder->task = (ls_packing_task){.run = pack_keyframe, .self = recorder};

@@ -19,7 +19,7 @@ typedef struct ls_recorder ls_recorder;
 typedef struct ls_recorder_options {
     ls_scribe *scribe;
     const char *path;
-    uint32_t keyframe_ticks; // 0 means LS_DEFAULT_KEYFRAME_TICKS.
+    uint32_t keyframe_ticks; // 0 means LS_DEFAULT_KEYFRAME_TICKS, or sooner where steps are slow.
     bool overwrite;          // Never a file that another recorder holds.
     // A live match must not wait or stop. Its keyframe is put off while the last is still being
     // written, and a disk that is full from the start is treated as any later failure is.

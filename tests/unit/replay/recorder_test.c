@@ -25,6 +25,15 @@ int __wrap_fsync(int descriptor) {
     return -1;
 }
 
+// This thread's clock leaps ahead by this much at each reading.
+static _Thread_local uint64_t leap_ns, leapt_ns;
+
+uint64_t __real_ls_now_ns(void);
+uint64_t __wrap_ls_now_ns(void) {
+    leapt_ns += leap_ns;
+    return __real_ls_now_ns() + leapt_ns;
+}
+
 static ls_buffer read_whole(const char *path) {
     ls_buffer bytes = {0};
     ls_error error;
@@ -98,6 +107,33 @@ TEST(many_matches_share_one_scribe_and_each_tick_is_in_the_file_at_once) {
         match_destroy(matches[i]);
     }
     ls_scribe_destroy(scribe);
+}
+
+// The keyframes of 320 ticks whose steps each seem to take `step_ms`.
+static uint64_t keyframes_at_pace(uint32_t keyframe_ticks, uint64_t step_ms) {
+    ls_recorder_options options = {ls_scribe_create(NULL), PATH, keyframe_ticks, true};
+    test_match *match = match_create(1, 0);
+    ls_recorder *recorder = start(match, &options);
+    leap_ns = step_ms * LS_NS_PER_MS;
+    match_play(match, ls_recorder_sink(recorder), 320);
+    leap_ns = leapt_ns = 0;
+    assert_true(ls_recorder_finish(recorder, NULL, NULL));
+    assert_int_equal(verified(match, PATH).tick, 320);
+    ls_recording_file *file = ls_recording_file_open(PATH, NULL);
+    ls_recording_summary summary;
+    assert_true(ls_recording_survey(file->reader, true, &summary, NULL));
+    uint64_t count = summary.keyframe_count;
+    ls_recording_summary_free(&summary);
+    ls_recording_file_close(file);
+    match_destroy(match);
+    ls_scribe_destroy(options.scribe);
+    return count;
+}
+
+TEST(slow_steps_bring_keyframes_closer_unless_the_spacing_is_given) {
+    assert_int_equal(keyframes_at_pace(0, 0), 1);
+    assert_int_equal(keyframes_at_pace(0, 1000), 3); // At ticks 0, 150 and 300.
+    assert_int_equal(keyframes_at_pace(900, 1000), 1);
 }
 
 TEST(a_file_that_exists_or_is_being_written_is_left_alone) {
@@ -323,6 +359,7 @@ int main(void) {
     (void)signal(SIGXFSZ, SIG_IGN);
     const struct CMUnitTest tests[] = {
         scratch_test(many_matches_share_one_scribe_and_each_tick_is_in_the_file_at_once),
+        scratch_test(slow_steps_bring_keyframes_closer_unless_the_spacing_is_given),
         scratch_test(a_file_that_exists_or_is_being_written_is_left_alone),
         scratch_test(a_full_disk_leaves_a_gap_and_harms_nothing_before_it),
         scratch_test(a_live_match_starts_on_a_full_disk_and_may_end_on_one),
