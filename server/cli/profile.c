@@ -5,6 +5,7 @@
 #include "os/file.h"
 #include "schema/json.h"
 #include <inttypes.h>
+#include <unistd.h>
 
 enum { FLUSH_BYTES = 1 << 20, BUCKET_BITS = 7 };
 
@@ -32,6 +33,7 @@ struct ls_profile {
     uint32_t total_count, total_capacity;
     uint64_t ticks, origin_ns, traced;
     ls_file *trace;
+    bool overwrote, ended;
     ls_buffer text;
 };
 
@@ -42,10 +44,23 @@ ls_profile *ls_profile_create(const char *trace_path, bool overwrite, ls_error *
         return NULL;
     ls_profile *profile = LS_NEW(ls_profile);
     profile->trace = trace;
+    profile->overwrote = overwrite;
     profile->origin_ns = ls_now_ns();
     ls_write_text(&profile->text, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"name\":"
                                   "\"process_name\",\"args\":{\"name\":\"lockstep run\"}}");
     return profile;
+}
+
+static bool flush_trace(ls_profile *profile, ls_error *error) {
+    size_t size = profile->text.size;
+    profile->text.size = 0;
+    return !profile->trace || ls_file_append(profile->trace, profile->text.data, size, error);
+}
+
+static bool end_trace(ls_profile *profile, ls_error *error) {
+    profile->ended = true;
+    ls_write_text(&profile->text, "\n]}\n");
+    return flush_trace(profile, error);
 }
 
 void ls_profile_destroy(ls_profile *profile) {
@@ -53,6 +68,11 @@ void ls_profile_destroy(ls_profile *profile) {
         return;
     for (uint32_t i = 0; i < LS_MAX_WORKERS; i++)
         free(profile->lanes[i].spans);
+    // A run that failed leaves a whole trace, or if it never began, no file in the next one's way.
+    if (profile->trace && !profile->ended && !profile->ticks && !profile->overwrote)
+        (void)unlink(ls_file_path(profile->trace));
+    else if (!profile->ended)
+        end_trace(profile, NULL);
     ls_file_close(profile->trace);
     ls_buffer_free(&profile->text);
     free(profile->totals);
@@ -101,12 +121,6 @@ static void trace_span(ls_profile *profile, const span *traced, uint32_t worker,
     ls_write_text(text, "}");
 }
 
-static bool flush_trace(ls_profile *profile, ls_error *error) {
-    size_t size = profile->text.size;
-    profile->text.size = 0;
-    return !profile->trace || ls_file_append(profile->trace, profile->text.data, size, error);
-}
-
 bool ls_profile_tick(ls_profile *profile, uint64_t tick, uint64_t begin_ns, uint64_t end_ns,
                      ls_error *error) {
     profile->ticks++;
@@ -153,8 +167,7 @@ bool ls_profile_report(ls_profile *profile, bool json, ls_buffer *out, ls_error 
         ls_write_format(out, ",\"ms_per_tick\":%.6f,\"share\":%.4f,\"spans_per_tick\":%.2f}\n", ms,
                         share, spans);
     }
-    ls_write_text(&profile->text, "\n]}\n");
-    return flush_trace(profile, error);
+    return end_trace(profile, error);
 }
 
 // A bucket is a shift and the leading bits that are left after it.

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct run_flags {
     ls_game_flags shared;
@@ -130,9 +131,22 @@ static bool start_recording(match *run, ls_error *error) {
     return run->recorder != NULL;
 }
 
+// Even --force must not replace the script while it is being read.
+static bool spares_script(const char *script, const char *output, ls_error *error) {
+    struct stat read, written;
+    bool found = output && stat(output, &written) == 0 && S_ISREG(written.st_mode) &&
+                 (strcmp(script, "-") ? stat(script, &read) : fstat(STDIN_FILENO, &read)) == 0;
+    return !found || read.st_dev != written.st_dev || read.st_ino != written.st_ino ||
+           LS_FAIL(error, LS_ERROR_INVALID, "%s: is the script of --inputs; write to another file",
+                   output);
+}
+
 static bool set_up(match *run, ls_error *error) {
     run_flags *flags = &run->flags;
     if (flags->inputs) {
+        if (!spares_script(flags->inputs, flags->record, error) ||
+            !spares_script(flags->inputs, flags->profile_trace, error))
+            return false;
         run->script = ls_script_open(flags->inputs, error);
         const char *suffix = strrchr(flags->inputs, '.');
         if (!run->script && error->status == LS_ERROR_INVALID && suffix &&
@@ -362,7 +376,8 @@ int ls_command_run(int argc, char **argv) {
         {"parallel-threshold", "N", "A system with fewer entities runs inline. The default is 100.",
          .number = &to.parallel_threshold, .most = UINT32_MAX},
         {"record", "FILE", "Write a recording.", .text = &to.record},
-        {"keyframe-ticks", "N", "Ticks between its keyframes. The default is 900.",
+        {"keyframe-ticks", "N",
+         "Ticks between its keyframes. The default is 900, or fewer if steps are slow.",
          .number = &to.keyframe_ticks, .least = 1, .most = UINT32_MAX},
         {"tick-rate", "HZ", "For the recording and --paced. The default is the game's.",
          .number = &to.tick_rate_hz, .least = 1, .most = LS_MAX_TICK_RATE_HZ},

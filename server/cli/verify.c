@@ -193,6 +193,10 @@ static bool may_write(const char *path, bool force, ls_error *error) {
         return true;
     if (ls_is_folder(path))
         return LS_FAIL(error, LS_ERROR_INVALID, "%s: is a folder; give the name of a file", path);
+    const char *suffix = strrchr(path, '.');
+    if (suffix && !strcmp(suffix, LS_RECORDING_SUFFIX)) // As from `--junit *.lsrec`.
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "%s: is the name of a recording; give the report or trace another", path);
     if (ls_path_exists(path))
         return force ||
                LS_FAIL(error, LS_ERROR_INVALID, "%s: exists; give --force to replace it", path);

@@ -81,6 +81,22 @@ class Conventions(Case):
             self.lockstep(*command, "--force")
             self.assertNotEqual(kept.read_bytes(), b"precious")
 
+    def test_not_even_force_replaces_the_script_being_read(self):
+        script = self.write("script", '{"ticks": 3}')
+        for flag in ("--record", "--profile-trace"):
+            refusal = self.lockstep("run", "--inputs=script", flag, "./script", "--force", status=2)
+            self.assertIn("is the script of --inputs", refusal.stderr)
+            self.assertEqual(script.read_text(), '{"ticks": 3}')
+
+    def test_a_failed_run_leaves_a_whole_profile_trace_or_none(self):
+        self.write("taken", "")
+        self.lockstep("run", "--ticks=3", "--profile-trace=t", "--record=taken", status=2)
+        self.assertFalse((self.folder / "t").exists())
+        script = '{"tick": 3, "player": 0, "join": true}\n{"tick": 2}'
+        self.lockstep("run", "--ticks=5", "--profile-trace=t", "--inputs=-", stdin=script, status=2)
+        events = json.loads((self.folder / "t").read_text())["traceEvents"]
+        self.assertIn("tick", [event["name"] for event in events])
+
 
 class Running(Case):
     def test_hashes_follow_the_seed_and_not_the_workers(self):
@@ -137,6 +153,22 @@ class Running(Case):
             tick = ticks[span["args"]["tick"]]
             self.assertGreaterEqual(span["ts"], tick["ts"])
             self.assertLessEqual(span["ts"] + span["dur"], tick["ts"] + tick["dur"] + 0.002)
+
+    def test_the_spans_of_a_thread_nest_as_the_trace_event_format_requires(self):
+        flags = ("--game=armies", "--set=units=5000", "--bots=2", "--ticks=12", "--workers=4")
+        self.lockstep("run", *flags, "--profile-trace=t.json")
+        events = json.loads((self.folder / "t.json").read_text())["traceEvents"]
+        spans = sorted(
+            (event["tid"], round(event["ts"] * 1000), -round(event["dur"] * 1000))
+            for event in events
+            if event["ph"] == "X"
+        )
+        open_ends = {event["tid"]: [] for event in events if event["name"] == "thread_name"}
+        self.assertGreater(len(spans), 100)
+        for thread, begin, minus_length in spans:
+            ends = [end for end in open_ends[thread] if end > begin]
+            self.assertTrue(not ends or begin - minus_length <= ends[-1], (thread, begin))
+            open_ends[thread] = [*ends, begin - minus_length]
 
     def test_the_schedule_gives_order_conflicts_and_playback_points(self):
         route, walk = self.lockstep("schedule", "--game", module("slow_job"), "--json").lines
