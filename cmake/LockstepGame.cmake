@@ -25,6 +25,8 @@ function(lockstep_add_game target)
   target_link_libraries(${target} PRIVATE Lockstep::game)
   # Descriptors leave out the members that they do not need, which g++ takes for an oversight.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
+  # A desync's trace says how the module was compiled.
+  target_compile_options(${target} PRIVATE -frecord-gcc-switches)
   set_target_properties(${target} PROPERTIES
     PREFIX "" C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
   lockstep_game_flags(${target})

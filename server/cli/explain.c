@@ -17,7 +17,7 @@ static void write_hash_key(ls_buffer *out, const char *key, uint64_t hash, const
 }
 
 static void write_json(ls_buffer *out, const ls_trace *trace, const ls_explanation *found) {
-    static const char *const counterparts[] = {"traced", "first_result", "recorded"};
+    static const char *const counterparts[] = {"traced", "first_result", "recorded", "before"};
     ls_write_format(out, "{\"tick\":%" PRIu64 ",\"differs\":%s", trace->tick,
                     ls_json_bool(found->differs));
     ls_label_write_json(out, &found->stage);
@@ -49,7 +49,10 @@ static void write_text(ls_buffer *out, const ls_trace *trace, const ls_explanati
     if (difference->part) {
         ls_write_text(out, ", ");
         ls_difference_write_place(out, difference);
-        ls_write_format(out, ": %s here, %s there\n", difference->here, difference->there);
+        if (found->counterpart == LS_THERE_BEFORE)
+            ls_write_format(out, ": changed from %s to %s\n", difference->there, difference->here);
+        else
+            ls_write_format(out, ": %s here, %s there\n", difference->here, difference->there);
     } else if (found->differs) {
         ls_write_format(out, ": the step fails %s\n", *found->failure ? "here" : "there");
     } else {

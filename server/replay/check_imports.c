@@ -1,11 +1,7 @@
 // Reads a module's ELF symbol table for functions whose results differ between machines or runs.
-#include "os/file.h"
 #include "replay/check_parts.h"
-#include <dlfcn.h>
-#include <link.h>
+#include "replay/elf_file.h"
 #include <stdio.h>
-
-enum { MOST_MODULE_BYTES = 1 << 30 };
 
 typedef struct hazard {
     const char *names;    // Each with a space on both sides.
@@ -52,25 +48,11 @@ static void judge(const char *name, size_t size, ls_check_report *report) {
     }
 }
 
-static bool copy_from(ls_bytes file, uint64_t offset, void *to, size_t size) {
-    if (offset > file.size || size > file.size - offset)
-        return false;
-    memcpy(to, file.data + offset, size);
-    return true;
-}
-
-static bool read_section(ls_bytes file, size_t place, ElfW(Shdr) * section) {
-    ElfW(Ehdr) head;
-    return copy_from(file, 0, &head, sizeof head) && place < head.e_shnum &&
-           copy_from(file, head.e_shoff + (uint64_t)place * head.e_shentsize, section,
-                     sizeof *section);
-}
-
 static void judge_symbols(ls_bytes file, const ElfW(Shdr) * symbols, const ElfW(Shdr) * names,
                           ls_check_report *report) {
     ElfW(Sym) symbol;
-    for (uint64_t at = 0;
-         at < symbols->sh_size && copy_from(file, symbols->sh_offset + at, &symbol, sizeof symbol);
+    for (uint64_t at = 0; at < symbols->sh_size &&
+                          ls_elf_copy(file, symbols->sh_offset + at, &symbol, sizeof symbol);
          at += sizeof symbol) {
         uint64_t name_at = (uint64_t)names->sh_offset + symbol.st_name;
         if (symbol.st_shndx != SHN_UNDEF || name_at >= file.size)
@@ -81,15 +63,12 @@ static void judge_symbols(ls_bytes file, const ElfW(Shdr) * symbols, const ElfW(
 }
 
 bool ls_check_imports(const ls_game *game, ls_check_report *report, ls_error *error) {
-    Dl_info module;
-    if (!dladdr(game, &module))
-        return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot find the file of the game's module");
     ls_buffer file = {0};
-    bool read = ls_read_file(module.dli_fname, MOST_MODULE_BYTES, &file, error);
+    bool read = ls_elf_read(game, &file, error);
     ls_bytes bytes = ls_buffer_bytes(&file);
     ElfW(Shdr) section, names;
-    for (size_t place = 0; read && read_section(bytes, place, &section); place++)
-        if (section.sh_type == SHT_DYNSYM && read_section(bytes, section.sh_link, &names))
+    for (size_t place = 0; read && ls_elf_section(bytes, place, &section); place++)
+        if (section.sh_type == SHT_DYNSYM && ls_elf_section(bytes, section.sh_link, &names))
             judge_symbols(bytes, &section, &names, report);
     ls_buffer_free(&file);
     return read;

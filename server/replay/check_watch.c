@@ -14,18 +14,6 @@ static void report(int socket, ls_finding_kind kind, const ls_stage_result *stag
     ls_note_send(socket, LS_NOTE_FINDING, &finding, sizeof finding);
 }
 
-static ls_difference find_undeclared_write(const ls_watch *watch, const ls_schema *schema,
-                                           const ls_system *system) {
-    bool declared[LS_MAX_TYPES];
-    for (uint32_t id = 0; id < schema->type_count; id++)
-        declared[id] = system && ls_system_writes(system, &schema->types[id]);
-    ls_difference difference = {.part = LS_PART_NONE};
-    ls_diff_snapshots(schema, ls_buffer_bytes(&watch->before), ls_buffer_bytes(&watch->latest),
-                      declared, &difference, NULL);
-    return difference.part <= LS_PART_SINGLETON ? difference
-                                                : (ls_difference){.part = LS_PART_NONE};
-}
-
 static void look_for_nan(ls_watch *watch, const ls_schema *schema, const ls_stage_result *stage,
                          int socket) {
     ls_arena arena = {0};
@@ -82,7 +70,8 @@ void ls_watch_stage(ls_watch *watch, ls_world *world, const ls_stage_result *sta
     if (hash != stage->hash && !watch->seen_write) {
         watch->seen_write = true;
         report(socket, LS_FINDING_UNDECLARED_WRITE, stage,
-               find_undeclared_write(watch, schema, system));
+               ls_find_undeclared_write(schema, system, ls_buffer_bytes(&watch->before),
+                                        ls_buffer_bytes(&watch->latest)));
     }
 }
 

@@ -8,7 +8,7 @@ typedef struct comparison {
     const ls_trace *trace;
     const ls_game *game;
     ls_explanation *result;
-    ls_buffer here, there;
+    ls_buffer here, there, before;
     uint32_t stages_done;
     bool unusable;
     ls_error *error;
@@ -39,6 +39,24 @@ static bool advance_there(comparison *run, ls_bytes patch) {
     return !run->unusable;
 }
 
+// The world's own hash follows declared writes alone.
+static void look_for_write(comparison *run, ls_world *world, const ls_stage *stage) {
+    ls_explanation *result = run->result;
+    if (run->unusable || result->differs)
+        return;
+    if (ls_world_hash(world) != ls_world_hash_from_scratch(world))
+        result->difference =
+            ls_find_undeclared_write(run->trace->schema, stage->system, ls_buffer_bytes(&run->here),
+                                     ls_buffer_bytes(&run->before));
+    result->differs = result->difference.part != LS_PART_NONE;
+    if (result->differs) {
+        result->counterpart = LS_THERE_BEFORE;
+        result->stage = ls_label_of(stage);
+    }
+    run->before.size = 0;
+    ls_write_bytes(&run->before, run->here.data, run->here.size);
+}
+
 static void compare_stage(void *data, ls_world *world, const ls_stage *stage) {
     comparison *run = data;
     const ls_trace *trace = run->trace;
@@ -59,6 +77,8 @@ static void compare_stage(void *data, ls_world *world, const ls_stage *stage) {
         run->stages_done++;
         save(run, world);
         compare_states(run, LS_THERE_TRACED, ls_label_of(stage));
+        if (trace->kind == LS_TRACE_WRITE)
+            look_for_write(run, world, stage);
     }
 }
 
@@ -104,7 +124,11 @@ static bool explain_step(comparison *run, ls_world_options *options) {
     ls_world *world = ls_world_create(run->game, options, run->error);
     if (!world)
         return false;
-    ls_describe_build(world, run->result->build, sizeof run->result->build);
+    if (run->trace->kind == LS_TRACE_WRITE) {
+        (void)ls_world_hash(world); // Until it is hashed, every block counts as written.
+        ls_world_save_unchecked(world, &run->before);
+    }
+    ls_describe_build(run->game, world, run->result->build, sizeof run->result->build);
     bool usable = run_step(run, world);
     ls_world_destroy(world);
     return usable;
@@ -134,7 +158,7 @@ static ls_world *start_like(const comparison *run, ls_world_options options) {
 
 static bool explain_state(comparison *run, const ls_world_options *options) {
     ls_stage_label stage = {0};
-    ls_describe_build(NULL, run->result->build, sizeof run->result->build);
+    ls_describe_build(run->game, NULL, run->result->build, sizeof run->result->build);
     if (run->trace->tick == 0) {
         ls_world *world = start_like(run, *options);
         if (!world)
@@ -169,6 +193,12 @@ static const char *meaning_of_no_difference(const ls_trace *trace, const ls_expl
 static const char *meaning_of(const ls_trace *trace, const ls_explanation *result) {
     if (!result->differs)
         return meaning_of_no_difference(trace, result);
+    if (result->counterpart == LS_THERE_BEFORE)
+        return "The system changed this value without declaring a write to it, so the tick's hash "
+               "missed the change. Declare the write, or remove it.";
+    if (trace->kind == LS_TRACE_WRITE)
+        return "On the other machine, this tick wrote to something that it does not declare, so "
+               "its hash missed the change. Explain the trace there too.";
     if (result->counterpart == LS_THERE_FIRST_RESULT)
         return "The other machine ran this tick twice and got two results: `there` is its first, "
                "and its second equals this one. That points to a race, or to state kept outside "
@@ -199,10 +229,11 @@ bool ls_explain(const ls_trace *trace, const ls_game *game, const ls_tuning *tun
     bool usable =
         (trace->state.size || LS_FAIL(error, LS_ERROR_INVALID, "the trace has no state")) &&
         advance_there(&run, trace->state) &&
-        (trace->kind == LS_TRACE_STEP ? explain_step(&run, &options)
-                                      : explain_state(&run, &options));
+        (trace->kind != LS_TRACE_STATE ? explain_step(&run, &options)
+                                       : explain_state(&run, &options));
     explanation->meaning = meaning_of(trace, explanation);
     ls_buffer_free(&run.here);
     ls_buffer_free(&run.there);
+    ls_buffer_free(&run.before);
     return usable;
 }

@@ -9,7 +9,8 @@
 typedef enum ls_counterpart {
     LS_THERE_TRACED,       // The traced run, or the tracing machine's state.
     LS_THERE_FIRST_RESULT, // What that machine got before it ran the tick again for the trace.
-    LS_THERE_RECORDED      // A snapshot in the recording.
+    LS_THERE_RECORDED,     // A snapshot in the recording.
+    LS_THERE_BEFORE        // The state here, before a stage that wrote what it does not declare.
 } ls_counterpart;
 
 typedef struct ls_explanation {
@@ -19,7 +20,7 @@ typedef struct ls_explanation {
     ls_difference difference;
     uint64_t hash;     // Of the tick here, unless it failed.
     char failure[512]; // Why the step failed here, or empty.
-    char build[512];
+    char build[LS_BUILD_TEXT_BYTES];
     const char *meaning; // Which side is at fault, and what to do next.
 } ls_explanation;
 

@@ -12,7 +12,7 @@ struct ls_playback {
     const ls_game *game;
     ls_tuning tuning;
     void *settings; // Native.
-    bool auditing;
+    bool auditing, rehashing;
 
     ls_world *world;
     bool placed; // The world is the state at the reader's place.
@@ -89,6 +89,7 @@ void ls_playback_destroy(ls_playback *playback) {
 }
 
 void ls_playback_audit(ls_playback *playback) { playback->auditing = true; }
+void ls_playback_rehash(ls_playback *playback) { playback->rehashing = true; }
 ls_world *ls_playback_world(const ls_playback *playback) { return playback->world; }
 uint64_t ls_playback_recorded_hash(const ls_playback *playback) { return playback->recorded_hash; }
 
@@ -257,7 +258,11 @@ ls_playback_result ls_playback_step(ls_playback *playback, ls_error *error) {
     playback->placed = ls_world_step(playback->world, playback->inputs, error);
     if (!playback->placed)
         return diverge(playback, LS_DIVERGED_FAILURE, error);
-    return compare(playback, LS_DIVERGED_STEP, ls_world_hash(playback->world), error);
+    result = compare(playback, LS_DIVERGED_STEP, ls_world_hash(playback->world), error);
+    if (result != LS_PLAYBACK_AGREES || !playback->rehashing)
+        return result;
+    return compare(playback, LS_DIVERGED_REHASH, ls_world_hash_from_scratch(playback->world),
+                   error);
 }
 
 bool ls_playback_peek(ls_playback *playback, const ls_inputs **inputs, ls_error *error) {

@@ -27,6 +27,8 @@ void ls_playback_destroy(ls_playback *playback);
 
 // From now on, each keyframe that is passed is unpacked and compared too.
 void ls_playback_audit(ls_playback *playback);
+// From now on, every byte is hashed again after each step, and not only at a keyframe.
+void ls_playback_rehash(ls_playback *playback);
 
 // The first step gives tick 0, and one that meets a gap gives the tick after it. The error is
 // filled for a divergence too.

@@ -63,10 +63,10 @@ static tracer begin(ls_world *world, ls_trace_kind kind, const ls_inputs *inputs
     ls_write_bytes(out, MAGIC, MAGIC_BYTES);
     ls_write_u8(out, FORMAT);
     ls_write_u8(out, (uint8_t)kind);
-    ls_write_u64(out, ls_world_tick(world) + (kind == LS_TRACE_STEP));
+    ls_write_u64(out, ls_world_tick(world) + (kind != LS_TRACE_STATE));
     ls_write_u64(out, recorded_hash);
     char build[sizeof((ls_trace *)0)->build];
-    ls_describe_build(world, build, sizeof build);
+    ls_describe_build(ls_world_game(world), world, build, sizeof build);
     write_text(out, build);
     ls_schema_encode(ls_world_schema(world), &to.patch);
     ls_write_blob(out, to.patch.data, to.patch.size);
@@ -104,15 +104,26 @@ static void write_stage(void *data, ls_world *world, const ls_stage *stage) {
     write_world(to, world);
 }
 
-bool ls_trace_step(ls_world *world, const ls_inputs *inputs, uint64_t recorded_hash,
-                   ls_bytes first_result, ls_buffer *out, ls_error *error) {
-    tracer to = begin(world, LS_TRACE_STEP, inputs, recorded_hash, out);
+static bool trace_stages(tracer to, ls_world *world, const ls_inputs *inputs, ls_bytes first_result,
+                         ls_error *error) {
     ls_world_probe(world, &(ls_probe){.data = &to, .after_stage = write_stage});
     ls_error failure;
     bool stepped = ls_world_step(world, inputs, &failure);
     ls_world_probe(world, NULL);
     return finish(&to, stepped ? ls_world_hash(world) : 0, stepped ? "" : failure.message,
                   first_result, error);
+}
+
+bool ls_trace_step(ls_world *world, const ls_inputs *inputs, uint64_t recorded_hash,
+                   ls_bytes first_result, ls_buffer *out, ls_error *error) {
+    return trace_stages(begin(world, LS_TRACE_STEP, inputs, recorded_hash, out), world, inputs,
+                        first_result, error);
+}
+
+bool ls_trace_undeclared_write(ls_world *world, const ls_inputs *inputs, uint64_t recorded_hash,
+                               ls_buffer *out, ls_error *error) {
+    return trace_stages(begin(world, LS_TRACE_WRITE, inputs, recorded_hash, out), world, inputs,
+                        (ls_bytes){NULL, 0}, error);
 }
 
 bool ls_trace_state(ls_world *world, ls_bytes recorded_snapshot, uint64_t recorded_hash,
@@ -155,7 +166,7 @@ bool ls_trace_read(ls_bytes bytes, ls_trace *trace, ls_error *error) {
     if (format != FORMAT)
         return LS_FAIL(error, LS_ERROR_VERSION, "the trace has format %u, and this build reads %d",
                        format, FORMAT);
-    trace->kind = (ls_trace_kind)ls_read_varint(&reader, LS_TRACE_STATE);
+    trace->kind = (ls_trace_kind)ls_read_varint(&reader, LS_TRACE_WRITE);
     trace->tick = ls_read_u64(&reader);
     trace->recorded_hash = ls_read_u64(&reader);
     read_text(&reader, trace->build, sizeof trace->build);

@@ -22,15 +22,35 @@ static bool trace_state(ls_recording_reader *reader, ls_playback *playback,
     return traced;
 }
 
+// An undeclared write shows at the next keyframe. This moves `divergence` back to the first tick
+// since the keyframe before at which it shows.
+static bool find_write(ls_playback *playback, ls_divergence *divergence, ls_error *error) {
+    ls_playback_rehash(playback);
+    ls_playback_result result = ls_playback_seek(playback, divergence->tick - 1, error);
+    if (result == LS_PLAYBACK_AGREES)
+        result = ls_playback_step(playback, error);
+    if (result == LS_PLAYBACK_AGREES)
+        return LS_FAIL(error, LS_ERROR_GAME,
+                       "the write did not happen again; `lockstep check` may find it");
+    *divergence = *ls_playback_divergence(playback);
+    return result == LS_PLAYBACK_DIVERGED;
+}
+
+static bool is_in_a_step(const ls_divergence *divergence) {
+    return divergence->tick > 0 && divergence->kind != LS_DIVERGED_KEYFRAME;
+}
+
 // Keeping each tick's state would slow every file that agrees, so the last agreed one is made again
 // from a keyframe. A game that is not deterministic may diverge on that way too, and then the
 // earlier tick is traced.
 static bool trace_divergence(ls_recording_reader *reader, ls_playback *playback,
                              ls_divergence divergence, ls_buffer *trace, ls_error *error) {
+    if (divergence.kind == LS_DIVERGED_REHASH && divergence.tick > 0 &&
+        !find_write(playback, &divergence, error))
+        return false;
     ls_buffer first_result = {0};
     ls_playback_result result = LS_PLAYBACK_DIVERGED;
-    while (result == LS_PLAYBACK_DIVERGED && divergence.tick > 0 &&
-           (divergence.kind == LS_DIVERGED_STEP || divergence.kind == LS_DIVERGED_FAILURE)) {
+    while (result == LS_PLAYBACK_DIVERGED && is_in_a_step(&divergence)) {
         first_result.size = 0;
         if (divergence.kind == LS_DIVERGED_STEP)
             ls_world_save_unchecked(ls_playback_world(playback), &first_result);
@@ -40,7 +60,11 @@ static bool trace_divergence(ls_recording_reader *reader, ls_playback *playback,
     }
     const ls_inputs *inputs = NULL;
     bool traced = false;
-    if (result == LS_PLAYBACK_AGREES)
+    if (result == LS_PLAYBACK_AGREES && divergence.kind == LS_DIVERGED_REHASH)
+        traced = ls_playback_peek(playback, &inputs, error) &&
+                 ls_trace_undeclared_write(ls_playback_world(playback), inputs,
+                                           divergence.recorded_hash, trace, error);
+    else if (result == LS_PLAYBACK_AGREES)
         traced = ls_playback_peek(playback, &inputs, error) &&
                  ls_trace_step(ls_playback_world(playback), inputs, divergence.recorded_hash,
                                ls_buffer_bytes(&first_result), trace, error);

@@ -5,6 +5,8 @@
 #include "schema/frame.h"
 #include <lockstep/world.h>
 
+const ls_game *ls_world_game(const ls_world *world);
+
 // The state as a native frame, valid until the world next changes.
 const ls_frame *ls_world_frame(ls_world *world);
 

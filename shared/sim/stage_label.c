@@ -30,6 +30,17 @@ bool ls_system_writes(const ls_system *system, const ls_layout *layout) {
     return false;
 }
 
+ls_difference ls_find_undeclared_write(const ls_schema *schema, const ls_system *system,
+                                       ls_bytes here, ls_bytes there) {
+    bool declared[LS_MAX_TYPES];
+    for (uint32_t id = 0; id < schema->type_count; id++)
+        declared[id] = system && ls_system_writes(system, &schema->types[id]);
+    ls_difference difference = {.part = LS_PART_NONE};
+    ls_diff_snapshots(schema, here, there, declared, &difference, NULL);
+    return difference.part <= LS_PART_SINGLETON ? difference
+                                                : (ls_difference){.part = LS_PART_NONE};
+}
+
 ls_stage_label ls_sole_writer(const ls_game *game, const ls_layout *layout) {
     ls_stage stage = {.kind = LS_STAGE_SYSTEM, .name = ""};
     uint32_t writers = 0;

@@ -2,6 +2,7 @@
 #ifndef LS_SIM_STAGE_LABEL_H
 #define LS_SIM_STAGE_LABEL_H
 
+#include "sim/diff.h"
 #include "sim/inspect.h"
 
 // An ls_stage that holds no pointer. The name is empty where no one stage can be told.
@@ -18,6 +19,10 @@ ls_stage_label ls_start_label(void);
 ls_stage_label ls_sole_writer(const ls_game *game, const ls_layout *layout);
 // Whether the system declares a write to the type, or to a trait that it implements.
 bool ls_system_writes(const ls_system *system, const ls_layout *layout);
+// Between the snapshots on both sides of a system, which may be NULL: the first value that it
+// changed without declaring so.
+ls_difference ls_find_undeclared_write(const ls_schema *schema, const ls_system *system,
+                                       ls_bytes here, ls_bytes there);
 
 // Appends "tick 12, system `steer`".
 void ls_label_write(ls_buffer *out, uint64_t tick, const ls_stage_label *label);

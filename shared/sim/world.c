@@ -142,6 +142,7 @@ void ls_world_destroy(ls_world *world) {
 
 uint64_t ls_world_tick(const ls_world *world) { return world->tick; }
 ls_policy ls_world_policy(const ls_world *world) { return world->policy; }
+const ls_game *ls_world_game(const ls_world *world) { return world->game; }
 const ls_schema *ls_world_schema(const ls_world *world) { return world->schema; }
 bool ls_world_ended(const ls_world *world) { return world->store.ended; }
 

@@ -68,6 +68,18 @@ class ExplainTest(Case):
         found = self.explain(signed)
         self.assertEqual(place(found), (28, "brood", "21v1", "Walker", "mood"))
         self.assertEqual((found["here"], found["there"]), (-128, 128))
+        self.assertRegex(found["build_here"], "; module: .*(GCC|clang).* -fsigned-char")
+        self.assertRegex(found["build_there"], "; module: .*(GCC|clang).* -funsigned-char")
+
+    def test_names_an_undeclared_write_that_only_a_later_keyframe_shows(self):
+        game = ["--game", module("const_write")]
+        for spacing in (5, 7, 20):
+            self.record(game, "--keyframe-ticks", spacing, ticks=20)
+            self.assertIn("does not declare", self.verify(game).last["error"])
+            found = self.explain(game)
+            self.assertEqual(place(found), (7, "peek", "2000v1", "Walker", "mood"))
+            self.assertEqual((found["compared_with"], found["there"], found["here"]),
+                             ("before", 0, 42))
 
     def test_names_a_fused_multiply_add(self):
         if platform.machine() == "x86_64" and " fma " not in Path("/proc/cpuinfo").read_text():
