@@ -209,7 +209,9 @@ static void on_round_timer(uv_timer_t *timer) {
         go_on_closing(host, now_ns);
     ls_visitors_expire(host, now_ns);
     check_health(host);
-    pump(host);
+    // No pump from here: it moves the loop's clock on, and under load two timers that did so would
+    // keep each other due, and libuv from ever polling for signals and HTTP.
+    uv_async_send(&host->doorbell);
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
