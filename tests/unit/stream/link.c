@@ -88,6 +88,17 @@ void link_update(state_link *link, const ls_views *views) {
     link->now++;
 }
 
+static void keep(void *data, ls_bytes datagram) {
+    ls_write_blob(data, datagram.data, datagram.size);
+}
+
+uint32_t link_intercept(state_link *link, const ls_views *views, ls_buffer *datagrams) {
+    ls_send_options options = link->options;
+    options.emit = keep;
+    options.data = datagrams;
+    return ls_sender_update(link->sender, views, &options);
+}
+
 bool link_settle(state_link *link, const ls_views *views, uint32_t most_updates) {
     do
         link_update(link, views);

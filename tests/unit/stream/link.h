@@ -34,6 +34,8 @@ void link_destroy(state_link *link);
 
 // One update, the datagrams that are due, an ack, and the acks that are due.
 void link_update(state_link *link, const ls_views *views);
+// One update whose datagrams are appended as blobs, and not delivered. Returns how many.
+uint32_t link_intercept(state_link *link, const ls_views *views, ls_buffer *datagrams);
 // Updates until the sender is settled, and says whether that came within the limit.
 bool link_settle(state_link *link, const ls_views *views, uint32_t most_updates);
 

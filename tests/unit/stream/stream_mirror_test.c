@@ -98,18 +98,11 @@ TEST(a_corrupted_value_is_counted_and_repaired_whether_moving_or_at_rest) {
     }
 }
 
-static void keep(void *data, ls_bytes datagram) {
-    ls_write_blob(data, datagram.data, datagram.size);
-}
-
-// The next update's datagrams, as blobs.
+// The next tick's datagrams, as blobs.
 static ls_buffer intercept(fixture *f, uint32_t *count) {
     ls_buffer datagrams = {0};
-    ls_send_options options = f->link->options;
-    options.emit = keep;
-    options.data = &datagrams;
     market_tick(f->town);
-    *count = ls_sender_update(f->link->sender, f->town->views, &options);
+    *count = link_intercept(f->link, f->town->views, &datagrams);
     return datagrams;
 }
 

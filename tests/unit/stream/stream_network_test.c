@@ -2,6 +2,7 @@
 #include "market.h"
 
 #include "base/memory.h"
+#include "base/reader.h"
 
 enum { SEEDS = 60 };
 
@@ -209,7 +210,11 @@ TEST(a_silent_client_costs_bounded_memory_and_then_catches_up) {
     market_destroy(town);
 }
 
-static void apply_unanswered(void *mirror, ls_bytes datagram) {
+// Last first, so that a later half of a page may evict what the first half was predicted from.
+static void apply_backwards(ls_mirror *mirror, ls_reader *datagrams) {
+    ls_bytes datagram = ls_read_blob(datagrams, SIZE_MAX);
+    if (ls_reader_left(datagrams))
+        apply_backwards(mirror, datagrams);
     assert_int_equal(ls_mirror_apply(mirror, datagram), LS_MIRROR_APPLIED);
 }
 
@@ -230,9 +235,11 @@ TEST(without_acks_a_split_page_goes_absolute_before_the_client_drops_its_base) {
             link_update(link, town->views);
             continue;
         }
-        link->options.emit = apply_unanswered;
-        link->options.data = link->mirror;
-        assert_true(ls_sender_update(link->sender, town->views, &link->options) > 1);
+        ls_buffer datagrams = {0};
+        assert_true(link_intercept(link, town->views, &datagrams) > 1);
+        ls_reader reader = ls_reader_of(datagrams.data, datagrams.size);
+        apply_backwards(link->mirror, &reader);
+        ls_buffer_free(&datagrams);
         assert_true(ls_mirror_exact(link->mirror));
     }
     link_destroy(link);
