@@ -3,12 +3,30 @@
 #include "base/buffer.h"
 #include "os/text_file.h"
 #include <ini.h>
+#include <strings.h>
 
 typedef struct config {
     ls_command_line *line;
     ls_text_file *file;
     ls_error error; // The first.
 } config;
+
+// A comment starts a line or follows a space, outside quotes. inih knows only the one with ";",
+// and would make a "#" and its words part of the value.
+static size_t before_comment(const char *line) {
+    char quote = 0;
+    size_t at = 0;
+    for (; line[at]; at++) {
+        bool after_space = !at || line[at - 1] == ' ' || line[at - 1] == '\t';
+        if (quote && line[at] == quote)
+            quote = 0;
+        else if (!quote && after_space && (line[at] == '#' || line[at] == ';'))
+            break;
+        else if (!quote && (after_space || line[at - 1] == '=') && strchr("\"'", line[at]))
+            quote = line[at];
+    }
+    return at;
+}
 
 static char *next_line(char *out, int room, void *data) {
     config *self = data;
@@ -17,20 +35,20 @@ static char *next_line(char *out, int room, void *data) {
         return NULL;
     // To inih, an indented line would continue the value before it.
     line += strspn(line, " \t");
-    if (*line == ';' || *line == '#')
-        line = "";
+    size_t length = before_comment(line);
     // And it would cut a long line without a word.
-    if (strlen(line) >= (size_t)room) {
+    if (length >= (size_t)room) {
         ls_error_set(&self->error, LS_ERROR_LIMIT, "a line may have %d bytes", room - 1);
         ls_text_file_blame(self->file, ls_text_file_line(self->file), &self->error);
         return NULL;
     }
-    return memcpy(out, line, strlen(line) + 1);
+    out[length] = 0;
+    return memcpy(out, line, length);
 }
 
 static int take_pair(void *data, const char *section, const char *key, const char *value) {
     config *self = data;
-    bool is_setting = strcmp(section, "settings") == 0;
+    bool is_setting = strcasecmp(section, "settings") == 0;
     ls_buffer text = {0};
     if (is_setting)
         ls_write_format(&text, "%s=", key);

@@ -9,11 +9,11 @@ from visitors import ServingCase
 CONFIG = """; A comment.
 [match]
 game = arena
-  ticks = 3
+  ticks = 3  # Short.
 tick_rate = 100.0
-record = "my matches"
+record = "my #1 matches" # Quoted.
 
-[settings]
+[Settings] ; Of the game.
 pickups = 5"""
 
 
@@ -31,7 +31,7 @@ class Configuration(ServingCase):
             path = self.write("serve.ini", CONFIG.replace("\n", ending).encode(encoding))
             ended = self.play("--config", path)
             self.assertEqual(ended["ticks"], 3)
-            self.assertTrue(ended["recording"].startswith("my matches/"))
+            self.assertTrue(ended["recording"].startswith("my #1 matches/"))
         world = self.lockstep("dump", ended["recording"], "--tick", 3, "--json").last
         self.assertEqual(world["singletons"]["Rules"]["pickups"], 5)
 
