@@ -40,6 +40,7 @@ typedef struct ls_recording_summary {
     bool started;         // False if it was cut before even tick 0 was whole.
     bool complete;        // It was closed with its match.
     bool step_pending;    // The inputs of the tick after `tick` are there, but no hash.
+    bool paused;          // An unfinished match was paused where it stops. Only a reader says so.
     uint64_t tick, hash;  // Of the last whole tick.
     uint64_t match_ticks; // Past `tick` only if the match ended while writes were failing.
     uint64_t size;        // Up to the end of the last record that counts.

@@ -16,7 +16,8 @@ ls_record_status ls_recording_next_chunk(ls_recording_reader *reader, uint64_t o
             ls_error_prefix(error, "further on, at offset %" PRIu64, offset);
         if (status != LS_RECORD_WHOLE)
             return status;
-        if (chunk->kind == LS_RECORD_INPUTS || chunk->kind == LS_RECORD_HASH)
+        if (chunk->kind == LS_RECORD_INPUTS || chunk->kind == LS_RECORD_HASH ||
+            chunk->kind == LS_RECORD_PAUSE)
             continue;
         bool is_chunk = chunk->kind == LS_RECORD_CHUNK || chunk->kind == LS_RECORD_LAST_CHUNK;
         if (is_chunk && chunk->payload.size >= TICK_BYTES &&
@@ -148,6 +149,7 @@ static bool read_everything(ls_recording_reader *reader, ls_recording_summary *s
     const ls_recording_place *place = &reader->place;
     summary->started = place->started;
     summary->step_pending = place->step_pending;
+    summary->paused = place->paused;
     summary->match_ticks = summary->tick = place->tick;
     summary->hash = place->hash;
     summary->size = place->offset;

@@ -58,6 +58,7 @@ static bool take_mark(ls_recording_reader *reader, const ls_record *record, bool
                                   .tick = mark.tick,
                                   .hash = mark.hash,
                                   .started = true,
+                                  .paused = place->paused && !after_gap,
                                   .keyframe_open = true,
                                   .keyframe = place->sought ? place->keyframe : mark,
                                   .resumes = place->resumes};
@@ -97,6 +98,7 @@ static bool take_inputs(ls_recording_reader *reader, const ls_record *record,
     if (!ls_input_codec_read(&reader->codec, record->payload, reader->inputs, error))
         return false;
     place->step_pending = true;
+    place->paused = false;
     place->offset = record->end;
     *event = (ls_recording_event){LS_RECORDED_INPUTS, place->tick + 1, .offset = record->offset,
                                   .inputs = reader->inputs};
@@ -125,6 +127,14 @@ static bool take_chunk(ls_recording_place *place, const ls_record *record,
     place->offset = record->end;
     *event = (ls_recording_event){LS_RECORDED_KEYFRAME, place->keyframe.tick, place->keyframe.hash,
                                   record->offset, .keyframe = place->keyframe};
+    return true;
+}
+
+static bool take_pause(ls_recording_place *place, const ls_record *record, ls_error *error) {
+    if (place->step_pending || record->payload.size != 1 || record->payload.data[0] > 1)
+        return misplaced("a pause", error);
+    place->paused = record->payload.data[0];
+    place->offset = record->end;
     return true;
 }
 
@@ -161,6 +171,8 @@ static bool take_record(ls_recording_reader *reader, const ls_record *record,
         reader->place.keyframe_open = false;
         ls_input_codec_reset(&reader->codec);
         return true;
+    case LS_RECORD_PAUSE:
+        return take_pause(&reader->place, record, error);
     case LS_RECORD_END:
         return take_end(reader, record, event, error);
     default:
@@ -188,7 +200,8 @@ bool ls_recording_next(ls_recording_reader *reader, ls_recording_event *event, l
                                           .offset = place->offset};
             return true;
         }
-        if (record.kind != LS_RECORD_CHUNK && record.kind != LS_RECORD_RESUME)
+        if (record.kind != LS_RECORD_CHUNK && record.kind != LS_RECORD_RESUME &&
+            record.kind != LS_RECORD_PAUSE)
             return true;
     }
 }

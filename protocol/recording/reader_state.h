@@ -9,7 +9,7 @@
 typedef struct ls_recording_place {
     uint64_t offset; // Of the next record.
     uint64_t tick, hash;
-    bool started, step_pending;
+    bool started, step_pending, paused;
     bool sought;        // The next record must be the mark of `keyframe`.
     bool keyframe_open; // `keyframe` awaits chunks.
     ls_keyframe keyframe;

@@ -24,7 +24,8 @@ typedef enum ls_record_kind {
     LS_RECORD_LAST_CHUNK,
     LS_RECORD_GAP,
     LS_RECORD_RESUME,
-    LS_RECORD_END
+    LS_RECORD_END,
+    LS_RECORD_PAUSE
 } ls_record_kind;
 
 // Appends a record that will lie at `offset` in its file, and returns the offset after it.

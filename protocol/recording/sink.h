@@ -25,6 +25,8 @@ typedef struct ls_recording_sink {
     void (*keyframe)(void *self, ls_buffer *snapshot);
     // Whether ticks are now being lost.
     bool (*failing)(void *self);
+    // An operator has paused the match, or continued it. May be NULL.
+    void (*paused)(void *self, bool paused);
 } ls_recording_sink;
 
 #endif

@@ -103,6 +103,12 @@ void ls_recording_write_hash(ls_recording_writer *writer, uint64_t hash, ls_buff
     emit(writer, LS_RECORD_HASH, out);
 }
 
+void ls_recording_write_pause(ls_recording_writer *writer, bool paused, ls_buffer *out) {
+    LS_ASSERT(!writer->written.step_pending);
+    ls_write_u8(&writer->payload, paused);
+    emit(writer, LS_RECORD_PAUSE, out);
+}
+
 void ls_recording_write_gap(ls_recording_writer *writer, ls_buffer *out) {
     writer->gap_open = true;
     emit(writer, LS_RECORD_GAP, out);

@@ -26,6 +26,9 @@ void ls_recording_write_inputs(ls_recording_writer *writer, const ls_inputs *inp
                                ls_buffer *out);
 void ls_recording_write_hash(ls_recording_writer *writer, uint64_t hash, ls_buffer *out);
 
+// Between ticks.
+void ls_recording_write_pause(ls_recording_writer *writer, bool paused, ls_buffer *out);
+
 // Says that ticks were lost. A mark must follow.
 void ls_recording_write_gap(ls_recording_writer *writer, ls_buffer *out);
 // Announces a keyframe of the tick just reached, and abandons any that is not yet whole.

@@ -168,7 +168,8 @@ static void resume_leftovers(server *self) {
             ls_journal_event(
                 journal, "room_set_aside",
                 json_pack("{so so}", "recording", ls_text_json(aside), "reason", ls_text_json(why)),
-                "A room was set aside: %s. `lockstep verify %s` reproduces it", why, aside);
+                "A room was set aside: %s. `lockstep verify --reproduce %s` reproduces it", why,
+                aside);
         else if (!one->game.game ||
                  !ls_host_resume(hosting->host, one->path, one->game.game, one->game.schema,
                                  hosting->options.room.last_tick, &one->obstacle))

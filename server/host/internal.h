@@ -51,6 +51,7 @@ static inline uint64_t ls_tick_bucket_ns(uint32_t bucket) { return UINT64_C(1250
 typedef struct ls_outcome {
     char *name, *recording_path;
     ls_buffer json;
+    uint64_t serial; // Its venue's. Rooms of one name need not go in the order that they came.
 } ls_outcome;
 
 typedef enum ls_host_phase {

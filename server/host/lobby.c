@@ -91,6 +91,19 @@ static bool check_token(const ls_host *host, ls_hello *hello, ls_error *error) {
     return true;
 }
 
+// An ended match may still await its player when a newer room has its name.
+static ls_venue *destination(const ls_host *host, const ls_hello *hello) {
+    ls_resume_claim claim;
+    for (uint32_t i = 0; hello->resume.size && i < host->venue_count; i++) {
+        const ls_venue_plan *plan = &host->venues[i]->plan;
+        if (strcmp(plan->name, hello->room) == 0 &&
+            ls_resume_token_check(&host->options.keys.resume_key,
+                                  (ls_bytes){plan->id, sizeof plan->id}, hello->resume, &claim))
+            return host->venues[i];
+    }
+    return ls_lobby_find(host, hello->room);
+}
+
 // The venue that has the letter, or NULL with the reason.
 static ls_venue *seat(ls_host *host, const ls_hello *hello, const ls_letter *letter,
                       ls_bye_code *code, ls_error *error) {
@@ -100,7 +113,7 @@ static ls_venue *seat(ls_host *host, const ls_hello *hello, const ls_letter *let
         ls_error_set(error, LS_ERROR_REFUSED, "the server is shutting down");
         return NULL;
     }
-    ls_venue *venue = ls_lobby_find(host, hello->room);
+    ls_venue *venue = destination(host, hello);
     ls_admission admission = venue ? ls_venue_admit(venue, letter, returning) : LS_VENUE_CLOSED;
     if (admission == LS_ADMITTED)
         return venue;
@@ -130,6 +143,8 @@ void ls_lobby_greet(ls_host *host, ls_visitor *visitor, ls_bytes hello) {
         ls_visitor_refuse(host, visitor, code, error.message);
         return;
     }
+    if (!*arrival.hello.room)
+        snprintf(arrival.hello.room, sizeof arrival.hello.room, "%s", ls_room_defaults().name);
     if (!check_token(host, &arrival.hello, &error)) {
         ls_visitor_refuse(host, visitor, LS_BYE_TOKEN, error.message);
         return;
@@ -160,19 +175,21 @@ static void forget_outcome(ls_outcome *outcome) {
 static void remember_outcome(ls_host *host, ls_venue *venue) {
     ls_outcome *outcome = &host->outcomes[host->next_outcome++ % LS_REMEMBERED_OUTCOMES];
     forget_outcome(outcome);
-    *outcome = (ls_outcome){ls_copy_text(venue->plan.name), venue->recording_path, venue->outcome};
+    *outcome = (ls_outcome){ls_copy_text(venue->plan.name), venue->recording_path, venue->outcome,
+                            venue->serial};
     venue->recording_path = NULL;
     venue->outcome = (ls_buffer){0};
 }
 
 const ls_outcome *ls_lobby_outcome(const ls_host *host, const char *name) {
-    for (uint32_t age = 1; age <= LS_REMEMBERED_OUTCOMES; age++) {
-        const ls_outcome *outcome =
-            &host->outcomes[(host->next_outcome - age) % LS_REMEMBERED_OUTCOMES];
-        if (outcome->name && strcmp(outcome->name, name) == 0)
-            return outcome;
+    const ls_outcome *newest = NULL;
+    for (uint32_t i = 0; i < LS_REMEMBERED_OUTCOMES; i++) {
+        const ls_outcome *outcome = &host->outcomes[i];
+        if (outcome->name && strcmp(outcome->name, name) == 0 &&
+            (!newest || outcome->serial > newest->serial))
+            newest = outcome;
     }
-    return NULL;
+    return newest;
 }
 
 void ls_lobby_retire(ls_host *host, uint64_t serial) {

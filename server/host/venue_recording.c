@@ -123,6 +123,7 @@ bool ls_venue_reopen_recording(ls_venue *venue, const ls_tuning *tuning, ls_buff
     world->snapshot_size = snapshot->size;
     world->policy = resumed.policy;
     room->epoch = resumed.epoch;
+    room->paused = resumed.paused;
     ls_journal_event(venue->host->options.journal, "room_resumed",
                      json_pack("{ss sI so}", "room", plan->name, "tick", (json_int_t)resumed.tick,
                                "recording", ls_text_json(plan->resume_path)),

@@ -192,6 +192,16 @@ static void record_keyframe(void *self, ls_buffer *snapshot) {
     ls_buffer_free(snapshot);
 }
 
+static void record_pause(void *self, bool paused) {
+    ls_recorder *recorder = self;
+    pthread_mutex_lock(&recorder->lock);
+    if (recorder->state != FAILING) {
+        ls_recording_write_pause(recorder->writer, paused, &recorder->out);
+        commit(recorder);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+}
+
 static bool is_failing(void *self) {
     ls_recorder_health health;
     ls_recorder_read_health(self, &health);
@@ -235,8 +245,8 @@ static void pack_keyframe(void *self, ls_keyframe_packer *packer) {
 static ls_recorder *new_recorder(const ls_recorder_options *options, const ls_schema *schema,
                                  uint32_t tick_rate_hz) {
     ls_recorder *recorder = LS_NEW(ls_recorder);
-    recorder->sink =
-        (ls_recording_sink){recorder, record_inputs, record_hash, record_keyframe, is_failing};
+    recorder->sink = (ls_recording_sink){recorder,        record_inputs, record_hash,
+                                         record_keyframe, is_failing,    record_pause};
     recorder->options = *options;
     recorder->options.path = ls_copy_text(options->path);
     recorder->follows_work = !options->keyframe_ticks;

@@ -14,11 +14,16 @@
 
 #define SET_ASIDE_SUFFIX ".crashed" LS_RECORDING_SUFFIX
 
+// The game's last calls get this part of a rehearsal's time. A hang is nearly always in them, and
+// the other rooms' players keep trying for only a minute.
+enum { LAST_CALLS_DIVISOR = 20 };
+
 // An unfinished recording, simulated to where its match stood.
 typedef struct revival {
     ls_recording_file *file;
     ls_recording_summary summary;
     ls_playback *playback;
+    uint32_t last_calls_s; // In a rehearsal.
 } revival;
 
 static void free_revival(revival *revived) {
@@ -40,6 +45,8 @@ static bool simulate(revival *revived, const ls_game *game, const ls_tuning *tun
         ls_playback_seek(revived->playback, revived->summary.tick, error) != LS_PLAYBACK_AGREES ||
         !ls_playback_peek(revived->playback, &inputs, error))
         return false;
+    if (revived->last_calls_s)
+        alarm(revived->last_calls_s);
     // Their orders may have been acknowledged, so these inputs must apply.
     if (!inputs || ls_world_step(ls_playback_world(revived->playback), inputs, error))
         return true;
@@ -71,6 +78,7 @@ bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls
     ls_world *world = ls_playback_world(revived.playback);
     resumed->tick = ls_world_tick(world);
     resumed->policy = ls_world_policy(world);
+    resumed->paused = revived.summary.paused;
     resumed->epoch = revived.summary.resumes + 1;
     resumed->recorder = ls_recorder_continue(options, file, schema,
                                              revived.file->header->tick_rate_hz, &revived.summary);
@@ -93,19 +101,22 @@ _Noreturn static void rehearse(const char *path, const ls_game *game, uint32_t t
     (void)signal(SIGALRM, SIG_DFL);
     alarm(timeout_s);
     ls_error error = {0};
-    revival revived = {0};
-    if (revive(&revived, path, game, NULL, &error))
+    revival revived = {.last_calls_s = (timeout_s - 1) / LAST_CALLS_DIVISOR + 1};
+    if (revive(&revived, path, game, NULL, &error)) {
+        // A finish hook that crashes would otherwise end every server that resumes this match.
+        ls_buffer result = {0};
+        ls_world_result(ls_playback_world(revived.playback), &result, NULL);
         error.status = LS_OK;
+    }
     _exit(write(report, &error, sizeof error) != (ssize_t)sizeof error);
 }
 
-static bool blame_game(const char *path, int status, uint32_t timeout_s, ls_error *error) {
+static bool blame_game(const char *path, int status, ls_error *error) {
     if (!WIFSIGNALED(status))
         return LS_FAIL(error, LS_ERROR_GAME, "%s: the game exited with status %d as it resumed",
                        path, WEXITSTATUS(status));
     if (WTERMSIG(status) == SIGALRM)
-        return LS_FAIL(error, LS_ERROR_GAME, "%s: the game took over %u s to resume", path,
-                       timeout_s);
+        return LS_FAIL(error, LS_ERROR_GAME, "%s: the game hung as it resumed", path);
     // An operator or the kernel stopped it, which says nothing of the game.
     bool stopped =
         WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGINT;
@@ -134,7 +145,7 @@ bool ls_resume_rehearse(const char *path, const ls_game *game, uint32_t timeout_
     int status = 0;
     (void)TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     if (got != (ssize_t)sizeof report)
-        return blame_game(path, status, timeout_s, error);
+        return blame_game(path, status, error);
     if (report.status != LS_OK && error)
         *error = report;
     return report.status == LS_OK;

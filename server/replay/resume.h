@@ -10,6 +10,7 @@ typedef struct ls_resumed {
     ls_buffer snapshot; // The state to go on from, for ls_world_options. The caller frees it.
     uint64_t tick;
     ls_policy policy;
+    bool paused;
     uint32_t epoch; // How many times the match has been resumed, this time included.
     // It stands at `tick`. Reporting that tick to its sink again, as a new room does, is harmless.
     ls_recorder *recorder;
@@ -24,6 +25,7 @@ bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls
 
 // Does that simulation in a child process and changes nothing, so that game code which crashes or
 // hangs again takes no other match with it: that is LS_ERROR_GAME. Call it before starting threads.
+// It runs the finish hook too. That and the unfinished step get a twentieth of the timeout.
 bool ls_resume_rehearse(const char *path, const ls_game *game, uint32_t timeout_s, ls_error *error);
 
 // Renames a recording that cannot be resumed to "<name>.crashed.lsrec", and appends that path to

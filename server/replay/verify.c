@@ -82,6 +82,13 @@ static void note_gap(ls_verdict *verdict, uint64_t after, uint64_t before) {
     verdict->gap_count++;
 }
 
+static bool run_finish_hook(ls_world *world, ls_error *error) {
+    ls_buffer result = {0};
+    bool ran = ls_world_result(world, &result, error);
+    ls_buffer_free(&result);
+    return ran || LS_FAIL_WITHIN(error, "the finish hook fails");
+}
+
 static ls_outcome judge_end(ls_playback *playback, const ls_verify_options *options,
                             ls_verdict *verdict) {
     const ls_recording_event *end = ls_playback_event(playback);
@@ -96,9 +103,12 @@ static ls_outcome judge_end(ls_playback *playback, const ls_verify_options *opti
 
     const ls_inputs *inputs = NULL;
     verdict->step_pending = ls_playback_peek(playback, &inputs, NULL) && inputs;
-    if (!options->reproduce || !inputs ||
-        ls_world_step(ls_playback_world(playback), inputs, &verdict->error))
+    if (!options->reproduce)
         return LS_VERIFIED;
+    ls_world *world = ls_playback_world(playback);
+    if (!inputs || ls_world_step(world, inputs, &verdict->error))
+        return verdict->closed || run_finish_hook(world, &verdict->error) ? LS_VERIFIED
+                                                                          : LS_UNUSABLE;
     verdict->divergence = (ls_divergence){.kind = LS_DIVERGED_FAILURE, .tick = end->tick + 1};
     ls_error_prefix(&verdict->error, "the unfinished step to tick %" PRIu64 " fails",
                     end->tick + 1);

@@ -6,7 +6,6 @@
 enum {
     HEARTBEAT_MS = 250,
     MAX_ECHO_AGE_MS = 10000,
-    LINGER_MS = 30000, // After the end, for the last view and the result to get through.
     // What encryption, ENet, UDP and IP add to a datagram, with a typical header of our own.
     DATAGRAM_OVERHEAD_BYTES = 19 + 12 + 28 + 10,
     // On a stream, such as a WebSocket, updates would only queue up behind this much.
@@ -149,7 +148,7 @@ void ls_audience_show(ls_room_audience *audience) {
 
 static void see_out(ls_room_audience *audience) {
     ls_room *room = audience->room;
-    bool overdue = ls_ns_since(audience->ended_ns, room->now_ns) >= ls_ms_to_ns(LINGER_MS);
+    bool overdue = ls_ns_since(audience->ended_ns, room->now_ns) >= ls_ms_to_ns(LS_LINGER_MS);
     FOR_EACH_GUEST(room, guest) {
         // While the result is on its way, heartbeats must go on, or the client would hang up.
         if (guest->audience == audience &&

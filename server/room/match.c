@@ -3,7 +3,12 @@
 #include "schema/json.h"
 #include "sim/inspect.h"
 
-enum { MAX_LEAD_SECONDS = 2, MAX_CATCH_UP_MS = 1000, HURRY_FROM_MS = 30 };
+enum {
+    MAX_LEAD_SECONDS = 2,
+    MAX_CATCH_UP_MS = 1000,
+    HURRY_FROM_MS = 30,
+    SILENCE_MS = 2000 // A client reports at least four times a second.
+};
 
 ls_match *ls_match_create(ls_room *room, ls_world *world) {
     ls_match *match = LS_NEW(ls_match);
@@ -95,6 +100,8 @@ static void seal_seat(ls_match *match, ls_player player, uint64_t tick) {
     if (seat->tenure == LS_TENURE_JOINING)
         LS_ASSERT(ls_inputs_join(match->inputs, player, seat->name, NULL));
     uint32_t before = seat->inputs.orders.count;
+    seat->inputs.silent = seat->guest && ls_ns_since(seat->guest->stamp_arrival_ns, room->now_ns) >=
+                                             ls_ms_to_ns(SILENCE_MS);
     seat->lagging = !ls_player_inputs_complete(&seat->inputs, tick);
     seat->throttled = !ls_player_inputs_seal(&seat->inputs, player, tick,
                                              room->options.orders_per_tick, match->inputs);
@@ -149,6 +156,9 @@ static void end_if_over(ls_match *match) {
         ls_room_end(room, "the game ended the match", room->now_ns);
     else if (room->options.last_tick && room->live.tick >= room->options.last_tick)
         ls_room_end(room, "the match reached its last tick", room->now_ns);
+    else
+        return;
+    match->awaits_absent_until_ns = room->now_ns + ls_ms_to_ns(LS_LINGER_MS);
 }
 
 static void play_tick(ls_match *match) {

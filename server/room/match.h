@@ -16,6 +16,7 @@ typedef struct ls_occupant {
     ls_guest *guest; // NULL while the seat waits for its resume token.
     uint64_t lost_ns;
     bool lagging, throttled;
+    bool saw_end;
     char name[LS_MAX_PLAYER_NAME_BYTES + 1];
     ls_player_inputs inputs;
     ls_fifo notices; // Recent messages by tick, which a lost link may have swallowed.
@@ -31,7 +32,8 @@ struct ls_match {
     bool settings_changed;
     uint64_t origin_ns, ticks_since_origin;
     bool waited;
-    ls_occupant *seats; // Those ever taken.
+    uint64_t awaits_absent_until_ns; // After the end.
+    ls_occupant *seats;              // Those ever taken.
     uint32_t seat_count, seat_capacity;
 };
 
@@ -63,6 +65,8 @@ void ls_occupant_detach(ls_match *match, const ls_guest *guest, ls_bye_code code
 void ls_occupant_give_up(ls_match *match, ls_player player, bool keep_orders, const char *reason);
 // Gives up the seats that have been held for too long.
 void ls_occupants_expire(ls_match *match);
+// Whether a player who was away at the end may yet come back for the result.
+bool ls_occupants_awaited(const ls_match *match);
 uint32_t ls_occupants_taken(const ls_match *match);
 
 #endif

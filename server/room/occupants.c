@@ -92,20 +92,35 @@ void ls_occupant_detach(ls_match *match, const ls_guest *guest, ls_bye_code code
     ls_occupant *seat = &match->seats[guest->player];
     seat->guest = NULL;
     seat->lost_ns = match->room->now_ns;
+    seat->saw_end |= code == LS_BYE_ENDED;
     if (code == LS_BYE_LEFT || code == LS_BYE_KICKED || seat->tenure == LS_TENURE_JOINING)
         ls_occupant_give_up(match, (ls_player)guest->player, code == LS_BYE_LEFT, reason);
     else
         ls_player_inputs_release(&seat->inputs, false);
 }
 
+static bool is_overdue(const ls_match *match, const ls_occupant *seat) {
+    return ls_ns_since(seat->lost_ns, match->room->now_ns) >=
+           ls_ms_to_ns(match->room->options.seat_hold_ms);
+}
+
 void ls_occupants_expire(ls_match *match) {
-    uint64_t hold_ns = ls_ms_to_ns(match->room->options.seat_hold_ms);
     for (uint32_t i = 0; i < match->seat_count; i++) {
         const ls_occupant *seat = &match->seats[i];
-        if (seat->tenure == LS_TENURE_SEATED && !seat->guest &&
-            ls_ns_since(seat->lost_ns, match->room->now_ns) >= hold_ns)
+        if (seat->tenure == LS_TENURE_SEATED && !seat->guest && is_overdue(match, seat))
             ls_occupant_give_up(match, (ls_player)i, false, "the player did not come back");
     }
+}
+
+bool ls_occupants_awaited(const ls_match *match) {
+    if (match->room->now_ns >= match->awaits_absent_until_ns)
+        return false;
+    for (uint32_t i = 0; i < match->seat_count; i++) {
+        const ls_occupant *seat = &match->seats[i];
+        if (seat->tenure == LS_TENURE_SEATED && !seat->saw_end && !is_overdue(match, seat))
+            return true;
+    }
+    return false;
 }
 
 uint32_t ls_occupants_taken(const ls_match *match) {

@@ -8,6 +8,9 @@
 #include "room/room.h"
 #include "stream/sender.h"
 
+// After the end, for the last view and the result to get through.
+#define LS_LINGER_MS 30000
+
 typedef struct ls_room_audience ls_room_audience;
 typedef struct ls_match ls_match;
 typedef struct ls_delay ls_delay;

@@ -100,9 +100,10 @@ static void seal_held(ls_player_inputs *player, ls_player seat, uint64_t tick, l
         player->sealed_change = change->number;
         ls_fifo_pop(&player->changes);
     }
-    if (!memcmp(player->wanted, player->sealed, size))
+    const uint8_t *held = player->silent ? player->schema->input->defaults : player->wanted;
+    if (!memcmp(held, player->sealed, size))
         return;
-    memcpy(player->sealed, player->wanted, size);
+    memcpy(player->sealed, held, size);
     ls_input input = {.kind = LS_INPUT_HELD, .player = seat, .value = {player->sealed, size}};
     LS_ASSERT(ls_inputs_add(inputs, &input, NULL));
 }

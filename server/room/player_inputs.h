@@ -12,6 +12,7 @@ typedef struct ls_player_inputs {
     ls_fifo changes, orders; // `number` is the sequence, and `when` the tick.
     uint64_t newest_change, sealed_change, newest_order, sealed_order;
     uint64_t through_tick, promised_order; // The client's word that its input is complete.
+    bool silent; // The defaults stand in for `wanted` until the player is heard again.
     uint8_t wanted[LS_MAX_HELD_BYTES], sealed[LS_MAX_HELD_BYTES];
 } ls_player_inputs;
 

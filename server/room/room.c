@@ -83,9 +83,9 @@ ls_room *ls_room_create(const ls_game *game, const ls_world_options *world_optio
         }
     }
     if (room->live.tick) {
-        room->live.phase = LS_PHASE_RUNNING;
+        room->live.phase = options->paused ? LS_PHASE_PAUSED : LS_PHASE_RUNNING;
         if (room->delay)
-            ls_delay_push_phase(room->delay, LS_PHASE_RUNNING);
+            ls_delay_push_phase(room->delay, room->live.phase);
     }
     return room;
 }
@@ -154,6 +154,8 @@ void ls_room_fail(ls_room *room, const ls_error *error) {
 
 void ls_room_end(ls_room *room, const char *reason, uint64_t now_ns) {
     room->now_ns = ls_max_u64(room->now_ns, now_ns);
+    if (room->match)
+        room->match->awaits_absent_until_ns = 0;
     if (is_over(room))
         return;
     ls_error error;
@@ -180,7 +182,7 @@ uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {
         return UINT64_MAX;
     if (ls_guest_present(room->guests))
         room->occupied_ns = room->now_ns;
-    else if (room->options.empty_timeout_ms &&
+    else if (!is_over(room) && room->options.empty_timeout_ms &&
              room->now_ns - room->occupied_ns >= ls_ms_to_ns(room->options.empty_timeout_ms))
         ls_room_end(room, "nobody was in the room", now_ns);
     uint64_t next_ns = UINT64_MAX;
@@ -191,7 +193,8 @@ uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {
         next_ns = ls_min_u64(next_ns, ls_delay_advance(room->delay));
     next_ns = ls_min_u64(next_ns, ls_audience_refresh(&room->live));
     ls_room_sweep(room);
-    room->totals.finished |= room->live.phase == LS_PHASE_ENDED && !room->guests;
+    room->totals.finished |= room->live.phase == LS_PHASE_ENDED && !room->guests &&
+                             !(room->match && ls_occupants_awaited(room->match));
     return room->totals.finished ? UINT64_MAX : next_ns;
 }
 
@@ -208,6 +211,9 @@ bool ls_room_pause(ls_room *room, bool paused, uint64_t now_ns, ls_error *error)
     if (room->live.phase == LS_PHASE_WAITING)
         return LS_FAIL(error, LS_ERROR_INVALID, "the match has not started");
     if (paused != (room->live.phase == LS_PHASE_PAUSED)) {
+        const ls_recording_sink *sink = &room->match->sink;
+        if (sink->paused)
+            sink->paused(sink->self, paused);
         ls_match_restart_clock(room->match);
         ls_room_set_phase(room, paused ? LS_PHASE_PAUSED : LS_PHASE_RUNNING);
     }

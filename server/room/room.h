@@ -60,6 +60,7 @@ typedef struct ls_room_options {
     ls_key resume_key;
     uint8_t match_id[LS_ROOM_ID_BYTES]; // Unique to the match, and the same after a resume.
     uint32_t epoch;                     // How often the match has been resumed.
+    bool paused;                        // It resumes so.
     uint32_t tick_rate_hz;              // 0 is the game's own.
     uint32_t players_to_start;
     uint64_t last_tick; // 0 for none.
@@ -80,7 +81,7 @@ typedef struct ls_room_options {
 
 ls_room_options ls_room_defaults(void);
 
-// Makes the world. With `world->snapshot` it resumes that match: a room past tick 0 runs at once,
+// Makes the world. With `world->snapshot` it resumes that match: a room past tick 0 does not wait,
 // and occupied seats wait for their tokens. The game and the executor must outlive the room.
 ls_room *ls_room_create(const ls_game *game, const ls_world_options *world,
                         const ls_room_options *options, uint64_t now_ns, ls_error *error);
@@ -127,7 +128,8 @@ uint64_t ls_room_advance(ls_room *room, uint64_t now_ns);
 // ---- Operators.
 
 bool ls_room_pause(ls_room *room, bool paused, uint64_t now_ns, ls_error *error);
-// Clients get the result and the last view. The room is `finished` once they have gone.
+// Clients get the result and the last view. The room is `finished` once they have gone. A match
+// that ends by itself also waits a while for players who are away; this call cuts that short.
 void ls_room_end(ls_room *room, const char *reason, uint64_t now_ns);
 // Closes every client with LS_BYE_UNAVAILABLE, so that they come back, and leaves the match
 // resumable. The room is `finished` at once.

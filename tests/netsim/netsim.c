@@ -125,8 +125,8 @@ static void open_room(netsim *sim) {
         ls_abort(__FILE__, __LINE__, error.message);
     if (!sim->recording)
         start_recording(sim);
-    ls_room_record(sim->room,
-                   &(ls_recording_sink){sim, record_inputs, record_reached, record_keyframe, NULL});
+    ls_room_record(sim->room, &(ls_recording_sink){sim, record_inputs, record_reached,
+                                                   record_keyframe, NULL, NULL});
     sim->wake_ns = sim->net.now_ns;
 }
 

@@ -206,6 +206,41 @@ TEST(a_lost_player_lets_go_of_the_held_input_and_takes_it_up_again) {
     assert_finishes(sim);
 }
 
+TEST(a_silent_players_held_input_rests_until_they_are_heard_again) {
+    netsim *sim = started("{\"drones\": 0}");
+    client *player = netsim_add(sim, (client_plan){.link = {.outages = {{1000, 4500}}}});
+    netsim_run(sim, 500);
+    netsim_hold(player, 1);
+    netsim_run(sim, 1500);
+    int32_t bridged = netsim_avatar_x(sim, 0);
+    netsim_run(sim, 1100);
+    int32_t resting = netsim_avatar_x(sim, 0);
+    assert_true(resting > bridged + 20);
+    netsim_run(sim, 1300);
+    assert_int_equal(netsim_avatar_x(sim, 0), resting);
+    netsim_run(sim, 1600);
+    assert_true(netsim_avatar_x(sim, 0) > resting + 30);
+    assert_int_equal(ls_session_get_stats(player->session).reconnects, 0);
+    assert_finishes(sim);
+}
+
+TEST(a_player_who_is_away_at_the_end_has_a_while_to_return_for_the_result) {
+    for (int returns = 0; returns < 2; returns++) {
+        netsim *sim = started("{\"drones\": 0, \"end_at\": 450}");
+        client *player =
+            netsim_add(sim, (client_plan){.link = {.outages = {{1000, returns ? 20000 : 99000}}}});
+        netsim_add(sim, IDLER);
+        netsim_run(sim, 19000);
+        assert_int_equal(room_status(sim).phase, LS_PHASE_ENDED);
+        assert_true(!room_status(sim).players && !room_status(sim).finished);
+        netsim_run(sim, returns ? 10000 : 27000);
+        assert_true(room_status(sim).finished);
+        assert_string_equal(player->status->result, returns ? "{\"notes\":0}" : "");
+        player->dropped_out = !returns;
+        assert_finishes(sim);
+    }
+}
+
 TEST(a_suspended_room_gets_its_players_back_after_a_restart) {
     netsim *sim = started(NULL);
     client *player = netsim_add(sim, PLAYER);
@@ -387,6 +422,8 @@ int main(void) {
         cmocka_unit_test(a_leavers_orders_are_applied_and_the_seat_is_reused),
         cmocka_unit_test(a_seat_is_lost_by_a_kick_a_long_absence_or_a_forged_token),
         cmocka_unit_test(a_lost_player_lets_go_of_the_held_input_and_takes_it_up_again),
+        cmocka_unit_test(a_silent_players_held_input_rests_until_they_are_heard_again),
+        cmocka_unit_test(a_player_who_is_away_at_the_end_has_a_while_to_return_for_the_result),
         cmocka_unit_test(a_suspended_room_gets_its_players_back_after_a_restart),
         cmocka_unit_test(a_client_gives_up_when_the_server_stays_away),
         cmocka_unit_test(a_malformed_message_costs_only_its_sender),

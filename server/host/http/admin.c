@@ -164,7 +164,7 @@ static void fetch(ls_link *link, const ls_host *host, const char *name, const ch
     ls_venue *venue = ls_lobby_find(host, name);
     const ls_outcome *remembered = ls_lobby_outcome(host, name);
     ls_outcome outcome = remembered ? *remembered : (ls_outcome){0};
-    if (venue) {
+    if (venue && venue->serial > outcome.serial) {
         // Neither changes once the match has an outcome.
         pthread_mutex_lock(&venue->lock);
         outcome = (ls_outcome){.recording_path = venue->recording_path, .json = venue->outcome};

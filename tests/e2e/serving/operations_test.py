@@ -52,6 +52,27 @@ class Operations(ServingCase):
         self.admin(server, "/nowhere/pause", {}, 404)
         server.stop()
 
+    def test_a_player_who_missed_the_end_gets_the_result_though_the_name_is_reused(self):
+        server = self.serve("--game", module("ledger"), "--tick-rate", 200, env=ADMIN)
+        away = self.web_guest(server)
+        self.assertEqual(away.hello()["room"], "main")
+        token = away.expect("seated")["resume"]
+        away.socket.shutdown()
+        server.wait_for_line(event="disconnected")
+        self.admin(server, "/main/pause", {})
+        self.admin(server, "/main/settings", {"end_at": self.room(server)["tick"] + 5})
+        self.admin(server, "/main/resume", {})
+        first = server.wait_for_line(event="room_ended")
+        self.admin(server, "", {"name": "main", "players": 0, "ticks": 2}, 201)
+        server.wait_for_line(event="room_ended", ticks=2)
+        self.assertEqual(self.admin(server, "/main/result")["ticks"], 2)
+
+        self.admin(server, "", {"name": "main"}, 201)
+        back = self.web_guest(server)
+        self.assertEqual(back.hello(resume=token)["type"], "welcome")
+        self.assertEqual(json.loads(back.expect("phase")["result"]), first["result"])
+        back.socket.shutdown()
+
     def test_stuck_rooms_starve_no_other_and_show_in_health(self):
         obstacle = self.write("stuck", "")
         flags = ("--game", module("stuck"), "--workers", 1, "--stall-timeout", 0.3)

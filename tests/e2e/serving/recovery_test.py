@@ -86,11 +86,12 @@ class Recovery(ServingCase):
         self.await_tick(server, 100)
         self.admin(server, "/main/settings", {"bonus": 7})
         self.await_tick(server, 5000)
+        self.admin(server, "/main/pause", {})
         server.kill()
 
         # Neither the last tick nor the rate is given again, and the client's clock is left alone.
         server = self.serve(*LEDGER, "--resume", "--port", server.port, env=ADMIN)
-        self.admin(server, "/main/pause", {})
+        wait_until(lambda: self.room(server)["state"] == "paused", "the pause to be back")
         self.assertGreaterEqual(server.wait_for_line(event="room_resumed")["tick"], 5000)
         rival = self.serve(*LEDGER, "--resume").stop()
         self.assertNotIn("room_resumed", rival.stdout)

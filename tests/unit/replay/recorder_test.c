@@ -15,6 +15,7 @@
 
 static atomic_uint syncs_by_main_thread, syncs_by_others;
 static atomic_bool syncs_fail;
+static uint32_t finishes;
 
 int __real_fsync(int descriptor);
 int __wrap_fsync(int descriptor) {
@@ -324,6 +325,64 @@ TEST(a_step_that_crashes_again_is_found_in_a_child_and_set_aside) {
     match_destroy(match);
 }
 
+static void crash(ls_context *cx LS_UNUSED, void *result LS_UNUSED) { abort(); }
+static void count_finish(ls_context *cx LS_UNUSED, void *result LS_UNUSED) { finishes++; }
+static void dawdle(ls_context *cx LS_UNUSED, void *result LS_UNUSED) {
+    ls_sleep_ns(10 * LS_NS_PER_S);
+}
+
+TEST(a_finish_hook_that_crashes_or_hangs_is_found_in_the_child_too) {
+    test_match *match = match_create(1, 0);
+    ls_buffer bytes = match_record(match, 5, 0, false);
+    assert_true(ls_write_file(PATH, bytes.data, bytes.size, 0, NULL));
+    ls_game game = *match->game;
+    ls_error error;
+    game.finish = crash;
+    assert_false(ls_resume_rehearse(PATH, &game, 1000, &error));
+    assert_contains(error.message, "crashed");
+    game.finish = dawdle;
+    assert_false(ls_resume_rehearse(PATH, &game, 20, &error));
+    assert_contains(error.message, "hung");
+    assert_int_equal(error.status, LS_ERROR_GAME);
+
+    game.finish = count_finish;
+    for (uint32_t reproduce = 0; reproduce < 2; reproduce++) {
+        ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
+        ls_verdict verdict;
+        ls_verify(reader, &game, &(ls_verify_options){.reproduce = reproduce}, &verdict);
+        ls_recording_close(reader);
+        assert_true(verdict.outcome == LS_VERIFIED && finishes == reproduce);
+    }
+    ls_buffer_free(&bytes);
+    match_destroy(match);
+}
+
+TEST(a_pause_outlasts_each_restart_until_it_is_lifted) {
+    ls_recorder_options options = {ls_scribe_create(NULL), PATH};
+    // Large, so that pauses fall among a keyframe's chunks.
+    test_match *match = match_create(1, 20000);
+    ls_resumed resumed = {.recorder = start(match, &options)};
+    const ls_recording_sink *sink = ls_recorder_sink(resumed.recorder);
+    sink->paused(sink->self, true);
+    sink->paused(sink->self, false);
+    match_play(match, sink, 5);
+    options.keyframe_ticks = 2; // So that the first resume writes a keyframe during the pause.
+    for (int restart = 0; restart < 3; restart++) {
+        sink = ls_recorder_sink(resumed.recorder);
+        if (restart != 1)
+            sink->paused(sink->self, restart == 0);
+        assert_true(ls_recorder_suspend(resumed.recorder, NULL));
+        assert_true(ls_resume(&options, match->game, match->header.schema, NULL, &resumed, NULL));
+        assert_int_equal(resumed.paused, restart < 2);
+        ls_buffer_free(&resumed.snapshot);
+    }
+    match_play(match, ls_recorder_sink(resumed.recorder), 9);
+    assert_true(ls_recorder_finish(resumed.recorder, NULL, NULL));
+    assert_int_equal(verified(match, PATH).tick, 9);
+    match_destroy(match);
+    ls_scribe_destroy(options.scribe);
+}
+
 static void write_aged(const char *path, const ls_buffer *bytes, time_t written) {
     assert_true(ls_write_file(path, bytes->data, bytes->size, 0, NULL));
     assert_int_equal(utime(path, &(struct utimbuf){written, written}), 0);
@@ -366,6 +425,8 @@ int main(void) {
         scratch_test(a_live_match_is_synced_by_another_thread_and_a_failed_sync_leaves_a_gap),
         scratch_test(a_match_resumes_from_a_crash_at_any_point_to_the_same_end),
         scratch_test(a_step_that_crashes_again_is_found_in_a_child_and_set_aside),
+        scratch_test(a_finish_hook_that_crashes_or_hangs_is_found_in_the_child_too),
+        scratch_test(a_pause_outlasts_each_restart_until_it_is_lifted),
         scratch_test(retention_removes_the_oldest_and_spares_what_is_in_use),
     };
     return RUN_TESTS(tests);
