@@ -125,7 +125,7 @@ class Archive(Case):
 
     def test_a_report_that_cannot_be_written_is_refused_before_the_work(self):
         self.record("a.lsrec")
-        for flag in ("--junit=missing/report.xml", "--trace=missing/t", "--junit=.", "--junit=a.lsrec"):
+        for flag in ("--junit=missing/r.xml", "--trace=missing/t", "--junit=.", "--junit=a.lsrec"):
             result = self.lockstep("verify", "a.lsrec", *LEDGER, flag, "--force", status=2)
             self.assertEqual(result.stdout, "")
 
