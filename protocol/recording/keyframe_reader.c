@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/reader.h"
 #include "base/text.h"
+#include "recording/inflation.h"
 #include "recording/reader_state.h"
 #include <inttypes.h>
 #include <zstd.h>
@@ -48,6 +49,32 @@ static bool unpack_chunk(ZSTD_DCtx *context, ls_bytes payload, size_t size, ls_b
     return true;
 }
 
+static bool next_own_chunk(ls_recording_reader *reader, uint64_t tick, ls_record *record,
+                           ls_error *error) {
+    ls_record_status status = ls_recording_next_chunk(reader, record->end, tick, record, error);
+    if (status == LS_RECORD_CUT)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the file stops inside it");
+    return status == LS_RECORD_WHOLE;
+}
+
+// Reads ahead from the mark, as far as it takes to justify that size.
+static bool check_claim(ls_recording_reader *reader, uint64_t tick, ls_record record, uint64_t size,
+                        ls_error *error) {
+    if (size > LS_MAX_KEYFRAME_BYTES)
+        return LS_FAIL(error, LS_ERROR_INVALID, "it claims %" PRIu64 " bytes", size);
+    for (uint64_t packed = 0; packed < ls_least_packed_size(size);) {
+        if (record.kind == LS_RECORD_LAST_CHUNK)
+            return LS_FAIL(error, LS_ERROR_INVALID,
+                           "it claims %" PRIu64 " bytes, which is too many for the %" PRIu64
+                           " that it holds",
+                           size, packed);
+        if (!next_own_chunk(reader, tick, &record, error))
+            return false;
+        packed += record.payload.size - TICK_BYTES;
+    }
+    return true;
+}
+
 static bool unpack(ls_recording_reader *reader, const ls_keyframe *keyframe, ZSTD_DCtx *context,
                    ls_buffer *snapshot, ls_error *error) {
     ls_record record;
@@ -58,15 +85,12 @@ static bool unpack(ls_recording_reader *reader, const ls_keyframe *keyframe, ZST
         record.payload.size != MARK_BYTES)
         return LS_FAIL(error, LS_ERROR_INVALID, "its mark is missing");
     uint64_t size = ls_load_le(record.payload.data + MARK_BYTES - 8, 8);
-    if (size > LS_MAX_KEYFRAME_BYTES)
-        return LS_FAIL(error, LS_ERROR_INVALID, "it claims %" PRIu64 " bytes", size);
+    if (!check_claim(reader, keyframe->tick, record, size, error))
+        return false;
 
     size_t awaited = 1;
     while (record.kind != LS_RECORD_LAST_CHUNK) {
-        status = ls_recording_next_chunk(reader, record.end, keyframe->tick, &record, error);
-        if (status == LS_RECORD_CUT)
-            return LS_FAIL(error, LS_ERROR_INVALID, "the file stops inside it");
-        if (status == LS_RECORD_BAD ||
+        if (!next_own_chunk(reader, keyframe->tick, &record, error) ||
             !unpack_chunk(context, record.payload, (size_t)size, snapshot, &awaited, error))
             return false;
     }

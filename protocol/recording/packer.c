@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "recording/inflation.h"
 #include "recording/record.h"
 #include "recording/writer.h"
 #include <zstd.h>
@@ -9,6 +10,8 @@ enum { LEVEL = 1 };
 struct ls_keyframe_packer {
     ZSTD_CCtx *context;
     ZSTD_inBuffer snapshot;
+    bool frame_ended;
+    size_t owed; // Bytes still to give before the keyframe is as large as a reader requires.
     uint8_t chunk[LS_MAX_CHUNK_BYTES];
 };
 
@@ -29,12 +32,21 @@ void ls_keyframe_packer_destroy(ls_keyframe_packer *packer) {
 void ls_keyframe_packer_begin(ls_keyframe_packer *packer, ls_bytes snapshot) {
     ZSTD_CCtx_reset(packer->context, ZSTD_reset_session_only);
     packer->snapshot = (ZSTD_inBuffer){snapshot.data, snapshot.size, 0};
+    packer->frame_ended = false;
+    packer->owed = (size_t)ls_least_packed_size(snapshot.size);
 }
 
 ls_bytes ls_keyframe_packer_next(ls_keyframe_packer *packer, bool *last) {
     ZSTD_outBuffer chunk = {packer->chunk, sizeof packer->chunk, 0};
-    size_t left = ZSTD_compressStream2(packer->context, &chunk, &packer->snapshot, ZSTD_e_end);
-    LS_ASSERT(!ZSTD_isError(left));
-    *last = left == 0;
+    if (packer->frame_ended) {
+        chunk.pos = ls_min_size(ls_max_size(packer->owed, LS_MIN_PADDING_BYTES), chunk.size);
+        ls_fill_padding(packer->chunk, chunk.pos);
+    } else {
+        size_t left = ZSTD_compressStream2(packer->context, &chunk, &packer->snapshot, ZSTD_e_end);
+        LS_ASSERT(!ZSTD_isError(left));
+        packer->frame_ended = left == 0;
+    }
+    packer->owed -= ls_min_size(packer->owed, chunk.pos);
+    *last = packer->frame_ended && !packer->owed;
     return (ls_bytes){packer->chunk, chunk.pos};
 }

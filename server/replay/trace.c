@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/reader.h"
 #include "base/text.h"
+#include "recording/inflation.h"
 #include "sim/snapshot.h"
 #include <zstd.h>
 
@@ -23,6 +24,11 @@ typedef struct tracer {
 
 static void write_text(ls_buffer *out, const char *text) { ls_write_blob(out, text, strlen(text)); }
 
+// What a state shares with the one before it is not inflation.
+static size_t least_patch_size(size_t before, size_t after) {
+    return (size_t)ls_least_packed_size(after - ls_min_size(before, after));
+}
+
 static void compress(tracer *to, ls_bytes state) {
     // The window spans both states, so that whatever did not change is one long match, even where
     // a spawn has shifted it.
@@ -36,6 +42,11 @@ static void compress(tracer *to, ls_bytes state) {
     to->patch.size =
         ZSTD_compress2(to->compressor, to->patch.data, to->patch.capacity, state.data, state.size);
     LS_ASSERT(!ZSTD_isError(to->patch.size));
+    size_t least = least_patch_size(to->state.size, state.size);
+    if (to->patch.size < least) {
+        size_t padding = ls_max_size(least - to->patch.size, LS_MIN_PADDING_BYTES);
+        ls_fill_padding(ls_buffer_extend(&to->patch, padding), padding);
+    }
 }
 
 static void write_patch(tracer *to, ls_bytes state) {
@@ -192,8 +203,8 @@ bool ls_trace_apply(ls_bytes patch, ls_buffer *state, ls_error *error) {
     if (!patch.size)
         return true;
     unsigned long long size = ZSTD_getFrameContentSize(patch.data, patch.size);
-    // A zstd block takes at least 4 bytes, and gives at most 128 KiB.
-    if (size > LS_MAX_EXPANDED_SNAPSHOT_BYTES || size / ZSTD_BLOCKSIZE_MAX > patch.size / 4)
+    if (size > LS_MAX_EXPANDED_SNAPSHOT_BYTES ||
+        patch.size < least_patch_size(state->size, (size_t)size))
         return REFUSE(error, "a state in the trace is damaged or too large");
     ls_buffer next = {0};
     ZSTD_DCtx *expander = ZSTD_createDCtx();

@@ -6,6 +6,8 @@
 
 // Zeroed memory that lasts as long as the schema.
 __attribute__((returns_nonnull)) void *ls_schema_take(ls_schema *schema, size_t count, size_t size);
+// The same for a size that a file may have claimed. NULL if there is not that much.
+void *ls_schema_try_take(ls_schema *schema, size_t size);
 char *ls_schema_keep_text(ls_schema *schema, const void *text, size_t size);
 
 // Checks the game and fills an empty schema from it. After a failure, only destroy the schema.

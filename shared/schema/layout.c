@@ -54,8 +54,13 @@ static bool has_nonzero_default(const ls_member *member) {
 }
 
 // Large zero defaults are left untouched, and so take no memory.
-static void make_defaults(ls_schema *schema, ls_layout *layout) {
-    uint8_t *packed = ls_schema_take(schema, layout->size, 1);
+static bool make_defaults(ls_schema *schema, ls_layout *layout, ls_error *error) {
+    uint8_t *packed = ls_schema_try_take(schema, layout->size), *native = packed;
+    if (layout->content & LS_NEEDS_PACKING)
+        native = ls_schema_try_take(schema, layout->native_size);
+    if (!packed || !native)
+        return LS_FAIL(error, LS_ERROR_LIMIT, "there is no memory for the %u bytes of `%s`",
+                       layout->size, layout->name);
     bool nonzero = false;
     for (uint32_t i = 0; i < layout->member_count; i++) {
         const ls_member *member = &layout->members[i];
@@ -73,13 +78,11 @@ static void make_defaults(ls_schema *schema, ls_layout *layout) {
                 ls_scalar_store(member->kind, element, value);
         }
     }
-    layout->defaults = layout->native_defaults = packed;
-    if (layout->content & LS_NEEDS_PACKING) {
-        uint8_t *native = ls_schema_take(schema, layout->native_size, 1);
-        if (nonzero)
-            ls_value_unpack(layout, packed, native);
-        layout->native_defaults = native;
-    }
+    if (nonzero && native != packed)
+        ls_value_unpack(layout, packed, native);
+    layout->defaults = packed;
+    layout->native_defaults = native;
+    return true;
 }
 
 static ls_column own_column(const ls_member *member) {
@@ -159,9 +162,8 @@ static bool specialise(ls_schema *schema, ls_member *outer, const ls_field *fiel
     }
     copy->members = members;
     make_columns(schema, copy);
-    make_defaults(schema, copy);
     outer->nested = copy;
-    return true;
+    return make_defaults(schema, copy, error);
 }
 
 static bool compile_member(ls_schema *schema, const ls_field *field, ls_member *member,
@@ -244,6 +246,5 @@ bool ls_compile_layout(ls_schema *schema, ls_layout *layout, uint64_t *budget, l
     if (!check_limits(layout, budget, error))
         return LS_FAIL_WITHIN(error, "type `%s`", type->name);
     make_columns(schema, layout);
-    make_defaults(schema, layout);
-    return true;
+    return make_defaults(schema, layout, error);
 }

@@ -8,11 +8,19 @@ typedef union block {
     max_align_t alignment;
 } block;
 
-void *ls_schema_take(ls_schema *schema, size_t count, size_t size) {
-    block *taken = ls_allocate(1, sizeof *taken + ls_max_size(count * size, 1));
+static void *own(ls_schema *schema, block *taken) {
     taken->next = schema->storage;
     schema->storage = taken;
     return taken + 1;
+}
+
+void *ls_schema_take(ls_schema *schema, size_t count, size_t size) {
+    return own(schema, ls_allocate(1, sizeof(block) + ls_max_size(count * size, 1)));
+}
+
+void *ls_schema_try_take(ls_schema *schema, size_t size) {
+    block *taken = calloc(1, sizeof *taken + ls_max_size(size, 1));
+    return taken ? own(schema, taken) : NULL;
 }
 
 char *ls_schema_keep_text(ls_schema *schema, const void *text, size_t size) {
