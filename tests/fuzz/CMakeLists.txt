@@ -1,0 +1,18 @@
+add_library(fuzz_targets OBJECT desync.c inputs.c matches.c medley.c messages.c recording.c
+            script.c secure.c stream.c worlds.c)
+target_link_libraries(fuzz_targets PUBLIC ls_room ls_simulation ls_replay ls_games ls_secure)
+target_link_options(fuzz_targets INTERFACE LINKER:--wrap=ls_check_header) # See stream.c.
+set_target_properties(fuzz_targets PROPERTIES EXCLUDE_FROM_ALL ON)
+lockstep_game_flags(fuzz_targets)
+
+if(NOT CMAKE_CROSSCOMPILING) # An emulator ignores the cap on memory.
+  lockstep_test(sizes LIBRARIES fuzz_targets)
+endif()
+lockstep_test(parsers LIBRARIES fuzz_targets)
+target_compile_definitions(test_parsers PRIVATE FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
+if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(fuzz libfuzzer.c)
+  target_link_libraries(fuzz PRIVATE fuzz_targets)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,173 @@
+// Recordings. A piece is a record's payload, to which the harness gives its head and checksum.
+#include "fuzz.h"
+
+#include "recording/record.h"
+#include "recording/writer.h"
+#include "replay/script.h"
+#include "replay/trace.h"
+#include "replay/verify.h"
+
+// Kinds below 16 are those of records.
+enum {
+    KEYFRAME =
+        16, // A tick, a hash and a snapshot: a mark, and the chunks of the repaired snapshot.
+    RAW     // And above: bytes as they are.
+};
+enum { TICK_BYTES = 8, TICK_AND_HASH_BYTES = 16, MOST_KEYFRAMES_READ = 4 };
+
+static void write_record(ls_buffer *file, unsigned kind, ls_bytes payload) {
+    ls_record_write(file, file->size, (ls_record_kind)kind, payload);
+}
+
+static void write_keyframe(ls_buffer *file, uint8_t *piece, size_t size) {
+    ls_bytes snapshot = {piece + TICK_AND_HASH_BYTES, size - TICK_AND_HASH_BYTES};
+    fuzz_repair_snapshot(piece + TICK_AND_HASH_BYTES, snapshot.size);
+    ls_buffer payload = {0};
+    ls_write_bytes(&payload, piece, TICK_AND_HASH_BYTES);
+    ls_write_u64(&payload, snapshot.size);
+    write_record(file, LS_RECORD_MARK, ls_buffer_bytes(&payload));
+    ls_keyframe_packer *packer = ls_keyframe_packer_create();
+    ls_keyframe_packer_begin(packer, snapshot);
+    for (bool last = false; !last;) {
+        ls_bytes chunk = ls_keyframe_packer_next(packer, &last);
+        payload.size = TICK_BYTES;
+        ls_write_bytes(&payload, chunk.data, chunk.size);
+        write_record(file, last ? LS_RECORD_LAST_CHUNK : LS_RECORD_CHUNK,
+                     ls_buffer_bytes(&payload));
+    }
+    ls_keyframe_packer_destroy(packer);
+    ls_buffer_free(&payload);
+}
+
+static ls_buffer assemble(ls_bytes input) {
+    ls_buffer file = {0};
+    for (fuzz_pieces piece = {input}; fuzz_next_piece(&piece);) {
+        if (piece.kind == LS_RECORD_END && piece.size >= 8)
+            ls_store_le(piece.data + piece.size - 8, file.size, 8);
+        if (piece.kind < KEYFRAME)
+            write_record(&file, piece.kind, fuzz_payload(&piece));
+        else if (piece.kind == KEYFRAME && piece.size >= TICK_AND_HASH_BYTES)
+            write_keyframe(&file, piece.data, piece.size);
+        else
+            ls_write_bytes(&file, piece.data, piece.size);
+    }
+    return file;
+}
+
+// As `inputs` does.
+static void print_inputs(ls_recording_reader *reader) {
+    ls_buffer text = {0};
+    ls_script_writer writer = {0};
+    ls_recording_event event;
+    ls_error error = {0};
+    ls_script_write_header(ls_recording_header_of(reader), 0, &text);
+    while (fuzz_judge(ls_recording_next(reader, &event, &error), &error) &&
+           event.kind != LS_RECORDED_END && event.kind != LS_RECORDED_CUT)
+        if (event.kind == LS_RECORDED_INPUTS)
+            ls_script_write_tick(&writer, event.tick, event.inputs, &text);
+    ls_buffer_free(&text);
+}
+
+// As `info` and `dump` do. Returns the last tick.
+static uint64_t survey(ls_recording_reader *reader, bool trust_index) {
+    ls_recording_summary summary;
+    ls_buffer snapshot = {0};
+    ls_error error = {0};
+    fuzz_judge(ls_recording_survey(reader, trust_index, &summary, &error), &error);
+    ls_recording_holds(&summary, 4, &error);
+    for (uint32_t i = 0; trust_index && i < summary.keyframe_count && i < MOST_KEYFRAMES_READ; i++)
+        if (fuzz_judge(ls_recording_load(reader, &summary.keyframes[i], &snapshot, &error), &error))
+            fuzz_dump(ls_recording_header_of(reader)->schema, ls_buffer_bytes(&snapshot));
+    uint64_t tick = summary.tick;
+    ls_recording_summary_free(&summary);
+    ls_buffer_free(&snapshot);
+    return tick;
+}
+
+static bool verify(ls_recording_reader *reader) {
+    ls_buffer trace = {0};
+    ls_verdict verdict;
+    ls_verify(reader, &ls_game_medley, &(ls_verify_options){.reproduce = true, .trace = &trace},
+              &verdict);
+    if (trace.size) {
+        ls_trace read;
+        LS_ASSERT(ls_trace_read(ls_buffer_bytes(&trace), &read, NULL));
+        ls_trace_free(&read);
+    }
+    ls_buffer_free(&trace);
+    return fuzz_judge(verdict.outcome == LS_VERIFIED, &verdict.error);
+}
+
+// As a viewer does, who goes on past a divergence.
+static void view(ls_recording_reader *reader, uint64_t last_tick) {
+    ls_playback *playback = ls_playback_create(reader, &ls_game_medley, NULL, NULL);
+    if (!playback)
+        return;
+    const uint64_t ticks[] = {last_tick, 2, last_tick - 1};
+    for (size_t i = 0; i < LS_COUNT_OF(ticks); i++) {
+        bool verified;
+        ls_error error = {0};
+        fuzz_judge(ls_playback_show(playback, ticks[i], &verified, &error), &error);
+    }
+    ls_playback_destroy(playback);
+}
+
+static bool run(ls_bytes input) {
+    ls_buffer file = assemble(input);
+    uint8_t *exact = fuzz_copy(ls_buffer_bytes(&file));
+    ls_recording_source source = ls_recording_source_of((ls_bytes){exact, file.size});
+    ls_error error = {0};
+    ls_recording_reader *reader = ls_recording_open(&source, &error);
+    bool verified = false;
+    if (fuzz_judge(reader, &error)) {
+        print_inputs(reader);
+        survey(reader, false);
+        uint64_t last_tick = survey(reader, true);
+        verified = verify(reader);
+        view(reader, last_tick);
+    }
+    ls_recording_close(reader);
+    ls_buffer_free(&file);
+    free(exact);
+    return verified;
+}
+
+// With `gap`, the ticks between the first two keyframes are left out.
+static ls_buffer take_apart(ls_bytes file, bool unpack, bool gap) {
+    ls_record_window window = {.source = ls_recording_source_of(file)};
+    ls_recording_reader *reader = ls_recording_open(&window.source, NULL);
+    ls_buffer seed = {0}, snapshot = {0}, piece = {0};
+    fuzz_write_piece(&seed, RAW, (ls_bytes){file.data, LS_RECORDING_MAGIC_BYTES});
+    ls_record record = {.end = LS_RECORDING_MAGIC_BYTES};
+    for (int marks = 0; ls_record_read(&window, record.end, &record, NULL) == LS_RECORD_WHOLE;) {
+        bool is_chunk = record.kind == LS_RECORD_CHUNK || record.kind == LS_RECORD_LAST_CHUNK;
+        if (record.kind == LS_RECORD_MARK && ++marks == 2 && gap)
+            fuzz_write_piece(&seed, LS_RECORD_GAP, (ls_bytes){0});
+        if (record.kind == LS_RECORD_MARK && unpack) {
+            ls_keyframe keyframe = {ls_load_le(record.payload.data, 8), .offset = record.offset};
+            LS_ASSERT(ls_recording_load(reader, &keyframe, &snapshot, NULL));
+            piece.size = 0;
+            ls_write_bytes(&piece, record.payload.data, TICK_AND_HASH_BYTES);
+            ls_write_bytes(&piece, snapshot.data, snapshot.size);
+            fuzz_write_piece(&seed, KEYFRAME, ls_buffer_bytes(&piece));
+        } else if (!(unpack && is_chunk) && !(gap && marks == 1)) {
+            fuzz_write_piece(&seed, record.kind, record.payload);
+        }
+    }
+    ls_recording_close(reader);
+    ls_buffer_free(&snapshot);
+    ls_buffer_free(&piece);
+    return seed;
+}
+
+static void sow(const fuzz_seeds *seeds) {
+    for (int form = 0; form < 3; form++) {
+        bool gap = form == 2;
+        ls_buffer file = fuzz_record(form ? LS_POLICY_BEST_EFFORT : LS_POLICY_DETERMINISTIC, !gap);
+        ls_buffer seed = take_apart(ls_buffer_bytes(&file), form != 0, gap);
+        fuzz_sow(seeds, &seed);
+        ls_buffer_free(&file);
+    }
+}
+
+const fuzz_target fuzz_recording = {"recording", sow, run};
