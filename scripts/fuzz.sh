@@ -24,7 +24,7 @@ for name in "${names[@]}"; do
     [[ ! -d tests/fuzz/corpus/$name ]] || folders+=("tests/fuzz/corpus/$name")
     if LS_FUZZ=$name LS_FUZZ_SEEDS=$run/corpus UBSAN_OPTIONS=print_stacktrace=1 \
         build/fuzz/bin/fuzz "-max_total_time=$seconds" -timeout=30 "-artifact_prefix=$run/" \
-        "${folders[@]}" 2>"$run/log"; then
+        -dict=tests/fuzz/limits.dict "${folders[@]}" 2>"$run/log"; then
         grep DONE "$run/log"
     else
         grep -v '^#[0-9]' "$run/log" | tail -n 60

@@ -129,7 +129,7 @@ static void sow_medley(const fuzz_seeds *seeds, bool as_json) {
 
 static void sow_snapshots(const fuzz_seeds *seeds) {
     sow_medley(seeds, false);
-    for (uint8_t choice = 0; choice < MEDLEY; choice++) {
+    for (uint8_t choice = 0; choice < (uint8_t)MEDLEY; choice++) {
         ls_world *world = world_for(choice);
         LS_ASSERT(fuzz_play(world, 8, NULL));
         ls_buffer seed = {0};
