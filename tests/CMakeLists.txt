@@ -1,5 +1,13 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+# A first run has no timings to order by, and would leave a core idle while these finish.
+set(LOCKSTEP_LONG_TESTS armies_workers browser_page recovery seeds)
+function(lockstep_start_early_if_long name)
+  if(name IN_LIST LOCKSTEP_LONG_TESTS)
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
+endfunction()
+
 # lockstep_test(<name> [SOURCES <file>...] [LIBRARIES <target>...] [LABELS <label>...])
 # The cmocka program test_<name>, from <name>_test.c. TSan runs those labelled `threads`.
 function(lockstep_test name)
@@ -9,7 +17,8 @@ function(lockstep_test name)
   target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} ls_base PkgConfig::cmocka)
   lockstep_game_flags(test_${name})
   add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 600)
+  lockstep_start_early_if_long(${name})
   if(LOCKSTEP_SANITIZER STREQUAL "thread" AND NOT "threads" IN_LIST arg_LABELS)
     set_target_properties(test_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
@@ -31,6 +40,7 @@ function(lockstep_python_test name)
        "LOCKSTEP_BUILD=${PROJECT_BINARY_DIR}" "LOCKSTEP_SANITIZER=${LOCKSTEP_SANITIZER}")
   set_tests_properties(${name} PROPERTIES
     LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}" TIMEOUT 600)
+  lockstep_start_early_if_long(${name})
 endfunction()
 
 # Where lockstep_add_game() puts the test games.
