@@ -1,5 +1,6 @@
 #include "base/nans.h"
 
+#include "base/cpu.h"
 #include <string.h>
 
 // With no early exit it vectorises, and one unordered comparison tests a value of each half.
@@ -14,24 +15,15 @@
     }                                                                                              \
     return found != 0
 
-LS_INLINE bool scan(const uint8_t *bytes, size_t size, size_t count) {
+LS_INLINE bool scan_loop(const uint8_t *bytes, size_t size, size_t count) {
     if (size == sizeof(float)) {
         SCAN(float, int32_t);
     }
     SCAN(double, int64_t);
 }
 
-#ifdef __x86_64__
-__attribute__((target("avx2"))) static bool scan_avx2(const uint8_t *bytes, size_t size,
-                                                      size_t count) {
-    return scan(bytes, size, count);
-}
-#endif
+LS_WIDE_LOOP(bool, scan, (const uint8_t *bytes, size_t size, size_t count), (bytes, size, count))
 
 bool ls_holds_nan(const void *floats, size_t size, size_t count) {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
-        return scan_avx2(floats, size, count);
-#endif
     return scan(floats, size, count);
 }

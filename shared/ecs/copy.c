@@ -1,5 +1,6 @@
 #include "ecs/copy.h"
 
+#include "base/cpu.h"
 #include "base/numbers.h"
 
 #define FOR_EACH_OF_SIZE(size, count, to, from)                                                    \
@@ -32,23 +33,32 @@ void ls_copy_within(void *column, size_t size, const uint32_t *to, const uint32_
     FOR_EACH_OF_SIZE(size, count, values + to[i] * each, values + from[i] * each)
 }
 
+enum { PREFETCHED_COPY_BYTES = 32768 };
+
 // Beyond the nearest caches, asking for both sides early is a quarter faster than memcpy.
-static void copy_bulk(uint8_t *restrict out, const uint8_t *restrict in, size_t bytes) {
-    enum { LINE = 64, AHEAD = 1024, WORTHWHILE = 32768 };
+// Returns how many bytes it copied, which is all but the last few lines.
+LS_INLINE size_t copy_lines_loop(uint8_t *restrict out, const uint8_t *restrict in, size_t bytes) {
+    enum { LINE = 64, AHEAD = 1024 };
+    typedef uint8_t half_line __attribute__((vector_size(LINE / 2), aligned(1), may_alias));
     size_t done = 0;
-    for (; bytes >= WORTHWHILE && done + AHEAD < bytes; done += LINE) {
+    for (; done + AHEAD < bytes; done += LINE) {
         __builtin_prefetch(out + done + AHEAD, 1);
         __builtin_prefetch(in + done + AHEAD);
-        memcpy(out + done, in + done, LINE);
+        ((half_line *)(out + done))[0] = ((const half_line *)(in + done))[0];
+        ((half_line *)(out + done))[1] = ((const half_line *)(in + done))[1];
     }
-    memcpy(out + done, in + done, bytes - done);
+    return done;
 }
+
+LS_WIDE_LOOP(size_t, copy_lines, (uint8_t * out, const uint8_t *in, size_t bytes), (out, in, bytes))
 
 void ls_copy_strided(void *to, const void *from, size_t size, size_t stride, uint32_t count) {
     uint8_t *restrict out = to;
     const uint8_t *restrict in = from;
     if (stride == size) {
-        copy_bulk(out, in, size * count);
+        size_t bytes = size * count,
+               done = bytes < PREFETCHED_COPY_BYTES ? 0 : copy_lines(out, in, bytes);
+        memcpy(out + done, in + done, bytes - done);
     } else if (stride) {
         FOR_EACH_OF_SIZE(size, count, out + i * each, in + i * stride)
     } else {

@@ -1,6 +1,9 @@
 #include "ecs/entities.h"
 
+#include "base/cpu.h"
 #include "base/memory.h"
+
+enum { RUN = 128 };
 
 void ls_entities_free(ls_entities *entities) {
     free(entities->generations);
@@ -21,12 +24,44 @@ void ls_entities_reserve(ls_entities *entities, uint32_t slots) {
     ls_leaves_reserve(&entities->free_leaves, ls_divide_up(capacity, LS_BLOCK_ROWS));
 }
 
-static void reuse_slots(ls_entities *entities, ls_location first, uint32_t count,
-                        ls_entity *restrict ids) {
-    const uint32_t *restrict top = entities->free_slots + entities->free_count - 1;
-    const uint32_t *restrict generations = entities->generations;
-    ls_location *restrict locations = entities->locations;
-    for (uint32_t i = 0; i < count; i++) {
+// Returns the rows done: the runs of RUN, from the start, whose slots rise or fall one by one.
+// Entities that came and went together have such slots, and a run of them vectorises.
+LS_INLINE uint32_t reuse_runs_loop(const ls_entities *entities, ls_location first, uint32_t count,
+                                   ls_entity *restrict ids) {
+    uint32_t done = 0;
+    for (; count - done >= RUN; done += RUN, ids += RUN) {
+        const uint32_t *run = entities->free_slots + entities->free_count - done - RUN;
+        uint32_t step = run[1] - run[0], strays = 0;
+        for (size_t i = 1; i < RUN; i++)
+            strays |= (run[i] - run[i - 1]) ^ step;
+        if (strays || (step != 1 && step != UINT32_MAX))
+            break;
+        const uint32_t lowest = ls_min_u32(run[0], run[RUN - 1]), row = first.row + done;
+        const uint32_t *restrict generations = entities->generations + lowest;
+        ls_location *restrict locations = entities->locations + lowest;
+        if (step == 1)
+            for (size_t i = 0; i < RUN; i++) {
+                ids[RUN - 1 - i] = (uint64_t)generations[i] << 32 | (lowest + i);
+                locations[i] = (ls_location){first.table, row + RUN - 1 - (uint32_t)i};
+            }
+        else
+            for (size_t i = 0; i < RUN; i++) {
+                ids[i] = (uint64_t)generations[i] << 32 | (lowest + i);
+                locations[i] = (ls_location){first.table, row + (uint32_t)i};
+            }
+    }
+    return done;
+}
+
+LS_WIDE_LOOP(uint32_t, reuse_runs,
+             (const ls_entities *entities, ls_location first, uint32_t count, ls_entity *ids),
+             (entities, first, count, ids))
+
+static void reuse_slots(ls_entities *entities, ls_location first, uint32_t count, ls_entity *ids) {
+    const uint32_t *top = entities->free_slots + entities->free_count - 1;
+    const uint32_t *generations = entities->generations;
+    ls_location *locations = entities->locations;
+    for (uint32_t i = count < RUN ? 0 : reuse_runs(entities, first, count, ids); i < count; i++) {
         uint32_t slot = *(top - i);
         ids[i] = (uint64_t)generations[slot] << 32 | slot;
         locations[slot] = (ls_location){first.table, first.row + i};
@@ -59,10 +94,30 @@ void ls_entities_issue(ls_entities *entities, ls_location first, uint32_t count,
         add_slots(entities, first, count - reused, ids + reused);
 }
 
+// Likewise, for slots that rise.
+LS_INLINE uint32_t locate_runs_loop(ls_location *locations, ls_location first, uint32_t count,
+                                    const ls_entity *ids) {
+    uint32_t done = 0;
+    for (; count - done >= RUN; done += RUN, ids += RUN) {
+        uint32_t lowest = ls_entity_index(ids[0]), strays = 0;
+        for (uint32_t i = 0; i < RUN; i++)
+            strays |= ls_entity_index(ids[i]) ^ (lowest + i);
+        if (strays)
+            break;
+        for (uint32_t i = 0; i < RUN; i++)
+            locations[(size_t)lowest + i] = (ls_location){first.table, first.row + done + i};
+    }
+    return done;
+}
+
+LS_WIDE_LOOP(uint32_t, locate_runs,
+             (ls_location * locations, ls_location first, uint32_t count, const ls_entity *ids),
+             (locations, first, count, ids))
+
 void ls_entities_locate(ls_entities *entities, ls_location first, uint32_t count,
                         const ls_entity *ids) {
-    ls_location *restrict locations = entities->locations;
-    for (uint32_t i = 0; i < count; i++)
+    ls_location *locations = entities->locations;
+    for (uint32_t i = locate_runs(locations, first, count, ids); i < count; i++)
         locations[ls_entity_index(ids[i])] = (ls_location){first.table, first.row + i};
 }
 

@@ -1,9 +1,10 @@
 // The whole tick: the crowd game on the engine, interleaved with its hand-written twin.
-//   bench_crowd [PART...]     parts: memory 100k 1m clumped change recording armies
+//   bench_crowd [PART...]     parts: memory 100k 1m clumped hash recording armies
 #include "base/cpu.h"
 #include "measure.h"
 #include "twin.h"
 #include <signal.h>
+#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,12 +29,12 @@ static const contender ALL[CONTENDERS] = {
     [EIGHT] = {"8 workers", 8, TWO, LS_SIMD_AVX512},
     [DISTURBED] = {"2 workers, busy neighbour", 2, ONE, LS_SIMD_AVX512, .busy_neighbour = true}};
 
+// Not by fork, after which every page of every world would fault at its next write.
 static pid_t start_spinning_process(void) {
-    pid_t child = fork();
-    LS_ASSERT(child >= 0);
-    if (!child)
-        for (alarm(10);;)
-            (void)ls_now_ns();
+    char *const arguments[] = {"bench_crowd", "spin", NULL};
+    pid_t child;
+    LS_ASSERT(!posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ));
+    ls_sleep_ns(10 * LS_NS_PER_MS);
     return child;
 }
 
@@ -106,6 +107,9 @@ static bool wanted(int argc, char **argv, const char *part) {
 }
 
 int main(int argc, char **argv) {
+    if (argc == 2 && !strcmp(argv[1], "spin"))
+        for (alarm(10);;)
+            (void)ls_now_ns();
     ls_error error;
     ls_module *module = ls_module_open(TEST_GAMES "/crowd.so", &error);
     require(module, &error);
@@ -120,8 +124,10 @@ int main(int argc, char **argv) {
         printf("  ten times the units take %.1fx the time\n", large / small);
     if (wanted(argc, argv, "clumped"))
         compare(module, (Crowd){100000, 16}, UNHASHED, 3);
-    if (wanted(argc, argv, "change"))
+    if (wanted(argc, argv, "hash")) {
+        measure_hash_share(module);
         measure_small_change(module);
+    }
     if (wanted(argc, argv, "recording"))
         measure_recording(module);
     if (wanted(argc, argv, "armies"))

@@ -1,8 +1,30 @@
-// The hash after a small change, and the tick of `armies`.
+// The hash's share of a tick and its cost after a small change, and the tick of `armies`.
 #include "games/bundled.h"
 #include "measure.h"
 
 enum { ROUNDS = 7 };
+
+static void add_hash_span(void *total, const char *name, uint32_t worker LS_UNUSED,
+                          uint64_t begin_ns, uint64_t end_ns) {
+    *(uint64_t *)total += strcmp(name, "hash") == 0 ? end_ns - begin_ns : 0;
+}
+
+void measure_hash_share(const ls_module *module) {
+    printf("\nHashing's share of the tick, by the engine's profiler, on 1 worker\n");
+    for (int32_t units = 100000; units <= 1000000; units *= 10) {
+        ls_error error;
+        ls_world *world = crowd_world(module, (Crowd){units, 0}, tuning_on(NULL), &error);
+        require(world, &error);
+        hashed_ticks(world, TICKS_A_SORT);
+        uint64_t hashing = 0, begin = ls_now_ns();
+        ls_world_profile(world,
+                         &(ls_profiler){sizeof(ls_profiler), &hashing, ls_now_ns, add_hash_span});
+        hashed_ticks(world, TICKS_A_SORT * (uint32_t)(4000000 / units));
+        printf("  %7d units  %.1f%%\n", units,
+               100.0 * (double)hashing / (double)(ls_now_ns() - begin));
+        ls_world_destroy(world);
+    }
+}
 
 static uint64_t time_hash(ls_world *world, const ls_entity *entities, uint32_t count, int32_t n) {
     const ls_value values[] = {LS_VALUE(Unit, n, n), LS_VALUE(Position, n, n), LS_VALUE(Side, n),
