@@ -104,8 +104,10 @@ static void write_lists(writer *to) {
 bool ls_snapshot_write_json(const ls_frame *frame, uint64_t hash, ls_buffer *out,
                             ls_text_sink *sink, void *sink_data) {
     writer to = {frame, out, {0}, sink, sink_data, out->size, false};
-    ls_write_format(out, "{\"tick\":%" PRIu64 ",\"hash\":\"%016" PRIx64 "\",\"entities\":[",
-                    frame->tick, hash);
+    // Only an edited state has a tick that a JSON number cannot hold.
+    const char *quote = frame->tick >> 53 ? "\"" : "";
+    ls_write_format(out, "{\"tick\":%s%" PRIu64 "%s,\"hash\":\"%016" PRIx64 "\",\"entities\":[",
+                    quote, frame->tick, quote, hash);
     for (uint32_t i = 0; i < frame->table_count; i++)
         for (uint32_t row = 0; row < frame->tables[i].rows && next_item(&to, !i && !row); row++)
             write_entity(&to, &frame->tables[i], row);
