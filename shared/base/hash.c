@@ -1,5 +1,6 @@
 #include "base/hash.h"
 
+#include "base/hash_avx2.h"
 #include <xxhash.h>
 
 #ifdef LS_HAVE_XXH_DISPATCH
@@ -13,4 +14,10 @@ __attribute__((constructor)) static void choose_path(void) {
 }
 #endif
 
-uint64_t ls_hash(const void *bytes, size_t size) { return XXH3_64bits(bytes, size); }
+uint64_t ls_hash(const void *bytes, size_t size) {
+#ifdef LS_HAVE_AVX2_HASH
+    if (size >= 1024 && __builtin_cpu_supports("avx2") && !__builtin_cpu_supports("avx512f"))
+        return ls_hash_avx2(bytes, size);
+#endif
+    return XXH3_64bits(bytes, size);
+}
