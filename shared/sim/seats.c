@@ -83,6 +83,8 @@ bool ls_world_check_inputs(const ls_world *world, const ls_inputs *inputs, ls_er
         return false;
     if (world->store.ended)
         return LS_FAIL(error, LS_ERROR_INVALID, "the match ended at tick %" PRIu64, world->tick);
+    if (world->tick == UINT64_MAX)
+        return LS_FAIL(error, LS_ERROR_INVALID, "the tick cannot be counted any higher");
     uint32_t count = ls_inputs_count(inputs);
     if (!count)
         return true;
