@@ -10,7 +10,7 @@ const fuzz_target *fuzz_target_at(size_t place) {
     static const fuzz_target *const targets[] = {
         &fuzz_message,  &fuzz_room,  &fuzz_session,   &fuzz_inquiry, &fuzz_schema,
         &fuzz_mirror,   &fuzz_acks,  &fuzz_handshake, &fuzz_token,   &fuzz_recording,
-        &fuzz_snapshot, &fuzz_trace, &fuzz_script,    &fuzz_json};
+        &fuzz_snapshot, &fuzz_trace, &fuzz_script,    &fuzz_json,    &fuzz_rules};
     return place < LS_COUNT_OF(targets) ? targets[place] : NULL;
 }
 

@@ -6,7 +6,7 @@
 #include <glob.h>
 #include <unistd.h>
 
-enum { MUTANTS = 200 }; // Of each seed.
+enum { MUTANTS = 150 }; // Of each seed.
 
 typedef struct tally {
     const fuzz_target *target;

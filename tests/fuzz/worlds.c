@@ -140,6 +140,82 @@ static void sow_snapshots(const fuzz_seeds *seeds) {
     }
 }
 
+// ---- States that are well formed, and that a bundled game's rules would never reach. After the
+// byte for the game, a piece's kind is a type, and its payload a column and a pattern to fill it
+// with.
+
+static void fill(const void *column, size_t size, ls_bytes pattern) {
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)column)[i] = pattern.data[i % pattern.size];
+}
+
+static void overwrite(const ls_frame *frame, const ls_layout *type, uint32_t place,
+                      ls_bytes pattern) {
+    const ls_column *column = &type->columns[place];
+    if (frame->singletons[type->id])
+        fill((const uint8_t *)frame->singletons[type->id] + column->offset, column->size, pattern);
+    for (const ls_frame_table *table = frame->tables; table < frame->tables + frame->table_count;
+         table++)
+        for (uint32_t i = 0; i < table->component_count; i++)
+            if (table->components[i].layout == type)
+                fill(table->components[i].columns[place], (size_t)table->rows * column->size,
+                     pattern);
+}
+
+static bool run_rules(ls_bytes input) {
+    if (!input.size)
+        return false;
+    ls_world *world = world_for(input.data[0] % MEDLEY);
+    const ls_schema *schema = ls_world_schema(world);
+    ls_buffer state = {0};
+    ls_arena arena = {0};
+    ls_frame frame;
+    LS_ASSERT(fuzz_play(world, 2, NULL));
+    ls_world_save_unchecked(world, &state);
+    LS_ASSERT(ls_snapshot_read(schema, ls_buffer_bytes(&state), &arena, &frame, NULL));
+    bool filled = false;
+    for (fuzz_pieces piece = {{input.data + 1, input.size - 1}}; fuzz_next_piece(&piece);) {
+        if (piece.kind >= schema->type_count || piece.size < 2 ||
+            piece.data[0] >= schema->types[piece.kind].column_count)
+            continue;
+        overwrite(&frame, &schema->types[piece.kind], piece.data[0],
+                  (ls_bytes){piece.data + 1, piece.size - 1});
+        filled = true;
+    }
+    bool restored = filled && ls_world_restore(world, state.data, state.size, NULL);
+    if (restored)
+        fuzz_play(world, 8, NULL);
+    ls_arena_free(&arena);
+    ls_buffer_free(&state);
+    ls_world_destroy(world);
+    return restored;
+}
+
+// One seed for each game and extreme, which fills every column that can hold it.
+static void sow_rules(const fuzz_seeds *seeds) {
+    static const uint8_t extremes[] = {0x7f, 0x80, 0xff};
+    for (size_t i = 0; i < MEDLEY * sizeof extremes; i++) {
+        ls_world *world = world_for((uint8_t)(i % MEDLEY));
+        const ls_schema *schema = ls_world_schema(world);
+        ls_buffer seed = {0};
+        ls_write_u8(&seed, (uint8_t)(i % MEDLEY));
+        for (uint32_t id = 0; id < schema->type_count; id++) {
+            const ls_layout *type = &schema->types[id];
+            bool is_state = type->role == LS_ROLE_COMPONENT || type->role == LS_ROLE_SINGLETON;
+            for (uint32_t place = 0; is_state && place < type->column_count; place++)
+                if (!type->columns[place].content ||
+                    type->columns[place].content == LS_NEEDS_PACKING)
+                    fuzz_write_piece(
+                        &seed, id,
+                        (ls_bytes){(uint8_t[]){(uint8_t)place, extremes[i / MEDLEY]}, 2});
+        }
+        fuzz_sow(seeds, &seed);
+        ls_world_destroy(world);
+    }
+}
+
+// ---- JSON.
+
 static bool run_json(ls_bytes input) {
     ls_world *world = world_for(MEDLEY);
     bool restored = restore_and_step(world, input, true, true);
@@ -150,4 +226,5 @@ static bool run_json(ls_bytes input) {
 static void sow_json(const fuzz_seeds *seeds) { sow_medley(seeds, true); }
 
 const fuzz_target fuzz_snapshot = {"snapshot", sow_snapshots, run_snapshot};
+const fuzz_target fuzz_rules = {"rules", sow_rules, run_rules};
 const fuzz_target fuzz_json = {"json", sow_json, run_json};

@@ -17,7 +17,7 @@ const Hit *arena_take_hits(ls_context *cx, Hull *hull, ls_vec2 at, Hit_inbox hit
     for (const Hit *hit = hits.items; hit < hits.items + hits.count; hit++) {
         hull->hp = (int16_t)ls_max32(hull->hp - hit->damage, 0);
         if (hull->hp == 0) {
-            ls_notify(cx, LS_VALUE(Explosion, at, 3 * hull->radius));
+            ls_notify(cx, LS_VALUE(Explosion, at, ls_fixed_mul(LS_FIXED(3), hull->radius)));
             return hit;
         }
     }
@@ -30,7 +30,7 @@ LS_SIMD_SYSTEM(drift, (write, Position, position), (read, Velocity, velocity), (
 }
 
 static bool touches(const Targets_hit *other, ls_fixed radius) {
-    return other->distance_squared <= ls_fixed_squared(other->radius + radius);
+    return other->distance_squared <= ls_fixed_squared(ls_fixed_add(other->radius, radius));
 }
 
 LS_SYSTEM(strike, (read, Bullet, bullet), (read, Position, position), (near, Targets),
@@ -48,7 +48,7 @@ LS_SYSTEM(strike, (read, Bullet, bullet), (read, Position, position), (near, Tar
 LS_SYSTEM(collide, (with, Ship), (read, Hull, hull), (read, Position, position), (near, Targets),
           (send, Hit)) {
     LS_FOR_EACH_NEAR(cx, Targets, other, position->at.x, position->at.y,
-                     LARGEST_HULL + hull->radius)
+                     ls_fixed_add(LARGEST_HULL, hull->radius))
         if (other.side == DRONES && touches(&other, hull->radius)) {
             ls_send(cx, self, LS_VALUE(Hit, LS_NO_ENTITY, DRONES, RAM_DAMAGE));
             ls_send(cx, other.entity, LS_VALUE(Hit, LS_NO_ENTITY, hull->side, UINT8_MAX));

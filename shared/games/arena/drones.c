@@ -15,8 +15,11 @@ static const struct breed {
     [BRUTE] = {LS_FIXED(0.1), LARGEST_HULL, 160, 50},
 };
 
+// The kind may come from anyone's recording.
+static const struct breed *breed_of(uint8_t kind) { return &breeds[ls_min32(kind, BRUTE)]; }
+
 static void spawn_drone(ls_context *cx, uint8_t kind, ls_vec2 at, uint8_t angle) {
-    const struct breed *breed = &breeds[kind];
+    const struct breed *breed = breed_of(kind);
     LS_SPAWN(cx, LS_VALUE(Drone, kind), LS_VALUE(Position, at), LS_VALUE(Facing, angle),
              LS_VALUE(Velocity, along(angle, breed->speed)),
              LS_VALUE(Hull, breed->hp, breed->hp, breed->radius, DRONES));
@@ -64,7 +67,7 @@ LS_SYSTEM(steer_drones, (read, Drone, drone), (read, Position, position), (write
         if (prey.distance_squared < ls_fixed_squared(GUNNER_DISTANCE))
             swerve += 80;
     }
-    velocity->per_tick = along((uint8_t)(facing->angle + swerve), breeds[drone->kind].speed);
+    velocity->per_tick = along((uint8_t)(facing->angle + swerve), breed_of(drone->kind)->speed);
 }
 
 LS_SYSTEM(damage_drones, (receive, Hit, hits), (read, Drone, drone), (write, Hull, hull),
@@ -74,7 +77,7 @@ LS_SYSTEM(damage_drones, (receive, Hit, hits), (read, Drone, drone), (write, Hul
         return;
     ls_destroy(cx, self);
     if (fatal->by) {
-        ls_send(cx, fatal->by, LS_VALUE(Bounty, breeds[drone->kind].bounty));
+        ls_send(cx, fatal->by, LS_VALUE(Bounty, breed_of(drone->kind)->bounty));
         arena_drop(cx, position->at, drone->kind == BRUTE ? REPAIR : GEM, LOOT_TICKS);
     }
     for (int dart = 0; drone->kind == BRUTE && dart < BRUTE_DARTS; dart++) {

@@ -12,7 +12,7 @@
 
 LS_INLINE void arena_fly_axis(ls_fixed *at, ls_fixed *speed, int32_t wanted_grains) {
     *speed = (3 * (*speed / ARENA_GRAIN) + wanted_grains) / 4 * ARENA_GRAIN;
-    *at = ls_clamp32(*at + *speed, -ARENA_REACH, ARENA_REACH);
+    *at = ls_clamp32(ls_fixed_add(*at, *speed), -ARENA_REACH, ARENA_REACH);
 }
 
 // One tick, with the stick's axes from -1 to 1. A ship with a Wreck does not move.

@@ -1,4 +1,6 @@
 // Armies' data. Players see the map, their own team, and the enemies that their team can see.
+// A state may come from anyone's recording, so each index that is read from it is bounded at its
+// use.
 #ifndef LS_GAMES_ARMIES_H
 #define LS_GAMES_ARMIES_H
 

@@ -14,13 +14,14 @@ Crowd_hit armies_nearest_enemy(ls_context *cx, ls_vec2 at, ls_fixed radius, uint
 // Whether the enemy holds a cell that a shot of this reach could land in.
 static bool enemy_in_range(const Presence *presence, const Map *map, ls_vec2 at, ls_fixed reach,
                            uint8_t team) {
-    ls_fixed edge = GRID * map->cell_size - 1;
-    uint32_t first = cell_at(map, ls_vec2_of(ls_max32(at.x - reach, 0), ls_max32(at.y - reach, 0)));
-    uint32_t last =
-        cell_at(map, ls_vec2_of(ls_min32(at.x + reach, edge), ls_min32(at.y + reach, edge)));
+    ls_fixed edge = span_of(map, GRID, -1);
+    ls_vec2 low = ls_vec2_sub(at, ls_vec2_of(reach, reach));
+    ls_vec2 high = ls_vec2_add(at, ls_vec2_of(reach, reach));
+    uint32_t first = cell_at(map, ls_vec2_of(ls_max32(low.x, 0), ls_max32(low.y, 0)));
+    uint32_t last = cell_at(map, ls_vec2_of(ls_min32(high.x, edge), ls_min32(high.y, edge)));
     uint64_t held = 0;
     for (uint32_t row = first / GRID; row <= last / GRID; row++)
-        held |= presence->rows[(1U - team) * GRID + row];
+        held |= presence->rows[(1U - team % TEAMS) * GRID + row];
     return held & UINT64_MAX << first % GRID & UINT64_MAX >> (GRID - 1 - last % GRID);
 }
 

@@ -26,6 +26,10 @@ static void offer(search *open, FlowField *field, int32_t cell, uint32_t cost, u
     open->waiting[cell] = true;
 }
 
+static bool has_eight_neighbours(int32_t cell) {
+    return cell >= GRID && cell < CELLS - GRID && (cell + 1) % GRID > 1;
+}
+
 static void offer_neighbours(search *open, const uint8_t *ground, FlowField *field, int32_t cell) {
     for (int way = 0; way < DIRECTIONS; way++) {
         int32_t beside = cell - step_x[way], above = cell - step_y[way] * GRID;
@@ -51,6 +55,7 @@ void armies_solve_flow(const uint8_t *ground, const CellSet *goals, void *scratc
     while (open->head != open->tail) {
         int32_t cell = open->ring[open->head++ % CELLS];
         open->waiting[cell] = false;
-        offer_neighbours(open, ground, field, cell);
+        if (has_eight_neighbours(cell))
+            offer_neighbours(open, ground, field, cell);
     }
 }

@@ -8,7 +8,7 @@ LS_BATCH_SYSTEM(take_census, (read, Unit, unit), (read, Position, position), (re
         // Those who fell in this tick are destroyed at its end.
         if (health.hp[i] == 0)
             continue;
-        size_t team = unit.team[i], cell = position.cell[i];
+        size_t team = unit.team[i] % TEAMS, cell = position.cell[i] % CELLS;
         presence->rows[team * GRID + cell / GRID] |= UINT64_C(1) << cell % GRID;
         strength->units[team]++;
     }

@@ -16,21 +16,27 @@ LS_SINGLETON(Map, (fixed, cell_size, LS_HINT("cell_size")),
               LS_HINT("terrain width=64 fog=7 colour=#27402f,#1a3324,#5b6472")));
 
 LS_INLINE bool has_cell(const CellSet *set, uint32_t cell) {
-    return set->rows[cell / GRID] >> (cell % GRID) & 1;
+    return set->rows[cell / GRID % GRID] >> (cell % GRID) & 1;
 }
 
 LS_INLINE void add_cell(CellSet *set, uint32_t cell) {
     set->rows[cell / GRID] |= UINT64_C(1) << (cell % GRID);
 }
 
-// For a place on the map.
+// A place off the map gives some cell too.
 LS_INLINE uint16_t cell_at(const Map *map, ls_vec2 at) {
-    return (uint16_t)(ls_divide32(at.y, map->cell_size) * GRID + ls_divide32(at.x, map->cell_size));
+    uint32_t row = (uint32_t)ls_divide32(at.y, map->cell_size);
+    return (uint16_t)((row * GRID + (uint32_t)ls_divide32(at.x, map->cell_size)) % CELLS);
+}
+
+// The length of so many cells, plus `extra`.
+LS_INLINE ls_fixed span_of(const Map *map, uint32_t cells, ls_fixed extra) {
+    return (ls_fixed)(cells * (uint32_t)map->cell_size + (uint32_t)extra);
 }
 
 LS_INLINE ls_vec2 centre_of(const Map *map, uint32_t cell) {
-    return ls_vec2_of((int32_t)(cell % GRID) * map->cell_size + map->cell_size / 2,
-                      (int32_t)(cell / GRID) * map->cell_size + map->cell_size / 2);
+    return ls_vec2_of(span_of(map, cell % GRID, map->cell_size / 2),
+                      span_of(map, cell / GRID, map->cell_size / 2));
 }
 
 // A flow field tells each cell which way to go: eighths of a turn from +x, or one of these.

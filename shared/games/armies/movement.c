@@ -22,7 +22,7 @@ static ls_vec2 downstream(uint8_t way, ls_fixed speed) {
     static const ls_vec2 directions[NO_WAY + 1] = {
         {LS_FIXED_ONE, 0},  {DIAGONAL, DIAGONAL},   {0, LS_FIXED_ONE},  {-DIAGONAL, DIAGONAL},
         {-LS_FIXED_ONE, 0}, {-DIAGONAL, -DIAGONAL}, {0, -LS_FIXED_ONE}, {DIAGONAL, -DIAGONAL}};
-    return ls_vec2_scale(directions[way], speed);
+    return ls_vec2_scale(directions[way < NO_WAY ? way : NO_WAY], speed);
 }
 
 // A flow field ends at the enemy's cell, which in a large battle is many metres wide. Within it a
@@ -39,12 +39,14 @@ LS_SYSTEM(navigate, (read, Unit, unit), (read, Position, position), (read, Cours
           (read_singleton, Map, map), (near, Crowd)) {
     static const ls_fixed speeds[] = {
         [SWORDSMAN] = LS_FIXED(0.27), [ARCHER] = LS_FIXED(0.25), [LANCER] = LS_FIXED(0.4)};
-    ls_fixed speed = speeds[unit->kind] >> (map->ground[position->cell] == FOREST);
-    const Route *route = &routes->all[course->route];
-    bool ordered = course->route >= TEAMS && course->revision == route->revision;
-    uint8_t way = flows->of_route[ordered ? course->route : unit->team].way[position->cell];
+    size_t cell = position->cell % CELLS, team = unit->team % TEAMS;
+    size_t number = course->route < ROUTES ? course->route : 0;
+    ls_fixed speed = speeds[ls_min32(unit->kind, LANCER)] >> (map->ground[cell] == FOREST);
+    const Route *route = &routes->all[number];
+    bool ordered = number >= TEAMS && course->revision == route->revision;
+    uint8_t way = flows->of_route[ordered ? number : team].way[cell];
 
-    if (cx->tick < course->in_reserve_until || (!ordered && !routes->all[unit->team].solved))
+    if (cx->tick < course->in_reserve_until || (!ordered && !routes->all[team].solved))
         return;
     if (ordered &&
         ls_vec2_distance_squared(position->at, route->goal) < ls_fixed_squared(route->camp_radius))
@@ -58,7 +60,8 @@ LS_SYSTEM(navigate, (read, Unit, unit), (read, Position, position), (read, Cours
 }
 
 LS_INLINE ls_fixed eased(ls_fixed speed, ls_fixed wanted, int32_t push, bool engaged) {
-    ls_fixed next = (3 * speed + (engaged ? wanted / 4 : wanted)) / 4 + push / 8;
+    uint32_t blend = 3 * (uint32_t)speed + (uint32_t)(engaged ? wanted / 4 : wanted);
+    ls_fixed next = (ls_fixed)blend / 4 + push / 8;
     return ls_clamp32(next, -TOP_SPEED, TOP_SPEED);
 }
 

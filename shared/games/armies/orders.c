@@ -4,7 +4,9 @@
 
 enum { RALLY_CELLS = 4, RALLY_TICKS = 120, TICKS_BETWEEN_RALLIES = 90 };
 
-static uint8_t team_of(ls_context *cx, ls_player player) { return ls_seat_of(cx, player)->team; }
+static uint8_t team_of(ls_context *cx, ls_player player) {
+    return ls_seat_of(cx, player)->team % TEAMS;
+}
 
 static bool is_own_unit(ls_context *cx, ls_entity entity, uint8_t team) {
     Unit unit;
@@ -15,7 +17,7 @@ static bool is_own_unit(ls_context *cx, ls_entity entity, uint8_t team) {
 // several orders with one goal, which share a route.
 static Command route_to(Routes *routes, uint8_t team, ls_vec2 goal, uint64_t ends_at) {
     uint8_t first = (uint8_t)(TEAMS + team * ROUTES_PER_TEAM);
-    Route *route = &routes->all[first + routes->latest[team]];
+    Route *route = &routes->all[first + routes->latest[team] % ROUTES_PER_TEAM];
     if (route->goal.x != goal.x || route->goal.y != goal.y || route->ends_at != ends_at) {
         routes->latest[team] = (uint8_t)((routes->latest[team] + 1) % ROUTES_PER_TEAM);
         route = &routes->all[first + routes->latest[team]];
@@ -28,12 +30,12 @@ static Command route_to(Routes *routes, uint8_t team, ls_vec2 goal, uint64_t end
 static void enlist(ls_context *cx, Routes *routes, ls_entity unit, Command command) {
     Route *route = &routes->all[command.route];
     route->units++;
-    route->camp_radius = (ls_fixed)ls_isqrt32(route->units) * LS_FIXED(0.6);
+    route->camp_radius = (ls_fixed)(ls_isqrt32(route->units) * (uint32_t)LS_FIXED(0.6));
     ls_send(cx, unit, (ls_value){LS_TYPE(Command), &command});
 }
 
 static void move(ls_context *cx, Routes *routes, const Map *map, const Move *order, uint8_t team) {
-    ls_fixed least = map->cell_size, most = (GRID - 1) * map->cell_size - 1;
+    ls_fixed least = map->cell_size, most = span_of(map, GRID - 1, -1);
     ls_vec2 goal = {ls_clamp32(order->to.x, least, most), ls_clamp32(order->to.y, least, most)};
     for (uint32_t i = 0; i < order->units.count; i++)
         if (is_own_unit(cx, order->units.items[i], team))
@@ -45,7 +47,7 @@ static void rally(ls_context *cx, Routes *routes, const Map *map, const Rally *o
     if (cx->tick < routes->next_rally_at[team])
         return;
     ls_vec2 goal = centre_of(map, (uint32_t)order->row * GRID + order->column);
-    LS_FOR_EACH_NEAR(cx, Crowd, unit, goal.x, goal.y, RALLY_CELLS * map->cell_size)
+    LS_FOR_EACH_NEAR(cx, Crowd, unit, goal.x, goal.y, span_of(map, RALLY_CELLS, 0))
         if (unit.team == team) {
             Command command = route_to(routes, team, goal, cx->tick + RALLY_TICKS);
             command.inspires = true;

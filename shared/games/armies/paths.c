@@ -61,12 +61,13 @@ static void merge(ls_context *cx, const ls_chunk *chunk) {
     const PathRequest *requests = chunk->items;
     const FlowField *fields = chunk->results;
     for (uint32_t i = 0; i < chunk->count; i++) {
-        Route *route = &LS_WRITE_SINGLETON(cx, Routes)->all[requests[i].route];
+        size_t number = requests[i].route % ROUTES;
+        Route *route = &LS_WRITE_SINGLETON(cx, Routes)->all[number];
         // The route may have been given another goal while the job ran.
         if (route->revision != requests[i].revision)
             continue;
         route->solved = route->revision;
-        LS_WRITE_SINGLETON(cx, Flows)->of_route[requests[i].route] = fields[i];
+        LS_WRITE_SINGLETON(cx, Flows)->of_route[number] = fields[i];
     }
 }
 
