@@ -16,6 +16,7 @@ enum { PEERS = 4, BYSTANDER = PEERS, DATAGRAM_BYTES = 1200, HELD_BYTES = 6, TICK
 // An input starts with a piece whose kind has these flags. Each later kind is an action times
 // PEERS, plus a peer.
 enum { WAITS = 1, DELAYS = 2, REPLAYS = 4, SIMULATES = 8, SPECTATES = 16, GUARDED = 32 };
+enum { RESUMES = 64 }; // Of a seed: its link drops, so that it holds a real resume token.
 enum {
     CONTROL,
     DATAGRAM,
@@ -329,6 +330,9 @@ static void converse(unsigned flags, ls_buffer *to_room, ls_buffer *to_session) 
                 ls_session_choose_view(who.session, LS_SIGHT_ALL);
             if (flags & REPLAYS)
                 ls_session_steer(who.session, LS_REPLAY_SEEK, 4);
+        } else if (tick == 4 && (flags & RESUMES)) {
+            fuzz_write_piece(to_room, DROP * PEERS, (ls_bytes){0});
+            fuzz_write_piece(to_session, DROP * PEERS, (ls_bytes){0});
         } else if (tick == 6 && (flags & WAITS)) {
             fuzz_write_piece(to_session, DROP * PEERS + 1, (ls_bytes){0});
         }
@@ -345,11 +349,13 @@ static void converse(unsigned flags, ls_buffer *to_room, ls_buffer *to_session) 
             client_act(&who, &piece);
         session_read = to_session->size;
     }
+    LS_ASSERT(ls_session_get_stats(who.session).reconnects == !!(flags & RESUMES));
     client_finish(&who);
     server_finish(&host);
 }
 
-static const uint8_t variants[] = {0, WAITS, SIMULATES, SPECTATES | DELAYS, SPECTATES | REPLAYS};
+static const uint8_t variants[] = {
+    0, RESUMES, WAITS, SIMULATES, SPECTATES | DELAYS, SPECTATES | REPLAYS};
 
 static void sow_rooms(const fuzz_seeds *seeds) {
     for (size_t i = 0; i < LS_COUNT_OF(variants); i++) {
