@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "os/clock.h"
 #include <enet/enet.h>
 #include <signal.h>
@@ -13,16 +14,26 @@
 // Datagrams gather between drains, as in our server: waking for each would flatter us.
 #define DRAINS_A_TICK 8
 #define ENET_HEADER_BYTES 10
+#define DATAGRAMS_TO_SETTLE 5000
 
-// Whole datagrams are sent from a running credit, so that a fractional rate comes out right.
-static void send_owed(ENetPeer *peer, double *credit, double payload_bytes) {
+// Keeps one direction at the wanted rate and mean size, ENet's own pings and acks included.
+typedef struct pace {
+    double owed; // Datagrams.
+    double payload_bytes;
+} pace;
+
+static void send_one(ENetPeer *peer, const pace *by) {
     static const uint8_t zeros[ENET_HOST_DEFAULT_MTU];
-    int owed = (int)*credit;
-    *credit -= owed;
-    for (; owed && peer->state == ENET_PEER_STATE_CONNECTED; owed--)
+    double bytes = by->payload_bytes < 1 ? 1 : by->payload_bytes;
+    if (peer->state == ENET_PEER_STATE_CONNECTED)
         enet_peer_send(peer, 0,
-                       enet_packet_create(zeros, (size_t)payload_bytes - ENET_HEADER_BYTES,
+                       enet_packet_create(zeros, ls_min_size((size_t)bytes, sizeof zeros),
                                           ENET_PACKET_FLAG_UNSEQUENCED));
+}
+
+static void count_sent(pace *by, uint32_t datagrams, uint32_t bytes, double wanted_bytes) {
+    by->owed -= datagrams;
+    by->payload_bytes += (wanted_bytes * datagrams - bytes) / DATAGRAMS_TO_SETTLE;
 }
 
 static void drain(ENetHost *host) {
@@ -45,12 +56,20 @@ static _Noreturn void run_peers(const ENetAddress *server, uint32_t count, uint3
         hosts[i] = enet_host_create(NULL, 1, 1, 0, 0);
         LS_ASSERT(hosts[i] && enet_host_connect(hosts[i], server, 1, 0));
     }
-    double credit = 0;
+    pace by = {0, wanted.received_bytes - ENET_HEADER_BYTES};
     for (uint64_t turn = 0, due_ns = ls_now_ns();; turn++) {
         for (uint32_t i = (uint32_t)(turn % DRAINS_A_TICK); i < count; i += DRAINS_A_TICK) {
-            credit += wanted.received / tick_rate_hz / count;
-            send_owed(hosts[i]->peers, &credit, wanted.received_bytes);
-            drain(hosts[i]);
+            ENetHost *host = hosts[i];
+            host->totalSentPackets = host->totalSentData = 0;
+            by.owed += host->connectedPeers ? wanted.received / tick_rate_hz / count : 0;
+            // One by one, or ENet would pack them into one datagram.
+            for (int left = host->connectedPeers ? (int)by.owed : 0; left > 0; left--) {
+                send_one(host->peers, &by);
+                enet_host_flush(host);
+            }
+            drain(host);
+            if (host->connectedPeers)
+                count_sent(&by, host->totalSentPackets, host->totalSentData, wanted.received_bytes);
         }
         due_ns += LS_NS_PER_S / tick_rate_hz / DRAINS_A_TICK;
         ls_sleep_until_ns(due_ns);
@@ -58,14 +77,18 @@ static _Noreturn void run_peers(const ENetAddress *server, uint32_t count, uint3
 }
 
 static void serve(ENetHost *host, uint32_t tick_rate_hz, traffic wanted, uint32_t ticks) {
-    double credit = 0;
+    pace by = {0, wanted.sent_bytes - ENET_HEADER_BYTES};
+    size_t next = 0;
     uint64_t due_ns = ls_now_ns();
     for (uint32_t turn = 0; turn < ticks * DRAINS_A_TICK; turn++) {
-        for (size_t i = 0; turn % DRAINS_A_TICK == 0 && i < host->peerCount; i++) {
-            credit += wanted.sent / tick_rate_hz / (double)host->peerCount;
-            send_owed(&host->peers[i], &credit, wanted.sent_bytes);
-        }
+        if (turn % DRAINS_A_TICK == 0)
+            by.owed += wanted.sent / tick_rate_hz;
+        // A peer's second datagram waits for the next drain, for the same reason.
+        for (size_t i = 0; i < host->peerCount && (double)i + 1 <= by.owed; i++)
+            send_one(&host->peers[next++ % host->peerCount], &by);
+        uint32_t datagrams = host->totalSentPackets, bytes = host->totalSentData;
         drain(host);
+        count_sent(&by, host->totalSentPackets - datagrams, host->totalSentData - bytes, wanted.sent_bytes);
         due_ns += LS_NS_PER_S / tick_rate_hz / DRAINS_A_TICK;
         ls_sleep_until_ns(due_ns);
     }

@@ -1,5 +1,6 @@
 // 1,000 bots in 125 `arena` rooms at 30 Hz, with encryption and recording on: how many ticks are
-// on time, and the server's CPU against a bare ENet loop that moves the same datagrams.
+// on time, and the server's CPU against a bare ENet loop that moves the same datagrams. The two
+// take turns for three rounds, and the ratio is that of each one's best, since noise only adds.
 //
 // bench_hosting [ROOMS [SECONDS [WHOLE]]]
 //
@@ -12,6 +13,7 @@
 #include "os/descriptors.h"
 #include "os/thread.h"
 #include <ftw.h>
+#include <math.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
@@ -22,7 +24,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BOTS_A_ROOM = 8, TICK_RATE_HZ = 30, WARM_UP_S = 3 };
+enum { BOTS_A_ROOM = 8, TICK_RATE_HZ = 30, WARM_UP_S = 3, ROUNDS = 3 };
 
 typedef struct child {
     pid_t pid;
@@ -151,6 +153,41 @@ static void print_load(const char *name, double cores, traffic moved) {
            name, 100 * cores, moved.sent, moved.sent_bytes, moved.received, moved.received_bytes);
 }
 
+typedef struct tally {
+    double least_cores, least_bare_cores;
+    double ticks, late_ticks;
+} tally;
+
+static void run_round(unsigned rooms, unsigned whole, unsigned seconds, tally *all) {
+    reading before, after;
+    measure_server(rooms, whole, seconds, &before, &after);
+    double wall_s = after.time_s - before.time_s, ticks = after.ticks - before.ticks;
+    double sent = after.totals.sent - before.totals.sent;
+    double received = after.totals.received - before.totals.received;
+    traffic ours = {sent / wall_s, (after.totals.sent_bytes - before.totals.sent_bytes) / sent,
+                    received / wall_s,
+                    (after.totals.received_bytes - before.totals.received_bytes) / received};
+    traffic bare;
+    double bare_cores =
+        bare_enet_load(rooms * BOTS_A_ROOM, TICK_RATE_HZ, ours, (seconds + 1) / 2, &bare);
+    double cores = (after.cpu_s - before.cpu_s) / wall_s;
+
+    print_load("server", cores, ours);
+    print_load("bare ENet", bare_cores, bare);
+    printf("  a room's tick takes %.0f us, at %.2f Hz; the whole bots took %.0f%% of a core\n",
+           (after.tick_s - before.tick_s) / ticks * 1e6, ticks / wall_s / rooms,
+           100 * (after.bots_cpu_s - before.bots_cpu_s) / wall_s);
+    printf("  %.0f of %.0f ticks took over 8 ms\n",
+           ticks - (after.brief_ticks - before.brief_ticks), ticks);
+    double late_ticks = after.late_ticks - before.late_ticks;
+    printf("  %.0f entities a room; %.3f%% of ticks on time; %.2fx the bare loop\n",
+           after.entities / rooms, 100 * (1 - late_ticks / ticks), cores / bare_cores);
+    all->least_cores = cores < all->least_cores ? cores : all->least_cores;
+    all->least_bare_cores = bare_cores < all->least_bare_cores ? bare_cores : all->least_bare_cores;
+    all->ticks += ticks;
+    all->late_ticks += late_ticks;
+}
+
 int main(int argc, char **argv) {
     unsigned rooms = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 125;
     unsigned seconds = argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 10;
@@ -163,32 +200,18 @@ int main(int argc, char **argv) {
     LS_ASSERT(rooms > 1 && seconds && whole && whole <= BOTS_A_ROOM && mkdtemp(folder) &&
               chdir(folder) == 0);
     ls_allow_descriptors((uint64_t)rooms * BOTS_A_ROOM + 64);
-    reading before, after;
-    measure_server(rooms, whole, seconds, &before, &after);
+    printf("%u bots (%u whole) in %u arena rooms, for %u s a round\n", rooms * BOTS_A_ROOM,
+           rooms * whole, rooms, seconds);
+    tally all = {.least_cores = INFINITY, .least_bare_cores = INFINITY};
+    for (int round = 1; round <= ROUNDS; round++) {
+        printf("round %d\n", round);
+        fflush(stdout);
+        run_round(rooms, whole, seconds, &all);
+    }
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-
-    double wall_s = after.time_s - before.time_s, ticks = after.ticks - before.ticks;
-    double sent = after.totals.sent - before.totals.sent;
-    double received = after.totals.received - before.totals.received;
-    traffic ours = {sent / wall_s, (after.totals.sent_bytes - before.totals.sent_bytes) / sent,
-                    received / wall_s,
-                    (after.totals.received_bytes - before.totals.received_bytes) / received};
-    traffic bare;
-    double bare_cores =
-        bare_enet_load(rooms * BOTS_A_ROOM, TICK_RATE_HZ, ours, (seconds + 1) / 2, &bare);
-    double cores = (after.cpu_s - before.cpu_s) / wall_s;
-
-    printf("%u bots (%u whole) in %u arena rooms of %.0f entities, for %u s\n", rooms * BOTS_A_ROOM,
-           rooms * whole, rooms, after.entities / rooms, seconds);
-    print_load("server", cores, ours);
-    print_load("bare ENet", bare_cores, bare);
-    printf("  a room's tick takes %.0f us, at %.2f Hz; the whole bots took %.0f%% of a core\n",
-           (after.tick_s - before.tick_s) / ticks * 1e6, ticks / wall_s / rooms,
-           100 * (after.bots_cpu_s - before.bots_cpu_s) / wall_s);
-    printf("  %.0f of %.0f ticks took over 8 ms\n",
-           ticks - (after.brief_ticks - before.brief_ticks), ticks);
-    printf("  ticks within a period of their time: %.3f%% (target 99.9%%)\n",
-           100 * (1 - (after.late_ticks - before.late_ticks) / ticks));
-    printf("  server CPU: %.2fx the bare loop (target 2.5x)\n", cores / bare_cores);
+    printf("ticks within a period of their time, in all rounds: %.3f%% (target 99.9%%)\n",
+           100 * (1 - all.late_ticks / all.ticks));
+    printf("server CPU, best against best: %.2fx the bare loop (target 2.5x)\n",
+           all.least_cores / all.least_bare_cores);
     return 0;
 }
