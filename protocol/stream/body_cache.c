@@ -1,6 +1,6 @@
 #include "stream/body_cache.h"
 
-#include "base/memory.h"
+#include "base/warm.h"
 
 #define MIN_ENTRIES 32
 #define MAX_ENTRIES 16384
@@ -30,6 +30,11 @@ void ls_body_cache_clear(ls_body_cache *cache) {
 void ls_body_cache_free(ls_body_cache *cache) {
     free(cache->entries);
     ls_buffer_free(&cache->bodies);
+}
+
+void ls_body_cache_warm(const ls_body_cache *cache) {
+    LS_WARM(cache->entries, cache->entry_count);
+    LS_WARM(cache->bodies.data, cache->bodies.size);
 }
 
 static uint64_t serial_of(ls_slice slice) { return slice.rows ? slice.page->serial : 0; }

@@ -22,6 +22,7 @@ typedef struct ls_body_cache {
 
 void ls_body_cache_clear(ls_body_cache *cache);
 void ls_body_cache_free(ls_body_cache *cache);
+void ls_body_cache_warm(const ls_body_cache *cache);
 
 ls_coded_body ls_body_cache_code(ls_body_cache *cache, const ls_sheet *sheet, uint64_t range,
                                  ls_slice now, const ls_prediction *from);

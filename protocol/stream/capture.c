@@ -1,5 +1,5 @@
 // The second half of a capture: staged lanes, seats and singletons become pages.
-#include "base/memory.h"
+#include "base/warm.h"
 #include "stream/stream.h"
 
 typedef struct view_builder {
@@ -45,6 +45,27 @@ void ls_stream_destroy(ls_stream *stream) {
     free(stream);
 }
 
+void ls_stream_warm(const ls_stream *stream) {
+    const ls_sheets *sheets = &stream->sheets;
+    LS_WARM(stream, 1);
+    LS_WARM(stream->part_rows, sheets->part_count);
+    LS_WARM(stream->byte_sheets, sheets->sheet_count);
+    LS_WARM(stream->merged.items, stream->merged.count);
+    LS_WARM(stream->queue.items, stream->queue.count);
+    ls_body_cache_warm(&stream->cache);
+    LS_WARM(sheets->sheets, sheets->sheet_count);
+    LS_WARM(sheets->parts, sheets->part_count);
+    LS_WARM(sheets->types, sheets->schema->type_count);
+    for (uint32_t t = 0; t < sheets->schema->type_count; t++) {
+        LS_WARM(sheets->types[t].lanes, sheets->types[t].lane_count);
+        LS_WARM(sheets->types[t].parts, sheets->types[t].part_count);
+    }
+    for (uint32_t s = 0; s < sheets->sheet_count; s++) {
+        LS_WARM(stream->byte_sheets[s].bytes, 1);
+        LS_WARM(stream->byte_sheets[s].pages, 1);
+    }
+}
+
 static void seal(ls_stream *stream, ls_page *page, const ls_page *previous) {
     ls_page_seal(page);
     page->serial = ++stream->last_serial;
@@ -69,6 +90,26 @@ static ls_page *previous_page(view_builder *capture, uint64_t key) {
     return NULL;
 }
 
+static void gather_generations(const ls_page *page, const page_sources *sources) {
+    uint32_t *to = page->values;
+    for (uint64_t rows = page->parts[0].rows; rows;)
+        *to++ = *sources->lanes[ls_take_row(&rows)];
+}
+
+// Inlined with the usual lane counts as constants.
+LS_INLINE void gather_part(const ls_page *page, uint32_t number, ls_part part, size_t lane_count,
+                           const page_sources *sources) {
+    uint32_t *to = ls_page_lane(page, number, 0);
+    size_t stride = page->parts[number].count;
+    for (uint64_t rows = page->parts[number].rows; rows; to++) {
+        uint32_t row = ls_take_row(&rows);
+        const uint32_t *from =
+            sources->lanes[row] + sources->starts[row][part.type] + part.first_lane;
+        for (size_t lane = 0; lane < lane_count; lane++)
+            to[lane * stride] = from[lane];
+    }
+}
+
 static void gather_page(view_builder *capture, const ls_sheet *sheet, uint32_t number,
                         const page_sources *sources) {
     uint64_t *part_rows = &capture->stream->part_rows[sheet->first_part];
@@ -77,18 +118,14 @@ static void gather_page(view_builder *capture, const ls_sheet *sheet, uint32_t n
     ls_page *page = ls_page_create(sheet, number, part_rows);
     for (uint32_t p = 0; p < sheet->part_count; p++) {
         ls_part part = sheet->parts[p];
-        const uint32_t *from[LS_PAGE_ROWS];
-        uint32_t count = 0;
-        for (uint64_t rows = part_rows[p]; rows;) {
-            uint32_t row = ls_take_row(&rows);
-            from[count++] =
-                sources->lanes[row] + (p ? sources->starts[row][part.type] + part.first_lane : 0);
-        }
-        for (uint32_t lane = 0; count && lane < part.lane_count; lane++) {
-            uint32_t *to = ls_page_lane(page, p, lane);
-            for (uint32_t i = 0; i < count; i++)
-                to[i] = from[i][lane];
-        }
+        if (p == 0)
+            gather_generations(page, sources);
+        else if (part.lane_count == 1)
+            gather_part(page, p, part, 1, sources);
+        else if (part.lane_count == 2)
+            gather_part(page, p, part, 2, sources);
+        else if (part.lane_count)
+            gather_part(page, p, part, part.lane_count, sources);
         part_rows[p] = 0;
     }
     if (previous && ls_page_equal(previous, page)) {
@@ -118,24 +155,23 @@ static void capture_entities(view_builder *capture, uint32_t number) {
     const ls_staging *staging = &stream->staging;
     page_sources sources;
     uint32_t tables[LS_PAGE_ROWS], table_count = 0;
-    uint64_t table_rows[LS_PAGE_ROWS];
     for (uint64_t rows = staging->present[number]; rows;) {
-        uint32_t row = ls_take_row(&rows), t = 0;
+        uint32_t row = ls_take_row(&rows);
         ls_place place = staging->places[(size_t)number * LS_PAGE_ROWS + row];
-        const ls_staged_table *table = &staging->tables[place.table];
+        ls_staged_table *table = &staging->tables[place.table];
         sources.starts[row] = table->lane_of_type;
         sources.lanes[row] = table->lanes + (size_t)place.row * table->stride;
         __builtin_prefetch(sources.lanes[row]);
-        while (t < table_count && tables[t] != place.table)
-            t++;
-        if (t == table_count) {
-            tables[table_count++] = place.table;
-            table_rows[t] = 0;
-        }
-        table_rows[t] |= ls_row_bit(row);
+        // With no branch, since tables mix at random.
+        tables[table_count] = place.table;
+        table_count += !table->page_rows;
+        table->page_rows |= ls_row_bit(row);
     }
-    for (uint32_t t = 0; t < table_count; t++)
-        mark_parts(stream, &capture->frame->tables[tables[t]], table_rows[t]);
+    for (uint32_t t = 0; t < table_count; t++) {
+        ls_staged_table *table = &staging->tables[tables[t]];
+        mark_parts(stream, &capture->frame->tables[tables[t]], table->page_rows);
+        table->page_rows = 0;
+    }
     for (uint32_t s = 0; table_count && s < stream->sheets.entity_sheet_count; s++)
         if (stream->part_rows[stream->sheets.sheets[s].first_part])
             gather_page(capture, &stream->sheets.sheets[s], number, &sources);
@@ -206,7 +242,8 @@ ls_views *ls_stream_capture(ls_stream *stream, const ls_frame *frame) {
     if (stream->previous)
         LS_RESERVE(view->pages, view->page_capacity, stream->previous->page_count);
     view_builder capture = {.stream = stream, .frame = frame, .view = view};
-    ls_stage_frame(&stream->staging, sheets, frame, &view->sight);
+    ls_staging_stack stack;
+    ls_stage_frame(&stream->staging, &stack, sheets, frame, &view->sight);
     for (uint32_t number = 0; number < stream->staging.page_count; number++)
         capture_entities(&capture, number);
     capture_seats(&capture, &sheets->sheets[sheets->entity_sheet_count]);

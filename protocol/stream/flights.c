@@ -1,8 +1,9 @@
 #include "stream/flights.h"
 
-#include "base/memory.h"
+#include "base/warm.h"
 
 #define MAX_RECORDS (1u << 18)
+#define WARMED_RECORDS 32
 #define REORDER_FLIGHTS 64 // A datagram that was given up may be acknowledged this much later.
 
 typedef enum flight_fate { IN_THE_AIR, GIVEN_UP, CLOSED } flight_fate;
@@ -39,12 +40,9 @@ static ls_flight *flight_of(const ls_flights *flights, uint64_t sequence) {
     return &flights->flights[sequence & (flights->flight_capacity - 1)];
 }
 
-void ls_flights_prefetch(const ls_flights *flights) {
-    if (!flights->flights || !flights->records)
-        return;
-    __builtin_prefetch(flight_of(flights, flights->forgotten + 1));
-    for (uint64_t r = flights->first_record; r < flights->first_record + 8; r += 2)
-        __builtin_prefetch(&flights->records[r & (flights->record_capacity - 1)]);
+void ls_flights_warm(const ls_flights *flights) {
+    LS_WARM(flights->flights, flights->flight_capacity);
+    LS_WARM(flights->records, ls_min_u32(flights->record_capacity, WARMED_RECORDS));
 }
 
 static void judge(ls_flights *flights, uint64_t sequence, ack_verdict verdict) {

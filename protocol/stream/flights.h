@@ -20,7 +20,7 @@ typedef struct ls_flights {
 } ls_flights;
 
 void ls_flights_free(ls_flights *flights);
-void ls_flights_prefetch(const ls_flights *flights);
+void ls_flights_warm(const ls_flights *flights);
 
 // To the datagram in the making. An audit's loss needs nothing sent again.
 void ls_flights_add_record(ls_flights *flights, ls_track *track, uint64_t range, bool is_audit);

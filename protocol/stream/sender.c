@@ -1,13 +1,12 @@
 #include "stream/sender.h"
 
-#include "base/memory.h"
+#include "base/warm.h"
 #include "stream/flights.h"
 #include "stream/stream.h"
 
 #define AUDIT_PERIOD 256 // Updates in which every page is sent once, changed or not.
 #define URGENT_WEIGHT 16
-#define PREFETCHED_TRACKS 12
-#define PREFETCHED_VERSIONS 3
+#define WARMED_TRACKS 16
 
 struct ls_sender {
     ls_stream *stream;
@@ -51,15 +50,30 @@ void ls_sender_destroy(ls_sender *sender) {
     free(sender);
 }
 
-// Among hundreds of small senders, each is cold when its turn comes. Fetch its parts side by side.
-static void prefetch(const ls_sender *sender) {
-    uint32_t count = ls_min_u32(sender->tracks.count, PREFETCHED_TRACKS);
-    ls_flights_prefetch(&sender->flights);
+void ls_sender_warm(const ls_sender *sender) {
+    LS_WARM(sender, 1);
+    LS_WARM(sender->tracks.items, sender->tracks.count);
+    ls_flights_warm(&sender->flights);
+    uint32_t count = ls_min_u32(sender->tracks.count, WARMED_TRACKS);
+    for (uint32_t i = 0; i < count; i++)
+        LS_WARM(sender->tracks.items[i].track, 1);
     for (uint32_t i = 0; i < count; i++) {
         const ls_track *track = sender->tracks.items[i].track;
-        __builtin_prefetch(track);
-        for (uint32_t v = 0; v < ls_min_u32(track->version_count, PREFETCHED_VERSIONS); v++)
-            __builtin_prefetch(&track->versions[track->version_count - 1 - v].acknowledged);
+        if (track->unanswered)
+            LS_WARM(track->versions, track->version_count);
+    }
+}
+
+void ls_sender_warm_pages(const ls_sender *sender) {
+    for (uint32_t i = 0; i < ls_min_u32(sender->tracks.count, WARMED_TRACKS); i++) {
+        const ls_track *track = sender->tracks.items[i].track;
+        LS_WARM(track->now.page, 1);
+        // The last two versions are the likely bases.
+        for (uint32_t v = ls_max_u32(track->version_count, 2) - 2;
+             track->unanswered && v < track->version_count; v++) {
+            const ls_page *page = track->versions[v].slice.page;
+            ls_warm(page, page ? page->bytes : 0);
+        }
     }
 }
 
@@ -255,7 +269,6 @@ static int compare_keys(const void *a, const void *b) {
 uint32_t ls_sender_update(ls_sender *sender, const ls_views *view, const ls_send_options *options) {
     LS_ASSERT(view->sheets == &sender->stream->sheets);
     LS_ASSERT(options->datagram_bytes >= LS_MIN_STATE_DATAGRAM_BYTES);
-    prefetch(sender);
     if (++sender->update == 1 || sender->tick != view->tick)
         sender->tick_sequence = sender->flights.sent + 1;
     sender->tick = view->tick;
@@ -284,7 +297,6 @@ uint32_t ls_sender_update(ls_sender *sender, const ls_views *view, const ls_send
 }
 
 bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error) {
-    prefetch(sender);
     return ls_flights_acknowledge(&sender->flights, ack, error);
 }
 

@@ -202,29 +202,35 @@ static uint32_t stride_of(const ls_sheets *sheets, const ls_frame_table *table,
     return visible ? stride : 0;
 }
 
-static void make_room(ls_staging *staging, const ls_sheets *sheets, const ls_frame *frame) {
-    size_t words = 0, type_count = sheets->schema->type_count;
+static void make_room(ls_staging *staging, ls_staging_stack *stack, const ls_sheets *sheets,
+                      const ls_frame *frame) {
+    size_t place_words = frame->slot_count * (sizeof(ls_place) / sizeof(uint32_t));
+    size_t words = place_words, type_count = sheets->schema->type_count;
     for (uint32_t t = 0; t < frame->table_count; t++)
         words +=
             type_count + (size_t)frame->tables[t].rows * stride_of(sheets, &frame->tables[t], NULL);
     staging->page_count = ls_divide_up(frame->slot_count, LS_PAGE_ROWS);
-    LS_RESERVE(staging->words, staging->word_capacity, words + 1);
     LS_RESERVE(staging->tables, staging->table_capacity, frame->table_count);
-    LS_RESERVE(staging->places, staging->place_capacity, frame->slot_count);
     LS_RESERVE(staging->present, staging->present_capacity, staging->page_count + 1);
     memset(staging->present, 0, staging->page_count * sizeof *staging->present);
-    uint32_t *next = staging->words;
+    uint32_t *next = stack->words;
+    if (words > LS_COUNT_OF(stack->words)) {
+        LS_RESERVE(staging->words, staging->word_capacity, words);
+        next = staging->words;
+    }
+    staging->places = (ls_place *)next;
+    next += place_words;
     for (uint32_t t = 0; t < frame->table_count; t++) {
         uint32_t stride = stride_of(sheets, &frame->tables[t], next);
-        staging->tables[t] = (ls_staged_table){next + type_count, stride, next};
+        staging->tables[t] = (ls_staged_table){next + type_count, stride, next, 0};
         next += type_count + (size_t)frame->tables[t].rows * stride;
     }
 }
 
-LS_WIDE void ls_stage_frame(ls_staging *staging, const ls_sheets *sheets, const ls_frame *frame,
-                            ls_sight *sight) {
+LS_WIDE void ls_stage_frame(ls_staging *staging, ls_staging_stack *stack, const ls_sheets *sheets,
+                            const ls_frame *frame, ls_sight *sight) {
     frame_stager stager = {.staging = staging, .sheets = sheets, .frame = frame, .sight = sight};
-    make_room(staging, sheets, frame);
+    make_room(staging, stack, sheets, frame);
     start_sight(&stager);
     row_block block;
     for (uint32_t t = 0; t < frame->table_count; t++) {
@@ -238,7 +244,6 @@ LS_WIDE void ls_stage_frame(ls_staging *staging, const ls_sheets *sheets, const 
 
 void ls_staging_free(ls_staging *staging) {
     free(staging->tables);
-    free(staging->places);
     free(staging->present);
     free(staging->words);
     free(staging->columns);

@@ -19,6 +19,7 @@ typedef struct ls_staged_table {
     uint32_t *lanes; // For each row, the generation and then each visible component's lanes.
     uint32_t stride;
     uint32_t *lane_of_type; // Where a component starts in a row, by type id.
+    uint64_t page_rows;     // Its rows of the page being gathered, and otherwise 0.
 } ls_staged_table;
 
 typedef struct ls_place {
@@ -33,12 +34,17 @@ typedef struct ls_staging {
     uint32_t page_count;
     uint32_t *words;
     uint8_t *columns;
-    uint32_t table_capacity, place_capacity, present_capacity, word_capacity, column_capacity;
+    uint32_t table_capacity, present_capacity, word_capacity, column_capacity;
 } ls_staging;
 
-// The caller frees `sight->rows`.
-void ls_stage_frame(ls_staging *staging, const ls_sheets *sheets, const ls_frame *frame,
-                    ls_sight *sight);
+// A small frame's places and lanes lie on the stack, which stays warm from one room to the next.
+typedef struct ls_staging_stack {
+    uint32_t words[8192];
+} ls_staging_stack;
+
+// The result lasts as long as `stack`. The caller frees `sight->rows`.
+void ls_stage_frame(ls_staging *staging, ls_staging_stack *stack, const ls_sheets *sheets,
+                    const ls_frame *frame, ls_sight *sight);
 void ls_staging_free(ls_staging *staging);
 
 static inline uint64_t ls_sight_owned(const ls_sight *sight, uint32_t page, uint32_t seat) {

@@ -19,6 +19,8 @@ typedef struct ls_views ls_views;
 
 ls_stream *ls_stream_create(const ls_schema *schema);
 void ls_stream_destroy(ls_stream *stream);
+// Brings into the cache what a capture and an update touch of the stream itself.
+void ls_stream_warm(const ls_stream *stream);
 
 // Frames may come in any order of ticks, as when a replay seeks. Release the result.
 ls_views *ls_stream_capture(ls_stream *stream, const ls_frame *frame);

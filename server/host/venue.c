@@ -13,6 +13,8 @@
 // With many rooms, deadlines are rounded up to a grid, so that ticks and their sends come in runs.
 #define GRID_FROM_ROOMS 16
 #define GRID_MOST_NS (4 * LS_NS_PER_MS)
+// With this many rooms, each has left the cache by its next tick.
+#define COLD_FROM_ROOMS 8
 
 static void send_to_peer(void *self, uint64_t peer, ls_channel channel, ls_bytes bytes) {
     ls_venue *venue = self;
@@ -263,6 +265,9 @@ static uint64_t run_venue(ls_task *task) {
         }
         venue->counted = ls_room_get_status(venue->room);
     }
+    // A run for a message alone touches too little for this to pay, and a big room too much.
+    if (rooms >= COLD_FROM_ROOMS && !venue->uses_pool && ls_now_ns() >= venue->due_ns)
+        ls_room_warm(venue->room);
     empty_inbox(venue, LS_BYE_OTHER, NULL);
     if (!venue->visited && !venue->plan.standing)
         return close_if_unwanted(venue);
@@ -270,7 +275,7 @@ static uint64_t run_venue(ls_task *task) {
         ls_venue_begin_recording(venue);
 
     uint64_t began_ns = ls_now_ns();
-    uint64_t due_ns = ls_room_advance(venue->room, began_ns);
+    uint64_t due_ns = venue->due_ns = ls_room_advance(venue->room, began_ns);
     uint64_t now_ns = ls_now_ns();
     ls_room_status status = ls_room_get_status(venue->room);
     if (status.tick != venue->counted.tick)

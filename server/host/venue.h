@@ -55,6 +55,7 @@ typedef struct ls_venue {
     ls_buffer reading, outbox;
     ls_room_status counted; // What the host's totals include.
     uint64_t tick_cost_ns;  // A running mean.
+    uint64_t due_ns;
     uint64_t ticks_run, entity_ticks;
     bool uses_pool, visited, recording_begun, recording_failing, suspended, concluded;
 } ls_venue;

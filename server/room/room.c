@@ -1,6 +1,8 @@
 // A room's life, and what its operator may do to it.
 #include "base/text.h"
+#include "base/warm.h"
 #include "room/match.h"
+#include "sim/warm.h"
 #include "stream/visibility.h"
 
 #include <zstd.h>
@@ -174,6 +176,24 @@ void ls_room_suspend(ls_room *room, const char *reason) {
         ls_room_close_all(room, LS_BYE_ENDED, room->reason);
     else
         ls_room_close_all(room, LS_BYE_UNAVAILABLE, reason ? reason : "the server is restarting");
+}
+
+void ls_room_warm(const ls_room *room) {
+    if (!room->match || room->live.phase != LS_PHASE_RUNNING)
+        return;
+    LS_WARM(room->match, 1);
+    LS_WARM(room->match->seats, room->match->seat_count);
+    FOR_EACH_GUEST(room, guest) {
+        LS_WARM(guest, 1);
+        if (guest->sender)
+            ls_sender_warm(guest->sender);
+    }
+    ls_world_warm(room->match->world);
+    ls_stream_warm(room->live.stream);
+    // Guests mostly share their pages, so one stands for all.
+    const ls_guest *first = ls_guest_present(room->guests);
+    if (first && first->sender)
+        ls_sender_warm_pages(first->sender);
 }
 
 uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {

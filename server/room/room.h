@@ -125,6 +125,10 @@ void ls_room_disconnect(ls_room *room, uint64_t peer, uint64_t now_ns);
 // Call it after any other function that changes the room, too.
 uint64_t ls_room_advance(ls_room *room, uint64_t now_ns);
 
+// Brings into the CPU's cache what the next tick will touch, and changes nothing. It pays where a
+// host has so many rooms that each is cold by its next tick.
+void ls_room_warm(const ls_room *room);
+
 // ---- Operators.
 
 bool ls_room_pause(ls_room *room, bool paused, uint64_t now_ns, ls_error *error);

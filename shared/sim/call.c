@@ -32,7 +32,7 @@ void ls_worker_destroy(ls_worker *worker) {
 
 ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uint32_t number) {
     LS_ASSERT(worker < world->worker_count);
-    ls_call *call = &world->workers[worker]->calls[owner->place * 2 + (uint32_t)(world->tick & 1)];
+    ls_call *call = ls_call_at(world, worker, owner->place, world->tick);
     // Hooks come first, and what waited from the last tick has the key 0.
     uint64_t place = owner->system ? (uint64_t)world->round * LS_MAX_SYSTEMS + owner->place + 1 : 0;
     call->key = place << 32 | (number + 1);

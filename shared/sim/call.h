@@ -41,6 +41,11 @@ extern const ls_api ls_engine_api;
 ls_worker *ls_worker_create(ls_world *world);
 void ls_worker_destroy(ls_worker *worker);
 
+static inline ls_call *ls_call_at(const ls_world *world, uint32_t worker, uint32_t place,
+                                  uint64_t tick) {
+    return &world->workers[worker]->calls[place * 2 + (uint32_t)(tick & 1)];
+}
+
 // `number` orders this call among those of its system.
 ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uint32_t number);
 // Queues its commands and events.

@@ -348,6 +348,11 @@ static void deliver(netsim *sim) {
     free(got);
 }
 
+static void server_run(netsim *sim, uint64_t now_ns) {
+    ls_room_warm(sim->room); // Under a sanitizer, this shows that it reads only live memory.
+    sim->wake_ns = ls_room_advance(sim->room, now_ns);
+}
+
 // False if nothing happens before `end_ns`. Of things due at once, packets come first.
 static bool do_next(netsim *sim, uint64_t end_ns) {
     uint64_t now_ns = sim->net.now_ns, next_ns = network_next_ns(&sim->net);
@@ -369,7 +374,7 @@ static bool do_next(netsim *sim, uint64_t end_ns) {
     if (next_client)
         client_run(next_client);
     else if (server_is_next)
-        sim->wake_ns = ls_room_advance(sim->room, next_ns);
+        server_run(sim, next_ns);
     else
         deliver(sim);
     return true;
