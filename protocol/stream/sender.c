@@ -7,6 +7,7 @@
 #define AUDIT_PERIOD 256 // Updates in which every page is sent once, changed or not.
 #define URGENT_WEIGHT 16
 #define WARMED_TRACKS 16
+#define WARMED_PAGES 3
 
 struct ls_sender {
     ls_stream *stream;
@@ -50,31 +51,47 @@ void ls_sender_destroy(ls_sender *sender) {
     free(sender);
 }
 
-void ls_sender_warm(const ls_sender *sender) {
-    LS_WARM(sender, 1);
+static void warm_lists(const ls_sender *sender) {
     LS_WARM(sender->tracks.items, sender->tracks.count);
     ls_flights_warm(&sender->flights);
-    uint32_t count = ls_min_u32(sender->tracks.count, WARMED_TRACKS);
-    for (uint32_t i = 0; i < count; i++)
+}
+
+static void warm_tracks(const ls_sender *sender) {
+    for (uint32_t i = 0; i < ls_min_u32(sender->tracks.count, WARMED_TRACKS); i++)
         LS_WARM(sender->tracks.items[i].track, 1);
-    for (uint32_t i = 0; i < count; i++) {
+}
+
+static void warm_versions(const ls_sender *sender) {
+    for (uint32_t i = 0; i < ls_min_u32(sender->tracks.count, WARMED_TRACKS); i++) {
         const ls_track *track = sender->tracks.items[i].track;
         if (track->unanswered)
             LS_WARM(track->versions, track->version_count);
     }
 }
 
-void ls_sender_warm_pages(const ls_sender *sender) {
+// Only their heads: the values are fetched while the next page is made.
+static void warm_pages(const ls_sender *sender) {
     for (uint32_t i = 0; i < ls_min_u32(sender->tracks.count, WARMED_TRACKS); i++) {
         const ls_track *track = sender->tracks.items[i].track;
         LS_WARM(track->now.page, 1);
-        // The last two versions are the likely bases.
-        for (uint32_t v = ls_max_u32(track->version_count, 2) - 2;
-             track->unanswered && v < track->version_count; v++) {
-            const ls_page *page = track->versions[v].slice.page;
-            ls_warm(page, page ? page->bytes : 0);
-        }
+        for (uint32_t v = 0;
+             track->unanswered && v < ls_min_u32(track->version_count, WARMED_PAGES); v++)
+            LS_WARM(track->versions[v].slice.page, 1);
     }
+}
+
+// One level of pointers at a time, so that no read waits for the one before it.
+void ls_senders_warm(const ls_sender *const *senders, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        LS_WARM(senders[i], 1);
+    for (uint32_t i = 0; i < count; i++)
+        warm_lists(senders[i]);
+    for (uint32_t i = 0; i < count; i++)
+        warm_tracks(senders[i]);
+    for (uint32_t i = 0; i < count; i++)
+        warm_versions(senders[i]);
+    if (count)
+        warm_pages(senders[0]); // The others mostly have the same.
 }
 
 static void append(ls_track_list *list, uint64_t key, ls_track *track) {

@@ -47,9 +47,7 @@ bool ls_sender_settled(const ls_sender *sender);
 
 ls_sender_stats ls_sender_statistics(const ls_sender *sender);
 
-// These bring into the cache what the next ack and update will touch: the sender's own memory, and
-// the pages that it will predict from.
-void ls_sender_warm(const ls_sender *sender);
-void ls_sender_warm_pages(const ls_sender *sender);
+// Brings into the cache what the next ack and update of each will touch.
+void ls_senders_warm(const ls_sender *const *senders, uint32_t count);
 
 #endif

@@ -15,6 +15,7 @@
 #define GRID_MOST_NS (4 * LS_NS_PER_MS)
 // With this many rooms, each has left the cache by its next tick.
 #define COLD_FROM_ROOMS 8
+#define HUGE_HEAP_BYTES (30 << 20) // From 32 MiB, glibc never takes a block from the heap.
 
 static void send_to_peer(void *self, uint64_t peer, ls_channel channel, ls_bytes bytes) {
     ls_venue *venue = self;
@@ -68,6 +69,15 @@ static ls_room_options room_options_of(ls_venue *venue) {
     room.players_to_start = venue->plan.players_to_start;
     room.last_tick = venue->plan.last_tick;
     return room;
+}
+
+// A cold room also misses in the TLB, which huge pages spare it. malloc has no call for that, but
+// the advice outlasts a block that is freed untouched, and the next rooms are made from it.
+static void prefer_huge_heap(void) {
+    void *block = malloc(HUGE_HEAP_BYTES);
+    if (block)
+        ls_prefer_huge_pages(block, HUGE_HEAP_BYTES);
+    free(block);
 }
 
 static bool open_room(ls_venue *venue, ls_error *error) {
@@ -256,6 +266,8 @@ static uint64_t run_venue(ls_task *task) {
         rooms <= 1 || venue->tick_cost_ns > (venue->uses_pool ? POOL_UNTIL_NS : POOL_FROM_NS);
     if (!venue->room) {
         ls_error error;
+        if (rooms >= COLD_FROM_ROOMS)
+            prefer_huge_heap();
         if (!open_room(venue, &error)) {
             ls_log(host->options.journal, LS_LOG_ERROR, "room \"%s\" cannot open: %s",
                    venue->plan.name, error.message);

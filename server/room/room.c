@@ -8,6 +8,7 @@
 #include <zstd.h>
 
 enum { MAX_TICK_RATE_HZ = 1000, MAX_ORDERS_PER_TICK = 256, MIN_BYTES_PER_SECOND = 2000 };
+enum { WARMED_SENDERS = 32 }; // More would push each other out of the cache.
 
 ls_room_options ls_room_defaults(void) {
     return (ls_room_options){.name = "main",
@@ -183,17 +184,16 @@ void ls_room_warm(const ls_room *room) {
         return;
     LS_WARM(room->match, 1);
     LS_WARM(room->match->seats, room->match->seat_count);
+    const ls_sender *senders[WARMED_SENDERS];
+    uint32_t count = 0;
     FOR_EACH_GUEST(room, guest) {
         LS_WARM(guest, 1);
-        if (guest->sender)
-            ls_sender_warm(guest->sender);
+        if (guest->sender && count < WARMED_SENDERS)
+            senders[count++] = guest->sender;
     }
+    ls_senders_warm(senders, count);
     ls_world_warm(room->match->world);
     ls_stream_warm(room->live.stream);
-    // Guests mostly share their pages, so one stands for all.
-    const ls_guest *first = ls_guest_present(room->guests);
-    if (first && first->sender)
-        ls_sender_warm_pages(first->sender);
 }
 
 uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {

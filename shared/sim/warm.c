@@ -12,7 +12,6 @@ static void warm_schema(const ls_schema *schema) {
 }
 
 static void warm_table(const ls_table *table, uint32_t type_count) {
-    LS_WARM(table, 1);
     if (!table->rows)
         return;
     LS_WARM(table->part_of, type_count);
@@ -22,6 +21,9 @@ static void warm_table(const ls_table *table, uint32_t type_count) {
     LS_WARM(table->fields, table->column_count);
     LS_WARM(table->leaves.hashes, table->column_count);
     LS_WARM(table->leaves.stale, table->column_count);
+}
+
+static void warm_columns(const ls_table *table) {
     for (uint32_t column = 0; column < table->value_column_count; column++)
         ls_warm(table->columns[column], (size_t)table->rows * table->strides[column]);
 }
@@ -37,7 +39,12 @@ static void warm_store(const ls_store *store) {
     LS_WARM(store->entities.generations, store->entities.slot_count);
     LS_WARM(store->entities.free_slots, store->entities.free_count);
     for (uint32_t i = 0; i < store->table_count; i++)
+        LS_WARM(store->tables[i], 1);
+    for (uint32_t i = 0; i < store->table_count; i++)
         warm_table(store->tables[i], type_count);
+    for (uint32_t i = 0; i < store->table_count; i++)
+        if (store->tables[i]->rows)
+            warm_columns(store->tables[i]);
 }
 
 static void warm_indexer(const ls_indexer *indexer) {

@@ -88,7 +88,8 @@ static void serve(ENetHost *host, uint32_t tick_rate_hz, traffic wanted, uint32_
             send_one(&host->peers[next++ % host->peerCount], &by);
         uint32_t datagrams = host->totalSentPackets, bytes = host->totalSentData;
         drain(host);
-        count_sent(&by, host->totalSentPackets - datagrams, host->totalSentData - bytes, wanted.sent_bytes);
+        count_sent(&by, host->totalSentPackets - datagrams, host->totalSentData - bytes,
+                   wanted.sent_bytes);
         due_ns += LS_NS_PER_S / tick_rate_hz / DRAINS_A_TICK;
         ls_sleep_until_ns(due_ns);
     }
