@@ -28,7 +28,7 @@ static void write_trials(ls_buffer *out, uint32_t trials, bool json) {
 
 static void write_finding_json(ls_buffer *out, const ls_finding *finding) {
     ls_write_format(out, "{\"kind\":\"%s\"", ls_finding_kind_name(finding->kind));
-    if (finding->kind == LS_FINDING_IMPORT)
+    if (finding->is_uncalled)
         ls_write_text(out, ",\"tick\":null");
     else
         ls_write_format(out, ",\"tick\":%" PRIu64, finding->tick);
@@ -57,11 +57,15 @@ static void write_json(ls_buffer *out, const ls_check_report *report) {
 
 static void write_headline(ls_buffer *out, const ls_finding *finding) {
     const ls_difference *difference = &finding->difference;
-    if (finding->kind == LS_FINDING_IMPORT) {
-        ls_write_format(out, "the module imports `%s`", finding->detail);
+    if (finding->is_uncalled) {
+        ls_write_format(out, "the module imports `%s`, though no call was seen", finding->detail);
         return;
     }
     ls_label_write(out, finding->tick, &finding->stage);
+    if (finding->kind == LS_FINDING_IMPORT) {
+        ls_write_format(out, ": the first call of `%s`", finding->detail);
+        return;
+    }
     if (!difference->part) {
         ls_write_format(out, ": %s", *finding->detail ? finding->detail : "the state differs");
         return;
@@ -94,18 +98,6 @@ static void write_text(ls_buffer *out, const ls_check_report *report) {
     ls_write_text(out, ".\n");
 }
 
-static void drop_allowed_imports(ls_check_report *report, const ls_text_list *allowed) {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < report->finding_count; i++) {
-        bool is_allowed = false;
-        for (uint32_t j = 0; j < allowed->count; j++)
-            is_allowed |= !strcmp(allowed->items[j], report->findings[i].detail);
-        if (!is_allowed || report->findings[i].kind != LS_FINDING_IMPORT)
-            report->findings[kept++] = report->findings[i];
-    }
-    report->finding_count = kept;
-}
-
 static void show_progress(uint64_t tick, uint64_t ticks) {
     (void)fprintf(stderr, "\rtick %" PRIu64 " of %" PRIu64, tick, ticks);
 }
@@ -133,7 +125,6 @@ static bool run_and_print(const check_flags *flags, const ls_check_options *opti
     if (options->progress)
         (void)fputs("\r\033[K", stderr);
     if (done) {
-        drop_allowed_imports(report, &flags->allowed_imports);
         ls_buffer out = {0};
         (flags->shared.json ? write_json : write_text)(&out, report);
         ls_print_buffer(&out);
@@ -163,6 +154,8 @@ static bool check_game(const check_flags *flags, const ls_found_game *found,
                                     flags->shared.workers ? (uint32_t)flags->shared.workers : 8,
                                 .is_module = found->module != NULL,
                                 .has_other_build = flags->against != NULL,
+                                .allowed_imports = flags->allowed_imports.items,
+                                .allowed_import_count = flags->allowed_imports.count,
                                 .command = command,
                                 .progress = isatty(STDERR_FILENO) ? show_progress : NULL};
     bool done = true;

@@ -228,7 +228,8 @@ static bool step_trials(checker *check, ls_error *error) {
 }
 
 static uint32_t trials_for(const ls_check_options *options) {
-    uint32_t trials = (1u << LS_TRIAL_COUNT) - 1 - (1u << LS_TRIAL_REFERENCE);
+    uint32_t trials =
+        (1u << LS_TRIAL_COUNT) - 1 - (1u << LS_TRIAL_REFERENCE) - (1u << LS_TRIAL_IMPORT);
     if (ls_simd_available() < LS_SIMD_AVX512)
         trials &= ~(1u << LS_TRIAL_AVX512);
     if (ls_simd_available() < LS_SIMD_AVX2)
@@ -271,18 +272,45 @@ static void drop_echo_of_overlap(ls_check_report *report) {
     }
 }
 
-bool ls_check_game(const ls_check_options *options, ls_check_report *report, ls_error *error) {
+static bool run_trials(const ls_check_options *options, uint32_t trials, ls_check_report *report,
+                       ls_error *error) {
     memset(report, 0, sizeof *report);
-    report->trials = trials_for(options);
-    checker check = {.options = options, .report = report, .live_trials = report->trials};
-    bool done = play(&check, error) &&
-                (!options->is_module || ls_check_imports(options->game, report, error));
+    report->trials = trials;
+    checker check = {.options = options, .report = report, .live_trials = trials};
+    bool done = play(&check, error);
     for (int trial = 0; trial < LS_TRIAL_COUNT; trial++)
         stop_child(&check.children[trial]);
     ls_buffer *buffers[] = {&check.stages, &check.earlier_stages, &check.body,
                             &check.reference_state, &check.start_state};
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
         ls_buffer_free(buffers[i]);
+    return done;
+}
+
+// A trap cannot return a result, so the match is played again for each import.
+static bool place_import(ls_check_options options, ls_finding *import, ls_error *error) {
+    options.trapped_import = import->detail;
+    ls_check_report *replay = LS_NEW(ls_check_report);
+    bool done = run_trials(&options, 1u << LS_TRIAL_IMPORT, replay, error);
+    import->is_uncalled = true;
+    for (uint32_t i = 0; i < replay->finding_count; i++) {
+        const ls_finding *call = &replay->findings[i];
+        if (!strcmp(call->detail, import->detail)) {
+            import->is_uncalled = false;
+            import->tick = call->tick;
+            import->stage = call->stage;
+        }
+    }
+    free(replay);
+    return done;
+}
+
+bool ls_check_game(const ls_check_options *options, ls_check_report *report, ls_error *error) {
+    bool done = run_trials(options, trials_for(options), report, error) &&
+                (!options->is_module || ls_check_imports(options, report, error));
+    for (uint32_t i = 0; done && i < report->finding_count; i++)
+        if (report->findings[i].kind == LS_FINDING_IMPORT)
+            done = place_import(*options, &report->findings[i], error);
     drop_echo_of_overlap(report);
     ls_check_diagnose(report);
     return done;

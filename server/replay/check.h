@@ -20,6 +20,7 @@ typedef enum ls_trial {
     LS_TRIAL_AVX2,
     LS_TRIAL_AVX512,
     LS_TRIAL_OTHER_BUILD,
+    LS_TRIAL_IMPORT,  // Ends at the first call of one import. Only run to place that finding.
     LS_TRIAL_SHUFFLE, // Batches and chunks run in a shuffled order, on one thread.
     LS_TRIAL_TWO_WORKERS,
     LS_TRIAL_MANY_WORKERS,
@@ -37,7 +38,8 @@ typedef enum ls_finding_kind {
 
 typedef struct ls_finding {
     ls_finding_kind kind;
-    uint64_t tick; // An import has none.
+    bool is_uncalled; // An import that the match did not call has no tick or stage.
+    uint64_t tick;
     ls_stage_label stage;
     ls_difference difference; // `here` is the reference's value, or the one before a write.
     uint32_t trials;          // A bit for each that exposed it.
@@ -52,6 +54,9 @@ typedef struct ls_check_options {
     uint64_t seed, ticks;
     uint32_t bots, workers;
     bool is_module, has_other_build;
+    const char *const *allowed_imports;
+    uint32_t allowed_import_count;
+    const char *trapped_import; // The check sets this itself, for LS_TRIAL_IMPORT.
     // The arguments that start this program again, ending with NULL. With `--trial N` appended,
     // it must call ls_check_play for that trial on LS_CHILD_SOCKET.
     const char *const *command;

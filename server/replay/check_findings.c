@@ -3,8 +3,8 @@
 
 const char *ls_trial_name(ls_trial trial) {
     static const char *const names[LS_TRIAL_COUNT] = {
-        "reference", "repeat",      "poison-a5", "poison-5a",   "restore",      "avx2",
-        "avx512",    "other-build", "shuffle",   "two-workers", "many-workers", "overlap"};
+        "reference",   "repeat", "poison-a5", "poison-5a",   "restore",      "avx2",   "avx512",
+        "other-build", "import", "shuffle",   "two-workers", "many-workers", "overlap"};
     return names[trial];
 }
 

@@ -32,7 +32,9 @@ void ls_watch_free(ls_watch *watch);
 // NULL once the report is full.
 ls_finding *ls_report_add(ls_check_report *report, ls_finding_kind kind);
 // Adds a finding for each function that the game's module imports and should not.
-bool ls_check_imports(const ls_game *game, ls_check_report *report, ls_error *error);
+bool ls_check_imports(const ls_check_options *options, ls_check_report *report, ls_error *error);
+// The module's next call of that function sends LS_NOTE_FAILED with the name, and ends the process.
+void ls_check_trap_import(const ls_game *game, const char *name, int socket);
 // Gives a cause and a cure to each finding that has none.
 void ls_check_diagnose(ls_check_report *report);
 

@@ -174,6 +174,8 @@ void ls_check_play(const ls_check_options *options, ls_trial trial, ls_bytes sna
     // New heap blocks get the complement of this byte.
     mallopt(M_PERTURB, (uint8_t)~poison_of(trial));
 #endif
+    if (trial == LS_TRIAL_IMPORT && options->trapped_import)
+        ls_check_trap_import(options->game, options->trapped_import, socket);
     player self = {.options = options, .trial = trial, .socket = socket, .random = options->seed};
     serve(&self, snapshot);
     if (self.world) {

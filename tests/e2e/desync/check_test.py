@@ -36,7 +36,10 @@ class CheckTest(Case):
         difference, imported = self.check("wall_clock")["findings"]
         self.assertEqual(place(difference), (5, "daydream", "77v1", "Walker", "mood"))
         self.assertIn("clock", difference["cause"])
-        self.assertEqual(imported["kind"], "import")
+        self.assertEqual([imported[key] for key in ("kind", "detail", "tick", "system")],
+                         ["import", "timespec_get", 5, "daydream"])
+        text = self.lockstep("check", "--game", module("wall_clock"), "--ticks", 6, status=1).stdout
+        self.assertIn("tick 5, system `daydream`: the first call of `timespec_get`", text)
 
     def test_a_pointer_order(self):
         finding = self.only("pointer_order")
@@ -83,6 +86,7 @@ class CheckTest(Case):
         nan, *imports = self.check("careless_maths")["findings"]
         self.assertEqual((nan["kind"], *place(nan)), ("nan", 4, "share", "9v1", "Walker", "energy"))
         self.assertEqual(sorted(finding["detail"] for finding in imports), ["rand", "sinf"])
+        self.assertEqual({(found["tick"], found["system"]) for found in imports}, {(None, None)})
 
     def test_an_import_can_be_allowed(self):
         self.assertEqual(self.only("drift", ticks=2)["detail"], "getenv")
