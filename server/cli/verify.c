@@ -1,3 +1,4 @@
+#include "base/hash.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -39,11 +40,7 @@ static bool parse_shard(const char *text, unsigned long *index, unsigned long *c
     return !*end && *index < *count;
 }
 
-static int by_path(const void *left, const void *right) {
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
-// Every shard sorts the same list and takes each Nth of it, so that their shares are even.
+// A file's share follows from its own name, so shards agree even while the archive changes.
 static bool choose_files(const ls_command_line *line, const char *shard, ls_paths *chosen,
                          ls_error *error) {
     unsigned long index = 0, count = 1;
@@ -54,19 +51,22 @@ static bool choose_files(const ls_command_line *line, const char *shard, ls_path
     bool listed = true;
     for (uint32_t i = 0; listed && i < line->operands.count; i++) {
         const char *path = line->operands.items[i];
-        if (ls_is_folder(path))
+        uint32_t first = all.count;
+        bool is_folder = ls_is_folder(path);
+        if (is_folder)
             listed = ls_list_files(path, LS_RECORDING_SUFFIX, true, &all, error);
         else
             ls_paths_add(&all, path);
+        for (uint32_t place = first; place < all.count; place++) {
+            const char *name = all.items[place] + (is_folder ? strlen(path) : 0);
+            name += strspn(name, "/");
+            if (ls_hash(name, strlen(name)) % count == index)
+                ls_paths_add(chosen, all.items[place]);
+        }
     }
     if (listed && !all.count)
         listed = LS_FAIL(error, LS_ERROR_INVALID, "found no recording (*%s) in %s",
                          LS_RECORDING_SUFFIX, line->operands.items[0]);
-    if (listed && shard)
-        qsort((void *)all.items, all.count, sizeof *all.items, by_path);
-    for (uint32_t i = 0; listed && i < all.count; i++)
-        if (i % count == index)
-            ls_paths_add(chosen, all.items[i]);
     ls_paths_free(&all);
     return listed;
 }

@@ -29,9 +29,26 @@ class Archive(Case):
             self.lockstep("verify", "all", *LEDGER, f"--shard={index}/4", "--json").lines
             for index in range(4)
         ]
-        self.assertEqual([len(shard) for shard in shards], [2, 2, 1, 1])
         self.assertEqual(sorted(line["file"] for shard in shards for line in shard), names)
-        self.assertEqual(self.lockstep("verify", "all", *LEDGER, "--shard=8/9").stdout, "")
+        self.assertEqual(self.lockstep("verify", "all", *LEDGER, "--shard=998/999").stdout, "")
+
+    def test_shards_are_near_even_and_keep_their_files_while_the_archive_changes(self):
+        self.record("one.lsrec")
+        for number in range(200):
+            self.write(f"all/pod-{number}/match.lsrec", (self.folder / "one.lsrec").read_bytes())
+
+        def shards(folder):
+            runs = [self.lockstep("verify", folder, *LEDGER, f"--shard={index}/4", "--json")
+                    for index in range(4)]
+            return [{line["file"].split("/")[-2] for line in run.lines} for run in runs]
+
+        before = shards("all")
+        self.assertEqual(sum(map(len, before)), 200)
+        self.assertTrue(all(35 <= len(share) <= 65 for share in before), before)
+        (self.folder / "all/pod-7").rename(self.folder / "all/new")
+        after = shards(f"{self.folder}/all/")
+        self.assertEqual([share - {"new"} for share in after],
+                         [share - {"pod-7"} for share in before])
 
     def test_finding_no_recording_is_an_error(self):
         self.assertIn("no recording", self.lockstep("verify", ".", status=2).stderr)
