@@ -185,7 +185,7 @@ static bool check(check_flags *flags, int argc, char **argv, bool *clean, ls_err
 int ls_command_check_game(int argc, char **argv) {
     check_flags given = {.shared = LS_GAME_FLAG_DEFAULTS, .ticks = 300, .bots = 4};
     const ls_flag flags[] = {
-        LS_GAME_FLAGS(&given.shared),
+        LS_GAME_FLAGS_WITH(&given.shared, "8"),
         LS_MATCH_FLAGS(&given.shared, "1"),
         {"ticks", "N", "How many ticks to play. The default is 300.", .number = &given.ticks},
         {"bots", "N", "Players that send seeded random inputs. The default is 4.",

@@ -148,6 +148,13 @@ bool ls_find_recorded_game(const ls_game_flags *flags, const ls_schema *recorded
     return false;
 }
 
+void ls_write_game_flags(ls_buffer *out, const ls_game_flags *flags) {
+    if (!flags->game && !flags->games)
+        return;
+    ls_write_text(out, flags->game ? " --game " : " --games ");
+    ls_write_printable(out, flags->game ? flags->game : flags->games);
+}
+
 ls_pool *ls_start_workers(const ls_game_flags *flags, ls_tuning *tuning, ls_error *error) {
     ls_pool *pool = ls_pool_create((uint32_t)flags->workers, error);
     *tuning = ls_tuning_defaults();

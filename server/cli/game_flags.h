@@ -24,12 +24,13 @@ typedef struct ls_game_flags {
 #define LS_GAME_FLAG_DEFAULTS {.seed = 1}
 
 // For whatever simulates.
-#define LS_GAME_FLAGS(to)                                                                          \
+#define LS_GAME_FLAGS(to) LS_GAME_FLAGS_WITH(to, "one for each core")
+#define LS_GAME_FLAGS_WITH(to, workers_default)                                                    \
     {"game", "NAME|PATH", "A bundled game (arena, armies, life) or the path of a module.",         \
      .text = &(to)->game},                                                                         \
     {"games", "DIR", "A folder of modules, searched by name and rules version.",                   \
      .text = &(to)->games},                                                                        \
-    {"workers", "N", "Threads that simulate. The default is one for each core.",                   \
+    {"workers", "N", "Threads that simulate. The default is " workers_default ".",                 \
      .number = &(to)->workers, .least = 1, .most = LS_MAX_WORKERS}
 
 // For whatever starts a match. `seed_default` is text for the help: "1".
@@ -64,6 +65,9 @@ bool ls_find_recorded_game(const ls_game_flags *flags, const ls_schema *recorded
 
 // After its worlds are destroyed. All zeros is fine.
 void ls_found_game_close(ls_found_game *found);
+
+// Appends " --game X" or " --games X" where one was given, for a command that the user is to run.
+void ls_write_game_flags(ls_buffer *out, const ls_game_flags *flags);
 
 // Starts the threads of --workers, and gives default tuning that uses them.
 ls_pool *ls_start_workers(const ls_game_flags *flags, ls_tuning *tuning, ls_error *error);

@@ -161,6 +161,9 @@ static bool rehearse_leftovers(server *self, ls_error *error) {
 static void resume_leftovers(server *self) {
     ls_hosting *hosting = &self->flags.hosting;
     ls_journal *journal = hosting->options.journal;
+    ls_buffer game_flags = {0};
+    ls_write_text(&game_flags, "");
+    ls_write_game_flags(&game_flags, &self->flags.shared);
     for (uint32_t i = 0; i < self->leftover_count; i++) {
         leftover *one = &self->leftovers[i];
         const char *aside = (const char *)one->set_aside_as.data, *why = one->obstacle.message;
@@ -168,13 +171,14 @@ static void resume_leftovers(server *self) {
             ls_journal_event(
                 journal, "room_set_aside",
                 json_pack("{so so}", "recording", ls_text_json(aside), "reason", ls_text_json(why)),
-                "A room was set aside: %s. `lockstep verify --reproduce %s` reproduces it", why,
-                aside);
+                "A room was set aside: %s. `lockstep verify --reproduce %s%s` reproduces it", why,
+                aside, (const char *)game_flags.data);
         else if (!one->game.game ||
                  !ls_host_resume(hosting->host, one->path, one->game.game, one->game.schema,
                                  hosting->options.room.last_tick, &one->obstacle))
             ls_log(journal, LS_LOG_WARNING, "%s was not resumed: %s", one->path, why);
     }
+    ls_buffer_free(&game_flags);
 }
 
 static bool serve(server *self, ls_error *error) {

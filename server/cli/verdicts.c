@@ -48,11 +48,7 @@ void ls_write_verdict_text(const ls_file_verdict *file, ls_buffer *out) {
         ls_write_text(out, "\n  To name the field, run this with the build that made the "
                            "recording:\n  lockstep explain ");
         ls_write_printable(out, file->trace);
-        const ls_game_flags *flags = file->game_flags;
-        if (flags->game || flags->games) {
-            ls_write_text(out, flags->game ? " --game " : " --games ");
-            ls_write_printable(out, flags->game ? flags->game : flags->games);
-        }
+        ls_write_game_flags(out, file->game_flags);
     }
     ls_write_text(out, "\n");
 }

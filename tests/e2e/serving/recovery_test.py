@@ -3,6 +3,8 @@
 import json
 import random
 import resource
+import re
+import shutil
 import signal
 import time
 
@@ -140,6 +142,13 @@ class Recovery(ServingCase):
         self.admin(server, "", {"name": "doomed", "settings": {"crash_at": 9}}, 201)
         self.start_bots(f"{server.address}/doomed")
         server.wait(status=-signal.SIGABRT)
+
+        shutil.copytree(self.folder / "recordings", self.folder / "copy")
+        told = self.start(LOCKSTEP, "serve", *flags, "--resume", "--record=copy", "--port=0",
+                          "--http-port=0")
+        command = wait_until(lambda: re.search("`lockstep (verify .*)`", told.stdout), "a hint")[1]
+        told.stop()
+        self.lockstep(*command.split(), status=-signal.SIGABRT)
 
         server = self.serve(*flags, "--resume", env=ADMIN)
         aside = server.wait_for_line(event="room_set_aside")["recording"]
