@@ -125,6 +125,21 @@ function contentOf(field, place, stage) {
 }
 
 /**
+ * The square around `place` in which an order's coordinates are the same.
+ * @param {OrderBinding} order
+ * @param {Point} place
+ * @param {Stage} stage
+ */
+export function paintedCell({ fields }, place, stage) {
+  const field = fields.find(({ hint }) => hint.role.startsWith("click"));
+  const inCells = field?.hint.has("cell");
+  const side = inCells ? (stage.terrain?.cellSize ?? 1) : 1 / (field?.per ?? 1);
+  const middle = (/** @type {number} */ units) =>
+    side * (inCells ? Math.floor(units / side) + 0.5 : Math.round(units / side));
+  return { centre: { x: middle(place.x), y: middle(place.y) }, side };
+}
+
+/**
  * The values to send for one press: several for a long selection, and none for an empty one.
  * @param {OrderBinding} order
  * @param {Point} place

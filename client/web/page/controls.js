@@ -1,5 +1,5 @@
 // Keys and the pointer. What the game does not bind moves the camera.
-import { Bindings, orderValues } from "./bindings.js";
+import { Bindings, orderValues, paintedCell } from "./bindings.js";
 import { boxBetween } from "./camera.js";
 
 /** @import { Client, Match } from "../lib/client.js" */
@@ -215,7 +215,7 @@ export class Controls {
    */
   #painting(order, button) {
     const stage = this.#stage;
-    /** @type {Map<string, Point>} */
+    /** @type {Map<string, {centre: Point, side: number}>} */
     const cells = new Map();
     /** @type {Drag["move"]} */
     const move = (dx, dy) => {
@@ -226,14 +226,15 @@ export class Controls {
           x: this.#pixel.x - dx * back,
           y: this.#pixel.y - dy * back,
         });
-        const [x, y] = [Math.round(place.x), Math.round(place.y)];
-        cells.set(`${x},${y}`, { x, y });
+        const cell = paintedCell(order, place, stage);
+        cells.set(`${cell.centre.x},${cell.centre.y}`, cell);
       }
-      stage.marks = [...cells.values()].map(({ x, y }) =>
-        boxBetween({ x: x - 0.45, y: y - 0.45 }, { x: x + 0.45, y: y + 0.45 }),
-      );
+      stage.marks = [...cells.values()].map(({ centre: { x, y }, side }) => {
+        const half = 0.45 * side;
+        return boxBetween({ x: x - half, y: y - half }, { x: x + half, y: y + half });
+      });
     };
     move(0, 0);
-    return { button, move, end: () => cells.forEach((cell) => this.#give(order, cell)) };
+    return { button, move, end: () => cells.forEach(({ centre }) => this.#give(order, centre)) };
   }
 }
