@@ -16,6 +16,7 @@ struct ls_simulator {
     // A component, as packed bytes. `packed` may be NULL.
     bool (*read)(struct ls_world *world, ls_entity entity, const ls_layout *layout, uint8_t *packed,
                  ls_buffer *scratch);
+    bool (*is_enabled)(struct ls_world *world, ls_entity entity, const ls_layout *layout);
 };
 
 typedef struct ls_address {

@@ -59,6 +59,15 @@ bool ls_client_has(ls_client *client, ls_entity entity, const ls_type *type) {
     return read_packed(client, entity, ls_client_layout(client, type, NULL), NULL);
 }
 
+bool ls_client_is_enabled(ls_client *client, ls_entity entity, const ls_type *type) {
+    const ls_layout *layout = ls_client_layout(client, type, NULL);
+    if (!layout || layout->role != LS_ROLE_COMPONENT)
+        return false;
+    struct ls_world *world = ls_client_world(client);
+    return world ? client->options.simulator->is_enabled(world, entity, layout)
+                 : ls_mirror_enabled(ls_session_mirror(client->session), entity, layout);
+}
+
 bool ls_client_get(ls_client *client, ls_entity entity, const ls_type *type, void *value) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
     if (!layout || !read_packed(client, entity, layout, ls_reuse(&client->packed, layout->size)))

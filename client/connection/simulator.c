@@ -41,7 +41,12 @@ static bool read_component(ls_world *world, ls_entity entity, const ls_layout *l
     return true;
 }
 
+static bool is_enabled(ls_world *world, ls_entity entity, const ls_layout *layout) {
+    return ls_world_is_enabled(world, entity, ls_world_schema(world)->types[layout->id].type);
+}
+
 const struct ls_simulator *ls_client_simulator(void) {
-    static const struct ls_simulator simulator = {create, ls_world_frame, read_component};
+    static const struct ls_simulator simulator = {create, ls_world_frame, read_component,
+                                                  is_enabled};
     return &simulator;
 }

@@ -153,6 +153,11 @@ static double turns_of(double x, double y) {
     return turns - floor(turns);
 }
 
+// A signed field holds half a turn each way.
+static double angle_for(const ls_cue *cue, double turns) {
+    return cue->per * (cue->field.least < 0 && turns > 0.5 ? turns - 1 : turns);
+}
+
 static double held_number(const ls_terminal *self, const ls_cue *cue) {
     ls_spot pointer = ls_scene_spot(&self->scene, self->cursor);
     const ls_sprite *avatar = self->scene.avatar;
@@ -164,9 +169,9 @@ static double held_number(const ls_terminal *self, const ls_cue *cue) {
     case LS_CUE_BUTTON:
         return self->now_ns < cue->pressed_until_ns;
     case LS_CUE_AIM:
-        return cue->per * (avatar && self->pointing
-                               ? turns_of(pointer.x - avatar->at.x, pointer.y - avatar->at.y)
-                               : self->travel_turns);
+        return angle_for(cue, avatar && self->pointing
+                                  ? turns_of(pointer.x - avatar->at.x, pointer.y - avatar->at.y)
+                                  : self->travel_turns);
     case LS_CUE_X:
         return pointer.x * cue->per;
     case LS_CUE_Y:

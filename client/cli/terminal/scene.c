@@ -70,7 +70,8 @@ static ls_sprite sprite_of(ls_client *client, const ls_cues *cues, ls_entity ent
     ls_sprite sprite = {entity, .health = NAN, .colour = LS_NO_COLOUR, .owner = -1, .team = -1};
     uint32_t own_colour = LS_NO_COLOUR;
     LS_FOR_EACH_GROUP(group, cues, LS_ROLE_COMPONENT) {
-        if (ls_client_get(client, entity, group->type, cues->value))
+        if (ls_client_is_enabled(client, entity, group->type) &&
+            ls_client_get(client, entity, group->type, cues->value))
             LS_FOR_EACH_CUE(cue, group) take_cue(&sprite, cue, cues->value, &own_colour);
     }
     if (own_colour != LS_NO_COLOUR)

@@ -15,7 +15,10 @@
 #define CUBE_SIDE 6
 #define CUBE_COLOURS (CUBE_SIDE * CUBE_SIDE * CUBE_SIDE)
 
-static const int crashes[] = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+static bool is_fatal(int number) {
+    return number != SIGCHLD && number != SIGCONT && number != SIGURG && number != SIGWINCH &&
+           number != SIGTSTP && number != SIGTTIN && number != SIGTTOU;
+}
 
 // endwin is not promised to work in a handler, but the process is lost already.
 static void restore_and_crash(int signal_number) {
@@ -25,11 +28,11 @@ static void restore_and_crash(int signal_number) {
 
 // Leaves alone a handler that someone else set, such as a sanitizer's.
 static void replace_crash_handlers(void (*from)(int), void (*to)(int)) {
-    for (size_t i = 0; i < LS_COUNT_OF(crashes); i++) {
+    for (int number = 1; number <= SIGRTMAX; number++) {
         struct sigaction action;
-        if (sigaction(crashes[i], NULL, &action) == 0 && action.sa_handler == from)
-            sigaction(crashes[i],
-                      &(struct sigaction){.sa_handler = to, .sa_flags = (int)SA_RESETHAND}, NULL);
+        if (is_fatal(number) && sigaction(number, NULL, &action) == 0 && action.sa_handler == from)
+            sigaction(number, &(struct sigaction){.sa_handler = to, .sa_flags = (int)SA_RESETHAND},
+                      NULL);
     }
 }
 

@@ -189,6 +189,8 @@ LS_API bool ls_client_default_value(const ls_client *client, const ls_type *type
 // The entities in view, in no set order. Valid until the next poll.
 LS_API const ls_entity *ls_client_entities(ls_client *client, uint32_t *count);
 LS_API bool ls_client_has(ls_client *client, ls_entity entity, const ls_type *type);
+// False where the component is missing or disabled. The calls beside it ignore the enabled bit.
+LS_API bool ls_client_is_enabled(ls_client *client, ls_entity entity, const ls_type *type);
 // Copies out the newest value of a component. False where there is none.
 LS_API bool ls_client_get(ls_client *client, ls_entity entity, const ls_type *type, void *value);
 #define LS_CLIENT_GET(client, entity, T, value)                                                    \

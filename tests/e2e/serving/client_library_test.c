@@ -205,10 +205,37 @@ TEST(a_client_without_the_games_headers_gives_orders_that_apply_once) {
     ls_module_close(module);
 }
 
+TEST(a_disabled_component_is_present_but_not_enabled) {
+    ls_module *module = ls_module_open(TEST_GAMES "/lamps.so", NULL);
+    server running = start_server(ls_module_game(module));
+    for (int simulates = 0; simulates < 2; simulates++) {
+        ls_client_options options = ls_client_defaults();
+        options.game = ls_module_game(module);
+        options.simulator = simulates ? LS_SIMULATE : NULL;
+        ls_client *client = join(&running, options);
+        ls_client_field x = field_of(client, "Position", "x");
+        uint32_t count, disabled = 0;
+        const ls_entity *entities = ls_client_entities(client, &count);
+        for (uint32_t i = 0; i < count; i++) {
+            uint64_t value[1];
+            assert_true(ls_client_get(client, entities[i], x.type, value));
+            bool enabled = ls_client_is_enabled(client, entities[i], x.type);
+            assert_int_equal(enabled, ls_field_number(&x, value, 0) != 5);
+            disabled += !enabled;
+        }
+        assert_true(count > 1 && disabled == 1);
+        assert_false(ls_client_is_enabled(client, LS_NO_ENTITY, x.type));
+        ls_client_destroy(client);
+    }
+    stop_server(&running);
+    ls_module_close(module);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(callbacks_follow_the_mirror_and_motion_is_interpolated),
         cmocka_unit_test(a_simulating_client_reads_its_own_world_by_the_same_calls),
+        cmocka_unit_test(a_disabled_component_is_present_but_not_enabled),
         cmocka_unit_test(a_client_without_the_games_headers_gives_orders_that_apply_once)};
     return RUN_TESTS(tests);
 }

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import select
 import signal
 import struct
@@ -17,7 +18,7 @@ HIDE_CURSOR, SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
 
 
 class Terminal:
-    def __init__(self, arguments, env):
+    def __init__(self, command, env):
         self.master, self.slave = os.openpty()
         self.modes = termios.tcgetattr(self.slave)
         self.screen = pyte.Screen(80, 24)
@@ -27,7 +28,7 @@ class Terminal:
         inherited = {key: value for key, value in os.environ.items()
                      if key not in ("LINES", "COLUMNS", "NO_COLOR")}
         self.child = subprocess.Popen(
-            ["setsid", "--ctty", CLIENT, "play", *arguments],
+            ["setsid", "--ctty", *command],
             stdin=self.slave, stdout=self.slave, stderr=self.slave,
             env={**inherited, "TERM": "screen-256color", "LC_ALL": "C.UTF-8", **env})
 
@@ -86,7 +87,7 @@ class Play(Case):
         self.server = self.serve("--game", game, "--record", self.folder, *arguments)
 
     def play(self, *arguments, room="main", **env):
-        terminal = Terminal([f"{self.server.address}/{room}", *arguments], env)
+        terminal = Terminal([CLIENT, "play", f"{self.server.address}/{room}", *arguments], env)
         self.addCleanup(terminal.close)
         return terminal
 
@@ -158,6 +159,26 @@ class Play(Case):
         for raw in (b"\x1b[41m", b"\x07", b"\x1b]0;", b"\x1b[5m", "\u202e".encode()):
             self.assertNotIn(raw, terminal.output)
 
+    def test_a_disabled_place_is_not_drawn_and_a_signed_aim_points_up(self):
+        self.host(module("lamps"))
+        terminal = self.play()
+        terminal.expect("@")
+        terminal.type("w")
+        held = self.recorded(terminal, lambda line: line.get("input", {}).get("move_y") == -1)
+        self.assertEqual(held["input"]["aim"], -64)
+        self.assertEqual(sum(line[:48].count("o") for line in terminal.lines()[1:-2]), 1)
+
+    def test_keys_pause_a_replay_and_seek_both_ways(self):
+        self.lockstep("run", "--game", module("lamps"), "--ticks=9000", "--record=a.lsrec")
+        self.server = self.serve("a.lsrec", "--game", module("lamps"), command="replay")
+        terminal = self.play()
+        terminal.expect("running")
+        terminal.type("p")
+        terminal.expect("paused")
+        for key, tick in (("]", r"[3-9]\d\d"), ("[", r"\d\d?|[12]\d\d")):
+            terminal.type(key)
+            terminal.until(lambda: re.search(f"paused  tick ({tick}) ", terminal.lines()[0]), key)
+
     def test_a_rooms_name_stays_text(self):
         self.host(module("graffiti"))
         terminal = self.play(room="\x1b[41m<b>")
@@ -186,12 +207,13 @@ class Play(Case):
 
     def test_every_signal_restores_the_terminal(self):
         self.host(module("graffiti"))
-        for how in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGABRT):
+        fatal = (signal.SIGABRT, signal.SIGUSR1, signal.SIGALRM, signal.SIGPIPE, signal.SIGRTMIN)
+        for how in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, *fatal):
             with self.subTest(how):
                 terminal = self.play("--spectate")
                 terminal.expect("spectating")
                 terminal.child.send_signal(how)
-                self.assert_restored(terminal, -how if how == signal.SIGABRT else 0)
+                self.assert_restored(terminal, -how if how in fatal else 0)
 
     def test_the_end_of_a_match_restores_it_and_prints_the_result(self):
         self.host(module("graffiti"), "--ticks", "5")
