@@ -1,6 +1,7 @@
 // Brings memory into the cache ahead of its use. Among hundreds of rooms each is cold when its tick
 // comes, and would wait for one cache line after another. A loop that only reads has dozens on
-// their way at once. Prefetch instructions do not serve: the CPU drops most of a long burst.
+// their way at once. Prefetch instructions serve for a block, not a whole room: the CPU drops
+// most of a long burst.
 #ifndef LS_BASE_WARM_H
 #define LS_BASE_WARM_H
 

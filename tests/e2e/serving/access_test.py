@@ -51,6 +51,8 @@ class Access(ServingCase):
         for role in ("player", "spectator"):
             hello = {"token": self.mint(exp=1, role=role), "spectate": role == "spectator"}
             self.assertEqual(self.web_guest(server).hello(resume=bytes(21), **hello)["type"], "bye")
+        for guess in (None, token):
+            self.assertEqual(request(server, "/admin/rooms/main/end", {}, token=guess).status, 401)
 
         self.await_tick(server, self.room(server)["tick"] + 3)
         self.assertEqual(json.loads(request(server, "/api/rooms").data)["rooms"], [])

@@ -12,6 +12,7 @@ from harness import SANITIZER, wait_until
 from visitors import ADMIN, ServingCase, WebGuest, request
 
 SOAK_S = float(os.environ.get("LOCKSTEP_SOAK_S", 0))
+ROOMS = 10  # At once. From eight, the server lays out its heap for many.
 
 
 def descriptors(server):
@@ -27,7 +28,7 @@ class Soak(ServingCase):
     def play_round(self, server, number):
         room = f"round-{number}"
         address, first = f"{server.address}/{room}", f"{room}-1"
-        thin = self.start_bots(address, "--count", 4, "--rooms", 2)
+        thin = self.start_bots(address, "--count", 2 * ROOMS, "--rooms", ROOMS)
         self.await_tick(server, 1, first)
         simulating = self.start_bots(f"{address}-1", "--simulate")
         vanishing = WebGuest(server)
@@ -53,6 +54,7 @@ class Soak(ServingCase):
                 break
         server.stop()
         warm = sizes[len(sizes) // 4]
-        print(f"{2 * len(sizes)} rooms; {idle} descriptors; KiB {sizes[:: -(-len(sizes) // 10)]}")
+        print(f"{ROOMS * len(sizes)} rooms; {idle} descriptors;",
+              f"KiB {sizes[:: -(-len(sizes) // 10)]}")
         if not SANITIZER:  # A sanitizer holds freed memory back, and reports leaks itself.
             self.assertLess(sizes[-1], warm + 4096)

@@ -84,6 +84,34 @@ TEST(a_bulk_spawn_from_columns_equals_single_spawns) {
     ls_world_destroy(single);
 }
 
+TEST(a_bulk_spawn_reuses_slots_as_single_spawns_do) {
+    enum { COUNT = 420, RISING = 0, FALLING, WITH_A_STRAY };
+    for (int order = RISING; order <= WITH_A_STRAY; order++) {
+        ls_world *bulk = open_world(&game, NULL), *single = open_world(&game, NULL);
+        int32_t xs[COUNT];
+        ls_entity ids[COUNT];
+        const ls_column_source source = {LS_TYPE(Place), &(Place_const_columns){.x = xs}};
+        for (int32_t i = 0; i < COUNT; i++)
+            xs[i] = i;
+        for (int round = 0; round < 3; round++) {
+            assert_true(ls_world_spawn_columns(bulk, &source, 1, COUNT, ids, NULL));
+            for (int32_t i = 0; i < COUNT; i++) {
+                assert_int_equal(ids[i], SPAWN(single, LS_VALUE(Place, i, 4)));
+                assert_int_equal(FETCH(bulk, ids[i], Place)->x, i);
+            }
+            assert_int_equal(ls_world_hash(bulk), ls_world_hash(single));
+            for (int32_t i = 0; i < COUNT - 7; i++) {
+                int32_t place = order == FALLING ? COUNT - 1 - i : i;
+                ls_entity doomed = ids[order == WITH_A_STRAY && i == 200 ? COUNT - 1 : place];
+                apply(bulk, LS_COMMAND_DESTROY, doomed, (ls_value){0});
+                apply(single, LS_COMMAND_DESTROY, doomed, (ls_value){0});
+            }
+        }
+        ls_world_destroy(bulk);
+        ls_world_destroy(single);
+    }
+}
+
 TEST(a_refused_change_changes_nothing) {
     ls_world_options options = ls_world_defaults();
     options.max_entities = 2;
@@ -241,6 +269,7 @@ int main(void) {
         cmocka_unit_test(typed_changes_take_effect_at_once),
         cmocka_unit_test(a_type_name_gives_the_same_access_without_the_games_headers),
         cmocka_unit_test(a_bulk_spawn_from_columns_equals_single_spawns),
+        cmocka_unit_test(a_bulk_spawn_reuses_slots_as_single_spawns_do),
         cmocka_unit_test(a_refused_change_changes_nothing),
         cmocka_unit_test(both_forms_of_snapshot_keep_every_kind_of_field),
         cmocka_unit_test(a_world_starts_from_a_snapshot_or_rolls_back_to_one),
