@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from harness import SOURCE
 from installed import Installed, guide_blocks, replace_once
 
 
@@ -72,3 +73,20 @@ class Guide(Installed):
         self.check_that_the_rules_play()
         self.check_other_builds_play_alike()
         self.check_the_hosted_match()
+
+    def test_the_readmes_game_and_commands(self):
+        readme = (SOURCE / "README.md").read_text()
+        game, commands = re.search(r"```c\n(.*?)```\s*```sh\n(.*?)```", readme, re.S).groups()
+        *set_up, serve, verify = commands.splitlines()
+        self.shell("\n".join(set_up))
+        self.folder /= "mygame"
+        self.write("game.c", game)
+        self.shell("cmake --build build --target game")
+        server = self.serve(*shlex.split(serve, comments=True)[2:], "--ticks=30", "--tick-rate=500",
+                            program=self.prefix / "bin" / "lockstep")
+        self.shell(f"lockstep-client bots {server.address}")
+        ended = server.wait_for_line(event="room_ended")
+        verified = self.shell(verify + " --json").last
+        self.assertEqual((verified["ticks"], verified["hash"]), (30, ended["hash"]))
+        for example in ("examples/orchard/orchard.c", "shared/games/life/life.c"):
+            self.assertTrue((self.prefix / "share/doc/lockstep" / example).is_file())
