@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/output.h"
 #include "games/bundled.h"
 #include "os/folder.h"
 #include "replay/playback.h"
