@@ -1,5 +1,6 @@
-// A client's life cycle, its callbacks and its status.
+// A client's life cycle and its callbacks.
 #include "base/memory.h"
+#include "base/sized.h"
 #include "connection/internal.h"
 #include "os/clock.h"
 #include "stream/mirror.h"
@@ -8,11 +9,11 @@
 #define FAREWELL_NS (300 * LS_NS_PER_MS)
 #define LONGEST_SLEEP_MS 1000
 
-ls_client_options ls_client_defaults(void) {
+void ls_client_read_defaults(ls_client_options *options) {
     ls_session_options session = ls_session_defaults();
-    return (ls_client_options){.struct_size = sizeof(ls_client_options),
-                               .connect_timeout_ms = session.connect_timeout_ms,
-                               .reconnect_timeout_ms = session.reconnect_timeout_ms};
+    ls_client_options ours = {.connect_timeout_ms = session.connect_timeout_ms,
+                              .reconnect_timeout_ms = session.reconnect_timeout_ms};
+    ls_give_sized(options, &ours, sizeof ours);
 }
 
 static void report_notice(ls_client *client, const ls_session_event *event) {
@@ -54,8 +55,6 @@ static void take_event(void *self, const ls_session_event *event) {
 }
 
 static bool take_options(ls_client *client, const ls_client_options *options, ls_error *error) {
-    if (!options || options->struct_size != sizeof *options)
-        return LS_FAIL(error, LS_ERROR_VERSION, "start the options from ls_client_defaults()");
     if (options->simulator && !options->game)
         return LS_FAIL(error, LS_ERROR_INVALID, "a client that simulates needs the `game`");
     if (!(options->impairment.loss >= 0 && options->impairment.loss <= 1))
@@ -98,10 +97,14 @@ static bool start_session(ls_client *client, const ls_client_options *options, l
     return client->dial_failure.status == LS_OK;
 }
 
-ls_client *ls_client_connect(const ls_client_options *options, ls_error *error) {
+ls_client *ls_client_connect(const ls_client_options *given, ls_error *error) {
+    ls_client_options options = ls_client_defaults();
+    if (!ls_take_sized(&options, sizeof options, given, "options, as ls_client_defaults() does",
+                       error))
+        return NULL;
     ls_client *client = LS_NEW(ls_client);
     client->seats = ls_allocate(LS_MAX_PLAYERS, sizeof *client->seats);
-    if (take_options(client, options, error) && start_session(client, options, error))
+    if (take_options(client, &options, error) && start_session(client, &options, error))
         return client;
     ls_client_destroy(client);
     return NULL;
@@ -174,73 +177,4 @@ uint32_t ls_client_timeout_ms(const ls_client *client) {
 void ls_client_wait(const ls_client *client, uint32_t most_ms) {
     struct pollfd watch = {.fd = ls_client_descriptor(client), .events = POLLIN};
     poll(&watch, 1, (int)ls_min_u32(most_ms, ls_client_timeout_ms(client)));
-}
-
-static ls_client_state state_of(const ls_session_status *status) {
-    static const ls_client_state by_phase[] = {[LS_PHASE_WAITING] = LS_CLIENT_WAITING,
-                                               [LS_PHASE_RUNNING] = LS_CLIENT_RUNNING,
-                                               [LS_PHASE_PAUSED] = LS_CLIENT_PAUSED,
-                                               [LS_PHASE_ENDED] = LS_CLIENT_ENDED};
-    switch (status->state) {
-    case LS_SESSION_CONNECTING:
-        return LS_CLIENT_CONNECTING;
-    case LS_SESSION_RECONNECTING:
-        return LS_CLIENT_RECONNECTING;
-    case LS_SESSION_IN_ROOM:
-        return by_phase[status->phase];
-    default:
-        return status->phase == LS_PHASE_ENDED ? LS_CLIENT_ENDED : LS_CLIENT_CLOSED;
-    }
-}
-
-ls_client_status ls_client_get_status(const ls_client *client) {
-    const ls_session_status *status = ls_session_get_status(client->session);
-    const ls_schema *schema = ls_session_schema(client->session);
-    const ls_mirror *mirror = ls_session_mirror(client->session);
-    return (ls_client_status){.state = state_of(status),
-                              .player = status->player,
-                              .rules_version = schema ? schema->rules_version : 0,
-                              .tick_rate_hz = status->tick_rate_hz,
-                              .tick = status->tick,
-                              .exact = client->options.simulator
-                                           ? ls_session_world(client->session) != NULL
-                                           : mirror && ls_mirror_exact(mirror),
-                              .room = client->address.room,
-                              .game = schema ? schema->game : "",
-                              .hints = schema ? schema->hints : "",
-                              .server_key = client->server_key_text,
-                              .result = status->result};
-}
-
-ls_client_stats ls_client_get_stats(const ls_client *client) {
-    ls_session_stats session = ls_session_get_stats(client->session);
-    ls_transport_status link =
-        client->transport ? ls_transport_status_of(client->transport) : (ls_transport_status){0};
-    return (ls_client_stats){.round_trip_ms = session.round_trip_ms,
-                             .jitter_ms = session.jitter_ms,
-                             .loss = session.loss,
-                             .input_lead_ticks = session.input_lead_ticks,
-                             .reconnects = session.reconnects,
-                             .updates = session.updates,
-                             .bytes_received = client->earlier_bytes_received + link.bytes_received,
-                             .bytes_sent = client->earlier_bytes_sent + link.bytes_sent,
-                             .view_mismatches = session.view_mismatches,
-                             .desyncs = session.desyncs};
-}
-
-const char *ls_client_state_name(ls_client_state state) {
-    static const char *const names[] = {"connecting",   "waiting", "running", "paused",
-                                        "reconnecting", "ended",   "closed"};
-    return (size_t)state < LS_COUNT_OF(names) ? names[state] : "unknown";
-}
-
-const char *ls_client_player_name(const ls_client *client, ls_player player) {
-    if (player >= LS_MAX_PLAYERS)
-        return NULL;
-    ls_seat *seat = &client->seats[player];
-    return ls_session_seat(client->session, player, seat) && seat->occupied ? seat->name : NULL;
-}
-
-int ls_client_player_team(const ls_client *client, ls_player player) {
-    return ls_client_player_name(client, player) ? client->seats[player].team : -1;
 }

@@ -80,7 +80,15 @@ typedef struct ls_client_options {
 LS_API const struct ls_simulator *ls_client_simulator(void);
 #define LS_SIMULATE (ls_client_simulator())
 
-LS_API ls_client_options ls_client_defaults(void);
+// Set `struct_size` first, here and in each ls_client_read_ call. The inline forms do that.
+LS_API void ls_client_read_defaults(ls_client_options *options);
+
+LS_INLINE ls_client_options ls_client_defaults(void) {
+    ls_client_options options;
+    options.struct_size = sizeof options;
+    ls_client_read_defaults(&options);
+    return options;
+}
 
 // Starts to connect. Only the lookup of a host's name can block.
 LS_API ls_client *ls_client_connect(const ls_client_options *options, ls_error *error);
@@ -115,6 +123,7 @@ typedef enum ls_client_state {
 
 // Text lasts until the next poll, and is never NULL.
 typedef struct ls_client_status {
+    uint32_t struct_size;
     ls_client_state state;
     int player; // The seat, or -1 for a spectator and before joining.
     uint32_t rules_version, tick_rate_hz;
@@ -127,6 +136,7 @@ typedef struct ls_client_status {
 } ls_client_status;
 
 typedef struct ls_client_stats {
+    uint32_t struct_size;
     double round_trip_ms, jitter_ms;
     double loss;                         // The share of recent datagrams, 0 to 1.
     uint32_t input_lead_ticks;           // How far ahead of the server inputs are aimed.
@@ -137,8 +147,23 @@ typedef struct ls_client_stats {
     uint64_t desyncs;                    // Simulated ticks whose hash was not the server's.
 } ls_client_stats;
 
-LS_API ls_client_status ls_client_get_status(const ls_client *client);
-LS_API ls_client_stats ls_client_get_stats(const ls_client *client);
+LS_API void ls_client_read_status(const ls_client *client, ls_client_status *status);
+LS_API void ls_client_read_stats(const ls_client *client, ls_client_stats *stats);
+
+LS_INLINE ls_client_status ls_client_get_status(const ls_client *client) {
+    ls_client_status status;
+    status.struct_size = sizeof status;
+    ls_client_read_status(client, &status);
+    return status;
+}
+
+LS_INLINE ls_client_stats ls_client_get_stats(const ls_client *client) {
+    ls_client_stats stats;
+    stats.struct_size = sizeof stats;
+    ls_client_read_stats(client, &stats);
+    return stats;
+}
+
 LS_API const char *ls_client_state_name(ls_client_state state);
 // NULL for an empty seat. The name is another user's text: valid UTF-8, and nothing more.
 LS_API const char *ls_client_player_name(const ls_client *client, ls_player player);

@@ -231,10 +231,39 @@ TEST(a_disabled_component_is_present_but_not_enabled) {
     ls_module_close(module);
 }
 
+TEST(structs_of_other_releases_are_read_and_filled_to_their_own_size) {
+    server running = start_server(ls_bundled_game("life"));
+    ls_client_options options = {0};
+    ls_error error;
+    assert_null(ls_client_connect(&options, &error));
+    assert_contains(error.message, "ls_client_defaults()");
+
+    // What lies past a shorter struct must be neither written nor read.
+    memset(&options, 0xff, sizeof options);
+    options.struct_size = offsetof(ls_client_options, connect_timeout_ms);
+    ls_client_read_defaults(&options);
+    assert_int_equal(options.connect_timeout_ms, UINT32_MAX);
+    ls_client *client = join(&running, options);
+
+    struct {
+        ls_client_status known;
+        uint64_t later;
+    } longer = {{.struct_size = sizeof longer}, 7};
+    ls_client_read_status(client, &longer.known);
+    assert_string_equal(longer.known.game, "life");
+    assert_int_equal(longer.later, 0);
+    ls_client_stats shorter = {.struct_size = offsetof(ls_client_stats, desyncs), .desyncs = 7};
+    ls_client_read_stats(client, &shorter);
+    assert_true(shorter.bytes_received > 0 && shorter.desyncs == 7);
+    ls_client_destroy(client);
+    stop_server(&running);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(callbacks_follow_the_mirror_and_motion_is_interpolated),
         cmocka_unit_test(a_simulating_client_reads_its_own_world_by_the_same_calls),
+        cmocka_unit_test(structs_of_other_releases_are_read_and_filled_to_their_own_size),
         cmocka_unit_test(a_disabled_component_is_present_but_not_enabled),
         cmocka_unit_test(a_client_without_the_games_headers_gives_orders_that_apply_once)};
     return RUN_TESTS(tests);

@@ -1,0 +1,34 @@
+#include "base/sized.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include <string.h>
+
+#define SIZE_BYTES sizeof(uint32_t)
+
+static size_t stated_size(const void *sized) {
+    uint32_t size;
+    memcpy(&size, sized, sizeof size);
+    return size;
+}
+
+static void copy_members(void *to, const void *from, size_t size) {
+    memcpy((char *)to + SIZE_BYTES, (const char *)from + SIZE_BYTES, size - SIZE_BYTES);
+}
+
+bool ls_take_sized(void *ours, size_t size, const void *theirs, const char *name, ls_error *error) {
+    if (!theirs)
+        return true;
+    if (stated_size(theirs) <= SIZE_BYTES)
+        return LS_FAIL(error, LS_ERROR_INVALID, "set the struct_size of the %s", name);
+    copy_members(ours, theirs, ls_min_size(size, stated_size(theirs)));
+    return true;
+}
+
+void ls_give_sized(void *theirs, const void *ours, size_t size) {
+    size_t room = stated_size(theirs);
+    if (room > size)
+        memset((char *)theirs + size, 0, room - size);
+    if (room > SIZE_BYTES)
+        copy_members(theirs, ours, ls_min_size(size, room));
+}
