@@ -76,12 +76,28 @@ static bool search_folder(search *wanted, const char *folder, ls_error *error) {
     return listed;
 }
 
+static bool search_bundled(search *wanted, ls_error *error) {
+    const ls_game *game;
+    for (size_t i = 0; (game = ls_bundled_game_at(i)); i++) {
+        if (strcmp(game->name, wanted->name) != 0)
+            continue;
+        ls_found_game candidate = {.game = game, .schema = ls_schema_create(game, error)};
+        if (!candidate.schema)
+            return false;
+        consider(wanted, &candidate);
+    }
+    return true;
+}
+
 static bool refuse(const search *wanted, ls_error *error) {
     ls_suggestion nearest = {.word = wanted->name};
     ls_buffer text = {0}, names = {0};
-    for (size_t i = 0; ls_bundled_game_at(i); i++) {
-        ls_suggest(&nearest, ls_bundled_game_at(i)->name);
-        ls_write_format(&names, "%s%s", i ? ", " : "", ls_bundled_game_at(i)->name);
+    const ls_game *game;
+    for (size_t i = 0; (game = ls_bundled_game_at(i)); i++) {
+        if (game != ls_bundled_game(game->name))
+            continue;
+        ls_suggest(&nearest, game->name);
+        ls_write_format(&names, "%s%s", names.size ? ", " : "", game->name);
     }
     if (wanted->rules_version)
         ls_write_format(&text, "it needs %s with rules version %u", wanted->name,
@@ -106,13 +122,8 @@ static bool refuse(const search *wanted, ls_error *error) {
 static bool find(const ls_game_flags *flags, search *wanted, ls_found_game *found,
                  ls_error *error) {
     bool done = !flags->games || search_folder(wanted, flags->games, error);
-    ls_found_game bundled = {.game = ls_bundled_game(wanted->name)};
-    if (done && bundled.game && (!wanted->best.game || wanted->rules_version)) {
-        bundled.schema = ls_schema_create(bundled.game, error);
-        done = bundled.schema != NULL;
-        if (done)
-            consider(wanted, &bundled);
-    }
+    if (done && (!wanted->best.game || wanted->rules_version))
+        done = search_bundled(wanted, error);
     done = done && (wanted->best.game || refuse(wanted, error));
     ls_buffer_free(&wanted->others);
     if (!done)

@@ -1,12 +1,28 @@
+# lockstep_bundle(<target> <folder>...): links each folder's game into the target, with the folder's
+# name as its LS_GAME_ID, and lists them for bundled.c.
+function(lockstep_bundle target)
+  foreach(folder IN LISTS ARGN)
+    get_filename_component(id "${folder}" NAME)
+    list(APPEND ids ${id})
+    file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c")
+    target_sources(${target} PRIVATE ${sources})
+    set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS
+      "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>>:LS_GAME_ID=${id}>")
+  endforeach()
+  list(JOIN ids "," ids)
+  target_compile_definitions(${target} PRIVATE LS_BUNDLED_IDS=${ids})
+endfunction()
+
+# Each folder is a game, or a retired rules version of one. It is also the module games/<folder>.so.
+file(GLOB folders CONFIGURE_DEPENDS */*.c)
+list(TRANSFORM folders REPLACE "/[^/]+$" "")
+list(REMOVE_DUPLICATES folders)
 lockstep_part(m)
+lockstep_bundle(ls_games ${folders})
 
-# Each game is linked in under its own LS_GAME_ID, and is also the module games/<name>.so.
-foreach(game arena armies life)
+foreach(folder IN LISTS folders)
+  get_filename_component(game "${folder}" NAME)
   file(GLOB sources CONFIGURE_DEPENDS ${game}/*.c)
-  target_sources(ls_games PRIVATE ${sources})
-  set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS
-    "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,STATIC_LIBRARY>:LS_GAME_ID=${game}>")
-
   lockstep_add_game(game_${game} ${sources})
   lockstep_strict(game_${game})
   set_target_properties(game_${game} PROPERTIES

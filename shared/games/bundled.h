@@ -4,10 +4,10 @@
 
 #include <lockstep/descriptors.h>
 
-// NULL if no bundled game has this name.
+// The highest rules version of this name, or NULL.
 const ls_game *ls_bundled_game(const char *name);
 
-// The games in order of name, and NULL past the last.
+// The games in order of name, retired rules versions too, and NULL past the last.
 const ls_game *ls_bundled_game_at(size_t place);
 
 #endif
