@@ -16,7 +16,7 @@ function(public_library name file_name)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${file_name} EXPORT_NAME ${name} LINKER_LANGUAGE C LINK_DEPENDS "${exports}"
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib" VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    SOVERSION ${PROJECT_VERSION_MAJOR})
 endfunction()
 
 public_library(engine lockstep ls_sim ls_ecs ls_schema ls_os ls_base)
@@ -49,7 +49,7 @@ set(package_files LockstepConfig.cmake LockstepGame.cmake)
 foreach(file IN LISTS package_files)
   configure_file(cmake/${file} ${file} COPYONLY)
 endforeach()
-write_basic_package_version_file(LockstepConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(LockstepConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 list(APPEND package_files LockstepConfigVersion.cmake)
 list(TRANSFORM package_files PREPEND "${PROJECT_BINARY_DIR}/")
 install(FILES ${package_files} DESTINATION "${package_folder}")

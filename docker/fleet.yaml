@@ -25,7 +25,7 @@ spec:
             fsGroup: 10001
           containers:
             - name: server
-              image: lockstep:0.1.0
+              image: lockstep:1.0.0
               args: [serve, --bind=0.0.0.0, --json, --max-rooms=64, --record=/archive/$(POD)]
               env:
                 - name: POD

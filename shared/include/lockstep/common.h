@@ -18,7 +18,7 @@
 #define LS_UNUSED __attribute__((unused))
 #define LS_INLINE static inline __attribute__((always_inline, unused))
 
-#define LS_VERSION "0.1.0"
+#define LS_VERSION "1.0.0"
 // The descriptors, the context and the function table that a module is compiled against.
 #define LS_MODULE_ABI 1
 // All in the engine that shapes a hash: row order, ids, random numbers, query order and maths.

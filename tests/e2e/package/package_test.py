@@ -26,7 +26,7 @@ int main(void) {
 CLIENT_PROJECT = """
 cmake_minimum_required(VERSION 3.21)
 project(user CXX)
-find_package(Lockstep 0.1 REQUIRED)
+find_package(Lockstep 1.0 REQUIRED)
 add_executable(user client.cpp)
 target_link_libraries(user PRIVATE Lockstep::client)
 """
