@@ -216,6 +216,8 @@ static bool take_message(ls_session *session, ls_bytes bytes, ls_error *error) {
 
 static bool take_update(ls_session *session, ls_bytes bytes, ls_error *error) {
     ls_update update;
+    if (!ls_is_update(bytes))
+        return true;
     if (!ls_update_decode(bytes, &update, error))
         return false;
     bool newest = ls_link_clock_observe(&session->clock, &update, session->now_ns);

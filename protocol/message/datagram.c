@@ -27,10 +27,14 @@ void ls_update_encode(const ls_update *update, ls_buffer *out) {
     ls_write_bytes(out, update->state.data, update->state.size);
 }
 
+bool ls_is_update(ls_bytes datagram) {
+    return datagram.size && (datagram.data[0] & ~(unsigned)UPDATE_FLAGS) == UPDATE;
+}
+
 bool ls_update_decode(ls_bytes bytes, ls_update *update, ls_error *error) {
     ls_reader reader = ls_reader_of(bytes.data, bytes.size);
     unsigned first = ls_read_u8(&reader);
-    if ((first & ~(unsigned)UPDATE_FLAGS) != UPDATE)
+    if (!ls_is_update(bytes))
         return LS_FAIL(error, LS_ERROR_INVALID, "the datagram is not an update");
     update->serial = ls_read_u16(&reader);
     update->tick = ls_read_varint(&reader, LS_MAX_TICK);

@@ -39,6 +39,9 @@ typedef struct ls_report {
     ls_bytes ack; // May be empty.
 } ls_report;
 
+// A client ignores any other datagram, which may be a later server's.
+bool ls_is_update(ls_bytes datagram);
+
 // Encoders append. Decoded pointers are into `bytes`. `held_size` is that of the game's LS_INPUT.
 void ls_update_encode(const ls_update *update, ls_buffer *out);
 bool ls_update_decode(ls_bytes bytes, ls_update *update, ls_error *error);

@@ -95,14 +95,13 @@ static bool read_integer(const ls_form_key *key, const msgpack_object *object, v
     return true;
 }
 
-static bool read_word(const ls_form_key *key, const msgpack_object *object, uint32_t *value,
-                      ls_error *error) {
-    for (*value = 0; key->words[*value]; ++*value)
-        if (is_word(object, key->words[*value]))
+// False, with a place of 0, for a word that the key does not have.
+static bool find_word(const ls_form_key *key, const msgpack_object *object, uint32_t *place) {
+    for (*place = 0; key->words[*place]; ++*place)
+        if (is_word(object, key->words[*place]))
             return true;
-    *value = 0;
-    return (key->open && object->type == MSGPACK_OBJECT_STR) ||
-           LS_FAIL(error, LS_ERROR_INVALID, "must be a known word, such as \"%s\"", key->words[0]);
+    *place = 0;
+    return false;
 }
 
 static bool read_string(const ls_form_key *key, const msgpack_object *object, void *value,
@@ -148,7 +147,9 @@ static bool read_value(const ls_form_key *key, const msgpack_object *object, ls_
         *(bool *)value = object->via.boolean;
         return true;
     case LS_WIRE_WORD:
-        return read_word(key, object, value, error);
+        find_word(key, object, value);
+        return object->type == MSGPACK_OBJECT_STR ||
+               LS_FAIL(error, LS_ERROR_INVALID, "must be a word, such as \"%s\"", key->words[0]);
     case LS_WIRE_TEXT:
     case LS_WIRE_LONG_TEXT:
     case LS_WIRE_BINARY:
@@ -186,6 +187,17 @@ static bool check_protocol(const msgpack_object *map, ls_error *error) {
                    protocol->via.u64, LS_PROTOCOL_VERSION);
 }
 
+static bool has_unknown_word(const ls_form_key *keys, const msgpack_object *map) {
+    for (const ls_form_key *key = keys; key->name; key++) {
+        const msgpack_object *object;
+        uint32_t place;
+        if (key->kind == LS_WIRE_WORD && !key->open && find_key(map, key->name, &object, NULL) &&
+            object && object->type == MSGPACK_OBJECT_STR && !find_word(key, object, &place))
+            return true;
+    }
+    return false;
+}
+
 static bool read_message(const msgpack_object *map, ls_arena *arena, ls_message *message,
                          ls_error *error) {
     const msgpack_object *type;
@@ -201,6 +213,8 @@ static bool read_message(const msgpack_object *map, ls_arena *arena, ls_message 
             return LS_FAIL(error, LS_ERROR_INVALID, "only a server sends `%s`", form->type);
         if ((kind == LS_MESSAGE_HELLO || kind == LS_MESSAGE_WELCOME) && !check_protocol(map, error))
             return false;
+        if (has_unknown_word(form->keys, map))
+            return true;
         message->kind = kind;
         return read_map(form->keys, map, arena, (uint8_t *)message, error) ||
                LS_FAIL_WITHIN(error, "%s", form->type);

@@ -24,7 +24,7 @@ typedef struct ls_form_key {
     size_t offset;
     uint64_t most;
     const char *const *words; // Ends with NULL.
-    bool open;                // An unknown word reads as the first.
+    bool open;                // An unknown word reads as the first, instead of voiding the message.
     const struct ls_form_key *entry;
 } ls_form_key;
 

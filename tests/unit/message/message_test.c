@@ -77,6 +77,25 @@ TEST(unknown_types_and_keys_are_ignored_whatever_they_hold) {
     assert_false(message.inspect);
 }
 
+TEST(an_unknown_word_voids_its_message_unless_that_is_a_bye) {
+    ls_arena arena = {0};
+    ls_message message;
+    assert_true(ls_message_decode(BYTES("\x82\xa4type\xa5steer\xa6"
+                                        "action\xa3new"),
+                                  NULL, &message, NULL));
+    assert_int_equal(message.kind, LS_MESSAGE_UNKNOWN);
+    assert_false(ls_message_decode(BYTES("\x82\xa4type\xa5steer\xa6"
+                                         "action\1"),
+                                   NULL, &message, NULL));
+    ls_bytes bye = BYTES("\x83\xa4type\xa3"
+                         "bye\xa4"
+                         "code\xa3new\xa6reason\xa0");
+    assert_true(ls_message_decode(bye, &arena, &message, NULL));
+    assert_int_equal(message.kind, LS_MESSAGE_BYE);
+    assert_int_equal(message.bye.code, LS_BYE_OTHER);
+    ls_arena_free(&arena);
+}
+
 static void assert_refused(ls_bytes bytes, ls_bye_code wanted, const char *words) {
     ls_hello hello;
     ls_bye_code code;
@@ -164,6 +183,7 @@ int main(void) {
         cmocka_unit_test(every_message_reads_back_and_no_prefix_does),
         cmocka_unit_test(the_wire_bytes_are_those_documented),
         cmocka_unit_test(unknown_types_and_keys_are_ignored_whatever_they_hold),
+        cmocka_unit_test(an_unknown_word_voids_its_message_unless_that_is_a_bye),
         cmocka_unit_test(a_bad_hello_is_refused_with_its_cause),
         cmocka_unit_test(damaged_messages_are_refused_or_read_as_something_that_can_be_written),
         cmocka_unit_test(a_long_reason_is_cut_between_characters),

@@ -159,6 +159,26 @@ TEST(a_server_that_breaks_the_protocol_closes_the_session_with_the_cause) {
     assert_closes((ls_message){LS_MESSAGE_BYE, .bye = {LS_BYE_KICKED, "go\x1b[2J"}}, "go?[2J");
 }
 
+#define RECEIVE(test, channel, text)                                                               \
+    ls_session_receive((test)->session, channel,                                                   \
+                       (ls_bytes){(const uint8_t *)(text), sizeof(text) - 1}, (test)->now_ns)
+
+TEST(what_a_later_server_adds_is_passed_over) {
+    rig test;
+    start(&test);
+    welcome(&test, 1, 0);
+    say(&test, (ls_message){LS_MESSAGE_PHASE, .phase.phase = LS_PHASE_PAUSED});
+    RECEIVE(&test, LS_CHANNEL_CONTROL, "\x81\xa4type\xa3new");
+    RECEIVE(&test, LS_CHANNEL_CONTROL, "\x83\xa4type\xa5phase\xa5phase\xa3new\xa4tick\1");
+    assert_int_equal(test.status->state, LS_SESSION_IN_ROOM);
+    assert_int_equal(test.status->phase, LS_PHASE_PAUSED);
+    RECEIVE(&test, LS_CHANNEL_DATAGRAM, "\x18new");
+    RECEIVE(&test, LS_CHANNEL_DATAGRAM, "\x40");
+    assert_int_equal(test.status->state, LS_SESSION_IN_ROOM);
+    RECEIVE(&test, LS_CHANNEL_DATAGRAM, "\x10");
+    assert_closed(&test, "header is malformed");
+}
+
 TEST(a_room_that_comes_back_with_another_game_is_refused) {
     rig test;
     start(&test);
@@ -185,6 +205,7 @@ int main(void) {
         cmocka_unit_test(orders_wait_for_the_token_and_only_unapplied_ones_are_sent_again),
         cmocka_unit_test(bad_inputs_and_options_are_refused_here),
         cmocka_unit_test(a_server_that_breaks_the_protocol_closes_the_session_with_the_cause),
+        cmocka_unit_test(what_a_later_server_adds_is_passed_over),
         cmocka_unit_test(a_room_that_comes_back_with_another_game_is_refused),
         cmocka_unit_test(dialling_backs_off_and_ends_with_the_last_cause),
     };
