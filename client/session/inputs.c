@@ -76,7 +76,6 @@ void ls_outbox_restart(ls_session *session, uint64_t last_order) {
 
 void ls_outbox_retire(ls_session *session, uint64_t held, uint64_t last_order) {
     ls_outbox *outbox = &session->outbox;
-    session->status.held = ls_max_u64(session->status.held, held);
     session->status.last_order = ls_max_u64(session->status.last_order, last_order);
     const ls_queued *oldest;
     while ((oldest = ls_fifo_first(&outbox->changes)) && oldest->number <= held) {

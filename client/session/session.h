@@ -100,8 +100,7 @@ typedef struct ls_session_status {
     uint32_t tick_rate_hz;
     bool replay;
     uint64_t tick;       // Of the latest update.
-    uint64_t last_order; // That update includes every order up to this one,
-    uint64_t held;       // and this change of the held input.
+    uint64_t last_order; // That update includes every order up to this one.
     uint64_t final_tick, final_hash;
     const char *result; // JSON once the match has ended, and "" until then.
     ls_bytes resume;    // Empty until the seat is recorded.

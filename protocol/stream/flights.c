@@ -67,10 +67,7 @@ static void judge(ls_flights *flights, uint64_t sequence, ack_verdict verdict) {
         else if (!record->is_audit)
             ls_track_lost(record->track, flight->update, record->range);
     }
-    flights->acknowledged += verdict == ARRIVED;
     flights->repairs += verdict == FAILED;
-    flights->lost += verdict == MISSING;
-    flights->lost -= flight->fate == GIVEN_UP;
     flight->fate = verdict == MISSING ? GIVEN_UP : CLOSED;
 }
 

@@ -16,7 +16,7 @@ typedef struct ls_flights {
     uint64_t newest_acknowledged;
     uint64_t first_record, record_total;
     uint64_t unanswered; // The sum of the tracks'.
-    uint64_t acknowledged, lost, repairs;
+    uint64_t repairs;
 } ls_flights;
 
 void ls_flights_free(ls_flights *flights);

@@ -48,7 +48,6 @@ void ls_mirror_reset(ls_mirror *mirror) {
     free(mirror->records);
     *mirror = (ls_mirror){mirror->sheets, mirror->callback, mirror->data, mirror->history_updates,
                           .stats = mirror->stats};
-    mirror->stats.memory_bytes = 0;
 }
 
 void ls_mirror_destroy(ls_mirror *mirror) {
@@ -85,7 +84,7 @@ static ls_shelf *add_shelf(ls_mirror *mirror, const ls_page *page) {
 static ls_mirror_result decode(ls_mirror *mirror, const ls_state_header *header,
                                ls_bytes header_bytes, ls_bit_reader *reader) {
     ls_record_head head = LS_NO_RECORD_HEAD;
-    size_t memory_bytes = mirror->stats.memory_bytes;
+    size_t memory_bytes = mirror->memory_bytes;
     uint32_t check = 0, shelf_count = mirror->shelf_count;
     while (ls_get_bits(reader, 1)) {
         if (!ls_get_head(reader, &mirror->sheets, &head))
@@ -130,7 +129,7 @@ static void keep(ls_mirror *mirror, const ls_state_header *header,
     ls_shelf *shelf = ls_mirror_shelf(mirror, record->page->sheet, record->head.page);
     bool has_entities = record->head.sheet == 0;
     if (shelf) {
-        mirror->stats.memory_bytes -= ls_shelf_bytes(shelf);
+        mirror->memory_bytes -= ls_shelf_bytes(shelf);
         mirror->digest -= shelf->now->digest;
         mirror->entity_count -= has_entities ? ls_count_rows(shelf->now->parts[0].rows) : 0;
     } else {
@@ -138,7 +137,7 @@ static void keep(ls_mirror *mirror, const ls_state_header *header,
     }
     ls_shelf_store(shelf, header, &record->head, record->page, mirror->history_updates);
     ls_shelf_show(shelf, header->update, ls_record_range(&record->head), record->page);
-    mirror->stats.memory_bytes += ls_shelf_bytes(shelf);
+    mirror->memory_bytes += ls_shelf_bytes(shelf);
     mirror->digest += shelf->now->digest;
     mirror->entity_count += has_entities ? ls_count_rows(shelf->now->parts[0].rows) : 0;
 }
@@ -149,10 +148,8 @@ static void note_arrival(ls_mirror *mirror, const ls_state_header *header) {
     else
         mirror->stats.missing--;
     ls_receipts_add(&mirror->receipts, header->sequence);
-    if (header->update > mirror->newest.update) {
+    if (header->update > mirror->newest.update)
         mirror->newest = *header;
-        mirror->stats.updates++;
-    }
     mirror->newest.last |= header->last && header->update == mirror->newest.update;
     if (ls_mirror_exact(mirror))
         mirror->exact_moments[mirror->newest.update % LS_PAGE_VERSIONS] =
@@ -170,7 +167,7 @@ static void commit(ls_mirror *mirror, const ls_state_header *header) {
         announce(mirror, mirror->records[i].page, mirror->records[i].entered, LS_PRESENCE_ENTERED);
 }
 
-static ls_mirror_result apply(ls_mirror *mirror, ls_bytes datagram) {
+ls_mirror_result ls_mirror_apply(ls_mirror *mirror, ls_bytes datagram) {
     ls_reader reader = ls_reader_of(datagram.data, datagram.size);
     ls_state_header header;
     if (datagram.size > LS_MAX_STATE_DATAGRAM_BYTES || !ls_read_state_header(&reader, &header))
@@ -187,19 +184,9 @@ static ls_mirror_result apply(ls_mirror *mirror, ls_bytes datagram) {
         commit(mirror, &header);
     else if (result == LS_MIRROR_MISMATCH)
         ls_receipts_add_failure(&mirror->receipts, header.sequence);
+    mirror->stats.mismatches += result == LS_MIRROR_MISMATCH;
     while (mirror->record_count)
         ls_page_release(mirror->records[--mirror->record_count].page);
-    return result;
-}
-
-ls_mirror_result ls_mirror_apply(ls_mirror *mirror, ls_bytes datagram) {
-    ls_mirror_result result = apply(mirror, datagram);
-    ls_mirror_stats *stats = &mirror->stats;
-    stats->datagrams += result == LS_MIRROR_APPLIED;
-    stats->bytes += result == LS_MIRROR_APPLIED ? datagram.size : 0;
-    stats->ignored += result == LS_MIRROR_IGNORED;
-    stats->mismatches += result == LS_MIRROR_MISMATCH;
-    stats->malformed += result == LS_MIRROR_MALFORMED;
     return result;
 }
 

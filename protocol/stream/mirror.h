@@ -28,11 +28,8 @@ typedef enum ls_mirror_result {
 } ls_mirror_result;
 
 typedef struct ls_mirror_stats {
-    uint64_t datagrams, bytes; // Applied.
-    uint64_t updates;          // How often a datagram of a newer update came.
-    uint64_t missing;          // Datagrams before the newest that were never applied.
-    uint64_t ignored, mismatches, malformed;
-    size_t memory_bytes;
+    uint64_t missing; // Datagrams before the newest that were never applied.
+    uint64_t mismatches;
 } ls_mirror_stats;
 
 // The schema must outlive it. The callback may be NULL.

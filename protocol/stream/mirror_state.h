@@ -29,6 +29,7 @@ struct ls_mirror {
     uint32_t digest, entity_count;
     // Recent updates at which it was exact, by update number modulo the length.
     ls_moment exact_moments[LS_PAGE_VERSIONS];
+    size_t memory_bytes;
     ls_mirror_stats stats;
 };
 

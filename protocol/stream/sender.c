@@ -330,11 +330,7 @@ bool ls_sender_settled(const ls_sender *sender) {
 
 ls_sender_stats ls_sender_statistics(const ls_sender *sender) {
     const ls_flights *flights = &sender->flights;
-    return (ls_sender_stats){.updates = sender->update,
-                             .datagrams = flights->sent,
-                             .bytes = sender->bytes,
-                             .acknowledged = flights->acknowledged,
-                             .lost = flights->lost,
+    return (ls_sender_stats){.bytes = sender->bytes,
                              .repairs = flights->repairs,
                              .waiting_pages = sender->waiting_pages,
                              .in_flight = (uint32_t)(flights->sent - flights->forgotten)};

@@ -23,9 +23,7 @@ typedef struct ls_send_options {
 } ls_send_options;
 
 typedef struct ls_sender_stats {
-    uint64_t updates, datagrams;
-    uint64_t bytes; // With the overhead.
-    uint64_t acknowledged, lost;
+    uint64_t bytes;         // With the overhead.
     uint64_t repairs;       // Datagrams that the client could not rebuild.
     uint32_t waiting_pages; // That the last update had no budget for.
     uint32_t in_flight;     // Datagrams remembered. At most 4,096.

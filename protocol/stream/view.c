@@ -24,8 +24,6 @@ void ls_views_release(ls_views *view) {
     free(view);
 }
 
-uint64_t ls_views_tick(const ls_views *view) { return view->tick; }
-
 static uint64_t seek_page(const void *source, uint64_t key, ls_slice *slice) {
     const viewed *seen = source;
     const ls_views *view = seen->view;

@@ -26,7 +26,6 @@ void ls_stream_warm(const ls_stream *stream);
 ls_views *ls_stream_capture(ls_stream *stream, const ls_frame *frame);
 ls_views *ls_views_retain(ls_views *view);
 void ls_views_release(ls_views *view); // NULL is allowed.
-uint64_t ls_views_tick(const ls_views *view);
 
 // Appends `"entities":[...],"singletons":{...},"seats":[...]`, with no braces around them.
 // Entities come by rising slot, and fields that the viewer does not get are left out.

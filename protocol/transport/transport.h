@@ -53,7 +53,6 @@ ls_transport_limits ls_transport_limits_or_defaults(ls_transport_limits limits);
 typedef struct ls_peer_info {
     uint32_t datagram_bytes; // The longest message that LS_CHANNEL_DATAGRAM takes.
     uint32_t queued_bytes;
-    uint32_t round_trip_ms, round_trip_variance_ms;
     uint8_t address[16]; // IPv6, or IPv4 mapped into it.
     uint16_t port;
 } ls_peer_info;

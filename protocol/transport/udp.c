@@ -311,8 +311,6 @@ static bool udp_info(ls_transport *transport, ls_peer peer, ls_peer_info *info) 
     *info = (ls_peer_info){
         .datagram_bytes = datagram_bytes(slot),
         .queued_bytes = link->queued_bytes,
-        .round_trip_ms = slot->roundTripTime,
-        .round_trip_variance_ms = slot->roundTripTimeVariance,
         .address = {[10] = 0xff, [11] = 0xff},
         .port = slot->address.port,
     };

@@ -28,8 +28,7 @@ typedef enum ls_cue_role {
     LS_CUE_AIM,
     LS_CUE_SELECTION,
     LS_CUE_TARGET,
-    LS_CUE_RANDOM,
-    LS_CUE_PLAYER
+    LS_CUE_RANDOM
 } ls_cue_role;
 
 // These two stand for a character that follows the heading.
