@@ -2,13 +2,12 @@
 
 #include "base/memory.h"
 
-network *network_open(bool udp, ls_transport_limits limits) {
+network *network_open(ls_transport_limits limits) {
     network *net = LS_NEW(network);
     ls_udp_listener listener = {0};
     ls_error error;
-    if (udp)
-        assert_ok(ls_udp_listen("127.0.0.1", 0, limits, &listener, &error), error);
-    net->server.transport = udp ? listener.transport : ls_in_memory_listen(limits);
+    assert_ok(ls_udp_listen("127.0.0.1", 0, limits, &listener, &error), error);
+    net->server.transport = listener.transport;
     net->port = listener.port;
     return net;
 }
@@ -29,9 +28,7 @@ void network_close(network *net) {
 end *add_client(network *net, ls_transport_limits limits, ls_impairment impairment) {
     end *client = &net->clients[net->client_count++];
     ls_error error;
-    client->transport = net->port
-                            ? ls_udp_connect("127.0.0.1", net->port, limits, impairment, &error)
-                            : ls_in_memory_connect(net->server.transport);
+    client->transport = ls_udp_connect("127.0.0.1", net->port, limits, impairment, &error);
     assert_ok(client->transport, error);
     return client;
 }

@@ -4,7 +4,6 @@
 
 #include "os/clock.h"
 #include "support/test.h"
-#include "transport/in_memory.h"
 #include "transport/udp.h"
 
 typedef struct end {
@@ -20,10 +19,10 @@ typedef struct end {
 typedef struct network {
     end server, clients[300];
     uint32_t client_count;
-    uint16_t port; // 0 in memory.
+    uint16_t port;
 } network;
 
-network *network_open(bool udp, ls_transport_limits limits);
+network *network_open(ls_transport_limits limits);
 void network_close(network *net);
 end *add_client(network *net, ls_transport_limits limits, ls_impairment impairment);
 // Returns once both ends know of the connection.

@@ -1,7 +1,7 @@
-// What every transport promises. Each test runs in memory and over UDP.
+// What transport.h promises, over UDP.
 #include "ends.h"
 
-#define OPEN(...) network_open(*(const bool *)*state, (ls_transport_limits){__VA_ARGS__})
+#define OPEN(...) network_open((ls_transport_limits){__VA_ARGS__})
 
 TEST(reliable_messages_arrive_whole_and_in_order) {
     network *net = OPEN(0);
@@ -114,21 +114,15 @@ TEST(a_message_over_the_limit_costs_only_its_sender) {
     network_close(net);
 }
 
-#define ON_BOTH(test)                                                                              \
-    {#test " in memory", test, NULL, NULL, &udp[0]}, {                                             \
-#test " over UDP", test, NULL, NULL, &udp[1]                                               \
-    }
-
 int main(void) {
-    bool udp[] = {false, true};
     const struct CMUnitTest tests[] = {
-        ON_BOTH(reliable_messages_arrive_whole_and_in_order),
-        ON_BOTH(a_datagram_is_never_split),
-        ON_BOTH(closing_delivers_the_last_words_first),
-        ON_BOTH(a_peer_that_has_gone_is_not_its_successor),
-        ON_BOTH(a_full_server_says_so),
-        ON_BOTH(a_slow_peer_cannot_fill_memory),
-        ON_BOTH(a_message_over_the_limit_costs_only_its_sender),
+        cmocka_unit_test(reliable_messages_arrive_whole_and_in_order),
+        cmocka_unit_test(a_datagram_is_never_split),
+        cmocka_unit_test(closing_delivers_the_last_words_first),
+        cmocka_unit_test(a_peer_that_has_gone_is_not_its_successor),
+        cmocka_unit_test(a_full_server_says_so),
+        cmocka_unit_test(a_slow_peer_cannot_fill_memory),
+        cmocka_unit_test(a_message_over_the_limit_costs_only_its_sender),
     };
     return RUN_TESTS(tests);
 }

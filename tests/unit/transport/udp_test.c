@@ -4,7 +4,7 @@
 
 #include <poll.h>
 
-#define OPEN(...) network_open(true, (ls_transport_limits){__VA_ARGS__})
+#define OPEN(...) network_open((ls_transport_limits){__VA_ARGS__})
 
 static ENetAddress loopback(uint16_t port) {
     return (ENetAddress){.host = ENET_HOST_TO_NET_32(INADDR_LOOPBACK), .port = port};
