@@ -1,7 +1,10 @@
-// Cursors over bytes. Reading past the end throws a RangeError.
+// Cursors over bytes. Reading past the end throws a MalformedError.
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 const encoder = new TextEncoder();
+
+/** The fault of whoever sent the bytes. */
+export class MalformedError extends RangeError {}
 
 /** @param {Uint8Array} bytes */
 export function viewOf(bytes) {
@@ -37,7 +40,7 @@ export class Reader {
 
   /** @param {number} count */
   take(count) {
-    if (count > this.left) throw new RangeError("the message ends too soon");
+    if (count > this.left) throw new MalformedError("the message ends too soon");
     return this.bytes.subarray(this.offset, (this.offset += count));
   }
 
@@ -56,7 +59,7 @@ export class Reader {
       value |= BigInt(byte & 0x7f) << shift;
       if (byte < 0x80) return value;
     }
-    throw new RangeError("a varint is too long");
+    throw new MalformedError("a varint is too long");
   }
 
   /** Exact up to 2^53. */
@@ -80,7 +83,7 @@ export class Reader {
    * @param {(place: number) => T} read
    */
   items(count, read) {
-    if (count > this.left) throw new RangeError("a count is larger than the message");
+    if (count > this.left) throw new MalformedError("a count is larger than the message");
     return Array.from({ length: count }, (_, place) => read(place));
   }
 }

@@ -1,6 +1,6 @@
 // A thin client over WebSocket: joins a room, keeps a mirror, sends inputs, and returns to its seat
 // when the link drops. docs/web.md shows its use.
-import { Reader, Writer, decodeText, encodeText } from "./bytes.js";
+import { MalformedError, Reader, Writer, decodeText, encodeText } from "./bytes.js";
 import { HeldInput, Orders } from "./inputs.js";
 import { Mirror } from "./mirror.js";
 import { decode, encode } from "./msgpack.js";
@@ -60,6 +60,9 @@ export const VIEW_ALL = -2;
 
 const PROTOCOL = 1;
 const [CONTROL, DATAGRAM] = [0, 1];
+const PHASES = ["waiting", "running", "paused", "ended"];
+// The first byte of a datagram. An update's has a bit for each optional field.
+const [UPDATE, HAS_ECHO, HAS_HELD, HAS_ORDER, REPORT] = [0x10, 1, 2, 4, 0x20];
 const BEAT_MS = 250;
 // Silence is counted in beats and not in time, so a page that was frozen does not drop a good link.
 const SILENT_BEATS = 16;
@@ -113,6 +116,8 @@ export class Client {
   #wantedView = null;
   #through = 0;
   #noticesFrom = 1;
+  /** @type {string | undefined} The first welcome's schema. */
+  #schemaText;
 
   /**
    * @param {string | URL} url such as ws://localhost:7780/ws
@@ -174,6 +179,7 @@ export class Client {
 
   /** Gives up the seat. */
   leave() {
+    this.#sendOrders();
     this.#tell({ type: "leave" });
     this.#close("left", "You left the room.");
   }
@@ -182,14 +188,14 @@ export class Client {
     const socket = (this.#socket = new WebSocket(this.#url, "lockstep"));
     socket.binaryType = "arraybuffer";
     this.#silentBeats = 0;
-    const { room = "", name = "", token, spectate } = this.#options;
+    const { room, name, token, spectate } = this.#options;
     const hello = {
       type: "hello",
       protocol: PROTOCOL,
       room,
       token,
       spectate,
-      name: decodeText(encodeText(name, 31)),
+      name: decodeText(encodeText(name ?? "", 31)),
       resume: this.resumeToken,
       notices_from: this.match ? this.#noticesFrom : 0,
     };
@@ -275,7 +281,7 @@ export class Client {
     const due = this.orders.pending.findLast(
       ({ sequence, tick }) => sequence && tick <= this.#through,
     );
-    const out = new Writer().put([0x20 + changes.length, stamp & 0xff, (stamp >> 8) & 0xff]);
+    const out = new Writer().put([REPORT + changes.length, stamp & 0xff, (stamp >> 8) & 0xff]);
     out.varint(this.#through).varint(waits && this.#seated ? (due?.sequence ?? 0) : 0);
     if (changes.length) out.varint(changes[0].sequence);
     for (const change of changes) out.varint(change.tick).put(change.value);
@@ -289,10 +295,10 @@ export class Client {
     this.bytesReceived += bytes.length;
     try {
       if (bytes[0] === CONTROL) this.#obey(decode(bytes.subarray(1)));
-      else if (this.link === "open" && this.match)
+      else if (bytes[0] === DATAGRAM && this.link === "open" && this.match)
         this.#update(this.match.mirror, new Reader(bytes.subarray(1)));
     } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
+      if (!(error instanceof MalformedError)) throw error;
       this.#close("malformed", `The server sent a malformed message: ${error.message}.`);
     }
   }
@@ -303,27 +309,36 @@ export class Client {
    */
   #update(mirror, reader) {
     const flags = reader.u8();
+    if ((flags & ~(HAS_ECHO | HAS_HELD | HAS_ORDER)) !== UPDATE) return;
     reader.u16(); // The serial number: a WebSocket neither loses nor reorders.
     const tick = reader.varint();
-    if (flags & 1) {
+    if (flags & HAS_ECHO) {
       const sample = Math.max(((Math.floor(performance.now()) - reader.u16()) << 16) >> 16, 0);
       const mean = Number.isNaN(this.roundTripMs) ? sample : this.roundTripMs;
       this.roundTripMs = mean + (sample - mean) / 8;
     }
-    if (flags & 2) this.held.confirm(reader.varint());
-    if (flags & 4) this.orders.confirm(reader.varint());
+    if (flags & HAS_HELD) this.held.confirm(reader.varint());
+    if (flags & HAS_ORDER) this.orders.confirm(reader.varint());
     const isNewTick = tick !== this.tick;
     this.tick = tick;
     this.#sendOrders();
 
     const result = reader.left ? mirror.apply(reader.take(reader.left)) : "ignored";
-    if (result === "malformed") throw new RangeError("its state cannot be read");
+    if (result === "malformed") throw new MalformedError("its state cannot be read");
     if (isNewTick || (mirror.ackDue && mirror.updateFinished)) this.#report();
     if (result === "applied") this.#options.onUpdate?.();
   }
 
   /** @param {any} message */
   #welcome(message) {
+    if (message.protocol !== PROTOCOL) {
+      const versions = `protocol version ${message.protocol}, and this client ${PROTOCOL}`;
+      return this.#close("protocol", `The server speaks ${versions}.`);
+    }
+    // The inputs that are waiting, and the caller's own work, rest on the first schema.
+    const schemaText = message.schema.join();
+    if (schemaText !== (this.#schemaText ??= schemaText))
+      return this.#close("game", "The room now plays another version of the game.");
     const schema = decodeSchema(message.schema);
     const { room, player, waits = false, reveals = false, replay = false } = message;
     this.match?.mirror.reset();
@@ -337,20 +352,21 @@ export class Client {
     if (this.#inspecting) this.inspect(true);
     if (this.#wantedView !== null) this.watch(this.#wantedView);
     this.#options.onWelcome?.(this.match);
+    this.#options.onStatus?.();
   }
 
   /** @param {any} message */
   #obey(message) {
     switch (message?.type) {
       case "welcome":
-        this.#welcome(message);
-        break;
+        return this.#welcome(message);
       case "seated":
         [this.resumeToken, this.#seated] = [message.resume.slice(), true];
         this.#sendOrders();
         break;
       case "phase": {
         const { phase, tick, hash, reason = "", result = "null" } = message;
+        if (!PHASES.includes(phase)) return;
         this.phase = phase;
         if (phase === "ended")
           this.outcome = { tick, hash: hex(hash), reason, result: JSON.parse(result) };

@@ -1,17 +1,17 @@
 // MessagePack, for control messages. The page loads nothing from elsewhere and is built with no
 // bundler, so it cannot take this from a package.
-import { Reader, Writer, decodeText, encodeText, viewOf } from "./bytes.js";
+import { MalformedError, Reader, Writer, decodeText, encodeText, viewOf } from "./bytes.js";
 
 /** @typedef {Record<string, string | number | boolean | Uint8Array | undefined>} FlatMap */
 
 const MOST_DEPTH = 16;
 
 /**
- * A map of at most 15 keys, whose numbers are whole. Undefined values are left out.
+ * A map of at most 15 keys, whose numbers are whole. Null and undefined values are left out.
  * @param {FlatMap} map
  */
 export function encode(map) {
-  const entries = Object.entries(map).filter(([, value]) => value !== undefined);
+  const entries = Object.entries(map).filter(([, value]) => (value ?? null) !== null);
   const out = new Writer().put([0x80 | entries.length]);
   for (const value of entries.flat())
     if (typeof value === "boolean") out.put([value ? 0xc3 : 0xc2]);
@@ -51,7 +51,7 @@ function writeSized(out, marker, bytes) {
 export function decode(bytes) {
   const reader = new Reader(bytes);
   const value = readValue(reader, 0);
-  if (reader.left) throw new RangeError("bytes follow the message");
+  if (reader.left) throw new MalformedError("bytes follow the message");
   return value;
 }
 
@@ -72,7 +72,7 @@ function readInteger(reader, power, signed = false) {
  * @returns {unknown}
  */
 function readValue(reader, depth) {
-  if (depth > MOST_DEPTH) throw new RangeError("the message is nested too deeply");
+  if (depth > MOST_DEPTH) throw new MalformedError("the message is nested too deeply");
   const next = () => readValue(reader, depth + 1);
   const size = (/** @type {number} */ power) => Number(readInteger(reader, power));
   const map = (/** @type {number} */ count) =>
@@ -84,7 +84,7 @@ function readValue(reader, depth) {
   if (marker < 0xa0) return reader.items(marker - 0x90, next);
   if (marker < 0xc0) return decodeText(reader.take(marker - 0xa0));
   if (marker === 0xc0) return null;
-  if (marker === 0xc1) throw new RangeError("0xc1 is not MessagePack");
+  if (marker === 0xc1) throw new MalformedError("0xc1 is not MessagePack");
   if (marker < 0xc4) return marker === 0xc3;
   if (marker < 0xc7) return reader.take(size(marker - 0xc4));
   if (marker < 0xca) return skip(reader, size(marker - 0xc7) + 1);

@@ -1,6 +1,6 @@
 // A game's types, as the welcome gives them, and their packed values. Values are in the form of
 // `lockstep dump`: fixed point is a decimal, and 64-bit integers and entities are strings.
-import { Reader, decodeText, encodeText, viewOf } from "./bytes.js";
+import { MalformedError, Reader, decodeText, encodeText, viewOf } from "./bytes.js";
 
 export const Role = Object.freeze({
   STRUCT: 0,
@@ -90,7 +90,7 @@ const FIXED_ONE = 65536;
  */
 export function decodeSchema(bytes) {
   const reader = new Reader(bytes);
-  if (reader.varint() !== 1) throw new RangeError("the schema is of an unknown format");
+  if (reader.varint() !== 1) throw new MalformedError("the schema is of an unknown format");
   const [game, hints] = [reader.text(), reader.text()];
   const [rulesVersion, tickRate, maxPlayers] = [reader.varint(), reader.varint(), reader.varint()];
   const jobs = reader.items(reader.varint(), () => reader.text());
@@ -115,7 +115,7 @@ function readMember(reader, types) {
   const name = reader.text();
   const [kind, shape, capacity] = [reader.varint(), reader.varint(), reader.varint()];
   const nested = kind === Kind.STRUCT ? types[reader.varint()] : null;
-  if (!nested && !KIND_SIZES[kind]) throw new RangeError(`the field ${name} has an unknown type`);
+  if (!nested && !KIND_SIZES[kind]) throw new MalformedError(`${name} has an unknown type`);
   let hint = "";
   /** @type {Map<number, bigint[]>} */
   const options = new Map();
@@ -154,7 +154,7 @@ function readMember(reader, types) {
  * @param {number} depth
  */
 function measure(type, depth) {
-  if (depth > MOST_NESTING) throw new RangeError(`the type ${type.name} is nested too deeply`);
+  if (depth > MOST_NESTING) throw new MalformedError(`the type ${type.name} is nested too deeply`);
   if (type.size >= 0) return type.size;
   let size = 0;
   for (const member of type.members) {
@@ -259,7 +259,7 @@ function readScalar(kind, view, at) {
  * @returns {Record<string, any>}
  */
 export function unpack(layout, bytes) {
-  if (bytes.length < layout.size) throw new RangeError(`a ${layout.name} is too short`);
+  if (bytes.length < layout.size) throw new MalformedError(`a ${layout.name} is too short`);
   return Object.fromEntries(
     layout.members.map((member) => [
       member.name,

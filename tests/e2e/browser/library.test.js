@@ -1,36 +1,15 @@
 // The parts of the browser library and the page that need no browser.
 import assert from "node:assert/strict";
 import test from "node:test";
-import { Writer, encodeText } from "../../../client/web/lib/bytes.js";
 import { HeldInput, Orders } from "../../../client/web/lib/inputs.js";
 import { decode, encode } from "../../../client/web/lib/msgpack.js";
-import { Kind, Role, Shape, decodeSchema, pack, unpack } from "../../../client/web/lib/schema.js";
+import { Kind, Shape, decodeSchema, pack, unpack } from "../../../client/web/lib/schema.js";
 import { Bindings } from "../../../client/web/page/bindings.js";
 import { Hint } from "../../../client/web/page/hints.js";
 import { Scene } from "../../../client/web/page/scene.js";
+import { schemaBytes } from "./schemas.js";
 
 const bytesOf = (hex) => Uint8Array.from(Buffer.from(hex.replaceAll(" ", ""), "hex"));
-
-/** The schema bytes of a game whose one type is its held input. */
-function schemaBytes(fields) {
-  const out = new Writer();
-  const text = (words) => out.varint(encodeText(words).length).put(encodeText(words));
-  const zigzag = (number) => out.varint(number < 0 ? -2 * number - 1 : 2 * number);
-  out.varint(1);
-  ["game", ""].forEach(text);
-  out.put([1, 30, 8, 0, 1]);
-  text("Pad").put([Role.INPUT, 0, fields.length]);
-  for (const { name, kind, shape = Shape.SINGLE, capacity = 1, range, hint } of fields) {
-    text(name).put([kind, shape, capacity]);
-    if (kind === Kind.STRUCT) out.varint(0);
-    out.varint(Boolean(range) + Boolean(hint));
-    if (range) out.varint(1);
-    range?.forEach(zigzag);
-    if (hint) out.varint(8);
-    if (hint) text(hint);
-  }
-  return out.finish();
-}
 
 test("MessagePack reads every form, and refuses what is cut short or too long", () => {
   const forms = [
