@@ -3,8 +3,8 @@ import { Reader, viewOf } from "./bytes.js";
 import { fold } from "./page.js";
 import { Receipts } from "./receipts.js";
 import { RecordReader, UndecodableError } from "./records.js";
-import { Scene, unpackVisible } from "./scene.js";
-import { Audience, entityId } from "./schema.js";
+import { Scene } from "./scene.js";
+import { Audience, entityId, unpack } from "./schema.js";
 import { PAGE_ROWS } from "./sheets.js";
 import { MAX_VERSIONS, Shelf } from "./shelf.js";
 import { Table } from "./table.js";
@@ -168,7 +168,7 @@ export class Mirror {
   singleton(name) {
     const bytes = this.singletonBytes(name);
     const layout = this.#scene.sheets.singletons.get(name)?.layout;
-    return bytes && layout ? unpackVisible(layout, bytes, Audience.ALL) : null;
+    return bytes && layout ? unpack(layout, bytes, Audience.ALL) : null;
   }
 
   /**

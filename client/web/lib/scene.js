@@ -1,38 +1,14 @@
 // Entities, singletons and seats, read back out of a mirror's pages.
 import { decodeText, viewOf } from "./bytes.js";
 import { ABSENT } from "./page.js";
-import { Audience, Shape, entityId, unpackMember } from "./schema.js";
-import { PAGE_ROWS, SEAT_ROW_BYTES, SINGLETON_ROW_BYTES, Sheets, audienceOf } from "./sheets.js";
+import { Audience, entityId, unpack } from "./schema.js";
+import { PAGE_ROWS, SEAT_ROW_BYTES, SINGLETON_ROW_BYTES, Sheets } from "./sheets.js";
 
-/** @typedef {import("./schema.js").Layout} Layout */
 /** @typedef {import("./sheets.js").Sheet} Sheet */
 /** @typedef {import("./sheets.js").Piece} Piece */
 /** @typedef {import("./sheets.js").Component} Component */
 /** @typedef {import("./shelf.js").Shelf} Shelf */
 /** @typedef {{player: number, occupied: boolean, team: number, name: string}} Seat */
-
-/**
- * A packed value, without the fields that are not for this audience.
- * @param {Layout} layout
- * @param {Uint8Array} bytes
- * @param {number} audience
- * @returns {Record<string, any>}
- */
-export function unpackVisible(layout, bytes, audience) {
-  const members = layout.members.filter((member) => audienceOf(member) <= audience);
-  const entries = members.map((member) => {
-    const own = bytes.subarray(member.offset);
-    const { nested, shape, capacity, elementSize } = member;
-    if (!nested) return [member.name, unpackMember(member, own)];
-    const isList = shape === Shape.LIST;
-    const length = isList ? Math.min(viewOf(own).getUint32(0, true), capacity) : capacity;
-    const items = Array.from({ length }, (_, i) =>
-      unpackVisible(nested, own.subarray((isList ? 4 : 0) + i * elementSize), audience),
-    );
-    return [member.name, shape === Shape.SINGLE ? items[0] : items];
-  });
-  return Object.fromEntries(entries);
-}
 
 /**
  * @param {Component} component
@@ -132,7 +108,7 @@ export class Scene {
       const owned = this.lanes(component.ownedPieces, slot, generation);
       const packed = packLanes(component, values.concat(owned ?? []));
       const audience = owned ? Audience.OWNER : Audience.ALL;
-      entries.push([name, unpackVisible(component.layout, packed, audience)]);
+      entries.push([name, unpack(component.layout, packed, audience)]);
       if (component.enableable && !values[0]) disabled.push(name);
     }
     if (disabled.length) entries.push(["disabled", disabled]);

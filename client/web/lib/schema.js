@@ -254,16 +254,26 @@ function readScalar(kind, view, at) {
 }
 
 /**
+ * A mask of teams is the server's alone, whatever the field declares.
+ * @param {Member} member
+ */
+export function audienceOf(member) {
+  return member.isSeenBy ? Audience.SERVER : member.audience;
+}
+
+/**
  * @param {Layout} layout
  * @param {Uint8Array} bytes
+ * @param {number} [audience] fields that are not for it are left out
  * @returns {Record<string, any>}
  */
-export function unpack(layout, bytes) {
+export function unpack(layout, bytes, audience = Audience.SERVER) {
   if (bytes.length < layout.size) throw new MalformedError(`a ${layout.name} is too short`);
+  const members = layout.members.filter((member) => audienceOf(member) <= audience);
   return Object.fromEntries(
-    layout.members.map((member) => [
+    members.map((member) => [
       member.name,
-      unpackMember(member, bytes.subarray(member.offset)),
+      unpackMember(member, bytes.subarray(member.offset), audience),
     ]),
   );
 }
@@ -271,11 +281,12 @@ export function unpack(layout, bytes) {
 /**
  * @param {Member} member
  * @param {Uint8Array} bytes from the member's own start
+ * @param {number} audience
  */
-export function unpackMember(member, bytes) {
-  const view = viewOf(bytes);
+function unpackMember(member, bytes, audience) {
+  const [view, { nested, kind }] = [viewOf(bytes), member];
   const element = (/** @type {number} */ at) =>
-    member.nested ? unpack(member.nested, bytes.subarray(at)) : readScalar(member.kind, view, at);
+    nested ? unpack(nested, bytes.subarray(at), audience) : readScalar(kind, view, at);
   if (member.shape === Shape.SINGLE) return element(0);
   if (member.shape === Shape.TEXT) return decodeText(bytes.subarray(0, bytes.indexOf(0)));
   const isList = member.shape === Shape.LIST;

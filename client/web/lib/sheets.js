@@ -1,5 +1,5 @@
 // How a schema's visible state is cut into sheets, parts and lanes. See docs/protocol-state.md.
-import { Audience, Flag, Kind, Role, Shape } from "./schema.js";
+import { Audience, Flag, Kind, Role, Shape, audienceOf } from "./schema.js";
 
 /** @typedef {import("./schema.js").Schema} Schema */
 /** @typedef {import("./schema.js").Layout} Layout */
@@ -42,11 +42,6 @@ export const SEAT_ROW_BYTES = 37;
 
 const SHEET_ROOM = 74;
 const MAX_SEATS = 128;
-
-/** @param {import("./schema.js").Member} member */
-export function audienceOf(member) {
-  return member.isSeenBy ? Audience.SERVER : member.audience;
-}
 
 /**
  * Appends the lanes of one audience.

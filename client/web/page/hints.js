@@ -1,5 +1,5 @@
 // The syntax of hints, and the fields that carry them. docs/hints.md gives their meaning.
-import { Audience, Shape } from "../lib/schema.js";
+import { Audience, Shape, audienceOf } from "../lib/schema.js";
 
 /** @import { Mirror } from "../lib/mirror.js" */
 /** @import { Layout, Member, Schema } from "../lib/schema.js" */
@@ -61,7 +61,7 @@ export class Hint {
  */
 export function fieldsOf(type, within = type, prefix = "") {
   return within.members.flatMap((member) => {
-    if (member.audience === Audience.SERVER || member.isSeenBy) return [];
+    if (audienceOf(member) === Audience.SERVER) return [];
     const [path, hint] = [prefix + member.name, new Hint(member.hint)];
     const field = { type, path, member, hint, per: hint.number("per", 1) };
     const opens = member.nested && member.shape === Shape.SINGLE ? member.nested : null;
