@@ -1,5 +1,5 @@
 // The syntax of hints, and the fields that carry them. docs/hints.md gives their meaning.
-import { Audience, Shape, audienceOf } from "../lib/schema.js";
+import { Audience, Flag, Shape, audienceOf } from "../lib/schema.js";
 
 /** @import { Mirror } from "../lib/mirror.js" */
 /** @import { Layout, Member, Schema } from "../lib/schema.js" */
@@ -71,10 +71,18 @@ export function fieldsOf(type, within = type, prefix = "") {
 
 /**
  * @param {Schema} schema
+ * @param {number[]} roles
+ */
+export function visibleTypes(schema, ...roles) {
+  return schema.types.filter((type) => roles.includes(type.role) && !(type.flags & Flag.HIDDEN));
+}
+
+/**
+ * @param {Schema} schema
  * @param {number[]} roles of types
  */
 export function fieldsIn(schema, ...roles) {
-  return schema.types.filter((type) => roles.includes(type.role)).flatMap((type) => fieldsOf(type));
+  return visibleTypes(schema, ...roles).flatMap((type) => fieldsOf(type));
 }
 
 /** @param {Field} field */

@@ -1,7 +1,7 @@
 // Turns a mirror into a scene, as the hints on the game's components say.
-import { Flag, Role } from "../lib/schema.js";
+import { Role } from "../lib/schema.js";
 import { parseColour, teamColour } from "./colours.js";
-import { fieldsOf, isNumber, positionIn, valueOf } from "./hints.js";
+import { fieldsOf, isNumber, positionIn, valueOf, visibleTypes } from "./hints.js";
 import { SHAPES } from "./sprites.js";
 
 /** @import { Mirror } from "../lib/mirror.js" */
@@ -72,15 +72,19 @@ function roleRules(field, siblings) {
     }
     case "full_health":
       return rule(Rank.DERIVED, (scene, i, value) => (scene.health[i] /= value));
-    case "score":
-      return rule(Rank.DERIVED, (scene, i, _, { viewer, names }) => {
+    case "score": {
+      /** @type {Rule["apply"]} */
+      const apply = (scene, i, _, { viewer, names }) => {
         if (scene.owner[i] >= 0) scene.labels.set(i, names[scene.owner[i]] ?? "");
         if (scene.owner[i] >= 0 && scene.owner[i] === viewer) scene.avatar = i;
-      });
+      };
+      return isNumber(field) ? [{ field, rank: Rank.DERIVED, reads: false, apply }] : [];
+    }
     case "label": {
       /** @type {Rule["apply"]} */
       const apply = (scene, i, _, { mirror }) => {
-        scene.labels.set(i, String(valueOf(mirror.entity(scene.id(i))?.[field.type.name], field)));
+        const text = valueOf(mirror.entity(scene.id(i))?.[field.type.name], field);
+        if (text !== undefined) scene.labels.set(i, String(text));
       };
       return [{ field, rank: Rank.LAST, reads: false, apply }];
     }
@@ -124,9 +128,7 @@ export class Looks {
 
   /** @param {Schema} schema */
   constructor(schema) {
-    const components = schema.types
-      .filter((type) => type.role === Role.COMPONENT && !(type.flags & Flag.HIDDEN))
-      .map((type) => fieldsOf(type));
+    const components = visibleTypes(schema, Role.COMPONENT).map((type) => fieldsOf(type));
     const hinted = components.map(positionIn).filter((pair) => pair !== null);
     this.positions = hinted.length ? hinted : guessPosition(components);
     this.rules = components
@@ -171,7 +173,9 @@ export class Looks {
       const { count, slots, generations, enabled, values } = rowsOf(field);
       for (let row = 0; row < count; row++) {
         const index = enabled[row] ? scene.find(slots[row], generations[row]) : -1;
-        if (index >= 0) apply(scene, index, reads ? values[row] : 0, frame);
+        const value = reads ? values[row] : 0;
+        // NaN is an owner-only field of another's.
+        if (index >= 0 && !Number.isNaN(value)) apply(scene, index, value, frame);
       }
     }
   }

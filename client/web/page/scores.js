@@ -61,7 +61,7 @@ export class Scores {
     const totals = [];
     for (const [slot, value] of bySlot(mirror, field)) {
       const owner = owners.get(slot);
-      if (owner !== undefined) totals[owner] = (totals[owner] ?? 0) + value;
+      if (owner !== undefined) totals[owner] = (totals[owner] ?? 0) + (value || 0);
     }
     return totals;
   }

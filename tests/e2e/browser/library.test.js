@@ -3,9 +3,11 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { HeldInput, Orders } from "../../../client/web/lib/inputs.js";
 import { decode, encode } from "../../../client/web/lib/msgpack.js";
-import { Kind, Shape, decodeSchema, pack, unpack } from "../../../client/web/lib/schema.js";
+import { Flag, Kind, Role, Shape } from "../../../client/web/lib/schema.js";
+import { decodeSchema, pack, unpack } from "../../../client/web/lib/schema.js";
 import { Bindings } from "../../../client/web/page/bindings.js";
-import { Hint } from "../../../client/web/page/hints.js";
+import { Hint, fieldsIn } from "../../../client/web/page/hints.js";
+import { Looks } from "../../../client/web/page/looks.js";
 import { Scene } from "../../../client/web/page/scene.js";
 import { schemaBytes } from "./schemas.js";
 
@@ -131,6 +133,25 @@ test("keys and the pointer fill the held input, with or without hints", () => {
     bindings.heldValue((key) => keys.includes(key), { x, y }, { x: 0, y: 0 });
   assert.deepEqual(held(["left", "q"], 0, -1), { move_x: -1, thrust: -0.5, aim: 192 });
   assert.deepEqual(held(["a", "d", "e"], 1, -0.001), { move_x: 0, thrust: 1, aim: 0 });
+});
+
+test("the page asks for no field of a hidden type", () => {
+  const count = (flags) => {
+    const bytes = schemaBytes([{ name: "seat", kind: Kind.U8 }], { role: Role.COMPONENT, flags });
+    return fieldsIn(decodeSchema(bytes), Role.COMPONENT).length;
+  };
+  assert.deepEqual([count(0), count(Flag.HIDDEN)], [1, 0]);
+});
+
+test("an entity whose size only its owner gets is drawn at the usual size", () => {
+  const fields = ["x", "y", "size"].map((name) => ({ name, kind: Kind.U8, hint: name }));
+  const looks = new Looks(decodeSchema(schemaBytes(fields, { role: Role.COMPONENT })));
+  const values = { x: [1, 2], y: [1, 2], size: [3, NaN] };
+  const rows = { count: 2, slots: [0, 1], generations: [1, 1], enabled: [1, 1] };
+  const table = (_, paths) => ({ ...rows, columns: paths.map((path) => values[path]) });
+  const scene = new Scene();
+  looks.fill({ scene, mirror: { entityCount: 2, table }, viewer: 0, names: [] });
+  assert.deepEqual([scene.radius[0], scene.radius[1]], [3, 0.5]);
 });
 
 test("an entity glides, but not across a jump, a seek or a reused slot", () => {
