@@ -114,6 +114,8 @@ class Client:
 
     def _take_update(self, reader):
         flags = reader.integer(1)
+        if flags & ~7 != 0x10:
+            return
         reader.take(2)  # The serial, for counting losses.
         reader.varint()  # The tick, which the state has too.
         reader.take(2 if flags & 1 else 0)
