@@ -52,4 +52,11 @@ typedef struct ls_recording_summary {
 
 void ls_recording_summary_free(ls_recording_summary *summary);
 
+// The last keyframe at or before `tick`, or NULL.
+const ls_keyframe *ls_keyframe_before(const ls_recording_summary *summary, uint64_t tick);
+// The keyframe that ends the gap in which `tick` was lost, or NULL.
+const ls_keyframe *ls_keyframe_after_gap(const ls_recording_summary *summary, uint64_t tick);
+// Whether the recording has that tick. The error says what it has instead.
+bool ls_recording_holds(const ls_recording_summary *summary, uint64_t tick, ls_error *error);
+
 #endif

@@ -117,16 +117,3 @@ ls_record_status ls_record_read(ls_record_window *window, uint64_t offset, ls_re
     *record = (ls_record){(ls_record_kind)(word & 0xf), offset, end, {bytes + head_size, size}};
     return LS_RECORD_WHOLE;
 }
-
-void ls_recording_summary_add(ls_recording_summary *summary, const ls_keyframe *keyframe) {
-    if (summary->keyframe_count == LS_MAX_INDEXED_KEYFRAMES)
-        return;
-    LS_RESERVE(summary->keyframes, summary->keyframe_capacity, summary->keyframe_count + 1);
-    summary->keyframes[summary->keyframe_count++] = *keyframe;
-}
-
-void ls_recording_summary_free(ls_recording_summary *summary) {
-    free(summary->keyframes);
-    free(summary->result);
-    *summary = (ls_recording_summary){0};
-}

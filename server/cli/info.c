@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "cli/game_flags.h"
 #include "cli/output.h"
-#include "replay/playback.h"
 #include "replay/recording_file.h"
 #include "schema/input_list.h"
 #include "schema/json.h"

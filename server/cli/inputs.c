@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "os/options.h"
-#include "replay/playback.h"
 #include "replay/recording_file.h"
 #include "replay/script.h"
 #include <inttypes.h>

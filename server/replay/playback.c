@@ -273,40 +273,6 @@ bool ls_playback_peek(ls_playback *playback, const ls_inputs **inputs, ls_error 
 
 // ---- Seeking.
 
-const ls_keyframe *ls_keyframe_before(const ls_recording_summary *summary, uint64_t tick) {
-    uint32_t low = 0, high = summary->keyframe_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (summary->keyframes[middle].tick <= tick)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &summary->keyframes[low - 1] : NULL;
-}
-
-// The keyframe that ends the gap in which `tick` was lost, or NULL.
-static const ls_keyframe *gap_round(const ls_recording_summary *summary, uint64_t tick) {
-    const ls_keyframe *before = ls_keyframe_before(summary, tick);
-    uint32_t next = before ? (uint32_t)(before - summary->keyframes) + 1 : 0;
-    const ls_keyframe *after = next < summary->keyframe_count ? &summary->keyframes[next] : NULL;
-    return after && after->after_gap && tick > after->gap_begins ? after : NULL;
-}
-
-bool ls_recording_holds(const ls_recording_summary *summary, uint64_t tick, ls_error *error) {
-    if (!summary->started)
-        return LS_FAIL(error, LS_ERROR_INVALID, "the recording is cut short before its first tick");
-    if (tick > summary->tick)
-        return LS_FAIL(error, LS_ERROR_INVALID,
-                       "there is no tick %" PRIu64 ": the last one is %" PRIu64, tick,
-                       summary->tick);
-    const ls_keyframe *after = gap_round(summary, tick);
-    return !after ||
-           LS_FAIL(error, LS_ERROR_INVALID,
-                   "tick %" PRIu64 " was lost in the gap between ticks %" PRIu64 " and %" PRIu64,
-                   tick, after->gap_begins, after->tick);
-}
-
 static ls_playback_result jump(ls_playback *playback, const ls_keyframe *keyframe,
                                ls_error *error) {
     ls_recording_seek(playback->reader, keyframe);
@@ -371,7 +337,7 @@ ls_playback_result ls_playback_seek(ls_playback *playback, uint64_t tick, ls_err
 
 ls_world *ls_playback_show(ls_playback *playback, uint64_t tick, bool *verified, ls_error *error) {
     survey(playback);
-    const ls_keyframe *after = gap_round(&playback->summary, tick);
+    const ls_keyframe *after = ls_keyframe_after_gap(&playback->summary, tick);
     bool backward = playback->placed && tick < ls_world_tick(playback->world);
     if (after)
         tick = backward ? after->gap_begins : after->tick;

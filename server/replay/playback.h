@@ -68,9 +68,4 @@ typedef struct ls_divergence {
 // The latest one.
 const ls_divergence *ls_playback_divergence(const ls_playback *playback);
 
-// The last keyframe at or before `tick`, or NULL.
-const ls_keyframe *ls_keyframe_before(const ls_recording_summary *summary, uint64_t tick);
-// Whether the recording has that tick. The error says what it has instead.
-bool ls_recording_holds(const ls_recording_summary *summary, uint64_t tick, ls_error *error);
-
 #endif
