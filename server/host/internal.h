@@ -110,8 +110,10 @@ static inline ls_visitor *ls_visitor_slot(const ls_host *host, uint64_t id) {
     return &host->visitors[id & UINT16_MAX];
 }
 
-// ---- host.c
+// ---- pump.c
 
+// Delivers the outbox, reads the UDP socket, and plans its own next call.
+void ls_host_pump(ls_host *host);
 // From any thread: hands the letters to the loop, and empties the buffer.
 void ls_host_post(ls_host *host, ls_buffer *letters);
 
