@@ -12,7 +12,7 @@ struct ls_keyframe_packer {
     ZSTD_inBuffer snapshot;
     bool frame_ended;
     size_t owed; // Bytes still to give before the keyframe is as large as a reader requires.
-    uint8_t chunk[LS_MAX_CHUNK_BYTES];
+    uint8_t chunk[LS_KEYFRAME_CHUNK_BYTES];
 };
 
 ls_keyframe_packer *ls_keyframe_packer_create(void) {

@@ -35,8 +35,8 @@ bool ls_recording_damaged(const ls_recording_reader *reader, uint64_t offset, ls
 bool ls_recording_read_index(const ls_record *record, ls_recording_summary *summary,
                              ls_error *error);
 
-// Finds the next chunk of the keyframe of `tick` from `offset` on. A cut, here, is anything that
-// ends or abandons the keyframe first.
+// Finds the next chunk of the keyframe of `tick` from `offset` on. A record that ends or abandons
+// the keyframe first is LS_RECORD_BAD.
 ls_record_status ls_recording_next_chunk(ls_recording_reader *reader, uint64_t offset,
                                          uint64_t tick, ls_record *chunk, ls_error *error);
 

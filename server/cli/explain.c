@@ -3,7 +3,6 @@
 #include "cli/explain_client.h"
 #include "cli/output.h"
 #include "os/file.h"
-#include "replay/playback.h"
 #include "schema/json.h"
 #include <inttypes.h>
 
@@ -75,8 +74,7 @@ static bool explain(const ls_trace *trace, const ls_game_flags *flags, ls_explan
         return false;
     ls_tuning tuning;
     ls_pool *pool = ls_start_workers(flags, &tuning, error);
-    bool done = pool && ls_playback_accepts(trace->schema, found.schema, error) &&
-                ls_explain(trace, found.game, &tuning, explanation, error);
+    bool done = pool && ls_explain(trace, found.game, &tuning, explanation, error);
     if (pool)
         ls_pool_destroy(pool);
     ls_found_game_close(&found);

@@ -111,11 +111,9 @@ static bool explain(const char *recording, uint64_t tick, const ls_game_flags *f
     if (file && ls_find_recorded_game(flags, file->header->schema, &found, error))
         playback = ls_playback_create(file->reader, found.game, NULL, error);
     bool done = playback && inquire(playback, &found, tick, error);
-    if (playback)
-        ls_playback_destroy(playback);
+    ls_playback_destroy(playback);
     ls_found_game_close(&found);
-    if (file)
-        ls_recording_file_close(file);
+    ls_recording_file_close(file);
     return done;
 }
 

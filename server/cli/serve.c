@@ -130,8 +130,7 @@ static bool find_game_of(const server *self, leftover *one) {
     ls_recording_file *file = ls_recording_file_open(one->path, &one->obstacle);
     bool found = file && ls_find_recorded_game(&self->flags.shared, file->header->schema,
                                                &one->game, &one->obstacle);
-    if (file)
-        ls_recording_file_close(file);
+    ls_recording_file_close(file);
     return found;
 }
 

@@ -94,7 +94,7 @@ static ls_flag *add_match_flags(ls_flag *at, ls_serve_flags *flags, numbers *to)
          .number = &to->players, .least = 1, .most = LS_MAX_PLAYERS},
         {"ticks", "N", "A room ends at this tick.", .number = &room->last_tick, .least = 1},
         {"tick-rate", "HZ", "Ticks a second. The default is the game's own.",
-         .number = &to->tick_rate_hz, .least = 1, .most = 1000},
+         .number = &to->tick_rate_hz, .least = 1, .most = LS_MAX_TICK_RATE_HZ},
         {"policy", NULL, "How jobs run. The default is deterministic.", .choice = &to->policy,
          .choices = policies},
         {"pacing", NULL, "With wait, a tick waits for every player's input. The default is free.",
@@ -175,7 +175,7 @@ static ls_flag *add_limit_flags(ls_flag *at, numbers *to) {
         {"client-budget", "KBIT", "Kilobits a second of state to a client. The default is 2000.",
          .number = &to->client_kbps, .least = 16, .most = 10000000},
         {"order-budget", "N", "Orders a tick from a player. The default is 128.",
-         .number = &to->orders_per_tick, .least = 1, .most = 256}};
+         .number = &to->orders_per_tick, .least = 1, .most = LS_MAX_ORDER_BUDGET}};
     return ADD_FLAGS(at, table);
 }
 

@@ -288,8 +288,7 @@ void ls_host_destroy(ls_host *host) {
             ls_visitor_close(host, visitor);
     ls_lobby_destroy(host);
     ls_chore_stop(host->retention);
-    if (host->scribe)
-        ls_scribe_destroy(host->scribe);
+    ls_scribe_destroy(host->scribe);
     if (host->pool)
         ls_pool_destroy(host->pool);
     // Agones is told last, with every recording on disk. The SIGTERM that it answers with must not

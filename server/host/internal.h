@@ -48,11 +48,11 @@ static inline void ls_total_add(atomic_ullong *total, uint64_t amount) {
 // The upper bounds of the tick-time histogram: 125 microseconds, doubling.
 static inline uint64_t ls_tick_bucket_ns(uint32_t bucket) { return UINT64_C(125000) << bucket; }
 
-typedef struct ls_outcome {
+typedef struct ls_ended_room {
     char *name, *recording_path;
     ls_buffer json;
     uint64_t serial; // Its venue's. Rooms of one name need not go in the order that they came.
-} ls_outcome;
+} ls_ended_room;
 
 typedef enum ls_host_phase {
     LS_HOST_SERVING,
@@ -91,7 +91,7 @@ struct ls_host {
 
     ls_venue **venues; // Oldest first.
     uint32_t venue_count, venue_capacity, stalled_rooms;
-    ls_outcome *outcomes; // A ring.
+    ls_ended_room *outcomes; // A ring.
     uint32_t next_outcome;
 
     // For any thread.
@@ -149,7 +149,7 @@ ls_venue_plan ls_lobby_plan(const ls_host *host, const char *name);
 ls_venue *ls_lobby_open(ls_host *host, ls_venue_plan *plan, ls_error *error);
 void ls_lobby_retire(ls_host *host, uint64_t serial);
 // The newest of that name that is remembered, or NULL.
-const ls_outcome *ls_lobby_outcome(const ls_host *host, const char *name);
+const ls_ended_room *ls_lobby_outcome(const ls_host *host, const char *name);
 void ls_lobby_destroy(ls_host *host);
 
 typedef struct ls_census {

@@ -166,25 +166,25 @@ void ls_lobby_greet(ls_host *host, ls_visitor *visitor, ls_bytes hello) {
         ls_visitor_refuse(host, visitor, code, error.message);
 }
 
-static void forget_outcome(ls_outcome *outcome) {
+static void forget_outcome(ls_ended_room *outcome) {
     free(outcome->name);
     free(outcome->recording_path);
     ls_buffer_free(&outcome->json);
 }
 
 static void remember_outcome(ls_host *host, ls_venue *venue) {
-    ls_outcome *outcome = &host->outcomes[host->next_outcome++ % LS_REMEMBERED_OUTCOMES];
+    ls_ended_room *outcome = &host->outcomes[host->next_outcome++ % LS_REMEMBERED_OUTCOMES];
     forget_outcome(outcome);
-    *outcome = (ls_outcome){ls_copy_text(venue->plan.name), venue->recording_path, venue->outcome,
-                            venue->serial};
+    *outcome = (ls_ended_room){ls_copy_text(venue->plan.name), venue->recording_path,
+                               venue->outcome, venue->serial};
     venue->recording_path = NULL;
     venue->outcome = (ls_buffer){0};
 }
 
-const ls_outcome *ls_lobby_outcome(const ls_host *host, const char *name) {
-    const ls_outcome *newest = NULL;
+const ls_ended_room *ls_lobby_outcome(const ls_host *host, const char *name) {
+    const ls_ended_room *newest = NULL;
     for (uint32_t i = 0; i < LS_REMEMBERED_OUTCOMES; i++) {
-        const ls_outcome *outcome = &host->outcomes[i];
+        const ls_ended_room *outcome = &host->outcomes[i];
         if (outcome->name && strcmp(outcome->name, name) == 0 &&
             (!newest || outcome->serial > newest->serial))
             newest = outcome;

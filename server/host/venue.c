@@ -61,7 +61,6 @@ static ls_room_options room_options_of(ls_venue *venue) {
                                .close = close_peer,
                                .backlog = backlog_of,
                                .event = ls_venue_report_event,
-
                                .profile_now_ns = ls_now_ns};
     room.resume_key = options->keys.resume_key;
     memcpy(room.match_id, venue->plan.id, sizeof room.match_id);

@@ -21,7 +21,7 @@ bool ls_venue_plan_read(const ls_recording_header *header, ls_venue_plan *plan) 
     const uint8_t *id = ls_read_bytes(&notes, sizeof plan->id);
     plan->players_to_start = (uint32_t)ls_read_varint(&notes, LS_MAX_PLAYERS);
     plan->last_tick = ls_read_varint(&notes, UINT64_MAX);
-    if (version != NOTES_VERSION || !id || notes.failed || !header->room ||
+    if (version != NOTES_VERSION || !id || notes.failed ||
         strlen(header->room) >= sizeof plan->name)
         return false;
     memcpy(plan->id, id, sizeof plan->id);

@@ -168,7 +168,6 @@ static void pass_to_room(ls_host *host, ls_visitor *visitor, ls_channel channel,
 
 static void fail_cipher(ls_host *host, ls_visitor *visitor, const ls_error *error) {
     ls_bye_code code = error->status == LS_ERROR_VERSION ? LS_BYE_PROTOCOL : LS_BYE_MALFORMED;
-
     complain(host, visitor->transport, visitor->peer, code, error->message);
     if (host->plaintext.size)
         ls_transport_send(visitor->transport, visitor->peer, LS_CHANNEL_CONTROL,
@@ -193,7 +192,6 @@ static void receive(ls_host *host, ls_visitor *visitor, ls_channel channel, ls_b
         return;
     }
     ls_error error;
-
     switch (ls_secure_receive(visitor->secure, channel, message, &host->plaintext, &error)) {
     case LS_SECURE_MESSAGE:
         pass_to_room(host, visitor, channel, ls_buffer_bytes(&host->plaintext), now_ns);

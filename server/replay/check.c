@@ -22,8 +22,8 @@ typedef struct checker {
     child children[LS_TRIAL_COUNT];
     uint32_t live_trials; // Those that have not differed yet.
     uint64_t tick;
-    ls_buffer stages,
-        earlier_stages; // The reference's ls_stage_results, of this tick and the last.
+    // The reference's ls_stage_results, of this tick and the last.
+    ls_buffer stages, earlier_stages;
     ls_buffer body, reference_state;
     ls_buffer start_state; // Of this tick, for the restore.
     bool stopped;

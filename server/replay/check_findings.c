@@ -50,8 +50,7 @@ static void diagnose_by_trial(ls_finding *finding) {
     case LS_TRIAL_RESTORE:
         say(finding,
             "It keeps state outside the world, such as a static counter or a cache, which a "
-            "restore "
-            "or a late join lacks.",
+            "restore or a late join lacks.",
             "Move that state into a component or a singleton, or compute it again on every tick.");
         break;
     case LS_TRIAL_AVX2:

@@ -93,8 +93,7 @@ bool ls_check_imports(const ls_check_options *options, ls_check_report *report, 
     return read;
 }
 
-// ---- The trap. The loader wrote the function's address where the relocations say. Ours replaces
-// it.
+// ---- The trap. Its address replaces the one that the loader wrote where the relocations say.
 
 static struct {
     const char *name;

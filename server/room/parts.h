@@ -22,8 +22,8 @@ typedef struct ls_shared_snapshot ls_shared_snapshot;
 typedef struct ls_download {
     bool following;               // It has been given a snapshot's tick, and gets every later one.
     ls_shared_snapshot *snapshot; // While its chunks are being sent.
-    ls_fifo
-        ticks; // Neither acknowledged nor sent reliably. `when` is the tick, and `number` its hash.
+    // Neither acknowledged nor sent reliably. `when` is the tick, and `number` its hash.
+    ls_fifo ticks;
     size_t offset;
     int64_t credit_bytes;
     uint64_t not_before_ns, progress_ns;

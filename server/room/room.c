@@ -7,7 +7,7 @@
 
 #include <zstd.h>
 
-enum { MAX_TICK_RATE_HZ = 1000, MAX_ORDERS_PER_TICK = 256, MIN_BYTES_PER_SECOND = 2000 };
+enum { MIN_BYTES_PER_SECOND = 2000 };
 enum { WARMED_SENDERS = 32 }; // More would push each other out of the cache.
 
 ls_room_options ls_room_defaults(void) {
@@ -28,15 +28,15 @@ static bool check_options(const ls_room_options *options, const ls_schema *schem
     if (name_size > LS_MAX_ROOM_NAME_BYTES || ls_utf8_prefix(options->name, name_size) != name_size)
         return LS_FAIL(error, LS_ERROR_INVALID, "a room's name is UTF-8 of at most %d bytes",
                        LS_MAX_ROOM_NAME_BYTES);
-    if (options->tick_rate_hz > MAX_TICK_RATE_HZ)
+    if (options->tick_rate_hz > LS_MAX_TICK_RATE_HZ)
         return LS_FAIL(error, LS_ERROR_INVALID, "the tick rate must be 1 to %d, not %u",
-                       MAX_TICK_RATE_HZ, options->tick_rate_hz);
+                       LS_MAX_TICK_RATE_HZ, options->tick_rate_hz);
     if (options->players_to_start > schema->max_players)
         return LS_FAIL(error, LS_ERROR_INVALID, "a room cannot wait for %u players: %s seats %u",
                        options->players_to_start, schema->game, schema->max_players);
-    if (!options->orders_per_tick || options->orders_per_tick > MAX_ORDERS_PER_TICK)
+    if (!options->orders_per_tick || options->orders_per_tick > LS_MAX_ORDER_BUDGET)
         return LS_FAIL(error, LS_ERROR_INVALID, "the order budget must be 1 to %d a tick, not %u",
-                       MAX_ORDERS_PER_TICK, options->orders_per_tick);
+                       LS_MAX_ORDER_BUDGET, options->orders_per_tick);
     if (options->bytes_per_second < MIN_BYTES_PER_SECOND)
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "the byte budget must be %d a second or more, not %u", MIN_BYTES_PER_SECOND,

@@ -12,6 +12,7 @@
 #include <lockstep/world.h>
 
 #define LS_ROOM_ID_BYTES 16
+#define LS_MAX_ORDER_BUDGET 256
 
 typedef struct ls_room ls_room;
 
@@ -23,7 +24,7 @@ typedef enum ls_room_event_kind {
     LS_ROOM_LEFT,         // player, text: why. The seat is given up.
     LS_ROOM_PHASE,        // The status has the new one. text: why it ended
     LS_ROOM_THROTTLED,    // peer, player: orders are waiting for the budget
-    LS_ROOM_FAULT,        // tick, text: an undeclared write, or a replay that cannot go on
+    LS_ROOM_FAULT,        // tick, text: an undeclared write, or a replay or delay that cannot go on
     LS_ROOM_DESYNC,       // peer, player, tick, hash and data: the client's claims. Rate-limited.
     LS_ROOM_ANSWER        // peer, player, data: the reply to ls_room_ask
 } ls_room_event_kind;

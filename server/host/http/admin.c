@@ -162,12 +162,12 @@ static void send_recording(ls_link *link, const char *path) {
 
 static void fetch(ls_link *link, const ls_host *host, const char *name, const char *action) {
     ls_venue *venue = ls_lobby_find(host, name);
-    const ls_outcome *remembered = ls_lobby_outcome(host, name);
-    ls_outcome outcome = remembered ? *remembered : (ls_outcome){0};
+    const ls_ended_room *remembered = ls_lobby_outcome(host, name);
+    ls_ended_room outcome = remembered ? *remembered : (ls_ended_room){0};
     if (venue && venue->serial > outcome.serial) {
         // Neither changes once the match has an outcome.
         pthread_mutex_lock(&venue->lock);
-        outcome = (ls_outcome){.recording_path = venue->recording_path, .json = venue->outcome};
+        outcome = (ls_ended_room){.recording_path = venue->recording_path, .json = venue->outcome};
         pthread_mutex_unlock(&venue->lock);
     }
     if (strcmp(action, "result") != 0 && strcmp(action, "recording") != 0) {

@@ -10,8 +10,7 @@ static const char *type_of(const char *name) {
                                            {".js", "text/javascript; charset=utf-8"},
                                            {".css", "text/css; charset=utf-8"},
                                            {".svg", "image/svg+xml"},
-                                           {".png", "image/png"},
-                                           {".ico", "image/x-icon"}};
+                                           {".png", "image/png"}};
     const char *extension = strrchr(name, '.');
     for (size_t i = 0; extension && i < LS_COUNT_OF(types); i++)
         if (strcmp(extension, types[i][0]) == 0)
