@@ -18,7 +18,7 @@ ls_record_status ls_recording_next_chunk(ls_recording_reader *reader, uint64_t o
         if (status != LS_RECORD_WHOLE)
             return status;
         if (chunk->kind == LS_RECORD_INPUTS || chunk->kind == LS_RECORD_HASH ||
-            chunk->kind == LS_RECORD_PAUSE)
+            chunk->kind == LS_RECORD_PAUSE || chunk->kind >= LS_RECORD_FIRST_EXTENSION)
             continue;
         bool is_chunk = chunk->kind == LS_RECORD_CHUNK || chunk->kind == LS_RECORD_LAST_CHUNK;
         if (is_chunk && chunk->payload.size >= TICK_BYTES &&

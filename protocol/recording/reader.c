@@ -176,7 +176,10 @@ static bool take_record(ls_recording_reader *reader, const ls_record *record,
     case LS_RECORD_END:
         return take_end(reader, record, event, error);
     default:
-        return misplaced("a record", error);
+        if (record->kind < LS_RECORD_FIRST_EXTENSION)
+            return misplaced("a record", error);
+        reader->place.offset = record->end;
+        return true;
     }
 }
 
@@ -201,7 +204,7 @@ bool ls_recording_next(ls_recording_reader *reader, ls_recording_event *event, l
             return true;
         }
         if (record.kind != LS_RECORD_CHUNK && record.kind != LS_RECORD_RESUME &&
-            record.kind != LS_RECORD_PAUSE)
+            record.kind != LS_RECORD_PAUSE && record.kind < LS_RECORD_FIRST_EXTENSION)
             return true;
     }
 }

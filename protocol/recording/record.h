@@ -25,7 +25,9 @@ typedef enum ls_record_kind {
     LS_RECORD_GAP,
     LS_RECORD_RESUME,
     LS_RECORD_END,
-    LS_RECORD_PAUSE
+    LS_RECORD_PAUSE,
+    // This kind and those up to 15 are for later releases, which may add what changes no tick.
+    LS_RECORD_FIRST_EXTENSION
 } ls_record_kind;
 
 // Appends a record that will lie at `offset` in its file, and returns the offset after it.

@@ -179,6 +179,28 @@ TEST(another_version_is_named_and_a_forged_hash_diverges) {
     assert_int_equal(verdict.tick, 1);
 }
 
+// Without its index, whose offsets would be wrong.
+static ls_verdict verify_with_records_between(const sample *whole, ls_record_kind kind) {
+    ls_buffer out = {0};
+    ls_write_bytes(&out, LS_RECORDING_MAGIC, LS_RECORDING_MAGIC_BYTES);
+    for (uint32_t i = 0; i + 1 < whole->record_count; i++) {
+        ls_record_write(&out, out.size, whole->records[i].kind, whole->records[i].payload);
+        ls_record_write(&out, out.size, kind, (ls_bytes){(const uint8_t *)"later", 5});
+    }
+    ls_verdict verdict = verify_bytes(whole->match, ls_buffer_bytes(&out));
+    ls_buffer_free(&out);
+    return verdict;
+}
+
+TEST(the_records_of_a_later_release_are_passed_over) {
+    const sample *whole = *state;
+    for (int kind = 11; kind <= 15; kind++) {
+        ls_verdict verdict = verify_with_records_between(whole, (ls_record_kind)kind);
+        assert_cut_at(whole, &verdict, TICKS);
+    }
+    assert_int_equal(verify_with_records_between(whole, (ls_record_kind)0).outcome, LS_UNUSABLE);
+}
+
 static void seek_everywhere(const sample *whole, ls_bytes bytes) {
     ls_recording_source source = ls_recording_source_of(bytes);
     ls_recording_reader *reader = ls_recording_open(&source, NULL);
@@ -267,6 +289,7 @@ int main(void) {
         cmocka_unit_test(zeros_that_a_power_cut_left_are_a_cut_but_zeros_inside_are_damage),
         cmocka_unit_test(a_record_that_is_dropped_or_added_is_damage),
         cmocka_unit_test(another_version_is_named_and_a_forged_hash_diverges),
+        cmocka_unit_test(the_records_of_a_later_release_are_passed_over),
         cmocka_unit_test(forged_records_with_good_checksums_never_give_a_wrong_state),
         cmocka_unit_test(a_forged_header_is_refused_or_gives_well_formed_json),
     };
