@@ -160,6 +160,13 @@ static bool find_index(ls_recording_reader *reader, ls_recording_summary *summar
     return false;
 }
 
+bool ls_recording_has_index(ls_recording_reader *reader) {
+    ls_recording_summary summary = {0};
+    bool found = find_index(reader, &summary);
+    ls_recording_summary_free(&summary);
+    return found;
+}
+
 static bool read_everything(ls_recording_reader *reader, ls_recording_summary *summary,
                             ls_error *error) {
     ls_recording_event event = {0};

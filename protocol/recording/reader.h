@@ -53,6 +53,9 @@ void ls_recording_seek(ls_recording_reader *reader, const ls_keyframe *keyframe)
 bool ls_recording_load(ls_recording_reader *reader, const ls_keyframe *keyframe,
                        ls_buffer *snapshot, ls_error *error);
 
+// Whether it was closed with its match. This reads only the index.
+bool ls_recording_has_index(ls_recording_reader *reader);
+
 // Reads every record, or with `trust_index` only the index if there is one, and then goes back to
 // the first event. Free the summary even after a failure: it tells what came before the damage.
 bool ls_recording_survey(ls_recording_reader *reader, bool trust_index,

@@ -22,27 +22,21 @@ static int oldest_first(const void *left, const void *right) {
 
 static bool may_remove(const char *path, bool expired) {
     ls_recording_file *file = ls_recording_file_open(path, NULL);
-    ls_recording_summary summary = {0};
-    bool removable =
-        file &&
-        (expired || (ls_recording_survey(file->reader, true, &summary, NULL) && summary.complete));
-    ls_recording_summary_free(&summary);
+    bool removable = file && (expired || ls_recording_has_index(file->reader));
     ls_recording_file_close(file);
     return removable;
 }
 
 // Holds the file's lock meanwhile, so that nobody is writing it or starts to.
-static bool remove_idle(const char *path, bool expired, bool *removed, ls_error *error) {
+static bool remove_idle(const char *path, bool *removed, ls_error *error) {
     ls_error refusal;
     ls_file *lock = ls_file_reopen(path, &refusal);
-    *removed = false;
     if (!lock)
         return errno == EWOULDBLOCK || errno == ENOENT ||
                LS_FAIL(error, refusal.status, "%s", refusal.message);
-    bool wanted = may_remove(path, expired);
-    *removed = wanted && unlink(path) == 0;
+    *removed = unlink(path) == 0;
     ls_file_close(lock);
-    return *removed || !wanted || LS_REFUSED(error, path, "remove");
+    return *removed || LS_REFUSED(error, path, "remove");
 }
 
 bool ls_retention_apply(const ls_retention *retention, const char *folder, uint64_t now_unix_s,
@@ -69,7 +63,9 @@ bool ls_retention_apply(const ls_retention *retention, const char *folder, uint6
         bool expired = retention->max_age_s && age_s > retention->max_age_s, removed = false;
         if (!expired && (!retention->max_bytes || total <= retention->max_bytes))
             break;
-        done = remove_idle(file->path, expired, &removed, error) && done;
+        // To lock a file that is to stay could keep a room from resuming with it.
+        if (may_remove(file->path, expired))
+            done = remove_idle(file->path, &removed, error) && done;
         total -= removed ? file->bytes : 0;
         if (removed && retention->removed)
             retention->removed(retention->self, file->path, file->bytes);

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/inotify.h>
 #include <sys/resource.h>
 #include <utime.h>
 
@@ -414,6 +415,23 @@ TEST(retention_removes_the_oldest_and_spares_what_is_in_use) {
     match_destroy(match);
 }
 
+// A server starts retention as it resumes its rooms, and a room cannot resume from a locked file.
+TEST(retention_takes_no_lock_on_an_unfinished_recording_that_it_keeps) {
+    test_match *match = match_create(1, 0);
+    ls_buffer bytes = match_record(match, 5, 0, false);
+    write_aged(PATH, &bytes, 900);
+    int watch = inotify_init1(IN_NONBLOCK);
+    assert_true(inotify_add_watch(watch, PATH, IN_CLOSE_WRITE) >= 0);
+    uint8_t event[256];
+    assert_true(ls_retention_apply(&(ls_retention){.max_bytes = 1}, ".", 1000, NULL));
+    assert_true(read(watch, event, sizeof event) < 0);
+    ls_file_close(ls_file_reopen(PATH, NULL)); // The control: taking the lock does show.
+    assert_true(read(watch, event, sizeof event) > 0);
+    close(watch);
+    ls_buffer_free(&bytes);
+    match_destroy(match);
+}
+
 int main(void) {
     (void)signal(SIGXFSZ, SIG_IGN);
     const struct CMUnitTest tests[] = {
@@ -428,6 +446,7 @@ int main(void) {
         scratch_test(a_finish_hook_that_crashes_or_hangs_is_found_in_the_child_too),
         scratch_test(a_pause_outlasts_each_restart_until_it_is_lifted),
         scratch_test(retention_removes_the_oldest_and_spares_what_is_in_use),
+        scratch_test(retention_takes_no_lock_on_an_unfinished_recording_that_it_keeps),
     };
     return RUN_TESTS(tests);
 }
