@@ -16,6 +16,7 @@
 typedef struct leftover {
     const char *path;
     ls_found_game game; // All zeros if it cannot be resumed.
+    ls_game_flags found_by;
     ls_error obstacle;
     ls_buffer set_aside_as;
 } leftover;
@@ -126,10 +127,19 @@ static bool prepare_disk(server *self, ls_error *error) {
     return placed;
 }
 
+// After an upgrade --game is the new version, and the one that a room needs lies in --games.
 static bool find_game_of(const server *self, leftover *one) {
     ls_recording_file *file = ls_recording_file_open(one->path, &one->obstacle);
-    bool found = file && ls_find_recorded_game(&self->flags.shared, file->header->schema,
-                                               &one->game, &one->obstacle);
+    if (!file)
+        return false;
+    const ls_schema *recorded = file->header->schema;
+    one->found_by = self->flags.shared;
+    bool found = ls_find_recorded_game(&one->found_by, recorded, &one->game, &one->obstacle);
+    if (!found && one->found_by.game) {
+        one->found_by.game = NULL;
+        ls_error unused; // The first says how --game differs.
+        found = ls_find_recorded_game(&one->found_by, recorded, &one->game, &unused);
+    }
     ls_recording_file_close(file);
     return found;
 }
@@ -161,11 +171,12 @@ static void resume_leftovers(server *self) {
     ls_hosting *hosting = &self->flags.hosting;
     ls_journal *journal = hosting->options.journal;
     ls_buffer game_flags = {0};
-    ls_write_text(&game_flags, "");
-    ls_write_game_flags(&game_flags, &self->flags.shared);
     for (uint32_t i = 0; i < self->leftover_count; i++) {
         leftover *one = &self->leftovers[i];
         const char *aside = (const char *)one->set_aside_as.data, *why = one->obstacle.message;
+        game_flags.size = 0;
+        ls_write_text(&game_flags, "");
+        ls_write_game_flags(&game_flags, &one->found_by);
         if (one->set_aside_as.size)
             ls_journal_event(
                 journal, "room_set_aside",

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "host/internal.h"
 #include "replay/notes.h"
+#include "replay/playback.h"
 #include <inttypes.h>
 
 // Each room also reports at most one desync in ten seconds.
@@ -135,12 +136,13 @@ static void child_spoke(uv_stream_t *stream, ssize_t size, const uv_buf_t *room 
         close_once(stream);
 }
 
-static int spawn(inquiry *asking, const char *recording) {
+static int spawn(inquiry *asking, const ls_schema *schema, const char *recording) {
     const ls_host_options *options = &asking->host->options;
     char tick[48];
     (void)snprintf(tick, sizeof tick, "--client-tick=%" PRIu64, asking->tick);
     const char *arguments[10] = {"lockstep", "explain", tick}, **next = arguments + 3;
-    if (options->game_name) {
+    // A resumed room may play another game or version than --game.
+    if (options->game_name && ls_playback_accepts(schema, options->schema, NULL)) {
         *next++ = "--game";
         *next++ = options->game_name;
     }
@@ -162,11 +164,11 @@ static int spawn(inquiry *asking, const char *recording) {
     return uv_spawn(&asking->host->loop, &asking->process, &how);
 }
 
-static void start(inquiry *asking, const char *recording, ls_bytes claim) {
+static void start(inquiry *asking, const ls_schema *schema, const char *recording, ls_bytes claim) {
     uv_pipe_init(&asking->host->loop, &asking->pipe, 0);
     asking->pipe.data = asking;
     asking->open_handles = 2;
-    asking->killable = spawn(asking, recording) == 0;
+    asking->killable = spawn(asking, schema, recording) == 0;
     asking->process.data = asking;
     if (!asking->killable) {
         close_once(&asking->process);
@@ -215,7 +217,8 @@ static void take_report(ls_host *host, ls_visitor *visitor, const ls_letter *let
     *asking = (inquiry){
         .host = host, .visitor = visitor->id, .tick = letter->number, .player = letter->detail};
     memcpy(asking->room, room, sizeof asking->room);
-    start(asking, recording, (ls_bytes){letter->body.data + 8, letter->body.size - 8});
+    start(asking, venue->plan.schema, recording,
+          (ls_bytes){letter->body.data + 8, letter->body.size - 8});
 }
 
 void ls_desync_handle(ls_host *host, ls_visitor *visitor, const ls_letter *letter) {

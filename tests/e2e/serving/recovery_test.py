@@ -120,6 +120,19 @@ class Recovery(ServingCase):
             server.stop()
             self.assert_verifies(ended, *LEDGER)
 
+    def test_after_an_upgrade_a_room_resumes_with_its_archived_module(self):
+        server = self.serve(*LEDGER, env=ADMIN)
+        self.start_bots(server.address)
+        self.await_tick(server, 3)
+        server.kill()
+        upgraded = ("--game", module("ledger_patched"), "--resume")
+        self.assertIn("needs ledger with rules version 1", self.serve(*upgraded).stop().stderr)
+
+        self.write("archive/1.so", module("ledger").read_bytes())
+        server = self.serve(*upgraded, "--games=archive").stop()
+        self.assertEqual(server.wait_for_line(event="room_resumed")["room"], "main")
+        self.assert_verifies(server.wait_for_line(event="room_ended"), *LEDGER)
+
     def test_a_best_effort_match_resumes_with_jobs_in_flight(self):
         game = ("--game", module("slow_job"))
         flags = (*game, "--policy=best-effort", "--tick-rate=100", "--keyframe-ticks=5", "--resume")
