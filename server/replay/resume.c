@@ -172,11 +172,14 @@ bool ls_resume_set_aside(const char *path, ls_buffer *new_path, ls_error *error)
 bool ls_resume_wanted(const char *path) {
     if (path[without_suffix(path, SET_ASIDE_SUFFIX)])
         return false;
-    // One with damage past its header is wanted, so that ls_resume says what is wrong.
-    ls_recording_file *file = ls_recording_file_open(path, NULL);
+    // One of another format, or with damage past its header, is wanted so that the cause is told.
+    ls_error error;
+    ls_recording_file *file = ls_recording_file_open(path, &error);
+    if (!file)
+        return error.status == LS_ERROR_VERSION;
     ls_recording_summary summary = {0};
-    bool over = !file || (ls_recording_survey(file->reader, true, &summary, NULL) &&
-                          (summary.complete || !summary.started));
+    bool over = ls_recording_survey(file->reader, true, &summary, NULL) &&
+                (summary.complete || !summary.started);
     ls_recording_summary_free(&summary);
     ls_recording_file_close(file);
     if (over)

@@ -2,6 +2,7 @@
 #include "match.h"
 #include "os/clock.h"
 #include "os/folder.h"
+#include "recording/record.h"
 #include "replay/resume.h"
 #include "replay/retention.h"
 #include "support/scratch.h"
@@ -415,6 +416,19 @@ TEST(retention_removes_the_oldest_and_spares_what_is_in_use) {
     match_destroy(match);
 }
 
+TEST(a_recording_of_a_later_format_is_not_passed_over_in_silence) {
+    ls_buffer bytes = {0};
+    ls_write_bytes(&bytes, LS_RECORDING_MAGIC, LS_RECORDING_MAGIC_BYTES);
+    const uint8_t version[4] = {LS_RECORDING_VERSION + 1};
+    ls_record_write(&bytes, bytes.size, LS_RECORD_HEADER, (ls_bytes){version, sizeof version});
+    write_aged(PATH, &bytes, 900);
+    assert_true(ls_resume_wanted(PATH));
+    bytes.size = 3;
+    write_aged("torn.lsrec", &bytes, 900);
+    assert_false(ls_resume_wanted("torn.lsrec"));
+    ls_buffer_free(&bytes);
+}
+
 // A server starts retention as it resumes its rooms, and a room cannot resume from a locked file.
 TEST(retention_takes_no_lock_on_an_unfinished_recording_that_it_keeps) {
     test_match *match = match_create(1, 0);
@@ -446,6 +460,7 @@ int main(void) {
         scratch_test(a_finish_hook_that_crashes_or_hangs_is_found_in_the_child_too),
         scratch_test(a_pause_outlasts_each_restart_until_it_is_lifted),
         scratch_test(retention_removes_the_oldest_and_spares_what_is_in_use),
+        scratch_test(a_recording_of_a_later_format_is_not_passed_over_in_silence),
         scratch_test(retention_takes_no_lock_on_an_unfinished_recording_that_it_keeps),
     };
     return RUN_TESTS(tests);
