@@ -8,10 +8,10 @@
 
 // The flags whose type or unit is not that of the option that they set.
 typedef struct numbers {
-    uint64_t players, tick_rate_hz, wait_timeout_ms, spectators, client_kbps, orders_per_tick;
+    uint64_t players, tick_rate_hz, spectators, client_kbps, orders_per_tick;
     uint64_t keyframe_ticks, retain_mb, agones_port;
     uint64_t rooms, peers, peers_per_address, handshakes, messages, bytes, queued_bytes, entities;
-    double seat_hold_s, empty_s, spectator_delay_s, retain_days, drain_s, stall_s, join_s;
+    double wait_s, seat_hold_s, empty_s, spectator_delay_s, retain_days, drain_s, stall_s, join_s;
     uint32_t policy, pacing;
     bool peers_per_address_given, no_record;
     const char *config;
@@ -21,7 +21,7 @@ static numbers numbers_of(const ls_host_options *options) {
     const ls_room_options *room = &options->room;
     const ls_host_limits *limits = &options->limits;
     return (numbers){.players = room->players_to_start,
-                     .wait_timeout_ms = room->wait_timeout_ms,
+                     .wait_s = room->wait_timeout_ms / 1000.0,
                      .spectators = room->max_spectators,
                      .client_kbps = room->bytes_per_second / 125,
                      .orders_per_tick = room->orders_per_tick,
@@ -48,7 +48,7 @@ static void apply_numbers(const numbers *from, ls_host_options *options) {
     room->players_to_start = (uint32_t)from->players;
     room->tick_rate_hz = (uint32_t)from->tick_rate_hz;
     room->wait_for_inputs = from->pacing == 1;
-    room->wait_timeout_ms = (uint32_t)from->wait_timeout_ms;
+    room->wait_timeout_ms = milliseconds(from->wait_s);
     room->seat_hold_ms = milliseconds(from->seat_hold_s);
     room->empty_timeout_ms = milliseconds(from->empty_s);
     room->max_spectators = (uint32_t)from->spectators;
@@ -99,8 +99,8 @@ static ls_flag *add_match_flags(ls_flag *at, ls_serve_flags *flags, numbers *to)
          .choices = policies},
         {"pacing", NULL, "With wait, a tick waits for every player's input. The default is free.",
          .choice = &to->pacing, .choices = pacings},
-        {"wait-timeout", "MS", "How long such a tick waits. The default is 1000.",
-         .number = &to->wait_timeout_ms, .least = 1, .most = 600000},
+        {"wait-timeout", "S", "How long such a tick waits. The default is 1.",
+         .decimal = &to->wait_s, .most = 600},
         {"seat-hold", "S", "How long a lost player's seat is kept. The default is 60.",
          .decimal = &to->seat_hold_s, .most = DAY_S},
         {"empty-timeout", "S", "A room with nobody in it ends after this. The default is 60.",

@@ -4,7 +4,7 @@ import test from "node:test";
 import { BUILD, Rig, exactView, launchBrowser, pixelOf, shows, until } from "./rig.js";
 
 const PEACEFUL = ["--set", "drones=0", "--set", "drones_per_player=0"];
-const WAITING = ["--pacing", "wait", "--wait-timeout", 60000];
+const WAITING = ["--pacing", "wait", "--wait-timeout", 60];
 
 function assertEqualsDump(rig, view, recording, player) {
   const [dump] = rig.lockstep("dump", recording, "--tick", view.tick, "--view", player);

@@ -61,6 +61,11 @@ class Configuration(ServingCase):
         self.assertIn("--tls-key", self.fails("--tls-cert", "plain"))
         self.assertIn("LOCKSTEP_JOIN_KEY", self.fails(env={"LOCKSTEP_JOIN_KEY": ""}))
 
+    def test_every_timeout_is_in_seconds(self):
+        flags = ("wait-timeout", "empty-timeout", "stall-timeout", "join-timeout", "seat-hold")
+        self.serve(*(f"--{flag}=0.5" for flag in flags)).stop()
+        self.assertIn("--wait-timeout", self.fails("--wait-timeout=1000"))
+
     def test_logs_can_be_json_and_http_can_be_off(self):
         server = self.serve("--log-format", "json", "--no-http").stop()
         self.assertIsNone(server.http_port)
