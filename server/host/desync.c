@@ -40,7 +40,8 @@ static void release_if_stopped(ls_host *host) {
 // Takes over `members`, which may be NULL.
 static void report(ls_host *host, const char *room, int32_t player, uint64_t tick, json_t *members,
                    const char *text) {
-    json_t *all = json_pack("{ss si sI}", "room", room, "player", player, "tick", (json_int_t)tick);
+    json_t *all = json_pack("{ss so sI}", "room", room, "player", ls_player_json(player), "tick",
+                            (json_int_t)tick);
     if (members)
         json_object_update_missing(all, members);
     else
@@ -200,8 +201,9 @@ static void take_report(ls_host *host, ls_visitor *visitor, const ls_letter *let
     const char *room = venue->plan.name;
     uint64_t claimed = ls_load_le(letter->body.data, 8);
     ls_journal_event(host->options.journal, "desync",
-                     json_pack("{ss si sI so}", "room", room, "player", letter->detail, "tick",
-                               (json_int_t)letter->number, "claimed_hash", ls_hash_json(claimed)),
+                     json_pack("{ss so sI so}", "room", room, "player",
+                               ls_player_json(letter->detail), "tick", (json_int_t)letter->number,
+                               "claimed_hash", ls_hash_json(claimed)),
                      "Room \"%s\": player %d claims the hash %016" PRIx64 " at tick %" PRIu64, room,
                      letter->detail, claimed, letter->number);
     pthread_mutex_lock(&venue->lock);

@@ -90,6 +90,9 @@ void ls_venue_close_recording(ls_venue *venue, const char *result);
 // Reports `room_ended` or `room_suspended`.
 void ls_venue_report_end(ls_venue *venue, const ls_room_status *status);
 
+// An event's `player`, for json_pack's "o": null for a spectator.
+json_t *ls_player_json(int32_t player);
+
 // Fills in what a host wrote in the header of a recording. False if no host made it.
 bool ls_venue_plan_read(const ls_recording_header *header, ls_venue_plan *plan);
 

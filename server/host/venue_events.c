@@ -3,10 +3,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+json_t *ls_player_json(int32_t player) {
+    return player == LS_NO_SEAT ? json_null() : json_integer(player);
+}
+
 static json_t *members_of(const ls_venue *venue, const ls_room_event *event, const char *key) {
     return json_pack("{ss so so}", "room", venue->plan.name, "player",
-                     event->player == LS_NO_SEAT ? json_null() : json_integer(event->player), key,
-                     ls_text_json(event->text));
+                     ls_player_json(event->player), key, ls_text_json(event->text));
 }
 
 // `verb` is the event's name too.
@@ -55,7 +58,10 @@ void ls_venue_report_event(void *self, const ls_room_event *event) {
         report_visitor(venue, event, "reconnected", "name");
         break;
     case LS_ROOM_DISCONNECTED:
-        if (event->code != LS_BYE_ENDED && event->code != LS_BYE_LEFT) // Both have their own event.
+        // The room reports its end and a seat that is left, but a spectator has no seat.
+        if (event->code == LS_BYE_LEFT && event->player == LS_NO_SEAT)
+            report_visitor(venue, event, "left", "reason");
+        else if (event->code != LS_BYE_ENDED && event->code != LS_BYE_LEFT)
             report_visitor(venue, event, "disconnected", "reason");
         break;
     case LS_ROOM_LEFT:

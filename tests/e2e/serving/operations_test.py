@@ -10,6 +10,22 @@ from visitors import ADMIN, ADMIN_TOKEN, ServingCase, request
 
 
 class Operations(ServingCase):
+    def test_a_spectator_has_no_seat_in_any_event_and_is_seen_to_leave(self):
+        server = self.serve("--game=life")
+        self.lockstep("run", "--game=life", "--ticks=0", "--record=a.lsrec")
+        info = self.lockstep("info", "a.lsrec", "--json").last
+        guest = self.web_guest(server)
+        game = {key: info[key] for key in ("game", "rules_version", "simulation_version")}
+        guest.hello(spectate=True, simulate=True, fingerprint=int(info["schema"], 16), **game)
+        guest.expect("chunk")
+        guest.send("desync", tick=0, hash=1)
+        guest.send("leave")
+        guest.expect("bye")
+        server.wait_for_line(event="desync")
+        events = {line["event"]: line["player"] for line in server.stop().lines if "player" in line}
+        self.assertEqual([events[name] for name in ("desync", "desync_explained", "left")],
+                         [None] * 3)
+
     def test_an_operator_runs_a_match_from_start_to_archive(self):
         game = ("--game", module("ledger"))
         server = self.serve(*game, "--tick-rate", 100, env=ADMIN)
