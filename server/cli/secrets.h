@@ -6,6 +6,7 @@
 #include "secure/keys.h"
 
 #define LS_JOIN_KEY_VARIABLE "LOCKSTEP_JOIN_KEY"
+#define LS_JOIN_KEY_FILE_VARIABLE "LOCKSTEP_JOIN_KEY_FILE"
 #define LS_ADMIN_TOKEN_VARIABLE "LOCKSTEP_ADMIN_TOKEN"
 
 // The text of the file at `path`, or where that is NULL of the variable, without the white space

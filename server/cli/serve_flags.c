@@ -132,7 +132,7 @@ static ls_flag *add_operating_flags(ls_flag *at, ls_serve_flags *flags, numbers 
          .text = &flags->key_file, .environment = "LOCKSTEP_KEY_FILE"},
         {"join-key-file", "FILE",
          "Admit only tokens signed with this key. " LS_JOIN_KEY_VARIABLE " may hold the key.",
-         .text = &flags->join_key_file, .environment = "LOCKSTEP_JOIN_KEY_FILE"},
+         .text = &flags->join_key_file, .environment = LS_JOIN_KEY_FILE_VARIABLE},
         {"admin-token-file", "FILE",
          "Turn on the admin API. " LS_ADMIN_TOKEN_VARIABLE " may hold the token.",
          .text = &flags->admin_token_file, .environment = "LOCKSTEP_ADMIN_TOKEN_FILE"},

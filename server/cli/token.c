@@ -42,7 +42,7 @@ int ls_command_token(int argc, char **argv) {
     uint64_t lifetime_s = 3600;
     const ls_flag flags[] = {
         {"join-key-file", "FILE", "The server's join key. " LS_JOIN_KEY_VARIABLE " may hold it.",
-         .text = &key_file},
+         .text = &key_file, .environment = LS_JOIN_KEY_FILE_VARIABLE},
         {"room", "NAME", "The room that it opens. The default is main.", .text = &room},
         {"player", "NAME", "The name that its holder gets.", .text = &player},
         {"role", NULL, "What its holder may do. The default is player.", .choice = &role,

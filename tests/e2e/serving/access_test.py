@@ -74,6 +74,10 @@ class Access(ServingCase):
         guest = self.web_guest(self.serve(env=environment))
         self.assertEqual(guest.hello(room="final", token=token, spectate=True)["player"], -1)
 
+    def test_token_finds_the_key_file_where_serve_does(self):
+        token = self.lockstep("token", env={"LOCKSTEP_JOIN_KEY_FILE": "join.key"}).stdout.strip()
+        self.assertEqual(jwt.decode(token, self.key, ["HS256"])["room"], "main")
+
     def test_keygen_keeps_what_exists_and_makes_server_keys(self):
         self.assertIn("join.key", self.lockstep("keygen", "join.key", status=2).stderr)
         public = self.lockstep("keygen", "--server", "server.key", "--json").last["server_key"]
