@@ -28,6 +28,14 @@ class New(Case):
         self.lockstep("new", "g", "--force")
         self.assertIn("LS_GAME", mine.read_text())
 
+    def test_what_a_server_leaves_in_the_project_is_kept_out_of_git(self):
+        made = self.lockstep("new", "--json", ".").last
+        self.serve().stop()
+        left = {path.name for path in self.folder.iterdir()} - set(made["files"])
+        ignored = {line.strip("/") for line in (self.folder / ".gitignore").read_text().split()}
+        self.assertIn("recordings.key", left)
+        self.assertLessEqual(left, ignored)
+
     def test_a_file_is_no_folder(self):
         self.write("file", "")
         self.assertIn("Not a directory", self.lockstep("new", "file", status=2).stderr)
