@@ -144,7 +144,9 @@ static bool tend(archive *all, ls_verifier *verifier, const ls_verify_flags *fla
         return false;
     verifier->index = all->started++;
     verifier->path = all->paths.items[verifier->index];
-    ls_verifier_start(all->verifiers, verifier, flags, flags->reproduce && all->paths.count == 1);
+    // Only a parent can time a step out.
+    bool in_place = flags->reproduce && all->paths.count == 1 && flags->step_timeout_s <= 0;
+    ls_verifier_start(all->verifiers, verifier, flags, in_place);
     return true;
 }
 

@@ -139,6 +139,8 @@ class Archive(Case):
         last = self.lockstep("verify", ".", *game, "--step-timeout=0.3", "--json", status=1).last
         self.assertIn("took over 0.3 s", last["error"])
         self.assertLessEqual(last["tick"], 4)  # On a loaded machine, an earlier step may be late.
+        alone = ("verify", "a.lsrec", *game, "--step-timeout=0.3", "--reproduce")
+        self.assertIn("took over 0.3 s", self.lockstep(*alone, status=1).stdout)
 
     def test_a_report_that_cannot_be_written_is_refused_before_the_work(self):
         self.record("a.lsrec")
