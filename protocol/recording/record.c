@@ -1,7 +1,6 @@
 #include "recording/record.h"
 
 #include "base/hash.h"
-#include "base/memory.h"
 #include <lockstep/random.h>
 
 enum {

@@ -4,10 +4,11 @@
 #include "cli/output.h"
 #include "cli/verifier.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "os/folder.h"
 #include "os/refusal.h"
 #include "os/thread.h"
-#include "replay/recording_file.h"
+#include "recording/format.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>

@@ -1,5 +1,4 @@
 // Finds a module's imports whose results differ between machines or runs, and traps their calls.
-#include "base/memory.h"
 #include "replay/check_parts.h"
 #include "replay/elf_file.h"
 #include <dlfcn.h>

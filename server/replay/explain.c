@@ -1,6 +1,5 @@
 #include "replay/explain.h"
 
-#include "base/memory.h"
 #include "sim/snapshot.h"
 #include <stdio.h>
 

@@ -1,6 +1,5 @@
 #include "replay/resume.h"
 
-#include "base/memory.h"
 #include "os/folder.h"
 #include "os/refusal.h"
 #include "replay/playback.h"

@@ -1,6 +1,5 @@
 // The admin API. What changes a room goes to it as a letter, and the response awaits its reply.
 #include "base/memory.h"
-#include "base/text.h"
 #include "host/http/web.h"
 #include "schema/json.h"
 #include "schema/values.h"

@@ -1,5 +1,4 @@
 // Reading a request and writing its response.
-#include "base/text.h"
 #include "host/http/web.h"
 #include <inttypes.h>
 #include <sodium.h>
