@@ -181,7 +181,7 @@ static void lay_over(const inquiry *asking, size_t offset, ls_bytes claim, ls_bu
     ls_bytes ours = asking->state;
     size_t pending_end = ours.size - 8;
     size_t pending_start = pending_end - (size_t)ls_load_le(ours.data + pending_end, 8);
-    if (offset < pending_start || asking->claimed_size < offset + 8 ||
+    if (offset < pending_start || asking->claimed_size < pending_start + 8 ||
         asking->claimed_size > ours.size + MOST_CLAIMED_GROWTH) {
         ls_write_bytes(out, ours.data, ours.size);
         if (offset < pending_start)
@@ -190,8 +190,11 @@ static void lay_over(const inquiry *asking, size_t offset, ls_bytes claim, ls_bu
     }
     size_t end = (size_t)asking->claimed_size - 8;
     uint8_t *theirs = memset(ls_buffer_extend(out, end), 0, end);
-    memcpy(theirs, ours.data, ls_min_size(end, pending_end));
-    memcpy(theirs + offset, claim.data, ls_min_size(claim.size, end - offset));
+    // The size after one side's last record may start as the other side's next record does, which
+    // puts `offset` past the end of the shorter list.
+    memcpy(theirs, ours.data, ls_min_size(end, ls_max_size(pending_end, offset)));
+    if (offset < end)
+        memcpy(theirs + offset, claim.data, ls_min_size(claim.size, end - offset));
     ls_write_u64(out, end - pending_start);
 }
 

@@ -275,6 +275,47 @@ TEST(an_inquiry_with_garbled_messages_still_ends_with_something_to_say) {
     assert_true(misled > 10);
 }
 
+// Its pending record has 32 bytes, and 32 is also the kind that starts such a record.
+LS_EVENT(Chime, (array(u8, 9), notes));
+
+LS_TASK(listen_first, (receive, Chime, heard)) {}
+
+LS_TASK(chime, (send, Chime)) {
+    ls_send(cx, LS_NO_ENTITY, LS_VALUE(Chime, {1}));
+    if (machine == IN_EVENT)
+        ls_send(cx, LS_NO_ENTITY, LS_VALUE(Chime, {2}));
+}
+
+static const ls_game chimes = {LS_GAME_HEADER, .name = "chimes", LS_SYSTEMS(listen_first, chime)};
+
+static ls_world *chime_once(fault kind) {
+    machine = kind;
+    ls_world *world = ls_world_create(&chimes, NULL, NULL);
+    assert_true(world && ls_world_step(world, NULL, NULL));
+    return world;
+}
+
+TEST(an_inquiry_tells_a_further_record_from_the_size_that_it_resembles) {
+    for (int client_is_wrong = 0; client_is_wrong < 2; client_is_wrong++) {
+        line link = {.client = client_is_wrong ? IN_EVENT : SOUND};
+        ls_world *client = chime_once(link.client);
+        ls_world *server = chime_once(client_is_wrong ? SOUND : IN_EVENT);
+        ls_buffer after = {0}, report = {0};
+        ls_world_save_unchecked(server, &after);
+        ls_witness_begin(&link.witness, &chimes, client, (ls_bytes){0}, NULL, 0, &report);
+        ls_disputed_tick tick = {.game = &chimes, .after = ls_buffer_bytes(&after)};
+        ls_inquiry_result found =
+            ls_inquire(&tick, ls_world_schema(server), ls_buffer_bytes(&report), ask, &link);
+        assert_int_equal(found.difference.part, LS_PART_EVENT);
+        assert_string_equal(client_is_wrong ? found.difference.here : found.difference.there,
+                            "null");
+        ls_witness_free(&link.witness);
+        ls_buffer_free(&after);
+        ls_world_destroy(client);
+        ls_world_destroy(server);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_trace_names_each_fault_on_either_machine),
@@ -284,6 +325,7 @@ int main(void) {
         cmocka_unit_test(a_damaged_trace_is_refused_and_a_forged_one_is_harmless),
         cmocka_unit_test(an_inquiry_names_each_fault_from_a_few_blocks),
         cmocka_unit_test(an_inquiry_names_a_fault_that_the_client_cannot_repeat),
-        cmocka_unit_test(an_inquiry_with_garbled_messages_still_ends_with_something_to_say)};
+        cmocka_unit_test(an_inquiry_with_garbled_messages_still_ends_with_something_to_say),
+        cmocka_unit_test(an_inquiry_tells_a_further_record_from_the_size_that_it_resembles)};
     return RUN_TESTS(tests);
 }
