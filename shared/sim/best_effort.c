@@ -17,8 +17,9 @@ void ls_job_launch(ls_world *world, ls_job_run *run) {
                                    .value_count = run->item_count + (state->shared != NULL)});
     if (state->shared)
         ls_pending_write_value(&run->record, state->shared, run->shared.data);
-    for (size_t at = 0; at < run->items.size; at += state->item->native_size)
-        ls_pending_write_value(&run->record, state->item, run->items.data + at);
+    for (size_t i = 0; i < run->item_count; i++)
+        ls_pending_write_value(&run->record, state->item,
+                               run->items.data + i * state->item->native_size);
     ls_job_run **link = &state->in_flight;
     while (*link)
         link = &(*link)->next;

@@ -260,6 +260,26 @@ TEST(the_policy_changes_by_an_input_that_a_replay_obeys) {
     ls_pool_destroy(pool);
 }
 
+static const ls_type Ticket_type = {.name = "Ticket", .role = LS_ROLE_STRUCT};
+
+static void take_ticket(ls_context *cx) { cx->api->job_data(cx, &Ticket_type, false); }
+static void idle(const ls_chunk *chunk LS_UNUSED) {}
+
+static const ls_job queueing = {.item = &Ticket_type, .extract = take_ticket, .execute = idle};
+LS_JOB(queue_up, &queueing, (sequential));
+
+TEST(items_with_no_fields_are_saved_with_their_run) {
+    const ls_game *game = GAME(LS_SYSTEMS(queue_up));
+    ls_world *world = open_world_with(game, best_effort(NULL), NULL);
+    ls_world *copy = open_world(game, NULL);
+    step_live(world);
+    copy_world(world, copy, false);
+    step_live(copy);
+    assert_int_equal(stats_of(copy).job_merges, 1);
+    ls_world_destroy(world);
+    ls_world_destroy(copy);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_result_is_merged_on_the_next_tick_or_else_dropped),
@@ -269,6 +289,7 @@ int main(void) {
         cmocka_unit_test(a_verdict_on_a_job_that_is_not_in_flight_is_refused),
         cmocka_unit_test(a_match_with_a_randomly_slow_job_replays_and_restores_with_jobs_in_flight),
         cmocka_unit_test(the_policy_changes_by_an_input_that_a_replay_obeys),
+        cmocka_unit_test(items_with_no_fields_are_saved_with_their_run),
     };
     return RUN_TESTS(tests);
 }
