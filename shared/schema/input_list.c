@@ -134,28 +134,6 @@ bool ls_inputs_add(ls_inputs *inputs, const ls_input *input, ls_error *error) {
     return true;
 }
 
-// Packing would cut an overlong list or a malformed text without a word, so compare first.
-static bool check_lossless(const ls_layout *layout, const uint8_t *native, ls_error *error) {
-    for (uint32_t i = 0; i < layout->member_count; i++) {
-        const ls_member *member = &layout->members[i];
-        const uint8_t *at = native + member->native_offset;
-        uint32_t count = member->capacity;
-        if (member->shape == LS_SHAPE_TEXT && at[ls_utf8_prefix(at, count)])
-            return REFUSE(error, "%s.%s: the text is not UTF-8 of at most %u bytes", layout->name,
-                          member->name, count);
-        if (member->shape == LS_SHAPE_LIST)
-            memcpy(&count, at, sizeof count);
-        if (count > member->capacity)
-            return REFUSE(error, "%s.%s: the list counts %u items, and holds at most %u",
-                          layout->name, member->name, count, member->capacity);
-        at += member->native_items_offset;
-        for (; member->nested && count--; at += member->native_element_size)
-            if (!check_lossless(member->nested, at, error))
-                return false;
-    }
-    return true;
-}
-
 static bool add_native(ls_inputs *inputs, ls_input input, ls_role role, ls_value value,
                        ls_error *error) {
     const ls_layout *layout = ls_schema_match(inputs->schema, value.type, error);
@@ -165,7 +143,7 @@ static bool add_native(ls_inputs *inputs, ls_input input, ls_role role, ls_value
         return REFUSE(error, "`%s` has the role %s, not %s", layout->name,
                       ls_role_name(layout->role), ls_role_name(role));
     const void *native = value.data ? value.data : layout->native_defaults;
-    if (!check_lossless(layout, native, error))
+    if (!ls_value_packs_whole(layout, native, error))
         return false;
     inputs->scratch.size = 0;
     ls_value_pack(layout, native, ls_buffer_extend(&inputs->scratch, layout->size));

@@ -1,4 +1,4 @@
-// Whether untrusted packed bytes are canonical, and within their ranges.
+// Whether untrusted values are canonical, and within their ranges and capacities.
 #include "base/nans.h"
 #include "base/text.h"
 #include "schema/json.h"
@@ -153,4 +153,25 @@ bool ls_column_check(const ls_column *column, const uint8_t *packed, uint32_t ro
                      ls_error *error) {
     return check_rows(column->member, packed, rows, checks, error) ||
            fail_in(error, column->path, NULL, 0);
+}
+
+bool ls_value_packs_whole(const ls_layout *layout, const void *native, ls_error *error) {
+    for (uint32_t i = 0; i < layout->member_count; i++) {
+        const ls_member *member = &layout->members[i];
+        const uint8_t *at = (const uint8_t *)native + member->native_offset;
+        uint32_t count = member->capacity;
+        if (member->shape == LS_SHAPE_TEXT && at[ls_utf8_prefix(at, count)])
+            return REFUSE(error, "%s.%s: the text is not UTF-8 of at most %u bytes", layout->name,
+                          member->name, count);
+        if (member->shape == LS_SHAPE_LIST)
+            memcpy(&count, at, sizeof count);
+        if (count > member->capacity)
+            return REFUSE(error, "%s.%s: the list counts %u items, and holds at most %u",
+                          layout->name, member->name, count, member->capacity);
+        at += member->native_items_offset;
+        for (; member->nested && count--; at += member->native_element_size)
+            if (!ls_value_packs_whole(member->nested, at, error))
+                return false;
+    }
+    return true;
 }

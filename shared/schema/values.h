@@ -9,6 +9,8 @@
 void ls_value_pack(const ls_layout *layout, const void *native, uint8_t *packed);
 void ls_column_pack(const ls_column *column, const void *native, uint8_t *packed, uint32_t rows);
 
+// Whether packing would keep all of it: no list is overlong, and no text is malformed.
+bool ls_value_packs_whole(const ls_layout *layout, const void *native, ls_error *error);
 // Unpacking zeroes padding. The packed bytes must be canonical.
 void ls_value_unpack(const ls_layout *layout, const uint8_t *packed, void *native);
 void ls_column_unpack(const ls_column *column, const uint8_t *packed, void *native, uint32_t rows);

@@ -58,8 +58,10 @@ static bool take_settings(ls_world *world, const ls_world_options *options, ls_e
         return LS_FAIL(error, LS_ERROR_INVALID, "the game declares no settings");
     world->scratch.size = 0;
     uint8_t *packed = ls_buffer_extend(&world->scratch, layout->size);
-    ls_value_pack(layout, options->settings ? options->settings : layout->native_defaults, packed);
-    if ((options->settings_json &&
+    const void *native = options->settings ? options->settings : layout->native_defaults;
+    ls_value_pack(layout, native, packed);
+    if (!ls_value_packs_whole(layout, native, error) ||
+        (options->settings_json &&
          !read_settings_json(layout, options->settings_json, packed, error)) ||
         !ls_value_check(layout, packed, LS_CHECK_RANGES, error))
         return LS_FAIL_WITHIN(error, "settings");

@@ -101,6 +101,20 @@ static void a_result_has_the_whole_limit_each_time(void **state LS_UNUSED) {
     ls_world_destroy(world);
 }
 
+LS_SETTINGS(Table, (list(u8, 2), stakes), (text(7), title));
+
+TEST(first_settings_are_refused_and_not_cut_to_fit) {
+    const ls_game *game = GAME(LS_TYPES(Table));
+    const Table settings[] = {{.stakes.count = 3}, {.title = "\xff"}};
+    for (size_t i = 0; i < LS_COUNT_OF(settings); i++) {
+        ls_world_options options = ls_world_defaults();
+        options.settings = &settings[i];
+        ls_error error;
+        assert_null(ls_world_create(game, &options, &error));
+        assert_contains(error.message, i ? "Table.title" : "Table.stakes");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_view_follows_its_terms_and_not_their_address),
@@ -108,6 +122,7 @@ int main(void) {
         cmocka_unit_test(a_failed_world_refuses_changes),
         cmocka_unit_test(a_result_has_the_whole_limit_each_time),
         cmocka_unit_test(a_refused_spawn_does_not_disturb_later_ticks),
+        cmocka_unit_test(first_settings_are_refused_and_not_cut_to_fit),
     };
     return RUN_TESTS(tests);
 }
