@@ -90,6 +90,12 @@ static bool check_versions(const ls_game *game, ls_error *error) {
                        "the game was built for module ABI %u, and this engine has %d; build it "
                        "again with these headers, starting its descriptor with LS_GAME_HEADER",
                        game->abi, LS_MODULE_ABI);
+    // Its further members, such as a hook, would be ignored, and the match would silently differ.
+    if (game->struct_size > sizeof *game)
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the game's ls_game has %u bytes, and this engine knows %zu; it is from "
+                       "newer headers, so use a newer engine or build it again with these",
+                       game->struct_size, sizeof *game);
     if (game->simulation_version != LS_SIMULATION_VERSION)
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "the game was built for simulation version %u, and this engine has %d; "

@@ -4,7 +4,8 @@
 #include "schema/json.h"
 #include "sim/call.h"
 
-// A caller built against other headers has a longer or shorter struct. The rest keeps its defaults.
+// A caller built against older headers has a shorter struct, and the rest keeps its defaults. A
+// longer one may ask for something that this engine would not do.
 static bool take_struct(void *into, size_t size, const void *given, const char *name,
                         ls_error *error) {
     uint32_t given_size = (uint32_t)size;
@@ -12,8 +13,12 @@ static bool take_struct(void *into, size_t size, const void *given, const char *
         memcpy(&given_size, given, sizeof given_size);
     if (given_size <= sizeof given_size)
         return LS_FAIL(error, LS_ERROR_INVALID, "set the struct_size of the %s", name);
+    if (given_size > size)
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the %s has %u bytes, and this engine knows %zu; it is from newer headers",
+                       name, given_size, size);
     if (given)
-        memcpy(into, given, ls_min_size(size, given_size));
+        memcpy(into, given, given_size);
     return true;
 }
 
@@ -206,8 +211,9 @@ void ls_world_read_stats(const ls_world *world, ls_world_stats *stats) {
 
 void ls_world_profile(ls_world *world, const ls_profiler *profiler) {
     world->profiler = (ls_profiler){0};
-    if (!take_struct(&world->profiler, sizeof world->profiler, profiler, "ls_profiler", NULL) ||
-        !world->profiler.now_ns)
+    if (profiler)
+        memcpy(&world->profiler, profiler, ls_min_size(profiler->struct_size, sizeof *profiler));
+    if (!world->profiler.now_ns)
         world->profiler.span = NULL;
 }
 

@@ -115,6 +115,26 @@ TEST(first_settings_are_refused_and_not_cut_to_fit) {
     }
 }
 
+TEST(a_struct_from_newer_headers_is_refused_by_name) {
+    struct {
+        ls_game known;
+        uint64_t added;
+    } game = {*GAME(LS_TYPES(Count)), 1};
+    struct {
+        ls_world_options known;
+        uint64_t added;
+    } options = {ls_world_defaults(), 1};
+    options.known.struct_size = sizeof options;
+    ls_error error;
+    assert_null(ls_world_create(&game.known, &options.known, &error));
+    assert_int_equal(error.status, LS_ERROR_VERSION);
+    assert_mentions(&error, WORDS("ls_world_options", "newer"));
+    game.known.struct_size = sizeof game;
+    assert_null(ls_world_create(&game.known, NULL, &error));
+    assert_int_equal(error.status, LS_ERROR_VERSION);
+    assert_mentions(&error, WORDS("ls_game", "newer"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_view_follows_its_terms_and_not_their_address),
@@ -123,6 +143,7 @@ int main(void) {
         cmocka_unit_test(a_result_has_the_whole_limit_each_time),
         cmocka_unit_test(a_refused_spawn_does_not_disturb_later_ticks),
         cmocka_unit_test(first_settings_are_refused_and_not_cut_to_fit),
+        cmocka_unit_test(a_struct_from_newer_headers_is_refused_by_name),
     };
     return RUN_TESTS(tests);
 }
