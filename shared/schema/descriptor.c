@@ -61,6 +61,9 @@ static bool check_field(const ls_type *type, uint32_t place, ls_error *error) {
 static bool check_role(const ls_type *type, ls_error *error) {
     if (type->role > LS_ROLE_RESULT)
         return MISTAKE(error, "its role %u is no ls_role", type->role);
+    uint32_t unknown = type->flags & ~(uint32_t)(LS_ENABLEABLE | LS_OPTIONAL | LS_HIDDEN);
+    if (unknown)
+        return MISTAKE(error, "its flags %#x are no ls_type_flag", unknown);
     uint32_t allowed = type->role == LS_ROLE_COMPONENT   ? LS_ENABLEABLE | LS_HIDDEN
                        : type->role == LS_ROLE_SINGLETON ? LS_OPTIONAL | LS_HIDDEN
                        : type->role == LS_ROLE_SETTINGS  ? LS_HIDDEN

@@ -58,6 +58,10 @@ ls_input ls_inputs_at(const ls_inputs *inputs, uint32_t index) {
                       {inputs->values.data + at->offset, at->size}};
 }
 
+static bool is_known(ls_input_kind kind) {
+    return kind >= LS_INPUT_JOIN && kind <= LS_INPUT_JOB_DROP;
+}
+
 static bool has_player(ls_input_kind kind) { return kind <= LS_INPUT_ORDER; }
 static bool has_number(ls_input_kind kind) {
     return kind == LS_INPUT_ORDER || kind >= LS_INPUT_JOB_MERGE;
@@ -79,7 +83,7 @@ static bool check_value(const ls_schema *schema, const ls_layout *layout, ls_rol
 }
 
 static bool check(const ls_schema *schema, const ls_input *input, ls_error *error) {
-    if (input->kind < LS_INPUT_JOIN || input->kind > LS_INPUT_JOB_DROP)
+    if (!is_known(input->kind))
         return REFUSE(error, "there is no input of kind %u", (unsigned)input->kind);
     if (has_player(input->kind) && input->player >= schema->max_players)
         return REFUSE(error, "there is no player %u: `%s` has seats 0 to %u", input->player,
@@ -208,7 +212,9 @@ void ls_inputs_encode(const ls_inputs *inputs, ls_buffer *out) {
 }
 
 static ls_input decode_input(ls_reader *reader, ls_buffer *scratch) {
-    ls_input input = {.kind = (ls_input_kind)ls_read_varint(reader, LS_INPUT_JOB_DROP)};
+    ls_input input = {.kind = (ls_input_kind)ls_read_u8(reader)};
+    if (!is_known(input.kind)) // Adding it then refuses it by its number.
+        return input;
     if (has_player(input.kind))
         input.player = ls_read_u8(reader);
     if (has_subject(input.kind))

@@ -59,10 +59,23 @@ typedef struct decoder {
     uint32_t type_count;
     ls_field *fields[LS_MAX_TYPES];
     uint8_t alignments[LS_MAX_TYPES]; // 0 until that type is laid out.
+    const char *unknown; // What stopped the reader, if it was a number that a later build may know.
+    uint32_t unknown_number;
 } decoder;
 
 static uint32_t read_number(decoder *from, uint32_t most) {
     return (uint32_t)ls_read_varint(&from->reader, most);
+}
+
+// One of a list that may grow, and that ends with `last` in this build.
+static uint32_t read_choice(decoder *from, const char *what, uint32_t last) {
+    uint32_t number = read_number(from, UINT32_MAX);
+    if (number <= last)
+        return number;
+    from->unknown = what;
+    from->unknown_number = number;
+    from->reader.failed = true;
+    return 0;
 }
 
 static const char *read_text(decoder *from, size_t most) {
@@ -74,14 +87,14 @@ static const char *read_text(decoder *from, size_t most) {
 
 static void read_field(decoder *from, ls_field *field) {
     field->name = read_text(from, LS_MAX_NAME_BYTES);
-    field->kind = read_number(from, LS_KIND_STRUCT);
-    field->shape = read_number(from, LS_SHAPE_TEXT);
+    field->kind = read_choice(from, "field kind", LS_KIND_STRUCT);
+    field->shape = read_choice(from, "field shape", LS_SHAPE_TEXT);
     field->capacity = read_number(from, LS_MAX_VALUE_BYTES);
     if (field->kind == LS_KIND_STRUCT)
         field->nested = &from->types[read_number(from, from->type_count - 1)];
     uint32_t count = read_number(from, LS_MAX_FIELD_OPTIONS);
     for (ls_option *option = field->options; option < field->options + count; option++) {
-        option->key = read_number(from, LS_OPTION_HINT);
+        option->key = read_choice(from, "field option", LS_OPTION_HINT);
         if (option->key == LS_OPTION_HINT) {
             option->pointer = read_text(from, LS_MAX_HINT_BYTES);
         } else {
@@ -96,8 +109,8 @@ static void read_field(decoder *from, ls_field *field) {
 static void read_type(decoder *from, uint32_t id) {
     ls_type *type = &from->types[id];
     type->name = read_text(from, LS_MAX_NAME_BYTES);
-    type->role = read_number(from, UINT8_MAX);
-    type->flags = read_number(from, UINT8_MAX);
+    type->role = read_choice(from, "role", LS_ROLE_RESULT);
+    type->flags = read_number(from, UINT32_MAX);
     type->field_count = read_number(from, LS_MAX_FIELDS);
     type->fields = from->fields[id] =
         ls_schema_take(from->schema, type->field_count, sizeof(ls_field));
@@ -177,6 +190,10 @@ static bool decode(decoder *from, ls_error *error) {
         read_type(from, id);
         list[id] = &from->types[id];
     }
+    if (from->unknown)
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the schema has the %s %u, which this build does not know", from->unknown,
+                       from->unknown_number);
     if (!ls_reader_finished(&from->reader))
         return LS_FAIL(error, LS_ERROR_INVALID, "the schema is damaged near its byte %zu",
                        from->reader.offset);

@@ -141,6 +141,10 @@ static bool parse_head(ls_reader *reader, ls_frame *frame, ls_error *error) {
         if (ls_hash(reader->data, reader->size) != ls_load_le(reader->data + reader->size, 8))
             return REFUSE(error, "the snapshot is damaged or cut short: its checksum is wrong");
     }
+    unsigned unknown = flags & ~(unsigned)(HAS_CHECKSUM | BEST_EFFORT | ENDED);
+    if (unknown)
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the snapshot has the flags %#x, which this build does not know", unknown);
     uint16_t simulation = ls_read_u16(reader);
     if (simulation != LS_SIMULATION_VERSION)
         return LS_FAIL(error, LS_ERROR_VERSION,
@@ -160,8 +164,7 @@ static bool parse_head(ls_reader *reader, ls_frame *frame, ls_error *error) {
     frame->slot_count = ls_read_u32(reader);
     frame->free_count = ls_read_u32(reader);
     frame->table_count = ls_read_u32(reader);
-    reader->failed |= flags > (HAS_CHECKSUM | BEST_EFFORT | ENDED) ||
-                      frame->seat_count > frame->schema->max_players ||
+    reader->failed |= frame->seat_count > frame->schema->max_players ||
                       frame->slot_count > LS_MAX_ENTITIES ||
                       frame->free_count > frame->slot_count || frame->table_count > LS_MAX_TABLES ||
                       frame->table_count > ls_reader_left(reader) / 14; // The smallest table.

@@ -57,7 +57,7 @@ static bool check_form(const ls_system *system, ls_error *error) {
     for (uint32_t i = 0; i < system->term_count; i++) {
         uint32_t kind = system->terms[i].kind;
         if (!kind || kind >= LS_COUNT_OF(TERM_NAMES))
-            return REFUSE("term %u is of an unknown kind", i + 1);
+            return REFUSE("the kind of term %u, %u, is unknown", i + 1, kind);
         if (!form_takes(system, kind))
             return REFUSE("this form of system takes no `%s` term%s", TERM_NAMES[kind],
                           ls_is_row_term(kind) && system->form != LS_FORM_INDEX

@@ -180,6 +180,31 @@ TEST(a_damaged_schema_is_refused_or_is_sound) {
     ls_buffer_free(&bytes);
 }
 
+TEST(what_a_newer_schema_adds_is_refused_by_name) {
+    // Counted from the end: role, flags, 1, the name "a", kind, shape, 1, 1, key, 2, 0.
+    static const struct {
+        size_t from_end;
+        const char *message;
+    } cases[] = {{12, "role 64"},
+                 {11, "flags 0x40"},
+                 {7, "field kind 64"},
+                 {6, "field shape 64"},
+                 {3, "field option 64"}};
+    ls_field field = BYTE(LS_DEFAULT(1));
+    ls_type type = {"T", LS_ROLE_COMPONENT, 0, 1, 1, &field};
+    ls_schema *schema = schema_of(&type, NULL, NULL);
+    for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
+        ls_buffer bytes = {0};
+        ls_schema_encode(schema, &bytes);
+        bytes.data[bytes.size - cases[i].from_end] = 64;
+        ls_error error;
+        assert_null(ls_schema_decode(ls_buffer_bytes(&bytes), &error));
+        assert_contains(error.message, cases[i].message);
+        ls_buffer_free(&bytes);
+    }
+    ls_schema_destroy(schema);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(types_are_sorted_and_nested_ones_are_gathered),
@@ -190,6 +215,7 @@ int main(void) {
         cmocka_unit_test(a_copy_of_a_descriptor_matches_and_a_changed_one_does_not),
         cmocka_unit_test(the_fingerprint_follows_state_and_not_presentation_or_padding),
         cmocka_unit_test(a_decoded_schema_is_the_same_schema),
-        cmocka_unit_test(a_damaged_schema_is_refused_or_is_sound)};
+        cmocka_unit_test(a_damaged_schema_is_refused_or_is_sound),
+        cmocka_unit_test(what_a_newer_schema_adds_is_refused_by_name)};
     return RUN_WITH_SCHEMA(tests);
 }

@@ -98,11 +98,19 @@ TEST(damaged_bytes_empty_the_list_or_are_the_one_encoding_of_another) {
     ls_inputs_destroy(inputs);
 }
 
+TEST(an_unknown_kind_is_refused_by_its_number) {
+    ls_inputs *inputs = ls_inputs_create(*state);
+    ls_error error;
+    assert_refused(ls_inputs_decode(inputs, (uint8_t[]){1, 77}, 2, &error), "no input of kind 77");
+    ls_inputs_destroy(inputs);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_list_has_fixed_bytes_that_decode_to_the_same_list),
         cmocka_unit_test(a_refused_input_leaves_the_list_as_it_was),
         cmocka_unit_test(a_list_is_bounded_and_may_copy_its_own_items),
-        cmocka_unit_test(damaged_bytes_empty_the_list_or_are_the_one_encoding_of_another)};
+        cmocka_unit_test(damaged_bytes_empty_the_list_or_are_the_one_encoding_of_another),
+        cmocka_unit_test(an_unknown_kind_is_refused_by_its_number)};
     return RUN_WITH_SCHEMA(tests);
 }

@@ -220,6 +220,20 @@ TEST(a_large_state_streams_and_can_be_stopped) {
     ls_buffer_free(&whole);
 }
 
+TEST(an_unknown_flag_asks_for_a_newer_build) {
+    ls_buffer bytes = edited_state(*state, "", "", NULL);
+    bytes.data[5] |= 16;
+    ls_store_le(bytes.data + bytes.size - 8, ls_hash(bytes.data, bytes.size - 8), 8);
+    ls_arena arena = {0};
+    ls_frame frame;
+    ls_error error;
+    assert_false(ls_snapshot_read(*state, ls_buffer_bytes(&bytes), &arena, &frame, &error));
+    assert_int_equal(error.status, LS_ERROR_VERSION);
+    assert_contains(error.message, "flags 0x10");
+    ls_arena_free(&arena);
+    ls_buffer_free(&bytes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_keeps_every_part_of_a_state_and_fills_in_defaults),
@@ -229,6 +243,7 @@ int main(void) {
         cmocka_unit_test(without_a_checksum_damage_is_refused_or_gives_another_true_state),
         cmocka_unit_test(edited_json_is_refused_with_the_place_and_the_cause),
         cmocka_unit_test(a_deleted_entity_frees_its_slot_and_stays_dead),
-        cmocka_unit_test(a_large_state_streams_and_can_be_stopped)};
+        cmocka_unit_test(a_large_state_streams_and_can_be_stopped),
+        cmocka_unit_test(an_unknown_flag_asks_for_a_newer_build)};
     return RUN_WITH_SCHEMA(tests);
 }
