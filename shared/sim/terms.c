@@ -48,6 +48,11 @@ static bool form_takes(const ls_system *system, uint32_t kind) {
     }
 }
 
+static bool sets_a_number(uint32_t kind) {
+    return kind == LS_TERM_GROUP || kind == LS_TERM_PLAYBACK || kind == LS_TERM_BATCH ||
+           (kind >= LS_TERM_CELL && kind <= LS_TERM_SORT_ROWS);
+}
+
 static bool check_form(const ls_system *system, ls_error *error) {
     if (system->form < LS_FORM_ROWS || system->form > LS_FORM_SWEEP)
         return REFUSE("its form, %u, is unknown", system->form);
@@ -58,6 +63,9 @@ static bool check_form(const ls_system *system, ls_error *error) {
         uint32_t kind = system->terms[i].kind;
         if (!kind || kind >= LS_COUNT_OF(TERM_NAMES))
             return REFUSE("the kind of term %u, %u, is unknown", i + 1, kind);
+        for (uint32_t earlier = 0; sets_a_number(kind) && earlier < i; earlier++)
+            if (system->terms[earlier].kind == kind)
+                return REFUSE("it has two `%s` terms; keep one", TERM_NAMES[kind]);
         if (!form_takes(system, kind))
             return REFUSE("this form of system takes no `%s` term%s", TERM_NAMES[kind],
                           ls_is_row_term(kind) && system->form != LS_FORM_INDEX

@@ -177,6 +177,16 @@ TEST(a_broken_descriptor_is_an_error_and_no_crash) {
                        WORDS(broken[i].name ? "broken" : "name"));
 }
 
+IDLE(two_groups, (with, Stone), (group, LS_SIMULATION), (group, LS_FIXED_STEP))
+IDLE(two_points, (with, Stone), (playback, LS_END_SIMULATION), (playback, LS_BEGIN_SIMULATION))
+LS_INDEX(TwoCells, (place, Place, x, y), (cell, 64), (cell, 8));
+
+TEST(a_term_that_sets_a_number_is_given_once) {
+    ASSERT_REFUSED(two_groups, "two `group`");
+    ASSERT_REFUSED(two_points, "two `playback`");
+    ASSERT_REFUSED(TwoCells, "two `cell`");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_parallel_system_may_not_look_up_what_it_writes),
@@ -192,6 +202,7 @@ int main(void) {
         cmocka_unit_test(a_job_needs_its_parts),
         cmocka_unit_test(a_game_for_another_engine_is_refused),
         cmocka_unit_test(a_broken_descriptor_is_an_error_and_no_crash),
+        cmocka_unit_test(a_term_that_sets_a_number_is_given_once),
     };
     return RUN_TESTS(tests);
 }
