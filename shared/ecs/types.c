@@ -70,10 +70,6 @@ static void remember(ls_types *types, const ls_type *type, const ls_layout *layo
 }
 
 const ls_layout *ls_types_learn(ls_types *types, const ls_type *type, ls_error *error) {
-    if (!type) {
-        ls_error_set(error, LS_ERROR_INVALID, "no type was given");
-        return NULL;
-    }
     const ls_layout *layout = ls_schema_match(types->schema, type, error);
     // A thread that finds another adding goes on, and adds its descriptor at the next use.
     if (layout && !atomic_flag_test_and_set(&types->adding)) {

@@ -90,7 +90,6 @@ static ls_column own_column(const ls_member *member) {
                        .hint = member->hint,
                        .member = member,
                        .audience = member->audience,
-                       .reduction = member->reduction,
                        .step = member->step,
                        .offset = member->offset,
                        .size = member->size,
@@ -110,8 +109,6 @@ static ls_column nested_column(ls_schema *schema, const ls_member *outer, ls_col
         column.hint = outer->hint;
     if (outer->audience > column.audience)
         column.audience = outer->audience;
-    if (column.reduction == LS_REDUCE_NONE)
-        column.reduction = outer->reduction;
     ls_kind kind = column.member->kind;
     if (column.step == 1 && kind >= LS_KIND_I8 && kind <= LS_KIND_FIXED &&
         column.member->shape != LS_SHAPE_TEXT)

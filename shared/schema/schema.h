@@ -52,9 +52,8 @@ typedef struct ls_column {
     const char *path; // "at.x"
     const char *hint; // Its own, or else that of the nearest enclosing field that has one, or NULL.
     const ls_member *member;
-    // The strictest audience on the path, and the innermost step and reduction.
+    // The strictest audience on the path, and the innermost step.
     ls_audience audience;
-    ls_reduction reduction;
     int64_t step;
     uint32_t offset, size;               // Packed, within the outermost type.
     uint32_t native_offset, native_size; // Likewise. `native_size` is the stride in a table.

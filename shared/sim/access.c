@@ -5,15 +5,12 @@
 #include "sim/state.h"
 
 const ls_type *ls_world_type(const ls_world *world, const char *name) {
-    const ls_layout *layout = name ? ls_schema_find(world->schema, name) : NULL;
+    const ls_layout *layout = ls_schema_find(world->schema, name);
     return layout ? layout->type : NULL;
 }
 
 static const ls_layout *resolve(ls_world *world, const ls_type *type, ls_error *error) {
-    const ls_layout *layout = ls_types_resolve(&world->store.types, type, error);
-    if (!layout && error)
-        error->status = LS_ERROR_INVALID;
-    return layout;
+    return ls_types_resolve(&world->store.types, type, error);
 }
 
 // Returns the values to store: these, or a checked copy that lasts until the next call.

@@ -238,7 +238,7 @@ static bool diff_match(const ls_frame *here, const ls_frame *there, ls_differenc
     return true;
 }
 
-ls_difference ls_diff_frames(const ls_frame *here, const ls_frame *there, const bool *ignored) {
+static ls_difference diff_frames(const ls_frame *here, const ls_frame *there, const bool *ignored) {
     LS_ASSERT(here->packed && there->packed && here->schema == there->schema);
     ls_difference found = {.part = LS_PART_NONE};
     (void)(diff_entities(here, there, ignored, &found) ||
@@ -256,7 +256,7 @@ bool ls_diff_snapshots(const ls_schema *schema, ls_bytes here, ls_bytes there, c
     bool parsed = ls_snapshot_parse(schema, here, &arena, &ours, error) &&
                   ls_snapshot_parse(schema, there, &arena, &theirs, error);
     if (parsed)
-        *difference = ls_diff_frames(&ours, &theirs, ignored);
+        *difference = diff_frames(&ours, &theirs, ignored);
     ls_arena_free(&arena);
     return parsed;
 }

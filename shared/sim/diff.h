@@ -29,9 +29,8 @@ typedef struct ls_difference {
     uint64_t other_rows;        // Further rows of that table whose values differ.
 } ls_difference;
 
-// Both frames are packed, and need only have passed ls_snapshot_parse. Entities are searched in
-// table and row order. `ignored`, unless NULL, has a flag for each type id whose values to pass by.
-ls_difference ls_diff_frames(const ls_frame *here, const ls_frame *there, const bool *ignored);
+// Both need only pass ls_snapshot_parse. Entities are searched in table and row order. `ignored`,
+// unless NULL, has a flag for each type id whose values to pass by.
 bool ls_diff_snapshots(const ls_schema *schema, ls_bytes here, ls_bytes there, const bool *ignored,
                        ls_difference *difference, ls_error *error);
 

@@ -17,24 +17,14 @@ static int64_t declared_group(const ls_system *system, bool follow) {
     return LS_SIMULATION;
 }
 
-static bool check_names(const ls_game *game, uint32_t *count, ls_error *error) {
+// The schema has checked the names and the number of the systems.
+static bool check_groups(const ls_game *game, uint32_t *count, ls_error *error) {
     for (*count = 0; game->systems && game->systems[*count]; ++*count) {
         const ls_system *system = game->systems[*count];
-        if (*count == LS_MAX_SYSTEMS)
-            return LS_FAIL(error, LS_ERROR_LIMIT, "a game has at most %d systems", LS_MAX_SYSTEMS);
-        if (!system->name || !*system->name || strlen(system->name) > LS_MAX_NAME_BYTES)
-            return LS_FAIL(error, LS_ERROR_GAME, "system %u needs a name of 1 to %d bytes",
-                           *count + 1, LS_MAX_NAME_BYTES);
         int64_t group = declared_group(system, true);
         if (group < LS_INITIALIZATION || group > LS_PRESENTATION)
             return LS_FAIL(error, LS_ERROR_GAME, "system `%s`: its `group` is not one of the four",
                            system->name);
-        for (uint32_t i = 0; i < *count; i++)
-            if (!strcmp(game->systems[i]->name, system->name))
-                return LS_FAIL(error, LS_ERROR_GAME,
-                               "two systems are named `%s`; names key random numbers, so each "
-                               "needs its own",
-                               system->name);
     }
     return true;
 }
@@ -149,11 +139,8 @@ static bool note_access(ls_schedule *schedule, ls_scheduled *system, const ls_sc
 bool ls_schedule_init(ls_schedule *schedule, const ls_game *game, ls_types *types,
                       ls_error *error) {
     const ls_schema *schema = types->schema;
-    if (game->fixed_steps > LS_MAX_FIXED_STEPS)
-        return LS_FAIL(error, LS_ERROR_GAME, "fixed_steps is %u, and at most %d are allowed",
-                       game->fixed_steps, LS_MAX_FIXED_STEPS);
     uint32_t count;
-    if (!check_names(game, &count, error))
+    if (!check_groups(game, &count, error))
         return false;
     schedule->count = count;
     schedule->fixed_steps = ls_max_u32(game->fixed_steps, 1);

@@ -19,7 +19,7 @@ static bool is_or_implements(const ls_layout *layout, const ls_type *type) {
     return !strcmp(layout->name, type->name);
 }
 
-bool ls_system_writes(const ls_system *system, const ls_layout *layout) {
+static bool declares_write(const ls_system *system, const ls_layout *layout) {
     for (uint32_t i = 0; i < system->term_count; i++) {
         uint32_t kind = system->terms[i].kind;
         if ((kind == LS_TERM_WRITE || kind == LS_TERM_MODIFY || kind == LS_TERM_WRITE_SINGLETON ||
@@ -34,7 +34,7 @@ ls_difference ls_find_undeclared_write(const ls_schema *schema, const ls_system 
                                        ls_bytes here, ls_bytes there) {
     bool declared[LS_MAX_TYPES];
     for (uint32_t id = 0; id < schema->type_count; id++)
-        declared[id] = system && ls_system_writes(system, &schema->types[id]);
+        declared[id] = system && declares_write(system, &schema->types[id]);
     ls_difference difference = {.part = LS_PART_NONE};
     ls_diff_snapshots(schema, here, there, declared, &difference, NULL);
     return difference.part <= LS_PART_SINGLETON ? difference
@@ -45,7 +45,7 @@ ls_stage_label ls_sole_writer(const ls_game *game, const ls_layout *layout) {
     ls_stage stage = {.kind = LS_STAGE_SYSTEM, .name = ""};
     uint32_t writers = 0;
     for (const ls_system *const *system = game->systems; layout && system && *system; system++)
-        if (ls_system_writes(*system, layout))
+        if (declares_write(*system, layout))
             stage.name = writers++ ? "" : (*system)->name;
     return ls_label_of(&stage);
 }

@@ -17,8 +17,6 @@ ls_stage_label ls_label_of(const ls_stage *stage);
 ls_stage_label ls_start_label(void);
 // The system that writes this type in place, if there is exactly one.
 ls_stage_label ls_sole_writer(const ls_game *game, const ls_layout *layout);
-// Whether the system declares a write to the type, or to a trait that it implements.
-bool ls_system_writes(const ls_system *system, const ls_layout *layout);
 // Between the snapshots on both sides of a system, which may be NULL: the first value that it
 // changed without declaring so.
 ls_difference ls_find_undeclared_write(const ls_schema *schema, const ls_system *system,

@@ -10,7 +10,7 @@ static uint8_t team_of(ls_context *cx, ls_player player) {
 
 static bool is_own_unit(ls_context *cx, ls_entity entity, uint8_t team) {
     Unit unit;
-    return !ls_is_provisional(entity) && LS_GET(cx, entity, Unit, &unit) && unit.team == team;
+    return LS_GET(cx, entity, Unit, &unit) && unit.team == team;
 }
 
 // A team's routes are a ring, so a new goal ends its oldest order. A long selection arrives as
