@@ -13,7 +13,7 @@ bool ls_store_init(ls_store *store, const ls_schema *schema, uint32_t max_entiti
     store->singletons = ls_allocate(schema->type_count, sizeof *store->singletons);
     for (const ls_layout *layout = schema->types; layout < schema->types + schema->type_count;
          layout++) {
-        if (layout->role != LS_ROLE_SINGLETON && layout->role != LS_ROLE_SETTINGS)
+        if (!ls_is_singleton(layout))
             continue;
         ls_singleton *singleton = &store->singletons[layout->id];
         singleton->value = ls_allocate_aligned(layout->native_size);

@@ -4,6 +4,8 @@
 
 #include "schema/schema.h"
 
+#define MISTAKE(error, ...) LS_FAIL(error, LS_ERROR_GAME, __VA_ARGS__)
+
 // Zeroed memory that lasts as long as the schema.
 __attribute__((returns_nonnull)) void *ls_schema_take(ls_schema *schema, size_t count, size_t size);
 // The same for a size that a file may have claimed. NULL if there is not that much.

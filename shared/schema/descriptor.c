@@ -3,8 +3,6 @@
 #include "schema/compile.h"
 #include <inttypes.h>
 
-#define MISTAKE(error, ...) LS_FAIL(error, LS_ERROR_GAME, __VA_ARGS__)
-
 bool ls_check_name(const char *what, const char *name, ls_error *error) {
     if (!name || !*name)
         return MISTAKE(error, "a %s has no name", what);
@@ -118,8 +116,6 @@ bool ls_same_type(const ls_type *known, const ls_type *other) {
     return true;
 }
 
-static bool is_integer(ls_kind kind) { return kind >= LS_KIND_I8 && kind <= LS_KIND_FIXED; }
-
 static bool at_most(ls_kind kind, int64_t a, int64_t b) {
     return kind == LS_KIND_U64 ? (uint64_t)a <= (uint64_t)b : a <= b;
 }
@@ -178,7 +174,7 @@ static bool apply_visibility(ls_member *member, const ls_option *option, ls_erro
             return MISTAKE(error, "LS_OWNER needs a single u8");
         member->is_owner = true;
     } else {
-        if (!is_integer(member->kind) || ls_kind_is_signed(member->kind) ||
+        if (!ls_kind_is_integer(member->kind) || ls_kind_is_signed(member->kind) ||
             member->shape > LS_SHAPE_ARRAY)
             return MISTAKE(error, "LS_SEEN_BY needs an unsigned integer, or an array of them");
         member->is_seen_by = true;
@@ -204,7 +200,8 @@ static bool apply_option(ls_member *member, const ls_option *option, ls_error *e
         member->initial = option->first;
         return is_number || MISTAKE(error, "a text or an entity takes no LS_DEFAULT");
     case LS_OPTION_STEP:
-        if (!is_number || !(is_integer(member->kind) || member->nested) || option->first < 1)
+        if (!is_number || !(ls_kind_is_integer(member->kind) || member->nested) ||
+            option->first < 1)
             return MISTAKE(error, "LS_STEP needs an integer or fixed-point field, and a raw step "
                                   "of 1 or more, such as LS_FIXED(0.25)");
         member->step = option->first;

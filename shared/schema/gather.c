@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "schema/compile.h"
 
-#define MISTAKE(error, ...) LS_FAIL(error, LS_ERROR_GAME, __VA_ARGS__)
-
 // Each type comes after those that it nests.
 typedef struct type_list {
     const ls_type *items[LS_MAX_TYPES];

@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define MISTAKE(error, ...) LS_FAIL(error, LS_ERROR_GAME, __VA_ARGS__)
-
 static bool is_flattened(const ls_member *member) {
     return member->nested && member->shape == LS_SHAPE_SINGLE;
 }
@@ -109,8 +107,7 @@ static ls_column nested_column(ls_schema *schema, const ls_member *outer, ls_col
         column.hint = outer->hint;
     if (outer->audience > column.audience)
         column.audience = outer->audience;
-    ls_kind kind = column.member->kind;
-    if (column.step == 1 && kind >= LS_KIND_I8 && kind <= LS_KIND_FIXED &&
+    if (column.step == 1 && ls_kind_is_integer(column.member->kind) &&
         column.member->shape != LS_SHAPE_TEXT)
         column.step = outer->step;
     return column;

@@ -113,8 +113,16 @@ const ls_layout *ls_schema_find_role(const ls_schema *schema, const char *name, 
 // The layout of this descriptor's name, provided that their fields and native offsets agree.
 const ls_layout *ls_schema_match(const ls_schema *schema, const ls_type *type, ls_error *error);
 
+static inline bool ls_is_singleton(const ls_layout *layout) {
+    return layout->role == LS_ROLE_SINGLETON || layout->role == LS_ROLE_SETTINGS;
+}
+
 uint32_t ls_kind_size(ls_kind kind);  // Of a scalar.
 bool ls_kind_is_signed(ls_kind kind); // Signed integers and fixed point.
+// Fixed point counts, and bools and entities do not.
+static inline bool ls_kind_is_integer(ls_kind kind) {
+    return kind >= LS_KIND_I8 && kind <= LS_KIND_FIXED;
+}
 static inline bool ls_kind_is_float(ls_kind kind) {
     return kind == LS_KIND_F32 || kind == LS_KIND_F64;
 }

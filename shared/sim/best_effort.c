@@ -154,13 +154,8 @@ bool ls_jobs_check_frame(const ls_world *world, const ls_frame *frame, ls_error 
 }
 
 void ls_jobs_restart(ls_world *world) {
-    for (uint32_t number = 0; number < world->schema->job_count; number++) {
-        ls_job_state *state = world->schedule.jobs[number]->job;
-        for (ls_job_run *run; (run = state->in_flight);) {
-            state->in_flight = run->next;
-            ls_job_run_release(run);
-        }
-    }
+    for (uint32_t number = 0; number < world->schema->job_count; number++)
+        ls_job_run_release_all(world->schedule.jobs[number]->job);
     ls_reader reader = ls_reader_of(world->pending.data, world->pending.size);
     for (ls_pending record; next_job(&reader, world->schema, &record);) {
         ls_job_run *run = ls_job_run_take(world->schedule.jobs[record.queue]->job, record.entity);

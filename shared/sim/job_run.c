@@ -43,6 +43,13 @@ void ls_job_run_release(ls_job_run *run) {
     run->state->spare = run;
 }
 
+void ls_job_run_release_all(ls_job_state *state) {
+    for (ls_job_run *run; (run = state->in_flight);) {
+        state->in_flight = run->next;
+        ls_job_run_release(run);
+    }
+}
+
 void ls_job_run_free_spares(ls_job_state *state) {
     for (ls_job_run *run; (run = state->spare);) {
         pthread_mutex_lock(&state->lock);

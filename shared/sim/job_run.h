@@ -40,7 +40,8 @@ ls_job_run *ls_job_run_take(ls_job_state *state, uint64_t start_tick);
 void ls_job_run_seal(ls_job_run *run);
 // Cancels what is left of it, and returns it to the pool.
 void ls_job_run_release(ls_job_run *run);
-// Waits for the pool's threads to leave, and frees it.
+void ls_job_run_release_all(ls_job_state *state); // Those in flight.
+// Frees the pooled runs, each once its threads have left it.
 void ls_job_run_free_spares(ls_job_state *state);
 
 // Offers it to background threads, unless too many dropped runs are still on them.

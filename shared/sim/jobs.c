@@ -42,10 +42,7 @@ bool ls_job_init(ls_scheduled *system, ls_types *types, ls_error *error) {
 void ls_job_free(ls_job_state *state) {
     if (!state)
         return;
-    for (ls_job_run *run; (run = state->in_flight);) {
-        state->in_flight = run->next;
-        ls_job_run_release(run);
-    }
+    ls_job_run_release_all(state);
     ls_job_run_free_spares(state);
     pthread_mutex_destroy(&state->lock);
     pthread_cond_destroy(&state->thread_left);

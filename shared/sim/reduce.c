@@ -4,8 +4,6 @@
 #include "schema/values.h"
 #include <math.h>
 
-static bool is_float(ls_kind kind) { return kind == LS_KIND_F32 || kind == LS_KIND_F64; }
-
 static void store_identity(ls_kind kind, ls_reduction reduction, void *value) {
     bool least = reduction == LS_REDUCE_MIN;
     if (reduction != LS_REDUCE_MIN && reduction != LS_REDUCE_MAX) {
@@ -32,7 +30,7 @@ static bool fill_identity(const ls_layout *layout, ls_reduction outer, uint8_t *
         ls_reduction reduction = member->reduction ? member->reduction : outer;
         if (member->shape == LS_SHAPE_LIST || member->shape == LS_SHAPE_TEXT ||
             (!reduction && !member->nested) ||
-            (is_float(member->kind) && reduction == LS_REDUCE_OR))
+            (ls_kind_is_float(member->kind) && reduction == LS_REDUCE_OR))
             return LS_FAIL(error, LS_ERROR_GAME,
                            "`%s.%s` cannot be reduced; give a number LS_SUM, LS_MIN, LS_MAX or "
                            "LS_OR, or use reduce_with",
@@ -91,7 +89,7 @@ static void merge_fields(const ls_layout *layout, ls_reduction outer, uint8_t *t
             size_t offset = member->native_offset + i * member->native_element_size;
             if (member->nested)
                 merge_fields(member->nested, reduction, total + offset, part + offset);
-            else if (is_float(member->kind))
+            else if (ls_kind_is_float(member->kind))
                 merge_float(member->kind, reduction, total + offset, part + offset);
             else
                 merge_integer(member->kind, reduction, total + offset, part + offset);

@@ -14,10 +14,6 @@
 enum { FORMAT = 1, HEAD_BYTES = 48, NAME_BYTES = LS_MAX_PLAYER_NAME_BYTES + 1 };
 enum { HAS_CHECKSUM = 1, BEST_EFFORT = 2, ENDED = 4 };
 
-static bool is_singleton(const ls_layout *layout) {
-    return layout->role == LS_ROLE_SINGLETON || layout->role == LS_ROLE_SETTINGS;
-}
-
 static void write_numbers(ls_buffer *out, const ls_frame *frame, const void *array, size_t count,
                           size_t width) {
     if (LS_LITTLE_ENDIAN || frame->packed) {
@@ -47,7 +43,7 @@ static void write_seats(ls_buffer *out, const ls_frame *frame) {
 static void write_singletons(ls_buffer *out, const ls_frame *frame) {
     for (uint32_t id = 0; id < frame->schema->type_count; id++) {
         const ls_layout *layout = &frame->schema->types[id];
-        if (!is_singleton(layout))
+        if (!ls_is_singleton(layout))
             continue;
         if (layout->flags & LS_OPTIONAL)
             ls_write_u8(out, frame->singletons[id] != NULL);
@@ -197,7 +193,8 @@ static void parse_singletons(ls_reader *reader, ls_arena *arena, ls_frame *frame
     frame->singletons = values;
     for (uint32_t id = 0; id < schema->type_count; id++) {
         const ls_layout *layout = &schema->types[id];
-        bool exists = is_singleton(layout) && (!(layout->flags & LS_OPTIONAL) || read_flag(reader));
+        bool exists =
+            ls_is_singleton(layout) && (!(layout->flags & LS_OPTIONAL) || read_flag(reader));
         values[id] = exists ? ls_read_bytes(reader, layout->size) : NULL;
     }
 }

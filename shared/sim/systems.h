@@ -10,7 +10,7 @@ bool ls_system_begin(ls_world *world, ls_scheduled *system);
 // Brings `batches` and `row_count` up to date.
 void ls_system_cut_batches(ls_world *world, ls_scheduled *system);
 
-// For the rows and task forms. Returns the number of batches to run, or false past the budget.
+// For the rows and task forms. Gives the number of batches to run. False past the budget.
 bool ls_system_prepare(ls_world *world, ls_scheduled *system, uint32_t *batch_count);
 void ls_system_run_batch(ls_world *world, ls_scheduled *system, uint32_t batch, uint32_t worker);
 // Merges its reductions, and checks the singletons that it wrote.
