@@ -90,10 +90,6 @@ ls_file *ls_file_reopen(const char *path, ls_error *error) {
     return open_locked(path, 0, 0, error);
 }
 
-ls_file *ls_file_lock(const char *path, ls_error *error) {
-    return open_locked(path, O_CREAT, 0, error);
-}
-
 const char *ls_file_path(const ls_file *file) { return file->path; }
 
 bool ls_file_size(ls_file *file, uint64_t *size, ls_error *error) {

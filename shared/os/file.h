@@ -30,8 +30,6 @@ ls_file *ls_file_open(const char *path, ls_error *error);
 // or its process dies. A file that another writer holds is left alone, with EWOULDBLOCK.
 ls_file *ls_file_create(const char *path, uint32_t flags, ls_error *error);
 ls_file *ls_file_reopen(const char *path, ls_error *error); // The file must exist.
-// An exclusive lock alone, as on a folder of recordings. Makes the file if it is missing.
-ls_file *ls_file_lock(const char *path, ls_error *error);
 // Does not sync. NULL is allowed.
 void ls_file_close(ls_file *file);
 

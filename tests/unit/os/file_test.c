@@ -92,12 +92,11 @@ TEST(a_second_writer_is_refused_and_destroys_nothing) {
     assert_null(ls_file_create("log", LS_CREATE_FORCE, &error));
     assert_contains(error.message, "another writer");
     assert_null(ls_file_reopen("log", NULL));
-    assert_null(ls_file_lock("log", NULL));
     assert_holds("log", "abc");
     ls_file_close(first);
-    ls_file *lock = ls_file_lock("log", NULL);
-    assert_non_null(lock);
-    ls_file_close(lock);
+    ls_file *second = ls_file_reopen("log", NULL);
+    assert_non_null(second);
+    ls_file_close(second);
 }
 
 TEST(appending_goes_on_from_a_cut) {
