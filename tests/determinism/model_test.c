@@ -271,7 +271,7 @@ static void run_seed(uint64_t seed, ls_pool *pool) {
             if (ls_world_hash(self->worlds[i]) != hash)
                 fail_msg("seed %d, turn %d: the order of jobs changed the hash", (int)seed, turn);
         assert_matches(self->worlds[turn % WORLDS], &self->now);
-        if (turn % 3 == 2) // Not every time, since it mends what it finds.
+        if (turn % 3 == 2)
             assert_int_equal(ls_world_hash_from_scratch(self->worlds[turn / 3 % WORLDS]), hash);
     }
     assert_true(self->now.slot_count > 2048 && shuffled.runs >= TICKS);
