@@ -54,9 +54,14 @@ static bool trace_divergence(ls_recording_reader *reader, ls_playback *playback,
         first_result.size = 0;
         if (divergence.kind == LS_DIVERGED_STEP)
             ls_world_save_unchecked(ls_playback_world(playback), &first_result);
-        result = ls_playback_seek(playback, divergence.tick - 1, error);
+        uint64_t tick = divergence.tick;
+        result = ls_playback_seek(playback, tick - 1, error);
         if (result == LS_PLAYBACK_DIVERGED)
             divergence = *ls_playback_divergence(playback);
+        if (result == LS_PLAYBACK_DIVERGED && divergence.tick >= tick) {
+            result = LS_PLAYBACK_FAILED;
+            ls_error_set(error, LS_ERROR_INVALID, "a keyframe holds another tick than it says");
+        }
     }
     const ls_inputs *inputs = NULL;
     bool traced = false;
