@@ -37,7 +37,7 @@ install(TARGETS lockstep lockstep-client lockstep_game lockstep_engine_library
 install(DIRECTORY shared/include/ client/include/ TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
 set(doc_folder "${CMAKE_INSTALL_DATAROOTDIR}/doc/lockstep")
 install(DIRECTORY docs/ DESTINATION "${doc_folder}")
-install(DIRECTORY examples DESTINATION "${doc_folder}" FILES_MATCHING PATTERN "*.c")
+install(DIRECTORY examples DESTINATION "${doc_folder}" REGEX "predict/CMakeLists.txt$" EXCLUDE)
 install(DIRECTORY shared/games/arena shared/games/armies shared/games/life
         DESTINATION "${doc_folder}/shared/games")
 install(FILES LICENSE DESTINATION "${doc_folder}")

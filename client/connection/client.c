@@ -17,7 +17,7 @@ void ls_client_read_defaults(ls_client_options *options) {
 }
 
 static void report_notice(ls_client *client, const ls_session_event *event) {
-    void *native = ls_reuse(&client->notice, event->layout->native_size);
+    void *native = ls_reuse(&client->notice, ls_max_u32(event->layout->native_size, 1));
     ls_value_unpack(event->layout, event->packed, native);
     client->options.callbacks.notice(client->options.user, client, event->tick,
                                      (ls_value){event->layout->type, native});
@@ -60,7 +60,7 @@ static bool take_options(ls_client *client, const ls_client_options *options, ls
     if (!(options->impairment.loss >= 0 && options->impairment.loss <= 1))
         return LS_FAIL(error, LS_ERROR_INVALID, "`impairment.loss` is a share, from 0 to 1");
     client->options = *options;
-    client->options.address = client->options.name = NULL;
+    client->options.address = client->options.name = client->options.game_name = NULL;
     client->options.server_key = client->options.token = NULL;
     client->pinned = options->server_key != NULL;
     if (client->pinned && !ls_key_parse(options->server_key, &client->server_key, error))
@@ -79,10 +79,8 @@ static bool start_session(ls_client *client, const ls_client_options *options, l
     session.connect_timeout_ms = options->connect_timeout_ms;
     session.reconnect_timeout_ms = options->reconnect_timeout_ms;
     session.interpolation_delay_ms = options->interpolation_delay_ms;
-    if (options->game) {
-        session.game = options->game->name;
-        session.rules_version = options->game->rules_version;
-    }
+    session.game = options->game ? options->game->name : options->game_name;
+    session.rules_version = options->game ? options->game->rules_version : options->rules_version;
     if (options->simulator) {
         session.simulation = options->simulator->create(options, error);
         if (!session.simulation)
@@ -99,8 +97,7 @@ static bool start_session(ls_client *client, const ls_client_options *options, l
 
 ls_client *ls_client_connect(const ls_client_options *given, ls_error *error) {
     ls_client_options options = ls_client_defaults();
-    if (!ls_take_sized(&options, sizeof options, given, "options, as ls_client_defaults() does",
-                       error))
+    if (!ls_take_sized(&options, sizeof options, given, "ls_client_options", error))
         return NULL;
     ls_client *client = LS_NEW(ls_client);
     client->seats = ls_allocate(LS_MAX_PLAYERS, sizeof *client->seats);

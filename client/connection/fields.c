@@ -1,8 +1,7 @@
 // The schema, for clients that were compiled without the game's headers.
 #include "connection/internal.h"
+#include <lockstep/fixed.h>
 #include <math.h>
-
-#define FIXED_ONE 65536.0
 
 const ls_layout *ls_client_layout(const ls_client *client, const ls_type *type, ls_error *error) {
     const ls_schema *schema = ls_session_schema(client->session);
@@ -30,29 +29,26 @@ const ls_type *ls_client_type(const ls_client *client, const char *name) {
     return layout ? layout->type : NULL;
 }
 
+bool ls_client_check_type(const ls_client *client, const ls_type *type, ls_error *error) {
+    return ls_client_layout(client, type, error);
+}
+
+const void *ls_client_value_as(const ls_client *client, ls_value value, const ls_type *type) {
+    const ls_layout *layout = ls_client_layout(client, type, NULL);
+    return layout && layout->type == value.type ? value.data : NULL;
+}
+
 double ls_scalar_number(ls_kind kind, int64_t scalar) {
-    if (kind == LS_KIND_F32)
-        return (union {
-                   uint32_t bits;
-                   float number;
-               }){(uint32_t)scalar}
-            .number;
-    if (kind == LS_KIND_F64)
-        return (union {
-                   int64_t bits;
-                   double number;
-               }){scalar}
-            .number;
+    if (ls_kind_is_float(kind))
+        return ls_float_value(kind, scalar);
     if (kind == LS_KIND_FIXED)
-        return (double)scalar / FIXED_ONE;
+        return (double)scalar / LS_FIXED_ONE;
     return ls_kind_is_signed(kind) ? (double)scalar : (double)(uint64_t)scalar;
 }
 
-static bool is_float(ls_kind kind) { return kind == LS_KIND_F32 || kind == LS_KIND_F64; }
-
 // The range of a float field is in whole numbers, and not in its own bits.
 static double bound_of(const ls_member *member, int64_t bound, double unbounded) {
-    if (is_float(member->kind))
+    if (ls_kind_is_float(member->kind))
         return member->has_range ? (double)bound : unbounded;
     return ls_scalar_number(member->kind, bound);
 }
@@ -133,19 +129,9 @@ ls_entity ls_field_entity(const ls_client_field *field, const void *value, uint3
 }
 
 static int64_t scalar_of(ls_kind kind, double number) {
-    if (kind == LS_KIND_F32)
-        return (union {
-                   float number;
-                   uint32_t bits;
-               }){(float)number}
-            .bits;
-    if (kind == LS_KIND_F64)
-        return (union {
-                   double number;
-                   int64_t bits;
-               }){number}
-            .bits;
-    number = round(kind == LS_KIND_FIXED ? number * FIXED_ONE : number);
+    if (ls_kind_is_float(kind))
+        return ls_float_bits(kind, number);
+    number = round(kind == LS_KIND_FIXED ? number * LS_FIXED_ONE : number);
     // As doubles, the largest 64-bit integers are one past their types.
     if (kind == LS_KIND_U64)
         return number >= 0x1p64 ? -1 : (int64_t)(uint64_t)number;

@@ -90,6 +90,21 @@ bool ls_client_singleton(ls_client *client, const ls_type *type, void *value) {
     return true;
 }
 
+bool ls_client_result(ls_client *client, const ls_type *type, void *value) {
+    const ls_layout *layout = ls_client_layout(client, type, NULL);
+    if (!layout || layout->role != LS_ROLE_RESULT)
+        return false;
+    uint8_t *packed =
+        memcpy(ls_reuse(&client->packed, layout->size), layout->defaults, layout->size);
+    json_t *json = json_loads(ls_session_get_status(client->session)->result, 0, NULL);
+    bool read = json_is_object(json) &&
+                ls_json_read_value(layout, json, LS_ALLOW_PROVISIONAL, packed, NULL);
+    json_decref(json);
+    if (read)
+        ls_value_unpack(layout, packed, value);
+    return read;
+}
+
 double ls_client_render_tick(const ls_client *client) {
     return ls_session_render_tick(client->session);
 }

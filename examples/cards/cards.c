@@ -15,19 +15,13 @@ static ls_entity find_hand(ls_context *cx, ls_player seat, Hand *hand) {
 static void deal(ls_context *cx, Hand *hand, uint32_t count) {
     Deck *deck = LS_WRITE_SINGLETON(cx, Deck);
     for (; count > 0 && deck->cards.count > 0; count--)
-        hand->cards.items[hand->cards.count++] = deck->cards.items[--deck->cards.count];
+        LS_APPEND(hand->cards, deck->cards.items[--deck->cards.count]);
     hand->size = (uint8_t)hand->cards.count;
     LS_WRITE_SINGLETON(cx, Table)->deck_size = (uint8_t)deck->cards.count;
 }
 
 static void shuffle(ls_context *cx, Deck *deck) {
-    for (uint32_t left = deck->cards.count; left > 1; left--) {
-        // The same key would give the same number, so each swap has its own.
-        uint32_t pick = ls_random_below(cx, LS_NO_ENTITY, left, left);
-        uint8_t card = deck->cards.items[pick];
-        deck->cards.items[pick] = deck->cards.items[left - 1];
-        deck->cards.items[left - 1] = card;
-    }
+    LS_SHUFFLE(cx, LS_NO_ENTITY, 0, deck->cards);
     LS_WRITE_SINGLETON(cx, Table)->deck_size = (uint8_t)deck->cards.count;
 }
 
@@ -37,9 +31,9 @@ static void start(ls_context *cx) {
     Deck *deck = LS_WRITE_SINGLETON(cx, Deck);
     Table *table = LS_WRITE_SINGLETON(cx, Table);
     for (uint8_t card = 1; card <= CARDS; card++)
-        deck->cards.items[deck->cards.count++] = card;
+        LS_APPEND(deck->cards, card);
     shuffle(cx, deck);
-    table->discards.items[table->discards.count++] = deck->cards.items[--deck->cards.count];
+    LS_APPEND(table->discards, deck->cards.items[--deck->cards.count]);
     table->deck_size--;
 }
 
@@ -49,7 +43,6 @@ static void join(ls_context *cx, ls_player seat) {
     Hand hand = {.seat = seat};
     deal(cx, &hand, LS_READ_SINGLETON(cx, Rules)->hand_size);
     LS_SPAWN(cx, LS_VALUE_AT(Hand, &hand));
-    ls_play_now(cx); // Or a leave in this same tick would find no hand.
 }
 
 // A hand belongs to a seat, so it must go before another player takes that seat and sees it.
@@ -60,10 +53,9 @@ static void leave(ls_context *cx, ls_player seat) {
         return;
     Deck *deck = LS_WRITE_SINGLETON(cx, Deck);
     for (uint32_t i = 0; i < hand.cards.count; i++)
-        deck->cards.items[deck->cards.count++] = hand.cards.items[i];
+        LS_APPEND(deck->cards, hand.cards.items[i]);
     shuffle(cx, deck);
     ls_destroy(cx, entity);
-    ls_play_now(cx); // Or a second leave of this seat in this tick would find the same hand.
 }
 
 static void finish(ls_context *cx, void *result) {
@@ -78,7 +70,7 @@ static void finish(ls_context *cx, void *result) {
         fewest = hand.size;
     }
     if (outcome->winner >= 0)
-        strcpy(outcome->name, ls_seat_of(cx, (ls_player)outcome->winner)->name);
+        LS_SET_TEXT(outcome->name, ls_seat_of(cx, (ls_player)outcome->winner)->name);
 }
 
 // ---- Turns.
@@ -93,13 +85,13 @@ static void begin_turn(ls_context *cx, Table *table, int first_candidate) {
 }
 
 static void end_match(ls_context *cx, Table *table) {
-    table->seat_to_move = NOBODY;
+    table->seat_to_move = LS_NO_PLAYER;
     ls_end_match(cx);
 }
 
 static void refuse(ls_context *cx, ls_player seat, const char *reason) {
     Refusal refusal = {.seat = seat};
-    snprintf(refusal.reason, sizeof refusal.reason, "%s", reason);
+    LS_SET_TEXT(refusal.reason, reason);
     ls_notify(cx, LS_VALUE_AT(Refusal, &refusal));
 }
 
@@ -110,30 +102,28 @@ static const char *play_card(Table *table, Hand *hand, uint8_t card) {
         return "you do not hold that card";
     if (!fits(table, card))
         return "that card does not fit";
-    *held = hand->cards.items[--hand->cards.count];
+    LS_REMOVE_AT(hand->cards, (size_t)(held - hand->cards.items));
     hand->size--;
-    table->discards.items[table->discards.count++] = card;
+    LS_APPEND(table->discards, card);
     return NULL;
 }
 
 // Takes the first legal order and refuses the rest. Returns what the player did, or NULL.
 static const char *take_orders(ls_context *cx, Table *table, Hand *hand) {
     const char *move = NULL;
-    LS_FOR_EACH_ORDER(cx, Play, play, sender) {
-        bool may_move = !move && sender == table->seat_to_move;
-        const char *fault = may_move ? play_card(table, hand, play->card) : "it is not your turn";
-        if (fault)
-            refuse(cx, sender, fault);
+    LS_FOR_EACH_ANY_ORDER(cx, order) {
+        const Play *play = LS_VALUE_AS(order.value, Play);
+        const char *fault = NULL;
+        if (move || order.player != table->seat_to_move)
+            fault = "it is not your turn";
+        else if (play)
+            fault = play_card(table, hand, play->card);
         else
-            move = "played";
-    }
-    LS_FOR_EACH_ORDER(cx, Draw, draw, sender) {
-        if (!move && sender == table->seat_to_move) {
-            deal(cx, hand, draw->count);
-            move = "drew";
-        } else {
-            refuse(cx, sender, "it is not your turn");
-        }
+            deal(cx, hand, 1);
+        if (fault)
+            refuse(cx, order.player, fault);
+        else
+            move = play ? "played" : "drew";
     }
     return move;
 }
@@ -174,7 +164,7 @@ LS_TASK(take_turn, (read_singleton, Rules, rules), (write_singleton, Table, tabl
 
 // clang-format off
 LS_GAME(.name = "cards",
-        .rules_version = 1,
+        .rules_version = RULES_VERSION,
         .max_players = SEATS,
         .start = start,
         .join = join,

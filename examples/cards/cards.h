@@ -1,20 +1,22 @@
 // A card game for two to four. On your turn, play a card of the top card's suit or of the next
-// rank up, or draw one or two. The match ends when a hand or the deck is empty, and the smallest
+// rank up, or draw one. The match ends when a hand or the deck is empty, and the smallest
 // hand wins. The game, the embedder and the client all include this file.
 #ifndef CARDS_H
 #define CARDS_H
 
 #include <lockstep/game.h>
 
+enum { RULES_VERSION = 1 };
+
 // Cards count from 1, since a field that a client may not see reads as zero.
-enum { SEATS = 4, SUITS = 4, RANKS = 8, CARDS = SUITS * RANKS, NO_CARD = 0, NOBODY = UINT8_MAX };
+enum { SEATS = 4, SUITS = 4, RANKS = 8, CARDS = SUITS * RANKS, NO_CARD = 0 };
 
 LS_SETTINGS(Rules, (u8, players, LS_RANGE(2, SEATS), LS_DEFAULT(2)),
             (u8, hand_size, LS_RANGE(1, 7), LS_DEFAULT(5)),
             (u16, turn_ticks, LS_RANGE(1, 9000), LS_DEFAULT(300)));
 
 // What everyone sees. `turn` counts from 1, and is 0 until enough players have sat down.
-LS_SINGLETON(Table, (u16, turn), (u8, seat_to_move, LS_DEFAULT(NOBODY)), (u64, deadline_tick),
+LS_SINGLETON(Table, (u16, turn), (u8, seat_to_move, LS_DEFAULT(LS_NO_PLAYER)), (u64, deadline_tick),
              (u8, deck_size), (list(u8, CARDS), discards), (text(63), last_move));
 
 // A hidden list hides its count too, so Table and Hand have public copies of the sizes.
@@ -22,10 +24,9 @@ LS_SINGLETON(Deck, (list(u8, CARDS), cards, LS_SERVER_ONLY));
 LS_COMPONENT(Hand, (u8, seat, LS_OWNER), (u8, size), (list(u8, CARDS), cards, LS_OWNER_ONLY));
 
 LS_ORDER(Play, (u8, card, LS_RANGE(1, CARDS)));
-LS_ORDER(Draw, (u8, count, LS_RANGE(1, 2)));
+LS_ORDER(Draw);
 
-// An owner alone does not make a notice private. The mask does: left at zero, it names no team.
-LS_NOTICE(Refusal, (u8, seat, LS_OWNER), (u8, teams, LS_SEEN_BY), (text(31), reason));
+LS_PRIVATE_NOTICE(Refusal, (u8, seat, LS_OWNER), (text(31), reason));
 
 // `winner` is a seat, or -1 if nobody has the smallest hand alone.
 LS_RESULT(Outcome, (i8, winner), (text(LS_MAX_PLAYER_NAME_BYTES), name), (u16, turns));

@@ -36,7 +36,7 @@ static void show(ls_client *client, const Table *table, uint64_t tick) {
     printf("  discards:");
     print_cards(table->discards.items, table->discards.count);
     Deck deck;
-    if (ls_client_singleton(client, LS_TYPE(Deck), &deck)) {
+    if (LS_CLIENT_SINGLETON(client, Deck, &deck)) {
         printf("  deck of %d:", table->deck_size);
         print_cards(deck.cards.items, deck.cards.count);
     }
@@ -51,7 +51,7 @@ static void show(ls_client *client, const Table *table, uint64_t tick) {
 static void move(player *self, ls_client *client, const Table *table, const Hand *hand) {
     uint8_t card = self->cheats ? table->discards.items[0] : first_fit(table, hand);
     self->cheats = false;
-    ls_value order = card == NO_CARD ? LS_VALUE(Draw, .count = 1) : LS_VALUE(Play, .card = card);
+    ls_value order = card == NO_CARD ? LS_DEFAULTS(Draw) : LS_VALUE(Play, .card = card);
     ls_error error;
     self->last_order = ls_client_order(client, order, &error);
     if (self->last_order == 0)
@@ -63,7 +63,7 @@ static void on_updated(void *user, ls_client *client, uint64_t tick) {
     ls_client_status status = ls_client_get_status(client);
     Table table;
     // After a loss, the table may be newer than the hand until the mirror is exact again.
-    if (!status.exact || !ls_client_singleton(client, LS_TYPE(Table), &table) || table.turn == 0)
+    if (!status.exact || !LS_CLIENT_SINGLETON(client, Table, &table) || table.turn == 0)
         return;
     if (table.turn != self->turn_shown)
         show(client, &table, tick);
@@ -77,11 +77,9 @@ static void on_updated(void *user, ls_client *client, uint64_t tick) {
 
 static void on_notice(void *user, ls_client *client, uint64_t tick, ls_value notice) {
     (void)user;
-    (void)client;
-    if (LS_IS_TYPE(notice.type, Refusal)) {
-        const Refusal *refusal = notice.data;
+    const Refusal *refusal = LS_CLIENT_VALUE_AS(client, notice, Refusal);
+    if (refusal)
         printf("tick %" PRIu64 ", refused seat %d: %s\n", tick, refusal->seat, refusal->reason);
-    }
 }
 
 int main(int argc, char **argv) {
@@ -93,6 +91,8 @@ int main(int argc, char **argv) {
     ls_client_options options = ls_client_defaults();
     options.address = argv[1];
     options.name = argv[2];
+    options.game_name = "cards";
+    options.rules_version = RULES_VERSION;
     options.callbacks.updated = on_updated;
     options.callbacks.notice = on_notice;
     options.user = &self;
@@ -104,9 +104,12 @@ int main(int argc, char **argv) {
     if (error.status == LS_OK) {
         ls_client_status status = ls_client_get_status(client);
         Table table;
-        if (ls_client_singleton(client, LS_TYPE(Table), &table))
+        if (LS_CLIENT_SINGLETON(client, Table, &table))
             show(client, &table, status.tick);
-        printf("result for seat %d: %s\n", status.player, status.result);
+        Outcome outcome;
+        if (LS_CLIENT_RESULT(client, Outcome, &outcome))
+            printf("%s after %d turns\n", outcome.winner == status.player ? "won" : "did not win",
+                   outcome.turns);
     } else {
         fprintf(stderr, "cards_client: %s\n", error.message);
     }

@@ -44,7 +44,7 @@ static Hand hand_of(ls_world *world, ls_player seat) {
 // Plays the card for the seat whose turn it is, or draws for NO_CARD.
 static void step_move(ls_world *world, ls_inputs *inputs, uint8_t card) {
     ls_player seat = LS_WORLD_SINGLETON(world, Table)->seat_to_move;
-    ls_value order = card == NO_CARD ? LS_VALUE(Draw, .count = 1) : LS_VALUE(Play, .card = card);
+    ls_value order = card == NO_CARD ? LS_DEFAULTS(Draw) : LS_VALUE(Play, .card = card);
     ls_inputs_clear(inputs);
     require(ls_inputs_order(inputs, seat, order, &error));
     require(ls_world_step(world, inputs, &error));
@@ -101,12 +101,11 @@ static void play(ls_world *world, ls_inputs *inputs, match_log *log) {
         step_move(world, inputs, card);
         log_tick(log, world, inputs);
     }
-    ls_buffer result = {0};
-    require(ls_world_result(world, &result, &error));
-    printf("result %.*s\n", (int)result.size, (const char *)result.data);
+    Outcome outcome;
+    require(LS_WORLD_RESULT(world, Outcome, &outcome, &error));
+    printf("%s won after %d turns\n", outcome.winner < 0 ? "nobody" : outcome.name, outcome.turns);
     printf("played %" PRIu32 " ticks to hash %016" PRIx64 ", and tried %" PRIu32 " futures\n",
            log->ticks, ls_world_hash(world), futures);
-    ls_buffer_free(&result);
 }
 
 // Returns how many ticks had the logged hash before the first that did not.
@@ -133,11 +132,7 @@ int main(int argc, char **argv) {
     options.seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
     ls_world *world = ls_world_create(ls_module_game(module), &options, &error);
     ls_world *second = ls_world_create(ls_module_game(module), &options, &error);
-    require(world && second);
-    if (!LS_WORLD_SINGLETON(world, Table)) {
-        fprintf(stderr, "cards_embedder: %s was not built from this cards.h\n", argv[1]);
-        exit(2);
-    }
+    require(world && second && ls_world_check_type(world, LS_TYPE(Table), &error));
     ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
 
     match_log log = {0};

@@ -124,9 +124,7 @@ int main(int argc, char **argv) {
         printf("runs %" PRIu64 " presented %" PRIu64 "\n", runs, presented);
     else
         fprintf(stderr, "%s\n", error.message);
-    if (world)
-        ls_world_destroy(world);
-    if (module)
-        ls_module_close(module);
+    ls_world_destroy(world);
+    ls_module_close(module);
     return !done;
 }

@@ -31,7 +31,7 @@ static void on_entered(void *user, ls_client *client, ls_entity entity) {
 static guess predict(ls_client *client, uint64_t tick, Position position, Velocity velocity) {
     Pad pad;
     uint32_t pending = 0;
-    while (ls_client_pending_input(client, pending, LS_TYPE(Pad), &pad)) {
+    while (LS_CLIENT_PENDING_INPUT(client, pending, Pad, &pad)) {
         arena_fly(&position.at, &velocity.per_tick, pad.move_x, pad.move_y);
         pending++;
     }

@@ -6,7 +6,7 @@
 bool ls_schema_hides_state(const ls_schema *schema) {
     for (uint32_t t = 0; t < schema->type_count; t++) {
         const ls_layout *layout = &schema->types[t];
-        if ((layout->flags & LS_HIDDEN) || ls_secrets_of(layout).withheld)
+        if ((layout->flags & (LS_HIDDEN | LS_PRIVATE)) || ls_secrets_of(layout).withheld)
             return true;
     }
     return false;
@@ -34,7 +34,8 @@ static void check_access(void *data, const ls_scalar_run *run) {
 
 bool ls_notice_filter(const ls_layout *layout, const uint8_t *packed, ls_viewer viewer,
                       uint8_t team, uint8_t *filtered) {
-    notice_access access = {packed, viewer, team, .owned = viewer == LS_VIEWER_ALL};
+    notice_access access = {packed, viewer, team, .owned = viewer == LS_VIEWER_ALL,
+                            .fogged = layout->flags & LS_PRIVATE};
     ls_visit_scalars(layout, check_access, &access);
     if (access.fogged && !access.owned)
         return false;

@@ -5,7 +5,7 @@
 #include "stream/view.h"
 
 // Whether the whole state tells a player something that their view does not: there is a hidden
-// type, or a field that is LS_SEEN_BY, owner-only or server-only. Steps do not count.
+// or private type, or a field that is LS_SEEN_BY, owner-only or server-only. Steps do not count.
 bool ls_schema_hides_state(const ls_schema *schema);
 
 // Whether the viewer gets this packed notice. If so, `filtered` (of `layout->size` bytes) holds it

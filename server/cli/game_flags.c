@@ -198,24 +198,21 @@ bool ls_match_settings_read(const ls_game_flags *flags, const ls_schema *schema,
                             const uint8_t *base, ls_match_settings *settings, ls_error *error) {
     const ls_layout *layout = schema->settings;
     *settings = (ls_match_settings){0};
-    if (layout) {
+    if (layout)
         settings->packed =
             memcpy(ls_allocate(1, layout->size), base ? base : layout->defaults, layout->size);
-        settings->native = ls_allocate(1, layout->native_size);
-    }
     for (uint32_t i = 0; i < flags->set.count; i++) {
         if (!assign(schema, flags->set.items[i], settings->packed, error)) {
             ls_match_settings_free(settings);
             return LS_FAIL_WITHIN(error, "--set %s", flags->set.items[i]);
         }
     }
-    if (layout)
-        ls_value_unpack(layout, settings->packed, settings->native);
+    settings->native = ls_value_from_packed(layout, settings->packed);
     return true;
 }
 
 void ls_match_settings_free(ls_match_settings *settings) {
     free(settings->packed);
-    free(settings->native);
+    ls_value_free(&settings->native);
     *settings = (ls_match_settings){0};
 }

@@ -72,10 +72,10 @@ void ls_write_game_flags(ls_buffer *out, const ls_game_flags *flags);
 // Starts the threads of --workers, and gives default tuning that uses them.
 ls_pool *ls_start_workers(const ls_game_flags *flags, ls_tuning *tuning, ls_error *error);
 
-// A match's settings in both forms. Both are NULL for a game that has none.
+// A match's settings in both forms. Both are zero for a game that has none.
 typedef struct ls_match_settings {
     uint8_t *packed; // For a recording's header.
-    void *native;    // For ls_world_options.
+    ls_value native; // For ls_world_options.
 } ls_match_settings;
 
 // Applies each --set to `base`, which is packed, or NULL for the defaults.

@@ -250,7 +250,7 @@ static bool play_tick(match *run, uint64_t tick, ls_error *error) {
     uint64_t begin_ns = ls_now_ns();
     run->game_failed = !ls_world_step(run->world, run->inputs, error);
     if (run->game_failed)
-        return LS_FAIL_WITHIN(error, "tick %" PRIu64, tick);
+        return false;
     run->hash = ls_world_hash(run->world);
     uint64_t end_ns = ls_now_ns();
     if (run->profile && !ls_profile_tick(run->profile, tick, begin_ns, end_ns, error))
@@ -276,7 +276,7 @@ static bool finish(match *run, ls_error *error) {
                       "lockstep run: the match stopped at tick %" PRIu64
                       ", before the last %" PRIu64 " line%s of the script\n",
                       ls_world_tick(run->world), unused, unused == 1 ? "" : "s");
-    run->game_failed = !ls_world_result(run->world, &run->result, error);
+    run->game_failed = !ls_world_result_json(run->world, &run->result, error);
     if (run->game_failed)
         return false;
     ls_write_text(&run->result, "");

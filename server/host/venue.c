@@ -95,17 +95,14 @@ static bool open_room(ls_venue *venue, ls_error *error) {
     ls_world_options world = venue->host->options.world;
     world.tuning = &tuning;
     world.seed = plan->seed;
-    void *settings = NULL;
-    if (plan->settings) {
-        world.settings = settings = ls_allocate(1, plan->schema->settings->native_size);
-        ls_value_unpack(plan->schema->settings, plan->settings, settings);
-    }
+    ls_value settings = ls_value_from_packed(plan->schema->settings, plan->settings);
+    world.settings = settings;
     ls_buffer snapshot = {0};
     if (!plan->resume_path ||
         ls_venue_reopen_recording(venue, &tuning, &snapshot, &world, &room, error))
         venue->room = ls_room_create(plan->game, &world, &room, ls_now_ns(), error);
     ls_buffer_free(&snapshot);
-    free(settings);
+    ls_value_free(&settings);
     return venue->room;
 }
 

@@ -50,7 +50,7 @@ typedef struct ls_finding {
 typedef struct ls_check_options {
     const ls_game *game;
     const ls_schema *schema;
-    const void *settings; // Native, or NULL.
+    ls_value settings;
     uint64_t seed, ticks;
     uint32_t bots, workers;
     bool is_module, has_other_build;

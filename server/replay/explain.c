@@ -146,7 +146,7 @@ static ls_world *start_like(const comparison *run, ls_world_options options) {
         if (schema->settings) {
             void *native = ls_arena_take(&arena, schema->settings->native_size);
             ls_value_unpack(schema->settings, frame.singletons[schema->settings->id], native);
-            options.settings = native;
+            options.settings = (ls_value){schema->settings->type, native};
         }
         world = ls_world_create(run->game, &options, run->error);
     }

@@ -11,7 +11,7 @@ struct ls_playback {
     ls_recording_reader *reader;
     const ls_game *game;
     ls_tuning tuning;
-    void *settings; // Native.
+    ls_value settings; // Native.
     bool auditing, rehashing;
 
     ls_world *world;
@@ -66,10 +66,7 @@ ls_playback *ls_playback_create(ls_recording_reader *reader, const ls_game *game
         playback->reader = reader;
         playback->game = game;
         playback->tuning = tuning ? *tuning : ls_tuning_defaults();
-        if (schema->settings) {
-            playback->settings = ls_allocate(1, schema->settings->native_size);
-            ls_value_unpack(schema->settings, header->settings, playback->settings);
-        }
+        playback->settings = ls_value_from_packed(schema->settings, header->settings);
         ls_recording_seek(reader, NULL);
     }
     ls_schema_destroy(schema);
@@ -84,7 +81,7 @@ void ls_playback_destroy(ls_playback *playback) {
         ls_world_destroy(playback->world);
     }
     ls_recording_summary_free(&playback->summary);
-    free(playback->settings);
+    ls_value_free(&playback->settings);
     free(playback);
 }
 
@@ -159,6 +156,7 @@ static ls_world *create_world(const ls_playback *playback, ls_bytes snapshot, ls
     options.policy = header->policy;
     options.seed = header->seed;
     options.settings = playback->settings;
+    options.max_entities = LS_MAX_ENTITIES; // The server's own may have been any up to this.
     options.snapshot = snapshot.data;
     options.snapshot_size = snapshot.size;
     options.tuning = &playback->tuning;

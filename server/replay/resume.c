@@ -104,7 +104,7 @@ _Noreturn static void rehearse(const char *path, const ls_game *game, uint32_t t
     if (revive(&revived, path, game, NULL, &error)) {
         // A finish hook that crashes would otherwise end every server that resumes this match.
         ls_buffer result = {0};
-        ls_world_result(ls_playback_world(revived.playback), &result, NULL);
+        ls_world_result_json(ls_playback_world(revived.playback), &result, NULL);
         error.status = LS_OK;
     }
     _exit(write(report, &error, sizeof error) != (ssize_t)sizeof error);

@@ -89,7 +89,7 @@ static void note_gap(ls_verdict *verdict, uint64_t after, uint64_t before) {
 
 static bool run_finish_hook(ls_world *world, ls_error *error) {
     ls_buffer result = {0};
-    bool ran = ls_world_result(world, &result, error);
+    bool ran = ls_world_result_json(world, &result, error);
     ls_buffer_free(&result);
     return ran || LS_FAIL_WITHIN(error, "the finish hook fails");
 }

@@ -24,7 +24,7 @@ ls_delay *ls_delay_create(ls_room *room, const ls_game *game, const ls_world_opt
     ls_world_options copy = *options;
     copy.snapshot = snapshot.data;
     copy.snapshot_size = snapshot.size;
-    copy.settings = NULL;
+    copy.settings = (ls_value){0};
     copy.settings_json = NULL;
     ls_world *world = ls_world_create(game, &copy, error);
     ls_buffer_free(&snapshot);

@@ -25,7 +25,7 @@ static bool depends_on_viewer(const ls_layout *layout) {
         if (layout->columns[i].audience == LS_AUDIENCE_OWNER ||
             layout->columns[i].member->is_seen_by)
             return true;
-    return false;
+    return layout->flags & LS_PRIVATE;
 }
 
 // Packs as many of the notices as make one message.

@@ -162,7 +162,7 @@ void ls_room_end(ls_room *room, const char *reason, uint64_t now_ns) {
     if (is_over(room))
         return;
     ls_error error;
-    if (room->match && !ls_world_result(room->match->world, &room->result, &error)) {
+    if (room->match && !ls_world_result_json(room->match->world, &room->result, &error)) {
         room->result.size = 0;
         ls_room_fail(room, &error);
         return;

@@ -21,7 +21,11 @@ bool ls_take_sized(void *ours, size_t size, const void *theirs, const char *name
         return true;
     if (stated_size(theirs) <= SIZE_BYTES)
         return LS_FAIL(error, LS_ERROR_INVALID, "set the struct_size of the %s", name);
-    copy_members(ours, theirs, ls_min_size(size, stated_size(theirs)));
+    if (stated_size(theirs) > size)
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the %s has %zu bytes, and this library knows %zu; it is from newer headers",
+                       name, stated_size(theirs), size);
+    copy_members(ours, theirs, stated_size(theirs));
     return true;
 }
 

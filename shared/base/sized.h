@@ -5,7 +5,8 @@
 
 #include <lockstep/common.h>
 
-// Lays the caller's struct, which may be NULL, over the defaults in `ours`.
+// Lays the caller's struct, which may be NULL, over the defaults in `ours`. A longer one is
+// refused, since it may ask for something that this library would not do.
 bool ls_take_sized(void *ours, size_t size, const void *theirs, const char *name, ls_error *error);
 
 // Fills all of the caller's struct but its size. Members that `ours` lacks become zero.

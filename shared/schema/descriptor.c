@@ -59,17 +59,19 @@ static bool check_field(const ls_type *type, uint32_t place, ls_error *error) {
 static bool check_role(const ls_type *type, ls_error *error) {
     if (type->role > LS_ROLE_RESULT)
         return MISTAKE(error, "its role %u is no ls_role", type->role);
-    uint32_t unknown = type->flags & ~(uint32_t)(LS_ENABLEABLE | LS_OPTIONAL | LS_HIDDEN);
+    uint32_t unknown =
+        type->flags & ~(uint32_t)(LS_ENABLEABLE | LS_OPTIONAL | LS_HIDDEN | LS_PRIVATE);
     if (unknown)
         return MISTAKE(error, "its flags %#x are no ls_type_flag", unknown);
     uint32_t allowed = type->role == LS_ROLE_COMPONENT   ? LS_ENABLEABLE | LS_HIDDEN
                        : type->role == LS_ROLE_SINGLETON ? LS_OPTIONAL | LS_HIDDEN
                        : type->role == LS_ROLE_SETTINGS  ? LS_HIDDEN
+                       : type->role == LS_ROLE_NOTICE    ? LS_PRIVATE
                                                          : 0;
     if (type->flags & ~allowed)
         return MISTAKE(error,
                        "its flags do not suit a %s: LS_ENABLEABLE is for components, LS_OPTIONAL "
-                       "for singletons, and LS_HIDDEN for both",
+                       "for singletons, LS_HIDDEN for both, and LS_PRIVATE for notices",
                        ls_role_name((ls_role)type->role));
     if (type->role == LS_ROLE_COMPONENT &&
         (!strcmp(type->name, "id") || !strcmp(type->name, "disabled")))

@@ -178,7 +178,7 @@ static uint64_t fingerprint_of(const ls_schema *schema) {
         describe(&bytes, schema->jobs[i], NULL, 0);
     for (uint32_t i = 0; i < schema->type_count; i++) {
         const ls_layout *layout = &schema->types[i];
-        uint64_t head[] = {layout->role, layout->flags & ~(uint32_t)LS_HIDDEN,
+        uint64_t head[] = {layout->role, layout->flags & ~(uint32_t)(LS_HIDDEN | LS_PRIVATE),
                            layout->member_count};
         describe(&bytes, layout->name, head, LS_COUNT_OF(head));
         for (uint32_t j = 0; j < layout->member_count; j++) {

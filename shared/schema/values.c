@@ -2,6 +2,7 @@
 // other through nested structs. A member's `content` lets plain runs skip both.
 #include "schema/values.h"
 
+#include "base/memory.h"
 #include "base/nans.h"
 #include "base/text.h"
 
@@ -233,4 +234,17 @@ static void visit_run(const walk *how, ls_kind kind LS_UNUSED, uint8_t *native, 
 void ls_column_visit_entities(const ls_column *column, void *native, uint32_t rows,
                               ls_entity_visitor *visit, void *data) {
     walk_rows(&(walk){LS_HAS_ENTITIES, visit_run, visit, data}, column->member, native, rows);
+}
+
+ls_value ls_value_from_packed(const ls_layout *layout, const uint8_t *packed) {
+    if (!layout || !packed)
+        return (ls_value){0};
+    void *native = ls_allocate(1, layout->native_size);
+    ls_value_unpack(layout, packed, native);
+    return (ls_value){layout->type, native};
+}
+
+void ls_value_free(ls_value *value) {
+    free((void *)value->data);
+    *value = (ls_value){0};
 }

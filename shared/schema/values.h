@@ -13,6 +13,9 @@ void ls_column_pack(const ls_column *column, const void *native, uint8_t *packed
 bool ls_value_packs_whole(const ls_layout *layout, const void *native, ls_error *error);
 // Unpacking zeroes padding. The packed bytes must be canonical.
 void ls_value_unpack(const ls_layout *layout, const uint8_t *packed, void *native);
+// The same in new memory. A NULL for either gives all zeros.
+ls_value ls_value_from_packed(const ls_layout *layout, const uint8_t *packed);
+void ls_value_free(ls_value *value);
 void ls_column_unpack(const ls_column *column, const uint8_t *packed, void *native, uint32_t rows);
 
 // In place, for LS_HAS_LOOSE_BYTES: a bool becomes 0 or 1, a text ends at its first zero or

@@ -13,6 +13,10 @@ static const ls_layout *resolve(ls_world *world, const ls_type *type, ls_error *
     return ls_types_resolve(&world->store.types, type, error);
 }
 
+bool ls_world_check_type(ls_world *world, const ls_type *type, ls_error *error) {
+    return resolve(world, type, error);
+}
+
 // Returns the values to store: these, or a checked copy that lasts until the next call.
 static const void *admitted(ls_world *world, const ls_layout *layout, const ls_column *field,
                             const void *values, uint32_t rows, ls_error *error) {

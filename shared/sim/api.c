@@ -105,15 +105,15 @@ static const void *input(ls_context *cx, const ls_type *type, ls_player player) 
 
 static bool next_order(ls_context *cx, const ls_type *type, ls_order *order) {
     ls_call *call = (ls_call *)cx;
-    const ls_layout *layout = ls_call_resolve(call, type);
-    if (!layout || !ls_call_expect_role(call, layout, LS_ROLE_ORDER))
+    const ls_layout *layout = type ? ls_call_resolve(call, type) : NULL;
+    if (type ? !layout || !ls_call_expect_role(call, layout, LS_ROLE_ORDER)
+             : !ls_call_is_open(call))
         return false;
     const ls_seats *seats = &call->world->seats;
     while (order->next < seats->order_count) {
-        const ls_sealed_order *sealed = &seats->orders[order->next++];
-        if (sealed->type == layout->id) {
-            order->value = sealed->value;
-            order->player = sealed->player;
+        const ls_order *sealed = &seats->orders[order->next++];
+        if (!layout || sealed->value.type == layout->type) {
+            *order = *sealed;
             return true;
         }
     }

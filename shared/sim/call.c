@@ -132,7 +132,13 @@ bool ls_call_fail_closed(ls_call *call) {
 
 const ls_layout *ls_call_fail_type(ls_call *call, const ls_type *type) {
     ls_error error;
-    if (call->open && !ls_types_learn(&call->world->store.types, type, &error))
+    if (!call->open || ls_types_learn(&call->world->store.types, type, &error))
+        return NULL;
+    // The term makes the type known too, which saves the author a round.
+    if (type && type->role == LS_ROLE_NOTICE && call->owner->system && type->name &&
+        !ls_schema_find(call->world->schema, type->name))
+        ls_call_fail_access(call, &(ls_layout){.name = type->name}, "send");
+    else
         ls_call_fail(call, "%s", error.message);
     return NULL;
 }
@@ -140,8 +146,8 @@ const ls_layout *ls_call_fail_type(ls_call *call, const ls_type *type) {
 bool ls_call_fail_access(ls_call *call, const ls_layout *layout, const char *term) {
     if (!call->owner->system)
         return ls_call_fail(call, "this hook may not %s `%s`", term, layout->name);
-    return ls_call_fail(call, "it uses `%s` without declaring that; add (%s, %s) to its terms",
-                        layout->name, term, layout->name);
+    return ls_call_fail(call, "it uses `%s` without declaring that; add (%s, %s%s) to its terms",
+                        layout->name, term, layout->name, ls_is_singleton(layout) ? ", name" : "");
 }
 
 bool ls_call_expect_role(ls_call *call, const ls_layout *layout, ls_role role) {

@@ -226,6 +226,13 @@ void ls_api_send(ls_context *cx, ls_entity target, const ls_type *type, const vo
     const ls_layout *layout = ls_call_resolve(call, type);
     if (!layout || !may_send(call, layout))
         return;
+    if (layout->role == LS_ROLE_NOTICE && target != LS_NO_ENTITY) {
+        ls_call_fail(call,
+                     "the notice `%s` cannot be sent to an entity; use ls_notify, and "
+                     "LS_PRIVATE_NOTICE for one player alone",
+                     layout->name);
+        return;
+    }
     ls_run head = {.kind = LS_PENDING_EVENT, .layout = layout, .implementer = LS_NO_TYPE};
     if (layout->role == LS_ROLE_DIFF) {
         const ls_type *visited = cx->batch ? cx->batch->implementer : NULL;

@@ -104,16 +104,25 @@ bool ls_world_check_inputs(const ls_world *world, const ls_inputs *inputs, ls_er
 // Orders are there before any hook runs, so a hook sees all of its tick's.
 static void unpack_orders(ls_world *world, const ls_inputs *inputs) {
     ls_seats *seats = &world->seats;
-    for (uint32_t i = 0, count = ls_inputs_count(inputs); i < count; i++) {
+    uint32_t count = ls_inputs_count(inputs);
+    uint64_t sequences[LS_MAX_PLAYERS];
+    for (uint32_t player = 0; count && player < seats->count; player++)
+        sequences[player] = seats->seats[player].last_order;
+    for (uint32_t i = 0; i < count; i++) {
         ls_input input = ls_inputs_at(inputs, i);
+        if (input.kind == LS_INPUT_JOIN)
+            sequences[input.player] = 0;
         if (input.kind != LS_INPUT_ORDER)
             continue;
+        sequences[input.player] = input.number ? input.number : sequences[input.player] + 1;
         if (!seats->order_count)
             seats->orders = ls_arena_take(&world->plans, (count - i) * sizeof *seats->orders);
         const ls_layout *layout = &world->schema->types[input.subject];
-        void *value = ls_arena_take(&world->plans, layout->native_size);
+        void *value = ls_arena_take(&world->plans, ls_max_u32(layout->native_size, 1));
         ls_value_unpack(layout, input.value.data, value);
-        seats->orders[seats->order_count++] = (ls_sealed_order){value, layout->id, input.player};
+        ls_order *order = &seats->orders[seats->order_count++];
+        *order = (ls_order){
+            {layout->type, value}, sequences[input.player], seats->order_count, input.player};
     }
 }
 
@@ -125,6 +134,9 @@ static void run_hook(ls_world *world, ls_hook hook, ls_player player, uint32_t n
     ls_call *call = ls_call_open(world, ls_schedule_hook(&world->schedule, hook), 0, number);
     ls_before_game_code(world);
     function(&call->cx, player);
+    // Or a leave in the same tick would not find what the join spawned.
+    if (call->commands.segment)
+        ls_api_play_now(&call->cx);
     ls_call_close(call);
 }
 

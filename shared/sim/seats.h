@@ -5,19 +5,13 @@
 #include "schema/frame.h"
 #include <lockstep/world.h>
 
-typedef struct ls_sealed_order {
-    const void *value;
-    uint16_t type;
-    ls_player player;
-} ls_sealed_order;
-
 typedef struct ls_seats {
     ls_seat *seats;
     uint8_t *held, *held_native; // Packed for hashing and saving, and as C structs for the game.
     uint32_t count;              // One past the highest seat ever joined.
     bool changed;                // `digest` is out of date.
     uint64_t digest;
-    ls_sealed_order *orders; // Of the tick under way.
+    ls_order *orders; // Of the tick under way.
     uint32_t order_count;
 } ls_seats;
 

@@ -1,33 +1,17 @@
 // A world's life cycle, its tuning, and what it says about itself.
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "base/sized.h"
 #include "schema/json.h"
 #include "sim/call.h"
-
-// A caller built against older headers has a shorter struct, and the rest keeps its defaults. A
-// longer one may ask for something that this engine would not do.
-static bool take_struct(void *into, size_t size, const void *given, const char *name,
-                        ls_error *error) {
-    uint32_t given_size = (uint32_t)size;
-    if (given)
-        memcpy(&given_size, given, sizeof given_size);
-    if (given_size <= sizeof given_size)
-        return LS_FAIL(error, LS_ERROR_INVALID, "set the struct_size of the %s", name);
-    if (given_size > size)
-        return LS_FAIL(error, LS_ERROR_VERSION,
-                       "the %s has %u bytes, and this engine knows %zu; it is from newer headers",
-                       name, given_size, size);
-    if (given)
-        memcpy(into, given, given_size);
-    return true;
-}
+#include "sim/declarations.h"
 
 bool ls_world_tune(ls_world *world, const ls_tuning *given, ls_error *error) {
     ls_tuning tuning = ls_tuning_defaults();
     ls_executor executor = {.workers = 1};
     if (!ls_expect_idle(world, error) ||
-        !take_struct(&tuning, sizeof tuning, given, "ls_tuning", error) ||
-        !take_struct(&executor, sizeof executor, tuning.executor, "ls_executor", error))
+        !ls_take_sized(&tuning, sizeof tuning, given, "ls_tuning", error) ||
+        !ls_take_sized(&executor, sizeof executor, tuning.executor, "ls_executor", error))
         return false;
     if (executor.workers < 1 || executor.workers > LS_MAX_WORKERS ||
         (tuning.executor && !executor.run))
@@ -57,13 +41,18 @@ static bool read_settings_json(const ls_layout *layout, const char *text, uint8_
 
 static bool take_settings(ls_world *world, const ls_world_options *options, ls_error *error) {
     const ls_layout *layout = world->schema->settings;
-    if (!options->settings && !options->settings_json)
+    ls_value given = options->settings;
+    if (!given.type && !given.data && !options->settings_json)
         return true;
     if (!layout)
         return LS_FAIL(error, LS_ERROR_INVALID, "the game declares no settings");
+    const ls_layout *named =
+        given.type || given.data ? ls_schema_match(world->schema, given.type, error) : layout;
+    if (!named || !ls_expect_role(named, LS_ROLE_SETTINGS, error))
+        return LS_FAIL_WITHIN(error, "settings");
     world->scratch.size = 0;
     uint8_t *packed = ls_buffer_extend(&world->scratch, layout->size);
-    const void *native = options->settings ? options->settings : layout->native_defaults;
+    const void *native = given.data ? given.data : layout->native_defaults;
     ls_value_pack(layout, native, packed);
     if (!ls_value_packs_whole(layout, native, error) ||
         (options->settings_json &&
@@ -96,7 +85,8 @@ static bool set_up(ls_world *world, const ls_world_options *options, ls_error *e
     world->mailboxes = ls_allocate(schema->type_count, sizeof *world->mailboxes);
     world->lent.singletons = ls_allocate(schema->type_count, sizeof *world->lent.singletons);
     ls_seats_init(&world->seats, schema);
-    if (!ls_store_init(&world->store, schema, options->max_entities, error) ||
+    if (!ls_check_declarations(world->game, schema, error) ||
+        !ls_store_init(&world->store, schema, options->max_entities, error) ||
         !ls_schedule_init(&world->schedule, world->game, &world->store.types, error) ||
         !ls_world_tune(world, options->tuning, error))
         return false;
@@ -107,7 +97,7 @@ static bool set_up(ls_world *world, const ls_world_options *options, ls_error *e
 
 ls_world *ls_world_create(const ls_game *game, const ls_world_options *given, ls_error *error) {
     ls_world_options options = ls_world_defaults();
-    if (!take_struct(&options, sizeof options, given, "ls_world_options", error) ||
+    if (!ls_take_sized(&options, sizeof options, given, "ls_world_options", error) ||
         !check_options(&options, error))
         return NULL;
     ls_schema *schema = ls_schema_create(game, error);
@@ -148,6 +138,7 @@ void ls_world_destroy(ls_world *world) {
 }
 
 uint64_t ls_world_tick(const ls_world *world) { return world->tick; }
+uint64_t ls_world_seed(const ls_world *world) { return world->seed; }
 ls_policy ls_world_policy(const ls_world *world) { return world->policy; }
 const ls_game *ls_world_game(const ls_world *world) { return world->game; }
 const ls_schema *ls_world_schema(const ls_world *world) { return world->schema; }
@@ -158,55 +149,14 @@ const ls_value *ls_world_notices(const ls_world *world, uint32_t *count) {
     return world->notices;
 }
 
-// The hook only reads, so a mistake in it leaves the world as fit to step as it was.
-static bool run_finish_hook(ls_world *world, void *result, ls_error *error) {
-    // The last tick's memory holds its notices, and a restored world would not have it.
-    ls_budget of_last_tick = world->budget;
-    world->budget = (ls_budget){.limit = of_last_tick.limit};
-    ls_call *call = ls_call_open(world, ls_schedule_hook(&world->schedule, LS_HOOK_FINISH), 0, 0);
-    world->game->finish(&call->cx, result);
-    ls_call_close(call);
-    bool ok = ls_world_sound(world);
-    if (!ok && error)
-        *error = world->fault.error;
-    world->fault.set = false;
-    call->worker->decoy = NULL;
-    ls_arena_free(&world->budget.arena);
-    world->budget = of_last_tick;
-    return ok;
-}
-
-bool ls_world_result(ls_world *world, ls_buffer *json, ls_error *error) {
-    const ls_layout *layout = world->schema->result;
-    if (!ls_expect_idle(world, error))
-        return false;
-    if (world->fault.set)
-        return LS_FAIL(error, world->fault.error.status, "a failed match has no result (%s)",
-                       world->fault.error.message);
-    if (!layout) {
-        ls_write_text(json, "null");
-        return true;
-    }
-    uint8_t *result = ls_allocate(1, (size_t)layout->native_size + layout->size);
-    memcpy(result, layout->native_defaults, layout->native_size);
-    bool ok = !world->game->finish || run_finish_hook(world, result, error);
-    if (ok) {
-        ls_value_pack(layout, result, result + layout->native_size);
-        ls_json_write_value(json, layout, result + layout->native_size);
-    }
-    free(result);
-    return ok;
-}
-
 void ls_world_read_stats(const ls_world *world, ls_world_stats *stats) {
     ls_world_stats totals = world->stats;
-    totals.struct_size = stats->struct_size;
     totals.simd = world->simd;
     for (uint32_t i = 0; i < world->worker_count; i++) {
         totals.workers_used += world->workers[i]->batches != 0;
         totals.batches += world->workers[i]->batches;
     }
-    memcpy(stats, &totals, ls_min_size(stats->struct_size, sizeof totals));
+    ls_give_sized(stats, &totals, sizeof totals);
 }
 
 void ls_world_profile(ls_world *world, const ls_profiler *profiler) {

@@ -14,7 +14,7 @@
 #ifndef LOCKSTEP_CLIENT_H
 #define LOCKSTEP_CLIENT_H
 
-#include <lockstep/types.h>
+#include <lockstep/declare.h>
 
 LS_BEGIN_C
 
@@ -40,7 +40,8 @@ typedef struct ls_client_callbacks {
     // The entity went out of view, or died. Its last values can be read during the call.
     void (*left)(void *user, ls_client *client, ls_entity entity);
     void (*destroyed)(void *user, ls_client *client, ls_entity entity);
-    // A one-off event from the game, delivered reliably. `notice.data` lasts for the call.
+    // A one-off event from the game, delivered reliably. It lasts for the call. Read it with
+    // LS_CLIENT_VALUE_AS.
     void (*notice)(void *user, ls_client *client, uint64_t tick, ls_value notice);
     // The server turned something down and the match goes on: an order over the budget, say.
     void (*warning)(void *user, ls_client *client, const char *text);
@@ -62,7 +63,9 @@ typedef struct ls_client_options {
     const char *server_key; // 64 hex digits. With NULL any key is trusted, an interceptor's too.
     const char *token;      // A join token, for a server that asks for one, or NULL.
     bool spectate;
-    // Where set, a room that runs another game or rules version refuses this client.
+    // Where either is set, a room that runs another game or rules version refuses this client.
+    const char *game_name; // With `rules_version`, for a client that lacks the game's code.
+    uint32_t rules_version;
     const struct ls_game *game;
     // LS_SIMULATE, with `game`: receive inputs in place of state, and run the game here.
     const struct ls_simulator *simulator;
@@ -176,6 +179,13 @@ LS_API int ls_client_player_team(const ls_client *client, ls_player player);
 // Sorted by name. NULL past the last, and for an unknown name.
 LS_API const ls_type *ls_client_type_at(const ls_client *client, uint32_t index);
 LS_API const ls_type *ls_client_type(const ls_client *client, const char *name);
+// Whether the room's game has this type, with these fields. Reads take any other type as absent,
+// so check a header's types in the `joined` callback.
+LS_API bool ls_client_check_type(const ls_client *client, const ls_type *type, ls_error *error);
+// The struct in a notice, or NULL unless it is a T with the fields of the caller's T.
+LS_API const void *ls_client_value_as(const ls_client *client, ls_value value, const ls_type *type);
+#define LS_CLIENT_VALUE_AS(client, value, T)                                                       \
+    ((const T *)ls_client_value_as(client, value, &T##_type))
 
 // A field that holds no single nested struct: those are flattened into dotted paths.
 typedef struct ls_client_field {
@@ -222,6 +232,11 @@ LS_API bool ls_client_get(ls_client *client, ls_entity entity, const ls_type *ty
     ls_client_get(client, entity, &T##_type, 1 ? (value) : (T *)0)
 // A singleton or the settings.
 LS_API bool ls_client_singleton(ls_client *client, const ls_type *type, void *value);
+#define LS_CLIENT_SINGLETON(client, T, value)                                                      \
+    ls_client_singleton(client, &T##_type, 1 ? (value) : (T *)0)
+// The game's LS_RESULT. False until the match has ended, and where it failed.
+LS_API bool ls_client_result(ls_client *client, const ls_type *type, void *value);
+#define LS_CLIENT_RESULT(client, T, value) ls_client_result(client, &T##_type, 1 ? (value) : (T *)0)
 
 // The moment to draw, in ticks: a little behind the newest, so that there are two to blend.
 LS_API double ls_client_render_tick(const ls_client *client);
@@ -253,6 +268,8 @@ LS_API uint32_t ls_client_pending_count(const ls_client *client);
 // Copies out the held input for tick `status.tick + 1 + index`.
 LS_API bool ls_client_pending_input(ls_client *client, uint32_t index, const ls_type *type,
                                     void *input);
+#define LS_CLIENT_PENDING_INPUT(client, index, T, input)                                           \
+    ls_client_pending_input(client, index, &T##_type, 1 ? (input) : (T *)0)
 
 // ---- Steering a `lockstep replay` server. A live room ignores these.
 

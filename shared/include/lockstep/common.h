@@ -48,6 +48,8 @@ LS_INLINE bool ls_is_provisional(ls_entity entity) { return (entity & LS_PROVISI
 
 // A seat number, below LS_MAX_PLAYERS.
 typedef uint8_t ls_player;
+// For an LS_OWNER field that names nobody. Zero is the first seat.
+#define LS_NO_PLAYER 255
 
 typedef struct ls_seat {
     uint64_t last_order; // The sequence number of the occupant's latest applied order, or 0.
@@ -81,7 +83,8 @@ typedef struct ls_error {
     char message[508];
 } ls_error;
 
-// Growable bytes that the library writes and the caller owns. Start from all zeros.
+// Growable bytes that the library writes and the caller owns. Start from all zeros. Calls append,
+// so set `size` to 0 to use it again.
 typedef struct ls_buffer {
     uint8_t *data;
     size_t size, capacity;

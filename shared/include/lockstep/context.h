@@ -41,8 +41,9 @@ typedef struct ls_table_info {
 } ls_table_info;
 
 typedef struct ls_order {
-    const void *value;
-    uint32_t next; // Private.
+    ls_value value;
+    uint64_t sequence; // Counts its sender's orders from 1. ls_client_order gave them the same.
+    uint32_t next;     // Private.
     ls_player player;
 } ls_order;
 
@@ -176,8 +177,8 @@ LS_INLINE void ls_end_match(ls_context *cx) {
     cx->api->command(cx, LS_COMMAND_END_MATCH, LS_NO_ENTITY, NULL, NULL);
 }
 
-// In the start, join and leave hooks only: plays that hook's commands so far. Its provisional
-// handles, column pointers and open queries end here.
+// In the start, join and leave hooks only: plays that hook's commands so far, and not only when it
+// returns. Its provisional handles, column pointers and open queries end here.
 LS_INLINE void ls_play_now(ls_context *cx) { cx->api->play_now(cx); }
 
 // ---- Other entities. Structure only changes at playback points, so asking about it needs no term.
@@ -235,7 +236,11 @@ LS_INLINE void ls_set_team(ls_context *cx, ls_player player, uint8_t team) {
     for (ls_order order##_place = LS_PP_ZERO, *order##_once = &order##_place; order##_once; order##_once = NULL) \
         for (ls_player sender LS_UNUSED = 0; order##_once; order##_once = NULL) \
             for (const T *order LS_UNUSED = NULL; (cx)->api->next_order(cx, &T##_type, &order##_place) && \
-                 (sender = order##_place.player, order = (const T *)order##_place.value, true);)
+                 (sender = order##_place.player, order = (const T *)order##_place.value.data, true);)
+// Visits the orders of every type, so that one player's come as they were given. `order` is an
+// ls_order: test it with LS_VALUE_AS(order.value, T).
+#define LS_FOR_EACH_ANY_ORDER(cx, order) \
+    for (ls_order order = LS_PP_ZERO; (cx)->api->next_order(cx, NULL, &order);)
 // clang-format on
 
 // ---- Events, diffs and notices. Each needs (send, T).
@@ -250,7 +255,8 @@ LS_INLINE void ls_gather(ls_context *cx, ls_entity entity, ls_value diff) {
     cx->api->send(cx, entity, diff.type, diff.data);
 }
 
-// Tells the clients that may see it. Hooks may do so too.
+// Tells the clients that may see it: all, unless it is private or has an LS_SEEN_BY field.
+// Hooks may do so too.
 LS_INLINE void ls_notify(ls_context *cx, ls_value notice) {
     cx->api->send(cx, LS_NO_ENTITY, notice.type, notice.data);
 }

@@ -9,16 +9,21 @@
 #define LOCKSTEP_DECLARE_H
 
 #include <lockstep/detail/fields.h>
+#include <lockstep/lists.h>
 
 // clang-format off
 #define LS_TYPE(T) (&T##_type)
 // Each source file has its own copy of a descriptor, so `==` does not tell types apart.
 #define LS_IS_TYPE(type, T) (strcmp((type)->name, T##_type.name) == 0)
+// It points at a temporary, which lasts to the end of the block in C and of the statement in C++.
+// So a function must not return one.
 #define LS_VALUE(T, ...) LS_PP_MAKE(ls_value, &T##_type, LS_PP_TEMPORARY(T, __VA_ARGS__))
 // A struct that already exists.
 #define LS_VALUE_AT(T, pointer) LS_PP_MAKE(ls_value, &T##_type, 1 ? (pointer) : (const T *)0)
 // A tag, or a component with its default values.
 #define LS_DEFAULTS(T) LS_PP_MAKE(ls_value, &T##_type, NULL)
+// The struct in an ls_value that the engine gave, or NULL if it is no T.
+#define LS_VALUE_AS(value, T) ((const T *)ls_pp_value_as(value, &T##_type))
 
 // Components, traits and structs also give `T_columns` and `T_const_columns`, which have a pointer
 // for each field. `flags` are from ls_type_flag.
@@ -36,9 +41,12 @@
 #define LS_SINGLETON_WITH(T, flags, ...) LS_PP_VALUE_TYPE(T, SINGLETON, flags, __VA_ARGS__)
 #define LS_SETTINGS(T, ...) LS_PP_VALUE_TYPE(T, SETTINGS, 0, __VA_ARGS__)
 #define LS_INPUT(T, ...) LS_PP_VALUE_TYPE(T, INPUT, 0, __VA_ARGS__)
-#define LS_ORDER(T, ...) LS_PP_VALUE_TYPE(T, ORDER, 0, __VA_ARGS__)
-#define LS_NOTICE(T, ...) LS_PP_VALUE_TYPE(T, NOTICE, 0, __VA_ARGS__)
 #define LS_RESULT(T, ...) LS_PP_VALUE_TYPE(T, RESULT, 0, __VA_ARGS__)
+
+// These take a name and any fields. The value of one with none, as LS_ORDER(Pass), is LS_DEFAULTS.
+#define LS_ORDER(...) LS_PP_MESSAGE(ORDER, 0, __VA_ARGS__)
+#define LS_NOTICE(...) LS_PP_MESSAGE(NOTICE, 0, __VA_ARGS__)
+#define LS_PRIVATE_NOTICE(...) LS_PP_MESSAGE(NOTICE, LS_PRIVATE, __VA_ARGS__)
 
 // Events and diffs also give `T_inbox`: count, items, and the target of each item.
 #define LS_EVENT(T, ...) \

@@ -151,9 +151,9 @@ typedef struct ls_game {
     uint32_t max_players;   // 0 means LS_MAX_PLAYERS.
     uint32_t fixed_steps;   // How often the fixed step runs in a tick. 0 means 1.
     const char *hints;      // For generic clients, as LS_HINT is.
-    // Its commands are played at once, and the result is tick 0.
+    // The commands of these three play as each returns. The result of `start` is tick 0.
     void (*start)(ls_context *cx);
-    // These run first in their tick, and their commands play at LS_BEGIN_INITIALIZATION.
+    // These run first in their tick, in the order of its inputs.
     void (*join)(ls_context *cx, ls_player player);
     void (*leave)(ls_context *cx, ls_player player);
     // Only reads. Fills the game's LS_RESULT when the match ends, whoever ends it.

@@ -32,6 +32,7 @@ LS_API bool ls_inputs_settings(ls_inputs *inputs, ls_value settings, ls_error *e
 LS_API bool ls_inputs_policy(ls_inputs *inputs, ls_policy policy, ls_error *error);
 
 // The list as portable bytes, for an embedder's own log or network. Encoding appends to `out`.
+// They do not say where they end, so a log keeps each list's size.
 LS_API void ls_inputs_encode(const ls_inputs *inputs, ls_buffer *out);
 // Replaces the list, or empties it if the bytes are refused.
 LS_API bool ls_inputs_decode(ls_inputs *inputs, const void *bytes, size_t size, ls_error *error);

@@ -1,6 +1,7 @@
 // Keyed random numbers. A draw is a function of the match seed, the tick, the substep, the
 // system's name, an entity and a key. Nothing counts draws, so their order never matters, and
 // the same arguments give the same number: use another key for each decision.
+// They are no cipher: a player who is shown all 64 bits of one draw can work out the seed.
 #ifndef LOCKSTEP_RANDOM_H
 #define LOCKSTEP_RANDOM_H
 
@@ -34,5 +35,22 @@ LS_INLINE int32_t ls_random_between(const ls_context *cx, ls_entity entity, uint
     return (int32_t)((uint32_t)least +
                      (uint32_t)(((ls_random(cx, entity, key) >> 32) * span) >> 32));
 }
+
+LS_INLINE void ls_shuffle(const ls_context *cx, ls_entity entity, uint64_t key, void *items,
+                          uint32_t count, size_t item_size) {
+    for (uint8_t *bytes = (uint8_t *)items; count > 1; count--) {
+        uint8_t *last = bytes + (count - 1) * item_size;
+        uint8_t *picked =
+            bytes + ls_random_below(cx, entity, ls_mix_in(key, count), count) * item_size;
+        for (size_t i = 0; i < item_size; i++) {
+            uint8_t byte = last[i];
+            last[i] = picked[i];
+            picked[i] = byte;
+        }
+    }
+}
+
+#define LS_SHUFFLE(cx, entity, key, list)                                                          \
+    ls_shuffle(cx, entity, key, (list).items, (list).count, sizeof *(list).items)
 
 #endif

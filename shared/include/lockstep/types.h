@@ -57,7 +57,8 @@ typedef enum ls_role {
 enum ls_type_flag {
     LS_ENABLEABLE = 1, // A component that switches on and off with no table move.
     LS_OPTIONAL = 2,   // A singleton that does not exist until a command sets it.
-    LS_HIDDEN = 4      // A component or singleton that no thin client learns of.
+    LS_HIDDEN = 4,     // A component or singleton that no thin client learns of.
+    LS_PRIVATE = 8     // A notice that goes only to the player whom its LS_OWNER field names.
 };
 
 typedef enum ls_option_key {
@@ -100,7 +101,8 @@ typedef struct ls_option {
 #define LS_STEP(step) {LS_OPTION_STEP, (step), 0, NULL}
 #define LS_OWNER_ONLY {LS_OPTION_AUDIENCE, LS_AUDIENCE_OWNER, 0, NULL}
 #define LS_SERVER_ONLY {LS_OPTION_AUDIENCE, LS_AUDIENCE_SERVER, 0, NULL}
-// This u8 names the player who owns the entity, always sees it, and gets its owner-only fields.
+// This u8 names a player who owns the entity or notice, always sees it, and gets the owner-only
+// fields of all its components. It hides nothing by itself. LS_NO_PLAYER names nobody.
 #define LS_OWNER {LS_OPTION_OWNER, 0, 0, NULL}
 // This unsigned integer, or array of them, has a bit for each team that sees the entity or notice.
 // The mask itself is never sent. What has no such field is seen by all.

@@ -20,7 +20,7 @@ typedef struct ls_module ls_module;
 // Refuses a wrong ABI or simulation version, and a module that changes the floating-point mode.
 LS_API ls_module *ls_module_open(const char *path, ls_error *error);
 LS_API const ls_game *ls_module_game(const ls_module *module);
-// After its worlds are destroyed.
+// After its worlds are destroyed. Like every call that destroys, it takes NULL.
 LS_API void ls_module_close(ls_module *module);
 
 // ---- Life cycle.
@@ -42,7 +42,7 @@ typedef struct ls_world_options {
     uint32_t struct_size;
     ls_policy policy;
     uint64_t seed;
-    const void *settings;      // The game's LS_SETTINGS struct, or NULL for the defaults.
+    ls_value settings;         // A value of the game's LS_SETTINGS, or zeros for the defaults.
     const char *settings_json; // An object that names settings to change from those, or NULL.
     const void *snapshot;      // Start from these bytes, in place of the start hook, or NULL.
     size_t snapshot_size;
@@ -62,7 +62,7 @@ LS_INLINE ls_world_options ls_world_defaults(void) {
     ls_world_options options = {sizeof options,
                                 LS_POLICY_DETERMINISTIC,
                                 1,
-                                NULL,
+                                {NULL, NULL},
                                 NULL,
                                 NULL,
                                 0,
@@ -97,13 +97,18 @@ LS_API uint64_t ls_world_hash(ls_world *world);
 LS_API uint64_t ls_world_hash_from_scratch(ls_world *world);
 
 LS_API uint64_t ls_world_tick(const ls_world *world);
+LS_API uint64_t ls_world_seed(const ls_world *world);
 LS_API ls_policy ls_world_policy(const ls_world *world);
 LS_API const ls_schema *ls_world_schema(const ls_world *world);
 LS_API const ls_seat *ls_world_seat(const ls_world *world, ls_player player);
 // Whether the game has called ls_end_match. An ended world refuses to step.
 LS_API bool ls_world_ended(const ls_world *world);
-// Runs the finish hook, and appends the result as JSON text: `null` if the game declares none.
-LS_API bool ls_world_result(ls_world *world, ls_buffer *json, ls_error *error);
+// Runs the finish hook, which fills the game's LS_RESULT.
+LS_API bool ls_world_result(ls_world *world, const ls_type *type, void *value, ls_error *error);
+#define LS_WORLD_RESULT(world, T, value, error)                                                    \
+    ls_world_result(world, &T##_type, 1 ? (value) : (T *)0, error)
+// The same as JSON text, appended as in saving: `null` if the game declares no result.
+LS_API bool ls_world_result_json(ls_world *world, ls_buffer *json, ls_error *error);
 // The last tick's notices in key order, valid until the world next changes.
 LS_API const ls_value *ls_world_notices(const ls_world *world, uint32_t *count);
 
@@ -122,6 +127,8 @@ LS_API bool ls_world_restore_json(ls_world *world, const char *text, size_t size
 
 // A type by its stable name, or NULL. Its field table serves code that lacks the game's headers.
 LS_API const ls_type *ls_world_type(const ls_world *world, const char *name);
+// Whether the game has this type, with these fields. The reads below take any other as absent.
+LS_API bool ls_world_check_type(ls_world *world, const ls_type *type, ls_error *error);
 
 LS_API ls_entity ls_world_spawn(ls_world *world, const ls_value *values, uint32_t value_count,
                                 ls_error *error);
@@ -150,7 +157,7 @@ LS_API bool ls_world_get(ls_world *world, ls_entity entity, const ls_type *type,
 #define LS_WORLD_GET(world, entity, T, value)                                                      \
     ls_world_get(world, entity, &T##_type, 1 ? (value) : (T *)0)
 
-// A singleton or the settings. NULL where it does not exist.
+// A singleton or the settings, valid until the world next changes. NULL where it does not exist.
 LS_API const void *ls_world_singleton(ls_world *world, const ls_type *type);
 #define LS_WORLD_SINGLETON(world, T) ((const T *)ls_world_singleton(world, &T##_type))
 

@@ -84,9 +84,13 @@ class Embedder(Cards):
             self.assertEqual(replayed, f"replayed {ticks} ticks to hash {final_hash}")
             self.assertGreater(int(futures), 0)
             # One tick seats the players. Any other without a turn would be a refused move.
-            self.assertEqual(json.loads(result.removeprefix("result "))["turns"], int(ticks) - 1)
+            self.assertRegex(result, rf"^(planner|simple|nobody) won after {int(ticks) - 1} turns$")
             hashes.add(final_hash)
         self.assertEqual(len(hashes), 3)
+
+    def test_the_module_of_another_game_is_named(self):
+        refused = self.call(BUILD / "bin" / "cards_embedder", module("life"), status=1)
+        self.assertIn("`life` does not know the type `Table`", refused.stderr)
 
 
 class Clients(Cards):
@@ -106,6 +110,11 @@ class Clients(Cards):
                 expected.append(f"  seat {owner} holds {len(cards)}: [{card_names(visible)}]")
             self.assertEqual(shown.splitlines(), expected, f"seat {seat} at tick {tick}")
 
+    def test_a_room_of_another_game_refuses(self):
+        server = self.serve("--game", "life")
+        refused = self.call(BUILD / "bin" / "cards_client", server.address, "ada", status=1)
+        self.assertRegex(refused.stderr, "life.*cards|cards.*life")
+
     def test_two_clients_finish_a_match_and_see_only_their_own(self):
         server = self.serve(
             *(*GAME, "--seed", 3, "--players", 2, "--tick-rate", 60, "--set", "turn_ticks=9000")
@@ -124,8 +133,8 @@ class Clients(Cards):
         self.assertEqual(hands_of(self.dump(recording, ended["ticks"]))[1], [])
         self.assertEqual((ended["result"]["winner"], ended["result"]["name"]), (1, "bob"))
         for seat, output in enumerate(outputs):
-            result = output.splitlines()[-1].removeprefix(f"result for seat {seat}: ")
-            self.assertEqual(json.loads(result), ended["result"])
+            verb = "won" if seat == ended["result"]["winner"] else "did not win"
+            self.assertEqual(output.splitlines()[-1], f"{verb} after {ended['result']['turns']} turns")
             self.check_all_that_was_shown(seat, output, recording)
         refusals = [re.findall(r"refused (.*)", output) for output in outputs]
         self.assertEqual(refusals, [["seat 0: you do not hold that card"], []])

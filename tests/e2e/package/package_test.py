@@ -75,6 +75,13 @@ class Package(Installed):
         version = self.shell("pkg-config --modversion lockstep").stdout.strip()
         self.assertIn(version, self.shell("lockstep --version").stdout.split())
 
+    def test_the_installed_card_game_builds_and_plays(self):
+        played = self.shell("""
+            cmake -S prefix/share/doc/lockstep/examples/cards -B build; cmake --build build
+            build/cards_embedder build/cards.so
+        """)
+        self.assertIn("replayed", played.stdout)
+
     def test_a_cpp_client_links_through_cmake(self):
         self.write("client.cpp", CLIENT_PROGRAM)
         self.write("CMakeLists.txt", CLIENT_PROJECT)

@@ -236,7 +236,7 @@ TEST(structs_of_other_releases_are_read_and_filled_to_their_own_size) {
     ls_client_options options = {0};
     ls_error error;
     assert_null(ls_client_connect(&options, &error));
-    assert_contains(error.message, "ls_client_defaults()");
+    assert_contains(error.message, "struct_size");
 
     // What lies past a shorter struct must be neither written nor read.
     memset(&options, 0xff, sizeof options);

@@ -10,7 +10,7 @@ LS_QUERY(crowd_units, (read, Unit, unit), (read, Position, at));
 static inline ls_world *crowd_world(const ls_module *module, Crowd crowd, ls_tuning tuning,
                                     ls_error *error) {
     ls_world_options options = ls_world_defaults();
-    options.settings = &crowd;
+    options.settings = LS_VALUE_AT(Crowd, &crowd);
     options.tuning = &tuning;
     return ls_world_create(ls_module_game(module), &options, error);
 }

@@ -128,7 +128,7 @@ TEST(inputs_that_do_not_fit_the_seats_change_nothing) {
 
 TEST(settings_come_from_defaults_a_struct_and_json_within_their_ranges) {
     ls_world_options options = ls_world_defaults();
-    options.settings = &(Rules){.speed = 3, .goal = 5};
+    options.settings = LS_VALUE(Rules, .speed = 3, .goal = 5);
     options.settings_json = "{\"goal\": 6}";
     ls_world *world = open_world_with(&race, options, NULL);
     assert_int_equal(LS_WORLD_SINGLETON(world, Rules)->speed, 3);
@@ -142,7 +142,7 @@ TEST(settings_come_from_defaults_a_struct_and_json_within_their_ranges) {
         assert_contains(error.message, bad[i][1]);
     }
     options.settings_json = NULL;
-    options.settings = &(Rules){.speed = 0};
+    options.settings = LS_VALUE(Rules, .speed = 0);
     assert_null(ls_world_create(&race, &options, &error));
     assert_contains(error.message, "speed");
 }
@@ -158,7 +158,7 @@ TEST(an_ended_match_has_a_result_and_steps_no_more) {
     ls_buffer json = {0};
     ls_error error;
     uint64_t hash = ls_world_hash(world);
-    assert_ok(ls_world_result(world, &json, &error), error);
+    assert_ok(ls_world_result_json(world, &json, &error), error);
     assert_string_equal((const char *)json.data, "{\"runners\":2,\"verdict\":\"done\"}");
     assert_int_equal(ls_world_hash_from_scratch(world), hash);
     copy_world(world, copy, true);

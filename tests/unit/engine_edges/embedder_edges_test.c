@@ -94,7 +94,7 @@ static void a_result_has_the_whole_limit_each_time(void **state LS_UNUSED) {
     for (int i = 0; i < 3; i++) {
         ls_buffer json = {0};
         ls_error error;
-        assert_ok(ls_world_result(world, &json, &error), error);
+        assert_ok(ls_world_result_json(world, &json, &error), error);
         assert_contains((const char *)json.data, "true");
         ls_buffer_free(&json);
     }
@@ -108,7 +108,7 @@ TEST(first_settings_are_refused_and_not_cut_to_fit) {
     const Table settings[] = {{.stakes.count = 3}, {.title = "\xff"}};
     for (size_t i = 0; i < LS_COUNT_OF(settings); i++) {
         ls_world_options options = ls_world_defaults();
-        options.settings = &settings[i];
+        options.settings = LS_VALUE_AT(Table, &settings[i]);
         ls_error error;
         assert_null(ls_world_create(game, &options, &error));
         assert_contains(error.message, i ? "Table.title" : "Table.stakes");

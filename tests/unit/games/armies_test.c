@@ -162,7 +162,7 @@ TEST(any_number_of_units_starts_on_open_ground_in_even_teams) {
     static ls_entity all[7201];
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         ls_world_options options = ls_world_defaults();
-        options.settings = &(Muster){sizes[i]};
+        options.settings = LS_VALUE(Muster, sizes[i]);
         options.seed = i;
         match game = match_open_with(ls_bundled_game("armies"), &options);
         assert_int_equal(match_entities(&game, &units, all, sizes[i]), sizes[i]);

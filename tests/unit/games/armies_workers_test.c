@@ -11,7 +11,7 @@ static match battle(ls_policy policy, ls_pool *pool, uint32_t units) {
     ls_world_options options = ls_world_defaults();
     options.policy = policy;
     options.tuning = &tuning;
-    options.settings = &(Muster){units};
+    options.settings = LS_VALUE(Muster, units);
     match game = match_open_with(ls_bundled_game("armies"), &options);
     match_join(&game, 0);
     match_join(&game, 1);

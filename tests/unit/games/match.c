@@ -63,7 +63,7 @@ void match_apply(match *game, ls_command command, ls_entity entity, ls_value val
 void match_assert_result(match *game, const char *json) {
     ls_error error;
     ls_buffer result = {0};
-    assert_ok(ls_world_result(game->world, &result, &error), error);
+    assert_ok(ls_world_result_json(game->world, &result, &error), error);
     assert_string_equal((const char *)result.data, json);
     ls_buffer_free(&result);
 }

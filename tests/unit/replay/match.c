@@ -13,7 +13,7 @@ test_match *match_create(uint32_t bots, uint32_t ballast) {
     Terms terms = {.bonus = 3, .ballast = ballast};
     ls_world_options options = ls_world_defaults();
     options.seed = 77;
-    options.settings = &terms;
+    options.settings = LS_VALUE_AT(Terms, &terms);
     match->world = ls_world_create(match->game, &options, &error);
     assert_ok(match->world, error);
     const ls_schema *schema = ls_world_schema(match->world);

@@ -136,6 +136,22 @@
 #define LS_PP_COLUMN_TYPE(T, role, flags, ...) \
     LS_PP_STRUCT(T, __VA_ARGS__) LS_PP_COLUMNS(T, __VA_ARGS__) \
     LS_PP_DESCRIPTOR(T, role, flags, __VA_ARGS__)
+
+// A value type that may have no fields. C has no empty struct, so T is then incomplete.
+#define LS_PP_MESSAGE(role, flags, ...) \
+    LS_PP_JOIN(LS_PP_MESSAGE_, LS_PP_FORM_OF(LS_PP_SECOND(__VA_ARGS__, _, _)))(role, flags, __VA_ARGS__)
+#define LS_PP_MESSAGE_FIELDS(role, flags, T, ...) LS_PP_VALUE_TYPE(T, role, flags, __VA_ARGS__)
+#define LS_PP_MESSAGE_BARE(role, flags, T) \
+    typedef struct T T; static const ls_type T##_type LS_UNUSED = {#T, LS_ROLE_##role, flags, 0, 0, NULL}
+#define LS_PP_FORM_OF(field) LS_PP_SECOND(LS_PP_IN_BRACKETS field, BARE, _)
+#define LS_PP_IN_BRACKETS(...) _, FIELDS
+#define LS_PP_SECOND(...) LS_PP_SECOND_NOW(__VA_ARGS__)
+#define LS_PP_SECOND_NOW(first, second, ...) second
 // clang-format on
+
+LS_INLINE const void *ls_pp_value_as(ls_value value, const ls_type *type) {
+    return value.type->size == type->size && !strcmp(value.type->name, type->name) ? value.data
+                                                                                   : NULL;
+}
 
 #endif

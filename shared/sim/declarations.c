@@ -1,0 +1,57 @@
+#include "sim/declarations.h"
+
+#include "schema/compile.h"
+
+enum { OWNER = 1, OWNER_ONLY = 2, SERVER_ONLY = 4, SEEN_BY = 8 };
+
+// Which of those options its fields have, at any depth.
+static unsigned audiences_in(const ls_layout *layout) {
+    unsigned found = 0;
+    for (uint32_t i = 0; i < layout->member_count; i++) {
+        const ls_member *member = &layout->members[i];
+        found |= (member->is_owner ? OWNER : 0u) | (member->is_seen_by ? SEEN_BY : 0u) |
+                 (member->audience == LS_AUDIENCE_OWNER ? OWNER_ONLY : 0u) |
+                 (member->audience == LS_AUDIENCE_SERVER ? SERVER_ONLY : 0u) |
+                 (member->nested ? audiences_in(member->nested) : 0u);
+    }
+    return found;
+}
+
+static bool check_audiences(const ls_layout *layout, bool entities_have_owners, ls_error *error) {
+    unsigned found = audiences_in(layout);
+    if (ls_is_singleton(layout) && found & (OWNER_ONLY | SEEN_BY))
+        return MISTAKE(error,
+                       "`%s` is one value for all players, so LS_OWNER_ONLY and LS_SEEN_BY cannot "
+                       "work in it; put what is private in a component of each player's entity",
+                       layout->name);
+    if (layout->role == LS_ROLE_RESULT && found & (OWNER_ONLY | SERVER_ONLY | SEEN_BY))
+        return MISTAKE(error, "every client gets the whole result, so `%s` cannot hide a field",
+                       layout->name);
+    if (layout->role == LS_ROLE_NOTICE && !(found & OWNER) &&
+        (found & OWNER_ONLY || layout->flags & LS_PRIVATE))
+        return MISTAKE(error,
+                       "the notice `%s` is for an owner; name one with a (u8, ..., LS_OWNER)",
+                       layout->name);
+    if (layout->role == LS_ROLE_COMPONENT && found & OWNER_ONLY && !entities_have_owners)
+        return MISTAKE(error,
+                       "`%s` has an LS_OWNER_ONLY field, and no component has an LS_OWNER field",
+                       layout->name);
+    return true;
+}
+
+bool ls_check_declarations(const ls_game *game, const ls_schema *schema, ls_error *error) {
+    if (game->finish && !schema->result)
+        return MISTAKE(error, "the finish hook has no result to fill; declare an LS_RESULT, and "
+                              "list it in the game's LS_TYPES");
+    if (schema->result && !game->finish)
+        return MISTAKE(error, "nothing fills the result `%s`; give LS_GAME a .finish",
+                       schema->result->name);
+    unsigned of_entities = 0;
+    for (uint32_t id = 0; id < schema->type_count; id++)
+        if (schema->types[id].role == LS_ROLE_COMPONENT)
+            of_entities |= audiences_in(&schema->types[id]);
+    for (uint32_t id = 0; id < schema->type_count; id++)
+        if (!check_audiences(&schema->types[id], of_entities & OWNER, error))
+            return false;
+    return true;
+}
