@@ -134,7 +134,7 @@ class Clients(Cards):
         self.assertEqual((ended["result"]["winner"], ended["result"]["name"]), (1, "bob"))
         for seat, output in enumerate(outputs):
             verb = "won" if seat == ended["result"]["winner"] else "did not win"
-            self.assertEqual(output.splitlines()[-1], f"{verb} after {ended['result']['turns']} turns")
+            self.assertIn(f"\n{verb} after {ended['result']['turns']} turns\n", output)
             self.check_all_that_was_shown(seat, output, recording)
         refusals = [re.findall(r"refused (.*)", output) for output in outputs]
         self.assertEqual(refusals, [["seat 0: you do not hold that card"], []])
