@@ -57,6 +57,8 @@ static void take_event(void *self, const ls_session_event *event) {
 static bool take_options(ls_client *client, const ls_client_options *options, ls_error *error) {
     if (options->simulator && !options->game)
         return LS_FAIL(error, LS_ERROR_INVALID, "a client that simulates needs the `game`");
+    if (options->rules_version && !options->game_name)
+        return LS_FAIL(error, LS_ERROR_INVALID, "`rules_version` needs the `game_name`");
     if (!(options->impairment.loss >= 0 && options->impairment.loss <= 1))
         return LS_FAIL(error, LS_ERROR_INVALID, "`impairment.loss` is a share, from 0 to 1");
     client->options = *options;

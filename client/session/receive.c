@@ -1,5 +1,6 @@
 // What the server sends.
 #include "session/parts.h"
+#include "stream/visibility.h"
 
 static void on_presence(void *data, ls_entity entity, ls_presence presence) {
     ls_session_event_kind kind = presence == LS_PRESENCE_ENTERED ? LS_SESSION_ENTERED
@@ -84,6 +85,26 @@ static bool take_notices(ls_session *session, uint64_t tick, ls_entries entries,
     return true;
 }
 
+// A simulation makes every player's notices. This client gets what a thin one would.
+static void take_own_notices(ls_session *session, const ls_simulation_outcome *outcome) {
+    int32_t player = session->status.player;
+    ls_viewer viewer = player == LS_NO_SEAT ? LS_VIEWER_ALL : (ls_viewer)player;
+    ls_seat seat = {0};
+    if (outcome->notices.count && player != LS_NO_SEAT)
+        ls_session_seat(session, (ls_player)player, &seat);
+    ls_buffer filtered = {0};
+    for (uint32_t i = 0; i < outcome->notices.count; i++) {
+        ls_notice_entry notice = ((const ls_notice_entry *)outcome->notices.items)[i];
+        const uint8_t *whole = notice.value.data;
+        filtered.size = 0;
+        notice.value.data = ls_buffer_extend(&filtered, notice.value.size);
+        if (ls_notice_filter(&session->schema->types[notice.type], whole, viewer, seat.team,
+                             filtered.data))
+            take_notices(session, outcome->tick, (ls_entries){&notice, 1}, NULL);
+    }
+    ls_buffer_free(&filtered);
+}
+
 static void announce(ls_session *session, bool exact) {
     uint64_t tick = session->status.tick;
     bool is_new = !session->announced || tick != session->announced_tick;
@@ -107,7 +128,7 @@ static void take_outcome(ls_session *session, const ls_simulation_outcome *outco
         return;
     session->status.tick = outcome->tick;
     ls_outbox_retire(session, outcome->held, outcome->last_order);
-    take_notices(session, outcome->tick, outcome->notices, NULL);
+    take_own_notices(session, outcome);
     announce(session, true);
 }
 

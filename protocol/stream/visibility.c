@@ -3,12 +3,14 @@
 #include "schema/json.h"
 #include "stream/scalars.h"
 
+bool ls_type_hides_state(const ls_layout *layout) {
+    return (layout->flags & (LS_HIDDEN | LS_PRIVATE)) || ls_secrets_of(layout).withheld;
+}
+
 bool ls_schema_hides_state(const ls_schema *schema) {
-    for (uint32_t t = 0; t < schema->type_count; t++) {
-        const ls_layout *layout = &schema->types[t];
-        if ((layout->flags & (LS_HIDDEN | LS_PRIVATE)) || ls_secrets_of(layout).withheld)
+    for (uint32_t t = 0; t < schema->type_count; t++)
+        if (ls_type_hides_state(&schema->types[t]))
             return true;
-    }
     return false;
 }
 

@@ -7,6 +7,7 @@
 // Whether the whole state tells a player something that their view does not: there is a hidden
 // or private type, or a field that is LS_SEEN_BY, owner-only or server-only. Steps do not count.
 bool ls_schema_hides_state(const ls_schema *schema);
+bool ls_type_hides_state(const ls_layout *layout);
 
 // Whether the viewer gets this packed notice. If so, `filtered` (of `layout->size` bytes) holds it
 // quantised, with zeros for the fields that they do not get. `team` is that of the viewer's seat.

@@ -20,14 +20,6 @@ typedef struct batch {
     ls_bytes message; // Empty if the viewer gets none of them.
 } batch;
 
-static bool depends_on_viewer(const ls_layout *layout) {
-    for (uint32_t i = 0; i < layout->column_count; i++)
-        if (layout->columns[i].audience == LS_AUDIENCE_OWNER ||
-            layout->columns[i].member->is_seen_by)
-            return true;
-    return layout->flags & LS_PRIVATE;
-}
-
 // Packs as many of the notices as make one message.
 static void pack(batch *notices, const ls_value *values, uint32_t count) {
     ls_room *room = notices->audience->room;
@@ -39,7 +31,7 @@ static void pack(batch *notices, const ls_value *values, uint32_t count) {
     for (; i < count && i < NOTICES_PER_MESSAGE && room->packed.size < BYTES_PER_MESSAGE; i++) {
         if (!layout || values[i].type != values[i - 1].type) {
             layout = ls_schema_find(room->schema, values[i].type->name);
-            notices->same_for_all &= !depends_on_viewer(layout);
+            notices->same_for_all &= !ls_type_hides_state(layout);
         }
         ls_value_pack(layout, values[i].data ? values[i].data : layout->native_defaults,
                       ls_buffer_extend(&room->packed, layout->size));

@@ -2,23 +2,31 @@
 
 #include "schema/compile.h"
 
-enum { OWNER = 1, OWNER_ONLY = 2, SERVER_ONLY = 4, SEEN_BY = 8 };
+enum { OWNER = 1, OWNER_ONLY = 2, SERVER_ONLY = 4, SEEN_BY = 8, NAMED_IN_LIST = 16 };
 
 // Which of those options its fields have, at any depth.
 static unsigned audiences_in(const ls_layout *layout) {
     unsigned found = 0;
     for (uint32_t i = 0; i < layout->member_count; i++) {
         const ls_member *member = &layout->members[i];
+        unsigned inside = member->nested ? audiences_in(member->nested) : 0u;
+        if (member->shape == LS_SHAPE_LIST && inside & (OWNER | SEEN_BY))
+            found |= NAMED_IN_LIST;
         found |= (member->is_owner ? OWNER : 0u) | (member->is_seen_by ? SEEN_BY : 0u) |
                  (member->audience == LS_AUDIENCE_OWNER ? OWNER_ONLY : 0u) |
-                 (member->audience == LS_AUDIENCE_SERVER ? SERVER_ONLY : 0u) |
-                 (member->nested ? audiences_in(member->nested) : 0u);
+                 (member->audience == LS_AUDIENCE_SERVER ? SERVER_ONLY : 0u) | inside;
     }
     return found;
 }
 
 static bool check_audiences(const ls_layout *layout, bool entities_have_owners, ls_error *error) {
     unsigned found = audiences_in(layout);
+    // Its unused items are zeros, which would name the first seat, or no team.
+    if (found & NAMED_IN_LIST)
+        return MISTAKE(error,
+                       "`%s` has LS_OWNER or LS_SEEN_BY inside a list; use an array, with "
+                       "LS_NO_PLAYER in its unused places",
+                       layout->name);
     if (ls_is_singleton(layout) && found & (OWNER_ONLY | SEEN_BY))
         return MISTAKE(error,
                        "`%s` is one value for all players, so LS_OWNER_ONLY and LS_SEEN_BY cannot "

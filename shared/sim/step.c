@@ -213,12 +213,15 @@ bool ls_world_step(ls_world *world, const ls_inputs *inputs, ls_error *error) {
     world->stepping = true;
     world->tick++;
     ls_queue_pending(world);
+    // The last tick's commands come first, so that the hooks see them and have the last word.
+    if (!play(world, LS_BEGIN_INITIALIZATION))
+        return end_tick(world, false, error);
     ls_apply_inputs(world, inputs);
-    bool sound =
-        end_stage(world, LS_STAGE_INPUTS, "inputs", NULL) && play(world, LS_BEGIN_INITIALIZATION) &&
-        run_stretch(world, LS_STRETCH_INITIALIZATION) && play(world, LS_END_INITIALIZATION) &&
-        play(world, LS_BEGIN_SIMULATION) && run_stretch(world, LS_STRETCH_BEFORE_FIXED) &&
-        run_fixed_steps(world) && run_stretch(world, LS_STRETCH_AFTER_FIXED) &&
-        play(world, LS_END_SIMULATION) && run_stretch(world, LS_STRETCH_PRESENTATION);
+    bool sound = end_stage(world, LS_STAGE_INPUTS, "inputs", NULL) &&
+                 run_stretch(world, LS_STRETCH_INITIALIZATION) &&
+                 play(world, LS_END_INITIALIZATION) && play(world, LS_BEGIN_SIMULATION) &&
+                 run_stretch(world, LS_STRETCH_BEFORE_FIXED) && run_fixed_steps(world) &&
+                 run_stretch(world, LS_STRETCH_AFTER_FIXED) && play(world, LS_END_SIMULATION) &&
+                 run_stretch(world, LS_STRETCH_PRESENTATION);
     return end_tick(world, sound, error);
 }

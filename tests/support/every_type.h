@@ -13,7 +13,7 @@ LS_COMPONENT(Scalars, (bool, flag), (i8, tiny), (u8, byte), (i16, small), (u16, 
              (entity, target));
 LS_COMPONENT(Route, (list(nested(Stop), 3), stops), (array(vec2, 2), ends), (text(12), name),
              (array(bool, 3), seen), (list(f32, 4), weights));
-LS_COMPONENT_WITH(Padded, LS_ENABLEABLE, (u8, low), (u32, high));
+LS_COMPONENT_WITH(Padded, LS_ENABLEABLE, (u8, low, LS_OWNER), (u32, high));
 LS_COMPONENT(Place, (vec2, at, LS_STEP(256), LS_HINT("place"), LS_OWNER_ONLY),
              (i32, height, LS_RANGE(5, 9)));
 LS_TAG(Marked);

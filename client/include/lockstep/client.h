@@ -41,7 +41,7 @@ typedef struct ls_client_callbacks {
     void (*left)(void *user, ls_client *client, ls_entity entity);
     void (*destroyed)(void *user, ls_client *client, ls_entity entity);
     // A one-off event from the game, delivered reliably. It lasts for the call. Read it with
-    // LS_CLIENT_VALUE_AS.
+    // LS_CLIENT_VALUE_AS. A simulating client gets those of the ticks after its snapshot.
     void (*notice)(void *user, ls_client *client, uint64_t tick, ls_value notice);
     // The server turned something down and the match goes on: an order over the budget, say.
     void (*warning)(void *user, ls_client *client, const char *text);
@@ -63,8 +63,8 @@ typedef struct ls_client_options {
     const char *server_key; // 64 hex digits. With NULL any key is trusted, an interceptor's too.
     const char *token;      // A join token, for a server that asks for one, or NULL.
     bool spectate;
-    // Where either is set, a room that runs another game or rules version refuses this client.
-    const char *game_name; // With `rules_version`, for a client that lacks the game's code.
+    // With `game`, or with the two before it, a room that runs other rules refuses this client.
+    const char *game_name;
     uint32_t rules_version;
     const struct ls_game *game;
     // LS_SIMULATE, with `game`: receive inputs in place of state, and run the game here.

@@ -146,9 +146,9 @@ export class Client {
    * Sends an order, exactly once. Those given together land in one tick, budget allowing.
    * False if this client has no seat, or too many are waiting.
    * @param {string} name
-   * @param {Record<string, any>} value
+   * @param {Record<string, any>} [value]
    */
-  order(name, value) {
+  order(name, value = {}) {
     if (!this.match || this.match.player < 0 || this.link === "closed") return false;
     const layout = this.match.schema.types.find((type) => type.name === name);
     if (layout?.role !== Role.ORDER) throw new TypeError(`the game has no order "${name}"`);

@@ -153,7 +153,7 @@ typedef struct ls_game {
     const char *hints;      // For generic clients, as LS_HINT is.
     // The commands of these three play as each returns. The result of `start` is tick 0.
     void (*start)(ls_context *cx);
-    // These run first in their tick, in the order of its inputs.
+    // These run just after LS_BEGIN_INITIALIZATION, in the order of the tick's inputs.
     void (*join)(ls_context *cx, ls_player player);
     void (*leave)(ls_context *cx, ls_player player);
     // Only reads. Fills the game's LS_RESULT when the match ends, whoever ends it.

@@ -45,6 +45,7 @@ static server start_server(const ls_game *game) {
     options.schema = made.schema;
     options.fixed_seed = true;
     options.room.tick_rate_hz = 100;
+    options.room.allow_simulating = true;
     ls_error error;
     assert_ok(made.host = ls_host_create(&options, &error), error);
     snprintf(made.address, sizeof made.address, "127.0.0.1:%u", ls_host_port(made.host));
@@ -231,12 +232,57 @@ TEST(a_disabled_component_is_present_but_not_enabled) {
     ls_module_close(module);
 }
 
+typedef struct overheard {
+    uint32_t deals, whispers;
+} overheard;
+
+static void overhear(void *user, ls_client *client, uint64_t tick LS_UNUSED, ls_value notice) {
+    const uint8_t *seat = notice.data;
+    bool own = *seat == ls_client_get_status(client).player;
+    if (notice.type == ls_client_type(client, "Whisper")) {
+        assert_true(own);
+        ((overheard *)user)->whispers++;
+        return;
+    }
+    ls_client_field cards = field_of(client, "Dealt", "cards");
+    const uint8_t *card = seat + cards.offset + cards.items_offset;
+    assert_int_equal(card[1], own ? 40 + *seat : 0);
+    ((overheard *)user)->deals++;
+}
+
+TEST(each_kind_of_client_is_told_only_its_own_secrets) {
+    ls_module *module = ls_module_open(TEST_GAMES "/whispers.so", NULL);
+    for (int simulates = 0; simulates < 2; simulates++) {
+        server running = start_server(ls_module_game(module));
+        overheard heard[2] = {{0}};
+        ls_client *clients[2];
+        for (int i = 0; i < 2; i++) {
+            ls_client_options options = ls_client_defaults();
+            options.game = ls_module_game(module);
+            options.simulator = simulates ? LS_SIMULATE : NULL;
+            options.callbacks.notice = overhear;
+            options.user = &heard[i];
+            clients[i] = join(&running, options);
+        }
+        poll_until(clients[1], ls_client_poll(clients[0], NULL) && heard[0].whispers > 2 &&
+                                   heard[1].whispers > 2 && heard[0].deals && heard[1].deals);
+        ls_client_destroy(clients[0]);
+        ls_client_destroy(clients[1]);
+        stop_server(&running);
+    }
+    ls_module_close(module);
+}
+
 TEST(structs_of_other_releases_are_read_and_filled_to_their_own_size) {
     server running = start_server(ls_bundled_game("life"));
     ls_client_options options = {0};
     ls_error error;
     assert_null(ls_client_connect(&options, &error));
     assert_contains(error.message, "struct_size");
+    options = ls_client_defaults();
+    options.rules_version = 7;
+    assert_null(ls_client_connect(&options, &error));
+    assert_contains(error.message, "game_name");
 
     // What lies past a shorter struct must be neither written nor read.
     memset(&options, 0xff, sizeof options);
@@ -263,6 +309,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(callbacks_follow_the_mirror_and_motion_is_interpolated),
         cmocka_unit_test(a_simulating_client_reads_its_own_world_by_the_same_calls),
+        cmocka_unit_test(each_kind_of_client_is_told_only_its_own_secrets),
         cmocka_unit_test(structs_of_other_releases_are_read_and_filled_to_their_own_size),
         cmocka_unit_test(a_disabled_component_is_present_but_not_enabled),
         cmocka_unit_test(a_client_without_the_games_headers_gives_orders_that_apply_once)};

@@ -26,3 +26,9 @@ void execute(const ls_chunk *chunk LS_UNUSED) {
     ls_destroy(chunk->cx, LS_NO_ENTITY);
 #endif
 }
+
+void label(char *pointer LS_UNUSED) {
+#if MISTAKE == 6
+    LS_SET_TEXT(pointer, "its size is not that of a field");
+#endif
+}

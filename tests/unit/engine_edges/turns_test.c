@@ -61,6 +61,23 @@ TEST(a_hook_sees_what_earlier_hooks_of_its_tick_did) {
     ls_world_destroy(world);
 }
 
+LS_TASK(set_out_chair, (playback, LS_BEGIN_INITIALIZATION)) {
+    if (cx->tick == 1)
+        sit(cx, 0);
+}
+
+static void stay_one_tick(ls_inputs *inputs, uint64_t tick) {
+    assert_true(tick == 1 ? ls_inputs_join(inputs, 0, NULL, NULL)
+                          : ls_inputs_leave(inputs, 0, NULL));
+}
+
+TEST(a_hook_sees_what_the_last_tick_left_for_the_start_of_this_one) {
+    const ls_game *game = GAME(.leave = stand, LS_TYPES(Chair), LS_SYSTEMS(set_out_chair));
+    ls_world *world = run_everywhere(game, 2, stay_one_tick);
+    assert_int_equal(ls_world_count(world, NULL), 0);
+    ls_world_destroy(world);
+}
+
 LS_STRUCT(Pile, (list(u16, 3), cards), (text(3), label));
 
 TEST(lists_and_text_stay_within_their_bounds) {
@@ -97,6 +114,7 @@ TEST(every_order_of_a_shuffle_is_about_as_likely) {
 
 LS_STRUCT(Held, (u8, player, LS_OWNER), (u8, card, LS_OWNER_ONLY));
 LS_SINGLETON(Hands, (array(nested(Held), 4), seats));
+LS_COMPONENT(Chest, (list(nested(Held), 4), keepers));
 LS_COMPONENT(Face, (u8, card, LS_OWNER_ONLY));
 LS_PRIVATE_NOTICE(Whisper, (u8, card));
 LS_RESULT(Secret, (u8, card, LS_SERVER_ONLY));
@@ -108,6 +126,7 @@ static void score(ls_context *cx, void *result) {
 
 TEST(declarations_that_could_never_work_are_refused) {
     assert_refused(GAME(LS_TYPES(Hands)), WORDS("`Hands`", "component"));
+    assert_refused(GAME(LS_TYPES(Chest)), WORDS("`Chest`", "inside a list"));
     assert_refused(GAME(LS_TYPES(Face)), WORDS("`Face`", "LS_OWNER field"));
     ls_world_destroy(open_world(GAME(LS_TYPES(Face, Chair)), NULL));
     assert_refused(GAME(LS_TYPES(Whisper)), WORDS("`Whisper`", "LS_OWNER"));
@@ -156,6 +175,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(orders_of_all_types_come_as_given_with_their_numbers),
         cmocka_unit_test(a_hook_sees_what_earlier_hooks_of_its_tick_did),
+        cmocka_unit_test(a_hook_sees_what_the_last_tick_left_for_the_start_of_this_one),
         cmocka_unit_test(lists_and_text_stay_within_their_bounds),
         cmocka_unit_test(every_order_of_a_shuffle_is_about_as_likely),
         cmocka_unit_test(declarations_that_could_never_work_are_refused),
