@@ -159,7 +159,7 @@ static ls_flag *add_limit_flags(ls_flag *at, numbers *to) {
          .given = &to->peers_per_address_given},
         {"max-spectators", "N", "In each room. The default is 128.", .number = &to->spectators,
          .most = LS_UDP_MAX_PEERS},
-        {"max-handshakes", "N", "New connections a second. The default is 2000.",
+        {"max-handshake-rate", "N", "New connections a second. The default is 2000.",
          .number = &to->handshakes, .least = 1, .most = 1000000},
         {"join-timeout", "S", "From connecting to naming a room. The default is 15.",
          .decimal = &to->join_s, .most = DAY_S},

@@ -93,7 +93,7 @@ class Refusals(ServingCase):
             self.assertIn(reason, self.refused(server.address))
 
     def test_the_limit_of_handshakes(self):
-        server = self.serve("--game", "life", "--max-handshakes", 1, "--ticks", 2)
+        server = self.serve("--game", "life", "--max-handshake-rate", 1, "--ticks", 2)
         bots = self.start_bots(server.address, "--count", 30).wait(status=1)
         self.assertIn("too many clients are connecting", bots.stderr)
 

@@ -42,7 +42,7 @@ class Web(ServingCase):
         server.stop()
 
     def test_an_address_that_connects_too_often_leaves_room_for_others(self):
-        server = self.serve("--max-peers-per-address", 1, "--max-handshakes", 40)
+        server = self.serve("--max-peers-per-address", 1, "--max-handshake-rate", 40)
 
         def is_served(source):
             with socket.create_connection(("127.0.0.1", server.http_port), 60, (source, 0)) as link:
