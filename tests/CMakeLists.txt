@@ -68,4 +68,4 @@ lockstep_add_folders(* unit/* e2e/* games/* bench/*)
 
 # What tests/matrix plays, so that a build for another CPU can leave out the rest.
 add_custom_target(matrix_games)
-add_dependencies(matrix_games draws fused fused_unsafe plain_char slow_job)
+add_dependencies(matrix_games draws fused fused_unsafe plain_char slow_job golden_medleys)

@@ -19,6 +19,7 @@ list(TRANSFORM folders REPLACE "/[^/]+$" "")
 list(REMOVE_DUPLICATES folders)
 lockstep_part(m)
 lockstep_bundle(ls_games ${folders})
+set_target_properties(ls_games PROPERTIES FOLDERS "${folders}")
 
 foreach(folder IN LISTS folders)
   get_filename_component(game "${folder}" NAME)

@@ -102,6 +102,18 @@ class Matrix(Case):
             print(f"{maker.name:10}" + "".join(f"{cell:>11}" for cell in cells), flush=True)
         self.assertEqual(set(equal.values()), {len(MATCHES)})
 
+    def test_every_build_verifies_each_releases_recordings(self):
+        def verdicts(build, folder):
+            modules = build.folder / "golden" / folder.parent.name / "then"
+            paths = [path for game in ("arena", "armies", "life", "medley")
+                     for path in sorted(folder.glob(f"{game}*.lsrec"))]
+            return self.call(*build.launcher, build.folder / "bin" / "lockstep", "verify", *paths,
+                             "--games", modules, "--json", timeout_s=PATIENCE_S).lines
+
+        for folder in (SOURCE / "tests" / "golden").glob("*/stored"):
+            counts = in_parallel(lambda build: len(verdicts(build, folder)), BUILDS)
+            self.assertGreaterEqual(min(counts), 7)
+
     def explain(self, match, maker, checker):
         """The two commands: `verify` where it differs, then `explain` where it was recorded."""
         path, _ = self.record(maker, match, "faulty")

@@ -1,0 +1,62 @@
+// Declares a game's data. Each macro gives the C struct `T` and its descriptor, LS_TYPE(T).
+//
+//     LS_COMPONENT(Ship, (u8, player, LS_OWNER), (vec2, at), (list(entity, 4), escorts));
+//
+// A field is (type, name, options...). The types are bool, i8, u8, i16, u16, i32, u32, i64, u64,
+// fixed, vec2, f32, f64, entity, nested(T), array(type, count), list(type, capacity) and
+// text(bytes). The options are in types.h.
+#ifndef LOCKSTEP_DECLARE_H
+#define LOCKSTEP_DECLARE_H
+
+#include <lockstep/detail/fields.h>
+#include <lockstep/lists.h>
+
+// clang-format off
+#define LS_TYPE(T) (&T##_type)
+// Each source file has its own copy of a descriptor, so `==` does not tell types apart.
+#define LS_IS_TYPE(type, T) (strcmp((type)->name, T##_type.name) == 0)
+// It points at a temporary, which lasts to the end of the block in C and of the statement in C++.
+// So a function must not return one.
+#define LS_VALUE(T, ...) LS_PP_MAKE(ls_value, &T##_type, LS_PP_TEMPORARY(T, __VA_ARGS__))
+// A struct that already exists.
+#define LS_VALUE_AT(T, pointer) LS_PP_MAKE(ls_value, &T##_type, 1 ? (pointer) : (const T *)0)
+// A tag, or a component with its default values.
+#define LS_DEFAULTS(T) LS_PP_MAKE(ls_value, &T##_type, NULL)
+// The struct in an ls_value that the engine gave, or NULL if it is no T.
+#define LS_VALUE_AS(value, T) ((const T *)ls_pp_value_as(value, &T##_type))
+
+// Components, traits and structs also give `T_columns` and `T_const_columns`, which have a pointer
+// for each field. `flags` are from ls_type_flag.
+#define LS_COMPONENT(T, ...) LS_COMPONENT_WITH(T, 0, __VA_ARGS__)
+#define LS_COMPONENT_WITH(T, flags, ...) LS_PP_COLUMN_TYPE(T, COMPONENT, flags, __VA_ARGS__)
+#define LS_TAG(T) LS_TAG_WITH(T, 0)
+#define LS_TAG_WITH(T, flags) \
+    static const ls_type T##_type LS_UNUSED = {#T, LS_ROLE_COMPONENT, flags, 0, 0, NULL}
+#define LS_TRAIT(T, ...) LS_PP_COLUMN_TYPE(T, TRAIT, 0, __VA_ARGS__)
+#define LS_STRUCT(T, ...) \
+    LS_PP_STRUCT(T, __VA_ARGS__) LS_PP_COLUMNS(T, __VA_ARGS__) LS_PP_LANES(T, __VA_ARGS__) \
+    LS_PP_DESCRIPTOR(T, STRUCT, 0, __VA_ARGS__)
+
+#define LS_SINGLETON(T, ...) LS_SINGLETON_WITH(T, 0, __VA_ARGS__)
+#define LS_SINGLETON_WITH(T, flags, ...) LS_PP_VALUE_TYPE(T, SINGLETON, flags, __VA_ARGS__)
+#define LS_SETTINGS(T, ...) LS_PP_VALUE_TYPE(T, SETTINGS, 0, __VA_ARGS__)
+#define LS_INPUT(T, ...) LS_PP_VALUE_TYPE(T, INPUT, 0, __VA_ARGS__)
+#define LS_RESULT(T, ...) LS_PP_VALUE_TYPE(T, RESULT, 0, __VA_ARGS__)
+
+// These take a name and any fields. The value of one with none, as LS_ORDER(Pass), is LS_DEFAULTS.
+#define LS_ORDER(...) LS_PP_MESSAGE(ORDER, 0, __VA_ARGS__)
+#define LS_NOTICE(...) LS_PP_MESSAGE(NOTICE, 0, __VA_ARGS__)
+#define LS_PRIVATE_NOTICE(...) LS_PP_MESSAGE(NOTICE, LS_PRIVATE, __VA_ARGS__)
+
+// Events and diffs also give `T_inbox`: count, items, and the target of each item.
+#define LS_EVENT(T, ...) \
+    LS_PP_STRUCT(T, __VA_ARGS__) LS_PP_INBOX(T) LS_PP_DESCRIPTOR(T, EVENT, 0, __VA_ARGS__)
+#define LS_DIFF(T, ...) \
+    LS_PP_STRUCT(T, __VA_ARGS__) LS_PP_INBOX(T) LS_PP_DESCRIPTOR(T, DIFF, 0, __VA_ARGS__)
+
+LS_PP_FIELDS(TYPEDEF, ls_vec2, (fixed, x), (fixed, y))
+LS_PP_COLUMNS(ls_vec2, (fixed, x), (fixed, y))
+LS_PP_DESCRIPTOR(ls_vec2, STRUCT, 0, (fixed, x), (fixed, y));
+// clang-format on
+
+#endif

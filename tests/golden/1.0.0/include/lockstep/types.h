@@ -1,0 +1,151 @@
+// Descriptors of a game's data. One field table gives the hash, snapshot, wire form, JSON, diff
+// and input validation. declare.h writes these tables from one declaration.
+#ifndef LOCKSTEP_TYPES_H
+#define LOCKSTEP_TYPES_H
+
+#include <lockstep/common.h>
+
+#define LS_MAX_TYPES 1024
+#define LS_MAX_FIELDS 32              // Of one type. Nest structs for more.
+#define LS_MAX_COLUMNS 256            // Of one type, once nested structs are flattened.
+#define LS_MAX_NESTING 8              // Levels of structs in structs.
+#define LS_MAX_FIELD_OPTIONS 6        // On one field.
+#define LS_MAX_HINT_BYTES 255         // Of one hint.
+#define LS_MAX_INPUT_BYTES 16384      // Of an order or the settings.
+#define LS_MAX_HELD_BYTES 64          // Of the held input, which travels in every datagram.
+#define LS_MAX_COMPONENT_BYTES 65536  // Of a component, an event or a notice.
+#define LS_MAX_VALUE_BYTES (64 << 20) // Of a singleton or a job's data.
+
+typedef enum ls_kind {
+    LS_KIND_BOOL = 1,
+    LS_KIND_I8,
+    LS_KIND_U8,
+    LS_KIND_I16,
+    LS_KIND_U16,
+    LS_KIND_I32,
+    LS_KIND_U32,
+    LS_KIND_I64,
+    LS_KIND_U64,
+    LS_KIND_FIXED,
+    LS_KIND_F32,
+    LS_KIND_F64,
+    LS_KIND_ENTITY,
+    LS_KIND_STRUCT
+} ls_kind;
+
+typedef enum ls_shape {
+    LS_SHAPE_SINGLE,
+    LS_SHAPE_ARRAY, // `capacity` elements.
+    LS_SHAPE_LIST,  // struct { uint32_t count; element items[capacity]; }
+    LS_SHAPE_TEXT   // char[capacity + 1]: UTF-8 and a terminating zero. Its kind is LS_KIND_U8.
+} ls_shape;
+
+typedef enum ls_role {
+    LS_ROLE_STRUCT,    // Nested in other types, a job's data, or a sweep's result.
+    LS_ROLE_COMPONENT, // Stored on entities. One with no fields is a tag.
+    LS_ROLE_TRAIT,     // An interface: a component implements it by having a field of this type.
+    LS_ROLE_SINGLETON, // One value in the world.
+    LS_ROLE_SETTINGS,  // The singleton that only operators change. At most one in a game.
+    LS_ROLE_INPUT,     // What each player holds. At most one in a game.
+    LS_ROLE_ORDER,     // What a player asks for once.
+    LS_ROLE_EVENT,     // Sent from a system to an entity.
+    LS_ROLE_DIFF,      // An event gathered from one implementer of a trait, and applied to it.
+    LS_ROLE_NOTICE,    // Sent from a system to clients. It is no part of the state.
+    LS_ROLE_RESULT     // The outcome of a match. At most one in a game.
+} ls_role;
+
+enum ls_type_flag {
+    LS_ENABLEABLE = 1, // A component that switches on and off with no table move.
+    LS_OPTIONAL = 2,   // A singleton that does not exist until a command sets it.
+    LS_HIDDEN = 4,     // A component or singleton that no thin client learns of.
+    LS_PRIVATE = 8     // A notice that goes only to the player whom its LS_OWNER field names.
+};
+
+typedef enum ls_option_key {
+    LS_OPTION_NONE,
+    LS_OPTION_RANGE,
+    LS_OPTION_DEFAULT,
+    LS_OPTION_STEP,
+    LS_OPTION_AUDIENCE,
+    LS_OPTION_OWNER,
+    LS_OPTION_SEEN_BY,
+    LS_OPTION_REDUCE,
+    LS_OPTION_HINT,
+    LS_OPTION_METHODS
+} ls_option_key;
+
+typedef enum ls_audience { LS_AUDIENCE_ALL, LS_AUDIENCE_OWNER, LS_AUDIENCE_SERVER } ls_audience;
+
+typedef enum ls_reduction {
+    LS_REDUCE_NONE,
+    LS_REDUCE_SUM,
+    LS_REDUCE_MIN,
+    LS_REDUCE_MAX,
+    LS_REDUCE_OR
+} ls_reduction;
+
+typedef struct ls_option {
+    uint32_t key;
+    int64_t first, second;
+    const void *pointer;
+} ls_option;
+
+// Options follow a field's name, in any order, and apply to each element of an array or a list.
+// Their numbers are raw: write LS_FIXED(0.5) for a fixed-point field. Floats take whole numbers.
+// clang-format off
+// Inputs, orders and settings outside this inclusive range are refused. Bots draw from it.
+#define LS_RANGE(least, most) {LS_OPTION_RANGE, (least), (most), NULL}
+// The value where none is given. Without it, zero, or the end of the range that is nearest zero.
+#define LS_DEFAULT(value) {LS_OPTION_DEFAULT, (value), 0, NULL}
+// Thin clients get this integer or fixed-point field rounded down to a multiple of `step`.
+#define LS_STEP(step) {LS_OPTION_STEP, (step), 0, NULL}
+#define LS_OWNER_ONLY {LS_OPTION_AUDIENCE, LS_AUDIENCE_OWNER, 0, NULL}
+#define LS_SERVER_ONLY {LS_OPTION_AUDIENCE, LS_AUDIENCE_SERVER, 0, NULL}
+// This u8 names a player who owns the entity or notice, always sees it, and gets the owner-only
+// fields of all its components. It hides nothing by itself. LS_NO_PLAYER names nobody.
+#define LS_OWNER {LS_OPTION_OWNER, 0, 0, NULL}
+// This unsigned integer, or array of them, has a bit for each team that sees the entity or notice.
+// The mask itself is never sent. What has no such field is seen by all.
+#define LS_SEEN_BY {LS_OPTION_SEEN_BY, 0, 0, NULL}
+// How a `reduce` term combines this field. Integer sums wrap.
+#define LS_SUM {LS_OPTION_REDUCE, LS_REDUCE_SUM, 0, NULL}
+#define LS_MIN {LS_OPTION_REDUCE, LS_REDUCE_MIN, 0, NULL}
+#define LS_MAX {LS_OPTION_REDUCE, LS_REDUCE_MAX, 0, NULL}
+#define LS_OR {LS_OPTION_REDUCE, LS_REDUCE_OR, 0, NULL}
+// Tells generic clients what the field means, such as "x" or "health". It shapes no hash.
+#define LS_HINT(text) {LS_OPTION_HINT, 0, 0, (text)}
+// On a trait field: this implementer's own table of functions, which visits get once a batch.
+#define LS_METHODS(table) {LS_OPTION_METHODS, 0, 0, (table)}
+// clang-format on
+
+typedef struct ls_type ls_type;
+
+typedef struct ls_field {
+    const char *name;
+    uint32_t kind, shape;
+    uint32_t capacity;     // Elements of an array or a list, bytes of text, otherwise 1.
+    uint32_t offset, size; // Within the C struct.
+    uint32_t items_offset; // Of a list's items within the field, otherwise 0.
+    const ls_type *nested; // For LS_KIND_STRUCT.
+    ls_option options[LS_MAX_FIELD_OPTIONS + 1];
+} ls_field;
+
+// A type is known by its name, so each source file may hold its own copy of a descriptor.
+// A descriptor must outlive every world and schema that has seen it.
+struct ls_type {
+    const char *name;
+    uint32_t role, flags;
+    uint32_t size; // Of the C struct.
+    uint32_t field_count;
+    const ls_field *fields;
+};
+
+typedef struct ls_value {
+    const ls_type *type;
+    const void *data; // The C struct, or NULL for the type's defaults.
+} ls_value;
+
+// Every type of a game, compiled. Worlds, recordings and clients each have one.
+typedef struct ls_schema ls_schema;
+
+#endif

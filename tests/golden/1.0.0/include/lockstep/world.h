@@ -1,0 +1,205 @@
+// For embedders: make a world from a game, step it, hash it, save it, and look inside.
+// One thread at a time may use a world. Worlds share nothing. Running out of memory aborts.
+#ifndef LOCKSTEP_WORLD_H
+#define LOCKSTEP_WORLD_H
+
+#include <lockstep/executor.h>
+#include <lockstep/game.h>
+#include <lockstep/inputs.h>
+
+LS_BEGIN_C
+
+#define LS_MAX_ENTITIES (1u << 26)
+#define LS_MAX_TABLES 65536 // Sets of components that entities have had, in the life of a world.
+#define LS_MAX_TICK_MEGABYTES 16384
+
+// ---- Modules. They are trusted native code: load only paths that the operator gave.
+
+typedef struct ls_module ls_module;
+
+// Refuses a wrong ABI or simulation version, and a module that changes the floating-point mode.
+LS_API ls_module *ls_module_open(const char *path, ls_error *error);
+LS_API const ls_game *ls_module_game(const ls_module *module);
+// After its worlds are destroyed. Like every call that destroys, it takes NULL.
+LS_API void ls_module_close(ls_module *module);
+
+// ---- Life cycle.
+
+typedef struct ls_world ls_world;
+
+// How a world runs. None of it changes a hash, and all of it may change between ticks.
+typedef struct ls_tuning {
+    uint32_t struct_size;
+    uint32_t parallel_threshold; // A system that matches fewer entities runs inline.
+    const ls_executor *executor; // NULL turns threading off.
+    ls_simd max_simd;            // LS_SIMD=scalar or avx2 in the environment lowers it too.
+    // Leaves all hashing to ls_world_hash, for an embedder that does not ask on every tick.
+    // Otherwise a block is hashed by the job that wrote it, which is cheaper.
+    bool hash_on_demand;
+} ls_tuning;
+
+typedef struct ls_world_options {
+    uint32_t struct_size;
+    ls_policy policy;
+    uint64_t seed;
+    ls_value settings;         // A value of the game's LS_SETTINGS, or zeros for the defaults.
+    const char *settings_json; // An object that names settings to change from those, or NULL.
+    const void *snapshot;      // Start from these bytes, in place of the start hook, or NULL.
+    size_t snapshot_size;
+    const ls_tuning *tuning; // NULL for the defaults.
+    void *user;              // Presentation systems get it as `cx->user`.
+    // A tick that passes a limit fails. They count a tick's totals, whatever the workers.
+    uint32_t max_entities;
+    uint32_t max_tick_megabytes; // Commands, events, reductions, job data and scratch.
+} ls_world_options;
+
+LS_INLINE ls_tuning ls_tuning_defaults(void) {
+    ls_tuning tuning = {sizeof tuning, 100, NULL, LS_SIMD_AVX512, false};
+    return tuning;
+}
+
+LS_INLINE ls_world_options ls_world_defaults(void) {
+    ls_world_options options = {sizeof options,
+                                LS_POLICY_DETERMINISTIC,
+                                1,
+                                {NULL, NULL},
+                                NULL,
+                                NULL,
+                                0,
+                                NULL,
+                                NULL,
+                                1u << 24,
+                                1024};
+    return options;
+}
+
+// Checks the game's descriptors and runs its start hook. NULL options are the defaults.
+LS_API ls_world *ls_world_create(const ls_game *game, const ls_world_options *options,
+                                 ls_error *error);
+// Cancels best-effort jobs in flight and waits for them.
+LS_API void ls_world_destroy(ls_world *world);
+LS_API bool ls_world_tune(ls_world *world, const ls_tuning *tuning, ls_error *error);
+
+// ---- Stepping.
+
+// Under the best-effort policy, call this last before each live step, and record the list after
+// it: it appends a merge for each finished job and a drop for each that is too old. A replay
+// passes the recorded list instead, and its step waits for the merges.
+LS_API bool ls_world_decide_jobs(ls_world *world, ls_inputs *inputs, ls_error *error);
+
+// Computes the next tick. `inputs` may be NULL. Refused inputs (LS_ERROR_INVALID) change nothing.
+// After any other failure the world only accepts a restore.
+LS_API bool ls_world_step(ls_world *world, const ls_inputs *inputs, ls_error *error);
+
+// The XXH3-64 root over the whole state. Only blocks written since the last call are read.
+LS_API uint64_t ls_world_hash(ls_world *world);
+// The same from every byte, trusting no earlier result. It differs after an undeclared write.
+LS_API uint64_t ls_world_hash_from_scratch(ls_world *world);
+
+LS_API uint64_t ls_world_tick(const ls_world *world);
+LS_API uint64_t ls_world_seed(const ls_world *world);
+LS_API ls_policy ls_world_policy(const ls_world *world);
+LS_API const ls_schema *ls_world_schema(const ls_world *world);
+LS_API const ls_seat *ls_world_seat(const ls_world *world, ls_player player);
+// Whether the game has called ls_end_match. An ended world refuses to step.
+LS_API bool ls_world_ended(const ls_world *world);
+// Runs the finish hook, which fills the game's LS_RESULT.
+LS_API bool ls_world_result(ls_world *world, const ls_type *type, void *value, ls_error *error);
+#define LS_WORLD_RESULT(world, T, value, error)                                                    \
+    ls_world_result(world, &T##_type, 1 ? (value) : (T *)0, error)
+// The same as JSON text, appended as in saving: `null` if the game declares no result.
+LS_API bool ls_world_result_json(ls_world *world, ls_buffer *json, ls_error *error);
+// The last tick's notices in key order, valid until the world next changes.
+LS_API const ls_value *ls_world_notices(const ls_world *world, uint32_t *count);
+
+// ---- Saving. Both forms hold the whole state. Saving appends to `out`; JSON text is followed by
+// a zero that `size` does not count. A refused restore changes nothing.
+
+LS_API void ls_world_save(ls_world *world, ls_buffer *out);
+// Without the checksum, for bytes that stay in memory, as a rollback's do.
+LS_API void ls_world_save_unchecked(ls_world *world, ls_buffer *out);
+LS_API bool ls_world_restore(ls_world *world, const void *bytes, size_t size, ls_error *error);
+LS_API void ls_world_save_json(ls_world *world, ls_buffer *out);
+LS_API bool ls_world_restore_json(ls_world *world, const char *text, size_t size, ls_error *error);
+
+// ---- Access between ticks. Changes take effect at once. They are no inputs, so no recording
+// holds them. A function that returns false has changed nothing.
+
+// A type by its stable name, or NULL. Its field table serves code that lacks the game's headers.
+LS_API const ls_type *ls_world_type(const ls_world *world, const char *name);
+// Whether the game has this type, with these fields. The reads below take any other as absent.
+LS_API bool ls_world_check_type(ls_world *world, const ls_type *type, ls_error *error);
+
+LS_API ls_entity ls_world_spawn(ls_world *world, const ls_value *values, uint32_t value_count,
+                                ls_error *error);
+
+// One component of a bulk spawn: an array for each of its columns, or NULL for the defaults.
+// A `T_const_columns` is such an array of pointers.
+typedef struct ls_column_source {
+    const ls_type *type;
+    const void *columns;
+} ls_column_source;
+
+// `entities` receives the ids, unless it is NULL.
+LS_API bool ls_world_spawn_columns(ls_world *world, const ls_column_source *sources,
+                                   uint32_t source_count, uint32_t count, ls_entity *entities,
+                                   ls_error *error);
+
+// Does to each entity what that command would: destroy, add, remove, set, enable or disable, all
+// with the one value. Clear, the singleton commands and end-match take no entities.
+LS_API bool ls_world_apply(ls_world *world, ls_command command, const ls_entity *entities,
+                           uint32_t count, ls_value value, ls_error *error);
+
+LS_API bool ls_world_alive(const ls_world *world, ls_entity entity);
+LS_API bool ls_world_has(ls_world *world, ls_entity entity, const ls_type *type);
+LS_API bool ls_world_is_enabled(ls_world *world, ls_entity entity, const ls_type *type);
+LS_API bool ls_world_get(ls_world *world, ls_entity entity, const ls_type *type, void *value);
+#define LS_WORLD_GET(world, entity, T, value)                                                      \
+    ls_world_get(world, entity, &T##_type, 1 ? (value) : (T *)0)
+
+// A singleton or the settings, valid until the world next changes. NULL where it does not exist.
+LS_API const void *ls_world_singleton(ls_world *world, const ls_type *type);
+#define LS_WORLD_SINGLETON(world, T) ((const T *)ls_world_singleton(world, &T##_type))
+
+// Counts a component or a trait's implementers, or all entities for NULL.
+LS_API uint32_t ls_world_count(ls_world *world, const ls_type *type);
+LS_API uint32_t ls_world_tables(ls_world *world, const ls_type *type, ls_table_info *tables,
+                                uint32_t room);
+// Destroys every entity.
+LS_API void ls_world_clear(ls_world *world);
+
+// A cached query, which belongs to its world and ends with it. Equal terms give the same view.
+typedef struct ls_view ls_view;
+
+LS_API ls_view *ls_world_view(ls_world *world, const ls_query *query, ls_error *error);
+// The matching rows, for `name_rows_of`. Valid until the world is next changed, hashed or saved.
+// Writes are not checked: store only real ids in entity fields, or a snapshot will be refused.
+LS_API const ls_batch *ls_view_batches(ls_view *view, uint32_t *count);
+
+// ---- Watching it work.
+
+typedef struct ls_world_stats {
+    uint32_t struct_size;  // Set by the caller.
+    uint32_t workers_used; // How many have run a batch.
+    uint64_t batches, commands, job_merges, job_drops;
+    ls_simd simd;
+} ls_world_stats;
+
+// Totals since the world was created.
+LS_API void ls_world_read_stats(const ls_world *world, ls_world_stats *stats);
+
+typedef struct ls_profiler {
+    uint32_t struct_size;
+    void *self;
+    uint64_t (*now_ns)(void);
+    // Called on the worker that did the work, for each batch, index, playback and piece of hashing.
+    // `name` lasts as long as the world. Spans of one worker never overlap.
+    void (*span)(void *self, const char *name, uint32_t worker, uint64_t begin_ns, uint64_t end_ns);
+} ls_profiler;
+
+// NULL turns it off. The struct is copied.
+LS_API void ls_world_profile(ls_world *world, const ls_profiler *profiler);
+
+LS_END_C
+
+#endif

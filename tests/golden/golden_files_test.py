@@ -1,0 +1,71 @@
+"""What each release stored, and the programs written for it, give the answers that they gave."""
+
+import re
+
+from harness import BUILD, Case
+from release import ANY, RELEASES, broken
+
+
+class Files(Case):
+    def test_no_frozen_file_was_changed(self):
+        self.assertTrue(RELEASES)
+        for release in RELEASES:
+            self.assertEqual(release.checksums(), (release.folder / "SHA256SUMS").read_text())
+
+    def assert_answers(self, when, chosen):
+        for release in RELEASES:
+            release.copy_stored(self.folder)
+            for command, frozen in release.load("answers.json").items():
+                if chosen(command):
+                    with self.subTest(release=release.version, command=command):
+                        now = release.answer(self, command, when)
+                        self.assertEqual(list(broken(frozen, now)), [])
+
+    def test_files_and_binaries_of_the_time(self):
+        self.assert_answers("then", lambda command: True)
+
+    def test_sources_that_are_built_again(self):
+        self.assert_answers("now", lambda command: "{built}" in command)
+
+    def test_a_changed_byte_changes_the_answer(self):
+        release = RELEASES[0]
+        release.copy_stored(self.folder)
+        answers = release.load("answers.json")
+        for name in ("arena.lsrec", "medley.snapshot", "drift.lstrace"):
+            data = bytearray((self.folder / name).read_bytes())
+            data[len(data) // 2] ^= 1
+            self.write(name, bytes(data))
+            command = next(command for command in answers if name in command)
+            self.assertTrue(list(broken(answers[command], release.answer(self, command))), command)
+
+    def test_either_end_notices_another_kind_of_datagram(self):
+        release = RELEASES[0]
+        transcript = (release.folder / "stored" / "thin.wire").read_text()
+        self.write("thin.wire", re.sub(r"(up|down) 1 .", r"\1 1 f", transcript))
+        answers = release.load("answers.json")
+        differences = [list(broken(answers[command], release.answer(self, command)))
+                       for command in answers if "thin.wire" in command]
+        self.assertEqual([bool(each) for each in differences], [True, True])
+
+    def test_a_bundled_game_keeps_its_recordings_when_its_rules_change(self):
+        """The program has the retired copy of arena that docs/versions.md asks for."""
+        RELEASES[0].copy_stored(self.folder)
+        later = BUILD / "bin" / "golden_later_lockstep"
+        self.call(later, "verify", "arena.lsrec")
+        self.write("old.jsonl", self.lockstep("inputs", "arena.lsrec").stdout)
+        old = self.lockstep("info", "arena.lsrec", "--json").last
+        self.assertEqual(self.call(later, "run", "--inputs", "old.jsonl", "--json").last["hash"],
+                         old["hash"])
+        match = ("run", "--bots", 4, "--ticks", 90, "--json")
+        new = self.call(later, *match, "--record", "new.lsrec").last
+        self.assertNotEqual(new["hash"], self.lockstep(*match).last["hash"])
+        self.call(later, "verify", "new.lsrec")
+        self.assertIn("rules version 1000", self.lockstep("verify", "new.lsrec", status=2).stderr)
+        self.assertIn("are arena, armies, life)",
+                      self.call(later, "run", "--game", "chess", "--ticks", 1, status=2).stderr)
+
+    def test_only_new_keys_are_no_break(self):
+        frozen = {"a": [1, {"b": "2"}], "c": ANY}
+        self.assertFalse(list(broken(frozen, {"a": [1, {"b": "2", "new": 0}], "c": None})))
+        for now in ({"a": [1, {"b": "2"}]}, {"a": [1, {"b": 2}], "c": 0}, {"a": [1], "c": 0}):
+            self.assertEqual(len(list(broken(frozen, now))), 1)

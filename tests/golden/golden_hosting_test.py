@@ -1,0 +1,61 @@
+"""Today's server, with each release's clients, keys, tokens and unfinished match."""
+
+import surface
+from harness import Case
+from release import RELEASES, broken
+from surface import join, until
+
+
+class Hosting(Case):
+    def each_release(self):
+        for release in RELEASES:
+            self.setUp()
+            yield release
+
+    def test_routes_metrics_and_events_keep_their_names(self):
+        for release in self.each_release():
+            frozen = release.load("surface.json")["hosting"]
+            self.assertEqual(list(broken(frozen, surface.hosting(self, release))), [])
+
+    def test_an_old_client_returns_to_its_seat_in_a_match_from_before_the_upgrade(self):
+        for release in self.each_release():
+            server = surface.resume_stored_match(self, release, "--join-key-file", "join.key")
+            held = release.load("stored/client.json")
+            self.assertEqual(server.lines[0]["server_key"], held["server_key"])
+            resume = bytes.fromhex(held["resume"])
+            client = join(release, server, token=held["token"], resume=resume)
+            self.assertEqual(client.last("welcome")["last_order"], held["last_order"])
+            client.hold(move=-1, fire=True, lean=0.5)
+            client.order("March", units=["2v1"], pace=1.25, cry=b"on")
+            mirror = client.mirror
+            until(client, lambda: client.held and client.last_order > held["last_order"])
+            until(client, lambda: mirror.exact and client.last("notices"))
+            client.vanish()
+
+            recording = server.stop().wait_for_line(event="room_ended")["recording"]
+            games = ("--games", release.built())
+            self.lockstep("verify", recording, *games, "--require-complete")
+            dump = self.lockstep("dump", recording, *games, "--tick", mirror.tick, "--view", 0).last
+            self.assertEqual(list(broken(mirror.view(), dump)), [])
+            self.assertEqual(mirror.mismatches, 0)
+            script = self.lockstep("inputs", recording).lines
+            *_, order = (line for line in script if "order" in line)
+            self.assertEqual((order["units"], order["pace"], order["cry"]), (["2v1"], 1.25, "on"))
+
+    def test_a_native_client_of_the_time_and_one_built_again_play_a_match(self):
+        for release in self.each_release():
+            server = self.serve("--game", release.built() / "cards.so", "--players", 2, "--seed", 3,
+                                "--tick-rate", 200, "--set", "turn_ticks=9000")
+            players = [self.start(release.built(when) / "client", server.address, when, "--cheat")
+                       for when in ("then", "now")]
+            turns = server.wait_for_line(event="room_ended")["result"]["turns"]
+            for player in players:
+                self.assertRegex(player.wait().stdout, f"(?s)refused seat.* after {turns} turns")
+            self.assertGreater(turns, 5)
+
+    def test_an_old_join_token_opens_its_room(self):
+        for release in self.each_release():
+            release.copy_stored(self.folder)
+            server = self.serve("--game", "life", "--join-key-file", "join.key")
+            join(release, server, token=release.load("stored/client.json")["token"])
+            self.assertEqual(server.wait_for_line(event="joined")["name"], "Zoë")
