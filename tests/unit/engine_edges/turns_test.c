@@ -112,6 +112,19 @@ TEST(every_order_of_a_shuffle_is_about_as_likely) {
     assert_int_equal(orders, 6);
 }
 
+TEST(large_items_are_shuffled_whole) {
+    uint8_t items[5][150];
+    for (int i = 0; i < 5; i++)
+        memset(items[i], i, sizeof *items);
+    ls_shuffle(&(ls_context){.random_key = 5}, LS_NO_ENTITY, 0, items, 5, sizeof *items);
+    int moved = 0;
+    for (int i = 0; i < 5; i++) {
+        assert_memory_equal(items[i], items[i] + 1, sizeof *items - 1);
+        moved += items[i][0] != i;
+    }
+    assert_true(moved > 1);
+}
+
 LS_STRUCT(Held, (u8, player, LS_OWNER), (u8, card, LS_OWNER_ONLY));
 LS_SINGLETON(Hands, (array(nested(Held), 4), seats));
 LS_COMPONENT(Chest, (list(nested(Held), 4), keepers));
@@ -178,6 +191,7 @@ int main(void) {
         cmocka_unit_test(a_hook_sees_what_the_last_tick_left_for_the_start_of_this_one),
         cmocka_unit_test(lists_and_text_stay_within_their_bounds),
         cmocka_unit_test(every_order_of_a_shuffle_is_about_as_likely),
+        cmocka_unit_test(large_items_are_shuffled_whole),
         cmocka_unit_test(declarations_that_could_never_work_are_refused),
         cmocka_unit_test(a_misused_notice_names_its_cure),
         cmocka_unit_test(an_embedders_types_are_checked),
