@@ -30,8 +30,8 @@ static void shuffle(ls_context *cx, Deck *deck) {
 static void start(ls_context *cx) {
     Deck *deck = LS_WRITE_SINGLETON(cx, Deck);
     Table *table = LS_WRITE_SINGLETON(cx, Table);
-    for (uint8_t card = 1; card <= CARDS; card++)
-        LS_APPEND(deck->cards, card);
+    for (int card = 1; card <= CARDS; card++)
+        LS_APPEND(deck->cards, (uint8_t)card);
     shuffle(cx, deck);
     LS_APPEND(table->discards, deck->cards.items[--deck->cards.count]);
     table->deck_size--;
@@ -62,9 +62,9 @@ static void finish(ls_context *cx, void *result) {
     Outcome *outcome = result;
     *outcome = (Outcome){.winner = -1, .turns = LS_READ_SINGLETON(cx, Table)->turn};
     uint8_t fewest = UINT8_MAX;
-    for (ls_player seat = 0; seat < SEATS; seat++) {
+    for (int seat = 0; seat < SEATS; seat++) {
         Hand hand;
-        if (find_hand(cx, seat, &hand) == LS_NO_ENTITY || hand.size > fewest)
+        if (find_hand(cx, (ls_player)seat, &hand) == LS_NO_ENTITY || hand.size > fewest)
             continue;
         outcome->winner = (int8_t)(hand.size < fewest ? seat : -1);
         fewest = hand.size;

@@ -33,10 +33,11 @@ LS_INLINE bool ls_pp_remove_at(void *items, size_t item_size, uint32_t *count, s
 }
 
 LS_INLINE void ls_pp_set_text(char *field, size_t field_size, const char *text) {
-    size_t size = strlen(text);
-    if (size >= field_size)
-        for (size = field_size - 1; size && ((uint8_t)text[size] & 0xc0) == 0x80;)
-            size--;
+    size_t size = 0;
+    while (size < field_size - 1 && text[size])
+        size++;
+    while (size && ((uint8_t)text[size] & 0xc0) == 0x80)
+        size--;
     memmove(field, text, size);
     memset(field + size, 0, field_size - size);
 }

@@ -42,10 +42,12 @@ LS_INLINE void ls_shuffle(const ls_context *cx, ls_entity entity, uint64_t key, 
         uint8_t *last = bytes + (count - 1) * item_size;
         uint8_t *picked =
             bytes + ls_random_below(cx, entity, ls_mix_in(key, count), count) * item_size;
-        for (size_t i = 0; i < item_size; i++) {
-            uint8_t byte = last[i];
-            last[i] = picked[i];
-            picked[i] = byte;
+        uint8_t spare[64];
+        for (size_t at = 0; at < item_size; at += sizeof spare) {
+            size_t size = item_size - at < sizeof spare ? item_size - at : sizeof spare;
+            memcpy(spare, last + at, size);
+            memmove(last + at, picked + at, size);
+            memcpy(picked + at, spare, size);
         }
     }
 }
