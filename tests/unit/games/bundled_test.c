@@ -98,8 +98,11 @@ TEST(every_vector_width_and_the_module_give_the_same_hashes) {
         assert_int_equal(digest_of_match(game, LS_SIMD_AVX2), scalar);
 
         ls_error error;
-        char path[sizeof TEST_GAMES + LS_MAX_NAME_BYTES + 8];
-        snprintf(path, sizeof path, "%s/%s.so", TEST_GAMES, game->name);
+        char path[sizeof TEST_GAMES + LS_MAX_NAME_BYTES + 16];
+        if (game == ls_bundled_game(game->name))
+            snprintf(path, sizeof path, "%s/%s.so", TEST_GAMES, game->name);
+        else
+            snprintf(path, sizeof path, "%s/%s_%u.so", TEST_GAMES, game->name, game->rules_version);
         ls_module *module = ls_module_open(path, &error);
         assert_ok(module, error);
         assert_int_equal(digest_of_match(ls_module_game(module), LS_SIMD_AVX512), scalar);
@@ -111,7 +114,8 @@ TEST(only_armies_hides_state) {
     const ls_game *game;
     for (size_t place = 0; (game = ls_bundled_game_at(place)); place++) {
         ls_schema *schema = ls_schema_create(game, NULL);
-        assert_ptr_equal(ls_bundled_game(game->name), game);
+        const ls_game *newest = ls_bundled_game(game->name);
+        assert_true(newest == game || newest->rules_version > game->rules_version);
         assert_int_equal(ls_schema_hides_state(schema), strcmp(game->name, "armies") == 0);
         ls_schema_destroy(schema);
     }
