@@ -19,7 +19,7 @@ function(public_library name file_name)
     SOVERSION ${PROJECT_VERSION_MAJOR})
 endfunction()
 
-public_library(engine lockstep ls_sim ls_ecs ls_schema ls_os ls_base)
+public_library(engine lockstep ls_sim ls_snapshot ls_ecs ls_schema ls_os ls_base)
 public_library(client lockstep-client ls_connection ls_session ls_base)
 target_include_directories(lockstep_client_library INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/client/include>")

@@ -7,36 +7,49 @@ from pathlib import Path
 
 SIDES = ("shared", "protocol", "server", "client")
 
-FORMATS = {"message", "stream", "recording", "secure"}
-SIMULATION = {"sim", "schema", "math"}
-SHARED_AND_PROTOCOL = SIMULATION | FORMATS | {"ecs", "os", "games", "transport"}
+FORMATS = {"message", "state_codec", "recording", "secure"}
+SIMULATION = {"sim", "snapshot", "schema"}
+ROOM = SIMULATION | FORMATS | {"state_sender"}
+SESSION = SIMULATION | FORMATS | {"state_mirror"}
+REPLAY = SIMULATION | {"desync", "recording", "os", "flags"}
+HOST = ROOM | REPLAY | {"transport", "room", "replay", "recorder", "log"}
+CONNECTION = SESSION | {"desync", "state_sender", "transport", "os", "session"}
 
 # What a part may include besides itself and `base`.
 MAY_INCLUDE: dict[str, set[str]] = {
     "shared/base": set(),
-    "shared/math": set(),
+    "shared/spatial": set(),
     "shared/schema": set(),
     "shared/os": set(),
-    "shared/ecs": {"schema", "math"},
-    "shared/sim": {"schema", "math", "ecs"},
+    "shared/flags": {"os"},
+    "shared/ecs": {"schema"},
+    "shared/snapshot": {"schema"},
+    "shared/sim": {"schema", "spatial", "ecs", "snapshot"},
+    "shared/desync": SIMULATION,
     "protocol/message": {"schema"},
-    "protocol/stream": {"schema"},
+    "protocol/state_codec": {"schema"},
+    "protocol/state_sender": {"schema", "state_codec"},
+    "protocol/state_mirror": {"schema", "state_codec"},
     "protocol/recording": {"schema"},
     "protocol/secure": {"schema"},
     "protocol/transport": {"os"},
-    "server/room": SIMULATION | FORMATS,
-    "server/replay": SIMULATION | {"recording", "os"},
-    "server/host": SHARED_AND_PROTOCOL | {"room", "replay"},
-    "server/cli": SHARED_AND_PROTOCOL | {"room", "replay", "host"},
-    "client/session": SIMULATION | FORMATS,
-    "client/connection": SHARED_AND_PROTOCOL | {"session"},
-    "client/cli": SHARED_AND_PROTOCOL | {"session", "connection"},
+    "server/log": {"os"},
+    "server/room": ROOM,
+    "server/replay": REPLAY,
+    "server/recorder": REPLAY | {"replay"},
+    "server/check": REPLAY | {"replay"},
+    "server/host": HOST,
+    "server/cli": HOST | {"games", "check", "host"},
+    "client/session": SESSION,
+    "client/connection": CONNECTION,
+    "client/cli": CONNECTION | {"flags", "games", "connection"},
 }
 # These see the public headers and their own files, and not even `base`.
 PUBLIC_ONLY = {"shared/games", "shared/include", "client/include", "client/web"}
 
 # These are handed time, bytes and an executor, so that a seed replays all that they do.
-PURE = {"shared/ecs", "shared/sim", "shared/games", "server/room", "client/session"}
+PURE = {"shared/ecs", "shared/sim", "shared/snapshot", "shared/desync", "shared/games"}
+PURE |= {"server/room", "client/session"}
 SYSTEM_ACCESS = re.compile(
     r"(time|unistd|fcntl|poll|uv|libwebsockets|sys/(socket|time|stat)|enet/\w+)\.h"
 )

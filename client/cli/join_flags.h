@@ -2,7 +2,7 @@
 #ifndef LS_CLI_JOIN_FLAGS_H
 #define LS_CLI_JOIN_FLAGS_H
 
-#include "os/options.h"
+#include "flags/flags.h"
 #include <lockstep/client.h>
 
 // Start from all zeros.

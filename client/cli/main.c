@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "os/options.h"
+#include "flags/flags.h"
 
 int main(int argc, char **argv) {
     static const ls_subcommand commands[] = {

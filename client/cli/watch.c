@@ -1,5 +1,5 @@
+#include "cli/client_group.h"
 #include "cli/commands.h"
-#include "cli/party.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>

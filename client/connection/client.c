@@ -3,7 +3,7 @@
 #include "base/sized.h"
 #include "connection/internal.h"
 #include "os/clock.h"
-#include "stream/mirror.h"
+#include "state_mirror/mirror.h"
 #include <poll.h>
 
 #define FAREWELL_NS (300 * LS_NS_PER_MS)

@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "connection/internal.h"
 #include "schema/json.h"
-#include "stream/mirror.h"
-#include "stream/view.h"
+#include "state_mirror/mirror.h"
+#include "state_sender/view.h"
 #include <inttypes.h>
 
 struct ls_world *ls_client_world(ls_client *client) {

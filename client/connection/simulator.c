@@ -1,28 +1,29 @@
 // The one file of the client library that names the engine, so that a thin client links without it.
 #include "base/memory.h"
 #include "connection/internal.h"
+#include "desync/query.h"
 #include "session/simulation.h"
-#include "sim/inquiry.h"
 
-static void begin_examination(void *witness, const ls_desync_evidence *evidence,
+static void begin_examination(void *desync_client, const ls_desync_evidence *evidence,
                               ls_buffer *report) {
-    ls_witness_begin(witness, evidence->game, evidence->world, evidence->snapshot, evidence->inputs,
-                     evidence->input_count, report);
+    ls_desync_client_begin(desync_client, evidence->game, evidence->world, evidence->snapshot,
+                           evidence->inputs, evidence->input_count, report);
 }
 
-static void answer_question(void *witness, ls_bytes question, ls_buffer *answer) {
-    ls_witness_answer(witness, question, answer);
+static void answer_question(void *desync_client, ls_bytes question, ls_buffer *answer) {
+    ls_desync_client_answer(desync_client, question, answer);
 }
 
-static void dismiss(void *witness) {
-    ls_witness_free(witness);
-    free(witness);
+static void dismiss(void *desync_client) {
+    ls_desync_client_free(desync_client);
+    free(desync_client);
 }
 
 static ls_simulation *create(const ls_client_options *options, ls_error *error) {
     ls_tuning tuning = ls_tuning_defaults();
     tuning.executor = options->executor;
-    ls_examiner examiner = {LS_NEW(ls_witness), begin_examination, answer_question, dismiss};
+    ls_desync_hooks examiner = {LS_NEW(ls_desync_client), begin_examination, answer_question,
+                                dismiss};
     ls_simulation *simulation = ls_simulation_create(options->game, &tuning, &examiner, error);
     if (!simulation)
         dismiss(examiner.self);

@@ -1,7 +1,7 @@
 // What a client says about itself, its link and the seats.
 #include "base/sized.h"
 #include "connection/internal.h"
-#include "stream/mirror.h"
+#include "state_mirror/mirror.h"
 
 static ls_client_state state_of(const ls_session_status *status) {
     static const ls_client_state by_phase[] = {[LS_PHASE_WAITING] = LS_CLIENT_WAITING,

@@ -1,5 +1,5 @@
 // A player's inputs, from the call that gives them to the update that includes them.
-#include "session/parts.h"
+#include "session/internal.h"
 
 enum {
     MAX_PENDING_CHANGES = 256,

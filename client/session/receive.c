@@ -1,6 +1,6 @@
 // What the server sends.
-#include "session/parts.h"
-#include "stream/visibility.h"
+#include "session/internal.h"
+#include "state_codec/visibility.h"
 
 static void on_presence(void *data, ls_entity entity, ls_presence presence) {
     ls_session_event_kind kind = presence == LS_PRESENCE_ENTERED ? LS_SESSION_ENTERED

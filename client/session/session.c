@@ -1,7 +1,7 @@
 // A session's life: dialling, giving up, coming back and leaving.
 #include "base/memory.h"
 #include "base/text.h"
-#include "session/parts.h"
+#include "session/internal.h"
 
 #include <lockstep/random.h>
 

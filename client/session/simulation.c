@@ -24,7 +24,7 @@ typedef struct simulation {
     ls_simulation table;
     const ls_game *game;
     ls_tuning tuning;
-    ls_examiner examiner;
+    ls_desync_hooks examiner;
     stage stage;
     ls_world *world;
     bool broken; // A step failed, so the world accepts only a restore.
@@ -275,7 +275,7 @@ static void destroy(ls_simulation *table) {
 }
 
 ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning,
-                                    const ls_examiner *examiner, ls_error *error) {
+                                    const ls_desync_hooks *examiner, ls_error *error) {
     ls_schema *schema = ls_schema_create(game, error);
     if (!schema)
         return NULL;

@@ -20,16 +20,16 @@ typedef struct ls_desync_evidence {
 
 // Speaks for the client while the server explains a desync. Both functions append at most
 // LS_MAX_OPAQUE_BYTES. `destroy` is called with the simulation's.
-typedef struct ls_examiner {
+typedef struct ls_desync_hooks {
     void *self;
     void (*begin)(void *self, const ls_desync_evidence *evidence, ls_buffer *report);
     void (*answer)(void *self, ls_bytes question, ls_buffer *answer);
     void (*destroy)(void *self);
-} ls_examiner;
+} ls_desync_hooks;
 
 // `tuning` and `examiner` are copied, and may be NULL.
 ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning,
-                                    const ls_examiner *examiner, ls_error *error);
+                                    const ls_desync_hooks *examiner, ls_error *error);
 
 // ---- The session's side.
 

@@ -1,6 +1,6 @@
 #include "base/reader.h"
 #include "base/text.h"
-#include "message/forms.h"
+#include "message/fields.h"
 
 #include <inttypes.h>
 #include <msgpack.h>

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "message/forms.h"
+#include "message/fields.h"
 
 #include <msgpack.h>
 

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(lockstep ${sources})
 pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
-target_link_libraries(lockstep PRIVATE ls_host ls_replay ls_stream ls_games PkgConfig::inih)
+target_link_libraries(lockstep PRIVATE ls_host ls_check ls_games PkgConfig::inih)
 lockstep_strict(lockstep)
 lockstep_embed(lockstep ls_template_files template *)

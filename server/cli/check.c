@@ -1,4 +1,4 @@
-#include "replay/check.h"
+#include "check/check.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/game_flags.h"

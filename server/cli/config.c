@@ -1,7 +1,7 @@
 #include "cli/config.h"
 
 #include "base/buffer.h"
-#include "os/text_file.h"
+#include "flags/text_file.h"
 #include <ini.h>
 #include <strings.h>
 

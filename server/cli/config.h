@@ -2,7 +2,7 @@
 #ifndef LS_CLI_CONFIG_H
 #define LS_CLI_CONFIG_H
 
-#include "os/options.h"
+#include "flags/flags.h"
 
 // Each key is a flag's name. Sections only group them, but for [settings], whose keys are the
 // game's own, as for --set. The command line and the environment win.

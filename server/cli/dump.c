@@ -2,8 +2,8 @@
 #include "cli/output.h"
 #include "cli/viewing.h"
 #include "sim/inspect.h"
-#include "sim/snapshot.h"
-#include "stream/view.h"
+#include "snapshot/snapshot.h"
+#include "state_sender/view.h"
 #include <inttypes.h>
 
 typedef struct dump_flags {
@@ -61,10 +61,10 @@ static bool dump(const dump_flags *flags, ls_viewing *viewing, ls_error *error) 
         return dump_keyframe(flags, viewing, keyframe, error);
     if (!ls_viewing_start(viewing, &flags->shared, error))
         return false;
-    if (ls_playback_seek(viewing->playback, flags->tick, error) != LS_PLAYBACK_AGREES)
+    if (ls_replayer_seek(viewing->playback, flags->tick, error) != LS_REPLAYER_AGREES)
         return ls_viewing_blame(viewing, error);
-    print_frame(flags, ls_world_frame(ls_playback_world(viewing->playback)),
-                ls_playback_recorded_hash(viewing->playback));
+    print_frame(flags, ls_world_frame(ls_replayer_world(viewing->playback)),
+                ls_replayer_recorded_hash(viewing->playback));
     return true;
 }
 

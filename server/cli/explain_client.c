@@ -1,10 +1,10 @@
 #include "cli/explain_client.h"
 
+#include "desync/query.h"
 #include "replay/notes.h"
-#include "replay/playback.h"
 #include "replay/recording_file.h"
+#include "replay/replayer.h"
 #include "schema/json.h"
-#include "sim/inquiry.h"
 #include <errno.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -50,7 +50,7 @@ static bool ask_client(void *self LS_UNUSED, ls_bytes question, ls_buffer *answe
     return ls_note_read(LS_CHILD_SOCKET, answer) == LS_NOTE_CLAIM;
 }
 
-static void send_explanation(uint64_t tick, const ls_inquiry_result *result) {
+static void send_explanation(uint64_t tick, const ls_desync_query_result *result) {
     const ls_difference *difference = &result->difference;
     ls_buffer text = {0}, json = {0};
     ls_label_write(&text, tick, &result->stage);
@@ -73,27 +73,27 @@ static void send_explanation(uint64_t tick, const ls_inquiry_result *result) {
     ls_buffer_free(&json);
 }
 
-static bool inquire(ls_playback *playback, const ls_found_game *found, uint64_t tick,
+static bool inquire(ls_replayer *playback, const ls_found_game *found, uint64_t tick,
                     ls_error *error) {
     ls_buffer before = {0}, inputs = {0}, after = {0}, report = {0};
     const ls_inputs *next = NULL;
     // Tick 0, and the first after a gap, have no tick before them.
-    if (tick && ls_playback_seek(playback, tick - 1, NULL) == LS_PLAYBACK_AGREES &&
-        ls_playback_peek(playback, &next, NULL) && next) {
-        ls_world_save_unchecked(ls_playback_world(playback), &before);
+    if (tick && ls_replayer_seek(playback, tick - 1, NULL) == LS_REPLAYER_AGREES &&
+        ls_replayer_peek(playback, &next, NULL) && next) {
+        ls_world_save_unchecked(ls_replayer_world(playback), &before);
         ls_inputs_encode(next, &inputs);
     }
     bool done =
-        (ls_playback_seek(playback, tick, error) == LS_PLAYBACK_AGREES ||
+        (ls_replayer_seek(playback, tick, error) == LS_REPLAYER_AGREES ||
          LS_FAIL_WITHIN(error, "the server's own recording does not replay to that tick")) &&
         (ls_note_read(LS_CHILD_SOCKET, &report) == LS_NOTE_CLAIM ||
          LS_FAIL(error, LS_ERROR_INVALID, "the server sent no report"));
     if (done) {
-        ls_world_save_unchecked(ls_playback_world(playback), &after);
+        ls_world_save_unchecked(ls_replayer_world(playback), &after);
         ls_disputed_tick disputed = {found->game, ls_buffer_bytes(&before),
                                      ls_buffer_bytes(&inputs), ls_buffer_bytes(&after)};
-        ls_inquiry_result result =
-            ls_inquire(&disputed, found->schema, ls_buffer_bytes(&report), ask_client, NULL);
+        ls_desync_query_result result = ls_desync_query_run(
+            &disputed, found->schema, ls_buffer_bytes(&report), ask_client, NULL);
         send_explanation(tick, &result);
     }
     ls_buffer_free(&before);
@@ -106,12 +106,12 @@ static bool inquire(ls_playback *playback, const ls_found_game *found, uint64_t 
 static bool explain(const char *recording, uint64_t tick, const ls_game_flags *flags,
                     ls_error *error) {
     ls_found_game found = {0};
-    ls_playback *playback = NULL;
+    ls_replayer *playback = NULL;
     ls_recording_file *file = ls_recording_file_open(recording, error);
     if (file && ls_find_recorded_game(flags, file->header->schema, &found, error))
-        playback = ls_playback_create(file->reader, found.game, NULL, error);
+        playback = ls_replayer_create(file->reader, found.game, NULL, error);
     bool done = playback && inquire(playback, &found, tick, error);
-    ls_playback_destroy(playback);
+    ls_replayer_destroy(playback);
     ls_found_game_close(&found);
     ls_recording_file_close(file);
     return done;
@@ -123,6 +123,6 @@ bool ls_explain_client(const char *recording, uint64_t tick, const ls_game_flags
         return false;
     ls_error cause;
     if (!explain(recording, tick, flags, &cause))
-        send_explanation(tick, &(ls_inquiry_result){.remark = cause.message});
+        send_explanation(tick, &(ls_desync_query_result){.remark = cause.message});
     return true;
 }

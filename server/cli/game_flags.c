@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "games/bundled.h"
 #include "os/folder.h"
-#include "replay/playback.h"
+#include "replay/replayer.h"
 #include "schema/json.h"
 #include "schema/values.h"
 
@@ -154,7 +154,7 @@ bool ls_find_recorded_game(const ls_game_flags *flags, const ls_schema *recorded
     bool by_name = !flags->game || (!is_path(flags->game) && !strcmp(flags->game, recorded->game));
     if (!(by_name ? find(flags, &wanted, found, error) : ls_find_game(flags, found, error)))
         return false;
-    if (ls_playback_accepts(recorded, found->schema, error))
+    if (ls_replayer_accepts(recorded, found->schema, error))
         return true;
     ls_found_game_close(found);
     return false;

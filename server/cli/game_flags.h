@@ -5,7 +5,7 @@
 #ifndef LS_CLI_GAME_FLAGS_H
 #define LS_CLI_GAME_FLAGS_H
 
-#include "os/options.h"
+#include "flags/flags.h"
 #include "schema/schema.h"
 #include <lockstep/world.h>
 

@@ -1,6 +1,6 @@
 #include "cli/hosting.h"
 
-#include "os/descriptors.h"
+#include "os/file_limit.h"
 #include <unistd.h>
 
 // Beside one for each WebSocket and each recording.
@@ -39,21 +39,21 @@ bool ls_hosting_open(ls_hosting *hosting, bool json, ls_error *error) {
     http->port = hosting->port || hosting->http_port_given ? (uint16_t)hosting->http_port : 0;
     http->origins = hosting->origins.items;
     http->origin_count = hosting->origins.count;
-    ls_allow_descriptors((uint64_t)options->limits.peers + options->limits.rooms +
-                         SPARE_DESCRIPTORS);
-    ls_journal_options journal = {.event_descriptor = STDOUT_FILENO,
-                                  .log_descriptor = STDERR_FILENO,
-                                  .json_events = json,
-                                  .json_logs = hosting->log_format == 1,
-                                  .level = (ls_log_level)hosting->log_level};
-    options->journal = ls_journal_create(&journal, error);
-    hosting->host = options->journal ? ls_host_create(options, error) : NULL;
+    ls_raise_file_limit((uint64_t)options->limits.peers + options->limits.rooms +
+                        SPARE_DESCRIPTORS);
+    ls_logger_options logger = {.event_descriptor = STDOUT_FILENO,
+                                .log_descriptor = STDERR_FILENO,
+                                .json_events = json,
+                                .json_logs = hosting->log_format == 1,
+                                .level = (ls_log_level)hosting->log_level};
+    options->logger = ls_logger_create(&logger, error);
+    hosting->host = options->logger ? ls_host_create(options, error) : NULL;
     return hosting->host;
 }
 
 void ls_hosting_close(ls_hosting *hosting) {
     if (hosting->host)
         ls_host_destroy(hosting->host);
-    ls_journal_destroy(hosting->options.journal);
+    ls_logger_destroy(hosting->options.logger);
     ls_secure_wipe(&hosting->options.keys, sizeof hosting->options.keys);
 }

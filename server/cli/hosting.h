@@ -2,15 +2,15 @@
 //
 //     ls_hosting hosting = ls_hosting_defaults();
 //     const ls_flag flags[] = {LS_HOSTING_FLAGS(&hosting), {0}};
-//     ...parse, and give hosting.options a game or a reel...
+//     ...parse, and give hosting.options a game or a replay source...
 //     if (ls_hosting_open(&hosting, json, &error))
 //         ls_host_run(hosting.host);
 //     ls_hosting_close(&hosting);
 #ifndef LS_CLI_HOSTING_H
 #define LS_CLI_HOSTING_H
 
+#include "flags/flags.h"
 #include "host/host.h"
-#include "os/options.h"
 
 typedef struct ls_hosting {
     ls_host_options options;
@@ -45,7 +45,7 @@ typedef struct ls_hosting {
 // clang-format on
 
 ls_hosting ls_hosting_defaults(void);
-// Starts the journal and binds the ports. `json` is the form of the events on stdout.
+// Starts the logger and binds the ports. `json` is the form of the events on stdout.
 bool ls_hosting_open(ls_hosting *hosting, bool json, ls_error *error);
 // After a failure too.
 void ls_hosting_close(ls_hosting *hosting);

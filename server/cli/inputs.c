@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "os/options.h"
+#include "flags/flags.h"
 #include "replay/recording_file.h"
 #include "replay/script.h"
 #include <inttypes.h>

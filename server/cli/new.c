@@ -3,10 +3,10 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "flags/flags.h"
 #include "os/embedded.h"
 #include "os/file.h"
 #include "os/folder.h"
-#include "os/options.h"
 #include <ctype.h>
 #include <jansson.h>
 #include <stdio.h>

@@ -3,23 +3,23 @@
 #include "cli/viewing.h"
 
 static ls_world *go_to(void *self, uint64_t tick, bool *verified, ls_error *error) {
-    return ls_playback_show(self, tick, verified, error);
+    return ls_replayer_show(self, tick, verified, error);
 }
 
 static bool serve(ls_viewing *viewing, const ls_game_flags *flags, ls_hosting *hosting,
-                  ls_reel *reel, ls_error *error) {
+                  ls_replay_source *replay_source, ls_error *error) {
     if (!ls_viewing_holds(viewing, 0, error) || !ls_viewing_start(viewing, flags, error))
         return false;
-    *reel =
-        (ls_reel){.self = viewing->playback, .last_tick = viewing->summary.tick, .go_to = go_to};
-    hosting->options.reel = reel;
+    *replay_source = (ls_replay_source){
+        .self = viewing->playback, .last_tick = viewing->summary.tick, .go_to = go_to};
+    hosting->options.replay_source = replay_source;
     hosting->options.schema = viewing->found.schema;
     hosting->options.room.tick_rate_hz = viewing->file->header->tick_rate_hz;
     hosting->options.workers = 1; // The playback has the others.
     if (!ls_hosting_open(hosting, flags->json, error))
         return false;
     if (viewing->damage.status != LS_OK)
-        ls_log(hosting->options.journal, LS_LOG_WARNING, "showing only a part: %s",
+        ls_log(hosting->options.logger, LS_LOG_WARNING, "showing only a part: %s",
                viewing->damage.message);
     ls_host_run(hosting->host);
     return true;
@@ -43,10 +43,10 @@ int ls_command_replay(int argc, char **argv) {
     if (!ls_command_line_parse(&line, argc, argv))
         return line.exit_status;
     ls_viewing viewing;
-    ls_reel reel;
+    ls_replay_source replay_source;
     ls_error error;
     bool served = ls_viewing_open(&viewing, line.operands.items[0], &error) &&
-                  serve(&viewing, &shared, &hosting, &reel, &error);
+                  serve(&viewing, &shared, &hosting, &replay_source, &error);
     ls_hosting_close(&hosting);
     ls_viewing_close(&viewing);
     ls_command_line_free(&line);

@@ -4,8 +4,8 @@
 #include "cli/output.h"
 #include "cli/profile.h"
 #include "os/clock.h"
+#include "recorder/recorder.h"
 #include "replay/bots.h"
-#include "replay/recorder.h"
 #include "replay/script.h"
 #include "sim/inspect.h"
 #include <inttypes.h>
@@ -31,7 +31,7 @@ typedef struct match {
     ls_world *world;
     ls_inputs *inputs;
     ls_bots *bots;
-    ls_scribe *scribe;
+    ls_disk_worker *disk_worker;
     ls_recorder *recorder;
     ls_profile *profile;
 
@@ -114,10 +114,10 @@ static bool make_world(match *run, ls_error *error) {
 }
 
 static bool start_recording(match *run, ls_error *error) {
-    run->scribe = ls_scribe_create(error);
-    if (!run->scribe)
+    run->disk_worker = ls_disk_worker_create(error);
+    if (!run->disk_worker)
         return false;
-    ls_recorder_options options = {.scribe = run->scribe,
+    ls_recorder_options options = {.disk_worker = run->disk_worker,
                                    .path = run->flags.record,
                                    .keyframe_ticks = (uint32_t)run->flags.keyframe_ticks,
                                    .overwrite = run->flags.force};
@@ -183,7 +183,7 @@ static bool set_up(match *run, ls_error *error) {
 static void tear_down(match *run) {
     if (run->recorder)
         ls_recorder_suspend(run->recorder, NULL);
-    ls_scribe_destroy(run->scribe);
+    ls_disk_worker_destroy(run->disk_worker);
     ls_script_close(run->script);
     ls_bots_destroy(run->bots);
     if (run->world) {

@@ -3,7 +3,7 @@
 #include "cli/secrets.h"
 #include "cli/serve_flags.h"
 #include "os/folder.h"
-#include "replay/resume.h"
+#include "recorder/resume.h"
 #include "secure/join_token.h"
 #include <errno.h>
 #include <unistd.h>
@@ -157,7 +157,7 @@ static bool rehearse_leftovers(server *self, ls_error *error) {
         leftover *one = &self->leftovers[self->leftover_count++];
         one->path = self->recordings.items[i];
         if (!find_game_of(self, one) ||
-            ls_resume_rehearse(one->path, one->game.game, REHEARSAL_S, &one->obstacle))
+            ls_resume_dry_run(one->path, one->game.game, REHEARSAL_S, &one->obstacle))
             continue;
         ls_found_game_close(&one->game);
         if (one->obstacle.status == LS_ERROR_GAME &&
@@ -169,7 +169,7 @@ static bool rehearse_leftovers(server *self, ls_error *error) {
 
 static void resume_leftovers(server *self) {
     ls_hosting *hosting = &self->flags.hosting;
-    ls_journal *journal = hosting->options.journal;
+    ls_logger *logger = hosting->options.logger;
     ls_buffer game_flags = {0};
     for (uint32_t i = 0; i < self->leftover_count; i++) {
         leftover *one = &self->leftovers[i];
@@ -178,15 +178,15 @@ static void resume_leftovers(server *self) {
         ls_write_text(&game_flags, "");
         ls_write_game_flags(&game_flags, &one->found_by);
         if (one->set_aside_as.size)
-            ls_journal_event(
-                journal, "room_set_aside",
+            ls_log_event(
+                logger, "room_set_aside",
                 json_pack("{so so}", "recording", ls_text_json(aside), "reason", ls_text_json(why)),
                 "A room was set aside: %s. `lockstep verify --reproduce %s%s` reproduces it", why,
                 aside, (const char *)game_flags.data);
         else if (!one->game.game ||
                  !ls_host_resume(hosting->host, one->path, one->game.game, one->game.schema,
                                  hosting->options.room.last_tick, &one->obstacle))
-            ls_log(journal, LS_LOG_WARNING, "%s was not resumed: %s", one->path, why);
+            ls_log(logger, LS_LOG_WARNING, "%s was not resumed: %s", one->path, why);
     }
     ls_buffer_free(&game_flags);
 }
@@ -198,7 +198,7 @@ static bool serve(server *self, ls_error *error) {
         !ls_hosting_open(hosting, self->flags.shared.json, error))
         return false;
     if (self->key_trouble.status != LS_OK)
-        ls_log(hosting->options.journal, LS_LOG_WARNING,
+        ls_log(hosting->options.logger, LS_LOG_WARNING,
                "the server's keys will change at a restart, which breaks pins and --resume; choose "
                "a place for them with --key-file (%s)",
                self->key_trouble.message);

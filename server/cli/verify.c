@@ -6,7 +6,7 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/folder.h"
-#include "os/refusal.h"
+#include "os/os_error.h"
 #include "os/thread.h"
 #include "recording/format.h"
 #include <inttypes.h>
@@ -204,7 +204,7 @@ static bool may_write(const char *path, bool force, ls_error *error) {
         return force ||
                LS_FAIL(error, LS_ERROR_INVALID, "%s: exists; give --force to replace it", path);
     char *folder = ls_path_parent(path);
-    bool writable = access(folder, W_OK | X_OK) == 0 || LS_REFUSED(error, path, "create it");
+    bool writable = access(folder, W_OK | X_OK) == 0 || LS_OS_FAIL(error, path, "create it");
     free(folder);
     return writable;
 }

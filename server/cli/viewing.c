@@ -27,12 +27,12 @@ bool ls_viewing_start(ls_viewing *viewing, const ls_game_flags *flags, ls_error 
     if (!viewing->pool)
         return false;
     viewing->playback =
-        ls_playback_create(viewing->file->reader, viewing->found.game, &tuning, error);
+        ls_replayer_create(viewing->file->reader, viewing->found.game, &tuning, error);
     return viewing->playback || ls_viewing_blame(viewing, error);
 }
 
 void ls_viewing_close(ls_viewing *viewing) {
-    ls_playback_destroy(viewing->playback);
+    ls_replayer_destroy(viewing->playback);
     if (viewing->pool)
         ls_pool_destroy(viewing->pool);
     ls_found_game_close(&viewing->found);

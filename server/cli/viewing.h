@@ -3,8 +3,8 @@
 #define LS_CLI_VIEWING_H
 
 #include "cli/game_flags.h"
-#include "replay/playback.h"
 #include "replay/recording_file.h"
+#include "replay/replayer.h"
 
 typedef struct ls_viewing {
     ls_recording_file *file;
@@ -13,7 +13,7 @@ typedef struct ls_viewing {
     // Once started.
     ls_found_game found;
     ls_pool *pool;
-    ls_playback *playback;
+    ls_replayer *playback;
 } ls_viewing;
 
 // Needs no game code. Close it even after a failure. Errors name the file.

@@ -1,4 +1,4 @@
-lockstep_part(ls_room ls_replay ls_transport ls_secure ls_message ls_os PkgConfig::uv
+lockstep_part(ls_room ls_recorder ls_log ls_transport ls_secure ls_message ls_os PkgConfig::uv
               PkgConfig::jansson)
 
 if(LOCKSTEP_HTTP)

@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "host/chore.h"
+#include "host/periodic_task.h"
 #include "os/clock.h"
 #include <netinet/in.h>
 #include <stdatomic.h>
@@ -19,7 +19,7 @@
 struct ls_agones {
     uint16_t port;
     uint32_t room_capacity;
-    ls_journal *journal;
+    ls_logger *logger;
     ls_chore *chore;
     atomic_uint rooms;
     atomic_bool healthy;
@@ -70,7 +70,7 @@ static int call(const ls_agones *agones, const char *method_and_path, const char
 static bool post(ls_agones *agones, const char *method_and_path) {
     int status = call(agones, method_and_path, "{}");
     if (status != 200 && !agones->unreachable)
-        ls_log(agones->journal, LS_LOG_WARNING, "the Agones sidecar on port %u %s %s; trying again",
+        ls_log(agones->logger, LS_LOG_WARNING, "the Agones sidecar on port %u %s %s; trying again",
                agones->port, status ? "refused" : "did not answer", method_and_path);
     agones->unreachable = status != 200;
     return status == 200;
@@ -83,7 +83,7 @@ static void send_rooms(ls_agones *agones, uint32_t rooms) {
     int status = call(agones, "PATCH /v1beta1/counters/rooms", body);
     if (status && status != 200 && !agones->has_no_counter) {
         agones->has_no_counter = true;
-        ls_log(agones->journal, LS_LOG_WARNING,
+        ls_log(agones->logger, LS_LOG_WARNING,
                "Agones refused the room count (HTTP %d): declare a counter named \"rooms\"",
                status);
     }
@@ -99,7 +99,7 @@ static void send_round(void *data) {
         agones->ready = post(agones, "POST /ready");
         if (!agones->ready)
             return;
-        ls_log(agones->journal, LS_LOG_INFO, "told Agones that the server is ready");
+        ls_log(agones->logger, LS_LOG_INFO, "told Agones that the server is ready");
     }
     if (healthy && ls_now_ns() >= agones->next_health_ns && post(agones, "POST /health"))
         agones->next_health_ns = ls_now_ns() + HEALTH_NS;
@@ -107,11 +107,11 @@ static void send_round(void *data) {
         send_rooms(agones, rooms);
 }
 
-ls_agones *ls_agones_start(uint16_t port, uint32_t room_capacity, ls_journal *journal,
+ls_agones *ls_agones_start(uint16_t port, uint32_t room_capacity, ls_logger *logger,
                            ls_error *error) {
     ls_agones *agones = LS_NEW(ls_agones);
     *agones = (ls_agones){
-        .port = port, .room_capacity = room_capacity, .journal = journal, .rooms_sent = -1};
+        .port = port, .room_capacity = room_capacity, .logger = logger, .rooms_sent = -1};
     agones->chore = ls_chore_start("ls-agones", send_round, agones, ROUND_NS, error);
     if (agones->chore)
         return agones;

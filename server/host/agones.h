@@ -2,12 +2,12 @@
 #ifndef LS_HOST_AGONES_H
 #define LS_HOST_AGONES_H
 
-#include "host/journal.h"
+#include "log/log.h"
 
 typedef struct ls_agones ls_agones;
 
 // Reports ready as soon as the sidecar answers on this loopback port.
-ls_agones *ls_agones_start(uint16_t port, uint32_t room_capacity, ls_journal *journal,
+ls_agones *ls_agones_start(uint16_t port, uint32_t room_capacity, ls_logger *logger,
                            ls_error *error);
 // Call it several times a second. Health is sent only after a call that says so, so a server whose
 // loop or rooms are stuck falls silent.

@@ -4,14 +4,14 @@
 #include "base/memory.h"
 #include "host/internal.h"
 #include "replay/notes.h"
-#include "replay/playback.h"
+#include "replay/replayer.h"
 #include <inttypes.h>
 
 // Each room also reports at most one desync in ten seconds.
-enum { MOST_INQUIRIES = 2, INQUIRY_INTERVAL_MS = 1000 };
+enum { MOST_DESYNC_QUERIES = 2, DESYNC_QUERY_INTERVAL_MS = 1000 };
 enum { MOST_NOTE_BYTES = 16384, MOST_UNSENT_BYTES = 4 * LS_MAX_OPAQUE_BYTES };
 
-typedef struct inquiry {
+typedef struct desync_query {
     ls_host *host;
     uint64_t visitor, tick;
     int32_t player;
@@ -21,20 +21,20 @@ typedef struct inquiry {
     uint32_t open_handles;
     bool explained, killable;
     ls_buffer received;
-} inquiry;
+} desync_query;
 
-struct ls_inquiries {
-    inquiry running[MOST_INQUIRIES]; // One with no open handle is free.
+struct ls_desync_queries {
+    desync_query running[MOST_DESYNC_QUERIES]; // One with no open handle is free.
     uint64_t next_start_ms;
     bool stopping;
 };
 
 static void release_if_stopped(ls_host *host) {
-    for (size_t i = 0; i < MOST_INQUIRIES; i++)
-        if (!host->inquiries->stopping || host->inquiries->running[i].open_handles)
+    for (size_t i = 0; i < MOST_DESYNC_QUERIES; i++)
+        if (!host->desync_queries->stopping || host->desync_queries->running[i].open_handles)
             return;
-    free(host->inquiries);
-    host->inquiries = NULL;
+    free(host->desync_queries);
+    host->desync_queries = NULL;
 }
 
 // Takes over `members`, which may be NULL.
@@ -46,18 +46,18 @@ static void report(ls_host *host, const char *room, int32_t player, uint64_t tic
         json_object_update_missing(all, members);
     else
         json_object_set_new(all, "remark", ls_text_json(text));
-    ls_journal_event(host->options.journal, "desync_explained", all,
-                     "Room \"%s\": the desync of player %d: %s", room, player, text);
+    ls_log_event(host->options.logger, "desync_explained", all,
+                 "Room \"%s\": the desync of player %d: %s", room, player, text);
     json_decref(members);
 }
 
 static void handle_closed(uv_handle_t *handle) {
-    inquiry *asking = handle->data;
+    desync_query *asking = handle->data;
     if (--asking->open_handles)
         return;
     if (!asking->explained)
         report(asking->host, asking->room, asking->player, asking->tick, NULL,
-               asking->host->inquiries->stopping
+               asking->host->desync_queries->stopping
                    ? "the server stopped before it was explained"
                    : "the process that was to explain it failed, or passed its limits");
     ls_buffer_free(&asking->received);
@@ -70,13 +70,13 @@ static void close_once(void *handle) {
 }
 
 static void child_exited(uv_process_t *process, int64_t status LS_UNUSED, int signal LS_UNUSED) {
-    ((inquiry *)process->data)->killable = false;
+    ((desync_query *)process->data)->killable = false;
     close_once(process);
 }
 
 static void claim_written(uv_write_t *request, int status LS_UNUSED) { free(request); }
 
-static void send_claim(inquiry *asking, ls_bytes claim) {
+static void send_claim(desync_query *asking, ls_bytes claim) {
     uv_stream_t *stream = (uv_stream_t *)&asking->pipe;
     if (uv_is_closing((uv_handle_t *)stream) ||
         uv_stream_get_write_queue_size(stream) > MOST_UNSENT_BYTES)
@@ -93,7 +93,7 @@ static void send_claim(inquiry *asking, ls_bytes claim) {
         free(request);
 }
 
-static void take_note(inquiry *asking, uint8_t note, ls_bytes body) {
+static void take_note(desync_query *asking, uint8_t note, ls_bytes body) {
     if (note == LS_NOTE_QUESTION) {
         ls_visitor *visitor = ls_visitor_find(asking->host, asking->visitor);
         if (visitor && visitor->venue)
@@ -114,13 +114,13 @@ static void take_note(inquiry *asking, uint8_t note, ls_bytes body) {
 }
 
 static void lend_room(uv_handle_t *handle, size_t suggested LS_UNUSED, uv_buf_t *room) {
-    ls_buffer *received = &((inquiry *)handle->data)->received;
+    ls_buffer *received = &((desync_query *)handle->data)->received;
     ls_buffer_reserve(received, MOST_NOTE_BYTES);
     *room = uv_buf_init((char *)received->data + received->size, MOST_NOTE_BYTES);
 }
 
 static void child_spoke(uv_stream_t *stream, ssize_t size, const uv_buf_t *room LS_UNUSED) {
-    inquiry *asking = stream->data;
+    desync_query *asking = stream->data;
     ls_buffer *received = &asking->received;
     received->size += size > 0 ? (size_t)size : 0;
     while (received->size >= LS_NOTE_HEAD_BYTES) {
@@ -137,13 +137,13 @@ static void child_spoke(uv_stream_t *stream, ssize_t size, const uv_buf_t *room 
         close_once(stream);
 }
 
-static int spawn(inquiry *asking, const ls_schema *schema, const char *recording) {
+static int spawn(desync_query *asking, const ls_schema *schema, const char *recording) {
     const ls_host_options *options = &asking->host->options;
     char tick[48];
     (void)snprintf(tick, sizeof tick, "--client-tick=%" PRIu64, asking->tick);
     const char *arguments[10] = {"lockstep", "explain", tick}, **next = arguments + 3;
     // A resumed room may play another game or version than --game.
-    if (options->game_name && ls_playback_accepts(schema, options->schema, NULL)) {
+    if (options->game_name && ls_replayer_accepts(schema, options->schema, NULL)) {
         *next++ = "--game";
         *next++ = options->game_name;
     }
@@ -165,7 +165,8 @@ static int spawn(inquiry *asking, const ls_schema *schema, const char *recording
     return uv_spawn(&asking->host->loop, &asking->process, &how);
 }
 
-static void start(inquiry *asking, const ls_schema *schema, const char *recording, ls_bytes claim) {
+static void start(desync_query *asking, const ls_schema *schema, const char *recording,
+                  ls_bytes claim) {
     uv_pipe_init(&asking->host->loop, &asking->pipe, 0);
     asking->pipe.data = asking;
     asking->open_handles = 2;
@@ -182,14 +183,14 @@ static void start(inquiry *asking, const ls_schema *schema, const char *recordin
 }
 
 // NULL while the limits allow no more.
-static inquiry *claim_place(ls_host *host) {
-    if (!host->inquiries)
-        host->inquiries = LS_NEW(struct ls_inquiries);
-    struct ls_inquiries *all = host->inquiries;
+static desync_query *claim_place(ls_host *host) {
+    if (!host->desync_queries)
+        host->desync_queries = LS_NEW(struct ls_desync_queries);
+    struct ls_desync_queries *all = host->desync_queries;
     uint64_t now_ms = uv_now(&host->loop);
-    for (size_t i = 0; i < MOST_INQUIRIES && now_ms >= all->next_start_ms; i++) {
+    for (size_t i = 0; i < MOST_DESYNC_QUERIES && now_ms >= all->next_start_ms; i++) {
         if (!all->running[i].open_handles) {
-            all->next_start_ms = now_ms + INQUIRY_INTERVAL_MS;
+            all->next_start_ms = now_ms + DESYNC_QUERY_INTERVAL_MS;
             return &all->running[i];
         }
     }
@@ -200,23 +201,23 @@ static void take_report(ls_host *host, ls_visitor *visitor, const ls_letter *let
     ls_venue *venue = visitor->venue;
     const char *room = venue->plan.name;
     uint64_t claimed = ls_load_le(letter->body.data, 8);
-    ls_journal_event(host->options.journal, "desync",
-                     json_pack("{ss so sI so}", "room", room, "player",
-                               ls_player_json(letter->detail), "tick", (json_int_t)letter->number,
-                               "claimed_hash", ls_hash_json(claimed)),
-                     "Room \"%s\": player %d claims the hash %016" PRIx64 " at tick %" PRIu64, room,
-                     letter->detail, claimed, letter->number);
+    ls_log_event(host->options.logger, "desync",
+                 json_pack("{ss so sI so}", "room", room, "player", ls_player_json(letter->detail),
+                           "tick", (json_int_t)letter->number, "claimed_hash",
+                           ls_hash_json(claimed)),
+                 "Room \"%s\": player %d claims the hash %016" PRIx64 " at tick %" PRIu64, room,
+                 letter->detail, claimed, letter->number);
     pthread_mutex_lock(&venue->lock);
     const char *recording = venue->recording_path;
     pthread_mutex_unlock(&venue->lock);
-    inquiry *asking = recording ? claim_place(host) : NULL;
+    desync_query *asking = recording ? claim_place(host) : NULL;
     if (!asking) {
         report(host, room, letter->detail, letter->number, NULL,
                recording ? "too many desyncs are being explained; this one is passed over"
                          : "the room is not being recorded, so its tick cannot be rebuilt");
         return;
     }
-    *asking = (inquiry){
+    *asking = (desync_query){
         .host = host, .visitor = visitor->id, .tick = letter->number, .player = letter->detail};
     memcpy(asking->room, room, sizeof asking->room);
     start(asking, venue->plan.schema, recording,
@@ -228,19 +229,19 @@ void ls_desync_handle(ls_host *host, ls_visitor *visitor, const ls_letter *lette
         take_report(host, visitor, letter);
         return;
     }
-    for (size_t i = 0; host->inquiries && i < MOST_INQUIRIES; i++) {
-        inquiry *asking = &host->inquiries->running[i];
+    for (size_t i = 0; host->desync_queries && i < MOST_DESYNC_QUERIES; i++) {
+        desync_query *asking = &host->desync_queries->running[i];
         if (asking->open_handles && asking->visitor == visitor->id)
             send_claim(asking, letter->body);
     }
 }
 
 void ls_desync_stop(ls_host *host) {
-    if (!host->inquiries)
+    if (!host->desync_queries)
         return;
-    host->inquiries->stopping = true;
-    for (size_t i = 0; i < MOST_INQUIRIES; i++) {
-        inquiry *asking = &host->inquiries->running[i];
+    host->desync_queries->stopping = true;
+    for (size_t i = 0; i < MOST_DESYNC_QUERIES; i++) {
+        desync_query *asking = &host->desync_queries->running[i];
         if (!asking->open_handles)
             continue;
         if (asking->killable)

@@ -1,11 +1,11 @@
 // A host's life: it opens its ports and threads, watches its health, and shuts down in order.
 #include "base/memory.h"
 #include "host/agones.h"
-#include "host/chore.h"
 #include "host/http.h"
 #include "host/internal.h"
+#include "host/periodic_task.h"
 #include "os/thread.h"
-#include "replay/retention.h"
+#include "recorder/retention.h"
 #include "transport/udp.h"
 #include <arpa/inet.h>
 #include <signal.h>
@@ -86,10 +86,10 @@ static void check_health(ls_host *host) {
     if (host->agones)
         ls_agones_report(host->agones, host->venue_count, !stalled);
     if (stalled > host->stalled_rooms)
-        ls_log(host->options.journal, LS_LOG_ERROR, "%u of %u rooms have stopped ticking", stalled,
+        ls_log(host->options.logger, LS_LOG_ERROR, "%u of %u rooms have stopped ticking", stalled,
                host->venue_count);
     else if (!stalled && host->stalled_rooms)
-        ls_log(host->options.journal, LS_LOG_INFO, "every room is ticking again");
+        ls_log(host->options.logger, LS_LOG_INFO, "every room is ticking again");
     host->stalled_rooms = stalled;
 }
 
@@ -107,12 +107,12 @@ static void on_round_timer(uv_timer_t *timer) {
 
 static void on_signal(uv_signal_t *handle, int number) {
     ls_host *host = handle->data;
-    ls_journal *journal = host->options.journal;
+    ls_logger *logger = host->options.logger;
     if (host->phase == LS_HOST_SERVING && number == SIGTERM) {
         host->phase = LS_HOST_DRAINING;
         host->phase_deadline_ns = ls_now_ns() + host->options.drain_ms * LS_NS_PER_MS;
-        ls_journal_event(journal, "draining", json_pack("{si}", "rooms", (int)host->venue_count),
-                         "Draining: matches have %.1f s to end", host->options.drain_ms / 1000.0);
+        ls_log_event(logger, "draining", json_pack("{si}", "rooms", (int)host->venue_count),
+                     "Draining: matches have %.1f s to end", host->options.drain_ms / 1000.0);
     } else if (host->phase < LS_HOST_CLOSING && number == SIGINT) {
         tell_rooms(host, &(ls_letter){LS_LETTER_END, .body = ls_terminated("the server stopped")});
         host->phase = LS_HOST_CLOSING;
@@ -121,7 +121,7 @@ static void on_signal(uv_signal_t *handle, int number) {
         suspend_rooms(host);
     } else if (number == SIGINT) {
         // The way out if a room's game code never returns. Recordings survive a kill.
-        ls_log(journal, LS_LOG_WARNING, "still closing; one more interrupt kills the server");
+        ls_log(logger, LS_LOG_WARNING, "still closing; one more interrupt kills the server");
         uv_signal_stop(handle);
     }
     uv_timer_start(&host->round_timer, on_round_timer, 0, ROUND_MS / 10);
@@ -163,18 +163,18 @@ static bool listen_udp(ls_host *host, ls_error *error) {
     return true;
 }
 
-static void report_removal(void *journal, const char *path, uint64_t bytes) {
-    ls_log(journal, LS_LOG_INFO, "retention removed %s (%llu bytes)", path,
+static void report_removal(void *logger, const char *path, uint64_t bytes) {
+    ls_log(logger, LS_LOG_INFO, "retention removed %s (%llu bytes)", path,
            (unsigned long long)bytes);
 }
 
 static void apply_retention(void *host) {
     const ls_host_options *options = &((ls_host *)host)->options;
     ls_retention retention = {options->retain_s, options->retain_bytes, report_removal,
-                              options->journal};
+                              options->logger};
     ls_error error;
     if (!ls_retention_apply(&retention, options->record_folder, ls_unix_time_ms() / 1000, &error))
-        ls_log(options->journal, LS_LOG_WARNING, "retention: %s", error.message);
+        ls_log(options->logger, LS_LOG_WARNING, "retention: %s", error.message);
 }
 
 static bool start_threads(ls_host *host, ls_error *error) {
@@ -183,9 +183,9 @@ static bool start_threads(ls_host *host, ls_error *error) {
     host->pool = host->runner ? ls_pool_create(options->workers, error) : NULL;
     if (!host->pool || !options->record_folder)
         return host->pool;
-    host->scribe = ls_scribe_create(error);
-    if (!host->scribe || (!options->retain_s && !options->retain_bytes))
-        return host->scribe;
+    host->disk_worker = ls_disk_worker_create(error);
+    if (!host->disk_worker || (!options->retain_s && !options->retain_bytes))
+        return host->disk_worker;
     host->retention = ls_chore_start("ls-retention", apply_retention, host, RETENTION_NS, error);
     return host->retention;
 }
@@ -200,21 +200,21 @@ static void announce(const ls_host *host) {
                  strcmp(options->bind, "0.0.0.0") == 0 ? "localhost" : options->bind,
                  ls_http_port(host->http));
     json_t *http_port = host->http ? json_integer(ls_http_port(host->http)) : json_null();
-    ls_journal_event(
-        options->journal, "listening",
+    ls_log_event(
+        options->logger, "listening",
         json_pack("{si so so ss ss}", "port", host->port, "http_port", http_port, "bind",
                   ls_text_json(options->bind), "game", options->schema->game, "server_key", key),
         "Serving %s on UDP %s:%u%s", options->schema->game, options->bind, host->port, page);
-    ls_log(options->journal, LS_LOG_INFO, "clients can pin the server key %s", key);
+    ls_log(options->logger, LS_LOG_INFO, "clients can pin the server key %s", key);
     if (ls_is_loopback_name(options->bind))
         return;
     if (!options->join_key.size)
-        ls_log(options->journal, LS_LOG_WARNING,
+        ls_log(options->logger, LS_LOG_WARNING,
                "the server is open: anyone who can reach %s may join. --join-key-file closes it",
                options->bind);
     if (host->socket_buffer_bytes < LS_UDP_SOCKET_BUFFER_BYTES)
         ls_log(
-            options->journal, LS_LOG_WARNING,
+            options->logger, LS_LOG_WARNING,
             "the kernel allows a socket buffer of only %u bytes, so bursts from many clients may "
             "be lost: raise net.core.rmem_max and net.core.wmem_max to %u",
             host->socket_buffer_bytes, LS_UDP_SOCKET_BUFFER_BYTES);
@@ -232,7 +232,7 @@ ls_host *ls_host_create(const ls_host_options *options, ls_error *error) {
         ls_host_destroy(host);
         return NULL;
     }
-    if (options->reel) {
+    if (options->replay_source) {
         ls_venue_plan plan = ls_lobby_plan(host, "replay");
         plan.standing = true;
         host->options.room.empty_timeout_ms = 0;
@@ -254,9 +254,9 @@ void ls_host_run(ls_host *host) {
     if (options->agones_port) {
         ls_error error;
         host->agones =
-            ls_agones_start(options->agones_port, options->limits.rooms, options->journal, &error);
+            ls_agones_start(options->agones_port, options->limits.rooms, options->logger, &error);
         if (!host->agones)
-            ls_log(options->journal, LS_LOG_ERROR, "cannot report to Agones: %s", error.message);
+            ls_log(options->logger, LS_LOG_ERROR, "cannot report to Agones: %s", error.message);
     }
     for (uint32_t i = 0; i < host->venue_count; i++)
         ls_runner_wake(host->runner, &host->venues[i]->task);
@@ -288,11 +288,11 @@ void ls_host_destroy(ls_host *host) {
             ls_visitor_close(host, visitor);
     ls_lobby_destroy(host);
     ls_chore_stop(host->retention);
-    ls_scribe_destroy(host->scribe);
+    ls_disk_worker_destroy(host->disk_worker);
     if (host->pool)
         ls_pool_destroy(host->pool);
     // Agones is told last, with every recording on disk. The SIGTERM that it answers with must not
-    // cut off the journal.
+    // cut off the logger.
     if (host->agones) {
         sigset_t answer;
         sigemptyset(&answer);

@@ -3,7 +3,7 @@
 #ifndef LS_HOST_HOST_H
 #define LS_HOST_HOST_H
 
-#include "host/journal.h"
+#include "log/log.h"
 #include "room/room.h"
 #include "schema/schema.h"
 #include "secure/keys.h"
@@ -34,7 +34,7 @@ typedef struct ls_http_options {
 
 // All that this points at must outlive the host.
 typedef struct ls_host_options {
-    ls_journal *journal;
+    ls_logger *logger;
     const char *bind;
     uint16_t port;
     ls_http_options http;
@@ -46,7 +46,7 @@ typedef struct ls_host_options {
     const ls_game *game;
     // In place of `game`: one room shows this recording, whatever room a client names.
     // Its `go_to` is called from one thread at a time, which may change.
-    const ls_reel *reel;
+    const ls_replay_source *replay_source;
     ls_room_options room;    // The host fills in the name, callbacks, key and match id.
     ls_world_options world;  // And here the tuning and the settings.
     const uint8_t *settings; // Packed, or NULL for the defaults.
@@ -64,7 +64,8 @@ typedef struct ls_host_options {
     uint16_t agones_port; // Of the sidecar, or 0.
 } ls_host_options;
 
-// Fresh keys, loopback, the usual ports and limits. The caller adds a journal and a game or a reel.
+// Fresh keys, loopback, the usual ports and limits. The caller adds a logger and a game or a replay
+// source.
 ls_host_options ls_host_defaults(void);
 
 // Binds the ports and reports `listening`.

@@ -2,7 +2,7 @@
 #ifndef LS_HOST_INTERNAL_H
 #define LS_HOST_INTERNAL_H
 
-#include "host/meter.h"
+#include "host/rate_limiter.h"
 #include "host/venue.h"
 #include "secure/secure.h"
 #include "transport/transport.h"
@@ -79,7 +79,7 @@ struct ls_host {
     struct ls_http *http;
     struct ls_agones *agones;
     struct ls_chore *retention;
-    struct ls_inquiries *inquiries;
+    struct ls_desync_queries *desync_queries;
 
     ls_visitor *visitors;
     uint32_t *free_slots;
@@ -97,7 +97,7 @@ struct ls_host {
     // For any thread.
     ls_runner *runner;
     ls_pool *pool;
-    ls_scribe *scribe;
+    ls_disk_worker *disk_worker;
     ls_totals totals;
     atomic_uint room_count;
     pthread_mutex_t outbox_lock;

@@ -47,12 +47,6 @@ static inline bool ls_letter_read(ls_reader *box, ls_letter *letter) {
     return true;
 }
 
-static inline void ls_buffer_swap(ls_buffer *a, ls_buffer *b) {
-    ls_buffer held = *a;
-    *a = *b;
-    *b = held;
-}
-
 static inline ls_bytes ls_terminated(const char *text) {
     return (ls_bytes){(const uint8_t *)text, strlen(text) + 1};
 }

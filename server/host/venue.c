@@ -82,8 +82,9 @@ static void prefer_huge_heap(void) {
 static bool open_room(ls_venue *venue, ls_error *error) {
     const ls_venue_plan *plan = &venue->plan;
     ls_room_options room = room_options_of(venue);
-    if (venue->host->options.reel) {
-        venue->room = ls_room_create_replay(venue->host->options.reel, &room, ls_now_ns(), error);
+    if (venue->host->options.replay_source) {
+        venue->room =
+            ls_room_create_replay(venue->host->options.replay_source, &room, ls_now_ns(), error);
         return venue->room;
     }
 
@@ -265,7 +266,7 @@ static uint64_t run_venue(ls_task *task) {
         if (rooms >= COLD_FROM_ROOMS)
             prefer_huge_heap();
         if (!open_room(venue, &error)) {
-            ls_log(host->options.journal, LS_LOG_ERROR, "room \"%s\" cannot open: %s",
+            ls_log(host->options.logger, LS_LOG_ERROR, "room \"%s\" cannot open: %s",
                    venue->plan.name, error.message);
             empty_inbox(venue, LS_BYE_OTHER,
                         "the server could not open the room; its log says why");

@@ -5,8 +5,8 @@
 
 #include "host/host.h"
 #include "host/letters.h"
-#include "host/runner.h"
-#include "replay/recorder.h"
+#include "host/scheduler.h"
+#include "recorder/recorder.h"
 #include <pthread.h>
 
 // What makes one room differ from the next.

@@ -18,13 +18,13 @@ static void report_visitor(const ls_venue *venue, const ls_room_event *event, co
     char who[32] = "a spectator";
     if (event->player != LS_NO_SEAT)
         snprintf(who, sizeof who, "player %d", event->player);
-    ls_journal_event(venue->host->options.journal, verb, members_of(venue, event, key),
-                     "Room \"%s\": %s %s%s%s%s", venue->plan.name, who, verb,
-                     *event->text ? " (" : "", event->text, *event->text ? ")" : "");
+    ls_log_event(venue->host->options.logger, verb, members_of(venue, event, key),
+                 "Room \"%s\": %s %s%s%s%s", venue->plan.name, who, verb, *event->text ? " (" : "",
+                 event->text, *event->text ? ")" : "");
 }
 
 static void report_phase(const ls_venue *venue) {
-    if (!venue->room || venue->host->options.reel)
+    if (!venue->room || venue->host->options.replay_source)
         return;
     ls_room_status status = ls_room_get_status(venue->room);
     if (status.phase != LS_PHASE_RUNNING && status.phase != LS_PHASE_PAUSED)
@@ -32,10 +32,10 @@ static void report_phase(const ls_venue *venue) {
     const char *name = status.phase == LS_PHASE_PAUSED ? "room_paused"
                        : status.tick                   ? "room_continued"
                                                        : "room_started";
-    ls_journal_event(
-        venue->host->options.journal, name,
-        json_pack("{ss sI}", "room", venue->plan.name, "tick", (json_int_t)status.tick),
-        "Room \"%s\" %s at tick %" PRIu64, venue->plan.name, name + strlen("room_"), status.tick);
+    ls_log_event(venue->host->options.logger, name,
+                 json_pack("{ss sI}", "room", venue->plan.name, "tick", (json_int_t)status.tick),
+                 "Room \"%s\" %s at tick %" PRIu64, venue->plan.name, name + strlen("room_"),
+                 status.tick);
 }
 
 static void pass_desync(ls_venue *venue, const ls_room_event *event) {
@@ -49,7 +49,7 @@ static void pass_desync(ls_venue *venue, const ls_room_event *event) {
 
 void ls_venue_report_event(void *self, const ls_room_event *event) {
     ls_venue *venue = self;
-    ls_journal *journal = venue->host->options.journal;
+    ls_logger *logger = venue->host->options.logger;
     switch (event->kind) {
     case LS_ROOM_JOINED:
         report_visitor(venue, event, "joined", "name");
@@ -69,21 +69,20 @@ void ls_venue_report_event(void *self, const ls_room_event *event) {
         break;
     case LS_ROOM_REFUSED:
         ls_total_add(&venue->host->totals.refusals, 1);
-        ls_journal_event(journal, "refused",
-                         json_pack("{ss ss so}", "room", venue->plan.name, "code",
-                                   ls_bye_code_name(event->code), "reason",
-                                   ls_text_json(event->text)),
-                         "Room \"%s\" refused a client: %s", venue->plan.name, event->text);
+        ls_log_event(logger, "refused",
+                     json_pack("{ss ss so}", "room", venue->plan.name, "code",
+                               ls_bye_code_name(event->code), "reason", ls_text_json(event->text)),
+                     "Room \"%s\" refused a client: %s", venue->plan.name, event->text);
         break;
     case LS_ROOM_PHASE:
         report_phase(venue);
         break;
     case LS_ROOM_THROTTLED:
-        ls_log(journal, LS_LOG_DEBUG, "room \"%s\": player %d is over the order budget",
+        ls_log(logger, LS_LOG_DEBUG, "room \"%s\": player %d is over the order budget",
                venue->plan.name, event->player);
         break;
     case LS_ROOM_FAULT:
-        ls_log(journal, LS_LOG_ERROR, "room \"%s\", tick %" PRIu64 ": %s", venue->plan.name,
+        ls_log(logger, LS_LOG_ERROR, "room \"%s\", tick %" PRIu64 ": %s", venue->plan.name,
                event->tick, event->text);
         break;
     case LS_ROOM_DESYNC:
@@ -108,21 +107,21 @@ static json_t *work_done(const ls_venue *venue, const ls_room_status *status) {
 }
 
 void ls_venue_report_end(ls_venue *venue, const ls_room_status *status) {
-    ls_journal *journal = venue->host->options.journal;
-    if (venue->host->options.reel)
+    ls_logger *logger = venue->host->options.logger;
+    if (venue->host->options.replay_source)
         return;
     const char *name = venue->plan.name, *path = venue->recording_path;
     json_t *members =
         json_pack("{ss sI so so}", "room", name, "ticks", (json_int_t)status->tick, "hash",
                   ls_hash_json(status->hash), "recording", ls_text_json(path));
     if (venue->suspended) {
-        ls_journal_event(journal, "room_suspended", members,
-                         "Room \"%s\" was suspended at tick %" PRIu64 "%s", name, status->tick,
-                         path ? "; --resume continues it" : "");
+        ls_log_event(logger, "room_suspended", members,
+                     "Room \"%s\" was suspended at tick %" PRIu64 "%s", name, status->tick,
+                     path ? "; --resume continues it" : "");
         return;
     }
     if (status->failed)
-        ls_log(journal, LS_LOG_ERROR, "room \"%s\" failed: %s", name, status->reason);
+        ls_log(logger, LS_LOG_ERROR, "room \"%s\" failed: %s", name, status->reason);
     json_t *result = json_loads(status->result, JSON_DECODE_ANY, NULL);
     json_object_update_new(members, json_pack("{so sb so?}", "reason", ls_text_json(status->reason),
                                               "failed", status->failed, "result", result));
@@ -130,8 +129,8 @@ void ls_venue_report_end(ls_venue *venue, const ls_room_status *status) {
     pthread_mutex_lock(&venue->lock);
     ls_write_json_line(&venue->outcome, json_incref(members));
     pthread_mutex_unlock(&venue->lock);
-    ls_journal_event(journal, "room_ended", members,
-                     "Room \"%s\" ended at tick %" PRIu64 " with hash %016" PRIx64 " (%s)%s%s",
-                     name, status->tick, status->hash, status->reason, path ? "; recorded in " : "",
-                     path ? path : "");
+    ls_log_event(logger, "room_ended", members,
+                 "Room \"%s\" ended at tick %" PRIu64 " with hash %016" PRIx64 " (%s)%s%s", name,
+                 status->tick, status->hash, status->reason, path ? "; recorded in " : "",
+                 path ? path : "");
 }

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "host/internal.h"
 #include "os/folder.h"
-#include "replay/resume.h"
+#include "recorder/resume.h"
 #include <stdio.h>
 #include <time.h>
 
@@ -42,7 +42,7 @@ static char *new_path(const ls_venue *venue, uint64_t unix_s) {
 }
 
 static ls_recorder_options recorder_options(const ls_venue *venue, const char *path) {
-    return (ls_recorder_options){.scribe = venue->host->scribe,
+    return (ls_recorder_options){.disk_worker = venue->host->disk_worker,
                                  .path = path,
                                  .keyframe_ticks = venue->host->options.keyframe_ticks,
                                  .live = true};
@@ -57,7 +57,7 @@ static void publish_path(ls_venue *venue, const char *path) {
 static void report_failure(ls_venue *venue, const char *why) {
     venue->recording_failing = true;
     ls_total_add(&venue->host->totals.recording_failures, 1);
-    ls_log(venue->host->options.journal, LS_LOG_ERROR, "room \"%s\" is not being recorded: %s",
+    ls_log(venue->host->options.logger, LS_LOG_ERROR, "room \"%s\" is not being recorded: %s",
            venue->plan.name, why);
 }
 
@@ -72,7 +72,7 @@ void ls_venue_watch_recording(ls_venue *venue) {
         report_failure(venue, health.error.message);
     } else if (!failing && venue->recording_failing) {
         venue->recording_failing = false;
-        ls_log(venue->host->options.journal, LS_LOG_WARNING,
+        ls_log(venue->host->options.logger, LS_LOG_WARNING,
                "room \"%s\" is being recorded again, after a gap", venue->plan.name);
     }
 }
@@ -124,11 +124,11 @@ bool ls_venue_reopen_recording(ls_venue *venue, const ls_tuning *tuning, ls_buff
     world->policy = resumed.policy;
     room->epoch = resumed.epoch;
     room->paused = resumed.paused;
-    ls_journal_event(venue->host->options.journal, "room_resumed",
-                     json_pack("{ss sI so}", "room", plan->name, "tick", (json_int_t)resumed.tick,
-                               "recording", ls_text_json(plan->resume_path)),
-                     "Room \"%s\" resumed at tick %llu from %s", plan->name,
-                     (unsigned long long)resumed.tick, plan->resume_path);
+    ls_log_event(venue->host->options.logger, "room_resumed",
+                 json_pack("{ss sI so}", "room", plan->name, "tick", (json_int_t)resumed.tick,
+                           "recording", ls_text_json(plan->resume_path)),
+                 "Room \"%s\" resumed at tick %llu from %s", plan->name,
+                 (unsigned long long)resumed.tick, plan->resume_path);
     return true;
 }
 

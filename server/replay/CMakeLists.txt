@@ -1,4 +1,4 @@
-lockstep_part(ls_recording ls_sim ls_schema ls_os ls_base PkgConfig::jansson PkgConfig::zstd
+lockstep_part(ls_recording ls_desync ls_flags PkgConfig::jansson PkgConfig::zstd
               ${CMAKE_DL_LIBS})
 
 # A trace says how the program that wrote it was built.

@@ -1,6 +1,6 @@
 #include "replay/explain.h"
 
-#include "sim/snapshot.h"
+#include "snapshot/snapshot.h"
 #include <stdio.h>
 
 typedef struct comparison {

@@ -3,7 +3,7 @@
 #define LS_REPLAY_EXPLAIN_H
 
 #include "replay/trace.h"
-#include "sim/diff.h"
+#include "snapshot/diff.h"
 
 // What `here` was compared with when the difference was found.
 typedef enum ls_counterpart {

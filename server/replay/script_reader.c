@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "base/text.h"
-#include "os/text_file.h"
+#include "flags/text_file.h"
 #include "replay/script.h"
 #include "schema/json.h"
 #include "schema/values.h"

@@ -5,7 +5,7 @@
 #include "base/reader.h"
 #include "base/text.h"
 #include "recording/inflation.h"
-#include "sim/snapshot.h"
+#include "snapshot/snapshot.h"
 #include <zstd.h>
 
 #define REFUSE(error, ...) LS_FAIL(error, LS_ERROR_INVALID, __VA_ARGS__)

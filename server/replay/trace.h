@@ -3,7 +3,7 @@
 #ifndef LS_REPLAY_TRACE_H
 #define LS_REPLAY_TRACE_H
 
-#include "sim/stage_label.h"
+#include "desync/stage_label.h"
 
 #define LS_TRACE_EXTENSION ".lstrace"
 #define LS_BUILD_TEXT_BYTES 1024

@@ -2,7 +2,7 @@
 #ifndef LS_REPLAY_VERIFY_H
 #define LS_REPLAY_VERIFY_H
 
-#include "replay/playback.h"
+#include "replay/replayer.h"
 
 #define LS_MAX_LISTED_GAPS 16
 

@@ -1,6 +1,6 @@
 // Spectators' delay: a second world that is given each tick's inputs later. Nothing of the present
 // is within its audience's reach, and the queue holds inputs alone, however large the world is.
-#include "room/parts.h"
+#include "room/internal.h"
 
 enum { OPEN, TICK, PHASE };
 

@@ -1,5 +1,5 @@
 // Simulating guests: a snapshot in paced chunks, then each tick's inputs and hash.
-#include "room/parts.h"
+#include "room/internal.h"
 
 #include "base/reader.h"
 

@@ -1,5 +1,5 @@
 // The tick, the hash and each system's time, for guests that ask.
-#include "room/parts.h"
+#include "room/internal.h"
 
 #include <lockstep/random.h>
 

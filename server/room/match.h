@@ -2,7 +2,7 @@
 #ifndef LS_ROOM_MATCH_H
 #define LS_ROOM_MATCH_H
 
-#include "room/parts.h"
+#include "room/internal.h"
 
 typedef enum ls_tenure {
     LS_TENURE_FREE,

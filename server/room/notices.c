@@ -1,7 +1,7 @@
 // A tick's notices, filtered for each viewer and sent reliably.
 #include "room/match.h"
 
-#include "stream/visibility.h"
+#include "state_codec/visibility.h"
 
 enum {
     NOTICES_PER_MESSAGE = 4096,

@@ -1,11 +1,11 @@
-// A timeline over a reel, which every guest shares and may steer.
-#include "room/parts.h"
+// A timeline over a replay source, which every guest shares and may steer.
+#include "room/internal.h"
 
 enum { MIN_SPEED_PERCENT = 1, MAX_SPEED_PERCENT = 6400 };
 
 struct ls_room_replay {
     ls_room *room;
-    ls_reel reel;
+    ls_replay_source replay_source;
     ls_timeline timeline;
     bool begun, changed;
     // Requests only note where to go, so that scrubbing costs one seek a period.
@@ -15,14 +15,14 @@ struct ls_room_replay {
     uint64_t due_ns;
 };
 
-ls_room_replay *ls_room_replay_create(ls_room *room, const ls_reel *reel, ls_world *world,
-                                      bool verified) {
+ls_room_replay *ls_room_replay_create(ls_room *room, const ls_replay_source *replay_source,
+                                      ls_world *world, bool verified) {
     ls_room_replay *replay = LS_NEW(ls_room_replay);
     replay->room = room;
-    replay->reel = *reel;
+    replay->replay_source = *replay_source;
     replay->timeline = (ls_timeline){.tick = ls_world_tick(world),
-                                     .first_tick = reel->first_tick,
-                                     .last_tick = reel->last_tick,
+                                     .first_tick = replay_source->first_tick,
+                                     .last_tick = replay_source->last_tick,
                                      .hash = room->live.hash,
                                      .speed_percent = 100,
                                      .verified = verified};
@@ -46,7 +46,8 @@ static int64_t clamp(int64_t value, uint64_t least, uint64_t most) {
 
 static void want(ls_room_replay *replay, int64_t tick) {
     replay->seeking = true;
-    replay->wanted_tick = (uint64_t)clamp(tick, replay->reel.first_tick, replay->reel.last_tick);
+    replay->wanted_tick =
+        (uint64_t)clamp(tick, replay->replay_source.first_tick, replay->replay_source.last_tick);
 }
 
 void ls_room_replay_steer(ls_room_replay *replay, ls_replay_action action, int64_t value) {
@@ -79,7 +80,8 @@ static bool go_to(ls_room_replay *replay, uint64_t tick, bool *verified) {
     ls_room *room = replay->room;
     ls_error error;
     bool agrees = false;
-    ls_world *world = replay->reel.go_to(replay->reel.self, tick, &agrees, &error);
+    ls_world *world =
+        replay->replay_source.go_to(replay->replay_source.self, tick, &agrees, &error);
     replay->changed = true;
     if (!world) {
         room->live.world = NULL;

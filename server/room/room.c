@@ -3,7 +3,7 @@
 #include "base/warm.h"
 #include "room/match.h"
 #include "sim/warm.h"
-#include "stream/visibility.h"
+#include "state_codec/visibility.h"
 
 #include <zstd.h>
 
@@ -93,14 +93,15 @@ ls_room *ls_room_create(const ls_game *game, const ls_world_options *world_optio
     return room;
 }
 
-ls_room *ls_room_create_replay(const ls_reel *reel, const ls_room_options *options, uint64_t now_ns,
-                               ls_error *error) {
+ls_room *ls_room_create_replay(const ls_replay_source *replay_source,
+                               const ls_room_options *options, uint64_t now_ns, ls_error *error) {
     bool verified = false;
-    ls_world *world = reel->go_to(reel->self, reel->first_tick, &verified, error);
+    ls_world *world =
+        replay_source->go_to(replay_source->self, replay_source->first_tick, &verified, error);
     ls_room *room = world ? create(world, options, now_ns, error) : NULL;
     if (!room)
         return NULL;
-    room->replay = ls_room_replay_create(room, reel, world, verified);
+    room->replay = ls_room_replay_create(room, replay_source, world, verified);
     room->live.phase = LS_PHASE_PAUSED;
     return room;
 }

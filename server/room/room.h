@@ -92,18 +92,18 @@ ls_room *ls_room_create(const ls_game *game, const ls_world_options *world,
 void ls_room_record(ls_room *room, const ls_recording_sink *sink);
 
 // A recording that can be shown at any tick.
-typedef struct ls_reel {
+typedef struct ls_replay_source {
     void *self;
     uint64_t first_tick, last_tick;
-    // The world at `tick`, which stays the reel's, and whether its hash was the recorded one. The
-    // schema must be the same object each time. NULL on failure, which pauses the replay.
+    // The world at `tick`, which stays the replay source's, and whether its hash was the recorded
+    // one. The schema must be the same object each time. NULL on failure, which pauses the replay.
     ls_world *(*go_to)(void *self, uint64_t tick, bool *verified, ls_error *error);
-} ls_reel;
+} ls_replay_source;
 
 // Every client is a spectator who may choose any view and steer the one shared timeline. It plays
-// from the first join, and pauses at the last tick. The reel is copied.
-ls_room *ls_room_create_replay(const ls_reel *reel, const ls_room_options *options, uint64_t now_ns,
-                               ls_error *error);
+// from the first join, and pauses at the last tick. The replay source is copied.
+ls_room *ls_room_create_replay(const ls_replay_source *replay_source,
+                               const ls_room_options *options, uint64_t now_ns, ls_error *error);
 
 // Calls nothing back.
 void ls_room_destroy(ls_room *room);

@@ -56,4 +56,10 @@ void ls_write_blob(ls_buffer *buffer, const void *bytes, size_t size);
 void ls_write_text(ls_buffer *buffer, const char *text);
 LS_PRINTF(2, 3) void ls_write_format(ls_buffer *buffer, const char *format, ...);
 
+static inline void ls_buffer_swap(ls_buffer *a, ls_buffer *b) {
+    ls_buffer held = *a;
+    *a = *b;
+    *b = held;
+}
+
 #endif

@@ -80,8 +80,8 @@ static void copy_group(void *to, const ls_table *from, uint32_t column, const gr
 
 static void append_group(ls_table *to, const ls_table *from, const group *moved) {
     copy_group(ls_table_cell(to, 0, to->rows), from, 0, moved);
-    for (const ls_part *part = to->parts; part < to->parts + to->part_count; part++) {
-        const ls_part *source = ls_table_part(from, part->layout->id);
+    for (const ls_table_component *part = to->parts; part < to->parts + to->part_count; part++) {
+        const ls_table_component *source = ls_table_find_component(from, part->layout->id);
         for (uint32_t i = 0; source && i < part->layout->column_count; i++)
             copy_group(ls_table_cell(to, part->first_column + i, to->rows), from,
                        source->first_column + i, moved);
@@ -116,7 +116,7 @@ static bool move_each(ls_store *store, const ls_layout *layout, const ls_targets
     for (uint32_t next = 0; next < targets->count;) {
         const ls_location *at = ls_entities_find(&store->entities, target_at(targets, next));
         ls_table *from = at ? store->tables[at->table] : NULL;
-        const ls_part *had = from ? ls_table_part(from, layout->id) : NULL;
+        const ls_table_component *had = from ? ls_table_find_component(from, layout->id) : NULL;
         if (!from || (had != NULL) == adding) {
             if (had)
                 ls_table_store(from, had, at->row, value_at(targets, next));
@@ -132,7 +132,7 @@ static bool move_each(ls_store *store, const ls_layout *layout, const ls_targets
         ls_table_reserve(to, first + moved.count);
         append_group(to, from, &moved);
         if (adding)
-            ls_table_fill(to, ls_table_part(to, layout->id), first, moved.count,
+            ls_table_fill(to, ls_table_find_component(to, layout->id), first, moved.count,
                           value_at(targets, next), targets->value_stride);
         make_holes(store, from, &moved);
         next += moved.count;
@@ -144,7 +144,8 @@ static void switch_each(ls_store *store, const ls_layout *layout, const ls_targe
                         bool enabled) {
     for (uint32_t i = 0; i < targets->count; i++) {
         const ls_location *at = ls_entities_find(&store->entities, target_at(targets, i));
-        const ls_part *part = at ? ls_table_part(store->tables[at->table], layout->id) : NULL;
+        const ls_table_component *part =
+            at ? ls_table_find_component(store->tables[at->table], layout->id) : NULL;
         if (!part)
             continue;
         ls_table *table = store->tables[at->table];

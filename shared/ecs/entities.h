@@ -2,7 +2,7 @@
 #ifndef LS_ECS_ENTITIES_H
 #define LS_ECS_ENTITIES_H
 
-#include "ecs/leaves.h"
+#include "ecs/block_hashes.h"
 #include "schema/frame.h"
 
 #define LS_NO_TABLE UINT32_MAX

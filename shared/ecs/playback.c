@@ -40,7 +40,8 @@ static bool play_spawns(ls_store *store, const ls_run *run, spawned *known, ls_e
         known->count += added;
     }
     uint32_t offset = 0;
-    for (const ls_part *part = table->parts; part < table->parts + table->part_count; part++) {
+    for (const ls_table_component *part = table->parts; part < table->parts + table->part_count;
+         part++) {
         for (uint32_t i = 0; known->ids && i < run->count; i++)
             ls_value_visit_entities(part->layout, ls_run_entry(run, i) + offset, resolve_handle,
                                     known);

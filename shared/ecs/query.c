@@ -118,7 +118,7 @@ static presence term_presence(const ls_filter *filter, const ls_visit *visit,
     const ls_implementer *item = is_visited(filter, term) ? visit->implementer : list->items;
     presence found = {0, 0};
     for (uint32_t left = is_visited(filter, term) ? 1 : list->count; left; left--, item++) {
-        const ls_part *part = ls_table_part(visit->table, item->layout->id);
+        const ls_table_component *part = ls_table_find_component(visit->table, item->layout->id);
         if (!part)
             continue;
         if (term->even_disabled || !part->enabled_column)
@@ -171,8 +171,8 @@ bool ls_filter_next_visit(const ls_filter *filter, ls_table *table, uint32_t *ne
 ls_column_range ls_visit_columns(const ls_filter *filter, const ls_visit *visit,
                                  const ls_row_term *term) {
     bool visited = visit->implementer && is_visited(filter, term);
-    const ls_part *part =
-        ls_table_part(visit->table, visited ? visit->implementer->layout->id : term->type);
+    const ls_table_component *part = ls_table_find_component(
+        visit->table, visited ? visit->implementer->layout->id : term->type);
     if (!part)
         return (ls_column_range){0};
     if (visited)
@@ -198,7 +198,7 @@ ls_batch ls_visit_batch(const ls_visit *visit, void *const *data, uint32_t first
         batch.implementer = component->type;
         batch.methods = visit->implementer->methods;
         batch.implementer_columns =
-            table->columns + ls_table_part(table, component->id)->first_column;
+            table->columns + ls_table_find_component(table, component->id)->first_column;
     }
     return batch;
 }

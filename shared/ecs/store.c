@@ -110,7 +110,7 @@ bool ls_store_has(const ls_store *store, ls_entity entity, const ls_layout *layo
     const ls_implementers *list = &store->types.implementers[layout->id];
     for (uint32_t i = 0; at && i < list->count; i++) {
         const ls_table *table = store->tables[at->table];
-        const ls_part *part = ls_table_part(table, list->items[i].layout->id);
+        const ls_table_component *part = ls_table_find_component(table, list->items[i].layout->id);
         if (part && (even_disabled || !part->enabled_column ||
                      ls_bit(table->columns[part->enabled_column], at->row)))
             return true;
@@ -146,7 +146,8 @@ uint32_t ls_store_list_tables(const ls_store *store, const ls_layout *layout, ls
 
 bool ls_store_get(const ls_store *store, ls_entity entity, const ls_layout *layout, void *value) {
     const ls_location *at = ls_entities_find(&store->entities, entity);
-    const ls_part *part = at ? ls_table_part(store->tables[at->table], layout->id) : NULL;
+    const ls_table_component *part =
+        at ? ls_table_find_component(store->tables[at->table], layout->id) : NULL;
     if (part)
         ls_table_load(store->tables[at->table], part, at->row, value);
     return part != NULL;
@@ -154,7 +155,8 @@ bool ls_store_get(const ls_store *store, ls_entity entity, const ls_layout *layo
 
 bool ls_store_put(ls_store *store, ls_entity entity, const ls_layout *layout, const void *value) {
     const ls_location *at = ls_entities_find(&store->entities, entity);
-    const ls_part *part = at ? ls_table_part(store->tables[at->table], layout->id) : NULL;
+    const ls_table_component *part =
+        at ? ls_table_find_component(store->tables[at->table], layout->id) : NULL;
     if (part)
         ls_table_store(store->tables[at->table], part, at->row, value);
     return part != NULL;

@@ -11,7 +11,7 @@ static void lay_out_columns(ls_table *table) {
     table->fields = ls_allocate(table->column_count, sizeof(const ls_column *));
     table->strides[0] = sizeof(ls_entity);
     uint32_t column = 1, bits = table->value_column_count;
-    for (ls_part *part = table->parts; part < table->parts + table->part_count; part++) {
+    for (ls_table_component *part = table->parts; part < table->parts + table->part_count; part++) {
         part->first_column = column;
         part->enabled_column = part->layout->flags & LS_ENABLEABLE ? bits++ : 0;
         for (uint32_t i = 0; i < part->layout->column_count; i++, column++) {
@@ -109,7 +109,8 @@ void ls_table_truncate(ls_table *table, uint32_t rows) {
     table->rows = rows;
 }
 
-void ls_table_load(const ls_table *table, const ls_part *part, uint32_t row, void *value) {
+void ls_table_load(const ls_table *table, const ls_table_component *part, uint32_t row,
+                   void *value) {
     const ls_column *field = part->layout->columns;
     void *const *columns = table->columns + part->first_column;
     for (uint32_t i = 0, count = part->layout->column_count; i < count; i++, field++)
@@ -118,7 +119,8 @@ void ls_table_load(const ls_table *table, const ls_part *part, uint32_t row, voi
                       field->native_size);
 }
 
-void ls_table_store(ls_table *table, const ls_part *part, uint32_t row, const void *value) {
+void ls_table_store(ls_table *table, const ls_table_component *part, uint32_t row,
+                    const void *value) {
     const ls_column *field = part->layout->columns;
     void *const *columns = table->columns + part->first_column;
     uint8_t *stale = table->leaves.stale + ls_table_leaf(table, part->first_column, row);
@@ -130,7 +132,7 @@ void ls_table_store(ls_table *table, const ls_part *part, uint32_t row, const vo
     table->leaves.changed = true;
 }
 
-void ls_table_fill(ls_table *table, const ls_part *part, uint32_t first, uint32_t count,
+void ls_table_fill(ls_table *table, const ls_table_component *part, uint32_t first, uint32_t count,
                    const void *values, size_t stride) {
     for (uint32_t i = 0; i < part->layout->column_count; i++) {
         const ls_column *field = &part->layout->columns[i];

@@ -2,15 +2,15 @@
 #ifndef LS_ECS_TABLE_H
 #define LS_ECS_TABLE_H
 
-#include "ecs/leaves.h"
+#include "ecs/block_hashes.h"
 #include "schema/schema.h"
 
 // One component within a table.
-typedef struct ls_part {
+typedef struct ls_table_component {
     const ls_layout *layout;
     uint32_t first_column;
     uint32_t enabled_column; // 0 unless it is enableable.
-} ls_part;
+} ls_table_component;
 
 typedef struct ls_table ls_table;
 
@@ -29,7 +29,7 @@ struct ls_table {
     uint32_t content;  // Of all parts.
     uint16_t *types;   // Rising.
     uint16_t *part_of; // By type id: the part's place plus one, or 0.
-    ls_part *parts;
+    ls_table_component *parts;
     const ls_type **descriptors;
     void **columns; // This array never moves, so queries point into it.
     uint32_t *strides;
@@ -58,7 +58,8 @@ static inline void ls_table_reserve(ls_table *table, uint32_t rows) {
 void ls_table_truncate(ls_table *table, uint32_t rows);
 
 // NULL where the table lacks the component.
-static inline const ls_part *ls_table_part(const ls_table *table, uint32_t type) {
+static inline const ls_table_component *ls_table_find_component(const ls_table *table,
+                                                                uint32_t type) {
     return table->part_of[type] ? &table->parts[table->part_of[type] - 1] : NULL;
 }
 
@@ -77,10 +78,12 @@ static inline void ls_table_touch_rows(ls_table *table, uint32_t first, uint32_t
 }
 
 // Moves one component between a row and its C struct.
-void ls_table_load(const ls_table *table, const ls_part *part, uint32_t row, void *value);
-void ls_table_store(ls_table *table, const ls_part *part, uint32_t row, const void *value);
+void ls_table_load(const ls_table *table, const ls_table_component *part, uint32_t row,
+                   void *value);
+void ls_table_store(ls_table *table, const ls_table_component *part, uint32_t row,
+                    const void *value);
 // Fills new rows from structs that lie `stride` apart, or all from one for a stride of 0.
-void ls_table_fill(ls_table *table, const ls_part *part, uint32_t first, uint32_t count,
+void ls_table_fill(ls_table *table, const ls_table_component *part, uint32_t first, uint32_t count,
                    const void *values, size_t stride);
 
 #endif

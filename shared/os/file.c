@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "os/clock.h"
 #include "os/folder.h"
-#include "os/refusal.h"
+#include "os/os_error.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -32,7 +32,7 @@ void ls_file_close(ls_file *file) {
 }
 
 static ls_file *abandon(ls_file *file, const char *action, ls_error *error) {
-    ls_report_refusal(error, file->path, action);
+    ls_report_os_error(error, file->path, action);
     ls_file_close(file);
     return NULL;
 }
@@ -40,7 +40,7 @@ static ls_file *abandon(ls_file *file, const char *action, ls_error *error) {
 static ls_file *open_file(const char *path, int how, uint32_t flags, ls_error *error) {
     int descriptor = open(path, how | O_CLOEXEC, flags & LS_CREATE_PRIVATE ? 0600 : 0666);
     if (descriptor < 0) {
-        ls_report_refusal(error, path, how & O_CREAT ? "create" : "open");
+        ls_report_os_error(error, path, how & O_CREAT ? "create" : "open");
         return NULL;
     }
     ls_file *file = LS_NEW(ls_file);
@@ -95,7 +95,7 @@ const char *ls_file_path(const ls_file *file) { return file->path; }
 bool ls_file_size(ls_file *file, uint64_t *size, ls_error *error) {
     struct stat status;
     if (fstat(file->descriptor, &status) != 0)
-        return LS_REFUSED(error, file->path, "find the size");
+        return LS_OS_FAIL(error, file->path, "find the size");
     *size = (uint64_t)status.st_size;
     return true;
 }
@@ -111,7 +111,7 @@ bool ls_file_read_at(ls_file *file, uint64_t offset, void *bytes, size_t size, s
         if (count > 0)
             *got += (size_t)count;
         else if (errno != EINTR)
-            return LS_REFUSED(error, file->path, "read");
+            return LS_OS_FAIL(error, file->path, "read");
     }
     return true;
 }
@@ -122,14 +122,14 @@ bool ls_file_append(ls_file *file, const void *bytes, size_t size, ls_error *err
         if (count >= 0)
             done += (size_t)count;
         else if (errno != EINTR)
-            return LS_REFUSED(error, file->path, "write");
+            return LS_OS_FAIL(error, file->path, "write");
     }
     return true;
 }
 
 bool ls_file_truncate(ls_file *file, uint64_t size, ls_error *error) {
     return ftruncate(file->descriptor, (off_t)size) == 0 ||
-           LS_REFUSED(error, file->path, "shorten");
+           LS_OS_FAIL(error, file->path, "shorten");
 }
 
 // As far as it can be done: not every folder can be opened, nor every file system sync one.
@@ -146,7 +146,7 @@ static void sync_name(const char *path) {
 // EINVAL is a pipe or a device, which has nothing to sync.
 static bool sync_content(ls_file *file, ls_error *error) {
     return fsync(file->descriptor) == 0 || errno == EINVAL ||
-           LS_REFUSED(error, file->path, "write to the disk");
+           LS_OS_FAIL(error, file->path, "write to the disk");
 }
 
 bool ls_file_sync(ls_file *file, ls_error *error) {
@@ -168,7 +168,7 @@ static bool read_to_end(ls_file *file, size_t most_bytes, ls_buffer *out, ls_err
         if (count > 0)
             out->size += (size_t)count;
         else if (errno != EINTR)
-            return LS_REFUSED(error, file->path, "read");
+            return LS_OS_FAIL(error, file->path, "read");
     }
     return LS_FAIL(error, LS_ERROR_LIMIT, "%s: is larger than the limit of %zu bytes", file->path,
                    most_bytes);
@@ -189,10 +189,10 @@ static bool write_draft(const char *draft, const char *path, ls_bytes bytes, uin
                         ls_error *error) {
     ls_file *file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL, flags, NULL);
     if (!file)
-        return LS_REFUSED(error, path, "create");
+        return LS_OS_FAIL(error, path, "create");
     bool done = ls_file_append(file, bytes.data, bytes.size, NULL) && sync_content(file, NULL);
     ls_file_close(file);
-    return done || LS_REFUSED(error, path, "write");
+    return done || LS_OS_FAIL(error, path, "write");
 }
 
 static bool publish(const char *draft, const char *path, bool force) {
@@ -227,7 +227,7 @@ bool ls_write_file(const char *path, const void *bytes, size_t size, uint32_t fl
     const char *draft = (const char *)name.data;
     bool done =
         write_draft(draft, path, (ls_bytes){bytes, size}, flags, error) &&
-        (publish(draft, path, flags & LS_CREATE_FORCE) || LS_REFUSED(error, path, "create"));
+        (publish(draft, path, flags & LS_CREATE_FORCE) || LS_OS_FAIL(error, path, "create"));
     int code = errno;
     (void)unlink(draft);
     if (done)

@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "os/refusal.h"
+#include "os/os_error.h"
 #include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
@@ -59,7 +59,7 @@ bool ls_make_folder(const char *path, ls_error *error) {
         made = make_one_folder(prefix);
         prefix[at] = '/';
     }
-    made = (made && make_one_folder(path)) || LS_REFUSED(error, path, "make the folder");
+    made = (made && make_one_folder(path)) || LS_OS_FAIL(error, path, "make the folder");
     free(prefix);
     return made;
 }
@@ -92,7 +92,7 @@ static bool visit_folder(const folder_walk *walk, const char *folder, uint32_t d
 static bool visit_entry(const folder_walk *walk, const char *path, uint32_t depth) {
     struct stat status;
     if (lstat(path, &status) != 0) // It may have gone since it was listed.
-        return errno == ENOENT || LS_REFUSED(walk->error, path, "read");
+        return errno == ENOENT || LS_OS_FAIL(walk->error, path, "read");
     if (S_ISDIR(status.st_mode))
         return !walk->recursive || visit_folder(walk, path, depth + 1);
     bool is_file = S_ISREG(status.st_mode) || (S_ISLNK(status.st_mode) && !ls_is_folder(path));
@@ -111,13 +111,13 @@ static bool visit_folder(const folder_walk *walk, const char *folder, uint32_t d
                        LS_MAX_FOLDER_DEPTH, folder);
     DIR *listing = opendir(folder);
     if (!listing)
-        return LS_REFUSED(walk->error, folder, "list the folder");
+        return LS_OS_FAIL(walk->error, folder, "list the folder");
     bool fine = true;
     while (fine) {
         errno = 0;
         const struct dirent *entry = readdir(listing);
         if (!entry) {
-            fine = errno == 0 || LS_REFUSED(walk->error, folder, "list the folder");
+            fine = errno == 0 || LS_OS_FAIL(walk->error, folder, "list the folder");
             break;
         }
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)

@@ -1,1 +1,1 @@
-lockstep_part(ls_ecs ls_math Threads::Threads)
+lockstep_part(ls_ecs ls_spatial ls_snapshot Threads::Threads)

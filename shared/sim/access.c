@@ -1,8 +1,8 @@
 // An embedder's reads and changes between ticks.
 #include "ecs/changes.h"
 #include "ecs/copy.h"
-#include "sim/admit.h"
 #include "sim/state.h"
+#include "sim/validate.h"
 
 const ls_type *ls_world_type(const ls_world *world, const char *name) {
     const ls_layout *layout = ls_schema_find(world->schema, name);
@@ -73,7 +73,7 @@ ls_entity ls_world_spawn(ls_world *world, const ls_value *values, uint32_t value
     if (!table)
         return LS_NO_ENTITY;
     for (uint32_t i = 0; i < set.count; i++)
-        ls_table_store(table, ls_table_part(table, set.layouts[i]->id), table->rows - 1,
+        ls_table_store(table, ls_table_find_component(table, set.layouts[i]->id), table->rows - 1,
                        admitted_value(world, set.layouts[i], values[i].data, NULL));
     return ls_table_ids(table)[table->rows - 1];
 }
@@ -90,8 +90,9 @@ static void fill_columns(ls_table *table, const ls_layout *layout, const ls_colu
     for (uint32_t i = 0; i < layout->column_count; i++) {
         const ls_column *field = &layout->columns[i];
         const void *values = source_column(source, i);
-        void *to = ls_table_cell(table, ls_table_part(table, layout->id)->first_column + i,
-                                 table->rows - count);
+        void *to =
+            ls_table_cell(table, ls_table_find_component(table, layout->id)->first_column + i,
+                          table->rows - count);
         ls_copy_strided(to, values ? values : layout->native_defaults + field->native_offset,
                         field->native_size, values ? field->native_size : 0, count);
         if (field->content & LS_HAS_LOOSE_BYTES)

@@ -54,7 +54,7 @@ static bool put(ls_context *cx, ls_entity entity, const ls_type *type, const voi
     if (ls_needs_admitting(layout->content)) {
         ls_location at = store->entities.locations[ls_entity_index(entity)];
         ls_table *table = store->tables[at.table];
-        ls_column_range columns = {ls_table_part(table, layout->id)->first_column,
+        ls_column_range columns = {ls_table_find_component(table, layout->id)->first_column,
                                    layout->column_count, layout};
         ls_call_admit_columns(call, &(ls_written){NULL, table, columns, at.row, 1});
     }

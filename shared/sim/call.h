@@ -2,8 +2,8 @@
 #ifndef LS_SIM_CALL_H
 #define LS_SIM_CALL_H
 
-#include "sim/admit.h"
 #include "sim/state.h"
+#include "sim/validate.h"
 
 #define LS_NO_SHORTCUT UINT32_MAX
 

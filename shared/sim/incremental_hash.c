@@ -1,8 +1,8 @@
 // The hash of a live world, which reads only what was written since the last one.
 #include "base/hash.h"
 #include "base/tasks.h"
-#include "sim/admit.h"
 #include "sim/hash.h"
+#include "sim/validate.h"
 
 enum { BLOCKS_PER_TASK = 4, PARALLEL_LEAVES = 128 };
 

@@ -88,8 +88,9 @@ static void add_blocks(ls_world *world, ls_scheduled *system, const ls_visit *vi
     const ls_table *table = visit->table;
     void **columns = ls_arena_take(&world->plans, indexer->grid.column_count * sizeof *columns);
     for (uint32_t i = 0; i < indexer->grid.column_count; i++)
-        columns[i] = table->columns[ls_table_part(table, indexer->fields[i].type)->first_column +
-                                    indexer->fields[i].column];
+        columns[i] =
+            table->columns[ls_table_find_component(table, indexer->fields[i].type)->first_column +
+                           indexer->fields[i].column];
     // Enough for any pattern of enabled bits, so that switching them never allocates.
     LS_RESERVE(indexer->blocks, indexer->block_capacity,
                *block_count + ls_divide_up(table->rows, visit->masked ? 2 : LS_GRID_BLOCK_POINTS));

@@ -1,8 +1,8 @@
 // Lending the state as a frame, and replacing it from one.
 #include "base/memory.h"
-#include "sim/admit.h"
 #include "sim/jobs.h"
-#include "sim/snapshot.h"
+#include "sim/validate.h"
+#include "snapshot/snapshot.h"
 
 static void list_tables(ls_lent_frame *lent, const ls_store *store) {
     size_t part_count = 0;
@@ -19,7 +19,8 @@ static void list_tables(ls_lent_frame *lent, const ls_store *store) {
             continue;
         lent->tables[lent->frame.table_count++] =
             (ls_frame_table){table->rows, table->part_count, ls_table_ids(table), component};
-        for (const ls_part *part = table->parts; part < table->parts + table->part_count; part++)
+        for (const ls_table_component *part = table->parts; part < table->parts + table->part_count;
+             part++)
             *component++ = (ls_frame_component){
                 part->layout, table->columns + part->first_column,
                 part->enabled_column ? table->columns[part->enabled_column] : NULL};
@@ -117,7 +118,7 @@ static void load_table(ls_store *store, ls_table *table, const ls_frame *frame,
     ls_entities_locate(&store->entities, (ls_location){table->number, 0}, table->rows,
                        ls_table_ids(table));
     for (uint32_t i = 0; i < table->part_count; i++) {
-        const ls_part *part = &table->parts[i];
+        const ls_table_component *part = &table->parts[i];
         for (uint32_t column = 0; column < part->layout->column_count; column++)
             ls_column_unpack(&part->layout->columns[column], saved->components[i].columns[column],
                              table->columns[part->first_column + column], table->rows);

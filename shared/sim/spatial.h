@@ -2,8 +2,8 @@
 #ifndef LS_SIM_SPATIAL_H
 #define LS_SIM_SPATIAL_H
 
-#include "math/grid.h"
 #include "sim/state.h"
+#include "spatial/grid.h"
 
 typedef struct ls_indexed_field {
     uint16_t type;

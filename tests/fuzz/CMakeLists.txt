@@ -1,6 +1,6 @@
 add_library(fuzz_targets OBJECT desync.c inputs.c matches.c medley.c messages.c recording.c
             script.c secure.c stream.c worlds.c)
-target_link_libraries(fuzz_targets PUBLIC ls_room ls_simulation ls_replay ls_games ls_secure)
+target_link_libraries(fuzz_targets PUBLIC ls_room ls_simulation ls_recorder ls_games ls_secure)
 target_link_options(fuzz_targets INTERFACE LINKER:--wrap=ls_check_header) # See stream.c.
 set_target_properties(fuzz_targets PROPERTIES EXCLUDE_FROM_ALL ON)
 lockstep_game_flags(fuzz_targets)

@@ -1,10 +1,10 @@
-// What explains a desync: a trace from another machine, and a client's answers to an inquiry.
+// What explains a desync: a trace from another machine, and a client's answers to an desync query.
 #include "fuzz.h"
 
 #include "base/hash.h"
+#include "desync/query.h"
 #include "replay/explain.h"
-#include "replay/playback.h"
-#include "sim/inquiry.h"
+#include "replay/replayer.h"
 #include <zstd.h>
 
 static void print(const ls_difference *difference) {
@@ -48,7 +48,7 @@ static bool run_trace(ls_bytes input) {
     ls_error error = {0};
     ls_schema *schema = ls_schema_create(&ls_game_medley, NULL);
     bool explained = fuzz_judge(ls_trace_read((ls_bytes){exact, file.size}, &trace, &error) &&
-                                    ls_playback_accepts(trace.schema, schema, &error) &&
+                                    ls_replayer_accepts(trace.schema, schema, &error) &&
                                     ls_explain(&trace, &ls_game_medley, NULL, &explanation, &error),
                                 &error);
     if (explained)
@@ -108,17 +108,17 @@ static void sow_traces(const fuzz_seeds *seeds) {
     ls_buffer_free(&state);
 }
 
-// ---- Inquiries. The first piece is the client's report, and the rest are its answers. A report
-// of kind 2 is about a world large enough to need narrowing down.
+// ---- Desync queries. The first piece is the client's report, and the rest are its answers. A
+// report of kind 2 is about a world large enough to need narrowing down.
 
 typedef struct dispute {
     ls_world *world;
     ls_buffer before, inputs, after, report, transcript;
-    ls_witness witness;
+    ls_desync_client desync_client;
     fuzz_pieces pieces;
 } dispute;
 
-// The witness's world starts the tick with another tally than the server's.
+// The desync client's world starts the tick with another tally than the server's.
 static void open_dispute(dispute *quarrel, const char *settings) {
     ls_world *world = quarrel->world =
         fuzz_world(&ls_game_medley, LS_POLICY_DETERMINISTIC, settings);
@@ -136,8 +136,8 @@ static void open_dispute(dispute *quarrel, const char *settings) {
     ls_world_save(world, &drifted);
     LS_ASSERT(ls_world_step(world, inputs, NULL));
     ls_bytes encoded = ls_buffer_bytes(&quarrel->inputs);
-    ls_witness_begin(&quarrel->witness, &ls_game_medley, world, ls_buffer_bytes(&drifted), &encoded,
-                     1, &quarrel->report);
+    ls_desync_client_begin(&quarrel->desync_client, &ls_game_medley, world,
+                           ls_buffer_bytes(&drifted), &encoded, 1, &quarrel->report);
     ls_buffer_free(&drifted);
     ls_inputs_destroy(inputs);
 }
@@ -145,10 +145,10 @@ static void open_dispute(dispute *quarrel, const char *settings) {
 static bool settle(dispute *quarrel, ls_ask_function *ask) {
     ls_disputed_tick tick = {&ls_game_medley, ls_buffer_bytes(&quarrel->before),
                              ls_buffer_bytes(&quarrel->inputs), ls_buffer_bytes(&quarrel->after)};
-    ls_inquiry_result result = ls_inquire(&tick, ls_world_schema(quarrel->world),
-                                          ls_buffer_bytes(&quarrel->report), ask, quarrel);
+    ls_desync_query_result result = ls_desync_query_run(
+        &tick, ls_world_schema(quarrel->world), ls_buffer_bytes(&quarrel->report), ask, quarrel);
     print(&result.difference);
-    ls_witness_free(&quarrel->witness);
+    ls_desync_client_free(&quarrel->desync_client);
     ls_world_destroy(quarrel->world);
     ls_buffer *buffers[] = {&quarrel->before, &quarrel->inputs, &quarrel->after, &quarrel->report};
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
@@ -156,16 +156,16 @@ static bool settle(dispute *quarrel, ls_ask_function *ask) {
     return result.difference.part != LS_PART_NONE;
 }
 
-static bool ask_witness(void *self, ls_bytes question, ls_buffer *answer) {
+static bool ask_desync_client(void *self, ls_bytes question, ls_buffer *answer) {
     dispute *quarrel = self;
     answer->size = 0;
-    ls_witness_answer(&quarrel->witness, question, answer);
+    ls_desync_client_answer(&quarrel->desync_client, question, answer);
     fuzz_write_piece(&quarrel->transcript, 0, ls_buffer_bytes(answer));
     fuzz_write_piece(&quarrel->transcript, 1, question);
     return true;
 }
 
-// Pieces of an odd kind are questions for the witness.
+// Pieces of an odd kind are questions for the desync client.
 static bool ask_fuzzer(void *self, ls_bytes question LS_UNUSED, ls_buffer *answer) {
     dispute *quarrel = self;
     while (fuzz_next_piece(&quarrel->pieces)) {
@@ -174,12 +174,12 @@ static bool ask_fuzzer(void *self, ls_bytes question LS_UNUSED, ls_buffer *answe
             ls_write_bytes(answer, quarrel->pieces.data, quarrel->pieces.size);
             return true;
         }
-        ls_witness_answer(&quarrel->witness, fuzz_payload(&quarrel->pieces), answer);
+        ls_desync_client_answer(&quarrel->desync_client, fuzz_payload(&quarrel->pieces), answer);
     }
     return false;
 }
 
-static bool run_inquiry(ls_bytes input) {
+static bool run_desync_query(ls_bytes input) {
     dispute quarrel = {.pieces = {input}};
     open_dispute(&quarrel, input.size && input.data[0] == 2 ? "{\"units\":200}" : NULL);
     ask_fuzzer(&quarrel, (ls_bytes){0}, &quarrel.report);
@@ -188,15 +188,15 @@ static bool run_inquiry(ls_bytes input) {
     return named;
 }
 
-static void sow_inquiries(const fuzz_seeds *seeds) {
+static void sow_desync_queries(const fuzz_seeds *seeds) {
     for (unsigned kind = 0; kind <= 2; kind += 2) {
         dispute quarrel = {0};
         open_dispute(&quarrel, kind ? "{\"units\":200}" : NULL);
         fuzz_write_piece(&quarrel.transcript, kind, ls_buffer_bytes(&quarrel.report));
-        settle(&quarrel, ask_witness);
+        settle(&quarrel, ask_desync_client);
         fuzz_sow(seeds, &quarrel.transcript);
     }
 }
 
 const fuzz_target fuzz_trace = {"trace", sow_traces, run_trace};
-const fuzz_target fuzz_inquiry = {"inquiry", sow_inquiries, run_inquiry};
+const fuzz_target fuzz_desync_query = {"inquiry", sow_desync_queries, run_desync_query};

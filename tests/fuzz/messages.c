@@ -8,7 +8,7 @@
 #include "session/session.h"
 #include "session/simulation.h"
 #include "sim/inspect.h"
-#include "sim/snapshot.h"
+#include "snapshot/snapshot.h"
 #include <zstd.h>
 
 enum { PEERS = 4, BYSTANDER = PEERS, DATAGRAM_BYTES = 1200, HELD_BYTES = 6, TICK_NS = 33400000 };
@@ -74,7 +74,7 @@ typedef struct server {
     ls_memory_recording *recording;
     ls_buffer replayed, *sent;
     ls_recording_reader *reader;
-    ls_playback *playback;
+    ls_replayer *playback;
 } server;
 
 static void server_send(void *self, uint64_t peer, ls_channel channel, ls_bytes bytes) {
@@ -103,7 +103,7 @@ static void server_event(void *self LS_UNUSED, const ls_room_event *event) {
 }
 
 static ls_world *show(void *self, uint64_t tick, bool *verified, ls_error *error) {
-    return ls_playback_show(self, tick, verified, error);
+    return ls_replayer_show(self, tick, verified, error);
 }
 
 static void server_open(server *host, unsigned flags) {
@@ -118,9 +118,9 @@ static void server_open(server *host, unsigned flags) {
         host->replayed = fuzz_record(LS_POLICY_DETERMINISTIC, true);
         ls_recording_source source = ls_recording_source_of(ls_buffer_bytes(&host->replayed));
         host->reader = ls_recording_open(&source, NULL);
-        host->playback = ls_playback_create(host->reader, &ls_game_medley, NULL, NULL);
-        host->room =
-            ls_room_create_replay(&(ls_reel){host->playback, 0, 5, show}, &options, 0, NULL);
+        host->playback = ls_replayer_create(host->reader, &ls_game_medley, NULL, NULL);
+        host->room = ls_room_create_replay(&(ls_replay_source){host->playback, 0, 5, show},
+                                           &options, 0, NULL);
     } else {
         ls_world_options world = fuzz_world_options(LS_POLICY_DETERMINISTIC, NULL);
         host->room = ls_room_create(&ls_game_medley, &world, &options, 0, NULL);
@@ -146,7 +146,7 @@ static void server_finish(server *host) {
     }
     ls_room_destroy(host->room);
     if (host->playback)
-        ls_playback_destroy(host->playback);
+        ls_replayer_destroy(host->playback);
     ls_recording_close(host->reader);
     ls_buffer_free(&host->replayed);
 }

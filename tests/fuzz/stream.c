@@ -4,9 +4,9 @@
 #include "games/bundled.h"
 #include "schema/json.h"
 #include "sim/inspect.h"
-#include "stream/mirror.h"
-#include "stream/record.h"
-#include "stream/sender.h"
+#include "state_codec/record.h"
+#include "state_mirror/mirror.h"
+#include "state_sender/sender.h"
 
 enum { SMALL_BYTES = 4096, MOST_ENTITIES_READ = 8 };
 
@@ -156,12 +156,12 @@ static void carry(void *data, ls_bytes datagram) {
 
 static void update(pair *ends, unsigned kind, ls_viewer viewer) {
     LS_ASSERT(fuzz_play(ends->world, 1, NULL));
-    ls_views *views = ls_stream_capture(ends->stream, ls_world_frame(ends->world));
+    ls_capture *views = ls_stream_capture(ends->stream, ls_world_frame(ends->world));
     ends->losing = kind == LOST_UPDATE;
     ls_sender_update(ends->sender, views,
                      &(ls_send_options){viewer, LS_MIN_STATE_DATAGRAM_BYTES, 40,
                                         kind == TIGHT_UPDATE ? 100 : UINT32_MAX, carry, ends});
-    ls_views_release(views);
+    ls_capture_release(views);
 }
 
 static void sow_exchange(const fuzz_seeds *seeds, const char *settings, uint8_t viewer,

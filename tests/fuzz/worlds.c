@@ -3,10 +3,10 @@
 
 #include "base/hash.h"
 #include "games/bundled.h"
-#include "sim/diff.h"
 #include "sim/inspect.h"
-#include "sim/snapshot.h"
-#include "stream/view.h"
+#include "snapshot/diff.h"
+#include "snapshot/snapshot.h"
+#include "state_sender/view.h"
 
 enum { FLAGS_AT = 5, HAS_CHECKSUM = 1 };
 

@@ -14,7 +14,7 @@
 #include "schema/values.h"
 #include "session/session.h"
 #include "session/simulation.h"
-#include "stream/mirror.h"
+#include "state_mirror/mirror.h"
 #include <inttypes.h>
 #include <sodium.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 // What must hold in every run. The rules of sight are restated here from the game's own, so that
 // they do not rest on the code under test.
 #include "netsim/netsim.h"
-#include "replay/playback.h"
+#include "replay/replayer.h"
 #include "sim/inspect.h"
-#include "stream/mirror.h"
-#include "stream/view.h"
+#include "state_mirror/mirror.h"
+#include "state_sender/view.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -180,16 +180,16 @@ static void check_orders(netsim *sim) {
 static void check_recording(netsim *sim) {
     ls_error error = {0};
     ls_recording_reader *reader = open_recording(sim);
-    ls_playback *playback = ls_playback_create(reader, sim->game, NULL, &error);
+    ls_replayer *playback = ls_replayer_create(reader, sim->game, NULL, &error);
     LS_ASSERT(playback);
-    ls_playback_result result;
+    ls_replayer_result result;
     do
-        result = ls_playback_step(playback, &error);
-    while (result == LS_PLAYBACK_AGREES);
-    if (result != LS_PLAYBACK_ENDED ||
-        ls_world_hash(ls_playback_world(playback)) != ls_room_get_status(sim->room).hash)
+        result = ls_replayer_step(playback, &error);
+    while (result == LS_REPLAYER_AGREES);
+    if (result != LS_REPLAYER_ENDED ||
+        ls_world_hash(ls_replayer_world(playback)) != ls_room_get_status(sim->room).hash)
         netsim_fail(sim, "the recording does not verify: %s", error.message);
-    ls_playback_destroy(playback);
+    ls_replayer_destroy(playback);
     ls_recording_close(reader);
 }
 

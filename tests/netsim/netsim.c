@@ -416,9 +416,9 @@ void netsim_start(netsim *sim) {
     open_room(sim);
 }
 
-void netsim_start_replay(netsim *sim, const ls_reel *reel) {
+void netsim_start_replay(netsim *sim, const ls_replay_source *replay_source) {
     sim->schema = ls_schema_create(sim->game, NULL);
-    sim->room = ls_room_create_replay(reel, &sim->options, sim->net.now_ns, NULL);
+    sim->room = ls_room_create_replay(replay_source, &sim->options, sim->net.now_ns, NULL);
     LS_ASSERT(sim->room);
 }
 

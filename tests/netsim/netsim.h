@@ -23,7 +23,7 @@ typedef struct client_plan {
     bool busy;        // It changes its held input and gives orders at random.
     const char *game; // What it claims to have, or NULL.
     uint32_t rules_version;
-    const ls_examiner *examiner;
+    const ls_desync_hooks *examiner;
 } client_plan;
 
 typedef struct client {
@@ -91,7 +91,7 @@ struct netsim {
 // Change `options`, `world` and the rest before starting. `settings` is JSON, or NULL.
 netsim *netsim_create(uint64_t seed, const char *settings);
 void netsim_start(netsim *sim);
-void netsim_start_replay(netsim *sim, const ls_reel *reel);
+void netsim_start_replay(netsim *sim, const ls_replay_source *replay_source);
 void netsim_destroy(netsim *sim);
 
 client *netsim_add(netsim *sim, client_plan plan);

@@ -87,7 +87,7 @@ TEST(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on) {
     netsim *sim = started(NULL);
     int examined = 0;
     client_plan plan = PEER;
-    plan.examiner = &(ls_examiner){&examined, begin, answer, NULL};
+    plan.examiner = &(ls_desync_hooks){&examined, begin, answer, NULL};
     client *peer = netsim_add(sim, plan);
     netsim_run(sim, 10000);
     uint64_t tick = peer->status->tick;

@@ -2,7 +2,7 @@
 #ifndef LS_TERMINAL_SCENE_H
 #define LS_TERMINAL_SCENE_H
 
-#include "terminal/cues.h"
+#include "terminal/field_roles.h"
 
 #define LS_MAX_SCORES 3
 

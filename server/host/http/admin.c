@@ -209,7 +209,7 @@ static void route_post(ls_link *link, const char *path) {
     json_t *body = request->size ? json_loadb((const char *)request->data, request->size,
                                               JSON_REJECT_DUPLICATES, &fault)
                                  : json_object();
-    ls_log(link->http->host->options.journal, LS_LOG_INFO, "admin: POST %s", link->exchange.path);
+    ls_log(link->http->host->options.logger, LS_LOG_INFO, "admin: POST %s", link->exchange.path);
     if (json_is_object(body))
         route_rooms(link, path, body);
     else

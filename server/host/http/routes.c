@@ -50,7 +50,8 @@ static void list_rooms(ls_link *link, const ls_host *host) {
         json_array_append_new(rooms, ls_room_json(host->venues[i]));
     ls_respond_json(link, 200,
                     json_pack("{ss sb sb so}", "game", host->options.schema->game, "replay",
-                              host->options.reel != NULL, "needs_token", closed, "rooms", rooms));
+                              host->options.replay_source != NULL, "needs_token", closed, "rooms",
+                              rooms));
 }
 
 // A failing disk is no reason to be restarted: that would end the matches as well.

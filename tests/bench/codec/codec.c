@@ -5,8 +5,8 @@
 #include "games/bundled.h"
 #include "replay/bots.h"
 #include "sim/inspect.h"
-#include "stream/mirror.h"
-#include "stream/sender.h"
+#include "state_mirror/mirror.h"
+#include "state_sender/sender.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -104,7 +104,7 @@ static void serve(wired_room *room, const bench_case *test, uint32_t tick, total
     require(ls_world_step(room->world, room->inputs, &error), error.message);
     ls_world_hash(room->world);
     sum->step_ns += lap_ns(&clock_ns);
-    ls_views *views = ls_stream_capture(room->stream, ls_world_frame(room->world));
+    ls_capture *views = ls_stream_capture(room->stream, ls_world_frame(room->world));
     sum->capture_ns += lap_ns(&clock_ns);
     for (uint32_t c = 0; c < test->clients; c++) {
         wired_client *client = &room->clients[c];
@@ -117,7 +117,7 @@ static void serve(wired_room *room, const bench_case *test, uint32_t tick, total
             client->sender, views,
             &(ls_send_options){c, 1320, 0, test->budget_bytes, keep, &client->datagrams});
     }
-    ls_views_release(views);
+    ls_capture_release(views);
     sum->send_ns += lap_ns(&clock_ns);
 }
 

@@ -1,6 +1,6 @@
 // The crowd while it is recorded as a live match is: peak memory, and the slowest ticks.
 #include "measure.h"
-#include "replay/recorder.h"
+#include "recorder/recorder.h"
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,8 +27,8 @@ static void play(const ls_module *module, int32_t units, uint32_t ticks, uint32_
     require(world, &error);
     char path[] = "bench-crowd-XXXXXX";
     LS_ASSERT(!close(mkstemp(path)));
-    ls_recorder_options options = {ls_scribe_create(&error), path, keyframe_ticks, true, true};
-    require(options.scribe, &error);
+    ls_recorder_options options = {ls_disk_worker_create(&error), path, keyframe_ticks, true, true};
+    require(options.disk_worker, &error);
     ls_recording_header header = {.schema = ls_world_schema(world),
                                   .seed = 1,
                                   .tick_rate_hz = 30,
@@ -47,7 +47,7 @@ static void play(const ls_module *module, int32_t units, uint32_t ticks, uint32_
         times[tick] = ls_now_ns() - begin;
     }
     require(!recorder || ls_recorder_finish(recorder, NULL, &error), &error);
-    ls_scribe_destroy(options.scribe);
+    ls_disk_worker_destroy(options.disk_worker);
     LS_ASSERT(!unlink(path));
     ls_inputs_destroy(inputs);
     ls_world_destroy(world);

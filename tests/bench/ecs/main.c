@@ -3,8 +3,8 @@
 #include "workloads.h"
 
 #include "base/memory.h"
+#include "flags/flags.h"
 #include "os/clock.h"
-#include "os/options.h"
 #include <float.h>
 #include <limits.h>
 #include <malloc.h>

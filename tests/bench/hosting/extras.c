@@ -4,7 +4,7 @@
 #include "message/datagram.h"
 #include "os/clock.h"
 #include "secure/secure.h"
-#include "stream/receipts.h"
+#include "state_mirror/ack_window.h"
 #include "transport/udp.h"
 #include <lockstep/random.h>
 #include <stdio.h>
@@ -19,7 +19,7 @@ typedef struct extra {
     ls_secure *secure;
     uint32_t room;
     uint64_t random, tick;
-    ls_receipts receipts;
+    ls_ack_window ack_window;
     uint8_t pad[PAD_BYTES];
     uint64_t change, change_tick, applied;
 } extra;
@@ -43,8 +43,8 @@ static void take_update(extra *self, ls_bytes bytes) {
     ls_reader state = ls_reader_of(update.state.data, update.state.size);
     ls_state_header header;
     if (ls_read_state_header(&state, &header) &&
-        ls_receipts_is_new(&self->receipts, header.sequence))
-        ls_receipts_add(&self->receipts, header.sequence);
+        ls_ack_window_is_new(&self->ack_window, header.sequence))
+        ls_ack_window_add(&self->ack_window, header.sequence);
 }
 
 static void report(extra *self, buffers *use) {
@@ -58,8 +58,8 @@ static void report(extra *self, buffers *use) {
         self->change_tick = self->tick + LEAD_TICKS;
     }
     use->ack.size = 0;
-    if (self->receipts.due)
-        ls_receipts_write_ack(&self->receipts, &use->ack);
+    if (self->ack_window.due)
+        ls_ack_window_write_ack(&self->ack_window, &use->ack);
     ls_report sent = {.stamp_ms = (uint16_t)(ls_now_ns() / LS_NS_PER_MS),
                       .first_held = self->change,
                       .change_count = self->change > self->applied,

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "extras.h"
 #include "os/clock.h"
-#include "os/descriptors.h"
+#include "os/file_limit.h"
 #include "os/thread.h"
 #include <ftw.h>
 #include <math.h>
@@ -199,7 +199,7 @@ int main(int argc, char **argv) {
              getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     LS_ASSERT(rooms > 1 && seconds && whole && whole <= BOTS_A_ROOM && mkdtemp(folder) &&
               chdir(folder) == 0);
-    ls_allow_descriptors((uint64_t)rooms * BOTS_A_ROOM + 64);
+    ls_raise_file_limit((uint64_t)rooms * BOTS_A_ROOM + 64);
     printf("%u bots (%u whole) in %u arena rooms, for %u s a round\n", rooms * BOTS_A_ROOM,
            rooms * whole, rooms, seconds);
     tally all = {.least_cores = INFINITY, .least_bare_cores = INFINITY};

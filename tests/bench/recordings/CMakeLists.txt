@@ -1,1 +1,1 @@
-lockstep_bench(recordings recordings.c LIBRARIES ls_replay ls_games)
+lockstep_bench(recordings recordings.c LIBRARIES ls_recorder ls_games)

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "games/bundled.h"
 #include "os/clock.h"
+#include "recorder/recorder.h"
 #include "replay/bots.h"
-#include "replay/recorder.h"
 #include "replay/recording_file.h"
 #include "replay/verify.h"
 #include <stdio.h>
@@ -38,8 +38,8 @@ static void record(const char *path, uint32_t hours) {
     ls_world *world = ls_world_create(ls_bundled_game("arena"), NULL, &error);
     require(world, &error);
     const ls_schema *schema = ls_world_schema(world);
-    ls_recorder_options options = {ls_scribe_create(&error), path, .overwrite = true};
-    require(options.scribe, &error);
+    ls_recorder_options options = {ls_disk_worker_create(&error), path, .overwrite = true};
+    require(options.disk_worker, &error);
     ls_recording_header header = {schema, 1, .policy = LS_POLICY_DETERMINISTIC};
     ls_recorder *recorder = ls_recorder_create(&options, &header, &error);
     require(recorder, &error);
@@ -57,7 +57,7 @@ static void record(const char *path, uint32_t hours) {
         report_tick(world, sink);
     }
     require(ls_recorder_finish(recorder, NULL, &error), &error);
-    ls_scribe_destroy(options.scribe);
+    ls_disk_worker_destroy(options.disk_worker);
     ls_inputs_destroy(inputs);
     ls_bots_destroy(bots);
     ls_world_destroy(world);
@@ -86,18 +86,18 @@ static void seek(const char *path, const char *label) {
     uint64_t start_ns = ls_now_ns();
     ls_recording_file *file = ls_recording_file_open(path, &error);
     require(file, &error);
-    ls_playback *playback =
-        ls_playback_create(file->reader, ls_bundled_game("arena"), NULL, &error);
+    ls_replayer *playback =
+        ls_replayer_create(file->reader, ls_bundled_game("arena"), NULL, &error);
     require(playback, &error);
     static const uint32_t minutes[] = {55, 5};
     for (size_t i = 0; i < LS_COUNT_OF(minutes); i++) {
         uint64_t tick = minutes[i] * 60 * file->header->tick_rate_hz - 1;
-        require(ls_playback_seek(playback, tick, &error) == LS_PLAYBACK_AGREES, &error);
+        require(ls_replayer_seek(playback, tick, &error) == LS_REPLAYER_AGREES, &error);
         printf("      seek to minute %2u, %s: %.0f ms\n", minutes[i], label,
                1e3 * seconds_since(start_ns));
         start_ns = ls_now_ns();
     }
-    ls_playback_destroy(playback);
+    ls_replayer_destroy(playback);
     ls_recording_file_close(file);
 }
 

@@ -21,7 +21,7 @@
 
 typedef struct server {
     ls_schema *schema;
-    ls_journal *journal;
+    ls_logger *logger;
     ls_host *host;
     pthread_t thread;
     int sink;
@@ -35,10 +35,10 @@ static void *run_host(void *host) {
 
 static server start_server(const ls_game *game) {
     server made = {.schema = ls_schema_create(game, NULL), .sink = open("/dev/null", O_WRONLY)};
-    made.journal = ls_journal_create(
-        &(ls_journal_options){made.sink, STDERR_FILENO, .level = LS_LOG_WARNING}, NULL);
+    made.logger = ls_logger_create(
+        &(ls_logger_options){made.sink, STDERR_FILENO, .level = LS_LOG_WARNING}, NULL);
     ls_host_options options = ls_host_defaults();
-    options.journal = made.journal;
+    options.logger = made.logger;
     options.port = 0;
     options.http.enabled = false;
     options.game = game;
@@ -57,7 +57,7 @@ static void stop_server(server *running) {
     raise(SIGINT);
     ls_thread_join(running->thread);
     ls_host_destroy(running->host);
-    ls_journal_destroy(running->journal);
+    ls_logger_destroy(running->logger);
     ls_schema_destroy(running->schema);
     close(running->sink);
 }
@@ -176,14 +176,14 @@ TEST(a_client_without_the_games_headers_gives_orders_that_apply_once) {
     server running = start_server(ls_module_game(module));
     ls_client *client = join(&running, ls_client_defaults());
     ls_client_field amount = field_of(client, "Pay", "amount"),
-                    witnesses = field_of(client, "Pay", "witnesses"),
+                    desync_clients = field_of(client, "Pay", "witnesses"),
                     total = field_of(client, "Books", "total"),
                     move = field_of(client, "Pad", "move");
     uint64_t value[32];
     ls_error error;
     assert_true(ls_client_default_value(client, amount.type, value));
-    ls_field_set_entity(&witnesses, value, 2, LS_NO_ENTITY);
-    assert_int_equal(ls_field_length(&witnesses, value), 3);
+    ls_field_set_entity(&desync_clients, value, 2, LS_NO_ENTITY);
+    assert_int_equal(ls_field_length(&desync_clients, value), 3);
     for (uint32_t i = 1; i <= 300; i++) {
         ls_field_set_number(&amount, value, 0, i);
         assert_int_equal(ls_client_order(client, (ls_value){amount.type, value}, &error), i);

@@ -1,7 +1,7 @@
 // What every bundled game must do, played by random bots.
 #include "match.h"
 #include "schema/values.h"
-#include "stream/visibility.h"
+#include "state_codec/visibility.h"
 
 #include <stdio.h>
 

@@ -1,2 +1,2 @@
-lockstep_test(runner LIBRARIES ls_host LABELS threads)
-lockstep_test(journal LIBRARIES ls_host LABELS threads)
+lockstep_test(scheduler LIBRARIES ls_host LABELS threads)
+lockstep_test(log LIBRARIES ls_log LABELS threads)

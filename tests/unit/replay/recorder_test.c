@@ -2,9 +2,9 @@
 #include "match.h"
 #include "os/clock.h"
 #include "os/folder.h"
+#include "recorder/resume.h"
+#include "recorder/retention.h"
 #include "recording/record.h"
-#include "replay/resume.h"
-#include "replay/retention.h"
 #include "support/scratch.h"
 #include <errno.h>
 #include <signal.h>
@@ -81,13 +81,13 @@ static void limit_files(rlim_t bytes) {
 static void play_until(test_match *match, ls_recorder *recorder, bool failing) {
     while (health_of(recorder).failing != failing) {
         match_play(match, ls_recorder_sink(recorder), ls_world_tick(match->world) + 1);
-        ls_sleep_ns(ls_world_tick(match->world) * 10 * LS_NS_PER_US); // For the scribe.
+        ls_sleep_ns(ls_world_tick(match->world) * 10 * LS_NS_PER_US); // For the disk worker.
     }
 }
 
-TEST(many_matches_share_one_scribe_and_each_tick_is_in_the_file_at_once) {
+TEST(many_matches_share_one_disk_worker_and_each_tick_is_in_the_file_at_once) {
     enum { MATCHES = 12 };
-    ls_scribe *scribe = ls_scribe_create(NULL);
+    ls_disk_worker *disk_worker = ls_disk_worker_create(NULL);
     test_match *matches[MATCHES];
     ls_recorder *recorders[MATCHES];
     char paths[MATCHES][32];
@@ -95,7 +95,7 @@ TEST(many_matches_share_one_scribe_and_each_tick_is_in_the_file_at_once) {
         (void)snprintf(paths[i], sizeof paths[i], "%u.lsrec", i);
         matches[i] = match_create(1 + i % 4, i % 4 ? 0 : 20000);
         recorders[i] =
-            start(matches[i], &(ls_recorder_options){scribe, paths[i], 7, .live = i % 2});
+            start(matches[i], &(ls_recorder_options){disk_worker, paths[i], 7, .live = i % 2});
     }
     for (uint64_t tick = 1; tick <= 30; tick++) {
         for (uint32_t i = 0; i < MATCHES; i++)
@@ -109,12 +109,12 @@ TEST(many_matches_share_one_scribe_and_each_tick_is_in_the_file_at_once) {
         assert_true(ls_verdict_complete(&verdict) && verdict.tick == 30);
         match_destroy(matches[i]);
     }
-    ls_scribe_destroy(scribe);
+    ls_disk_worker_destroy(disk_worker);
 }
 
 // The keyframes of 320 ticks whose steps each seem to take `step_ms`.
 static uint64_t keyframes_at_pace(uint32_t keyframe_ticks, uint64_t step_ms) {
-    ls_recorder_options options = {ls_scribe_create(NULL), PATH, keyframe_ticks, true};
+    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH, keyframe_ticks, true};
     test_match *match = match_create(1, 0);
     ls_recorder *recorder = start(match, &options);
     leap_ns = step_ms * LS_NS_PER_MS;
@@ -129,7 +129,7 @@ static uint64_t keyframes_at_pace(uint32_t keyframe_ticks, uint64_t step_ms) {
     ls_recording_summary_free(&summary);
     ls_recording_file_close(file);
     match_destroy(match);
-    ls_scribe_destroy(options.scribe);
+    ls_disk_worker_destroy(options.disk_worker);
     return count;
 }
 
@@ -140,7 +140,7 @@ TEST(slow_steps_bring_keyframes_closer_unless_the_spacing_is_given) {
 }
 
 TEST(a_file_that_exists_or_is_being_written_is_left_alone) {
-    ls_recorder_options options = {ls_scribe_create(NULL), PATH};
+    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH};
     test_match *match = match_create(1, 0);
     ls_recorder *recorder = start(match, &options);
     match_play(match, ls_recorder_sink(recorder), 5);
@@ -161,11 +161,11 @@ TEST(a_file_that_exists_or_is_being_written_is_left_alone) {
     assert_contains(error.message, "has ended");
     assert_int_equal(verified(match, PATH).tick, 5);
     match_destroy(match);
-    ls_scribe_destroy(options.scribe);
+    ls_disk_worker_destroy(options.disk_worker);
 }
 
 TEST(a_full_disk_leaves_a_gap_and_harms_nothing_before_it) {
-    ls_recorder_options options = {ls_scribe_create(NULL), PATH, .live = true};
+    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH, .live = true};
     test_match *match = match_create(2, 5000);
     ls_recorder *recorder = start(match, &options);
     while (!health_of(recorder).keyframes)
@@ -193,25 +193,25 @@ TEST(a_full_disk_leaves_a_gap_and_harms_nothing_before_it) {
 
     ls_buffer bytes = read_whole(PATH);
     ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
-    ls_playback *playback = ls_playback_create(reader, match->game, NULL, NULL);
+    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
     ls_error error;
     bool agrees = false;
-    assert_int_equal(ls_playback_seek(playback, failed_at, &error), LS_PLAYBACK_FAILED);
+    assert_int_equal(ls_replayer_seek(playback, failed_at, &error), LS_REPLAYER_FAILED);
     assert_contains(error.message, "lost in the gap");
-    assert_int_equal(ls_world_tick(ls_playback_show(playback, failed_at, &agrees, NULL)),
+    assert_int_equal(ls_world_tick(ls_replayer_show(playback, failed_at, &agrees, NULL)),
                      verdict.gaps[0].before);
     // A crash before the gap's keyframe is whole ends the recording at the gap.
     ls_verdict cut = verify_bytes(match, (ls_bytes){bytes.data, bytes.size * 3 / 4});
     assert_true(cut.outcome == LS_VERIFIED && cut.tick == failed_at - 1 && !cut.gap_count);
-    ls_playback_destroy(playback);
+    ls_replayer_destroy(playback);
     ls_recording_close(reader);
     ls_buffer_free(&bytes);
     match_destroy(match);
-    ls_scribe_destroy(options.scribe);
+    ls_disk_worker_destroy(options.disk_worker);
 }
 
 TEST(a_live_match_starts_on_a_full_disk_and_may_end_on_one) {
-    ls_recorder_options options = {ls_scribe_create(NULL), PATH, .live = true};
+    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH, .live = true};
     test_match *match = match_create(2, 0);
     limit_files(10);
     assert_false(ls_recorder_finish(start(match, &options), NULL, NULL));
@@ -230,11 +230,11 @@ TEST(a_live_match_starts_on_a_full_disk_and_may_end_on_one) {
     assert_true(verdict.closed && verdict.gap_count == 2 && verdict.gaps[0].after == 0);
     assert_int_equal(verdict.gaps[1].before, ls_world_tick(match->world) + 1);
     match_destroy(match);
-    ls_scribe_destroy(options.scribe);
+    ls_disk_worker_destroy(options.disk_worker);
 }
 
 TEST(a_live_match_is_synced_by_another_thread_and_a_failed_sync_leaves_a_gap) {
-    ls_recorder_options options = {ls_scribe_create(NULL), PATH, .live = true};
+    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH, .live = true};
     test_match *match = match_create(1, 0);
     atomic_store(&syncs_by_main_thread, 0);
     atomic_store(&syncs_fail, true);
@@ -246,7 +246,7 @@ TEST(a_live_match_is_synced_by_another_thread_and_a_failed_sync_leaves_a_gap) {
 
     atomic_store(&syncs_by_others, 0);
     assert_true(ls_recorder_finish(recorder, NULL, NULL));
-    ls_scribe_destroy(options.scribe);
+    ls_disk_worker_destroy(options.disk_worker);
     assert_int_not_equal(atomic_load(&syncs_by_others), 0);
     assert_int_equal(atomic_load(&syncs_by_main_thread), 0);
     assert_int_equal(verified(match, PATH).gap_count, 1);
@@ -272,7 +272,7 @@ static void resume_and_finish(test_match *match, const ls_recorder_options *opti
 }
 
 TEST(a_match_resumes_from_a_crash_at_any_point_to_the_same_end) {
-    ls_recorder_options options = {ls_scribe_create(NULL), PATH, 4};
+    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH, 4};
     test_match *match = match_create(8, 0);
     ls_buffer whole = match_record(match, 9, 4, true);
     match_play(match, NULL, 14);
@@ -296,11 +296,11 @@ TEST(a_match_resumes_from_a_crash_at_any_point_to_the_same_end) {
     assert_true(unfinished_steps > 0);
     ls_buffer_free(&whole);
     match_destroy(match);
-    ls_scribe_destroy(options.scribe);
+    ls_disk_worker_destroy(options.disk_worker);
 }
 
 TEST(a_step_that_crashes_again_is_found_in_a_child_and_set_aside) {
-    ls_recorder_options options = {ls_scribe_create(NULL), PATH};
+    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH};
     test_match *match = match_create(1, 0);
     ls_recorder *recorder = start(match, &options);
     const ls_recording_sink *sink = ls_recorder_sink(recorder);
@@ -311,11 +311,11 @@ TEST(a_step_that_crashes_again_is_found_in_a_child_and_set_aside) {
     assert_true(ls_inputs_settings(match->inputs, LS_VALUE(Terms, .crash_at = 6), NULL));
     sink->inputs(sink->self, match->inputs);
     assert_true(ls_recorder_suspend(recorder, NULL));
-    ls_scribe_destroy(options.scribe);
+    ls_disk_worker_destroy(options.disk_worker);
 
     ls_error error;
-    assert_ok(ls_resume_rehearse("sound.lsrec", match->game, 100, &error), error);
-    assert_false(ls_resume_rehearse(PATH, match->game, 100, &error));
+    assert_ok(ls_resume_dry_run("sound.lsrec", match->game, 100, &error), error);
+    assert_false(ls_resume_dry_run(PATH, match->game, 100, &error));
     assert_int_equal(error.status, LS_ERROR_GAME);
     assert_contains(error.message, "crashed");
     ls_buffer path = {0};
@@ -340,10 +340,10 @@ TEST(a_finish_hook_that_crashes_or_hangs_is_found_in_the_child_too) {
     ls_game game = *match->game;
     ls_error error;
     game.finish = crash;
-    assert_false(ls_resume_rehearse(PATH, &game, 1000, &error));
+    assert_false(ls_resume_dry_run(PATH, &game, 1000, &error));
     assert_contains(error.message, "crashed");
     game.finish = dawdle;
-    assert_false(ls_resume_rehearse(PATH, &game, 20, &error));
+    assert_false(ls_resume_dry_run(PATH, &game, 20, &error));
     assert_contains(error.message, "hung");
     assert_int_equal(error.status, LS_ERROR_GAME);
 
@@ -360,7 +360,7 @@ TEST(a_finish_hook_that_crashes_or_hangs_is_found_in_the_child_too) {
 }
 
 TEST(a_pause_outlasts_each_restart_until_it_is_lifted) {
-    ls_recorder_options options = {ls_scribe_create(NULL), PATH};
+    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH};
     // Large, so that pauses fall among a keyframe's chunks.
     test_match *match = match_create(1, 20000);
     ls_resumed resumed = {.recorder = start(match, &options)};
@@ -382,7 +382,7 @@ TEST(a_pause_outlasts_each_restart_until_it_is_lifted) {
     assert_true(ls_recorder_finish(resumed.recorder, NULL, NULL));
     assert_int_equal(verified(match, PATH).tick, 9);
     match_destroy(match);
-    ls_scribe_destroy(options.scribe);
+    ls_disk_worker_destroy(options.disk_worker);
 }
 
 static void write_aged(const char *path, const ls_buffer *bytes, time_t written) {
@@ -449,7 +449,7 @@ TEST(retention_takes_no_lock_on_an_unfinished_recording_that_it_keeps) {
 int main(void) {
     (void)signal(SIGXFSZ, SIG_IGN);
     const struct CMUnitTest tests[] = {
-        scratch_test(many_matches_share_one_scribe_and_each_tick_is_in_the_file_at_once),
+        scratch_test(many_matches_share_one_disk_worker_and_each_tick_is_in_the_file_at_once),
         scratch_test(slow_steps_bring_keyframes_closer_unless_the_spacing_is_given),
         scratch_test(a_file_that_exists_or_is_being_written_is_left_alone),
         scratch_test(a_full_disk_leaves_a_gap_and_harms_nothing_before_it),

@@ -204,16 +204,16 @@ TEST(the_records_of_a_later_release_are_passed_over) {
 static void seek_everywhere(const sample *whole, ls_bytes bytes) {
     ls_recording_source source = ls_recording_source_of(bytes);
     ls_recording_reader *reader = ls_recording_open(&source, NULL);
-    ls_playback *playback =
-        reader ? ls_playback_create(reader, whole->match->game, NULL, NULL) : NULL;
+    ls_replayer *playback =
+        reader ? ls_replayer_create(reader, whole->match->game, NULL, NULL) : NULL;
     for (uint64_t step = 0; playback && step <= TICKS; step += 3) {
         uint64_t tick = TICKS - step;
         bool verified = false;
-        ls_world *world = ls_playback_show(playback, tick, &verified, NULL);
+        ls_world *world = ls_replayer_show(playback, tick, &verified, NULL);
         if (verified)
             assert_int_equal(ls_world_hash(world), whole->match->hashes[ls_world_tick(world)]);
     }
-    ls_playback_destroy(playback);
+    ls_replayer_destroy(playback);
     ls_recording_close(reader);
 }
 

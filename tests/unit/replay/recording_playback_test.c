@@ -120,11 +120,11 @@ TEST(a_ticks_bytes_are_those_of_the_format_document) {
     match_destroy(match);
 }
 
-static ls_world *seek(ls_playback *playback, uint64_t tick) {
+static ls_world *seek(ls_replayer *playback, uint64_t tick) {
     ls_error error;
-    assert_ok(ls_playback_seek(playback, tick, &error) == LS_PLAYBACK_AGREES, error);
-    assert_int_equal(ls_world_tick(ls_playback_world(playback)), tick);
-    return ls_playback_world(playback);
+    assert_ok(ls_replayer_seek(playback, tick, &error) == LS_REPLAYER_AGREES, error);
+    assert_int_equal(ls_world_tick(ls_replayer_world(playback)), tick);
+    return ls_replayer_world(playback);
 }
 
 TEST(seeks_give_the_hashes_of_straight_play_with_or_without_the_index) {
@@ -132,16 +132,16 @@ TEST(seeks_give_the_hashes_of_straight_play_with_or_without_the_index) {
         test_match *match = match_create(3, 20000); // Keyframes of several chunks.
         ls_buffer bytes = match_record(match, 200, 45, closed);
         ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
-        ls_playback *playback = ls_playback_create(reader, match->game, NULL, NULL);
+        ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
         uint64_t seed = 1;
         for (int round = 0; round < 30; round++) {
             uint64_t tick = round < 2 ? (uint64_t)round * 200 : draw(&seed, 201);
             assert_int_equal(ls_world_hash(seek(playback, tick)), match->hashes[tick]);
         }
         ls_error error;
-        assert_int_equal(ls_playback_seek(playback, 201, &error), LS_PLAYBACK_FAILED);
+        assert_int_equal(ls_replayer_seek(playback, 201, &error), LS_REPLAYER_FAILED);
         assert_contains(error.message, "the last one is 200");
-        ls_playback_destroy(playback);
+        ls_replayer_destroy(playback);
         ls_recording_close(reader);
         ls_buffer_free(&bytes);
         match_destroy(match);
@@ -162,7 +162,7 @@ TEST(orders_round_a_keyframe_apply_once_after_any_seek) {
     match_play(match, sink, 13);
 
     ls_recording_reader *reader = open_bytes(ls_memory_recording_bytes(recording));
-    ls_playback *playback = ls_playback_create(reader, match->game, NULL, NULL);
+    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
     const uint32_t orders_by[] = {[9] = 1, [10] = 2, [11] = 3, [12] = 3};
     for (uint64_t from = 8; from <= 12; from++) {
         for (uint64_t to = 8; to <= 12; to++) {
@@ -170,7 +170,7 @@ TEST(orders_round_a_keyframe_apply_once_after_any_seek) {
             assert_int_equal(LS_WORLD_SINGLETON(seek(playback, to), Books)->orders, orders_by[to]);
         }
     }
-    ls_playback_destroy(playback);
+    ls_replayer_destroy(playback);
     ls_recording_close(reader);
     ls_memory_recording_destroy(recording);
     match_destroy(match);
@@ -197,9 +197,9 @@ TEST(a_keyframe_that_disagrees_with_the_simulation_is_a_divergence) {
     assert_int_equal(verdict.divergence.tick, 10);
 
     ls_recording_reader *reader = open_bytes(ls_memory_recording_bytes(recording));
-    ls_playback *playback = ls_playback_create(reader, match->game, NULL, NULL);
-    assert_int_equal(ls_playback_seek(playback, 11, NULL), LS_PLAYBACK_DIVERGED);
-    ls_playback_destroy(playback);
+    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
+    assert_int_equal(ls_replayer_seek(playback, 11, NULL), LS_REPLAYER_DIVERGED);
+    ls_replayer_destroy(playback);
     ls_recording_close(reader);
     ls_memory_recording_destroy(recording);
     match_destroy(other);
@@ -217,15 +217,15 @@ TEST(a_viewer_sees_past_a_divergence_and_is_told) {
     match_play(match, sink, 15);
 
     ls_recording_reader *reader = open_bytes(ls_memory_recording_bytes(recording));
-    ls_playback *playback = ls_playback_create(reader, match->game, NULL, NULL);
+    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
     for (uint64_t step = 0; step <= 30; step++) {
         uint64_t tick = step <= 15 ? step : 30 - step;
         bool verified = false;
-        ls_world *world = ls_playback_show(playback, tick, &verified, NULL);
+        ls_world *world = ls_replayer_show(playback, tick, &verified, NULL);
         assert_int_equal(ls_world_tick(world), tick);
         assert_int_equal(verified, tick <= 3 || tick >= 10);
     }
-    ls_playback_destroy(playback);
+    ls_replayer_destroy(playback);
     ls_recording_close(reader);
     ls_memory_recording_destroy(recording);
     match_destroy(match);

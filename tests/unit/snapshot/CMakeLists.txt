@@ -1,4 +1,4 @@
 foreach(name snapshot diff)
   lockstep_test(${name} LIBRARIES ls_sim)
 endforeach()
-lockstep_test(disputes LIBRARIES ls_replay)
+lockstep_test(disputes LIBRARIES ls_recorder)

@@ -1,4 +1,4 @@
-#include "sim/diff.h"
+#include "snapshot/diff.h"
 #include "states.h"
 
 static ls_difference diff(const ls_schema *schema, const ls_buffer *here, const ls_buffer *there) {

@@ -1,7 +1,7 @@
-// Two machines that disagree about a tick, by way of a trace and by way of an inquiry.
+// Two machines that disagree about a tick, by way of a trace and by way of an desync query.
 #include "base/hash.h"
+#include "desync/query.h"
 #include "replay/explain.h"
-#include "sim/inquiry.h"
 #include "support/every_type.h"
 
 typedef enum fault {
@@ -190,7 +190,7 @@ TEST(a_damaged_trace_is_refused_and_a_forged_one_is_harmless) {
 }
 
 typedef struct line {
-    ls_witness witness;
+    ls_desync_client desync_client;
     fault client;
     uint64_t noise; // Unless 0, the seed from which messages are damaged.
     uint32_t questions;
@@ -213,7 +213,7 @@ static bool ask(void *self, ls_bytes question, ls_buffer *answer) {
     ls_write_bytes(&heard, question.data, question.size);
     garble(link, &heard);
     machine = link->client;
-    ls_witness_answer(&link->witness, ls_buffer_bytes(&heard), answer);
+    ls_desync_client_answer(&link->desync_client, ls_buffer_bytes(&heard), answer);
     garble(link, answer);
     link->questions++;
     link->answered_bytes += answer->size;
@@ -222,22 +222,22 @@ static bool ask(void *self, ls_bytes question, ls_buffer *answer) {
 }
 
 // The client disagrees by the fault `first`, and later runs with `link->client`.
-static ls_inquiry_result inquire(line *link, fault first, fault server) {
+static ls_desync_query_result inquire(line *link, fault first, fault server) {
     ls_buffer checkpoint = state_at(0, SOUND), before = state_at(BAD_TICK - 1, SOUND);
     ls_buffer after = state_at(BAD_TICK, server), report = {0};
     ls_bytes none = {(const uint8_t *)"", 1}, inputs[BAD_TICK] = {none, none, none};
     ls_world *world = world_at(BAD_TICK, first);
     machine = link->client;
-    ls_witness_begin(&link->witness, &game, world, ls_buffer_bytes(&checkpoint), inputs, BAD_TICK,
-                     &report);
+    ls_desync_client_begin(&link->desync_client, &game, world, ls_buffer_bytes(&checkpoint), inputs,
+                           BAD_TICK, &report);
     garble(link, &report);
     machine = server;
     ls_disputed_tick tick = {&game, ls_buffer_bytes(&before), none, ls_buffer_bytes(&after)};
-    ls_inquiry_result result =
-        ls_inquire(&tick, ls_world_schema(world), ls_buffer_bytes(&report), ask, link);
+    ls_desync_query_result result =
+        ls_desync_query_run(&tick, ls_world_schema(world), ls_buffer_bytes(&report), ask, link);
     assert_true(link->questions <= 3 && link->answered_bytes < after.size / 8);
     ls_world_destroy(world);
-    ls_witness_free(&link->witness);
+    ls_desync_client_free(&link->desync_client);
     ls_buffer_free(&checkpoint);
     ls_buffer_free(&before);
     ls_buffer_free(&after);
@@ -245,11 +245,11 @@ static ls_inquiry_result inquire(line *link, fault first, fault server) {
     return result;
 }
 
-TEST(an_inquiry_names_each_fault_from_a_few_blocks) {
+TEST(an_desync_query_names_each_fault_from_a_few_blocks) {
     for (size_t i = 0; i < LS_COUNT_OF(faults); i++) {
         fault kind = faults[i].kind;
-        ls_inquiry_result client = inquire(&(line){.client = kind}, kind, SOUND);
-        ls_inquiry_result server = inquire(&(line){.client = SOUND}, SOUND, kind);
+        ls_desync_query_result client = inquire(&(line){.client = kind}, kind, SOUND);
+        ls_desync_query_result server = inquire(&(line){.client = SOUND}, SOUND, kind);
         assert_place(&client.stage, &client.difference, faults[i].text);
         assert_place(&server.stage, &server.difference, faults[i].text);
         assert_string_equal(client.difference.there, server.difference.here);
@@ -257,18 +257,18 @@ TEST(an_inquiry_names_each_fault_from_a_few_blocks) {
     }
 }
 
-TEST(an_inquiry_names_a_fault_that_the_client_cannot_repeat) {
-    ls_inquiry_result found = inquire(&(line){.client = SOUND}, IN_FIELD, SOUND);
+TEST(an_desync_query_names_a_fault_that_the_client_cannot_repeat) {
+    ls_desync_query_result found = inquire(&(line){.client = SOUND}, IN_FIELD, SOUND);
     assert_place(&found.stage, &found.difference, faults[0].text);
     assert_contains(found.remark, "could not repeat");
     assert_contains(inquire(&(line){.client = SOUND}, SOUND, SOUND).remark, "no difference");
 }
 
-TEST(an_inquiry_with_garbled_messages_still_ends_with_something_to_say) {
+TEST(an_desync_query_with_garbled_messages_still_ends_with_something_to_say) {
     uint32_t misled = 0;
     for (uint64_t seed = 1; seed <= 60; seed++) {
         fault kind = faults[seed % LS_COUNT_OF(faults)].kind;
-        ls_inquiry_result found = inquire(&(line){.client = kind, .noise = seed}, kind, SOUND);
+        ls_desync_query_result found = inquire(&(line){.client = kind, .noise = seed}, kind, SOUND);
         assert_true(found.difference.part || *found.remark);
         misled += *found.remark != '\0';
     }
@@ -295,21 +295,22 @@ static ls_world *chime_once(fault kind) {
     return world;
 }
 
-TEST(an_inquiry_tells_a_further_record_from_the_size_that_it_resembles) {
+TEST(an_desync_query_tells_a_further_record_from_the_size_that_it_resembles) {
     for (int client_is_wrong = 0; client_is_wrong < 2; client_is_wrong++) {
         line link = {.client = client_is_wrong ? IN_EVENT : SOUND};
         ls_world *client = chime_once(link.client);
         ls_world *server = chime_once(client_is_wrong ? SOUND : IN_EVENT);
         ls_buffer after = {0}, report = {0};
         ls_world_save_unchecked(server, &after);
-        ls_witness_begin(&link.witness, &chimes, client, (ls_bytes){0}, NULL, 0, &report);
+        ls_desync_client_begin(&link.desync_client, &chimes, client, (ls_bytes){0}, NULL, 0,
+                               &report);
         ls_disputed_tick tick = {.game = &chimes, .after = ls_buffer_bytes(&after)};
-        ls_inquiry_result found =
-            ls_inquire(&tick, ls_world_schema(server), ls_buffer_bytes(&report), ask, &link);
+        ls_desync_query_result found = ls_desync_query_run(&tick, ls_world_schema(server),
+                                                           ls_buffer_bytes(&report), ask, &link);
         assert_int_equal(found.difference.part, LS_PART_EVENT);
         assert_string_equal(client_is_wrong ? found.difference.here : found.difference.there,
                             "null");
-        ls_witness_free(&link.witness);
+        ls_desync_client_free(&link.desync_client);
         ls_buffer_free(&after);
         ls_world_destroy(client);
         ls_world_destroy(server);
@@ -323,9 +324,9 @@ int main(void) {
         cmocka_unit_test(a_step_that_fails_on_one_machine_names_its_system),
         cmocka_unit_test(a_start_state_is_named_whichever_machine_explains_it),
         cmocka_unit_test(a_damaged_trace_is_refused_and_a_forged_one_is_harmless),
-        cmocka_unit_test(an_inquiry_names_each_fault_from_a_few_blocks),
-        cmocka_unit_test(an_inquiry_names_a_fault_that_the_client_cannot_repeat),
-        cmocka_unit_test(an_inquiry_with_garbled_messages_still_ends_with_something_to_say),
-        cmocka_unit_test(an_inquiry_tells_a_further_record_from_the_size_that_it_resembles)};
+        cmocka_unit_test(an_desync_query_names_each_fault_from_a_few_blocks),
+        cmocka_unit_test(an_desync_query_names_a_fault_that_the_client_cannot_repeat),
+        cmocka_unit_test(an_desync_query_with_garbled_messages_still_ends_with_something_to_say),
+        cmocka_unit_test(an_desync_query_tells_a_further_record_from_the_size_that_it_resembles)};
     return RUN_TESTS(tests);
 }

@@ -3,7 +3,7 @@
 #define LS_TESTS_STATES_H
 
 #include "schema/json.h"
-#include "sim/snapshot.h"
+#include "snapshot/snapshot.h"
 #include "support/every_type.h"
 
 // With ' for ", and every key in the order that a dump has it.

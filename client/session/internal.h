@@ -1,0 +1,74 @@
+// The inside of a session.
+#ifndef LS_SESSION_INTERNAL_H
+#define LS_SESSION_INTERNAL_H
+
+#include "message/fifo.h"
+#include "session/link_clock.h"
+#include "session/session.h"
+#include "session/simulation.h"
+#include "state_mirror/mirror.h"
+
+typedef enum ls_link_state { LS_LINK_DOWN, LS_LINK_DIALLING, LS_LINK_UP } ls_link_state;
+
+// Inputs that no update has included yet.
+typedef struct ls_outbox {
+    uint8_t held[LS_MAX_HELD_BYTES], last_sent[LS_MAX_HELD_BYTES], applied[LS_MAX_HELD_BYTES];
+    ls_fifo changes, orders; // `number` is the sequence, and `when` the tick.
+    uint64_t newest_change, newest_order, sent_order, promised_order;
+    uint64_t through_tick, latest_aim;
+    bool report_due;
+    uint64_t reported_ns;
+} ls_outbox;
+
+struct ls_session {
+    ls_session_options options;
+    ls_message hello;
+    ls_session_status status;
+    ls_session_stats totals;
+    uint64_t now_ns;
+
+    ls_link_state link;
+    uint32_t max_datagram, attempts;
+    uint64_t heard_ns, dial_ns, give_up_ns;
+    ls_error last_failure;
+    bool seated, waits, inspecting, chose_view;
+    int32_t view;
+    uint8_t resume[LS_MAX_RESUME_BYTES];
+
+    ls_schema *schema;
+    ls_buffer encoded_schema, result;
+    ls_mirror *mirror;
+    bool unannounced, announced, announced_exact;
+    uint64_t announced_tick;
+    ls_link_clock clock;
+    ls_outbox outbox;
+
+    ls_arena arena;
+    ls_buffer scratch, ack, reply;
+};
+
+// ---- session.c
+
+void ls_session_send(ls_session *session, const ls_message *message);
+void ls_session_tell(const ls_session *session, ls_session_event event);
+// Hangs up for good. `error` is NULL for a good end.
+void ls_session_close(ls_session *session, const ls_error *error);
+// Hangs up, and dials again if the timeouts allow.
+void ls_session_retry(ls_session *session, const char *why);
+
+// ---- receive.c
+
+// Steps a simulating client's waiting ticks. True if some are left.
+bool ls_session_simulate(ls_session *session, uint32_t most_ticks);
+
+// ---- inputs.c
+
+// For a new connection to the seat, whose latest applied order is given.
+void ls_outbox_restart(ls_session *session, uint64_t last_order);
+// An update includes the inputs up to these sequence numbers.
+void ls_outbox_retire(ls_session *session, uint64_t held, uint64_t last_order);
+void ls_outbox_send_orders(ls_session *session);
+// Sends the orders and any report that is due, and returns when the next one is.
+uint64_t ls_outbox_flush(ls_session *session);
+
+#endif

@@ -1,0 +1,40 @@
+// Each message's keys, as a table from which it is both written and read.
+#ifndef LS_MESSAGE_FIELDS_H
+#define LS_MESSAGE_FIELDS_H
+
+#include "message/message.h"
+
+typedef enum ls_wire_kind {
+    LS_WIRE_BOOL,
+    LS_WIRE_U32,
+    LS_WIRE_U64,
+    LS_WIRE_I32,
+    LS_WIRE_I64,
+    LS_WIRE_WORD,      // One of `words` on the wire, and its place as a uint32_t here.
+    LS_WIRE_TEXT,      // A char array of `most` + 1.
+    LS_WIRE_LONG_TEXT, // An ls_bytes.
+    LS_WIRE_BINARY,    // An ls_bytes.
+    LS_WIRE_ENTRIES    // An array of maps of the form `entry`, each `most` bytes here.
+} ls_wire_kind;
+
+typedef struct ls_form_key {
+    const char *name;
+    ls_wire_kind kind;
+    bool required; // Otherwise it is left out when zero, empty or false.
+    size_t offset;
+    uint64_t most;
+    const char *const *words; // Ends with NULL.
+    bool open;                // An unknown word reads as the first, instead of voiding the message.
+    const struct ls_form_key *entry;
+} ls_form_key;
+
+typedef struct ls_message_form {
+    const char *type;
+    bool from_client;
+    const ls_form_key *keys; // Ends with one that has no name.
+} ls_message_form;
+
+// `kind` is not LS_MESSAGE_UNKNOWN.
+const ls_message_form *ls_message_form_of(ls_message_kind kind);
+
+#endif

@@ -1,0 +1,236 @@
+#include "state_codec/page_reader.h"
+
+#include "base/text.h"
+#include "schema/json.h"
+#include "state_codec/visibility.h"
+
+uint32_t ls_seek_key(const void *items, uint32_t count, size_t item_size, uint64_t key) {
+    uint32_t low = 0;
+    while (low < count) {
+        uint32_t middle = low + (count - low) / 2;
+        if (*(const uint64_t *)((const char *)items + middle * item_size) < key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static ls_slice find_page(const ls_scene *scene, const ls_sheet *sheet, uint32_t page) {
+    uint64_t key = ls_page_key(sheet, page);
+    ls_slice slice = {0};
+    return scene->seek(scene->source, key, &slice) == key ? slice : (ls_slice){0};
+}
+
+// `first` is NULL if the entity lacks the part.
+static ls_cells find_lanes(const ls_scene *scene, ls_entity entity, uint32_t part) {
+    const ls_sheet *sheet = &scene->sheets->sheets[scene->sheets->parts[part].sheet];
+    uint32_t row = ls_entity_index(entity) % LS_PAGE_ROWS;
+    ls_slice slice = find_page(scene, sheet, ls_entity_index(entity) / LS_PAGE_ROWS);
+    part -= sheet->first_part;
+    if (!(ls_slice_part_rows(slice, part) >> row & 1) ||
+        ls_slice_generation(slice, row) != ls_entity_generation(entity))
+        return (ls_cells){0};
+    return ls_page_cells(slice.page, part, row);
+}
+
+ls_entity ls_scene_next(const ls_scene *scene, ls_entity after) {
+    uint64_t slot = after == LS_NO_ENTITY ? 0 : (uint64_t)ls_entity_index(after) + 1;
+    for (uint64_t page = slot / LS_PAGE_ROWS; page < LS_MAX_ENTITY_PAGES; page++) {
+        ls_slice slice = {0};
+        uint64_t key = scene->seek(scene->source, page << 32, &slice);
+        page = key >> 32;
+        if (page >= LS_MAX_ENTITY_PAGES || (uint32_t)key != 0)
+            continue;
+        uint64_t rows = slice.rows;
+        if (page == slot / LS_PAGE_ROWS)
+            rows &= ~ls_first_rows(slot % LS_PAGE_ROWS);
+        if (rows) {
+            uint32_t row = ls_take_row(&rows);
+            return (uint64_t)ls_slice_generation(slice, row) << 32 | (page * LS_PAGE_ROWS + row);
+        }
+    }
+    return LS_NO_ENTITY;
+}
+
+bool ls_scene_contains(const ls_scene *scene, ls_entity entity) {
+    return find_lanes(scene, entity, 0).first != NULL;
+}
+
+static bool has_parts(const ls_scene *scene, ls_entity entity, const uint32_t *parts,
+                      uint32_t count) {
+    for (uint32_t p = 0; p < count; p++)
+        if (!find_lanes(scene, entity, parts[p]).first)
+            return false;
+    return true;
+}
+
+// Multiplication distributes over a scalar's halves, which may lie in different parts.
+static void store_lane(const ls_lane *lane, uint32_t value, uint8_t *packed) {
+    uint8_t *at = packed + lane->offset;
+    uint64_t scaled = value * (uint64_t)lane->step;
+    if (lane->use == LS_LANE_SCALAR)
+        ls_store_le(at, scaled, ls_kind_size(lane->kind));
+    else if (lane->use == LS_LANE_HIGH_HALF)
+        ls_store_le(at, ls_load_le(at, 8) + (scaled << 32), 8);
+}
+
+static const ls_type_plan *visible_plan(const ls_scene *scene, const ls_layout *layout) {
+    const ls_type_plan *plan = &scene->sheets->types[layout->id];
+    return plan->visible ? plan : NULL;
+}
+
+ls_component_state ls_scene_read(const ls_scene *scene, ls_entity entity, const ls_layout *layout,
+                                 uint8_t *packed) {
+    const ls_type_plan *plan = visible_plan(scene, layout);
+    ls_cells cells =
+        plan && plan->parts ? find_lanes(scene, entity, plan->parts[0]) : (ls_cells){0};
+    if (!cells.first || !has_parts(scene, entity, plan->parts + 1, plan->public_parts - 1))
+        return (ls_component_state){0};
+    ls_component_state state = {.present = true,
+                                .enabled = !(layout->flags & LS_ENABLEABLE) || *cells.first,
+                                .owned = has_parts(scene, entity, plan->parts + plan->public_parts,
+                                                   plan->part_count - plan->public_parts)};
+    if (!packed)
+        return state;
+    memset(packed, 0, layout->size);
+    for (uint32_t p = 0; p < (state.owned ? plan->part_count : plan->public_parts); p++) {
+        const ls_sheet_part *part = &scene->sheets->parts[plan->parts[p]];
+        if (p)
+            cells = find_lanes(scene, entity, plan->parts[p]);
+        for (uint32_t lane = 0; lane < part->lane_count; lane++)
+            store_lane(&plan->lanes[part->first_lane + lane], cells.first[lane * cells.stride],
+                       packed);
+    }
+    ls_tidy_value(layout, packed);
+    return state;
+}
+
+static void narrow(ls_cells cells, size_t count, uint8_t *bytes) {
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = (uint8_t)cells.first[i * cells.stride];
+}
+
+bool ls_scene_read_singleton(const ls_scene *scene, const ls_layout *layout, uint8_t *packed) {
+    const ls_type_plan *plan = visible_plan(scene, layout);
+    if (!plan || layout->role == LS_ROLE_COMPONENT)
+        return false;
+    const ls_sheet *sheet = &scene->sheets->sheets[plan->sheet];
+    for (uint32_t page = 0; page < sheet->page_limit; page++)
+        if (ls_first_rows(sheet->row_count - page * LS_PAGE_ROWS) &
+            ~find_page(scene, sheet, page).rows)
+            return false;
+    ls_slice slice = {0};
+    for (uint32_t row = 0; packed && row < sheet->row_count; row++) {
+        size_t start = (size_t)row * LS_SINGLETON_ROW_BYTES;
+        if (row % LS_PAGE_ROWS == 0)
+            slice = find_page(scene, sheet, row / LS_PAGE_ROWS);
+        LS_ASSERT(slice.page);
+        narrow(ls_page_cells(slice.page, 0, row % LS_PAGE_ROWS),
+               ls_min_size(layout->size - start, LS_SINGLETON_ROW_BYTES), packed + start);
+    }
+    if (packed)
+        ls_tidy_value(layout, packed);
+    return true;
+}
+
+bool ls_scene_read_seat(const ls_scene *scene, ls_player player, ls_seat *seat) {
+    const ls_sheet *sheet = &scene->sheets->sheets[scene->sheets->entity_sheet_count];
+    ls_slice slice = find_page(scene, sheet, player / LS_PAGE_ROWS);
+    if (!(slice.rows >> player % LS_PAGE_ROWS & 1))
+        return false;
+    uint8_t row[LS_SEAT_ROW_BYTES];
+    narrow(ls_page_cells(slice.page, 0, player % LS_PAGE_ROWS), sizeof row, row);
+    *seat = (ls_seat){.occupancy = (uint32_t)ls_load_le(row + LS_SEAT_OCCUPANCY_AT, 4),
+                      .occupied = row[LS_SEAT_OCCUPIED_AT] != 0,
+                      .team = row[LS_SEAT_TEAM_AT]};
+    memcpy(seat->name, row + LS_SEAT_NAME_AT,
+           ls_utf8_prefix(row + LS_SEAT_NAME_AT, LS_MAX_PLAYER_NAME_BYTES));
+    return seat->occupancy > 0;
+}
+
+static uint8_t *room_for(ls_buffer *scratch, const ls_layout *layout) {
+    scratch->size = 0;
+    return ls_buffer_extend(scratch, layout->size);
+}
+
+static void write_entity(const ls_scene *scene, ls_entity entity, ls_buffer *scratch,
+                         ls_buffer *out) {
+    const ls_schema *schema = scene->sheets->schema;
+    const char *disabled[LS_MAX_TYPES];
+    uint32_t disabled_count = 0;
+    ls_write_text(out, "{\"id\":");
+    ls_json_write_entity(out, entity);
+    for (uint32_t t = 0; t < schema->type_count; t++) {
+        const ls_layout *layout = &schema->types[t];
+        if (layout->role != LS_ROLE_COMPONENT)
+            continue;
+        ls_component_state state = ls_scene_read(scene, entity, layout, room_for(scratch, layout));
+        if (!state.present)
+            continue;
+        ls_write_text(out, ",");
+        ls_json_write_string(out, layout->name);
+        ls_write_text(out, ":");
+        ls_json_write_visible(out, layout, scratch->data, state.owned);
+        if (!state.enabled)
+            disabled[disabled_count++] = layout->name;
+    }
+    for (uint32_t i = 0; i < disabled_count; i++) {
+        ls_write_text(out, i ? "," : ",\"disabled\":[");
+        ls_json_write_string(out, disabled[i]);
+    }
+    ls_write_text(out, disabled_count ? "]}" : "}");
+}
+
+static void write_singletons(const ls_scene *scene, ls_buffer *scratch, ls_buffer *out) {
+    const ls_wire_layout *sheets = scene->sheets;
+    const char *separator = "";
+    for (uint32_t s = sheets->entity_sheet_count + 1; s < sheets->sheet_count; s++) {
+        const ls_layout *layout = sheets->sheets[s].singleton;
+        if (!ls_scene_read_singleton(scene, layout, room_for(scratch, layout)))
+            continue;
+        ls_write_text(out, separator);
+        ls_json_write_string(out, layout->name);
+        ls_write_text(out, ":");
+        ls_json_write_visible(out, layout, scratch->data, false);
+        separator = ",";
+    }
+}
+
+static void write_seats(const ls_scene *scene, ls_buffer *out) {
+    const char *separator = "";
+    for (uint32_t player = 0; player < LS_MAX_PLAYERS; player++) {
+        ls_seat seat;
+        if (!ls_scene_read_seat(scene, (ls_player)player, &seat))
+            continue;
+        ls_write_format(out, "%s{\"player\":%u,\"occupied\":%s,\"team\":%u,\"name\":", separator,
+                        (unsigned)player, seat.occupied ? "true" : "false", seat.team);
+        ls_json_write_string(out, seat.name);
+        ls_write_text(out, "}");
+        separator = ",";
+    }
+}
+
+void ls_scene_write_json(const ls_scene *scene, ls_buffer *out, ls_text_sink *sink,
+                         void *sink_data) {
+    ls_buffer scratch = {0};
+    size_t size_after_sink = 0;
+    const char *separator = "";
+    ls_write_text(out, "\"entities\":[");
+    for (ls_entity entity = LS_NO_ENTITY; (entity = ls_scene_next(scene, entity));) {
+        ls_write_text(out, separator);
+        write_entity(scene, entity, &scratch, out);
+        separator = ",";
+        if (!sink || out->size - size_after_sink < LS_TEXT_SINK_BYTES)
+            continue;
+        if (!sink(sink_data, out))
+            break;
+        size_after_sink = out->size;
+    }
+    ls_write_text(out, "],\"singletons\":{");
+    write_singletons(scene, &scratch, out);
+    ls_write_text(out, "},\"seats\":[");
+    write_seats(scene, out);
+    ls_write_text(out, "]");
+    ls_buffer_free(&scratch);
+}

@@ -1,0 +1,28 @@
+// Which datagrams a mirror has applied or failed to rebuild, and the acks that say so.
+#ifndef LS_STATE_MIRROR_ACK_WINDOW_H
+#define LS_STATE_MIRROR_ACK_WINDOW_H
+
+#include "state_codec/record.h"
+
+#define LS_ACK_REPEATS 4 // Each receipt is in at least this many acks.
+
+// Start from all zeros.
+typedef struct ls_ack_window {
+    uint64_t newest;
+    uint64_t applied[LS_ACK_WINDOW / 64]; // By sequence number, modulo the window.
+    // The oldest datagram applied before each of the last acks and since the one before it, or 0.
+    uint64_t oldest[LS_ACK_REPEATS];
+    struct {
+        uint64_t sequence, until_ack;
+    } failures[LS_MAX_ACK_FAILURES];
+    uint64_t failure_total, ack_total;
+    bool due;
+} ls_ack_window;
+
+// False for a duplicate, and for one too old to tell.
+bool ls_ack_window_is_new(const ls_ack_window *ack_window, uint64_t sequence);
+void ls_ack_window_add(ls_ack_window *ack_window, uint64_t sequence);
+void ls_ack_window_add_failure(ls_ack_window *ack_window, uint64_t sequence);
+void ls_ack_window_write_ack(ls_ack_window *ack_window, ls_buffer *out);
+
+#endif

@@ -1,0 +1,208 @@
+// Applying datagrams. All of one is decoded and checked before any of it is kept.
+#include "base/memory.h"
+#include "state_codec/page_reader.h"
+#include "state_mirror/mirror_state.h"
+
+#define MAX_SHELVES (1u << 19)
+#define FEW_SHELVES 16
+
+typedef struct ls_decoded_record {
+    ls_record_head head;
+    ls_page *page;
+    uint64_t entered;
+} ls_decoded_record;
+
+ls_mirror *ls_mirror_create(const ls_schema *schema, ls_presence_callback *callback, void *data) {
+    ls_mirror *mirror = LS_NEW(ls_mirror);
+    ls_wire_layout_init(&mirror->sheets, schema);
+    mirror->callback = callback;
+    mirror->data = data;
+    mirror->history_updates = LS_MIRROR_HISTORY_UPDATES;
+    return mirror;
+}
+
+void ls_mirror_keep_history(ls_mirror *mirror, uint32_t updates) {
+    mirror->history_updates = ls_min_u32(updates, LS_MIRROR_HISTORY_UPDATES);
+}
+
+static void announce(const ls_mirror *mirror, const ls_page *page, uint64_t rows,
+                     ls_presence presence) {
+    while (mirror->callback && rows) {
+        uint32_t row = ls_take_row(&rows);
+        ls_entity entity = (uint64_t)*ls_page_cells(page, 0, row).first << 32 |
+                           (page->number * LS_PAGE_ROWS + row);
+        mirror->callback(mirror->data, entity, presence);
+    }
+}
+
+void ls_mirror_reset(ls_mirror *mirror) {
+    for (uint32_t i = 0; i < mirror->shelf_count; i++) {
+        const ls_page *page = mirror->shelves[i].shelf->now;
+        if (page->sheet->number == 0)
+            announce(mirror, page, page->parts[0].rows, LS_PRESENCE_LEFT);
+    }
+    for (uint32_t i = 0; i < mirror->shelf_count; i++)
+        ls_shelf_destroy(mirror->shelves[i].shelf);
+    free(mirror->shelves);
+    free(mirror->records);
+    *mirror = (ls_mirror){mirror->sheets, mirror->callback, mirror->data, mirror->history_updates,
+                          .stats = mirror->stats};
+}
+
+void ls_mirror_destroy(ls_mirror *mirror) {
+    if (!mirror)
+        return;
+    mirror->callback = NULL;
+    ls_mirror_reset(mirror);
+    ls_wire_layout_free(&mirror->sheets);
+    free(mirror);
+}
+
+static uint32_t shelf_place(const ls_mirror *mirror, uint64_t key) {
+    return ls_seek_key(mirror->shelves, mirror->shelf_count, sizeof *mirror->shelves, key);
+}
+
+ls_shelf *ls_mirror_shelf(const ls_mirror *mirror, const ls_sheet *sheet, uint32_t page) {
+    uint64_t key = ls_page_key(sheet, page);
+    uint32_t at = shelf_place(mirror, key);
+    bool found = at < mirror->shelf_count && mirror->shelves[at].key == key;
+    return found ? mirror->shelves[at].shelf : NULL;
+}
+
+static ls_shelf *add_shelf(ls_mirror *mirror, const ls_page *page) {
+    uint64_t key = ls_page_key(page->sheet, page->number);
+    uint32_t at = shelf_place(mirror, key);
+    LS_RESERVE(mirror->shelves, mirror->shelf_capacity, mirror->shelf_count + 1);
+    memmove(mirror->shelves + at + 1, mirror->shelves + at,
+            (mirror->shelf_count++ - at) * sizeof *mirror->shelves);
+    mirror->shelves[at] = (ls_keyed_shelf){key, LS_NEW(ls_shelf)};
+    return mirror->shelves[at].shelf;
+}
+
+// A wrong value in a base can derail the parse, so a body that does not parse is a mismatch too.
+static ls_mirror_result decode(ls_mirror *mirror, const ls_state_header *header,
+                               ls_bytes header_bytes, ls_bit_reader *reader) {
+    ls_record_head head = LS_NO_RECORD_HEAD;
+    size_t memory_bytes = mirror->memory_bytes;
+    uint32_t check = 0, shelf_count = mirror->shelf_count;
+    while (ls_get_bits(reader, 1)) {
+        if (!ls_get_head(reader, &mirror->sheets, &head))
+            return LS_MIRROR_MISMATCH;
+        const ls_sheet *sheet = &mirror->sheets.sheets[head.sheet];
+        const ls_shelf *shelf = ls_mirror_shelf(mirror, sheet, head.page);
+        ls_prediction from;
+        if (!ls_shelf_predict(shelf, header->update, &head, &from))
+            return header->update < mirror->newest.update ? LS_MIRROR_IGNORED : LS_MIRROR_MISMATCH;
+        ls_page *page = ls_get_body(reader, sheet, &head, &from);
+        LS_RESERVE(mirror->records, mirror->record_capacity, mirror->record_count + 1);
+        mirror->records[mirror->record_count++] = (ls_decoded_record){head, page, 0};
+        check = ls_check_record(check, &head, page->digest);
+        memory_bytes += page->bytes;
+        shelf_count += !shelf;
+        if (memory_bytes > LS_MAX_MIRROR_BYTES || shelf_count > MAX_SHELVES)
+            return LS_MIRROR_MALFORMED;
+    }
+    bool whole = !ls_bits_failed(reader) && (reader->position + 7) / 8 == reader->size;
+    return whole && ls_check_header(check, header_bytes) == header->check ? LS_MIRROR_APPLIED
+                                                                          : LS_MIRROR_MISMATCH;
+}
+
+// Before any of a datagram is shown, so that all of a departing entity can still be read.
+static void announce_departures(ls_mirror *mirror, uint64_t update, ls_decoded_record *record) {
+    const ls_shelf *shelf = ls_mirror_shelf(mirror, record->page->sheet, record->head.page);
+    uint64_t rows = ls_record_range(&record->head);
+    if (shelf)
+        rows = ls_shelf_older_rows(shelf, update, rows);
+    ls_slice before = ls_slice_of(shelf ? shelf->now : NULL, rows);
+    ls_slice after = ls_slice_of(record->page, rows);
+    uint64_t stayed = ls_slice_common_rows(before, after), gone = before.rows & ~stayed;
+    record->entered = after.rows & ~stayed;
+    if (!gone || !before.page)
+        return;
+    announce(mirror, before.page, gone & record->head.left, LS_PRESENCE_LEFT);
+    announce(mirror, before.page, gone & ~record->head.left, LS_PRESENCE_DESTROYED);
+}
+
+static void keep(ls_mirror *mirror, const ls_state_header *header,
+                 const ls_decoded_record *record) {
+    ls_shelf *shelf = ls_mirror_shelf(mirror, record->page->sheet, record->head.page);
+    bool has_entities = record->head.sheet == 0;
+    if (shelf) {
+        mirror->memory_bytes -= ls_shelf_bytes(shelf);
+        mirror->digest -= shelf->now->digest;
+        mirror->entity_count -= has_entities ? ls_count_rows(shelf->now->parts[0].rows) : 0;
+    } else {
+        shelf = add_shelf(mirror, record->page);
+    }
+    ls_shelf_store(shelf, header, &record->head, record->page, mirror->history_updates);
+    ls_shelf_show(shelf, header->update, ls_record_range(&record->head), record->page);
+    mirror->memory_bytes += ls_shelf_bytes(shelf);
+    mirror->digest += shelf->now->digest;
+    mirror->entity_count += has_entities ? ls_count_rows(shelf->now->parts[0].rows) : 0;
+}
+
+static void note_arrival(ls_mirror *mirror, const ls_state_header *header) {
+    if (header->sequence > mirror->ack_window.newest)
+        mirror->stats.missing += header->sequence - mirror->ack_window.newest - 1;
+    else
+        mirror->stats.missing--;
+    ls_ack_window_add(&mirror->ack_window, header->sequence);
+    if (header->update > mirror->newest.update)
+        mirror->newest = *header;
+    mirror->newest.last |= header->last && header->update == mirror->newest.update;
+    if (ls_mirror_exact(mirror))
+        mirror->exact_moments[mirror->newest.update % LS_PAGE_VERSIONS] =
+            (ls_moment){mirror->newest.update, mirror->newest.tick};
+}
+
+static void commit(ls_mirror *mirror, const ls_state_header *header) {
+    for (uint32_t i = 0; mirror->callback && i < mirror->record_count; i++)
+        if (mirror->records[i].head.sheet == 0)
+            announce_departures(mirror, header->update, &mirror->records[i]);
+    for (uint32_t i = 0; i < mirror->record_count; i++)
+        keep(mirror, header, &mirror->records[i]);
+    note_arrival(mirror, header);
+    for (uint32_t i = 0; i < mirror->record_count; i++)
+        announce(mirror, mirror->records[i].page, mirror->records[i].entered, LS_PRESENCE_ENTERED);
+}
+
+ls_mirror_result ls_mirror_apply(ls_mirror *mirror, ls_bytes datagram) {
+    ls_reader reader = ls_reader_of(datagram.data, datagram.size);
+    ls_state_header header;
+    if (datagram.size > LS_MAX_STATE_DATAGRAM_BYTES || !ls_read_state_header(&reader, &header))
+        return LS_MIRROR_MALFORMED;
+    if (!ls_ack_window_is_new(&mirror->ack_window, header.sequence))
+        return LS_MIRROR_IGNORED;
+    // A small mirror is one of many in its process, or else it is in the cache anyway.
+    for (uint32_t i = 0; mirror->shelf_count <= FEW_SHELVES && i < mirror->shelf_count; i++)
+        ls_shelf_prefetch(mirror->shelves[i].shelf);
+    ls_bit_reader bits = {.data = reader.data + reader.offset, .size = ls_reader_left(&reader)};
+    ls_mirror_result result =
+        decode(mirror, &header, (ls_bytes){reader.data, reader.offset}, &bits);
+    if (result == LS_MIRROR_APPLIED)
+        commit(mirror, &header);
+    else if (result == LS_MIRROR_MISMATCH)
+        ls_ack_window_add_failure(&mirror->ack_window, header.sequence);
+    mirror->stats.mismatches += result == LS_MIRROR_MISMATCH;
+    while (mirror->record_count)
+        ls_page_release(mirror->records[--mirror->record_count].page);
+    return result;
+}
+
+bool ls_mirror_ack_due(const ls_mirror *mirror) { return mirror->ack_window.due; }
+
+void ls_mirror_write_ack(ls_mirror *mirror, ls_buffer *out) {
+    ls_ack_window_write_ack(&mirror->ack_window, out);
+}
+
+uint64_t ls_mirror_tick(const ls_mirror *mirror) { return mirror->newest.tick; }
+
+bool ls_mirror_exact(const ls_mirror *mirror) {
+    return mirror->newest.update && mirror->digest == mirror->newest.digest;
+}
+
+bool ls_mirror_update_finished(const ls_mirror *mirror) { return mirror->newest.last; }
+
+ls_mirror_stats ls_mirror_statistics(const ls_mirror *mirror) { return mirror->stats; }
+
+uint32_t ls_mirror_entity_count(const ls_mirror *mirror) { return mirror->entity_count; }

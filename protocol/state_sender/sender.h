@@ -1,0 +1,50 @@
+// One client's state datagrams, predicted from what it has acknowledged.
+// Make a new sender for each connection, and reset the client's mirror with it. Nothing else needs
+// a reset: the viewer may change, and ticks may repeat, skip or go back.
+#ifndef LS_STATE_SENDER_SENDER_H
+#define LS_STATE_SENDER_SENDER_H
+
+#include "state_codec/record.h"
+#include "state_sender/view.h"
+
+typedef struct ls_sender ls_sender;
+
+typedef struct ls_send_options {
+    ls_viewer viewer;
+    uint32_t datagram_bytes; // The most in one datagram. At least the minimum; more is clamped.
+    uint32_t overhead_bytes; // What the layers below add to each. It counts against the budget.
+    // What this update may spend. Any run of updates overspends by less than one datagram, and
+    // up to one update's unspent budget carries over.
+    uint32_t budget_bytes;
+    void (*emit)(void *data, ls_bytes datagram); // The bytes last until it returns.
+    void *data;
+} ls_send_options;
+
+typedef struct ls_sender_stats {
+    uint64_t bytes;         // With the overhead.
+    uint64_t repairs;       // Datagrams that the client could not rebuild.
+    uint32_t waiting_pages; // That the last update had no budget for.
+    uint32_t in_flight;     // Datagrams remembered. At most 4,096.
+} ls_sender_stats;
+
+ls_sender *ls_sender_create(ls_stream *stream);
+void ls_sender_destroy(ls_sender *sender);
+
+// Emits one update, and returns how many datagrams it took: at least one, unless the budget is
+// overspent. Losses are found and made good only by later updates, so while a room is paused or
+// has just ended, go on passing its last view until the sender is settled.
+uint32_t ls_sender_update(ls_sender *sender, const ls_capture *view,
+                          const ls_send_options *options);
+
+// Takes what ls_mirror_write_ack wrote; it may be lost, repeated or late. False if malformed.
+bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error);
+
+// Whether the client is known to hold exactly the last view passed, with its tick.
+bool ls_sender_settled(const ls_sender *sender);
+
+ls_sender_stats ls_sender_statistics(const ls_sender *sender);
+
+// Brings into the cache what the next ack and update of each will touch.
+void ls_senders_warm(const ls_sender *const *senders, uint32_t count);
+
+#endif

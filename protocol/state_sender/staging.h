@@ -1,0 +1,62 @@
+// The first half of a capture: a frame's tables become quantised lanes, a column at a time, with
+// an index by slot and a record of who owns and sees each entity.
+#ifndef LS_STATE_SENDER_STAGING_H
+#define LS_STATE_SENDER_STAGING_H
+
+#include "schema/frame.h"
+#include "state_codec/page.h"
+
+// For each page of slots, sets of rows: those in no fog, those that each seat owns, and those
+// that each team sees.
+typedef struct ls_sight {
+    uint64_t *rows; // NULL where the schema has no owner and no fog.
+    bool has_fog;
+    uint32_t stride, seat_count;
+    uint16_t team_at[LS_MAX_PLAYERS]; // Where a seat's team lies among a page's sets.
+} ls_sight;
+
+typedef struct ls_staged_table {
+    uint32_t *lanes; // For each row, the generation and then each visible component's lanes.
+    uint32_t stride;
+    uint32_t *lane_of_type; // Where a component starts in a row, by type id.
+    uint64_t page_rows;     // Its rows of the page being gathered, and otherwise 0.
+} ls_staged_table;
+
+typedef struct ls_place {
+    uint32_t table, row;
+} ls_place;
+
+// Start from all zeros. It keeps its memory from one frame to the next.
+typedef struct ls_staging {
+    ls_staged_table *tables;
+    ls_place *places;  // By slot.
+    uint64_t *present; // By page: the entities that have a visible component.
+    uint32_t page_count;
+    uint32_t *words;
+    uint8_t *columns;
+    uint32_t table_capacity, present_capacity, word_capacity, column_capacity;
+} ls_staging;
+
+// A small frame's places and lanes lie on the stack, which stays warm from one room to the next.
+typedef struct ls_staging_stack {
+    uint32_t words[8192];
+} ls_staging_stack;
+
+// The result lasts as long as `stack`. The caller frees `sight->rows`.
+void ls_stage_frame(ls_staging *staging, ls_staging_stack *stack, const ls_wire_layout *sheets,
+                    const ls_frame *frame, ls_sight *sight);
+void ls_staging_free(ls_staging *staging);
+
+static inline uint64_t ls_sight_owned(const ls_sight *sight, uint32_t page, uint32_t seat) {
+    bool seated = sight->rows && seat < sight->seat_count;
+    return seated ? sight->rows[(size_t)page * sight->stride + 1 + seat] : 0;
+}
+
+static inline uint64_t ls_sight_seen(const ls_sight *sight, uint32_t page, uint32_t seat) {
+    if (!sight->has_fog)
+        return LS_ALL_ROWS;
+    const uint64_t *sets = &sight->rows[(size_t)page * sight->stride];
+    return sets[0] | (seat < sight->seat_count ? sets[sight->team_at[seat]] : 0);
+}
+
+#endif

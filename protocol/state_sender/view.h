@@ -1,0 +1,35 @@
+// What thin clients may see of a world: filtered and quantised once a tick, for all of them.
+// A stream, its views and its senders share memory without locks: use them from one thread at a
+// time. docs/protocol-state.md has the rules and the format.
+#ifndef LS_STATE_SENDER_VIEW_H
+#define LS_STATE_SENDER_VIEW_H
+
+#include "state_codec/visibility.h"
+
+// One for a room. The schema must outlive it, and it must outlive its views and senders.
+typedef struct ls_stream ls_stream;
+// The views of one tick, for every viewer. It does not point into the frame, and shares what has
+// not changed with the view before it, so a queue of them may serve delayed spectators.
+typedef struct ls_capture ls_capture;
+
+ls_stream *ls_stream_create(const ls_schema *schema);
+void ls_stream_destroy(ls_stream *stream);
+// Brings into the cache what a capture and an update touch of the stream itself.
+void ls_stream_warm(const ls_stream *stream);
+
+// Frames may come in any order of ticks, as when a replay seeks. Release the result.
+ls_capture *ls_stream_capture(ls_stream *stream, const ls_frame *frame);
+ls_capture *ls_capture_retain(ls_capture *view);
+void ls_capture_release(ls_capture *view); // NULL is allowed.
+
+// Appends `"entities":[...],"singletons":{...},"seats":[...]`, with no braces around them.
+// Entities come by rising slot, and fields that the viewer does not get are left out.
+void ls_capture_write_json(const ls_capture *view, ls_viewer viewer, ls_buffer *out);
+
+// The same for a frame that is looked at once, as in `dump --view`.
+void ls_frame_write_view_json(const ls_frame *frame, ls_viewer viewer, ls_buffer *out);
+// The same, handing the text to `sink` as it goes.
+void ls_frame_stream_view_json(const ls_frame *frame, ls_viewer viewer, ls_buffer *out,
+                               ls_text_sink *sink, void *sink_data);
+
+#endif

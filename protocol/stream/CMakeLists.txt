@@ -1,1 +1,0 @@
-lockstep_part(ls_schema ls_base)

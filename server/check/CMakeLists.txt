@@ -1,0 +1,1 @@
+lockstep_part(ls_replay ${CMAKE_DL_LIBS})

@@ -1,0 +1,93 @@
+// What a finding most likely means, and what cures it.
+#include "check/internal.h"
+
+const char *ls_trial_name(ls_trial trial) {
+    static const char *const names[LS_TRIAL_COUNT] = {
+        "reference",   "repeat", "poison-a5", "poison-5a",   "restore",      "avx2",   "avx512",
+        "other-build", "import", "shuffle",   "two-workers", "many-workers", "overlap"};
+    return names[trial];
+}
+
+const char *ls_finding_kind_name(ls_finding_kind kind) {
+    static const char *const names[] = {"difference", "undeclared_write", "nan", "import",
+                                        "failure"};
+    return names[kind];
+}
+
+ls_finding *ls_report_add(ls_check_report *report, ls_finding_kind kind) {
+    if (report->finding_count == LS_MAX_FINDINGS)
+        return NULL;
+    ls_finding *finding = &report->findings[report->finding_count++];
+    *finding = (ls_finding){.kind = kind};
+    return finding;
+}
+
+static void say(ls_finding *finding, const char *cause, const char *cure) {
+    finding->cause = cause;
+    finding->cure = cure;
+}
+
+static void diagnose_by_trial(ls_finding *finding) {
+    switch ((ls_trial)__builtin_ctz(finding->trials)) {
+    case LS_TRIAL_REFERENCE:
+        say(finding, "The game fails under ordinary inputs.",
+            "Fix what the message names. `lockstep run` with the same --seed and --bots repeats "
+            "it.");
+        break;
+    case LS_TRIAL_REPEAT:
+        say(finding,
+            "It uses a value from outside the match: a clock, the process, or an address, as when "
+            "pointers are sorted or hashed.",
+            "Take time from cx->tick and chance from ls_random, and order by entity id.");
+        break;
+    case LS_TRIAL_POISON:
+    case LS_TRIAL_OTHER_POISON:
+        say(finding,
+            "It reads uninitialised memory: a variable, a struct's padding, or scratch or heap "
+            "memory.",
+            "Set every value before it is read, and compare or hash fields, never whole structs.");
+        break;
+    case LS_TRIAL_RESTORE:
+        say(finding,
+            "It keeps state outside the world, such as a static counter or a cache, which a "
+            "restore or a late join lacks.",
+            "Move that state into a component or a singleton, or compute it again on every tick.");
+        break;
+    case LS_TRIAL_AVX2:
+    case LS_TRIAL_AVX512:
+        say(finding,
+            "Its vector path gives other bits than its scalar path, most often through fused "
+            "multiply-add or reordered float sums.",
+            "Build with lockstep_add_game(), with no -ffast-math, or use fixed point.");
+        break;
+    case LS_TRIAL_OTHER_BUILD:
+        say(finding,
+            "It depends on the compiler or its flags: plain `char`, fused multiply-add, the order "
+            "of arguments, or undefined behaviour.",
+            "Use sized integers, build with lockstep_add_game(), and run the game under UBSan.");
+        break;
+    default:
+        say(finding,
+            "It has a data race: batches or systems share a variable, so the result depends on "
+            "their order.",
+            "Combine results with a `reduce` term or events, and keep no static variable.");
+    }
+}
+
+void ls_check_diagnose(ls_check_report *report) {
+    for (uint32_t i = 0; i < report->finding_count; i++) {
+        ls_finding *finding = &report->findings[i];
+        if (finding->kind == LS_FINDING_UNDECLARED_WRITE)
+            say(finding,
+                "It writes to something that it declared as read, or through a pointer that it "
+                "kept, so the hash and the schedule miss the write. The check stops here.",
+                "Declare the term as `write`, and never cast const away.");
+        else if (finding->kind == LS_FINDING_NAN)
+            say(finding,
+                "A float became NaN, as 0/0 does. Its sign and its conversion to an integer differ "
+                "between CPUs.",
+                "Test for the zero, or the negative root, before the operation.");
+        else if (finding->kind != LS_FINDING_IMPORT)
+            diagnose_by_trial(finding);
+    }
+}

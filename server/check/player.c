@@ -1,0 +1,191 @@
+// The process that plays one trial.
+#include "base/memory.h"
+#include "check/internal.h"
+#include "replay/bots.h"
+#include <malloc.h>
+
+enum { SHUFFLE_WORKERS = 7 };
+
+typedef struct player {
+    const ls_check_options *options;
+    ls_trial trial;
+    int socket;
+    ls_world *world;
+    ls_bots *bots;
+    ls_inputs *inputs;
+    ls_pool *pool;
+    ls_executor shuffler;
+    uint64_t random;
+    ls_buffer expected; // The reference's results for this tick.
+    uint32_t stages_done;
+    bool differed;
+    ls_watch watch;
+    void *litter; // Keeps later allocations off the addresses that the reference gets.
+} player;
+
+static uint32_t draw_below(player *self, uint32_t bound) {
+    self->random = ls_mix_in(self->random, bound);
+    return (uint32_t)(self->random % bound);
+}
+
+static uint32_t *shuffled_places(player *self, uint32_t count) {
+    uint32_t *places = ls_allocate(count, sizeof *places);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t other = draw_below(self, i + 1);
+        places[i] = places[other];
+        places[other] = i;
+    }
+    return places;
+}
+
+static void run_shuffled(void *self, ls_task_function *task, void *data, uint32_t count) {
+    uint32_t *places = shuffled_places(self, count);
+    for (uint32_t i = 0; i < count; i++)
+        task(data, places[i], draw_below(self, SHUFFLE_WORKERS));
+    free(places);
+}
+
+// Frees small blocks in a shuffled order, so that the game's own come back in another order.
+static void stir_heap(player *self) {
+    enum { BLOCKS = 512 };
+    void *blocks[BLOCKS];
+    for (size_t i = 0; i < BLOCKS; i++)
+        blocks[i] = ls_resize(NULL, 16 + i % 32 * 16, 1);
+    uint32_t *places = shuffled_places(self, BLOCKS);
+    for (size_t i = 0; i < BLOCKS; i++)
+        free(blocks[places[i]]);
+    free(places);
+    self->litter = ls_resize(self->litter, 16 + draw_below(self, 4096), 1);
+}
+
+// Every other trial fills with zeros, so that only these two can expose an unset value.
+static uint8_t poison_of(ls_trial trial) {
+    return trial == LS_TRIAL_POISON ? 0xa5 : trial == LS_TRIAL_OTHER_POISON ? 0x5a : 0;
+}
+
+static void report_stage(player *self, ls_stage_label label, const ls_system *system) {
+    if (self->differed)
+        return;
+    ls_stage_result result = {label, ls_world_hash(self->world)};
+    const ls_stage_result *expected = (const void *)self->expected.data;
+    size_t count = self->expected.size / sizeof *expected;
+    if (self->trial == LS_TRIAL_REFERENCE) {
+        ls_watch_stage(&self->watch, self->world, &result, system, self->socket);
+    } else {
+        size_t place = self->trial == LS_TRIAL_OVERLAP ? count - 1 : self->stages_done++;
+        self->differed = place >= count || expected[place].hash != result.hash;
+    }
+    if (!self->differed) {
+        ls_note_send(self->socket, LS_NOTE_STAGE, &result, sizeof result);
+        return;
+    }
+    ls_buffer state = {0};
+    ls_world_save_unchecked(self->world, &state);
+    ls_note_send(self->socket, LS_NOTE_STATE, state.data, state.size);
+    ls_buffer_free(&state);
+}
+
+static void after_stage(void *data, ls_world *world LS_UNUSED, const ls_stage *stage) {
+    report_stage(data, ls_label_of(stage), stage->system);
+}
+
+static bool tune(player *self, ls_tuning *tuning, ls_error *error) {
+    *tuning = ls_tuning_defaults();
+    tuning->parallel_threshold = 0;
+    tuning->max_simd = self->trial == LS_TRIAL_AVX2     ? LS_SIMD_AVX2
+                       : self->trial == LS_TRIAL_AVX512 ? LS_SIMD_AVX512
+                                                        : LS_SIMD_SCALAR;
+    if (self->trial == LS_TRIAL_SHUFFLE) {
+        self->shuffler =
+            (ls_executor){sizeof(ls_executor), SHUFFLE_WORKERS, self, run_shuffled, NULL};
+        tuning->executor = &self->shuffler;
+    } else if (self->trial >= LS_TRIAL_TWO_WORKERS) {
+        self->pool =
+            ls_pool_create(self->trial == LS_TRIAL_TWO_WORKERS ? 2 : self->options->workers, error);
+        if (!self->pool)
+            return false;
+        tuning->executor = ls_pool_executor(self->pool);
+    }
+    return true;
+}
+
+static bool create_world(player *self, ls_bytes snapshot, ls_error *error) {
+    ls_tuning tuning;
+    ls_world_options options = ls_world_defaults();
+    options.seed = self->options->seed;
+    options.settings = self->options->settings;
+    options.snapshot = snapshot.data;
+    options.snapshot_size = snapshot.size;
+    options.tuning = &tuning;
+    if (!tune(self, &tuning, error))
+        return false;
+    self->world = ls_world_create(self->options->game, &options, error);
+    if (!self->world)
+        return false;
+    const ls_schema *schema = ls_world_schema(self->world);
+    self->bots = ls_bots_create(schema, self->options->bots, self->options->seed);
+    self->inputs = ls_inputs_create(schema);
+    if (self->trial != LS_TRIAL_OVERLAP)
+        ls_world_probe(self->world, &(ls_probe){self, after_stage, true, poison_of(self->trial)});
+    return true;
+}
+
+static bool play_tick(player *self, ls_bytes snapshot, ls_error *error) {
+    self->stages_done = 0;
+    ls_watch_next_tick(&self->watch);
+    if (self->trial == LS_TRIAL_REPEAT)
+        stir_heap(self);
+    if (!self->world) {
+        if (!create_world(self, snapshot, error))
+            return false;
+        if (!snapshot.size) {
+            report_stage(self, ls_start_label(), NULL);
+            return true;
+        }
+    }
+    ls_inputs_clear(self->inputs);
+    ls_bots_fill(self->bots, self->world, self->inputs);
+    if (!ls_world_step(self->world, self->inputs, error))
+        return false;
+    if (self->trial == LS_TRIAL_OVERLAP)
+        report_stage(self, (ls_stage_label){0}, NULL);
+    return true;
+}
+
+static void serve(player *self, ls_bytes snapshot) {
+    for (ls_note note; (note = ls_note_read(self->socket, &self->expected)) != LS_NOTE_CLOSED;) {
+        ls_error error;
+        if (note == LS_NOTE_FETCH) {
+            uint32_t stage;
+            memcpy(&stage, self->expected.data, sizeof stage);
+            ls_bytes state = ls_watch_state(&self->watch, stage);
+            ls_note_send(self->socket, LS_NOTE_STATE, state.data, state.size);
+        } else if (play_tick(self, snapshot, &error)) {
+            bool ended = ls_world_ended(self->world);
+            ls_note_send(self->socket, LS_NOTE_DONE, &ended, sizeof ended);
+        } else {
+            ls_note_send(self->socket, LS_NOTE_FAILED, error.message, strlen(error.message) + 1);
+        }
+    }
+}
+
+void ls_check_play(const ls_check_options *options, ls_trial trial, ls_bytes snapshot, int socket) {
+#ifdef M_PERTURB
+    // New heap blocks get the complement of this byte.
+    mallopt(M_PERTURB, (uint8_t)~poison_of(trial));
+#endif
+    if (trial == LS_TRIAL_IMPORT && options->trapped_import)
+        ls_check_trap_import(options->game, options->trapped_import, socket);
+    player self = {.options = options, .trial = trial, .socket = socket, .random = options->seed};
+    serve(&self, snapshot);
+    if (self.world) {
+        ls_inputs_destroy(self.inputs);
+        ls_bots_destroy(self.bots);
+        ls_world_destroy(self.world);
+    }
+    if (self.pool)
+        ls_pool_destroy(self.pool);
+    ls_watch_free(&self.watch);
+    ls_buffer_free(&self.expected);
+    free(self.litter);
+}

@@ -1,0 +1,15 @@
+// Work that may block, repeated on a thread of its own so that the loop never waits for it.
+#ifndef LS_HOST_PERIODIC_TASK_H
+#define LS_HOST_PERIODIC_TASK_H
+
+#include <lockstep/common.h>
+
+typedef struct ls_chore ls_chore;
+
+// Calls `work` at once, and again after each pause.
+ls_chore *ls_chore_start(const char *name, void (*work)(void *data), void *data, uint64_t pause_ns,
+                         ls_error *error);
+// Waits for a call that is under way. Takes NULL.
+void ls_chore_stop(ls_chore *chore);
+
+#endif

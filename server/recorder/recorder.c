@@ -1,0 +1,352 @@
+#include "recorder/recorder.h"
+
+#include "base/memory.h"
+#include "os/clock.h"
+#include "os/thread.h"
+#include "recorder/disk_worker.h"
+#include <errno.h>
+#include <unistd.h>
+
+// Each retry costs a snapshot, so they grow rarer while the disk stays full.
+enum { LONGEST_RETRY_S = 32 };
+
+// A seek or a resume repeats the steps since the last keyframe, so by default this much stepping
+// earns a new one. The floor keeps a keyframe's pause under 1% of the ticks, and bounds the file.
+#define KEYFRAME_WORK_NS (3 * LS_NS_PER_S)
+enum { CLOSEST_KEYFRAME_TICKS = 150 };
+
+typedef enum recorder_state {
+    RECORDING,
+    FAILING,   // Nothing is written until the next retry.
+    RECOVERING // Past a gap whose keyframe is not yet whole. A failure takes back all of it.
+} recorder_state;
+
+struct ls_recorder {
+    ls_recording_sink sink;
+    ls_recorder_options options; // Its path is ours.
+    uint32_t tick_rate_hz;
+    ls_packing_task task;
+
+    pthread_mutex_t lock; // Over all below, and the order of writes.
+    pthread_cond_t packed;
+    ls_file *file; // NULL if it could not be made yet.
+    ls_synced_file *synced;
+    ls_recording_writer *writer;
+    ls_buffer out;
+    ls_buffer header;           // Until it has been written.
+    ls_recording_summary sound; // Where a failure cuts the file back to.
+    recorder_state state;
+    uint64_t tick, hash;
+    uint64_t keyframe_tick, retry_tick;
+    bool follows_work;
+    uint64_t step_began_ns, worked_ns, worked_ticks; // The last two count from the last keyframe.
+    uint32_t retry_s;
+    bool packing;
+    ls_buffer snapshot;
+    uint64_t failures;
+    ls_error error;
+};
+
+// ---- Writing, and failing to. The lock is held.
+
+static bool fail(ls_recorder *recorder) {
+    recorder->failures += recorder->state == RECORDING;
+    recorder->state = FAILING;
+    recorder->retry_tick = recorder->tick + (uint64_t)recorder->retry_s * recorder->tick_rate_hz;
+    recorder->retry_s = ls_min_u32(recorder->retry_s * 2, LONGEST_RETRY_S);
+    ls_recording_writer_rewind(recorder->writer, &recorder->sound);
+    // If this fails too, the torn record reads as a cut, and a retry shortens the file first.
+    if (recorder->file && !recorder->header.size)
+        ls_file_truncate(recorder->file, recorder->sound.size, NULL);
+    return false;
+}
+
+static bool commit(ls_recorder *recorder) {
+    bool written =
+        ls_file_append(recorder->file, recorder->out.data, recorder->out.size, &recorder->error);
+    recorder->out.size = 0;
+    if (!written)
+        return fail(recorder);
+    ls_synced_file_touch(recorder->synced);
+    if (recorder->state == RECORDING)
+        recorder->sound = *ls_recording_written(recorder->writer);
+    return true;
+}
+
+static bool make_file(ls_recorder *recorder) {
+    const ls_recorder_options *options = &recorder->options;
+    recorder->file =
+        ls_file_create(options->path, options->overwrite ? LS_CREATE_FORCE : 0, &recorder->error);
+    if (recorder->file)
+        recorder->synced = ls_disk_worker_adopt(options->disk_worker, recorder->file);
+    return recorder->file != NULL;
+}
+
+static bool write_header(ls_recorder *recorder) {
+    if (!ls_file_append(recorder->file, recorder->header.data, recorder->header.size,
+                        &recorder->error))
+        return false;
+    ls_buffer_free(&recorder->header);
+    return true;
+}
+
+// Leaves the file with a header, and nothing past its sound records.
+static bool repair(ls_recorder *recorder) {
+    if (!recorder->file && !make_file(recorder))
+        return false;
+    if (!recorder->header.size)
+        return ls_file_truncate(recorder->file, recorder->sound.size, &recorder->error);
+    return ls_file_truncate(recorder->file, 0, &recorder->error) && write_header(recorder);
+}
+
+// The gap record doubles as a probe, so a disk that is still full costs no snapshot.
+static bool open_gap(ls_recorder *recorder) {
+    if (!repair(recorder))
+        return fail(recorder);
+    recorder->state = RECOVERING;
+    ls_recording_write_gap(recorder->writer, &recorder->out);
+    return commit(recorder);
+}
+
+static void await_keyframe(ls_recorder *recorder) {
+    while (recorder->packing)
+        pthread_cond_wait(&recorder->packed, &recorder->lock);
+}
+
+// ---- The sink.
+
+static void record_inputs(void *self, const ls_inputs *inputs) {
+    ls_recorder *recorder = self;
+    pthread_mutex_lock(&recorder->lock);
+    // Unpaced ticks would otherwise outrun the start snapshot by far.
+    if (!recorder->options.live && !recorder->sound.keyframe_count)
+        await_keyframe(recorder);
+    if (recorder->state != FAILING) {
+        ls_recording_write_inputs(recorder->writer, inputs, &recorder->out);
+        commit(recorder);
+    }
+    recorder->step_began_ns = recorder->follows_work ? ls_now_ns() : 0;
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+static void count_work(ls_recorder *recorder) {
+    if (!recorder->step_began_ns)
+        return;
+    recorder->worked_ns += ls_now_ns() - recorder->step_began_ns;
+    recorder->worked_ticks++;
+    recorder->step_began_ns = 0;
+}
+
+static bool wants_keyframe(ls_recorder *recorder) {
+    bool earned =
+        recorder->worked_ns >= KEYFRAME_WORK_NS && recorder->worked_ticks >= CLOSEST_KEYFRAME_TICKS;
+    bool due = earned || recorder->tick >= recorder->keyframe_tick;
+    if (due && !recorder->options.live)
+        await_keyframe(recorder);
+    if (recorder->packing)
+        return false;
+    if (recorder->state == FAILING)
+        return recorder->tick >= recorder->retry_tick && open_gap(recorder);
+    if (!ls_recording_written(recorder->writer)->started && recorder->tick > 0)
+        return open_gap(recorder);
+    return due;
+}
+
+static bool record_hash(void *self, uint64_t tick, uint64_t hash) {
+    ls_recorder *recorder = self;
+    pthread_mutex_lock(&recorder->lock);
+    recorder->tick = tick;
+    recorder->hash = hash;
+    count_work(recorder);
+    if (recorder->state != FAILING && ls_recording_written(recorder->writer)->step_pending) {
+        ls_recording_write_hash(recorder->writer, hash, &recorder->out);
+        commit(recorder);
+    }
+    if (recorder->state != FAILING && ls_synced_file_failed(recorder->synced, &recorder->error))
+        fail(recorder);
+    bool wanted = wants_keyframe(recorder);
+    pthread_mutex_unlock(&recorder->lock);
+    return wanted;
+}
+
+static void schedule_keyframe(ls_recorder *recorder, uint64_t last_tick) {
+    uint64_t spacing = recorder->options.keyframe_ticks;
+    recorder->keyframe_tick = (last_tick / spacing + 1) * spacing;
+    recorder->worked_ns = recorder->worked_ticks = 0;
+}
+
+static void record_keyframe(void *self, ls_buffer *snapshot) {
+    ls_recorder *recorder = self;
+    pthread_mutex_lock(&recorder->lock);
+    LS_ASSERT(!recorder->packing);
+    schedule_keyframe(recorder, recorder->tick);
+    ls_recording_write_mark(recorder->writer, recorder->tick, recorder->hash, snapshot->size,
+                            &recorder->out);
+    if (commit(recorder)) {
+        recorder->snapshot = *snapshot;
+        *snapshot = (ls_buffer){0};
+        recorder->packing = true;
+        ls_disk_worker_pack(recorder->options.disk_worker, &recorder->task);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+    ls_buffer_free(snapshot);
+}
+
+static void record_pause(void *self, bool paused) {
+    ls_recorder *recorder = self;
+    pthread_mutex_lock(&recorder->lock);
+    if (recorder->state != FAILING) {
+        ls_recording_write_pause(recorder->writer, paused, &recorder->out);
+        commit(recorder);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+static bool is_failing(void *self) {
+    ls_recorder_health health;
+    ls_recorder_read_health(self, &health);
+    return health.failing;
+}
+
+// ---- On the disk worker's thread.
+
+static bool write_chunk(ls_recorder *recorder, ls_bytes chunk, bool last) {
+    pthread_mutex_lock(&recorder->lock);
+    if (recorder->state != FAILING) {
+        ls_recording_write_chunk(recorder->writer, chunk, last, &recorder->out);
+        if (commit(recorder) && last) {
+            recorder->state = RECORDING;
+            recorder->sound = *ls_recording_written(recorder->writer);
+            recorder->retry_s = 1;
+        }
+    }
+    bool written = recorder->state != FAILING;
+    pthread_mutex_unlock(&recorder->lock);
+    return written;
+}
+
+static void pack_keyframe(void *self, ls_keyframe_packer *packer) {
+    ls_recorder *recorder = self;
+    ls_keyframe_packer_begin(packer, ls_buffer_bytes(&recorder->snapshot));
+    for (bool last = false; !last;) {
+        ls_bytes chunk = ls_keyframe_packer_next(packer, &last);
+        if (!write_chunk(recorder, chunk, last))
+            break;
+    }
+    ls_buffer_free(&recorder->snapshot);
+    pthread_mutex_lock(&recorder->lock);
+    recorder->packing = false;
+    pthread_cond_signal(&recorder->packed);
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+// ---- Life cycle.
+
+static ls_recorder *new_recorder(const ls_recorder_options *options, const ls_schema *schema,
+                                 uint32_t tick_rate_hz) {
+    ls_recorder *recorder = LS_NEW(ls_recorder);
+    recorder->sink = (ls_recording_sink){recorder,        record_inputs, record_hash,
+                                         record_keyframe, is_failing,    record_pause};
+    recorder->options = *options;
+    recorder->options.path = ls_copy_text(options->path);
+    recorder->follows_work = !options->keyframe_ticks;
+    if (recorder->follows_work)
+        recorder->options.keyframe_ticks = LS_DEFAULT_KEYFRAME_TICKS;
+    recorder->tick_rate_hz = tick_rate_hz ? tick_rate_hz : schema->tick_rate_hz;
+    recorder->task = (ls_packing_task){.run = pack_keyframe, .self = recorder};
+    recorder->writer = ls_recording_writer_create(schema);
+    recorder->retry_s = 1;
+    pthread_mutex_init(&recorder->lock, NULL);
+    ls_condition_init(&recorder->packed);
+    return recorder;
+}
+
+static bool release(ls_recorder *recorder, bool whole, ls_error *error) {
+    if (whole && !recorder->options.live)
+        whole = ls_file_sync(recorder->file, &recorder->error);
+    if (!whole && error)
+        *error = recorder->error;
+    // A file of ours that never got a tick would only fail a later check of its folder.
+    if (recorder->file && !recorder->sound.started && !recorder->options.overwrite)
+        (void)unlink(recorder->options.path);
+    if (recorder->synced)
+        ls_disk_worker_release(recorder->synced, !recorder->options.live);
+    ls_recording_writer_destroy(recorder->writer);
+    ls_buffer_free(&recorder->out);
+    ls_buffer_free(&recorder->header);
+    pthread_cond_destroy(&recorder->packed);
+    pthread_mutex_destroy(&recorder->lock);
+    free((void *)recorder->options.path);
+    free(recorder);
+    return whole;
+}
+
+static bool is_disk_trouble(int code) { return code == ENOSPC || code == EDQUOT || code == EIO; }
+
+ls_recorder *ls_recorder_create(const ls_recorder_options *options,
+                                const ls_recording_header *header, ls_error *error) {
+    ls_recorder *recorder = new_recorder(options, header->schema, header->tick_rate_hz);
+    ls_recording_write_header(recorder->writer, header, &recorder->header);
+    recorder->sound = *ls_recording_written(recorder->writer);
+    if (make_file(recorder) && write_header(recorder))
+        return recorder;
+    if (options->live && (recorder->file || is_disk_trouble(errno))) {
+        fail(recorder);
+        return recorder;
+    }
+    release(recorder, false, error);
+    return NULL;
+}
+
+ls_recorder *ls_recorder_continue(const ls_recorder_options *options, ls_file *file,
+                                  const ls_schema *schema, uint32_t tick_rate_hz,
+                                  const ls_recording_summary *summary) {
+    ls_recorder *recorder = new_recorder(options, schema, tick_rate_hz);
+    recorder->file = file;
+    recorder->synced = ls_disk_worker_adopt(options->disk_worker, file);
+    recorder->sound = *summary;
+    recorder->tick = summary->tick;
+    if (summary->keyframe_count)
+        schedule_keyframe(recorder, summary->keyframes[summary->keyframe_count - 1].tick);
+    ls_recording_write_resume(recorder->writer, summary, &recorder->out);
+    if (repair(recorder)) {
+        commit(recorder);
+    } else {
+        recorder->out.size = 0;
+        fail(recorder);
+    }
+    return recorder;
+}
+
+const ls_recording_sink *ls_recorder_sink(ls_recorder *recorder) { return &recorder->sink; }
+
+void ls_recorder_read_health(ls_recorder *recorder, ls_recorder_health *health) {
+    pthread_mutex_lock(&recorder->lock);
+    health->failing = recorder->state != RECORDING;
+    health->bytes = recorder->sound.size;
+    health->keyframes = recorder->sound.keyframe_count;
+    health->failures = recorder->failures;
+    health->error = recorder->error;
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+bool ls_recorder_finish(ls_recorder *recorder, const char *result, ls_error *error) {
+    pthread_mutex_lock(&recorder->lock);
+    await_keyframe(recorder);
+    bool whole = recorder->state == RECORDING;
+    // Even then the end is worth a try, since a match without one would be resumed.
+    if (whole || repair(recorder)) {
+        ls_recording_write_end(recorder->writer, recorder->tick, result, &recorder->out);
+        whole = commit(recorder) && whole;
+    }
+    pthread_mutex_unlock(&recorder->lock);
+    return release(recorder, whole, error);
+}
+
+bool ls_recorder_suspend(ls_recorder *recorder, ls_error *error) {
+    pthread_mutex_lock(&recorder->lock);
+    await_keyframe(recorder);
+    bool whole = recorder->state == RECORDING;
+    pthread_mutex_unlock(&recorder->lock);
+    return release(recorder, whole, error);
+}

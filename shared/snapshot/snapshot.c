@@ -1,0 +1,250 @@
+// Writes and parses the binary form. snapshot_check.c judges what was parsed.
+#include "snapshot/snapshot.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/reader.h"
+#include "base/text.h"
+#include <inttypes.h>
+#include <lockstep/world.h>
+
+#define REFUSE(error, ...) LS_FAIL(error, LS_ERROR_INVALID, __VA_ARGS__)
+#define MAGIC "LSSN"
+
+enum { FORMAT = 1, HEAD_BYTES = 48, NAME_BYTES = LS_MAX_PLAYER_NAME_BYTES + 1 };
+enum { HAS_CHECKSUM = 1, BEST_EFFORT = 2, ENDED = 4 };
+
+static void write_numbers(ls_buffer *out, const ls_frame *frame, const void *array, size_t count,
+                          size_t width) {
+    if (LS_LITTLE_ENDIAN || frame->packed) {
+        ls_write_bytes(out, array, count * width);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        ls_store_le(ls_buffer_extend(out, width),
+                    width == 8 ? ls_frame_u64(frame, array, i) : ls_frame_u32(frame, array, i),
+                    width);
+}
+
+static void write_seats(ls_buffer *out, const ls_frame *frame) {
+    for (uint32_t i = 0; i < frame->seat_count; i++) {
+        const ls_seat *seat = &frame->seats[i];
+        ls_write_u64(out, seat->last_order);
+        ls_write_u32(out, seat->occupancy);
+        ls_write_u8(out, seat->occupied);
+        ls_write_u8(out, seat->team);
+        memcpy(memset(ls_buffer_extend(out, NAME_BYTES), 0, NAME_BYTES), seat->name,
+               strnlen(seat->name, LS_MAX_PLAYER_NAME_BYTES));
+    }
+    if (frame->schema->input)
+        ls_write_bytes(out, frame->held, (size_t)frame->seat_count * frame->schema->input->size);
+}
+
+static void write_singletons(ls_buffer *out, const ls_frame *frame) {
+    for (uint32_t id = 0; id < frame->schema->type_count; id++) {
+        const ls_layout *layout = &frame->schema->types[id];
+        if (!ls_is_singleton(layout))
+            continue;
+        if (layout->flags & LS_OPTIONAL)
+            ls_write_u8(out, frame->singletons[id] != NULL);
+        if (frame->singletons[id])
+            ls_frame_read_singleton(frame, layout, ls_buffer_extend(out, layout->size));
+    }
+}
+
+static void write_table(ls_buffer *out, const ls_frame *frame, const ls_frame_table *table) {
+    ls_write_u32(out, table->rows);
+    ls_write_u16(out, (uint16_t)table->component_count);
+    for (uint32_t i = 0; i < table->component_count; i++)
+        ls_write_u16(out, table->components[i].layout->id);
+    write_numbers(out, frame, table->entities, table->rows, 8);
+    for (uint32_t i = 0; i < table->component_count; i++) {
+        const ls_frame_component *component = &table->components[i];
+        for (uint32_t j = 0; j < component->layout->column_count; j++) {
+            const ls_column *column = &component->layout->columns[j];
+            size_t size = (size_t)table->rows * column->size;
+            if (frame->packed || !(column->content & LS_NEEDS_PACKING))
+                ls_write_bytes(out, component->columns[j], size);
+            else
+                ls_column_pack(column, component->columns[j], ls_buffer_extend(out, size),
+                               table->rows);
+        }
+        if (component->layout->flags & LS_ENABLEABLE)
+            write_numbers(out, frame, component->enabled, ls_divide_up(table->rows, 64), 8);
+    }
+}
+
+// A little more than the snapshot takes, so that the buffer grows once.
+static size_t most_bytes(const ls_frame *frame) {
+    size_t bytes = 2 * (size_t)HEAD_BYTES + frame->pending.size +
+                   frame->seat_count * (sizeof(ls_seat) + LS_MAX_HELD_BYTES) +
+                   ((size_t)frame->slot_count + frame->free_count) * 4;
+    for (uint32_t id = 0; id < frame->schema->type_count; id++)
+        bytes += 1 + (frame->singletons[id] ? frame->schema->types[id].size : 0);
+    for (uint32_t i = 0; i < frame->table_count; i++) {
+        const ls_frame_table *table = &frame->tables[i];
+        bytes += 6 + (size_t)table->rows * sizeof(ls_entity);
+        for (uint32_t j = 0; j < table->component_count; j++)
+            bytes += 10 + table->rows / 8 + (size_t)table->rows * table->components[j].layout->size;
+    }
+    return bytes;
+}
+
+void ls_snapshot_write(const ls_frame *frame, bool with_checksum, ls_buffer *out) {
+    size_t start = out->size, room = most_bytes(frame);
+    if (room > out->capacity - start) {
+        ls_buffer_reserve(out, room);
+        ls_prefer_huge_pages(out->data + start, room);
+    }
+    ls_write_bytes(out, MAGIC, 4);
+    ls_write_u8(out, FORMAT);
+    ls_write_u8(out,
+                (uint8_t)((with_checksum ? HAS_CHECKSUM : 0) |
+                          (frame->best_effort ? BEST_EFFORT : 0) | (frame->ended ? ENDED : 0)));
+    ls_write_u16(out, LS_SIMULATION_VERSION);
+    ls_write_u64(out, frame->schema->fingerprint);
+    ls_write_u64(out, frame->tick);
+    ls_write_u64(out, frame->seed);
+    ls_write_u32(out, frame->seat_count);
+    ls_write_u32(out, frame->slot_count);
+    ls_write_u32(out, frame->free_count);
+    ls_write_u32(out, frame->table_count);
+    write_seats(out, frame);
+    write_singletons(out, frame);
+    write_numbers(out, frame, frame->generations, frame->slot_count, 4);
+    write_numbers(out, frame, frame->free_slots, frame->free_count, 4);
+    for (uint32_t i = 0; i < frame->table_count; i++)
+        write_table(out, frame, &frame->tables[i]);
+    ls_write_bytes(out, frame->pending.data, frame->pending.size);
+    ls_write_u64(out, frame->pending.size);
+    if (with_checksum)
+        ls_write_u64(out, ls_hash(out->data + start, out->size - start));
+}
+
+// Leaves the reader after the head, and ending before any checksum.
+static bool parse_head(ls_reader *reader, ls_frame *frame, ls_error *error) {
+    const uint8_t *magic = ls_read_bytes(reader, 4);
+    if (!magic || memcmp(magic, MAGIC, 4) != 0)
+        return REFUSE(error, "these bytes are not a snapshot");
+    if (reader->size < HEAD_BYTES + 8)
+        return REFUSE(error, "the snapshot is cut short at %zu bytes", reader->size);
+    uint8_t format = ls_read_u8(reader), flags = ls_read_u8(reader);
+    if (format != FORMAT)
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the snapshot has format %u, and this build reads %d", format, FORMAT);
+    if (flags & HAS_CHECKSUM) {
+        reader->size -= 8;
+        if (ls_hash(reader->data, reader->size) != ls_load_le(reader->data + reader->size, 8))
+            return REFUSE(error, "the snapshot is damaged or cut short: its checksum is wrong");
+    }
+    unsigned unknown = flags & ~(unsigned)(HAS_CHECKSUM | BEST_EFFORT | ENDED);
+    if (unknown)
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the snapshot has the flags %#x, which this build does not know", unknown);
+    uint16_t simulation = ls_read_u16(reader);
+    if (simulation != LS_SIMULATION_VERSION)
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the snapshot needs simulation version %u, and this build has %d",
+                       simulation, LS_SIMULATION_VERSION);
+    uint64_t fingerprint = ls_read_u64(reader);
+    if (fingerprint != frame->schema->fingerprint)
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the snapshot is of another game or version: its schema is %016" PRIx64
+                       ", and that of `%s` is %016" PRIx64,
+                       fingerprint, frame->schema->game, frame->schema->fingerprint);
+    frame->best_effort = flags & BEST_EFFORT;
+    frame->ended = flags & ENDED;
+    frame->tick = ls_read_u64(reader);
+    frame->seed = ls_read_u64(reader);
+    frame->seat_count = ls_read_u32(reader);
+    frame->slot_count = ls_read_u32(reader);
+    frame->free_count = ls_read_u32(reader);
+    frame->table_count = ls_read_u32(reader);
+    reader->failed |= frame->seat_count > frame->schema->max_players ||
+                      frame->slot_count > LS_MAX_ENTITIES ||
+                      frame->free_count > frame->slot_count || frame->table_count > LS_MAX_TABLES ||
+                      frame->table_count > ls_reader_left(reader) / 14; // The smallest table.
+    return !reader->failed || REFUSE(error, "the snapshot's head is damaged");
+}
+
+static bool read_flag(ls_reader *reader) { return ls_read_varint(reader, 1); }
+
+static void parse_seats(ls_reader *reader, ls_arena *arena, ls_frame *frame) {
+    ls_seat *seats = ls_arena_take_zeroed(arena, frame->seat_count * sizeof *seats);
+    frame->seats = seats;
+    for (ls_seat *seat = seats; seat < seats + frame->seat_count; seat++) {
+        seat->last_order = ls_read_u64(reader);
+        seat->occupancy = ls_read_u32(reader);
+        seat->occupied = read_flag(reader);
+        seat->team = ls_read_u8(reader);
+        const uint8_t *name = ls_read_bytes(reader, NAME_BYTES);
+        if (!name)
+            return;
+        memcpy(seat->name, name, ls_utf8_prefix(name, LS_MAX_PLAYER_NAME_BYTES));
+        reader->failed = memcmp(seat->name, name, NAME_BYTES) != 0;
+    }
+    const ls_layout *input = frame->schema->input;
+    frame->held = ls_read_bytes(reader, input ? frame->seat_count * input->size : 0);
+}
+
+static void parse_singletons(ls_reader *reader, ls_arena *arena, ls_frame *frame) {
+    const ls_schema *schema = frame->schema;
+    const void **values = (const void **)ls_arena_take(arena, schema->type_count * sizeof *values);
+    frame->singletons = values;
+    for (uint32_t id = 0; id < schema->type_count; id++) {
+        const ls_layout *layout = &schema->types[id];
+        bool exists =
+            ls_is_singleton(layout) && (!(layout->flags & LS_OPTIONAL) || read_flag(reader));
+        values[id] = exists ? ls_read_bytes(reader, layout->size) : NULL;
+    }
+}
+
+static bool parse_table(ls_reader *reader, const ls_schema *schema, ls_arena *arena,
+                        ls_frame_table *table) {
+    uint32_t rows = ls_read_u32(reader), count = ls_read_u16(reader);
+    const uint8_t *ids = ls_read_bytes(reader, count * 2);
+    const void *entities = ls_read_bytes(reader, (uint64_t)rows * 8);
+    if (reader->failed || !rows)
+        return false;
+    size_t column_count = 0;
+    for (uint64_t i = 0, least = 0; i < count; i++) {
+        uint64_t id = ls_load_le(ids + i * 2, 2);
+        if (id < least || id >= schema->type_count || schema->types[id].role != LS_ROLE_COMPONENT)
+            return false;
+        column_count += schema->types[id].column_count;
+        least = id + 1;
+    }
+    ls_frame_component *components =
+        ls_arena_take(arena, count * sizeof *components + column_count * sizeof(void *));
+    void **columns = (void **)(components + count);
+    for (uint32_t i = 0; i < count; i++) {
+        const ls_layout *layout = &schema->types[ls_load_le(ids + i * 2, 2)];
+        components[i] = (ls_frame_component){.layout = layout, .columns = columns};
+        for (uint32_t j = 0; j < layout->column_count; j++)
+            *columns++ = (void *)ls_read_bytes(reader, (uint64_t)rows * layout->columns[j].size);
+        if (layout->flags & LS_ENABLEABLE)
+            components[i].enabled = ls_read_bytes(reader, (uint64_t)ls_divide_up(rows, 64) * 8);
+    }
+    *table = (ls_frame_table){rows, count, entities, components};
+    return !reader->failed;
+}
+
+bool ls_snapshot_parse(const ls_schema *schema, ls_bytes bytes, ls_arena *arena, ls_frame *frame,
+                       ls_error *error) {
+    ls_reader reader = ls_reader_of(bytes.data, bytes.size);
+    *frame = (ls_frame){.schema = schema, .packed = true};
+    if (!parse_head(&reader, frame, error))
+        return false;
+    parse_seats(&reader, arena, frame);
+    parse_singletons(&reader, arena, frame);
+    frame->generations = ls_read_bytes(&reader, (uint64_t)frame->slot_count * 4);
+    frame->free_slots = ls_read_bytes(&reader, (uint64_t)frame->free_count * 4);
+    ls_frame_table *tables = ls_arena_take(arena, frame->table_count * sizeof *tables);
+    frame->tables = tables;
+    for (uint32_t i = 0; i < frame->table_count && !reader.failed; i++)
+        reader.failed = !parse_table(&reader, schema, arena, &tables[i]);
+    frame->pending.size = ls_max_size(ls_reader_left(&reader), 8) - 8;
+    frame->pending.data = ls_read_bytes(&reader, frame->pending.size);
+    return (ls_read_u64(&reader) == frame->pending.size && !reader.failed) ||
+           REFUSE(error, "the snapshot is damaged or cut short near its byte %zu", reader.offset);
+}
