@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 source scripts/common.sh
 
-CHECKS=(format includes shell python web warnings tidy)
+CHECKS=(format includes shell python web warnings cycles tidy)
 
 # Tracked and new files that match the patterns, each ended by a zero.
 sources() {
@@ -24,6 +24,8 @@ check_web() { need_node_modules && node_modules/.bin/eslint && node_modules/.bin
 
 # clang's warnings, on the benchmarks too. The other presets give gcc's.
 check_warnings() { configure clang && build_in build/clang all benchmarks; }
+
+check_cycles() { check_warnings && python3 scripts/check_cycles.py . build/clang; }
 
 # A file that several targets compile is checked once. Generated headers must exist, so this builds.
 check_tidy() {

@@ -1,4 +1,4 @@
-"""The ./dev dispatcher, its package installer, and the check of the include direction."""
+"""The ./dev dispatcher, its package installer, and the checks of includes and call cycles."""
 
 import shutil
 import sys
@@ -44,6 +44,43 @@ class IncludeDirection(Case):
 
     def test_a_new_part_must_state_its_place(self):
         self.assertIn("no known part", self.check("server/extra/a.c", "<stdio.h>", status=1))
+
+
+class CallCycles(Case):
+    def compile(self, **callees):
+        """Gives each named file one function, which calls the function of another file."""
+        objects = self.folder / "build/shared/sim/CMakeFiles/ls_sim.dir"
+        objects.mkdir(parents=True)
+        for name, callee in callees.items():
+            text = f"void {callee}(void);\nvoid {name}(void) {{ {callee}(); }}\n"
+            source = self.write(f"tree/shared/sim/{name}.c", text)
+            self.call("cc", "-c", source, "-o", objects / f"{name}.c.o")
+
+    def check(self, status):
+        script = SOURCE / "scripts" / "check_cycles.py"
+        folders = self.folder / "tree", self.folder / "build"
+        return self.call(sys.executable, "-B", script, *folders, status=status).stdout
+
+    def test_calls_in_one_direction_pass(self):
+        self.compile(a="b", b="c", c="elsewhere", d="b")
+        self.assertIn("no call cycle", self.check(status=0))
+
+    def test_a_cycle_is_named_with_its_calls_and_no_others(self):
+        self.compile(a="b", b="c", c="a", d="a")
+        self.assertEqual(self.check(status=1).splitlines(), [
+            "shared/sim: 3 files call one another in a cycle",
+            "  a.c -> b.c: b",
+            "  b.c -> c.c: c",
+            "  c.c -> a.c: a",
+        ])
+
+    def test_the_object_of_a_deleted_file_is_ignored(self):
+        self.compile(a="b", b="a")
+        (self.folder / "tree/shared/sim/b.c").unlink()
+        self.assertIn("no call cycle", self.check(status=0))
+
+    def test_an_empty_build_fails(self):
+        self.assertIn("no object files", self.check(status=1))
 
 
 class Dispatcher(Case):
