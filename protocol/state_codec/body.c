@@ -1,4 +1,5 @@
 // A record's body. One walk over its parts and lanes serves both directions.
+#include "base/cpu.h"
 #include "schema/frame.h"
 #include "state_codec/lanes.h"
 #include "state_codec/record.h"
@@ -118,7 +119,7 @@ static bool code_unchanged(const body_coder *body, uint32_t part, uint64_t known
     return true;
 }
 
-LS_WIDE static void code_values(const body_coder *body) {
+LS_INLINE void code_values_inline(const body_coder *body) {
     if (!body->now.rows)
         return;
     const ls_sheet *sheet = body->now.page->sheet;
@@ -139,8 +140,10 @@ LS_WIDE static void code_values(const body_coder *body) {
     }
 }
 
-void ls_put_body(ls_bit_writer *writer, const ls_sheet *sheet, uint64_t range, ls_slice now,
-                 const ls_prediction *from) {
+static LS_AVX2_DISPATCH_VOID(code_values, (const body_coder *body), (body))
+
+    void ls_put_body(ls_bit_writer *writer, const ls_sheet *sheet, uint64_t range, ls_slice now,
+                     const ls_prediction *from) {
     if (from->older.page)
         ls_page_prefetch(from->older.page, from->older.page->bytes);
     bool reshaped = false;

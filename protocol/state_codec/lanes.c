@@ -1,5 +1,7 @@
 #include "state_codec/lanes.h"
 
+#include "base/cpu.h"
+
 #define ORDER_BITS 5
 #define MAX_ORDER 31
 // Estimates of length take larger codes for this large. Only the choice of an order suffers.
@@ -78,12 +80,15 @@ static uint64_t get_picks(ls_bit_reader *reader, uint32_t total) {
     return low | (uint64_t)ls_get_bits(reader, ls_max_u32(total, 32) - 32) << 32;
 }
 
-LS_WIDE void ls_put_subset(ls_bit_writer *writer, uint64_t subset, uint64_t candidates) {
+LS_INLINE void ls_put_subset_inline(ls_bit_writer *writer, uint64_t subset, uint64_t candidates) {
     uint64_t picks = 0;
     for (uint64_t rows = subset; rows;)
         picks |= ls_row_bit(ls_count_rows(candidates & (ls_row_bit(ls_take_row(&rows)) - 1)));
     put_picks(writer, picks, ls_count_rows(candidates));
 }
+
+LS_AVX2_DISPATCH_VOID(ls_put_subset, (ls_bit_writer * writer, uint64_t subset, uint64_t candidates),
+                      (writer, subset, candidates))
 
 uint64_t ls_get_subset(ls_bit_reader *reader, uint64_t candidates) {
     uint64_t subset = 0, picks = get_picks(reader, ls_count_rows(candidates));
@@ -193,8 +198,8 @@ static void put_residuals(ls_bit_writer *writer, const uint32_t *codes, uint32_t
     }
 }
 
-LS_WIDE void ls_put_lane(ls_bit_writer *writer, const ls_lane_history *history,
-                         const uint32_t *values) {
+LS_INLINE void ls_put_lane_inline(ls_bit_writer *writer, const ls_lane_history *history,
+                                  const uint32_t *values) {
     uint32_t count = history->count, expected[LS_PAGE_ROWS], codes[2][LS_PAGE_ROWS];
     if (history->base) {
         extrapolate(history, expected);
@@ -209,7 +214,13 @@ LS_WIDE void ls_put_lane(ls_bit_writer *writer, const ls_lane_history *history,
     put_residuals(writer, codes[follows], count, widths[follows]);
 }
 
-LS_WIDE void ls_get_lane(ls_bit_reader *reader, const ls_lane_history *history, uint32_t *values) {
+LS_AVX2_DISPATCH_VOID(ls_put_lane,
+                      (ls_bit_writer * writer, const ls_lane_history *history,
+                       const uint32_t *values),
+                      (writer, history, values))
+
+LS_INLINE void ls_get_lane_inline(ls_bit_reader *reader, const ls_lane_history *history,
+                                  uint32_t *values) {
     uint32_t count = history->count;
     bool follows = ls_get_bits(reader, 1);
     if (follows && history->base)
@@ -226,3 +237,7 @@ LS_WIDE void ls_get_lane(ls_bit_reader *reader, const ls_lane_history *history, 
     for (uint32_t i = 1; follows && !history->base && i < count; i++)
         values[i] += values[i - 1];
 }
+
+LS_AVX2_DISPATCH_VOID(ls_get_lane,
+                      (ls_bit_reader * reader, const ls_lane_history *history, uint32_t *values),
+                      (reader, history, values))

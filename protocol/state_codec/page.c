@@ -1,11 +1,13 @@
 #include "state_codec/page.h"
 
+#include "base/cpu.h"
 #include "base/memory.h"
 
 #define LS_VECTOR_LANES 8
 typedef uint32_t ls_vector __attribute__((vector_size(LS_VECTOR_LANES * sizeof(uint32_t))));
 
-LS_WIDE ls_page *ls_page_create(const ls_sheet *sheet, uint32_t number, const uint64_t *part_rows) {
+LS_INLINE ls_page *ls_page_create_inline(const ls_sheet *sheet, uint32_t number,
+                                         const uint64_t *part_rows) {
     ls_page_part parts[LS_SHEET_CAPACITY];
     uint32_t count = 0;
     for (uint32_t p = 0; p < sheet->part_count; p++) {
@@ -21,6 +23,10 @@ LS_WIDE ls_page *ls_page_create(const ls_sheet *sheet, uint32_t number, const ui
     memcpy(page->parts, parts, part_bytes);
     return page;
 }
+
+LS_AVX2_DISPATCH(ls_page *, ls_page_create,
+                 (const ls_sheet *sheet, uint32_t number, const uint64_t *part_rows),
+                 (sheet, number, part_rows))
 
 // Whole vectors at a time. What it reads past a part's end is still the page's, and is not used.
 LS_INLINE void fold_part(const ls_page *page, uint32_t part, uint32_t *hashes) {
@@ -40,7 +46,7 @@ LS_INLINE void fold_part(const ls_page *page, uint32_t part, uint32_t *hashes) {
     }
 }
 
-LS_WIDE void ls_page_seal(ls_page *page) {
+LS_INLINE void ls_page_seal_inline(ls_page *page) {
     uint32_t hashes[LS_PAGE_ROWS], ranked[LS_PAGE_ROWS] = {0};
     uint32_t seed = ls_fold(0, page->sheet->number + 1), first_row = page->number * LS_PAGE_ROWS;
     for (uint32_t row = 0; row < LS_PAGE_ROWS; row++)
@@ -67,6 +73,8 @@ LS_WIDE void ls_page_seal(ls_page *page) {
     memcpy(page->hashes, hashes, sizeof hashes);
     page->digest = digest;
 }
+
+LS_AVX2_DISPATCH_VOID(ls_page_seal, (ls_page * page), (page))
 
 uint64_t ls_page_changed_rows(const ls_page *before, const ls_page *page) {
     if (page->previous_serial && page->previous_serial == before->serial)
@@ -117,7 +125,7 @@ uint32_t ls_slice_digest(ls_slice slice) {
     return digest;
 }
 
-LS_WIDE uint64_t ls_slice_common_rows(ls_slice a, ls_slice b) {
+LS_INLINE uint64_t ls_slice_common_rows_inline(ls_slice a, ls_slice b) {
     uint64_t common = a.rows & b.rows;
     if (!common || !ls_sheet_has_entities(a.page->sheet))
         return common;
@@ -137,3 +145,5 @@ LS_WIDE uint64_t ls_slice_common_rows(ls_slice a, ls_slice b) {
     }
     return common;
 }
+
+LS_AVX2_DISPATCH(uint64_t, ls_slice_common_rows, (ls_slice a, ls_slice b), (a, b))

@@ -9,15 +9,6 @@
 #define LS_FOLD_FACTOR 0x9e3779b1u
 #define LS_FOLD_SHIFT 15
 
-// Compiles a hot function a second time, for CPUs with AVX2, with all that it calls in its file.
-// The loader picks one. Its resolver would run before a sanitizer has started.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12 &&          \
-    !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#define LS_WIDE __attribute__((flatten, target_clones("arch=x86-64-v3", "default")))
-#else
-#define LS_WIDE
-#endif
-
 // Lane by lane, a value for each of its rows. A row's place among them is its rank.
 typedef struct ls_page_part {
     uint64_t rows;

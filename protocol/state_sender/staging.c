@@ -1,5 +1,6 @@
 #include "state_sender/staging.h"
 
+#include "base/cpu.h"
 #include "base/memory.h"
 
 #define BLOCK_ROWS 128
@@ -227,8 +228,9 @@ static void make_room(ls_staging *staging, ls_staging_stack *stack, const ls_wir
     }
 }
 
-LS_WIDE void ls_stage_frame(ls_staging *staging, ls_staging_stack *stack,
-                            const ls_wire_layout *sheets, const ls_frame *frame, ls_sight *sight) {
+LS_INLINE void ls_stage_frame_inline(ls_staging *staging, ls_staging_stack *stack,
+                                     const ls_wire_layout *sheets, const ls_frame *frame,
+                                     ls_sight *sight) {
     frame_stager stager = {.staging = staging, .sheets = sheets, .frame = frame, .sight = sight};
     make_room(staging, stack, sheets, frame);
     start_sight(&stager);
@@ -241,6 +243,11 @@ LS_WIDE void ls_stage_frame(ls_staging *staging, ls_staging_stack *stack,
         }
     }
 }
+
+LS_AVX2_DISPATCH_VOID(ls_stage_frame,
+                      (ls_staging * staging, ls_staging_stack *stack, const ls_wire_layout *sheets,
+                       const ls_frame *frame, ls_sight *sight),
+                      (staging, stack, sheets, frame, sight))
 
 void ls_staging_free(ls_staging *staging) {
     free(staging->tables);

@@ -1,28 +1,45 @@
-// Which vector instructions this machine has.
+// Which vector instructions this machine has, and how the engine's hot functions use them.
 #ifndef LS_BASE_CPU_H
 #define LS_BASE_CPU_H
 
 #include <lockstep/common.h>
 
+// The widest level that the CPU runs. It is set once, before main.
+extern ls_simd ls_cpu_simd;
+
 // The widest level that the CPU runs and LS_SIMD in the environment (scalar, avx2, avx512) allows.
 ls_simd ls_simd_available(void);
 const char *ls_simd_name(ls_simd simd);
 
-// Defines `static result name parameters`, which runs the inline `name##_loop` with AVX2 where the
-// CPU has it. Like memcpy it ignores LS_SIMD, so it is for loops that only move or compare bytes.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#ifdef __x86_64__
-#define LS_WIDE_LOOP(result, name, parameters, arguments)                                          \
-    __attribute__((target("avx2"))) static result name##_avx2 parameters {                         \
-        return name##_loop arguments;                                                              \
-    }                                                                                              \
-    static result name parameters {                                                                \
-        return __builtin_cpu_supports("avx2") ? name##_avx2 arguments : name##_loop arguments;     \
-    }
+// GCC for Windows does not align the stack for AVX registers (its bug 54412), so it gets no AVX2.
+#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
+#define LS_TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
 #else
-#define LS_WIDE_LOOP(result, name, parameters, arguments)                                          \
-    static result name parameters { return name##_loop arguments; }
+#define LS_TARGET_AVX2
 #endif
+
+// Defines `result name parameters` from the inline function `name##_inline`. That function, with
+// all that it calls in its file, is compiled twice: for any CPU, and for AVX2 with the bit
+// instructions that come with it. Each call picks one. Write `static` before the macro for a
+// private function. Like memcpy it ignores LS_SIMD, so it must not do floating-point arithmetic.
+#define LS_AVX2_DISPATCH(result, name, parameters, arguments)                                      \
+    LS_AVX2_DEFINE(result, return, name, parameters, arguments)
+#define LS_AVX2_DISPATCH_VOID(name, parameters, arguments)                                         \
+    LS_AVX2_DEFINE(void, , name, parameters, arguments)
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define LS_AVX2_DEFINE(result, return_keyword, name, parameters, arguments)                        \
+    result name parameters;                                                                        \
+    LS_TARGET_AVX2 __attribute__((flatten)) static result name##_avx2 parameters {                 \
+        return_keyword name##_inline arguments;                                                    \
+    }                                                                                              \
+    __attribute__((flatten, noinline)) static result name##_plain parameters {                     \
+        return_keyword name##_inline arguments;                                                    \
+    }                                                                                              \
+    result name parameters {                                                                       \
+        return_keyword ls_cpu_simd >= LS_SIMD_AVX2 ? name##_avx2 arguments                         \
+                                                   : name##_plain arguments;                       \
+    }
 // NOLINTEND(bugprone-macro-parentheses)
 
 #endif

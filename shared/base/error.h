@@ -14,6 +14,13 @@
 #define LS_ASSERT(condition)                                                                       \
     (LS_LIKELY(condition) ? (void)0 : ls_abort(__FILE__, __LINE__, #condition))
 
+// For checks that cost too much for a release build. The debug and sanitiser builds run them.
+#ifdef NDEBUG
+#define LS_DEBUG_ASSERT(condition) ((void)sizeof(!(condition)))
+#else
+#define LS_DEBUG_ASSERT(condition) LS_ASSERT(condition)
+#endif
+
 _Noreturn void ls_abort(const char *file, int line, const char *condition);
 
 // Control characters and broken UTF-8 in the message become '?', so it is safe on a terminal.

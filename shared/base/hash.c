@@ -1,5 +1,6 @@
 #include "base/hash.h"
 
+#include "base/cpu.h"
 #include "base/hash_avx2.h"
 #include <xxhash.h>
 
@@ -16,7 +17,7 @@ __attribute__((constructor)) static void choose_path(void) {
 
 uint64_t ls_hash(const void *bytes, size_t size) {
 #ifdef LS_HAVE_AVX2_HASH
-    if (size >= 1024 && __builtin_cpu_supports("avx2") && !__builtin_cpu_supports("avx512f"))
+    if (size >= 1024 && ls_cpu_simd == LS_SIMD_AVX2)
         return ls_hash_avx2(bytes, size);
 #endif
     return XXH3_64bits(bytes, size);

@@ -15,15 +15,16 @@
     }                                                                                              \
     return found != 0
 
-LS_INLINE bool scan_loop(const uint8_t *bytes, size_t size, size_t count) {
+LS_INLINE bool scan_inline(const uint8_t *bytes, size_t size, size_t count) {
     if (size == sizeof(float)) {
         SCAN(float, int32_t);
     }
     SCAN(double, int64_t);
 }
 
-LS_WIDE_LOOP(bool, scan, (const uint8_t *bytes, size_t size, size_t count), (bytes, size, count))
+static LS_AVX2_DISPATCH(bool, scan, (const uint8_t *bytes, size_t size, size_t count),
+                        (bytes, size, count))
 
-bool ls_holds_nan(const void *floats, size_t size, size_t count) {
+    bool ls_holds_nan(const void *floats, size_t size, size_t count) {
     return scan(floats, size, count);
 }

@@ -37,7 +37,8 @@ enum { PREFETCHED_COPY_BYTES = 32768 };
 
 // Beyond the nearest caches, asking for both sides early is a quarter faster than memcpy.
 // Returns how many bytes it copied, which is all but the last few lines.
-LS_INLINE size_t copy_lines_loop(uint8_t *restrict out, const uint8_t *restrict in, size_t bytes) {
+LS_INLINE size_t copy_lines_inline(uint8_t *restrict out, const uint8_t *restrict in,
+                                   size_t bytes) {
     enum { LINE = 64, AHEAD = 1024 };
     typedef uint8_t half_line __attribute__((vector_size(LINE / 2), aligned(1), may_alias));
     size_t done = 0;
@@ -50,9 +51,10 @@ LS_INLINE size_t copy_lines_loop(uint8_t *restrict out, const uint8_t *restrict 
     return done;
 }
 
-LS_WIDE_LOOP(size_t, copy_lines, (uint8_t * out, const uint8_t *in, size_t bytes), (out, in, bytes))
+static LS_AVX2_DISPATCH(size_t, copy_lines, (uint8_t * out, const uint8_t *in, size_t bytes),
+                        (out, in, bytes))
 
-void ls_copy_strided(void *to, const void *from, size_t size, size_t stride, uint32_t count) {
+    void ls_copy_strided(void *to, const void *from, size_t size, size_t stride, uint32_t count) {
     uint8_t *restrict out = to;
     const uint8_t *restrict in = from;
     if (stride == size) {

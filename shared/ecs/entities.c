@@ -26,8 +26,8 @@ void ls_entities_reserve(ls_entities *entities, uint32_t slots) {
 
 // Returns the rows done: the runs of RUN, from the start, whose slots rise or fall one by one.
 // Entities that came and went together have such slots, and a run of them vectorises.
-LS_INLINE uint32_t reuse_runs_loop(const ls_entities *entities, ls_location first, uint32_t count,
-                                   ls_entity *restrict ids) {
+LS_INLINE uint32_t reuse_runs_inline(const ls_entities *entities, ls_location first, uint32_t count,
+                                     ls_entity *restrict ids) {
     uint32_t done = 0;
     for (; count - done >= RUN; done += RUN, ids += RUN) {
         const uint32_t *run = entities->free_slots + entities->free_count - done - RUN;
@@ -53,11 +53,13 @@ LS_INLINE uint32_t reuse_runs_loop(const ls_entities *entities, ls_location firs
     return done;
 }
 
-LS_WIDE_LOOP(uint32_t, reuse_runs,
-             (const ls_entities *entities, ls_location first, uint32_t count, ls_entity *ids),
-             (entities, first, count, ids))
+static LS_AVX2_DISPATCH(uint32_t, reuse_runs,
+                        (const ls_entities *entities, ls_location first, uint32_t count,
+                         ls_entity *ids),
+                        (entities, first, count, ids))
 
-static void reuse_slots(ls_entities *entities, ls_location first, uint32_t count, ls_entity *ids) {
+    static void reuse_slots(ls_entities *entities, ls_location first, uint32_t count,
+                            ls_entity *ids) {
     const uint32_t *top = entities->free_slots + entities->free_count - 1;
     const uint32_t *generations = entities->generations;
     ls_location *locations = entities->locations;
@@ -95,8 +97,8 @@ void ls_entities_issue(ls_entities *entities, ls_location first, uint32_t count,
 }
 
 // Likewise, for slots that rise.
-LS_INLINE uint32_t locate_runs_loop(ls_location *locations, ls_location first, uint32_t count,
-                                    const ls_entity *ids) {
+LS_INLINE uint32_t locate_runs_inline(ls_location *locations, ls_location first, uint32_t count,
+                                      const ls_entity *ids) {
     uint32_t done = 0;
     for (; count - done >= RUN; done += RUN, ids += RUN) {
         uint32_t lowest = ls_entity_index(ids[0]), strays = 0;
@@ -110,12 +112,13 @@ LS_INLINE uint32_t locate_runs_loop(ls_location *locations, ls_location first, u
     return done;
 }
 
-LS_WIDE_LOOP(uint32_t, locate_runs,
-             (ls_location * locations, ls_location first, uint32_t count, const ls_entity *ids),
-             (locations, first, count, ids))
+static LS_AVX2_DISPATCH(uint32_t, locate_runs,
+                        (ls_location * locations, ls_location first, uint32_t count,
+                         const ls_entity *ids),
+                        (locations, first, count, ids))
 
-void ls_entities_locate(ls_entities *entities, ls_location first, uint32_t count,
-                        const ls_entity *ids) {
+    void ls_entities_locate(ls_entities *entities, ls_location first, uint32_t count,
+                            const ls_entity *ids) {
     ls_location *locations = entities->locations;
     for (uint32_t i = locate_runs(locations, first, count, ids); i < count; i++)
         locations[ls_entity_index(ids[i])] = (ls_location){first.table, first.row + i};
