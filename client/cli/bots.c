@@ -9,23 +9,24 @@
 #define MAX_BOTS 16384
 
 typedef struct bots_flags {
-    ls_party_flags party;
+    ls_client_group_flags group;
     uint64_t count, rooms, seed;
 } bots_flags;
 
-static bool cast_bots(ls_party *party, ls_bot *bots, const bots_flags *flags, ls_error *error) {
+static bool cast_bots(ls_client_group *group, ls_bot *bots, const bots_flags *flags,
+                      ls_error *error) {
     ls_address to;
-    if (!ls_address_parse(party->members[0].options.address, &to, error))
+    if (!ls_address_parse(group->members[0].options.address, &to, error))
         return false;
-    const char *name = flags->party.join.name ? flags->party.join.name : "bot";
-    for (uint32_t i = 0; i < party->count; i++) {
-        ls_party_member *member = &party->members[i];
+    const char *name = flags->group.join.name ? flags->group.join.name : "bot";
+    for (uint32_t i = 0; i < group->count; i++) {
+        ls_client_group_member *member = &group->members[i];
         if (flags->rooms > 1) {
             snprintf(member->address, sizeof member->address, "%s:%u/%s-%u", to.host, to.port,
                      to.room, (unsigned)(i % flags->rooms) + 1);
             member->options.address = member->address;
         }
-        bool numbered = party->count > 1 || !flags->party.join.name;
+        bool numbered = group->count > 1 || !flags->group.join.name;
         bool fits = snprintf(member->name, sizeof member->name, "%s %u", name, i + 1) <=
                     LS_MAX_PLAYER_NAME_BYTES;
         member->options.name = numbered && fits ? member->name : name;
@@ -38,30 +39,30 @@ static bool cast_bots(ls_party *party, ls_bot *bots, const bots_flags *flags, ls
 }
 
 // One line for each cause, however many bots it struck.
-static uint32_t report_failures(const ls_party *party) {
+static uint32_t report_failures(const ls_client_group *group) {
     uint32_t failed = 0;
-    for (uint32_t i = 0; i < party->count; i++) {
-        const ls_error *error = &party->members[i].error;
+    for (uint32_t i = 0; i < group->count; i++) {
+        const ls_error *error = &group->members[i].error;
         if (error->status == LS_OK)
             continue;
         failed++;
         uint32_t alike = 0, first = 0;
-        while (strcmp(party->members[first].error.message, error->message) != 0)
+        while (strcmp(group->members[first].error.message, error->message) != 0)
             first++;
-        for (uint32_t other = i; first == i && other < party->count; other++)
-            alike += strcmp(party->members[other].error.message, error->message) == 0;
+        for (uint32_t other = i; first == i && other < group->count; other++)
+            alike += strcmp(group->members[other].error.message, error->message) == 0;
         if (alike)
-            fprintf(stderr, "lockstep-client bots: %u of %u: %s\n", alike, party->count,
+            fprintf(stderr, "lockstep-client bots: %u of %u: %s\n", alike, group->count,
                     error->message);
     }
     return failed;
 }
 
-static int report(const ls_party *party, const ls_bot *bots) {
+static int report(const ls_client_group *group, const ls_bot *bots) {
     ls_client_stats total = {0};
-    uint32_t connected = 0, failed = report_failures(party);
-    for (uint32_t i = 0; i < party->count && party->members[i].client; i++) {
-        ls_client_stats stats = ls_client_get_stats(party->members[i].client);
+    uint32_t connected = 0, failed = report_failures(group);
+    for (uint32_t i = 0; i < group->count && group->members[i].client; i++) {
+        ls_client_stats stats = ls_client_get_stats(group->members[i].client);
         connected += bots[i].seated;
         total.updates += stats.updates;
         total.bytes_received += stats.bytes_received;
@@ -71,10 +72,10 @@ static int report(const ls_party *party, const ls_bot *bots) {
         total.reconnects += stats.reconnects;
         total.round_trip_ms += bots[i].seated ? stats.round_trip_ms : 0;
     }
-    if (!failed && connected < party->count)
+    if (!failed && connected < group->count)
         fprintf(stderr, "lockstep-client bots: %u of %u got no seat in the time given\n",
-                party->count - connected, party->count);
-    printf(party->flags->json
+                group->count - connected, group->count);
+    printf(group->flags->json
                ? "{\"connected\":%u,\"updates\":%" PRIu64 ",\"bytes_received\":%" PRIu64
                  ",\"bytes_sent\":%" PRIu64 ",\"view_mismatches\":%" PRIu64 ",\"desyncs\":%" PRIu64
                  ",\"reconnects\":%u,\"round_trip_ms\":%.1f}\n"
@@ -83,7 +84,7 @@ static int report(const ls_party *party, const ls_bot *bots) {
                  " desyncs, %u reconnects, %.1f ms round trip\n",
            connected, total.updates, total.bytes_received, total.bytes_sent, total.view_mismatches,
            total.desyncs, total.reconnects, total.round_trip_ms / ls_max_u32(connected, 1));
-    bool clean = !failed && connected == party->count && !total.view_mismatches && !total.desyncs;
+    bool clean = !failed && connected == group->count && !total.view_mismatches && !total.desyncs;
     return clean ? LS_EXIT_DONE : LS_EXIT_NO;
 }
 
@@ -95,7 +96,7 @@ int ls_command_bots(int argc, char **argv) {
         {"rooms", "N", "Spread them over this many rooms, named ROOM-1 and so on.",
          .number = &chosen.rooms, .least = 1, .most = MAX_BOTS},
         {"seed", "N", "The seed of their inputs. The default is 1.", .number = &chosen.seed},
-        LS_PARTY_FLAGS(&chosen.party),
+        LS_CLIENT_GROUP_FLAGS(&chosen.group),
         {0}};
     ls_command_line line = {
         .command = "lockstep-client bots",
@@ -109,13 +110,13 @@ int ls_command_bots(int argc, char **argv) {
     if (!ls_command_line_parse(&line, argc, argv))
         return line.exit_status;
     ls_bot *bots = ls_allocate((size_t)chosen.count, sizeof *bots);
-    ls_party party;
+    ls_client_group group;
     ls_error error;
-    bool ran = ls_party_open(&party, &chosen.party, line.operands.items[0], (uint32_t)chosen.count,
-                             &error) &&
-               cast_bots(&party, bots, &chosen, &error) && ls_party_run(&party, &error);
-    int status = ran ? report(&party, bots) : ls_command_failed(&line, &error);
-    ls_party_close(&party);
+    bool ran = ls_client_group_open(&group, &chosen.group, line.operands.items[0],
+                                    (uint32_t)chosen.count, &error) &&
+               cast_bots(&group, bots, &chosen, &error) && ls_client_group_run(&group, &error);
+    int status = ran ? report(&group, bots) : ls_command_failed(&line, &error);
+    ls_client_group_close(&group);
     free(bots);
     ls_command_line_free(&line);
     return status;

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 typedef struct watcher {
-    ls_party party;
+    ls_client_group group;
     ls_buffer line;
     bool joined;
 } watcher;
@@ -25,7 +25,7 @@ static void on_updated(void *user, ls_client *client, uint64_t tick) {
     ls_client_status status = ls_client_get_status(client);
     ls_buffer *line = &self->line;
     line->size = 0;
-    if (self->party.flags->json) {
+    if (self->group.flags->json) {
         ls_write_text(line, "{");
         ls_client_write_members(client, line);
         ls_write_format(line, status.player < 0 ? ",\"player\":null" : ",\"player\":%d",
@@ -40,14 +40,14 @@ static void on_updated(void *user, ls_client *client, uint64_t tick) {
     }
     // A reader such as `head` may have gone, and the seat should then be given up.
     if (fwrite(line->data, 1, line->size, stdout) != line->size || fflush(stdout) != 0) {
-        self->party.stop = true;
+        self->group.stop = true;
         if (errno == EPIPE)
             clearerr(stdout);
     }
 }
 
 static bool check_outcome(const watcher *self, ls_error *error) {
-    const ls_party_member *member = &self->party.members[0];
+    const ls_client_group_member *member = &self->group.members[0];
     ls_client_stats stats = ls_client_get_stats(member->client);
     if (member->error.status != LS_OK)
         return LS_FAIL(error, LS_ERROR_REFUSED, "%s", member->error.message);
@@ -60,10 +60,10 @@ static bool check_outcome(const watcher *self, ls_error *error) {
 }
 
 int ls_command_watch(int argc, char **argv) {
-    ls_party_flags chosen = {0};
+    ls_client_group_flags chosen = {0};
     bool spectate = false;
     const ls_flag flags[] = {{"spectate", NULL, "Watch without taking a seat.", .on = &spectate},
-                             LS_PARTY_FLAGS(&chosen),
+                             LS_CLIENT_GROUP_FLAGS(&chosen),
                              {0}};
     ls_command_line line = {
         .command = "lockstep-client watch",
@@ -79,16 +79,16 @@ int ls_command_watch(int argc, char **argv) {
     (void)signal(SIGPIPE, SIG_IGN);
     watcher self = {0};
     ls_error error;
-    bool done = ls_party_open(&self.party, &chosen, line.operands.items[0], 1, &error);
+    bool done = ls_client_group_open(&self.group, &chosen, line.operands.items[0], 1, &error);
     if (done) {
-        ls_client_options *options = &self.party.members[0].options;
+        ls_client_options *options = &self.group.members[0].options;
         options->spectate = spectate;
         options->callbacks = (ls_client_callbacks){.joined = on_joined, .updated = on_updated};
         options->user = &self;
-        done = ls_party_run(&self.party, &error) && check_outcome(&self, &error);
+        done = ls_client_group_run(&self.group, &error) && check_outcome(&self, &error);
     }
     int status = done ? LS_EXIT_DONE : ls_command_failed(&line, &error);
-    ls_party_close(&self.party);
+    ls_client_group_close(&self.group);
     ls_buffer_free(&self.line);
     ls_command_line_free(&line);
     return status;

@@ -4,8 +4,8 @@
 #include "desync/query.h"
 #include "session/simulation.h"
 
-static void begin_examination(void *desync_client, const ls_desync_evidence *evidence,
-                              ls_buffer *report) {
+static void begin_desync_query(void *desync_client, const ls_desync_evidence *evidence,
+                               ls_buffer *report) {
     ls_desync_client_begin(desync_client, evidence->game, evidence->world, evidence->snapshot,
                            evidence->inputs, evidence->input_count, report);
 }
@@ -14,7 +14,7 @@ static void answer_question(void *desync_client, ls_bytes question, ls_buffer *a
     ls_desync_client_answer(desync_client, question, answer);
 }
 
-static void dismiss(void *desync_client) {
+static void destroy_desync_client(void *desync_client) {
     ls_desync_client_free(desync_client);
     free(desync_client);
 }
@@ -22,11 +22,11 @@ static void dismiss(void *desync_client) {
 static ls_simulation *create(const ls_client_options *options, ls_error *error) {
     ls_tuning tuning = ls_tuning_defaults();
     tuning.executor = options->executor;
-    ls_desync_hooks examiner = {LS_NEW(ls_desync_client), begin_examination, answer_question,
-                                dismiss};
-    ls_simulation *simulation = ls_simulation_create(options->game, &tuning, &examiner, error);
+    ls_desync_hooks desync_hooks = {LS_NEW(ls_desync_client), begin_desync_query, answer_question,
+                                    destroy_desync_client};
+    ls_simulation *simulation = ls_simulation_create(options->game, &tuning, &desync_hooks, error);
     if (!simulation)
-        dismiss(examiner.self);
+        destroy_desync_client(desync_hooks.self);
     return simulation;
 }
 

@@ -137,9 +137,11 @@ static void note_change(ls_session *session) {
 // As many of the newest as fit: each report repeats them, so a lost one costs nothing.
 static void add_changes(const ls_session *session, ls_report *report) {
     const ls_fifo *changes = &session->outbox.changes;
-    uint32_t room = session->max_datagram - REPORT_HEADER_BYTES - (uint32_t)report->ack.size;
-    uint32_t most = ls_min_u32(LS_MAX_HELD_CHANGES, room / (TICK_BYTES + held_size(session)));
+    uint32_t capacity = session->max_datagram - REPORT_HEADER_BYTES - (uint32_t)report->ack.size;
+    uint32_t most = ls_min_u32(LS_MAX_HELD_CHANGES, capacity / (TICK_BYTES + held_size(session)));
     uint32_t count = ls_min_u32(changes->count, most);
+    LS_ASSERT(changes->count <= MAX_PENDING_CHANGES &&
+              changes->count <= session->outbox.newest_change);
     report->first_held = session->outbox.newest_change + 1 - count;
     for (const ls_queued *change = ls_fifo_first(changes); change;
          change = ls_fifo_next(changes, change))
@@ -153,9 +155,9 @@ static void add_copies(const ls_session *session, ls_report *report) {
     const ls_outbox *outbox = &session->outbox;
     size_t used = REPORT_HEADER_BYTES + report->ack.size + 1 + TICK_BYTES +
                   (size_t)report->change_count * (TICK_BYTES + held_size(session));
-    size_t room = used < session->max_datagram
-                      ? ls_min_size(session->max_datagram - used, MAX_COPY_BYTES)
-                      : 0;
+    size_t capacity = used < session->max_datagram
+                          ? ls_min_size(session->max_datagram - used, MAX_COPY_BYTES)
+                          : 0;
     ls_sent_order *copies = report->copies;
     uint32_t count = 0;
     for (const ls_queued *order = ls_fifo_first(&outbox->orders);
@@ -163,8 +165,8 @@ static void add_copies(const ls_session *session, ls_report *report) {
         if (order->number + LS_MAX_ORDER_COPIES > outbox->sent_order)
             copies[count++] = to_send(order);
     uint32_t first = count;
-    for (; first && COPY_HEAD_BYTES + copies[first - 1].value.size <= room; first--)
-        room -= COPY_HEAD_BYTES + copies[first - 1].value.size;
+    for (; first && COPY_HEAD_BYTES + copies[first - 1].value.size <= capacity; first--)
+        capacity -= COPY_HEAD_BYTES + copies[first - 1].value.size;
     report->copy_count = count - first;
     memmove(copies, copies + first, report->copy_count * sizeof *copies);
 }
@@ -184,6 +186,7 @@ static void promise(ls_session *session, ls_report *report) {
 }
 
 static void send_report(ls_session *session) {
+    LS_ASSERT(session->schema && session->mirror); // Both come with the first welcome.
     ls_report report = {.stamp_ms = ls_stamp_ms(session->now_ns)};
     session->ack.size = 0;
     if (session->options.simulation)
@@ -220,6 +223,7 @@ static uint64_t next_report_ns(const ls_session *session) {
 }
 
 uint64_t ls_outbox_flush(ls_session *session) {
+    LS_ASSERT(session->outbox.sent_order <= session->outbox.newest_order);
     ls_outbox_send_orders(session);
     if (session->now_ns >= next_report_ns(session))
         send_report(session);

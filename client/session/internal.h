@@ -55,6 +55,8 @@ void ls_session_tell(const ls_session *session, ls_session_event event);
 void ls_session_close(ls_session *session, const ls_error *error);
 // Hangs up, and dials again if the timeouts allow.
 void ls_session_retry(ls_session *session, const char *why);
+// Notices a silent link, gives up or dials when that is due, and returns when to call again.
+uint64_t ls_session_watch_link(ls_session *session);
 
 // ---- receive.c
 

@@ -8,21 +8,20 @@
 enum {
     SILENCE_MS = 4000, // The server sends at least four datagrams a second.
     FIRST_RETRY_MS = 100,
-    MAX_RETRY_DOUBLINGS = 4,
-    LEAVE_MS = 1000,
-    TICKS_PER_UPDATE = 8 // So that catching up leaves a frame loop time to draw.
+    MAX_RETRY_DOUBLINGS = 4
 };
 
 ls_session_options ls_session_defaults(void) {
     return (ls_session_options){.connect_timeout_ms = 10000, .reconnect_timeout_ms = 60000};
 }
 
-static bool copy_text(char *to, size_t room, const char *text, const char *what, ls_error *error) {
+static bool copy_text(char *to, size_t capacity, const char *text, const char *what,
+                      ls_error *error) {
     size_t size = text ? strlen(text) : 0;
-    if (size >= room || (size && ls_utf8_prefix(text, size) != size))
+    if (size >= capacity || (size && ls_utf8_prefix(text, size) != size))
         return LS_FAIL(error, LS_ERROR_INVALID, "%s must be UTF-8 of at most %zu bytes", what,
-                       room - 1);
-    ls_copy_fitting(to, room, text ? text : "");
+                       capacity - 1);
+    ls_copy_fitting(to, capacity, text ? text : "");
     return true;
 }
 
@@ -166,21 +165,7 @@ void ls_session_link_down(ls_session *session, const char *why, uint64_t now_ns)
     ls_session_retry(session, why);
 }
 
-void ls_session_leave(ls_session *session, uint64_t now_ns) {
-    session->now_ns = ls_max_u64(session->now_ns, now_ns);
-    if (session->status.state >= LS_SESSION_LEAVING)
-        return;
-    if (session->link != LS_LINK_UP) {
-        ls_session_close(session, NULL);
-        return;
-    }
-    ls_outbox_send_orders(session);
-    ls_session_send(session, &(ls_message){.kind = LS_MESSAGE_LEAVE});
-    session->status.state = LS_SESSION_LEAVING;
-    session->give_up_ns = session->now_ns + ls_ms_to_ns(LEAVE_MS);
-}
-
-static uint64_t watch_link(ls_session *session) {
+uint64_t ls_session_watch_link(ls_session *session) {
     if (session->link != LS_LINK_DOWN &&
         session->now_ns >= session->heard_ns + ls_ms_to_ns(SILENCE_MS))
         ls_session_retry(session, "the server did not answer");
@@ -189,6 +174,7 @@ static uint64_t watch_link(ls_session *session) {
         give_up(session);
     if (session->status.state != LS_SESSION_CLOSED && session->link == LS_LINK_DOWN &&
         session->now_ns >= session->dial_ns) {
+        LS_ASSERT(!session->seated); // Orders wait until the new connection confirms the seat.
         session->link = LS_LINK_DIALLING;
         session->heard_ns = session->now_ns;
         session->options.link.dial(session->options.link.self);
@@ -196,22 +182,6 @@ static uint64_t watch_link(ls_session *session) {
     uint64_t next_ns = session->link == LS_LINK_DOWN ? session->dial_ns
                                                      : session->heard_ns + ls_ms_to_ns(SILENCE_MS);
     return in_room ? next_ns : ls_min_u64(next_ns, session->give_up_ns);
-}
-
-uint64_t ls_session_update(ls_session *session, uint64_t now_ns) {
-    session->now_ns = ls_max_u64(session->now_ns, now_ns);
-    if (session->status.state == LS_SESSION_CLOSED)
-        return UINT64_MAX;
-    uint64_t next_ns = watch_link(session);
-    if (session->status.state == LS_SESSION_IN_ROOM) {
-        if (ls_session_simulate(session, TICKS_PER_UPDATE))
-            next_ns = session->now_ns;
-        next_ns = ls_min_u64(next_ns, ls_outbox_flush(session));
-    }
-    if (session->announced)
-        ls_link_clock_render(&session->clock, session->status.tick,
-                             session->options.interpolation_delay_ms * 1e-3, session->now_ns);
-    return session->status.state == LS_SESSION_CLOSED ? UINT64_MAX : next_ns;
 }
 
 const ls_session_status *ls_session_get_status(const ls_session *session) {
@@ -263,7 +233,7 @@ bool ls_session_steer(ls_session *session, ls_replay_action action, int64_t valu
 }
 
 bool ls_session_choose_view(ls_session *session, int32_t view) {
-    if (view < LS_SIGHT_ALL || view >= LS_MAX_PLAYERS)
+    if (view < LS_VIEWPOINT_ALL || view >= LS_MAX_PLAYERS)
         return false;
     session->chose_view = true;
     session->view = view;

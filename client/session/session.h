@@ -144,7 +144,8 @@ const uint8_t *ls_session_pending_order(const ls_session *session, uint32_t inde
 // ---- Requests. False while there is no room to send them to.
 
 bool ls_session_steer(ls_session *session, ls_replay_action action, int64_t value);
-// A spectator's view: a seat, LS_SIGHT_PUBLIC or LS_SIGHT_ALL. Both are kept across reconnects.
+// A spectator's view: a seat, LS_VIEWPOINT_PUBLIC or LS_VIEWPOINT_ALL. Both are kept across
+// reconnects.
 bool ls_session_choose_view(ls_session *session, int32_t view);
 bool ls_session_inspect(ls_session *session, bool on);
 

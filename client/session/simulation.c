@@ -3,14 +3,14 @@
 #include "base/memory.h"
 #include "base/reader.h"
 #include "message/fifo.h"
-#include "schema/values.h"
+#include "message/notices.h"
 
 #include <zstd.h>
 
 enum {
     MAX_SNAPSHOT_BYTES = 1 << 30,
     MAX_WAITING_BYTES = 256 << 20, // Of ticks that came during a download, or ahead of the steps.
-    CHECKPOINT_TICKS = 256         // How far back an examiner may have to start.
+    CHECKPOINT_TICKS = 256         // How far back a desync client may have to start.
 };
 
 typedef enum stage { WITHOUT_WORLD, DOWNLOADING, STEPPING } stage;
@@ -24,12 +24,12 @@ typedef struct simulation {
     ls_simulation table;
     const ls_game *game;
     ls_tuning tuning;
-    ls_desync_hooks examiner;
+    ls_desync_hooks desync_hooks;
     stage stage;
     ls_world *world;
     bool broken; // A step failed, so the world accepts only a restore.
     ls_inputs *inputs;
-    ls_buffer snapshot; // The download, and then the examiner's checkpoint.
+    ls_buffer snapshot; // The download, and then the desync client's checkpoint.
     uint64_t snapshot_size, snapshot_hash, newest_tick;
     ls_fifo waiting, since_checkpoint;
     ls_notice_entry *notices;
@@ -43,7 +43,8 @@ static void restart(ls_simulation *table) {
     ls_fifo_clear(&self->waiting);
 }
 
-static void examine(simulation *self, uint64_t tick, uint64_t server_hash, bool has_checkpoint) {
+static void pass_evidence(simulation *self, uint64_t tick, uint64_t server_hash,
+                          bool has_checkpoint) {
     const ls_fifo *history = &self->since_checkpoint;
     ls_bytes *inputs = ls_allocate(history->count, sizeof *inputs);
     ls_desync_evidence evidence = {self->game, self->world, tick, server_hash, .inputs = inputs};
@@ -51,7 +52,7 @@ static void examine(simulation *self, uint64_t tick, uint64_t server_hash, bool 
         evidence.snapshot = ls_buffer_bytes(&self->snapshot);
     for (const ls_queued *one = ls_fifo_first(history); one; one = ls_fifo_next(history, one))
         inputs[evidence.input_count++] = ls_queued_bytes(one);
-    self->examiner.begin(self->examiner.self, &evidence, &self->scratch);
+    self->desync_hooks.begin(self->desync_hooks.self, &evidence, &self->scratch);
     free(inputs);
 }
 
@@ -61,8 +62,8 @@ static void report_desync(simulation *self, uint64_t tick, uint64_t server_hash,
     self->scratch.size = 0;
     if (!self->broken) {
         message.desync.hash = ls_world_hash(self->world);
-        if (self->examiner.begin)
-            examine(self, tick, server_hash, self->stage == STEPPING);
+        if (self->desync_hooks.begin)
+            pass_evidence(self, tick, server_hash, self->stage == STEPPING);
     }
     if (self->scratch.size <= LS_MAX_OPAQUE_BYTES)
         message.desync.data = ls_buffer_bytes(&self->scratch);
@@ -119,7 +120,7 @@ static bool take_chunk(simulation *self, ls_bytes chunk, ls_simulation_outcome *
         self->stage = STEPPING;
     else
         report_desync(self, outcome->tick, self->snapshot_hash, outcome);
-    if (!self->examiner.begin)
+    if (!self->desync_hooks.begin)
         ls_buffer_free(&self->snapshot);
     return true;
 }
@@ -172,8 +173,8 @@ static void acknowledge(ls_simulation *table, ls_buffer *ack) {
 static void answer(simulation *self, ls_bytes question, ls_simulation_outcome *outcome) {
     ls_message message = {.kind = LS_MESSAGE_ANSWER};
     self->scratch.size = 0;
-    if (self->examiner.answer)
-        self->examiner.answer(self->examiner.self, question, &self->scratch);
+    if (self->desync_hooks.answer)
+        self->desync_hooks.answer(self->desync_hooks.self, question, &self->scratch);
     if (self->scratch.size <= LS_MAX_OPAQUE_BYTES)
         message.data = ls_buffer_bytes(&self->scratch);
     ls_message_encode(&message, outcome->reply);
@@ -197,20 +198,11 @@ static ls_entries pack_notices(simulation *self) {
     uint32_t count;
     const ls_value *values = ls_world_notices(self->world, &count);
     LS_RESERVE(self->notices, self->notice_capacity, count);
-    self->scratch.size = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const ls_layout *layout = ls_schema_find(schema, values[i].type->name);
-        ls_value_pack(layout, values[i].data ? values[i].data : layout->native_defaults,
-                      ls_buffer_extend(&self->scratch, layout->size));
-        self->notices[i] = (ls_notice_entry){layout->id, {NULL, layout->size}};
-    }
-    const uint8_t *packed = self->scratch.data;
-    for (uint32_t i = 0; i < count; packed += self->notices[i++].value.size)
-        self->notices[i].value.data = packed;
+    ls_notices_pack(schema, values, count, SIZE_MAX, &self->scratch, self->notices);
     return (ls_entries){self->notices, count};
 }
 
-static void keep_for_examiner(simulation *self) {
+static void keep_desync_evidence(simulation *self) {
     if (self->since_checkpoint.count == CHECKPOINT_TICKS) {
         ls_fifo_clear(&self->since_checkpoint);
         self->snapshot.size = 0;
@@ -233,8 +225,8 @@ static bool step(ls_simulation *table, ls_simulation_outcome *outcome) {
     bool decoded =
         next->size == sizeof inputs ||
         ls_inputs_decode(self->inputs, bytes + sizeof inputs, next->size - sizeof inputs, NULL);
-    if (self->examiner.begin)
-        keep_for_examiner(self);
+    if (self->desync_hooks.begin)
+        keep_desync_evidence(self);
     self->broken = !decoded || !ls_world_step(self->world, self->inputs, NULL);
     if (self->broken || ls_world_hash(self->world) != next->number) {
         report_desync(self, next->when, next->number, outcome);
@@ -260,8 +252,8 @@ static const ls_seat *seat(ls_simulation *table, ls_player player) {
 
 static void destroy(ls_simulation *table) {
     simulation *self = (simulation *)table;
-    if (self->examiner.destroy)
-        self->examiner.destroy(self->examiner.self);
+    if (self->desync_hooks.destroy)
+        self->desync_hooks.destroy(self->desync_hooks.self);
     if (self->world) {
         ls_inputs_destroy(self->inputs);
         ls_world_destroy(self->world);
@@ -275,7 +267,7 @@ static void destroy(ls_simulation *table) {
 }
 
 ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning,
-                                    const ls_desync_hooks *examiner, ls_error *error) {
+                                    const ls_desync_hooks *desync_hooks, ls_error *error) {
     ls_schema *schema = ls_schema_create(game, error);
     if (!schema)
         return NULL;
@@ -294,7 +286,7 @@ ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning
     ls_schema_destroy(schema);
     self->game = game;
     self->tuning = tuning ? *tuning : ls_tuning_defaults();
-    if (examiner)
-        self->examiner = *examiner;
+    if (desync_hooks)
+        self->desync_hooks = *desync_hooks;
     return &self->table;
 }

@@ -27,9 +27,9 @@ typedef struct ls_desync_hooks {
     void (*destroy)(void *self);
 } ls_desync_hooks;
 
-// `tuning` and `examiner` are copied, and may be NULL.
+// `tuning` and `desync_hooks` are copied, and may be NULL.
 ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning,
-                                    const ls_desync_hooks *examiner, ls_error *error);
+                                    const ls_desync_hooks *desync_hooks, ls_error *error);
 
 // ---- The session's side.
 

@@ -1,1 +1,1 @@
-lockstep_part(ls_base PkgConfig::msgpack)
+lockstep_part(ls_base ls_schema PkgConfig::msgpack)

@@ -80,7 +80,7 @@ static bool find_key(const msgpack_object *map, const char *name, const msgpack_
     return true;
 }
 
-static bool read_integer(const ls_form_key *key, const msgpack_object *object, void *value,
+static bool read_integer(const ls_message_field *key, const msgpack_object *object, void *value,
                          ls_error *error) {
     bool is_signed = key->kind == LS_WIRE_I32 || key->kind == LS_WIRE_I64;
     bool negative = is_signed && object->type == MSGPACK_OBJECT_NEGATIVE_INTEGER;
@@ -96,7 +96,7 @@ static bool read_integer(const ls_form_key *key, const msgpack_object *object, v
 }
 
 // False, with a place of 0, for a word that the key does not have.
-static bool find_word(const ls_form_key *key, const msgpack_object *object, uint32_t *place) {
+static bool find_word(const ls_message_field *key, const msgpack_object *object, uint32_t *place) {
     for (*place = 0; key->words[*place]; ++*place)
         if (is_word(object, key->words[*place]))
             return true;
@@ -104,7 +104,7 @@ static bool find_word(const ls_form_key *key, const msgpack_object *object, uint
     return false;
 }
 
-static bool read_string(const ls_form_key *key, const msgpack_object *object, void *value,
+static bool read_string(const ls_message_field *key, const msgpack_object *object, void *value,
                         ls_error *error) {
     bool binary = key->kind == LS_WIRE_BINARY;
     if (object->type != (binary ? MSGPACK_OBJECT_BIN : MSGPACK_OBJECT_STR))
@@ -123,10 +123,10 @@ static bool read_string(const ls_form_key *key, const msgpack_object *object, vo
     return true;
 }
 
-static bool read_map(const ls_form_key *keys, const msgpack_object *map, ls_arena *arena,
+static bool read_map(const ls_message_field *keys, const msgpack_object *map, ls_arena *arena,
                      uint8_t *base, ls_error *error);
 
-static bool read_entries(const ls_form_key *key, const msgpack_object *object, ls_arena *arena,
+static bool read_entries(const ls_message_field *key, const msgpack_object *object, ls_arena *arena,
                          ls_entries *entries, ls_error *error) {
     if (object->type != MSGPACK_OBJECT_ARRAY)
         return LS_FAIL(error, LS_ERROR_INVALID, "must be an array");
@@ -138,7 +138,7 @@ static bool read_entries(const ls_form_key *key, const msgpack_object *object, l
     return true;
 }
 
-static bool read_value(const ls_form_key *key, const msgpack_object *object, ls_arena *arena,
+static bool read_value(const ls_message_field *key, const msgpack_object *object, ls_arena *arena,
                        void *value, ls_error *error) {
     switch (key->kind) {
     case LS_WIRE_BOOL:
@@ -161,9 +161,9 @@ static bool read_value(const ls_form_key *key, const msgpack_object *object, ls_
     }
 }
 
-static bool read_map(const ls_form_key *keys, const msgpack_object *map, ls_arena *arena,
+static bool read_map(const ls_message_field *keys, const msgpack_object *map, ls_arena *arena,
                      uint8_t *base, ls_error *error) {
-    for (const ls_form_key *key = keys; key->name; key++) {
+    for (const ls_message_field *key = keys; key->name; key++) {
         const msgpack_object *object;
         if (!find_key(map, key->name, &object, error))
             return false;
@@ -187,8 +187,8 @@ static bool check_protocol(const msgpack_object *map, ls_error *error) {
                    protocol->via.u64, LS_PROTOCOL_VERSION);
 }
 
-static bool has_unknown_word(const ls_form_key *keys, const msgpack_object *map) {
-    for (const ls_form_key *key = keys; key->name; key++) {
+static bool has_unknown_word(const ls_message_field *keys, const msgpack_object *map) {
+    for (const ls_message_field *key = keys; key->name; key++) {
         const msgpack_object *object;
         uint32_t place;
         if (key->kind == LS_WIRE_WORD && !key->open && find_key(map, key->name, &object, NULL) &&
@@ -206,18 +206,18 @@ static bool read_message(const msgpack_object *map, ls_arena *arena, ls_message 
     if (!type || type->type != MSGPACK_OBJECT_STR)
         return LS_FAIL(error, LS_ERROR_INVALID, "the message has no `type` string");
     for (ls_message_kind kind = LS_MESSAGE_HELLO; kind < LS_MESSAGE_KINDS; kind++) {
-        const ls_message_form *form = ls_message_form_of(kind);
-        if (!is_word(type, form->type))
+        const ls_message_spec *spec = ls_message_spec_of(kind);
+        if (!is_word(type, spec->type))
             continue;
-        if (!arena && !form->from_client)
-            return LS_FAIL(error, LS_ERROR_INVALID, "only a server sends `%s`", form->type);
+        if (!arena && !spec->from_client)
+            return LS_FAIL(error, LS_ERROR_INVALID, "only a server sends `%s`", spec->type);
         if ((kind == LS_MESSAGE_HELLO || kind == LS_MESSAGE_WELCOME) && !check_protocol(map, error))
             return false;
-        if (has_unknown_word(form->keys, map))
+        if (has_unknown_word(spec->fields, map))
             return true;
         message->kind = kind;
-        return read_map(form->keys, map, arena, (uint8_t *)message, error) ||
-               LS_FAIL_WITHIN(error, "%s", form->type);
+        return read_map(spec->fields, map, arena, (uint8_t *)message, error) ||
+               LS_FAIL_WITHIN(error, "%s", spec->type);
     }
     return true;
 }

@@ -17,7 +17,7 @@ static void pack_word(msgpack_packer *packer, const char *word) {
     pack_text(packer, word, strlen(word));
 }
 
-static bool is_written(const ls_form_key *key, const uint8_t *base) {
+static bool is_written(const ls_message_field *key, const uint8_t *base) {
     const void *value = base + key->offset;
     if (key->required)
         return true;
@@ -37,10 +37,10 @@ static bool is_written(const ls_form_key *key, const uint8_t *base) {
     }
 }
 
-static void pack_map(msgpack_packer *packer, const char *type, const ls_form_key *keys,
+static void pack_map(msgpack_packer *packer, const char *type, const ls_message_field *keys,
                      const uint8_t *base);
 
-static void pack_value(msgpack_packer *packer, const ls_form_key *key, const void *value) {
+static void pack_value(msgpack_packer *packer, const ls_message_field *key, const void *value) {
     const ls_bytes *bytes = value;
     const ls_entries *entries = value;
     switch (key->kind) {
@@ -80,17 +80,17 @@ static void pack_value(msgpack_packer *packer, const ls_form_key *key, const voi
     }
 }
 
-static void pack_map(msgpack_packer *packer, const char *type, const ls_form_key *keys,
+static void pack_map(msgpack_packer *packer, const char *type, const ls_message_field *keys,
                      const uint8_t *base) {
     size_t count = type != NULL;
-    for (const ls_form_key *key = keys; key->name; key++)
+    for (const ls_message_field *key = keys; key->name; key++)
         count += is_written(key, base);
     msgpack_pack_map(packer, count);
     if (type) {
         pack_word(packer, "type");
         pack_word(packer, type);
     }
-    for (const ls_form_key *key = keys; key->name; key++) {
+    for (const ls_message_field *key = keys; key->name; key++) {
         if (is_written(key, base)) {
             pack_word(packer, key->name);
             pack_value(packer, key, base + key->offset);
@@ -99,14 +99,14 @@ static void pack_map(msgpack_packer *packer, const char *type, const ls_form_key
 }
 
 void ls_message_encode(const ls_message *message, ls_buffer *out) {
-    const ls_message_form *form = ls_message_form_of(message->kind);
+    const ls_message_spec *spec = ls_message_spec_of(message->kind);
     msgpack_packer packer;
     msgpack_packer_init(&packer, out, append);
-    pack_map(&packer, form->type, form->keys, (const uint8_t *)message);
+    pack_map(&packer, spec->type, spec->fields, (const uint8_t *)message);
 }
 
-void ls_copy_fitting(char *to, size_t room, const char *text) {
-    size_t size = ls_utf8_prefix(text, strnlen(text, room - 1));
+void ls_copy_fitting(char *to, size_t capacity, const char *text) {
+    size_t size = ls_utf8_prefix(text, strnlen(text, capacity - 1));
     memcpy(to, text, size);
     to[size] = 0;
 }

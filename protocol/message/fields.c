@@ -22,22 +22,22 @@ const char *ls_phase_name(ls_phase phase) { return phases[phase]; }
 #define HASH(key, member, ...) KEY(key, U64, member, .most = UINT64_MAX, __VA_ARGS__)
 #define TEXT(key, member, ...)                                                                     \
     KEY(key, TEXT, member, .most = sizeof(((ls_message *)0)->member) - 1, __VA_ARGS__)
-#define ENTRIES(key, member, T, form)                                                              \
-    KEY(key, ENTRIES, member, .most = sizeof(T), .entry = form, REQUIRED)
-#define KEYS(...) ((const ls_form_key[]){__VA_ARGS__, {0}})
+#define ENTRIES(key, member, T, spec)                                                              \
+    KEY(key, ENTRIES, member, .most = sizeof(T), .entry = spec, REQUIRED)
+#define KEYS(...) ((const ls_message_field[]){__VA_ARGS__, {0}})
 
-static const ls_form_key notice_keys[] = {
+static const ls_message_field notice_keys[] = {
     KEY_IN(ls_notice_entry, "id", U32, type, .most = UINT16_MAX, REQUIRED),
     KEY_IN(ls_notice_entry, "value", BINARY, value, .most = UINT32_MAX, REQUIRED),
     {0}};
 
-static const ls_form_key system_keys[] = {
+static const ls_message_field system_keys[] = {
     KEY_IN(ls_system_time, "name", TEXT, name, .most = LS_MAX_NAME_BYTES, REQUIRED),
     KEY_IN(ls_system_time, "ns", U64, ns, .most = UINT64_MAX, REQUIRED),
     {0}};
 
 // clang-format off
-static const ls_message_form forms[LS_MESSAGE_KINDS] = {
+static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
     [LS_MESSAGE_HELLO] = {"hello", true, KEYS(
         SMALL("protocol", hello.protocol, REQUIRED),
         TEXT("room", hello.room, ),
@@ -56,7 +56,7 @@ static const ls_message_form forms[LS_MESSAGE_KINDS] = {
         COUNTER("tick", order.tick, ),
         SMALL("id", order.type, REQUIRED),
         KEY("value", BINARY, order.value, .most = LS_ORDER_WINDOW_BYTES, REQUIRED))},
-    [LS_MESSAGE_LEAVE] = {"leave", true, (const ls_form_key[]){{0}}},
+    [LS_MESSAGE_LEAVE] = {"leave", true, (const ls_message_field[]){{0}}},
     [LS_MESSAGE_DESYNC] = {"desync", true, KEYS(
         COUNTER("tick", desync.tick, REQUIRED),
         HASH("hash", desync.hash, REQUIRED),
@@ -129,7 +129,7 @@ static const ls_message_form forms[LS_MESSAGE_KINDS] = {
 };
 // clang-format on
 
-const ls_message_form *ls_message_form_of(ls_message_kind kind) {
+const ls_message_spec *ls_message_spec_of(ls_message_kind kind) {
     LS_ASSERT(kind > LS_MESSAGE_UNKNOWN && kind < LS_MESSAGE_KINDS);
-    return &forms[kind];
+    return &specs[kind];
 }

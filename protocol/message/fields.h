@@ -17,7 +17,7 @@ typedef enum ls_wire_kind {
     LS_WIRE_ENTRIES    // An array of maps of the form `entry`, each `most` bytes here.
 } ls_wire_kind;
 
-typedef struct ls_form_key {
+typedef struct ls_message_field {
     const char *name;
     ls_wire_kind kind;
     bool required; // Otherwise it is left out when zero, empty or false.
@@ -25,16 +25,16 @@ typedef struct ls_form_key {
     uint64_t most;
     const char *const *words; // Ends with NULL.
     bool open;                // An unknown word reads as the first, instead of voiding the message.
-    const struct ls_form_key *entry;
-} ls_form_key;
+    const struct ls_message_field *entry;
+} ls_message_field;
 
-typedef struct ls_message_form {
+typedef struct ls_message_spec {
     const char *type;
     bool from_client;
-    const ls_form_key *keys; // Ends with one that has no name.
-} ls_message_form;
+    const ls_message_field *fields; // Ends with one that has no name.
+} ls_message_spec;
 
 // `kind` is not LS_MESSAGE_UNKNOWN.
-const ls_message_form *ls_message_form_of(ls_message_kind kind);
+const ls_message_spec *ls_message_spec_of(ls_message_kind kind);
 
 #endif

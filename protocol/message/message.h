@@ -23,7 +23,7 @@
 #define LS_ORDER_WINDOW_BYTES (256 << 10)
 
 // Whose eyes a client sees through: a seat's number, or one of these.
-enum { LS_SIGHT_PUBLIC = -1, LS_SIGHT_ALL = -2 };
+enum { LS_VIEWPOINT_PUBLIC = -1, LS_VIEWPOINT_ALL = -2 };
 #define LS_NO_SEAT (-1)
 
 static inline uint64_t ls_ms_to_ns(uint64_t ms) { return ms * 1000000; }
@@ -212,8 +212,8 @@ bool ls_hello_decode(ls_bytes bytes, ls_hello *hello, ls_bye_code *refusal, ls_e
 // A long reason is cut between characters.
 void ls_bye_encode(ls_bye_code code, const char *reason, ls_buffer *out);
 
-// Copies as much valid UTF-8 as fits in `room` bytes with a terminator.
-void ls_copy_fitting(char *to, size_t room, const char *text);
+// Copies as much valid UTF-8 as fits in `capacity` bytes with a terminator.
+void ls_copy_fitting(char *to, size_t capacity, const char *text);
 
 const char *ls_bye_code_name(ls_bye_code code);
 const char *ls_phase_name(ls_phase phase);

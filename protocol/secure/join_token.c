@@ -21,8 +21,8 @@ static void sign(ls_bytes key, const void *text, size_t size,
 }
 
 static void write_part(ls_buffer *token, const void *bytes, size_t size) {
-    size_t room = sodium_base64_encoded_len(size, BASE64);
-    sodium_bin2base64((char *)ls_buffer_extend(token, room), room, bytes, size, BASE64);
+    size_t capacity = sodium_base64_encoded_len(size, BASE64);
+    sodium_bin2base64((char *)ls_buffer_extend(token, capacity), capacity, bytes, size, BASE64);
     token->size--; // The terminator stays, uncounted.
 }
 

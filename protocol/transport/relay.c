@@ -24,18 +24,19 @@ struct ls_relay {
 };
 
 ls_relay *ls_relay_create(ls_impairment impairment, ENetAddress client, ENetAddress server,
-                          ENetAddress *entrance) {
+                          ENetAddress *relay_address) {
     ENetSocket socket = enet_socket_create(ENET_SOCKET_TYPE_DATAGRAM);
     if (socket == ENET_SOCKET_NULL)
         return NULL;
     ENetAddress local = {.host = server.host == client.host ? client.host : ENET_HOST_ANY};
-    if (enet_socket_bind(socket, &local) != 0 || enet_socket_get_address(socket, entrance) != 0) {
+    if (enet_socket_bind(socket, &local) != 0 ||
+        enet_socket_get_address(socket, relay_address) != 0) {
         enet_socket_destroy(socket);
         return NULL;
     }
     enet_socket_set_option(socket, ENET_SOCKOPT_NONBLOCK, 1);
     enet_socket_set_option(socket, ENET_SOCKOPT_RCVBUF, ENET_HOST_RECEIVE_BUFFER_SIZE);
-    entrance->host = client.host;
+    relay_address->host = client.host;
     ls_relay *relay = LS_NEW(ls_relay);
     *relay = (ls_relay){
         .impairment = impairment,
@@ -51,7 +52,7 @@ static uint32_t next_random(ls_relay *relay, int direction) {
     return (uint32_t)(ls_mix64(relay->sequences[direction]) >> 32);
 }
 
-static void admit(ls_relay *relay, int direction, ls_bytes datagram, uint64_t now_ns) {
+static void enqueue(ls_relay *relay, int direction, ls_bytes datagram, uint64_t now_ns) {
     const ls_impairment *impairment = &relay->impairment;
     bool lost = next_random(relay, direction) < impairment->loss * 0x1p32;
     double jitter_ms = next_random(relay, direction) * 0x1p-32 * impairment->jitter_ms;
@@ -83,9 +84,9 @@ static void take_arrivals(ls_relay *relay, uint64_t now_ns) {
         if (size <= 0)
             return;
         if (same_address(from, relay->destinations[TO_CLIENT]))
-            admit(relay, TO_SERVER, (ls_bytes){bytes, (size_t)size}, now_ns);
+            enqueue(relay, TO_SERVER, (ls_bytes){bytes, (size_t)size}, now_ns);
         else if (same_address(from, relay->destinations[TO_SERVER]))
-            admit(relay, TO_CLIENT, (ls_bytes){bytes, (size_t)size}, now_ns);
+            enqueue(relay, TO_CLIENT, (ls_bytes){bytes, (size_t)size}, now_ns);
     }
 }
 
@@ -101,7 +102,7 @@ static void send_due(ls_relay *relay, uint64_t now_ns) {
         memmove(relay->waiting, relay->waiting + sent, relay->count * sizeof *relay->waiting);
 }
 
-void ls_relay_pump(ls_relay *relay, uint64_t now_ns) {
+void ls_relay_service(ls_relay *relay, uint64_t now_ns) {
     take_arrivals(relay, now_ns);
     send_due(relay, now_ns);
 }
@@ -114,7 +115,7 @@ void ls_relay_destroy(ls_relay *relay) {
     free(relay);
 }
 
-int ls_relay_descriptor(const ls_relay *relay) { return relay->socket; }
+int ls_relay_fd(const ls_relay *relay) { return relay->socket; }
 
 uint64_t ls_relay_next_due_ns(const ls_relay *relay) {
     return relay->count ? relay->waiting[0].due_ns : UINT64_MAX;

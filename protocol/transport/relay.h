@@ -12,16 +12,16 @@
 
 typedef struct ls_relay ls_relay;
 
-// The client, whose socket is bound to `client`, sends to `entrance` in place of `server`.
+// The client, whose socket is bound to `client`, sends to `relay_address` in place of `server`.
 // NULL, with errno set, if there is no socket to be had.
 ls_relay *ls_relay_create(ls_impairment impairment, ENetAddress client, ENetAddress server,
-                          ENetAddress *entrance);
+                          ENetAddress *relay_address);
 // What still waits is sent at once, so that a goodbye is not lost.
 void ls_relay_destroy(ls_relay *relay);
 
 // Takes in what has arrived, and passes on what is due.
-void ls_relay_pump(ls_relay *relay, uint64_t now_ns);
-int ls_relay_descriptor(const ls_relay *relay);
+void ls_relay_service(ls_relay *relay, uint64_t now_ns);
+int ls_relay_fd(const ls_relay *relay);
 // UINT64_MAX when nothing waits.
 uint64_t ls_relay_next_due_ns(const ls_relay *relay);
 

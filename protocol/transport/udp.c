@@ -15,65 +15,67 @@
 
 static ls_udp *udp_of(ls_transport *transport) { return (ls_udp *)transport; }
 
-static ENetPeer *slot_of(const ls_udp_link *link) {
-    return &link->owner->host->peers[link - link->owner->links];
+static ENetPeer *slot_of(const ls_udp_connection *connection) {
+    return &connection->owner->host->peers[connection - connection->owner->connections];
 }
 
-static ls_peer id_of(const ls_udp_link *link) {
-    return (uint64_t)link->generation << 32 | (uint32_t)(link - link->owner->links);
+static ls_peer id_of(const ls_udp_connection *connection) {
+    return (uint64_t)connection->generation << 32 |
+           (uint32_t)(connection - connection->owner->connections);
 }
 
 // NULL once the caller has closed the peer or been told that it is closed.
-static ls_udp_link *link_of(ls_transport *transport, ls_peer peer) {
+static ls_udp_connection *connection_of(ls_transport *transport, ls_peer peer) {
     ls_udp *udp = udp_of(transport);
     uint32_t slot = (uint32_t)peer;
     if (slot >= udp->slot_count)
         return NULL;
-    ls_udp_link *link = &udp->links[slot];
-    bool known = link->phase != LS_UDP_FREE && link->phase != LS_UDP_CLOSING;
-    return known && id_of(link) == peer ? link : NULL;
+    ls_udp_connection *connection = &udp->connections[slot];
+    bool known = connection->phase != LS_UDP_FREE && connection->phase != LS_UDP_CLOSING;
+    return known && id_of(connection) == peer ? connection : NULL;
 }
 
-void ls_udp_set_phase(ls_udp_link *link, ls_udp_phase phase) {
-    link->owner->in_phase[link->phase]--;
-    link->owner->in_phase[phase]++;
-    link->phase = phase;
+void ls_udp_set_phase(ls_udp_connection *connection, ls_udp_phase phase) {
+    connection->owner->in_phase[connection->phase]--;
+    connection->owner->in_phase[phase]++;
+    connection->phase = phase;
     if (phase == LS_UDP_FREE) {
-        link->generation = link->generation % UINT32_MAX + 1;
-        link->user = NULL;
+        connection->generation = connection->generation % UINT32_MAX + 1;
+        connection->user = NULL;
     }
 }
 
-void ls_udp_fail(ls_udp_link *link, ls_close_reason reason) {
-    link->reason = reason;
-    ls_udp_set_phase(link, LS_UDP_FAILED);
+void ls_udp_fail(ls_udp_connection *connection, ls_close_reason reason) {
+    connection->reason = reason;
+    ls_udp_set_phase(connection, LS_UDP_FAILED);
 }
 
-static void drop(ls_udp_link *link, ls_close_reason reason) {
-    enet_peer_disconnect_now(slot_of(link), reason);
-    ls_udp_set_phase(link, LS_UDP_FREE);
+static void drop(ls_udp_connection *connection, ls_close_reason reason) {
+    enet_peer_disconnect_now(slot_of(connection), reason);
+    ls_udp_set_phase(connection, LS_UDP_FREE);
 }
 
 // Follows a request to disconnect, which ENet ends with an event unless it has freed the slot.
-static void linger(ls_udp_link *link) {
-    link->heard_ns = ls_now_ns();
-    bool freed = slot_of(link)->state == ENET_PEER_STATE_DISCONNECTED;
-    ls_udp_set_phase(link, freed ? LS_UDP_FREE : LS_UDP_CLOSING);
+static void linger(ls_udp_connection *connection) {
+    connection->heard_ns = ls_now_ns();
+    bool freed = slot_of(connection)->state == ENET_PEER_STATE_DISCONNECTED;
+    ls_udp_set_phase(connection, freed ? LS_UDP_FREE : LS_UDP_CLOSING);
 }
 
-static ls_transport_event event_of(const ls_udp_link *link, ls_transport_event_kind kind) {
-    return (ls_transport_event){.kind = kind, .peer = id_of(link), .user = link->user};
+static ls_transport_event event_of(const ls_udp_connection *connection,
+                                   ls_transport_event_kind kind) {
+    return (ls_transport_event){.kind = kind, .peer = id_of(connection), .user = connection->user};
 }
 
 static bool report_failure(ls_udp *udp, ls_transport_event *event) {
     if (udp->in_phase[LS_UDP_FAILED] == 0)
         return false;
-    ls_udp_link *link = udp->links;
-    while (link->phase != LS_UDP_FAILED)
-        link++;
-    *event = event_of(link, LS_PEER_CLOSED);
-    event->reason = link->reason;
-    drop(link, link->reason);
+    ls_udp_connection *connection = udp->connections;
+    while (connection->phase != LS_UDP_FAILED)
+        connection++;
+    *event = event_of(connection, LS_PEER_CLOSED);
+    event->reason = connection->reason;
+    drop(connection, connection->reason);
     return true;
 }
 
@@ -82,17 +84,17 @@ static ls_close_reason reason_to_refuse(const ls_udp *udp, const ENetPeer *newco
         return LS_CLOSE_FULL;
     uint32_t neighbours = 0;
     for (size_t slot = 0; slot < udp->host->peerCount; slot++)
-        neighbours += udp->links[slot].phase == LS_UDP_OPEN &&
+        neighbours += udp->connections[slot].phase == LS_UDP_OPEN &&
                       udp->host->peers[slot].address.host == newcomer->address.host;
     return neighbours >= udp->limits.peers_per_address ? LS_CLOSE_ADDRESS_LIMIT : LS_CLOSE_NORMAL;
 }
 
-static bool admit(ls_udp *udp, ls_udp_link *link, ls_transport_event *event) {
-    ENetPeer *peer = slot_of(link);
+static bool accept_peer(ls_udp *udp, ls_udp_connection *connection, ls_transport_event *event) {
+    ENetPeer *peer = slot_of(connection);
     ls_close_reason refusal = reason_to_refuse(udp, peer);
     if (refusal != LS_CLOSE_NORMAL) {
         enet_peer_disconnect(peer, refusal);
-        linger(link);
+        linger(connection);
         return false;
     }
     // With no deceleration the throttle never drops a datagram: senders pace themselves.
@@ -102,52 +104,55 @@ static bool admit(ls_udp *udp, ls_udp_link *link, ls_transport_event *event) {
     // Ours is for silence. This one is left for a peer that talks and never acknowledges.
     uint32_t patience_ms = 6 * ls_min_u32(udp->limits.timeout_ms, UINT32_MAX / 6);
     enet_peer_timeout(peer, 0, patience_ms, patience_ms);
-    link->heard_ns = udp->now_ns;
-    ls_udp_set_phase(link, LS_UDP_OPEN);
-    *event = event_of(link, LS_PEER_CONNECTED);
+    connection->heard_ns = udp->now_ns;
+    ls_udp_set_phase(connection, LS_UDP_OPEN);
+    *event = event_of(connection, LS_PEER_CONNECTED);
     return true;
 }
 
-static bool report_disconnect(ls_udp_link *link, uint32_t data, ls_transport_event *event) {
-    bool known = link->phase != LS_UDP_FREE && link->phase != LS_UDP_CLOSING;
-    *event = event_of(link, LS_PEER_CLOSED);
+static bool report_disconnect(ls_udp_connection *connection, uint32_t data,
+                              ls_transport_event *event) {
+    bool known = connection->phase != LS_UDP_FREE && connection->phase != LS_UDP_CLOSING;
+    *event = event_of(connection, LS_PEER_CLOSED);
     event->reason = data < LS_CLOSE_REASONS ? (ls_close_reason)data : LS_CLOSE_NORMAL;
-    if (link->phase == LS_UDP_CONNECTING && data == 0)
+    if (connection->phase == LS_UDP_CONNECTING && data == 0)
         event->reason = LS_CLOSE_UNREACHABLE;
-    ls_udp_set_phase(link, LS_UDP_FREE);
+    ls_udp_set_phase(connection, LS_UDP_FREE);
     return known;
 }
 
 // False for what the caller should not hear of.
 static bool translate(ls_udp *udp, const ENetEvent *from, ls_transport_event *event) {
-    ls_udp_link *link = from->peer->data;
+    ls_udp_connection *connection = from->peer->data;
     if (from->type == ENET_EVENT_TYPE_CONNECT)
-        return admit(udp, link, event);
+        return accept_peer(udp, connection, event);
     if (from->type == ENET_EVENT_TYPE_DISCONNECT)
-        return report_disconnect(link, from->data, event);
-    if (link->phase != LS_UDP_OPEN) {
+        return report_disconnect(connection, from->data, event);
+    if (connection->phase != LS_UDP_OPEN) {
         enet_packet_destroy(from->packet);
         return false;
     }
     udp->delivered = from->packet;
-    *event = event_of(link, LS_PEER_MESSAGE);
+    *event = event_of(connection, LS_PEER_MESSAGE);
     event->channel = (ls_channel)from->channelID;
     event->message = (ls_bytes){from->packet->data, from->packet->dataLength};
     return true;
 }
 
-static void check_silence(ls_udp *udp, ls_udp_link *link) {
-    uint64_t silent_ms = (udp->now_ns - ls_min_u64(link->heard_ns, udp->now_ns)) / LS_NS_PER_MS;
+static void check_silence(ls_udp *udp, ls_udp_connection *connection) {
+    uint64_t silent_ms =
+        (udp->now_ns - ls_min_u64(connection->heard_ns, udp->now_ns)) / LS_NS_PER_MS;
     bool expired = silent_ms >= udp->limits.timeout_ms;
-    ENetPeer *peer = slot_of(link);
-    if (link->phase == LS_UDP_FREE) {
+    ENetPeer *peer = slot_of(connection);
+    if (connection->phase == LS_UDP_FREE) {
         if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT &&
             (expired || silent_ms >= HALF_OPEN_MS))
             enet_peer_reset(peer);
-    } else if (expired && link->phase == LS_UDP_CLOSING) {
-        drop(link, LS_CLOSE_NORMAL);
+    } else if (expired && connection->phase == LS_UDP_CLOSING) {
+        drop(connection, LS_CLOSE_NORMAL);
     } else if (expired) {
-        ls_udp_fail(link, link->phase == LS_UDP_OPEN ? LS_CLOSE_TIMEOUT : LS_CLOSE_UNREACHABLE);
+        ls_udp_fail(connection,
+                    connection->phase == LS_UDP_OPEN ? LS_CLOSE_TIMEOUT : LS_CLOSE_UNREACHABLE);
     } else if (silent_ms >= PROBE_AFTER_MS && silent_ms % PROBE_AFTER_MS < SWEEP_MS) {
         enet_peer_ping(peer); // ENet sends none of its own while a resend is waiting.
     }
@@ -173,7 +178,7 @@ static void sweep(ls_udp *udp) {
     ENetHost *host = udp->host;
     udp->swept_ns = udp->now_ns;
     for (size_t slot = 0; slot < host->peerCount; slot++) {
-        check_silence(udp, &udp->links[slot]);
+        check_silence(udp, &udp->connections[slot]);
         limit_backoff(&host->peers[slot]);
     }
     while (host->peerCount > 1 &&
@@ -192,19 +197,19 @@ static void collect_totals(ls_udp *udp) {
     host->totalSentPackets = host->totalReceivedPackets = 0;
 }
 
-static void pump_relay(ls_udp *udp) {
+static void service_relay(ls_udp *udp) {
     if (udp->relay)
-        ls_relay_pump(udp->relay, ls_now_ns());
+        ls_relay_service(udp->relay, ls_now_ns());
 }
 
 // One round of sending and reading, which visits every slot twice.
 static bool service(ls_udp *udp, ENetEvent *event) {
     udp->serviced_ns = udp->now_ns = ls_now_ns();
     udp->rounds++;
-    pump_relay(udp);
+    service_relay(udp);
     // A negative result is one bad datagram or one failed send, and the next round goes on.
     int result = enet_host_service(udp->host, event, 0);
-    pump_relay(udp);
+    service_relay(udp);
     // A connect or a disconnect makes ENet return before it has read all.
     bool read_all = result == 0 || (result > 0 && event->type == ENET_EVENT_TYPE_RECEIVE);
     udp->socket_empty = read_all && udp->host->totalReceivedPackets < DATAGRAMS_A_ROUND;
@@ -250,19 +255,20 @@ static uint32_t datagram_bytes(const ENetPeer *peer) {
 }
 
 static void uncount_packet(ENetPacket *packet) {
-    ((ls_udp_link *)packet->userData)->queued_bytes -= (uint32_t)packet->dataLength;
+    ((ls_udp_connection *)packet->userData)->queued_bytes -= (uint32_t)packet->dataLength;
 }
 
 static bool udp_send(ls_transport *transport, ls_peer peer, ls_channel channel, ls_bytes message) {
     ls_udp *udp = udp_of(transport);
-    ls_udp_link *link = link_of(transport, peer);
+    ls_udp_connection *connection = connection_of(transport, peer);
     bool reliable = ls_channel_is_reliable(channel);
-    if (!link || link->phase != LS_UDP_OPEN || (size_t)channel >= slot_of(link)->channelCount ||
-        (!reliable && message.size > datagram_bytes(slot_of(link))))
+    if (!connection || connection->phase != LS_UDP_OPEN ||
+        (size_t)channel >= slot_of(connection)->channelCount ||
+        (!reliable && message.size > datagram_bytes(slot_of(connection))))
         return false;
-    if (message.size > udp->limits.queued_bytes - link->queued_bytes) {
+    if (message.size > udp->limits.queued_bytes - connection->queued_bytes) {
         if (reliable)
-            ls_udp_fail(link, LS_CLOSE_BACKLOG);
+            ls_udp_fail(connection, LS_CLOSE_BACKLOG);
         return false;
     }
     // Unsequenced, since ENet would drop a sequenced datagram that a later one overtook.
@@ -270,12 +276,12 @@ static bool udp_send(ls_transport *transport, ls_peer peer, ls_channel channel, 
         enet_packet_create(message.data, message.size,
                            reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
     LS_ASSERT(packet);
-    packet->userData = link;
+    packet->userData = connection;
     packet->freeCallback = uncount_packet;
-    link->queued_bytes += (uint32_t)message.size;
+    connection->queued_bytes += (uint32_t)message.size;
     // ENet has one limit for both directions, and ours is for what peers send.
     udp->host->maximumPacketSize = message.size;
-    bool queued = enet_peer_send(slot_of(link), (uint8_t)channel, packet) == 0;
+    bool queued = enet_peer_send(slot_of(connection), (uint8_t)channel, packet) == 0;
     udp->host->maximumPacketSize = udp->limits.message_bytes;
     if (!queued)
         enet_packet_destroy(packet);
@@ -284,33 +290,33 @@ static bool udp_send(ls_transport *transport, ls_peer peer, ls_channel channel, 
 
 static void udp_flush(ls_transport *transport) {
     enet_host_flush(udp_of(transport)->host);
-    pump_relay(udp_of(transport));
+    service_relay(udp_of(transport));
 }
 
 static void udp_attach(ls_transport *transport, ls_peer peer, void *user) {
-    ls_udp_link *link = link_of(transport, peer);
-    if (link)
-        link->user = user;
+    ls_udp_connection *connection = connection_of(transport, peer);
+    if (connection)
+        connection->user = user;
 }
 
 static void udp_close(ls_transport *transport, ls_peer peer) {
-    ls_udp_link *link = link_of(transport, peer);
-    if (link && link->phase == LS_UDP_OPEN) {
-        enet_peer_disconnect_later(slot_of(link), LS_CLOSE_NORMAL);
-        linger(link);
-    } else if (link) {
-        drop(link, link->phase == LS_UDP_FAILED ? link->reason : LS_CLOSE_NORMAL);
+    ls_udp_connection *connection = connection_of(transport, peer);
+    if (connection && connection->phase == LS_UDP_OPEN) {
+        enet_peer_disconnect_later(slot_of(connection), LS_CLOSE_NORMAL);
+        linger(connection);
+    } else if (connection) {
+        drop(connection, connection->phase == LS_UDP_FAILED ? connection->reason : LS_CLOSE_NORMAL);
     }
 }
 
 static bool udp_info(ls_transport *transport, ls_peer peer, ls_peer_info *info) {
-    const ls_udp_link *link = link_of(transport, peer);
-    if (!link || link->phase != LS_UDP_OPEN)
+    const ls_udp_connection *connection = connection_of(transport, peer);
+    if (!connection || connection->phase != LS_UDP_OPEN)
         return false;
-    const ENetPeer *slot = slot_of(link);
+    const ENetPeer *slot = slot_of(connection);
     *info = (ls_peer_info){
         .datagram_bytes = datagram_bytes(slot),
-        .queued_bytes = link->queued_bytes,
+        .queued_bytes = connection->queued_bytes,
         .address = {[10] = 0xff, [11] = 0xff},
         .port = slot->address.port,
     };
@@ -334,7 +340,7 @@ static ls_transport_status udp_status(ls_transport *transport) {
     ls_udp *udp = udp_of(transport);
     collect_totals(udp);
     ls_transport_status status = udp->totals;
-    status.descriptor = udp->relay ? ls_relay_descriptor(udp->relay) : udp->host->socket;
+    status.descriptor = udp->relay ? ls_relay_fd(udp->relay) : udp->host->socket;
     status.timeout_ms = timeout_ms(udp);
     status.peers = udp->in_phase[LS_UDP_OPEN];
     status.closing = udp->in_phase[LS_UDP_CLOSING];
@@ -350,7 +356,7 @@ static void udp_destroy(ls_transport *transport) {
     if (udp->relay)
         ls_relay_destroy(udp->relay);
     enet_host_destroy(udp->host);
-    free(udp->links);
+    free(udp->connections);
     free(udp);
 }
 

@@ -7,26 +7,27 @@
 
 // Leaves a free slot for ENet to take: an unused one, or else that of the oldest half-open peer.
 // So connections that are never completed cannot keep a real client out.
-static void make_room(ls_udp *udp) {
+static void free_a_slot(ls_udp *udp) {
     ENetHost *host = udp->host;
     ENetPeer *oldest = NULL;
     uint64_t oldest_ns = UINT64_MAX;
     for (uint32_t slot = 0; slot < udp->slot_count; slot++) {
         ENetPeer *peer = &host->peers[slot];
-        ls_udp_link *link = &udp->links[slot];
+        ls_udp_connection *connection = &udp->connections[slot];
         if (peer->state == ENET_PEER_STATE_DISCONNECTED) {
             host->peerCount = ls_max_size(host->peerCount, (size_t)slot + 1);
-            link->heard_ns = udp->now_ns;
+            connection->heard_ns = udp->now_ns;
             return;
         }
-        if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT && link->heard_ns < oldest_ns) {
+        if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT &&
+            connection->heard_ns < oldest_ns) {
             oldest = peer;
-            oldest_ns = link->heard_ns;
+            oldest_ns = connection->heard_ns;
         }
     }
     if (oldest) {
         enet_peer_reset(oldest);
-        ((ls_udp_link *)oldest->data)->heard_ns = udp->now_ns;
+        ((ls_udp_connection *)oldest->data)->heard_ns = udp->now_ns;
     }
 }
 
@@ -73,8 +74,8 @@ static bool sizes_are_allowed(const uint8_t *at, size_t left, uint32_t most) {
     return true;
 }
 
-int ls_udp_screen(ENetHost *host, ENetEvent *event LS_UNUSED) {
-    ls_udp *udp = ((ls_udp_link *)host->peers[0].data)->owner;
+int ls_udp_filter(ENetHost *host, ENetEvent *event LS_UNUSED) {
+    ls_udp *udp = ((ls_udp_connection *)host->peers[0].data)->owner;
     const uint8_t *data = host->receivedData;
     size_t size = host->receivedDataLength;
     // A reply to port 0 fails, and a failed send makes ENet skip the peers after it.
@@ -87,18 +88,18 @@ int ls_udp_screen(ENetHost *host, ENetEvent *event LS_UNUSED) {
         if (!udp->listening || size < header_bytes + sizeof(ENetProtocolConnect) ||
             (data[header_bytes] & ENET_PROTOCOL_COMMAND_MASK) != ENET_PROTOCOL_COMMAND_CONNECT)
             return 1;
-        make_room(udp);
+        free_a_slot(udp);
         return 0;
     }
     if (slot >= host->peerCount || host->peers[slot].address.host != host->receivedAddress.host ||
         host->peers[slot].address.port != host->receivedAddress.port)
         return 1;
-    ls_udp_link *link = &udp->links[slot];
-    if (link->phase == LS_UDP_OPEN)
-        link->heard_ns = udp->now_ns;
+    ls_udp_connection *connection = &udp->connections[slot];
+    if (connection->phase == LS_UDP_OPEN)
+        connection->heard_ns = udp->now_ns;
     if (sizes_are_allowed(data + header_bytes, size - header_bytes, udp->limits.message_bytes))
         return 0;
-    if (link->phase == LS_UDP_OPEN)
-        ls_udp_fail(link, LS_CLOSE_TOO_LARGE);
+    if (connection->phase == LS_UDP_OPEN)
+        ls_udp_fail(connection, LS_CLOSE_TOO_LARGE);
     return 1;
 }

@@ -19,17 +19,18 @@ static ls_udp *create(const ENetAddress *local, uint32_t slots, ls_transport_lim
         .base = {&ls_udp_calls},
         .host = host,
         .limits = limits,
-        .links = ls_allocate(slots, sizeof *udp->links),
+        .connections = ls_allocate(slots, sizeof *udp->connections),
         .slot_count = slots,
         .in_phase = {[LS_UDP_FREE] = slots},
         .now_ns = ls_now_ns(),
     };
     for (uint32_t slot = 0; slot < slots; slot++) {
-        udp->links[slot] = (ls_udp_link){.owner = udp, .generation = 1, .heard_ns = udp->now_ns};
-        host->peers[slot].data = &udp->links[slot];
+        udp->connections[slot] =
+            (ls_udp_connection){.owner = udp, .generation = 1, .heard_ns = udp->now_ns};
+        host->peers[slot].data = &udp->connections[slot];
     }
     host->peerCount = 1;
-    host->intercept = ls_udp_screen;
+    host->intercept = ls_udp_filter;
     host->duplicatePeers = (size_t)ls_min_u32(limits.peers_per_address, slots) + SPARE_SLOTS;
     host->maximumPacketSize = limits.message_bytes;
     // Room for a whole message, the window behind it, and what one call reads from the socket.

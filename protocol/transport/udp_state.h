@@ -13,21 +13,21 @@ typedef enum ls_udp_phase {
 } ls_udp_phase;
 
 // Beside each of ENet's slots, whose `data` points here.
-typedef struct ls_udp_link {
+typedef struct ls_udp_connection {
     struct ls_udp *owner;
     void *user;
-    uint64_t heard_ns; // Stands still unless the link is open, so that no other phase lasts.
+    uint64_t heard_ns; // Stands still unless the connection is open, so that no other phase lasts.
     uint32_t generation, queued_bytes;
     ls_udp_phase phase;
     ls_close_reason reason;
-} ls_udp_link;
+} ls_udp_connection;
 
 typedef struct ls_udp {
     ls_transport base;
     ENetHost *host;
     ls_relay *relay;
     ls_transport_limits limits;
-    ls_udp_link *links;
+    ls_udp_connection *connections;
     // ENet visits host->peerCount slots on every call, so that is kept to the slots in use.
     uint32_t slot_count;
     uint32_t in_phase[LS_UDP_CLOSING + 1];
@@ -41,11 +41,11 @@ typedef struct ls_udp {
 
 extern const ls_transport_calls ls_udp_calls;
 
-void ls_udp_set_phase(ls_udp_link *link, ls_udp_phase phase);
-// Ends an open link. The next event tells the caller, and the peer is told then too.
-void ls_udp_fail(ls_udp_link *link, ls_close_reason reason);
+void ls_udp_set_phase(ls_udp_connection *connection, ls_udp_phase phase);
+// Ends an open connection. The next event tells the caller, and the peer is told then too.
+void ls_udp_fail(ls_udp_connection *connection, ls_close_reason reason);
 
 // ENet's `intercept`: sees each datagram before ENet does, and returns 1 to drop it.
-int ls_udp_screen(ENetHost *host, ENetEvent *event);
+int ls_udp_filter(ENetHost *host, ENetEvent *event);
 
 #endif

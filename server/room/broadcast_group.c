@@ -1,4 +1,4 @@
-// Showing one world to the guests who follow it.
+// Showing one world to the clients who follow it.
 #include "room/internal.h"
 
 #include "sim/inspect.h"
@@ -12,187 +12,184 @@ enum {
     CONGESTED_BYTES = 128 << 10
 };
 
-void ls_audience_start(ls_room_audience *audience, ls_room *room, const ls_schema *schema) {
-    audience->room = room;
-    audience->stream = ls_stream_create(schema);
-    audience->shown_ns = room->now_ns;
+void ls_broadcast_start(ls_broadcast_group *group, ls_room *room, const ls_schema *schema) {
+    group->room = room;
+    group->stream = ls_stream_create(schema);
+    group->sent_ns = room->now_ns;
 }
 
-void ls_audience_finish(ls_room_audience *audience) {
-    ls_capture_release(audience->scene);
-    ls_stream_destroy(audience->stream);
-    ls_inspector_destroy(audience->inspector);
+void ls_broadcast_finish(ls_broadcast_group *group) {
+    ls_capture_release(group->capture);
+    ls_stream_destroy(group->stream);
+    ls_inspector_destroy(group->inspector);
 }
 
-void ls_audience_moved(ls_room_audience *audience, ls_world *world, uint64_t hash) {
-    audience->world = world;
-    audience->tick = ls_world_tick(world);
-    audience->hash = hash;
-    audience->scene_is_stale = true;
-    FOR_EACH_GUEST(audience->room, guest) { guest->must_update |= guest->audience == audience; }
+void ls_broadcast_moved(ls_broadcast_group *group, ls_world *world, uint64_t hash) {
+    group->world = world;
+    group->tick = ls_world_tick(world);
+    group->hash = hash;
+    group->capture_is_stale = true;
+    FOR_EACH_CLIENT(group->room, client) { client->must_update |= client->group == group; }
 }
 
-void ls_audience_stepped(ls_room_audience *audience, ls_world *world, uint64_t hash,
-                         const ls_inputs *inputs) {
-    ls_audience_moved(audience, world, hash);
-    ls_notices_deliver(audience);
+void ls_broadcast_stepped(ls_broadcast_group *group, ls_world *world, uint64_t hash,
+                          const ls_inputs *inputs) {
+    ls_broadcast_moved(group, world, hash);
+    ls_notices_deliver(group);
     if (inputs)
-        ls_download_add_tick(audience, inputs);
-    if (audience->inspector)
-        ls_inspector_count_step(audience->inspector);
+        ls_download_add_tick(group, inputs);
+    if (group->inspector)
+        ls_inspector_count_step(group->inspector);
 }
 
-ls_viewer ls_viewer_of_sight(int32_t sight) {
-    return sight == LS_SIGHT_ALL      ? LS_VIEWER_ALL
-           : sight == LS_SIGHT_PUBLIC ? LS_VIEWER_PUBLIC
-                                      : (ls_viewer)sight;
-}
-
-static const ls_capture *scene_of(ls_room_audience *audience) {
-    if (audience->scene_is_stale && audience->world) {
-        ls_capture *scene = ls_stream_capture(audience->stream, ls_world_frame(audience->world));
-        ls_capture_release(audience->scene);
-        audience->scene = scene;
-        audience->scene_is_stale = false;
+static const ls_capture *capture_of(ls_broadcast_group *group) {
+    if (group->capture_is_stale && group->world) {
+        ls_capture *capture = ls_stream_capture(group->stream, ls_world_frame(group->world));
+        ls_capture_release(group->capture);
+        group->capture = capture;
+        group->capture_is_stale = false;
     }
-    return audience->scene;
+    return group->capture;
 }
 
 static void send_datagram(void *data, ls_bytes state) {
-    ls_guest *guest = data;
-    ls_room *room = guest->audience->room;
-    guest->header.state = state;
+    ls_room_client *client = data;
+    ls_room *room = client->group->room;
+    client->header.state = state;
     room->datagram.size = 0;
-    ls_update_encode(&guest->header, &room->datagram);
-    room->options.host.send(room->options.host.self, guest->peer, LS_CHANNEL_DATAGRAM,
+    ls_update_encode(&client->header, &room->datagram);
+    room->options.host.send(room->options.host.self, client->peer, LS_CHANNEL_DATAGRAM,
                             ls_buffer_bytes(&room->datagram));
-    guest->header.serial++;
-    guest->header.has_echo = false;
-    guest->last_update_ns = room->now_ns;
+    client->header.serial++;
+    client->header.has_echo = false;
+    client->last_update_ns = room->now_ns;
 }
 
-static bool is_up_to_date(const ls_guest *guest) {
-    if (!guest->sender)
-        return guest->download.following && !guest->download.snapshot &&
-               !guest->download.ticks.count;
-    return !guest->must_update && ls_sender_settled(guest->sender);
+static bool is_up_to_date(const ls_room_client *client) {
+    if (!client->sender)
+        return client->download.following && !client->download.snapshot &&
+               !client->download.ticks.count;
+    return !client->must_update && ls_sender_settled(client->sender);
 }
 
-static void send_state(ls_guest *guest, uint32_t budget_bytes) {
-    const ls_capture *scene = scene_of(guest->audience);
-    if (!scene)
+static void send_state(ls_room_client *client, uint32_t budget_bytes) {
+    const ls_capture *capture = capture_of(client->group);
+    if (!capture)
         return;
-    ls_send_options options = {.viewer = ls_viewer_of_sight(guest->sight),
-                               .datagram_bytes = guest->max_datagram - LS_MAX_UPDATE_HEADER_BYTES,
+    ls_send_options options = {.viewer = ls_viewer_of_viewpoint(client->viewpoint),
+                               .datagram_bytes = client->max_datagram - LS_MAX_UPDATE_HEADER_BYTES,
                                .overhead_bytes = DATAGRAM_OVERHEAD_BYTES,
                                .budget_bytes = budget_bytes,
                                .emit = send_datagram,
-                               .data = guest};
-    ls_sender_update(guest->sender, scene, &options);
-    guest->must_update = false;
+                               .data = client};
+    ls_sender_update(client->sender, capture, &options);
+    client->must_update = false;
 }
 
-static void send_ticks(ls_guest *guest, uint32_t budget_bytes) {
-    ls_bytes ticks = ls_download_pack_ticks(guest, budget_bytes);
+static void send_ticks(ls_room_client *client, uint32_t budget_bytes) {
+    ls_bytes ticks = ls_download_pack_ticks(client, budget_bytes);
     // Even without them, the header keeps the client's clock.
-    if (ticks.size || guest->must_update)
-        send_datagram(guest, ticks);
-    guest->must_update = false;
-    ls_download_continue(guest, ls_max_u32(budget_bytes - (uint32_t)ticks.size, budget_bytes / 2));
+    if (ticks.size || client->must_update)
+        send_datagram(client, ticks);
+    client->must_update = false;
+    uint32_t chunk_budget = ls_max_u32(budget_bytes - (uint32_t)ticks.size, budget_bytes / 2);
+    if (!ls_download_continue(client, chunk_budget))
+        ls_room_client_close(client, LS_BYE_SLOW, "the snapshot's download has stalled");
 }
 
-static void update_guest(ls_guest *guest, uint32_t budget_bytes) {
-    const ls_room *room = guest->audience->room;
-    size_t backlog = ls_guest_backlog(guest);
+static void update_client(ls_room_client *client, uint32_t budget_bytes) {
+    const ls_room *room = client->group->room;
+    size_t backlog = ls_room_client_backlog(client);
     if (backlog > room->options.max_backlog_bytes) {
-        ls_guest_close(guest, LS_BYE_SLOW, "the link is too slow for what the match sends");
+        ls_room_client_close(client, LS_BYE_SLOW, "the link is too slow for what the match sends");
         return;
     }
-    uint64_t held_ms = ls_ns_since(guest->stamp_arrival_ns, room->now_ns) / ls_ms_to_ns(1);
-    guest->header.has_echo = guest->has_stamp && held_ms < MAX_ECHO_AGE_MS;
-    guest->header.echo_ms = (uint16_t)(guest->stamp_ms + held_ms);
-    guest->header.tick = guest->audience->tick;
-    if (!guest->sender)
-        send_ticks(guest, budget_bytes);
-    else if (!is_up_to_date(guest) && backlog < CONGESTED_BYTES)
-        send_state(guest, budget_bytes);
-    if (!guest->gone &&
-        ls_ns_since(guest->last_update_ns, room->now_ns) >= ls_ms_to_ns(HEARTBEAT_MS))
-        send_datagram(guest, (ls_bytes){0});
+    uint64_t held_ms = ls_ns_since(client->stamp_arrival_ns, room->now_ns) / ls_ms_to_ns(1);
+    client->header.has_echo = client->has_stamp && held_ms < MAX_ECHO_AGE_MS;
+    client->header.echo_ms = (uint16_t)(client->stamp_ms + held_ms);
+    client->header.tick = client->group->tick;
+    if (!client->sender)
+        send_ticks(client, budget_bytes);
+    else if (!is_up_to_date(client) && backlog < CONGESTED_BYTES)
+        send_state(client, budget_bytes);
+    if (!client->gone &&
+        ls_ns_since(client->last_update_ns, room->now_ns) >= ls_ms_to_ns(HEARTBEAT_MS))
+        send_datagram(client, (ls_bytes){0});
 }
 
 static uint64_t refresh_interval_ns(const ls_room *room) {
     return ls_min_u64(ls_max_u64(2 * room->period_ns, ls_ms_to_ns(20)), ls_ms_to_ns(100));
 }
 
-static void update_guests(ls_room_audience *audience, uint64_t span_ns) {
-    ls_room *room = audience->room;
+static void update_clients(ls_broadcast_group *group, uint64_t span_ns) {
+    ls_room *room = group->room;
     span_ns = ls_min_u64(span_ns, refresh_interval_ns(room));
     uint32_t budget_bytes =
         (uint32_t)(span_ns * room->options.bytes_per_second / ls_ms_to_ns(1000));
-    audience->shown_ns = room->now_ns;
-    FOR_EACH_GUEST(room, guest) {
-        if (guest->audience == audience)
-            update_guest(guest, ls_max_u32(budget_bytes, 1));
+    group->sent_ns = room->now_ns;
+    FOR_EACH_CLIENT(room, client) {
+        if (client->group == group)
+            update_client(client, ls_max_u32(budget_bytes, 1));
     }
-    ls_inspector_update(audience);
+    ls_inspector_update(group);
 }
 
-void ls_audience_show(ls_room_audience *audience) {
+void ls_broadcast_send_updates(ls_broadcast_group *group) {
     // A tick gets a whole period's bytes however late it is, unless a refresh has spent them.
-    const ls_room *room = audience->room;
-    update_guests(audience, audience->refreshed ? ls_ns_since(audience->shown_ns, room->now_ns)
-                                                : room->period_ns);
-    audience->refreshed = false;
+    const ls_room *room = group->room;
+    update_clients(group,
+                   group->refreshed ? ls_ns_since(group->sent_ns, room->now_ns) : room->period_ns);
+    group->refreshed = false;
 }
 
-static void see_out(ls_room_audience *audience) {
-    ls_room *room = audience->room;
-    bool overdue = ls_ns_since(audience->ended_ns, room->now_ns) >= ls_ms_to_ns(LS_LINGER_MS);
-    FOR_EACH_GUEST(room, guest) {
+static void close_finished_clients(ls_broadcast_group *group) {
+    ls_room *room = group->room;
+    bool overdue = ls_ns_since(group->ended_ns, room->now_ns) >= ls_ms_to_ns(LS_LINGER_MS);
+    FOR_EACH_CLIENT(room, client) {
         // While the result is on its way, heartbeats must go on, or the client would hang up.
-        if (guest->audience == audience &&
-            (overdue || (is_up_to_date(guest) && !ls_guest_backlog(guest))))
-            ls_guest_close(guest, LS_BYE_ENDED, room->reason);
+        if (client->group == group &&
+            (overdue || (is_up_to_date(client) && !ls_room_client_backlog(client))))
+            ls_room_client_close(client, LS_BYE_ENDED, room->reason);
     }
 }
 
-uint64_t ls_audience_refresh(ls_room_audience *audience) {
-    uint64_t interval_ns = refresh_interval_ns(audience->room);
-    if (audience->room->now_ns >= audience->shown_ns + interval_ns) {
-        if (audience->phase == LS_PHASE_ENDED)
-            see_out(audience);
-        update_guests(audience, interval_ns);
-        audience->refreshed = true;
+uint64_t ls_broadcast_refresh(ls_broadcast_group *group) {
+    uint64_t interval_ns = refresh_interval_ns(group->room);
+    if (group->room->now_ns >= group->sent_ns + interval_ns) {
+        if (group->phase == LS_PHASE_ENDED)
+            close_finished_clients(group);
+        update_clients(group, interval_ns);
+        group->refreshed = true;
     }
-    return audience->shown_ns + interval_ns;
+    return group->sent_ns + interval_ns;
 }
 
-static void send_phase(const ls_guest *guest) {
-    const ls_room_audience *audience = guest->audience;
-    const ls_room *room = audience->room;
+static void send_phase(const ls_room_client *client) {
+    const ls_broadcast_group *group = client->group;
+    const ls_room *room = group->room;
     ls_message message = {.kind = LS_MESSAGE_PHASE,
-                          .phase = {.phase = audience->phase, .tick = audience->tick}};
-    if (audience->phase == LS_PHASE_ENDED) {
-        message.phase.hash = audience->hash;
+                          .phase = {.phase = group->phase, .tick = group->tick}};
+    if (group->phase == LS_PHASE_ENDED) {
+        message.phase.hash = group->hash;
         message.phase.reason = (ls_bytes){(const uint8_t *)room->reason, strlen(room->reason)};
         message.phase.result = ls_buffer_bytes(&room->result);
     }
-    ls_guest_send(guest, &message);
+    ls_room_client_send(client, &message);
 }
 
-void ls_audience_set_phase(ls_room_audience *audience, ls_phase phase) {
-    audience->phase = phase;
-    audience->ended_ns = audience->room->now_ns;
-    FOR_EACH_GUEST(audience->room, guest) {
-        if (guest->audience == audience)
-            send_phase(guest);
+void ls_broadcast_set_phase(ls_broadcast_group *group, ls_phase phase) {
+    group->phase = phase;
+    group->ended_ns = group->room->now_ns;
+    FOR_EACH_CLIENT(group->room, client) {
+        if (client->group == group)
+            send_phase(client);
     }
 }
 
-void ls_audience_greet(ls_guest *guest) {
-    guest->must_update = true;
-    send_phase(guest);
-    if (guest->player == LS_NO_SEAT)
-        ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_VIEW, .view = guest->sight});
+void ls_broadcast_add_client(ls_room_client *client) {
+    client->must_update = true;
+    send_phase(client);
+    if (client->player == LS_NO_SEAT)
+        ls_room_client_send(client,
+                            &(ls_message){.kind = LS_MESSAGE_VIEW, .view = client->viewpoint});
 }

@@ -1,18 +1,19 @@
 // Spectators' delay: a second world that is given each tick's inputs later. Nothing of the present
-// is within its audience's reach, and the queue holds inputs alone, however large the world is.
+// is within its broadcast group's reach, and the queue holds inputs alone, however large the world
+// is.
 #include "room/internal.h"
 
 enum { OPEN, TICK, PHASE };
 
 struct ls_delay {
-    ls_room_audience audience;
+    ls_broadcast_group group;
     ls_world *world;
     ls_inputs *inputs;
     ls_fifo queue; // `when` is the time of release, and `number` the hash or the phase.
 };
 
 static void push(ls_delay *delay, uint32_t kind, uint64_t number, ls_bytes bytes) {
-    const ls_room *room = delay->audience.room;
+    const ls_room *room = delay->group.room;
     uint64_t release_ns = room->now_ns + ls_ms_to_ns(room->options.spectator_delay_ms);
     ls_fifo_push(&delay->queue, (ls_queued){number, release_ns, kind, 0}, bytes);
 }
@@ -33,24 +34,24 @@ ls_delay *ls_delay_create(ls_room *room, const ls_game *game, const ls_world_opt
     ls_delay *delay = LS_NEW(ls_delay);
     delay->world = world;
     delay->inputs = ls_inputs_create(ls_world_schema(world));
-    ls_audience_start(&delay->audience, room, ls_world_schema(world));
+    ls_broadcast_start(&delay->group, room, ls_world_schema(world));
     // The state that a match starts or resumes from is news too.
     push(delay, OPEN, room->live.hash, (ls_bytes){0});
     return delay;
 }
 
 void ls_delay_destroy(ls_delay *delay) {
-    ls_audience_finish(&delay->audience);
+    ls_broadcast_finish(&delay->group);
     ls_inputs_destroy(delay->inputs);
     ls_world_destroy(delay->world);
     ls_fifo_clear(&delay->queue);
     free(delay);
 }
 
-ls_room_audience *ls_delay_audience(ls_delay *delay) { return &delay->audience; }
+ls_broadcast_group *ls_delay_group(ls_delay *delay) { return &delay->group; }
 
 void ls_delay_push_tick(ls_delay *delay, const ls_inputs *inputs, uint64_t hash) {
-    ls_buffer *encoded = &delay->audience.room->packed;
+    ls_buffer *encoded = &delay->group.room->packed;
     encoded->size = 0;
     ls_inputs_encode(inputs, encoded);
     push(delay, TICK, hash, ls_buffer_bytes(encoded));
@@ -68,22 +69,22 @@ static bool step(ls_delay *delay, const ls_queued *tick, ls_error *error) {
         return LS_FAIL(error, LS_ERROR_GAME,
                        "the spectators' copy of the match has diverged, so the game is not "
                        "deterministic; `lockstep check` finds the cause");
-    ls_audience_stepped(&delay->audience, delay->world, tick->number, delay->inputs);
-    ls_audience_show(&delay->audience);
+    ls_broadcast_stepped(&delay->group, delay->world, tick->number, delay->inputs);
+    ls_broadcast_send_updates(&delay->group);
     return true;
 }
 
 // The match itself is sound, and plays on without spectators.
 static void give_up(ls_delay *delay, const ls_error *error) {
-    ls_room *room = delay->audience.room;
+    ls_room *room = delay->group.room;
     ls_room_tell_host(room, NULL,
                       (ls_room_event){.kind = LS_ROOM_FAULT,
                                       .player = LS_NO_SEAT,
-                                      .tick = delay->audience.tick + 1,
+                                      .tick = delay->group.tick + 1,
                                       .text = error->message});
-    FOR_EACH_GUEST(room, guest) {
-        if (guest->audience == &delay->audience)
-            ls_guest_close(guest, LS_BYE_OTHER, "the server can no longer show this match");
+    FOR_EACH_CLIENT(room, client) {
+        if (client->group == &delay->group)
+            ls_room_client_close(client, LS_BYE_OTHER, "the server can no longer show this match");
     }
     ls_room_sweep(room);
     room->options.max_spectators = 0;
@@ -93,12 +94,12 @@ static void give_up(ls_delay *delay, const ls_error *error) {
 
 uint64_t ls_delay_advance(ls_delay *delay) {
     const ls_queued *next = ls_fifo_first(&delay->queue);
-    if (next && next->when <= delay->audience.room->now_ns) {
+    if (next && next->when <= delay->group.room->now_ns) {
         ls_error error;
         if (next->kind == OPEN) {
-            ls_audience_moved(&delay->audience, delay->world, next->number);
+            ls_broadcast_moved(&delay->group, delay->world, next->number);
         } else if (next->kind == PHASE) {
-            ls_audience_set_phase(&delay->audience, (ls_phase)next->number);
+            ls_broadcast_set_phase(&delay->group, (ls_phase)next->number);
         } else if (!step(delay, next, &error)) {
             give_up(delay, &error);
             return UINT64_MAX;
@@ -106,5 +107,5 @@ uint64_t ls_delay_advance(ls_delay *delay) {
         ls_fifo_pop(&delay->queue);
         next = ls_fifo_first(&delay->queue);
     }
-    return ls_min_u64(ls_audience_refresh(&delay->audience), next ? next->when : UINT64_MAX);
+    return ls_min_u64(ls_broadcast_refresh(&delay->group), next ? next->when : UINT64_MAX);
 }

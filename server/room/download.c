@@ -1,4 +1,4 @@
-// Simulating guests: a snapshot in paced chunks, then each tick's inputs and hash.
+// Simulating clients: a snapshot in paced chunks, then each tick's inputs and hash.
 #include "room/internal.h"
 
 #include "base/reader.h"
@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 enum {
-    MAX_SNAPSHOTS = 4,          // Being sent at once. Guests that start together share one.
+    MAX_SNAPSHOTS = 4,          // Being sent at once. Clients that start together share one.
     SNAPSHOT_INTERVAL_MS = 250, // Saving a world takes time from its ticks.
     // Below ENet's reliable window of 64 KiB with a chunk to spare, so that ticks still pass.
     CHUNK_BACKLOG_BYTES = 40 << 10,
@@ -24,43 +24,43 @@ struct ls_shared_snapshot {
     ls_buffer bytes;
 };
 
-void ls_download_add_tick(ls_room_audience *audience, const ls_inputs *inputs) {
-    ls_room *room = audience->room;
+void ls_download_add_tick(ls_broadcast_group *group, const ls_inputs *inputs) {
+    ls_room *room = group->room;
     room->packed.size = 0;
-    FOR_EACH_GUEST(room, guest) {
-        if (guest->audience != audience || !guest->download.following)
+    FOR_EACH_CLIENT(room, client) {
+        if (client->group != group || !client->download.following)
             continue;
         if (!room->packed.size && ls_inputs_count(inputs))
             ls_inputs_encode(inputs, &room->packed);
-        ls_fifo_push(&guest->download.ticks, (ls_queued){audience->hash, audience->tick, 0, 0},
+        ls_fifo_push(&client->download.ticks, (ls_queued){group->hash, group->tick, 0, 0},
                      ls_buffer_bytes(&room->packed));
     }
 }
 
-static void send_ticks_reliably(ls_guest *guest) {
-    ls_fifo *ticks = &guest->download.ticks;
+static void send_ticks_reliably(ls_room_client *client) {
+    ls_fifo *ticks = &client->download.ticks;
     for (const ls_queued *tick; (tick = ls_fifo_first(ticks)); ls_fifo_pop(ticks)) {
         ls_message message = {LS_MESSAGE_TICK,
                               .tick = {tick->when, tick->number, .inputs = ls_queued_bytes(tick)}};
         if (ticks->count == 1) {
-            message.tick.held = guest->header.held;
-            message.tick.last_order = guest->header.last_order;
+            message.tick.held = client->header.held;
+            message.tick.last_order = client->header.last_order;
         }
-        ls_guest_send(guest, &message);
+        ls_room_client_send(client, &message);
     }
 }
 
 // Each update repeats every tick that is not acknowledged, so a loss costs one tick's wait. On the
 // reliable channel it would hold up all later ticks for a round trip, and again for each
 // further loss. That channel takes only what outgrows a datagram.
-ls_bytes ls_download_pack_ticks(ls_guest *guest, uint32_t budget_bytes) {
-    const ls_fifo *ticks = &guest->download.ticks;
-    size_t most = ls_min_u32(guest->max_datagram - LS_MAX_UPDATE_HEADER_BYTES, budget_bytes);
+ls_bytes ls_download_pack_ticks(ls_room_client *client, uint32_t budget_bytes) {
+    const ls_fifo *ticks = &client->download.ticks;
+    size_t most = ls_min_u32(client->max_datagram - LS_MAX_UPDATE_HEADER_BYTES, budget_bytes);
     if (ticks->bytes + (ticks->count + 1) * TICK_HEAD_BYTES > most)
-        send_ticks_reliably(guest);
+        send_ticks_reliably(client);
     if (!ticks->count)
         return (ls_bytes){0};
-    ls_buffer *out = &guest->audience->room->packed;
+    ls_buffer *out = &client->group->room->packed;
     out->size = 0;
     ls_write_varint(out, ticks->count);
     for (const ls_queued *tick = ls_fifo_first(ticks); tick; tick = ls_fifo_next(ticks, tick)) {
@@ -70,77 +70,79 @@ ls_bytes ls_download_pack_ticks(ls_guest *guest, uint32_t budget_bytes) {
     return ls_buffer_bytes(out);
 }
 
-bool ls_download_acknowledge(ls_guest *guest, ls_bytes ack, ls_error *error) {
+bool ls_download_acknowledge(ls_room_client *client, ls_bytes ack, ls_error *error) {
     ls_reader reader = ls_reader_of(ack.data, ack.size);
-    uint64_t newest = ls_read_varint(&reader, guest->audience->tick);
+    uint64_t newest = ls_read_varint(&reader, client->group->tick);
     if (!ls_reader_finished(&reader))
         return LS_FAIL(error, LS_ERROR_INVALID, "the acknowledgement is not a tick that was sent");
     const ls_queued *tick;
-    while ((tick = ls_fifo_first(&guest->download.ticks)) && tick->when <= newest)
-        ls_fifo_pop(&guest->download.ticks);
+    while ((tick = ls_fifo_first(&client->download.ticks)) && tick->when <= newest)
+        ls_fifo_pop(&client->download.ticks);
     return true;
 }
 
-// NULL if the guest must wait its turn.
-static ls_shared_snapshot *share_snapshot(ls_room_audience *audience) {
-    ls_shared_snapshot *snapshot = audience->newest_snapshot;
-    uint64_t now_ns = audience->room->now_ns;
-    if (!snapshot || snapshot->tick != audience->tick) {
-        bool same_moment = audience->snapshot_ns == now_ns;
-        if (audience->snapshot_count == MAX_SNAPSHOTS ||
-            (!same_moment && audience->snapshot_ns &&
-             now_ns < audience->snapshot_ns + ls_ms_to_ns(SNAPSHOT_INTERVAL_MS)))
+// NULL if the client must wait its turn.
+static ls_shared_snapshot *share_snapshot(ls_broadcast_group *group) {
+    ls_shared_snapshot *snapshot = group->newest_snapshot;
+    uint64_t now_ns = group->room->now_ns;
+    if (!snapshot || snapshot->tick != group->tick) {
+        bool same_moment = group->snapshot_ns == now_ns;
+        if (group->snapshot_count == MAX_SNAPSHOTS ||
+            (!same_moment && group->snapshot_ns &&
+             now_ns < group->snapshot_ns + ls_ms_to_ns(SNAPSHOT_INTERVAL_MS)))
             return NULL;
-        snapshot = audience->newest_snapshot = LS_NEW(ls_shared_snapshot);
-        snapshot->tick = audience->tick;
-        ls_world_save(audience->world, &snapshot->bytes);
-        audience->snapshot_count++;
-        audience->snapshot_ns = now_ns;
+        snapshot = group->newest_snapshot = LS_NEW(ls_shared_snapshot);
+        snapshot->tick = group->tick;
+        ls_world_save(group->world, &snapshot->bytes);
+        group->snapshot_count++;
+        group->snapshot_ns = now_ns;
     }
     snapshot->users++;
     return snapshot;
 }
 
-static void release_snapshot(ls_guest *guest) {
-    ls_room_audience *audience = guest->audience;
-    ls_shared_snapshot *snapshot = guest->download.snapshot;
-    guest->download.snapshot = NULL;
+static void release_snapshot(ls_room_client *client) {
+    ls_broadcast_group *group = client->group;
+    ls_shared_snapshot *snapshot = client->download.snapshot;
+    client->download.snapshot = NULL;
     if (!snapshot || --snapshot->users)
         return;
-    if (audience->newest_snapshot == snapshot)
-        audience->newest_snapshot = NULL;
-    audience->snapshot_count--;
+    if (group->newest_snapshot == snapshot)
+        group->newest_snapshot = NULL;
+    LS_ASSERT(group->snapshot_count > 0);
+    group->snapshot_count--;
     ls_buffer_free(&snapshot->bytes);
     free(snapshot);
 }
 
-void ls_download_cancel(ls_guest *guest) {
-    release_snapshot(guest);
-    guest->download.following = false;
-    ls_fifo_clear(&guest->download.ticks);
+void ls_download_cancel(ls_room_client *client) {
+    release_snapshot(client);
+    client->download.following = false;
+    ls_fifo_clear(&client->download.ticks);
 }
 
-static void begin(ls_guest *guest) {
-    ls_room_audience *audience = guest->audience;
-    ls_download *download = &guest->download;
-    if (!audience->world || audience->room->now_ns < download->not_before_ns)
+static void begin(ls_room_client *client) {
+    ls_broadcast_group *group = client->group;
+    ls_download *download = &client->download;
+    if (!group->world || group->room->now_ns < download->not_before_ns)
         return;
-    download->snapshot = share_snapshot(audience);
+    download->snapshot = share_snapshot(group);
     if (!download->snapshot)
         return;
     download->following = true;
     download->offset = 0;
-    download->progress_ns = audience->room->now_ns;
-    ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_SNAPSHOT,
-                                       .snapshot = {audience->tick, audience->hash,
-                                                    download->snapshot->bytes.size}});
+    download->progress_ns = group->room->now_ns;
+    ls_room_client_send(client, &(ls_message){.kind = LS_MESSAGE_SNAPSHOT,
+                                              .snapshot = {group->tick, group->hash,
+                                                           download->snapshot->bytes.size}});
 }
 
 // Each chunk is compressed as it goes, so that no tick pays for a whole snapshot.
-static size_t send_chunk(ls_guest *guest) {
-    ls_room *room = guest->audience->room;
-    ls_download *download = &guest->download;
+static size_t send_chunk(ls_room_client *client) {
+    ls_room *room = client->group->room;
+    ls_download *download = &client->download;
     const ls_buffer *whole = &download->snapshot->bytes;
+    LS_ASSERT(download->following && download->offset < whole->size);
     size_t size = ls_min_size(whole->size - download->offset, LS_MAX_CHUNK_BYTES);
     if (!room->compressor)
         room->compressor = ZSTD_createCCtx();
@@ -150,49 +152,48 @@ static size_t send_chunk(ls_guest *guest) {
     size_t packed = ZSTD_compressCCtx(room->compressor, chunk, room->packed.size,
                                       whole->data + download->offset, size, 1);
     LS_ASSERT(!ZSTD_isError(packed));
-    ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_CHUNK, .data = {chunk, packed}});
+    ls_room_client_send(client, &(ls_message){.kind = LS_MESSAGE_CHUNK, .data = {chunk, packed}});
     download->offset += size;
     download->progress_ns = room->now_ns;
     if (download->offset == whole->size)
-        release_snapshot(guest);
+        release_snapshot(client);
     return room->message.size;
 }
 
-void ls_download_continue(ls_guest *guest, uint32_t budget_bytes) {
-    ls_download *download = &guest->download;
+bool ls_download_continue(ls_room_client *client, uint32_t budget_bytes) {
+    ls_download *download = &client->download;
     if (!download->following)
-        begin(guest);
+        begin(client);
     if (!download->snapshot)
-        return;
+        return true;
     download->credit_bytes =
         (download->credit_bytes < 0 ? download->credit_bytes : 0) + budget_bytes;
-    size_t backlog = ls_guest_backlog(guest);
+    size_t backlog = ls_room_client_backlog(client);
     while (download->snapshot && download->credit_bytes > 0 && backlog < CHUNK_BACKLOG_BYTES) {
-        size_t sent = send_chunk(guest);
+        size_t sent = send_chunk(client);
         download->credit_bytes -= (int64_t)sent;
         backlog += sent;
     }
-    if (ls_ns_since(download->progress_ns, guest->audience->room->now_ns) >
-        ls_ms_to_ns(STALL_TIMEOUT_MS))
-        ls_guest_close(guest, LS_BYE_SLOW, "the snapshot's download has stalled");
+    return ls_ns_since(download->progress_ns, client->group->room->now_ns) <=
+           ls_ms_to_ns(STALL_TIMEOUT_MS);
 }
 
-void ls_download_desync(ls_guest *guest, const ls_message *desync) {
-    ls_room *room = guest->audience->room;
-    ls_download *download = &guest->download;
+void ls_download_desync(ls_room_client *client, const ls_message *desync) {
+    ls_room *room = client->group->room;
+    ls_download *download = &client->download;
     // Only a client that has had all of a snapshot can have stepped.
     if (!download->following || download->snapshot)
         return;
-    ls_download_cancel(guest);
+    ls_download_cancel(client);
     uint32_t doublings = ls_min_u32(download->desyncs++, MAX_RESYNC_DOUBLINGS);
     download->not_before_ns = room->now_ns + (ls_ms_to_ns(RESYNC_DELAY_MS) << doublings);
     room->totals.desyncs++;
-    if (room->now_ns < room->next_desync_ns || desync->desync.tick > guest->audience->tick)
+    if (room->now_ns < room->next_desync_ns || desync->desync.tick > client->group->tick)
         return;
     room->next_desync_ns = room->now_ns + ls_ms_to_ns(DESYNC_REPORT_INTERVAL_MS);
     download->questions_left = QUESTIONS_PER_REPORT;
     download->answers_owed = 0;
-    ls_room_tell_host(room, guest,
+    ls_room_tell_host(room, client,
                       (ls_room_event){.kind = LS_ROOM_DESYNC,
                                       .tick = desync->desync.tick,
                                       .hash = desync->desync.hash,

@@ -1,4 +1,4 @@
-// The tick, the hash and each system's time, for guests that ask.
+// The tick, the hash and each system's time, for clients that ask.
 #include "room/internal.h"
 
 #include <lockstep/random.h>
@@ -64,43 +64,43 @@ static void gather_times(ls_inspector *inspector) {
 }
 
 // A hash lets one test guesses at hidden state, and a system's time tells of unseen activity.
-static bool may_know(const ls_guest *guest) {
-    return ls_room_reveals(guest->audience->room) || !guest->sender;
+static bool may_know(const ls_room_client *client) {
+    return ls_room_reveals(client->group->room) || !client->sender;
 }
 
-static void report(const ls_guest *guest, const ls_inspector *inspector) {
+static void report(const ls_room_client *client, const ls_inspector *inspector) {
     ls_message message = {.kind = LS_MESSAGE_INSPECTION,
-                          .inspection = {guest->audience->tick, .withheld = !may_know(guest)}};
-    if (may_know(guest)) {
-        message.inspection.hash = guest->audience->hash;
+                          .inspection = {client->group->tick, .withheld = !may_know(client)}};
+    if (may_know(client)) {
+        message.inspection.hash = client->group->hash;
         message.inspection.systems = (ls_entries){inspector->times, inspector->time_count};
     }
-    ls_guest_send(guest, &message);
+    ls_room_client_send(client, &message);
 }
 
-void ls_inspector_update(ls_room_audience *audience) {
-    const ls_room *room = audience->room;
+void ls_inspector_update(ls_broadcast_group *group) {
+    const ls_room *room = group->room;
     bool wanted = false, timed = false;
-    FOR_EACH_GUEST(room, guest) {
-        if (guest->inspecting && guest->audience == audience && audience->world) {
+    FOR_EACH_CLIENT(room, client) {
+        if (client->inspecting && client->group == group && group->world) {
             wanted = true;
-            timed |= room->options.host.profile_now_ns && may_know(guest);
+            timed |= room->options.host.profile_now_ns && may_know(client);
         }
     }
-    if (wanted && !audience->inspector)
-        audience->inspector = LS_NEW(ls_inspector);
-    ls_inspector *inspector = audience->inspector;
+    if (wanted && !group->inspector)
+        group->inspector = LS_NEW(ls_inspector);
+    ls_inspector *inspector = group->inspector;
     if (!inspector)
         return;
-    profile(inspector, timed ? audience->world : NULL, room->options.host.profile_now_ns);
+    profile(inspector, timed ? group->world : NULL, room->options.host.profile_now_ns);
     if (!wanted || room->now_ns < inspector->next_report_ns)
         return;
     inspector->next_report_ns = room->now_ns + ls_ms_to_ns(REPORT_INTERVAL_MS);
     if (inspector->steps)
         gather_times(inspector);
-    FOR_EACH_GUEST(room, guest) {
-        if (guest->inspecting && guest->audience == audience)
-            report(guest, inspector);
+    FOR_EACH_CLIENT(room, client) {
+        if (client->inspecting && client->group == group)
+            report(client, inspector);
     }
 }
 

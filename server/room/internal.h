@@ -1,5 +1,5 @@
-// The inside of a room. Its guests belong to an audience, which shows them one world. That world is
-// moved by a match, by a delay that trails the match, or by a replay.
+// The inside of a room. Its clients belong to a broadcast group, which shows them one world. That
+// world is moved by a match, by a delay that trails the match, or by a replay.
 #ifndef LS_ROOM_INTERNAL_H
 #define LS_ROOM_INTERNAL_H
 
@@ -11,14 +11,14 @@
 // After the end, for the last view and the result to get through.
 #define LS_LINGER_MS 30000
 
-typedef struct ls_room_audience ls_room_audience;
+typedef struct ls_broadcast_group ls_broadcast_group;
 typedef struct ls_match ls_match;
 typedef struct ls_delay ls_delay;
 typedef struct ls_room_replay ls_room_replay;
 typedef struct ls_inspector ls_inspector;
 typedef struct ls_shared_snapshot ls_shared_snapshot;
 
-// A simulating guest's way to the present.
+// A simulating client's way to the present.
 typedef struct ls_download {
     bool following;               // It has been given a snapshot's tick, and gets every later one.
     ls_shared_snapshot *snapshot; // While its chunks are being sent.
@@ -32,36 +32,36 @@ typedef struct ls_download {
 } ls_download;
 
 // One connection.
-typedef struct ls_guest {
-    struct ls_guest *next;
+typedef struct ls_room_client {
+    struct ls_room_client *next;
     uint64_t peer;
-    bool gone; // Closed, and freed by the next sweep, so that loops over guests stay simple.
+    bool gone; // Closed, and freed by the next sweep, so that loops over clients stay simple.
     bool inspecting;
     bool must_update; // Its sender has not seen the present world through the present eyes.
-    int32_t player, sight;
-    ls_room_audience *audience;
-    ls_sender *sender; // NULL for a simulating guest.
+    int32_t player, viewpoint;
+    ls_broadcast_group *group;
+    ls_sender *sender; // NULL for a simulating client.
     ls_download download;
     uint32_t max_datagram;
     ls_update header; // Of the next update.
     bool has_stamp;
     uint16_t stamp_ms;
     uint64_t stamp_arrival_ns, last_update_ns, next_warning_ns;
-} ls_guest;
+} ls_room_client;
 
-#define FOR_EACH_GUEST(room, guest)                                                                \
-    for (ls_guest *guest = ls_guest_present((room)->guests); guest;                                \
-         guest = ls_guest_present(guest->next))
+#define FOR_EACH_CLIENT(room, client)                                                              \
+    for (ls_room_client *client = ls_room_client_present((room)->clients); client;                 \
+         client = ls_room_client_present(client->next))
 
-struct ls_room_audience {
+struct ls_broadcast_group {
     ls_room *room;
     ls_world *world; // NULL while there is nothing that may be shown.
     uint64_t tick, hash;
     ls_phase phase;
     ls_stream *stream;
-    ls_capture *scene; // Captured when a guest first needs it.
-    bool scene_is_stale, refreshed;
-    uint64_t shown_ns, ended_ns;
+    ls_capture *capture; // Captured when a client first needs it.
+    bool capture_is_stale, refreshed;
+    uint64_t sent_ns, ended_ns;
     ls_inspector *inspector;
     ls_shared_snapshot *newest_snapshot;
     uint32_t snapshot_count;
@@ -76,8 +76,8 @@ struct ls_room {
     bool hides_state;
     uint64_t period_ns, now_ns;
     uint64_t occupied_ns, next_desync_ns;
-    ls_guest *guests;
-    ls_room_audience live;
+    ls_room_client *clients;
+    ls_broadcast_group live;
     ls_match *match; // A room has this or `replay`.
     ls_delay *delay; // Or NULL.
     ls_room_replay *replay;
@@ -89,95 +89,106 @@ struct ls_room {
     struct ZSTD_CCtx_s *compressor;
 };
 
-static inline ls_guest *ls_guest_present(ls_guest *guest) {
-    while (guest && guest->gone)
-        guest = guest->next;
-    return guest;
+static inline ls_room_client *ls_room_client_present(ls_room_client *client) {
+    while (client && client->gone)
+        client = client->next;
+    return client;
 }
 
-// ---- guest.c
+// The files below are in layers: each calls only those that come before it. match.h adds
+// player_slots.c, which lies below disconnect.c, and match.c, which lies above phase.c. At the top
+// are room.c, admission.c and requests.c, which hold most of the functions of room.h.
 
-ls_guest *ls_guest_find(const ls_room *room, uint64_t peer);
-// In the room's scratch, until the next message.
-ls_bytes ls_room_encode(ls_room *room, const ls_message *message);
-void ls_guest_send_bytes(const ls_guest *guest, ls_bytes message);
-void ls_guest_send(const ls_guest *guest, const ls_message *message);
-// A guest gets one warning a second at most. False if this one was dropped.
-LS_PRINTF(3, 4) bool ls_guest_warn(ls_guest *guest, const char *code, const char *format, ...);
-size_t ls_guest_backlog(const ls_guest *guest);
-// The event's peer and player are the guest's, unless that is NULL.
-void ls_room_tell_host(const ls_room *room, const ls_guest *guest, ls_room_event event);
-void ls_room_say_bye(ls_room *room, uint64_t peer, ls_bye_code code, const char *reason);
-void ls_guest_close(ls_guest *guest, ls_bye_code code, const char *reason);
-void ls_room_close_all(ls_room *room, ls_bye_code code, const char *reason);
-// Frees the guests that are gone.
-void ls_room_sweep(ls_room *room);
+// ---- room_client.c
 
-// ---- admission.c
-
+ls_room_client *ls_room_client_find(const ls_room *room, uint64_t peer);
+// Whether spectators may choose any viewpoint and read the inspector in full.
 bool ls_room_reveals(const ls_room *room);
-
-// ---- audience.c
-
-void ls_audience_start(ls_room_audience *audience, ls_room *room, const ls_schema *schema);
-void ls_audience_finish(ls_room_audience *audience);
-// The world has come to a state by any means. Guests see it at the next show.
-void ls_audience_moved(ls_room_audience *audience, ls_world *world, uint64_t hash);
-// The same after one step, whose notices and inputs are passed on. `inputs` is NULL in a replay.
-void ls_audience_stepped(ls_room_audience *audience, ls_world *world, uint64_t hash,
-                         const ls_inputs *inputs);
-// Sends each guest its update.
-void ls_audience_show(ls_room_audience *audience);
-// Between ticks: makes losses good, keeps links alive, and closes those who have seen the end.
-// Returns when it is next due.
-uint64_t ls_audience_refresh(ls_room_audience *audience);
-void ls_audience_set_phase(ls_room_audience *audience, ls_phase phase);
-void ls_audience_greet(ls_guest *guest);
-ls_viewer ls_viewer_of_sight(int32_t sight);
+ls_viewer ls_viewer_of_viewpoint(int32_t viewpoint);
+// The result is in the room's scratch buffer, and lasts until the next message is encoded.
+ls_bytes ls_room_encode(ls_room *room, const ls_message *message);
+void ls_room_client_send_bytes(const ls_room_client *client, ls_bytes message);
+void ls_room_client_send(const ls_room_client *client, const ls_message *message);
+// A client gets one warning a second at most. False if this one was dropped.
+LS_PRINTF(3, 4)
+bool ls_room_client_warn(ls_room_client *client, const char *code, const char *format, ...);
+size_t ls_room_client_backlog(const ls_room_client *client);
+// Fills in the event's peer and player from `client`, unless that is NULL.
+void ls_room_tell_host(const ls_room *room, const ls_room_client *client, ls_room_event event);
+void ls_room_say_bye(ls_room *room, uint64_t peer, ls_bye_code code, const char *reason);
+// Frees the clients that are marked `gone`.
+void ls_room_sweep(ls_room *room);
 
 // ---- notices.c
 
-void ls_notices_deliver(ls_room_audience *audience);
-
-// ---- download.c
-
-void ls_download_add_tick(ls_room_audience *audience, const ls_inputs *inputs);
-// The state of the guest's next update, in the room's scratch. It may be empty.
-ls_bytes ls_download_pack_ticks(ls_guest *guest, uint32_t budget_bytes);
-bool ls_download_acknowledge(ls_guest *guest, ls_bytes ack, ls_error *error);
-void ls_download_continue(ls_guest *guest, uint32_t budget_bytes);
-void ls_download_cancel(ls_guest *guest);
-void ls_download_desync(ls_guest *guest, const ls_message *desync);
+void ls_notices_deliver(ls_broadcast_group *group);
 
 // ---- inspector.c
 
-// Profiles the world for as long as a guest of its audience is inspecting, and reports to them.
-void ls_inspector_update(ls_room_audience *audience);
+// Profiles the world for as long as a client of the group is inspecting, and reports to them.
+void ls_inspector_update(ls_broadcast_group *group);
 void ls_inspector_count_step(ls_inspector *inspector);
 void ls_inspector_destroy(ls_inspector *inspector);
+
+// ---- download.c
+
+void ls_download_add_tick(ls_broadcast_group *group, const ls_inputs *inputs);
+// Encodes the unacknowledged ticks for the client's next update, in the room's scratch buffer. The
+// result may be empty.
+ls_bytes ls_download_pack_ticks(ls_room_client *client, uint32_t budget_bytes);
+bool ls_download_acknowledge(ls_room_client *client, ls_bytes ack, ls_error *error);
+// Sends the snapshot chunks that the budget allows. False if the download has stalled.
+bool ls_download_continue(ls_room_client *client, uint32_t budget_bytes);
+void ls_download_cancel(ls_room_client *client);
+void ls_download_desync(ls_room_client *client, const ls_message *desync);
+
+// ---- disconnect.c
+
+void ls_room_client_close(ls_room_client *client, ls_bye_code code, const char *reason);
+void ls_room_close_all(ls_room *room, ls_bye_code code, const char *reason);
+
+// ---- broadcast_group.c
+
+void ls_broadcast_start(ls_broadcast_group *group, ls_room *room, const ls_schema *schema);
+void ls_broadcast_finish(ls_broadcast_group *group);
+// Notes that the world has changed, by a step, a seek or a restore. It sends nothing.
+void ls_broadcast_moved(ls_broadcast_group *group, ls_world *world, uint64_t hash);
+// The same after one step, whose notices and inputs are passed on. `inputs` is NULL in a replay.
+void ls_broadcast_stepped(ls_broadcast_group *group, ls_world *world, uint64_t hash,
+                          const ls_inputs *inputs);
+// Sends each client its update.
+void ls_broadcast_send_updates(ls_broadcast_group *group);
+// Runs between ticks. It resends lost state, sends heartbeats, and closes the clients that have
+// received the end of the match. Returns when it is next due.
+uint64_t ls_broadcast_refresh(ls_broadcast_group *group);
+void ls_broadcast_set_phase(ls_broadcast_group *group, ls_phase phase);
+// Sends a new client the phase and, if it is a spectator, its viewpoint.
+void ls_broadcast_add_client(ls_room_client *client);
 
 // ---- delay.c
 
 ls_delay *ls_delay_create(ls_room *room, const ls_game *game, const ls_world_options *options,
                           ls_error *error);
 void ls_delay_destroy(ls_delay *delay);
-ls_room_audience *ls_delay_audience(ls_delay *delay);
+ls_broadcast_group *ls_delay_group(ls_delay *delay);
 void ls_delay_push_tick(ls_delay *delay, const ls_inputs *inputs, uint64_t hash);
 void ls_delay_push_phase(ls_delay *delay, ls_phase phase);
 uint64_t ls_delay_advance(ls_delay *delay);
+
+// ---- phase.c
+
+void ls_room_set_phase(ls_room *room, ls_phase phase);
+// Whether the match has ended, or the room has been suspended.
+bool ls_room_is_over(const ls_room *room);
+// Ends the room after an error that leaves its world unusable.
+void ls_room_fail(ls_room *room, const ls_error *error);
 
 // ---- replay.c
 
 ls_room_replay *ls_room_replay_create(ls_room *room, const ls_replay_source *replay_source,
                                       ls_world *world, bool verified);
-void ls_room_replay_greet(ls_room_replay *replay, const ls_guest *guest);
+void ls_room_replay_add_client(ls_room_replay *replay, const ls_room_client *client);
 void ls_room_replay_steer(ls_room_replay *replay, ls_replay_action action, int64_t value);
 uint64_t ls_room_replay_advance(ls_room_replay *replay);
-
-// ---- room.c
-
-void ls_room_set_phase(ls_room *room, ls_phase phase);
-// The world can no longer be used.
-void ls_room_fail(ls_room *room, const ls_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 enum {
     MAX_LEAD_SECONDS = 2,
     MAX_CATCH_UP_MS = 1000,
-    HURRY_FROM_MS = 30,
+    SKIP_UPDATES_FROM_MS = 30,
     SILENCE_MS = 2000 // A client reports at least four times a second.
 };
 
@@ -20,19 +20,19 @@ ls_match *ls_match_create(ls_room *room, ls_world *world) {
         match->settings = ls_allocate(1, settings->size);
         ls_frame_read_singleton(ls_world_frame(world), settings, match->settings);
     }
-    ls_occupants_restore(match);
+    ls_player_slots_restore(match);
     ls_match_restart_clock(match);
     return match;
 }
 
 void ls_match_destroy(ls_match *match) {
-    for (uint32_t i = 0; i < match->seat_count; i++) {
-        ls_player_inputs_release(&match->seats[i].inputs, false);
-        ls_fifo_clear(&match->seats[i].notices);
+    for (uint32_t i = 0; i < match->slot_count; i++) {
+        ls_player_inputs_release(&match->slots[i].inputs, false);
+        ls_fifo_clear(&match->slots[i].notices);
     }
     ls_inputs_destroy(match->inputs);
     ls_world_destroy(match->world);
-    free(match->seats);
+    free(match->slots);
     free(match->settings);
     free(match);
 }
@@ -87,28 +87,36 @@ bool ls_match_set(ls_match *match, const char *key, const char *text, ls_error *
     return true;
 }
 
-static void seal_seat(ls_match *match, ls_player player, uint64_t tick) {
+static void seal_slot(ls_match *match, ls_player player, uint64_t tick) {
     ls_room *room = match->room;
-    ls_occupant *seat = &match->seats[player];
-    if (seat->tenure == LS_TENURE_LEAVING && !seat->inputs.orders.count) {
+    ls_player_slot *slot = &match->slots[player];
+    // A joining slot always has a client, a seated one may have, and the others never do.
+    if (slot->client)
+        LS_ASSERT(slot->state == LS_PLAYER_SLOT_JOINING || slot->state == LS_PLAYER_SLOT_SEATED);
+    else
+        LS_ASSERT(slot->state != LS_PLAYER_SLOT_JOINING);
+    if (slot->state == LS_PLAYER_SLOT_LEAVING && !slot->inputs.orders.count) {
         LS_ASSERT(ls_inputs_leave(match->inputs, player, NULL));
-        ls_player_inputs_release(&seat->inputs, false);
-        seat->tenure = LS_TENURE_FREE;
+        ls_player_inputs_release(&slot->inputs, false);
+        slot->state = LS_PLAYER_SLOT_FREE;
     }
-    if (seat->tenure == LS_TENURE_FREE)
+    if (slot->state == LS_PLAYER_SLOT_FREE)
         return;
-    if (seat->tenure == LS_TENURE_JOINING)
-        LS_ASSERT(ls_inputs_join(match->inputs, player, seat->name, NULL));
-    uint32_t before = seat->inputs.orders.count;
-    seat->inputs.silent = seat->guest && ls_ns_since(seat->guest->stamp_arrival_ns, room->now_ns) >=
-                                             ls_ms_to_ns(SILENCE_MS);
-    seat->lagging = !ls_player_inputs_complete(&seat->inputs, tick);
-    seat->throttled = !ls_player_inputs_seal(&seat->inputs, player, tick,
+    if (slot->state == LS_PLAYER_SLOT_JOINING)
+        LS_ASSERT(ls_inputs_join(match->inputs, player, slot->name, NULL));
+    uint32_t before = slot->inputs.orders.count;
+    slot->inputs.silent = slot->client && ls_ns_since(slot->client->stamp_arrival_ns,
+                                                      room->now_ns) >= ls_ms_to_ns(SILENCE_MS);
+    slot->lagging = !ls_player_inputs_complete(&slot->inputs, tick);
+    slot->throttled = !ls_player_inputs_seal(&slot->inputs, player, tick,
                                              room->options.orders_per_tick, match->inputs);
-    room->totals.orders += before - seat->inputs.orders.count;
+    room->totals.orders += before - slot->inputs.orders.count;
 }
 
 static bool seal(ls_match *match, uint64_t tick, ls_error *error) {
+    // Ticks are sealed once each, in order, and only while the match runs.
+    LS_ASSERT(match->room->live.phase == LS_PHASE_RUNNING);
+    LS_ASSERT(tick == ls_world_tick(match->world) + 1);
     ls_inputs_clear(match->inputs);
     if (match->settings_changed) {
         ls_input input = {.kind = LS_INPUT_SETTINGS,
@@ -117,29 +125,31 @@ static bool seal(ls_match *match, uint64_t tick, ls_error *error) {
             return false;
         match->settings_changed = false;
     }
-    for (uint32_t player = 0; player < match->seat_count; player++)
-        seal_seat(match, (ls_player)player, tick);
+    for (uint32_t player = 0; player < match->slot_count; player++)
+        seal_slot(match, (ls_player)player, tick);
     return (ls_world_policy(match->world) != LS_POLICY_BEST_EFFORT ||
             ls_world_decide_jobs(match->world, match->inputs, error)) &&
            ls_world_check_inputs(match->world, match->inputs, error);
 }
 
 // Only now that the tick is recorded may a player learn what it holds.
-static void acknowledge(ls_match *match, ls_occupant *seat) {
+static void acknowledge(ls_match *match, ls_player_slot *slot) {
     ls_room *room = match->room;
-    ls_guest *guest = seat->guest;
-    if (seat->tenure == LS_TENURE_JOINING) {
-        seat->tenure = LS_TENURE_SEATED;
-        guest->sight = guest->player;
-        ls_occupant_send_token(match, guest);
+    ls_room_client *client = slot->client;
+    LS_ASSERT(!client->gone && slot == &match->slots[client->player]);
+    if (slot->state == LS_PLAYER_SLOT_JOINING) {
+        slot->state = LS_PLAYER_SLOT_SEATED;
+        client->viewpoint = client->player;
+        ls_player_slot_send_token(match, client);
     }
-    guest->header.held = seat->inputs.sealed_change;
-    guest->header.last_order = seat->inputs.sealed_order;
-    if (seat->throttled &&
-        ls_guest_warn(guest, "throttled",
-                      "%u orders are waiting: a tick takes %u from a player, or 64 KiB of them",
-                      seat->inputs.orders.count, room->options.orders_per_tick))
-        ls_room_tell_host(room, guest, (ls_room_event){.kind = LS_ROOM_THROTTLED});
+    client->header.held = slot->inputs.sealed_change;
+    client->header.last_order = slot->inputs.sealed_order;
+    if (slot->throttled &&
+        ls_room_client_warn(
+            client, "throttled",
+            "%u orders are waiting: a tick takes %u from a player, or 64 KiB of them",
+            slot->inputs.orders.count, room->options.orders_per_tick))
+        ls_room_tell_host(room, client, (ls_room_event){.kind = LS_ROOM_THROTTLED});
 }
 
 static bool seal_and_step(ls_match *match, uint64_t tick, ls_error *error) {
@@ -170,24 +180,24 @@ static void play_tick(ls_match *match) {
     }
     uint64_t hash = ls_world_hash(match->world);
     record_state(match, hash);
-    for (uint32_t i = 0; i < match->seat_count; i++)
-        if (match->seats[i].guest)
-            acknowledge(match, &match->seats[i]);
+    for (uint32_t i = 0; i < match->slot_count; i++)
+        if (match->slots[i].client)
+            acknowledge(match, &match->slots[i]);
     if (room->delay)
         ls_delay_push_tick(room->delay, match->inputs, hash);
-    ls_audience_stepped(&room->live, match->world, hash, match->inputs);
+    ls_broadcast_stepped(&room->live, match->world, hash, match->inputs);
     // Views cost more than a small game's step, so a room that is catching up leaves them to the
     // periodic refresh. An overloaded server then sends fewer updates and keeps its tick rate.
-    if (room->totals.lateness_ns <= ls_max_u64(room->period_ns, ls_ms_to_ns(HURRY_FROM_MS)))
-        ls_audience_show(&room->live);
+    if (room->totals.lateness_ns <= ls_max_u64(room->period_ns, ls_ms_to_ns(SKIP_UPDATES_FROM_MS)))
+        ls_broadcast_send_updates(&room->live);
     end_if_over(match);
 }
 
 static bool awaits_input(const ls_match *match) {
-    for (uint32_t i = 0; i < match->seat_count; i++) {
-        const ls_occupant *seat = &match->seats[i];
-        if (seat->guest && !seat->lagging &&
-            !ls_player_inputs_complete(&seat->inputs, match->room->live.tick + 1))
+    for (uint32_t i = 0; i < match->slot_count; i++) {
+        const ls_player_slot *slot = &match->slots[i];
+        if (slot->client && !slot->lagging &&
+            !ls_player_inputs_complete(&slot->inputs, match->room->live.tick + 1))
             return true;
     }
     return false;
@@ -208,9 +218,9 @@ static void keep_time(ls_match *match, uint64_t due_ns) {
 
 uint64_t ls_match_advance(ls_match *match) {
     ls_room *room = match->room;
-    ls_occupants_expire(match);
+    ls_player_slots_expire(match);
     if (room->live.phase == LS_PHASE_WAITING &&
-        ls_occupants_taken(match) >= room->options.players_to_start) {
+        ls_player_slots_taken(match) >= room->options.players_to_start) {
         ls_match_restart_clock(match);
         ls_room_set_phase(room, LS_PHASE_RUNNING);
     }

@@ -1,6 +1,7 @@
 // A tick's notices, filtered for each viewer and sent reliably.
 #include "room/match.h"
 
+#include "message/notices.h"
 #include "state_codec/visibility.h"
 
 enum {
@@ -13,7 +14,7 @@ enum {
 
 // Some of one tick's notices, with the message last made from them.
 typedef struct batch {
-    ls_room_audience *audience;
+    ls_broadcast_group *group;
     ls_notice_entry *all, *seen;
     uint32_t count;
     bool same_for_all, encoded;
@@ -22,33 +23,26 @@ typedef struct batch {
 
 // Packs as many of the notices as make one message.
 static void pack(batch *notices, const ls_value *values, uint32_t count) {
-    ls_room *room = notices->audience->room;
-    const ls_layout *layout = NULL;
-    room->packed.size = 0;
-    notices->same_for_all = true;
+    ls_room *room = notices->group->room;
+    const ls_notice_entry *all = notices->all;
+    notices->count = ls_notices_pack(room->schema, values, ls_min_u32(count, NOTICES_PER_MESSAGE),
+                                     BYTES_PER_MESSAGE, &room->packed, notices->all);
     notices->encoded = false;
-    uint32_t i = 0;
-    for (; i < count && i < NOTICES_PER_MESSAGE && room->packed.size < BYTES_PER_MESSAGE; i++) {
-        if (!layout || values[i].type != values[i - 1].type) {
-            layout = ls_schema_find(room->schema, values[i].type->name);
-            notices->same_for_all &= !ls_type_hides_state(layout);
-        }
-        ls_value_pack(layout, values[i].data ? values[i].data : layout->native_defaults,
-                      ls_buffer_extend(&room->packed, layout->size));
-        notices->all[i] = (ls_notice_entry){layout->id, {NULL, layout->size}};
-    }
-    notices->count = i;
+    notices->same_for_all = true;
+    for (uint32_t i = 0; i < notices->count; i++)
+        if (!i || all[i].type != all[i - 1].type)
+            notices->same_for_all &= !ls_type_hides_state(&room->schema->types[all[i].type]);
     room->filtered.size = 0;
     ls_buffer_extend(&room->filtered, room->packed.size);
 }
 
-static ls_bytes message_for(batch *notices, int32_t sight) {
+static ls_bytes message_for(batch *notices, int32_t viewpoint) {
     if (notices->encoded && notices->same_for_all)
         return notices->message;
-    const ls_room_audience *audience = notices->audience;
-    ls_room *room = audience->room;
-    const ls_seat *seat = sight >= 0 ? ls_world_seat(audience->world, (ls_player)sight) : NULL;
-    ls_viewer viewer = ls_viewer_of_sight(sight);
+    const ls_broadcast_group *group = notices->group;
+    ls_room *room = group->room;
+    const ls_seat *seat = viewpoint >= 0 ? ls_world_seat(group->world, (ls_player)viewpoint) : NULL;
+    ls_viewer viewer = ls_viewer_of_viewpoint(viewpoint);
     uint32_t seen = 0;
     size_t at = 0;
     for (uint32_t i = 0; i < notices->count; i++) {
@@ -60,51 +54,51 @@ static ls_bytes message_for(batch *notices, int32_t sight) {
         at += notice.value.size;
     }
     ls_message message = {.kind = LS_MESSAGE_NOTICES,
-                          .notices = {audience->tick, {notices->seen, seen}}};
+                          .notices = {group->tick, {notices->seen, seen}}};
     notices->message = seen ? ls_room_encode(room, &message) : (ls_bytes){0};
     notices->encoded = true;
     return notices->message;
 }
 
-static void keep(const ls_room *room, ls_occupant *seat, ls_bytes message) {
+static void keep(const ls_room *room, ls_player_slot *slot, ls_bytes message) {
     uint64_t tick = room->live.tick, span = (uint64_t)KEPT_SECONDS * room->options.tick_rate_hz;
-    ls_fifo_push(&seat->notices, (ls_queued){.when = tick}, message);
+    ls_fifo_push(&slot->notices, (ls_queued){.when = tick}, message);
     const ls_queued *oldest;
-    while ((oldest = ls_fifo_first(&seat->notices)) &&
-           (seat->notices.bytes > KEPT_BYTES || (seat->guest && oldest->when + span < tick)))
-        ls_fifo_pop(&seat->notices);
+    while ((oldest = ls_fifo_first(&slot->notices)) &&
+           (slot->notices.bytes > KEPT_BYTES || (slot->client && oldest->when + span < tick)))
+        ls_fifo_pop(&slot->notices);
 }
 
 static void deliver(batch *notices) {
-    ls_room *room = notices->audience->room;
-    FOR_EACH_GUEST(room, guest) {
-        if (guest->audience != notices->audience || guest->player != LS_NO_SEAT || !guest->sender)
+    ls_room *room = notices->group->room;
+    FOR_EACH_CLIENT(room, client) {
+        if (client->group != notices->group || client->player != LS_NO_SEAT || !client->sender)
             continue;
-        ls_bytes message = message_for(notices, guest->sight);
+        ls_bytes message = message_for(notices, client->viewpoint);
         if (message.size)
-            ls_guest_send_bytes(guest, message);
+            ls_room_client_send_bytes(client, message);
     }
-    if (!room->match || notices->audience != &room->live)
+    if (!room->match || notices->group != &room->live)
         return;
-    for (uint32_t i = 0; i < room->match->seat_count; i++) {
-        ls_occupant *seat = &room->match->seats[i];
-        if (seat->tenure != LS_TENURE_SEATED || !seat->thin)
+    for (uint32_t i = 0; i < room->match->slot_count; i++) {
+        ls_player_slot *slot = &room->match->slots[i];
+        if (slot->state != LS_PLAYER_SLOT_SEATED || !slot->thin)
             continue;
         ls_bytes message = message_for(notices, (int32_t)i);
-        if (message.size && seat->guest)
-            ls_guest_send_bytes(seat->guest, message);
+        if (message.size && slot->client)
+            ls_room_client_send_bytes(slot->client, message);
         if (message.size)
-            keep(room, seat, message);
+            keep(room, slot, message);
     }
 }
 
-void ls_notices_deliver(ls_room_audience *audience) {
+void ls_notices_deliver(ls_broadcast_group *group) {
     uint32_t count;
-    const ls_value *values = ls_world_notices(audience->world, &count);
+    const ls_value *values = ls_world_notices(group->world, &count);
     if (!count)
         return;
     size_t most = ls_min_u32(count, NOTICES_PER_MESSAGE);
-    batch notices = {.audience = audience, .all = ls_allocate(2 * most, sizeof(ls_notice_entry))};
+    batch notices = {.group = group, .all = ls_allocate(2 * most, sizeof(ls_notice_entry))};
     notices.seen = notices.all + most;
     for (uint32_t first = 0; first < count; first += notices.count) {
         pack(&notices, values + first, count - first);

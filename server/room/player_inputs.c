@@ -118,6 +118,8 @@ bool ls_player_inputs_seal(ls_player_inputs *player, ls_player seat, uint64_t ti
          taken++) {
         if (taken == order_budget || bytes >= ORDER_BYTES_PER_TICK)
             return false;
+        // Each order applies once, in sequence: repeats were dropped on arrival.
+        LS_ASSERT(order->number > player->sealed_order && order->number <= player->newest_order);
         ls_input input = {LS_INPUT_ORDER, seat, (uint16_t)order->kind, order->number,
                           ls_queued_bytes(order)};
         LS_ASSERT(ls_inputs_add(inputs, &input, NULL));

@@ -1,4 +1,4 @@
-// A timeline over a replay source, which every guest shares and may steer.
+// A timeline over a replay source, which every client shares and may steer.
 #include "room/internal.h"
 
 enum { MIN_SPEED_PERCENT = 1, MAX_SPEED_PERCENT = 6400 };
@@ -29,12 +29,13 @@ ls_room_replay *ls_room_replay_create(ls_room *room, const ls_replay_source *rep
     return replay;
 }
 
-static void send_timeline(const ls_room_replay *replay, const ls_guest *guest) {
-    ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_TIMELINE, .timeline = replay->timeline});
+static void send_timeline(const ls_room_replay *replay, const ls_room_client *client) {
+    ls_room_client_send(client,
+                        &(ls_message){.kind = LS_MESSAGE_TIMELINE, .timeline = replay->timeline});
 }
 
-void ls_room_replay_greet(ls_room_replay *replay, const ls_guest *guest) {
-    send_timeline(replay, guest);
+void ls_room_replay_add_client(ls_room_replay *replay, const ls_room_client *client) {
+    send_timeline(replay, client);
     if (!replay->begun)
         ls_room_replay_steer(replay, LS_REPLAY_PLAY, 0);
     replay->begun = true;
@@ -86,16 +87,18 @@ static bool go_to(ls_room_replay *replay, uint64_t tick, bool *verified) {
     if (!world) {
         room->live.world = NULL;
         replay->timeline.playing = false;
-        FOR_EACH_GUEST(room, guest) { ls_guest_warn(guest, "replay", "%s", error.message); }
+        FOR_EACH_CLIENT(room, client) {
+            ls_room_client_warn(client, "replay", "%s", error.message);
+        }
         ls_room_event event = {LS_ROOM_FAULT, .player = LS_NO_SEAT, .tick = tick,
                                .text = error.message};
         ls_room_tell_host(room, NULL, event);
         return false;
     }
     if (ls_world_tick(world) == room->live.tick + 1)
-        ls_audience_stepped(&room->live, world, ls_world_hash(world), NULL);
+        ls_broadcast_stepped(&room->live, world, ls_world_hash(world), NULL);
     else
-        ls_audience_moved(&room->live, world, ls_world_hash(world));
+        ls_broadcast_moved(&room->live, world, ls_world_hash(world));
     *verified &= agrees;
     replay->timeline.tick = room->live.tick;
     replay->timeline.hash = room->live.hash;
@@ -126,7 +129,7 @@ static bool move(ls_room_replay *replay) {
 
 uint64_t ls_room_replay_advance(ls_room_replay *replay) {
     ls_room *room = replay->room;
-    bool watched = ls_guest_present(room->guests) != NULL;
+    bool watched = ls_room_client_present(room->clients) != NULL;
     if (!watched || room->live.phase == LS_PHASE_ENDED ||
         !(replay->timeline.playing || replay->changed))
         return UINT64_MAX;
@@ -135,12 +138,12 @@ uint64_t ls_room_replay_advance(ls_room_replay *replay) {
     bool on_time = room->now_ns - replay->due_ns < room->period_ns;
     replay->due_ns = (on_time ? replay->due_ns : room->now_ns) + room->period_ns;
     if (move(replay))
-        ls_audience_show(&room->live);
+        ls_broadcast_send_updates(&room->live);
     ls_phase phase = replay->timeline.playing ? LS_PHASE_RUNNING : LS_PHASE_PAUSED;
     if (phase != room->live.phase)
         ls_room_set_phase(room, phase);
     if (replay->changed) {
-        FOR_EACH_GUEST(room, guest) { send_timeline(replay, guest); }
+        FOR_EACH_CLIENT(room, client) { send_timeline(replay, client); }
     }
     replay->changed = false;
     return replay->due_ns;

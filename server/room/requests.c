@@ -1,55 +1,57 @@
-// What a guest sends once it is in.
+// What a client sends once it is in.
 #include "room/match.h"
 
-static ls_player_inputs *inputs_of(const ls_guest *guest) {
-    return &guest->audience->room->match->seats[guest->player].inputs;
+static ls_player_inputs *inputs_of(const ls_room_client *client) {
+    return &client->group->room->match->slots[client->player].inputs;
 }
 
-static bool take_report(ls_guest *guest, ls_bytes bytes, uint64_t arrival_ns, ls_error *error) {
-    ls_room *room = guest->audience->room;
+static bool take_report(ls_room_client *client, ls_bytes bytes, uint64_t arrival_ns,
+                        ls_error *error) {
+    ls_room *room = client->group->room;
     ls_report report;
     if (!ls_report_decode(bytes, room->schema->input ? room->schema->input->size : 0, &report,
                           error))
         return false;
     // Any stamp gives a true round trip, so one that was overtaken serves as well.
-    guest->has_stamp = true;
-    guest->stamp_ms = report.stamp_ms;
-    guest->stamp_arrival_ns = arrival_ns;
-    if (report.ack.size && !(guest->sender ? ls_sender_acknowledge(guest->sender, report.ack, error)
-                                           : ls_download_acknowledge(guest, report.ack, error)))
+    client->has_stamp = true;
+    client->stamp_ms = report.stamp_ms;
+    client->stamp_arrival_ns = arrival_ns;
+    if (report.ack.size &&
+        !(client->sender ? ls_sender_acknowledge(client->sender, report.ack, error)
+                         : ls_download_acknowledge(client, report.ack, error)))
         return false;
-    if (guest->player == LS_NO_SEAT)
+    if (client->player == LS_NO_SEAT)
         return !(report.change_count + report.copy_count) ||
                LS_FAIL(error, LS_ERROR_INVALID, "a spectator has no input");
-    return ls_player_inputs_report(inputs_of(guest), &report, ls_match_window(room->match),
+    return ls_player_inputs_report(inputs_of(client), &report, ls_match_window(room->match),
                                    &room->totals.late_inputs, error);
 }
 
-static void choose_view(ls_guest *guest, int32_t sight) {
-    const ls_room *room = guest->audience->room;
-    if (guest->player != LS_NO_SEAT)
-        ls_guest_warn(guest, "view", "only a spectator may choose a view");
-    else if (sight < LS_SIGHT_ALL || sight >= (int32_t)room->schema->max_players)
-        ls_guest_warn(guest, "view", "there is no view %d", sight);
-    else if (sight != LS_SIGHT_PUBLIC && !ls_room_reveals(room))
-        ls_guest_warn(guest, "view", "this room shows spectators only what is public");
-    else if (sight != guest->sight) {
-        guest->sight = sight;
-        guest->must_update = true;
+static void choose_view(ls_room_client *client, int32_t viewpoint) {
+    const ls_room *room = client->group->room;
+    if (client->player != LS_NO_SEAT)
+        ls_room_client_warn(client, "view", "only a spectator may choose a view");
+    else if (viewpoint < LS_VIEWPOINT_ALL || viewpoint >= (int32_t)room->schema->max_players)
+        ls_room_client_warn(client, "view", "there is no view %d", viewpoint);
+    else if (viewpoint != LS_VIEWPOINT_PUBLIC && !ls_room_reveals(room))
+        ls_room_client_warn(client, "view", "this room shows spectators only what is public");
+    else if (viewpoint != client->viewpoint) {
+        client->viewpoint = viewpoint;
+        client->must_update = true;
     }
-    ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_VIEW, .view = guest->sight});
+    ls_room_client_send(client, &(ls_message){.kind = LS_MESSAGE_VIEW, .view = client->viewpoint});
 }
 
-static void take_answer(ls_guest *guest, ls_bytes answer) {
-    if (!guest->download.answers_owed)
+static void take_answer(ls_room_client *client, ls_bytes answer) {
+    if (!client->download.answers_owed)
         return;
-    guest->download.answers_owed--;
-    ls_room_tell_host(guest->audience->room, guest,
+    client->download.answers_owed--;
+    ls_room_tell_host(client->group->room, client,
                       (ls_room_event){.kind = LS_ROOM_ANSWER, .data = answer});
 }
 
-static bool take_message(ls_guest *guest, ls_bytes bytes, ls_error *error) {
-    ls_room *room = guest->audience->room;
+static bool take_message(ls_room_client *client, ls_bytes bytes, ls_error *error) {
+    ls_room *room = client->group->room;
     ls_message message;
     if (!ls_message_decode(bytes, NULL, &message, error))
         return false;
@@ -57,32 +59,32 @@ static bool take_message(ls_guest *guest, ls_bytes bytes, ls_error *error) {
     case LS_MESSAGE_HELLO:
         return LS_FAIL(error, LS_ERROR_INVALID, "a connection has only one hello");
     case LS_MESSAGE_ORDER:
-        if (guest->player == LS_NO_SEAT)
+        if (client->player == LS_NO_SEAT)
             return LS_FAIL(error, LS_ERROR_INVALID, "a spectator gives no orders");
-        return ls_player_inputs_order(inputs_of(guest), &message.order,
+        return ls_player_inputs_order(inputs_of(client), &message.order,
                                       ls_match_window(room->match), error);
     case LS_MESSAGE_LEAVE:
-        ls_guest_close(guest, LS_BYE_LEFT, "the client left");
+        ls_room_client_close(client, LS_BYE_LEFT, "the client left");
         break;
     case LS_MESSAGE_DESYNC:
-        if (guest->sender)
+        if (client->sender)
             return LS_FAIL(error, LS_ERROR_INVALID, "only a simulating client can desync");
-        ls_download_desync(guest, &message);
+        ls_download_desync(client, &message);
         break;
     case LS_MESSAGE_ANSWER:
-        take_answer(guest, message.data);
+        take_answer(client, message.data);
         break;
     case LS_MESSAGE_INSPECT:
-        guest->inspecting = message.inspect;
+        client->inspecting = message.inspect;
         break;
     case LS_MESSAGE_VIEW:
-        choose_view(guest, message.view);
+        choose_view(client, message.view);
         break;
     case LS_MESSAGE_STEER:
         if (room->replay)
             ls_room_replay_steer(room->replay, message.steer.action, message.steer.value);
         else
-            ls_guest_warn(guest, "steer", "only a replay can be steered");
+            ls_room_client_warn(client, "steer", "only a replay can be steered");
         break;
     default:
         break;
@@ -93,23 +95,23 @@ static bool take_message(ls_guest *guest, ls_bytes bytes, ls_error *error) {
 void ls_room_receive(ls_room *room, uint64_t peer, ls_channel channel, ls_bytes bytes,
                      uint64_t arrival_ns) {
     room->now_ns = ls_max_u64(room->now_ns, arrival_ns);
-    ls_guest *guest = ls_guest_find(room, peer);
-    if (!guest)
+    ls_room_client *client = ls_room_client_find(room, peer);
+    if (!client)
         return;
     ls_error error;
-    if (channel == LS_CHANNEL_DATAGRAM ? take_report(guest, bytes, arrival_ns, &error)
-                                       : take_message(guest, bytes, &error))
+    if (channel == LS_CHANNEL_DATAGRAM ? take_report(client, bytes, arrival_ns, &error)
+                                       : take_message(client, bytes, &error))
         return;
-    ls_guest_close(guest, error.status == LS_ERROR_LIMIT ? LS_BYE_LIMIT : LS_BYE_MALFORMED,
-                   error.message);
+    ls_room_client_close(client, error.status == LS_ERROR_LIMIT ? LS_BYE_LIMIT : LS_BYE_MALFORMED,
+                         error.message);
 }
 
 bool ls_room_ask(ls_room *room, uint64_t peer, ls_bytes question) {
-    ls_guest *guest = ls_guest_find(room, peer);
-    if (!guest || !guest->download.questions_left || question.size > LS_MAX_OPAQUE_BYTES)
+    ls_room_client *client = ls_room_client_find(room, peer);
+    if (!client || !client->download.questions_left || question.size > LS_MAX_OPAQUE_BYTES)
         return false;
-    guest->download.questions_left--;
-    guest->download.answers_owed++;
-    ls_guest_send(guest, &(ls_message){.kind = LS_MESSAGE_QUESTION, .data = question});
+    client->download.questions_left--;
+    client->download.answers_owed++;
+    ls_room_client_send(client, &(ls_message){.kind = LS_MESSAGE_QUESTION, .data = question});
     return true;
 }

@@ -60,8 +60,8 @@ static ls_room *create(ls_world *world, const ls_room_options *options, uint64_t
     room->schema = schema;
     room->hides_state = ls_schema_hides_state(schema);
     ls_schema_encode(schema, &room->encoded_schema);
-    ls_audience_start(&room->live, room, schema);
-    ls_audience_moved(&room->live, world, ls_world_hash(world));
+    ls_broadcast_start(&room->live, room, schema);
+    ls_broadcast_moved(&room->live, world, ls_world_hash(world));
     return room;
 }
 
@@ -114,14 +114,14 @@ void ls_room_record(ls_room *room, const ls_recording_sink *sink) {
 void ls_room_destroy(ls_room *room) {
     if (!room)
         return;
-    FOR_EACH_GUEST(room, guest) {
-        ls_download_cancel(guest);
-        guest->gone = true;
+    FOR_EACH_CLIENT(room, client) {
+        ls_download_cancel(client);
+        client->gone = true;
     }
     ls_room_sweep(room);
     if (room->delay)
         ls_delay_destroy(room->delay);
-    ls_audience_finish(&room->live);
+    ls_broadcast_finish(&room->live);
     if (room->match)
         ls_match_destroy(room->match);
     free(room->replay);
@@ -134,63 +134,17 @@ void ls_room_destroy(ls_room *room) {
     free(room);
 }
 
-void ls_room_set_phase(ls_room *room, ls_phase phase) {
-    ls_audience_set_phase(&room->live, phase);
-    if (room->delay)
-        ls_delay_push_phase(room->delay, phase);
-    ls_room_event event = {LS_ROOM_PHASE, .player = LS_NO_SEAT, .tick = room->live.tick,
-                           .text = room->reason};
-    ls_room_tell_host(room, NULL, event);
-}
-
-static bool is_over(const ls_room *room) {
-    return room->live.phase == LS_PHASE_ENDED || room->totals.finished;
-}
-
-void ls_room_fail(ls_room *room, const ls_error *error) {
-    room->totals.failed = room->totals.finished = true;
-    room->live.world = NULL;
-    ls_copy_fitting(room->reason, sizeof room->reason, error->message);
-    // The cause may quote hidden state, so it is for the operator alone.
-    ls_room_close_all(room, LS_BYE_OTHER, "the match has stopped: the game failed on the server");
-    ls_room_set_phase(room, LS_PHASE_ENDED);
-}
-
-void ls_room_end(ls_room *room, const char *reason, uint64_t now_ns) {
-    room->now_ns = ls_max_u64(room->now_ns, now_ns);
-    if (room->match)
-        room->match->awaits_absent_until_ns = 0;
-    if (is_over(room))
-        return;
-    ls_error error;
-    if (room->match && !ls_world_result_json(room->match->world, &room->result, &error)) {
-        room->result.size = 0;
-        ls_room_fail(room, &error);
-        return;
-    }
-    ls_copy_fitting(room->reason, sizeof room->reason, reason ? reason : "the operator ended it");
-    ls_room_set_phase(room, LS_PHASE_ENDED);
-}
-
-void ls_room_suspend(ls_room *room, const char *reason) {
-    room->totals.finished = true;
-    if (room->live.phase == LS_PHASE_ENDED)
-        ls_room_close_all(room, LS_BYE_ENDED, room->reason);
-    else
-        ls_room_close_all(room, LS_BYE_UNAVAILABLE, reason ? reason : "the server is restarting");
-}
-
 void ls_room_warm(const ls_room *room) {
     if (!room->match || room->live.phase != LS_PHASE_RUNNING)
         return;
     LS_WARM(room->match, 1);
-    LS_WARM(room->match->seats, room->match->seat_count);
+    LS_WARM(room->match->slots, room->match->slot_count);
     const ls_sender *senders[WARMED_SENDERS];
     uint32_t count = 0;
-    FOR_EACH_GUEST(room, guest) {
-        LS_WARM(guest, 1);
-        if (guest->sender && count < WARMED_SENDERS)
-            senders[count++] = guest->sender;
+    FOR_EACH_CLIENT(room, client) {
+        LS_WARM(client, 1);
+        if (client->sender && count < WARMED_SENDERS)
+            senders[count++] = client->sender;
     }
     ls_senders_warm(senders, count);
     ls_world_warm(room->match->world);
@@ -201,28 +155,28 @@ uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {
     room->now_ns = ls_max_u64(room->now_ns, now_ns);
     if (room->totals.finished)
         return UINT64_MAX;
-    if (ls_guest_present(room->guests))
+    if (ls_room_client_present(room->clients))
         room->occupied_ns = room->now_ns;
-    else if (!is_over(room) && room->options.empty_timeout_ms &&
+    else if (!ls_room_is_over(room) && room->options.empty_timeout_ms &&
              room->now_ns - room->occupied_ns >= ls_ms_to_ns(room->options.empty_timeout_ms))
         ls_room_end(room, "nobody was in the room", now_ns);
     uint64_t next_ns = UINT64_MAX;
-    if (!is_over(room))
+    if (!ls_room_is_over(room))
         next_ns =
             room->match ? ls_match_advance(room->match) : ls_room_replay_advance(room->replay);
     if (room->delay)
         next_ns = ls_min_u64(next_ns, ls_delay_advance(room->delay));
-    next_ns = ls_min_u64(next_ns, ls_audience_refresh(&room->live));
+    next_ns = ls_min_u64(next_ns, ls_broadcast_refresh(&room->live));
     ls_room_sweep(room);
-    room->totals.finished |= room->live.phase == LS_PHASE_ENDED && !room->guests &&
-                             !(room->match && ls_occupants_awaited(room->match));
+    room->totals.finished |= room->live.phase == LS_PHASE_ENDED && !room->clients &&
+                             !(room->match && ls_player_slots_awaited(room->match));
     return room->totals.finished ? UINT64_MAX : next_ns;
 }
 
 static bool check_live(const ls_room *room, ls_error *error) {
     if (!room->match)
         return LS_FAIL(error, LS_ERROR_INVALID, "the room is a replay");
-    return !is_over(room) || LS_FAIL(error, LS_ERROR_INVALID, "the match has ended");
+    return !ls_room_is_over(room) || LS_FAIL(error, LS_ERROR_INVALID, "the match has ended");
 }
 
 bool ls_room_pause(ls_room *room, bool paused, uint64_t now_ns, ls_error *error) {
@@ -244,14 +198,15 @@ bool ls_room_pause(ls_room *room, bool paused, uint64_t now_ns, ls_error *error)
 bool ls_room_kick(ls_room *room, ls_player player, const char *reason, ls_error *error) {
     if (!check_live(room, error))
         return false;
-    const ls_occupant *seat = player < room->match->seat_count ? &room->match->seats[player] : NULL;
-    if (!seat || seat->tenure == LS_TENURE_FREE || seat->tenure == LS_TENURE_LEAVING)
+    const ls_player_slot *slot =
+        player < room->match->slot_count ? &room->match->slots[player] : NULL;
+    if (!slot || slot->state == LS_PLAYER_SLOT_FREE || slot->state == LS_PLAYER_SLOT_LEAVING)
         return LS_FAIL(error, LS_ERROR_INVALID, "seat %u is empty", player);
     reason = reason && *reason ? reason : "the operator removed the player";
-    if (seat->guest)
-        ls_guest_close(seat->guest, LS_BYE_KICKED, reason);
+    if (slot->client)
+        ls_room_client_close(slot->client, LS_BYE_KICKED, reason);
     else
-        ls_occupant_give_up(room->match, player, false, reason);
+        ls_player_slot_give_up(room->match, player, false, reason);
     return true;
 }
 
@@ -265,15 +220,15 @@ ls_room_status ls_room_get_status(const ls_room *room) {
     status.tick = room->live.tick;
     status.hash = room->live.hash;
     status.tick_rate_hz = room->options.tick_rate_hz;
-    status.seats = room->match ? ls_occupants_taken(room->match) : 0;
+    status.seats = room->match ? ls_player_slots_taken(room->match) : 0;
     status.entities = room->live.world ? ls_world_count(room->live.world, NULL) : 0;
     status.reason = room->reason;
     status.result = room->result.size ? (const char *)room->result.data : "";
-    for (const ls_guest *guest = room->guests; guest; guest = guest->next) {
-        status.players += !guest->gone && guest->player != LS_NO_SEAT;
-        status.spectators += !guest->gone && guest->player == LS_NO_SEAT;
-        if (guest->sender)
-            status.view_mismatches += ls_sender_statistics(guest->sender).repairs;
+    for (const ls_room_client *client = room->clients; client; client = client->next) {
+        status.players += !client->gone && client->player != LS_NO_SEAT;
+        status.spectators += !client->gone && client->player == LS_NO_SEAT;
+        if (client->sender)
+            status.view_mismatches += ls_sender_statistics(client->sender).repairs;
     }
     return status;
 }

@@ -143,7 +143,7 @@ bool ls_room_kick(ls_room *room, ls_player player, const char *reason, ls_error 
 // As `--set KEY=TEXT`. It is an input of the next tick.
 bool ls_room_set(ls_room *room, const char *key, const char *text, ls_error *error);
 
-// Passes bytes to the examiner of a client that has reported a desync. False if it has gone, or
+// Passes bytes to the desync hooks of a client that has reported a desync. False if it has gone, or
 // has had 8 questions about that report.
 bool ls_room_ask(ls_room *room, uint64_t peer, ls_bytes question);
 

@@ -1,16 +1,26 @@
-// Talking to one guest, and parting with it.
-#include "room/match.h"
+// Talking to one client, and parting with it.
+#include "room/internal.h"
 
 #include <stdio.h>
 
 enum { WARNING_INTERVAL_MS = 1000 };
 
-ls_guest *ls_guest_find(const ls_room *room, uint64_t peer) {
-    FOR_EACH_GUEST(room, guest) {
-        if (guest->peer == peer)
-            return guest;
+ls_room_client *ls_room_client_find(const ls_room *room, uint64_t peer) {
+    FOR_EACH_CLIENT(room, client) {
+        if (client->peer == peer)
+            return client;
     }
     return NULL;
+}
+
+bool ls_room_reveals(const ls_room *room) {
+    return !room->hides_state || room->options.allow_all_seeing || room->replay;
+}
+
+ls_viewer ls_viewer_of_viewpoint(int32_t viewpoint) {
+    return viewpoint == LS_VIEWPOINT_ALL      ? LS_VIEWER_ALL
+           : viewpoint == LS_VIEWPOINT_PUBLIC ? LS_VIEWER_PUBLIC
+                                              : (ls_viewer)viewpoint;
 }
 
 ls_bytes ls_room_encode(ls_room *room, const ls_message *message) {
@@ -19,39 +29,39 @@ ls_bytes ls_room_encode(ls_room *room, const ls_message *message) {
     return ls_buffer_bytes(&room->message);
 }
 
-void ls_guest_send_bytes(const ls_guest *guest, ls_bytes message) {
-    const ls_room_host *host = &guest->audience->room->options.host;
-    host->send(host->self, guest->peer, LS_CHANNEL_CONTROL, message);
+void ls_room_client_send_bytes(const ls_room_client *client, ls_bytes message) {
+    const ls_room_host *host = &client->group->room->options.host;
+    host->send(host->self, client->peer, LS_CHANNEL_CONTROL, message);
 }
 
-void ls_guest_send(const ls_guest *guest, const ls_message *message) {
-    ls_guest_send_bytes(guest, ls_room_encode(guest->audience->room, message));
+void ls_room_client_send(const ls_room_client *client, const ls_message *message) {
+    ls_room_client_send_bytes(client, ls_room_encode(client->group->room, message));
 }
 
-bool ls_guest_warn(ls_guest *guest, const char *code, const char *format, ...) {
-    uint64_t now_ns = guest->audience->room->now_ns;
-    if (now_ns < guest->next_warning_ns)
+bool ls_room_client_warn(ls_room_client *client, const char *code, const char *format, ...) {
+    uint64_t now_ns = client->group->room->now_ns;
+    if (now_ns < client->next_warning_ns)
         return false;
-    guest->next_warning_ns = now_ns + ls_ms_to_ns(WARNING_INTERVAL_MS);
+    client->next_warning_ns = now_ns + ls_ms_to_ns(WARNING_INTERVAL_MS);
     ls_message message = {.kind = LS_MESSAGE_WARNING};
     ls_copy_fitting(message.warning.code, sizeof message.warning.code, code);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message.warning.text, sizeof message.warning.text, format, arguments);
     va_end(arguments);
-    ls_guest_send(guest, &message);
+    ls_room_client_send(client, &message);
     return true;
 }
 
-size_t ls_guest_backlog(const ls_guest *guest) {
-    const ls_room_host *host = &guest->audience->room->options.host;
-    return host->backlog ? host->backlog(host->self, guest->peer) : 0;
+size_t ls_room_client_backlog(const ls_room_client *client) {
+    const ls_room_host *host = &client->group->room->options.host;
+    return host->backlog ? host->backlog(host->self, client->peer) : 0;
 }
 
-void ls_room_tell_host(const ls_room *room, const ls_guest *guest, ls_room_event event) {
-    if (guest) {
-        event.peer = guest->peer;
-        event.player = guest->player;
+void ls_room_tell_host(const ls_room *room, const ls_room_client *client, ls_room_event event) {
+    if (client) {
+        event.peer = client->peer;
+        event.player = client->player;
     }
     event.text = event.text ? event.text : "";
     if (room->options.host.event)
@@ -66,44 +76,19 @@ void ls_room_say_bye(ls_room *room, uint64_t peer, ls_bye_code code, const char 
     host->close(host->self, peer, code);
 }
 
-static void forget(ls_guest *guest, ls_bye_code code, const char *reason) {
-    ls_room *room = guest->audience->room;
-    guest->gone = true;
-    ls_download_cancel(guest);
-    ls_room_tell_host(room, guest,
-                      (ls_room_event){.kind = LS_ROOM_DISCONNECTED, .code = code, .text = reason});
-    if (guest->player != LS_NO_SEAT)
-        ls_occupant_detach(room->match, guest, code, reason);
-}
-
-void ls_guest_close(ls_guest *guest, ls_bye_code code, const char *reason) {
-    forget(guest, code, reason);
-    ls_room_say_bye(guest->audience->room, guest->peer, code, reason);
-}
-
-void ls_room_close_all(ls_room *room, ls_bye_code code, const char *reason) {
-    FOR_EACH_GUEST(room, guest) { ls_guest_close(guest, code, reason); }
-}
-
-void ls_room_disconnect(ls_room *room, uint64_t peer, uint64_t now_ns) {
-    room->now_ns = ls_max_u64(room->now_ns, now_ns);
-    ls_guest *guest = ls_guest_find(room, peer);
-    if (guest)
-        forget(guest, LS_BYE_OTHER, "the link was lost");
-}
-
 void ls_room_sweep(ls_room *room) {
-    for (ls_guest **link = &room->guests; *link;) {
-        ls_guest *guest = *link;
-        if (!guest->gone) {
-            link = &guest->next;
+    for (ls_room_client **place = &room->clients; *place;) {
+        ls_room_client *client = *place;
+        if (!client->gone) {
+            place = &client->next;
             continue;
         }
-        *link = guest->next;
-        if (guest->sender) {
-            room->totals.view_mismatches += ls_sender_statistics(guest->sender).repairs;
-            ls_sender_destroy(guest->sender);
+        LS_ASSERT(!client->download.snapshot); // Its share was released when it was closed.
+        *place = client->next;
+        if (client->sender) {
+            room->totals.view_mismatches += ls_sender_statistics(client->sender).repairs;
+            ls_sender_destroy(client->sender);
         }
-        free(guest);
+        free(client);
     }
 }

@@ -327,7 +327,7 @@ static void converse(unsigned flags, ls_buffer *to_room, ls_buffer *to_session) 
         if (tick == 2) {
             ls_session_inspect(who.session, true);
             if (flags & SPECTATES)
-                ls_session_choose_view(who.session, LS_SIGHT_ALL);
+                ls_session_choose_view(who.session, LS_VIEWPOINT_ALL);
             if (flags & REPLAYS)
                 ls_session_steer(who.session, LS_REPLAY_SEEK, 4);
         } else if (tick == 4 && (flags & RESUMES)) {

@@ -1,4 +1,4 @@
-// What must hold in every run. The rules of sight are restated here from the game's own, so that
+// What must hold in every run. The visibility rules are restated here from the game's own, so that
 // they do not rest on the code under test.
 #include "netsim/netsim.h"
 #include "replay/replayer.h"
@@ -99,10 +99,10 @@ void netsim_check_event(client *who, const ls_session_event *event) {
     }
 }
 
-bool netsim_mirror_is(const client *who, ls_world *world, int32_t sight) {
-    ls_viewer viewer = sight == LS_SIGHT_ALL      ? LS_VIEWER_ALL
-                       : sight == LS_SIGHT_PUBLIC ? LS_VIEWER_PUBLIC
-                                                  : (ls_viewer)sight;
+bool netsim_mirror_is(const client *who, ls_world *world, int32_t viewpoint) {
+    ls_viewer viewer = viewpoint == LS_VIEWPOINT_ALL      ? LS_VIEWER_ALL
+                       : viewpoint == LS_VIEWPOINT_PUBLIC ? LS_VIEWER_PUBLIC
+                                                          : (ls_viewer)viewpoint;
     ls_buffer wanted = {0}, got = {0};
     ls_frame_write_view_json(ls_world_frame(world), viewer, &wanted);
     ls_mirror_write_json(ls_session_mirror(who->session), &got);
@@ -180,16 +180,16 @@ static void check_orders(netsim *sim) {
 static void check_recording(netsim *sim) {
     ls_error error = {0};
     ls_recording_reader *reader = open_recording(sim);
-    ls_replayer *playback = ls_replayer_create(reader, sim->game, NULL, &error);
-    LS_ASSERT(playback);
+    ls_replayer *replayer = ls_replayer_create(reader, sim->game, NULL, &error);
+    LS_ASSERT(replayer);
     ls_replayer_result result;
     do
-        result = ls_replayer_step(playback, &error);
+        result = ls_replayer_step(replayer, &error);
     while (result == LS_REPLAYER_AGREES);
     if (result != LS_REPLAYER_ENDED ||
-        ls_world_hash(ls_replayer_world(playback)) != ls_room_get_status(sim->room).hash)
+        ls_world_hash(ls_replayer_world(replayer)) != ls_room_get_status(sim->room).hash)
         netsim_fail(sim, "the recording does not verify: %s", error.message);
-    ls_replayer_destroy(playback);
+    ls_replayer_destroy(replayer);
     ls_recording_close(reader);
 }
 

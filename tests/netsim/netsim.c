@@ -237,7 +237,7 @@ void netsim_revive_client(client *who) {
     options.resume = (ls_bytes){who->token, who->token_size};
     options.connect_timeout_ms = options.reconnect_timeout_ms;
     if (who->plan.simulate)
-        options.simulation = ls_simulation_create(sim->game, NULL, who->plan.examiner, NULL);
+        options.simulation = ls_simulation_create(sim->game, NULL, who->plan.desync_hooks, NULL);
     who->session = ls_session_create(&options, sim->net.now_ns, NULL);
     who->status = ls_session_get_status(who->session);
     who->wake_ns = who->act_ns = sim->net.now_ns;
@@ -257,7 +257,7 @@ client *netsim_add(netsim *sim, client_plan plan) {
     LS_ASSERT(sim->client_count < NETSIM_CLIENTS);
     client *who = &sim->clients[sim->client_count];
     *who = (client){.sim = sim, .plan = plan, .author = (uint8_t)sim->client_count++};
-    who->view = LS_SIGHT_PUBLIC;
+    who->view = LS_VIEWPOINT_PUBLIC;
     // A simulating client does not run the ticks that it was away for.
     who->may_miss_echoes = plan.simulate;
     netsim_revive_client(who);

@@ -23,7 +23,7 @@ typedef struct client_plan {
     bool busy;        // It changes its held input and gives orders at random.
     const char *game; // What it claims to have, or NULL.
     uint32_t rules_version;
-    const ls_desync_hooks *examiner;
+    const ls_desync_hooks *desync_hooks;
 } client_plan;
 
 typedef struct client {
@@ -117,7 +117,7 @@ void netsim_inject(client *who, ls_channel channel, ls_bytes bytes);
 LS_PRINTF(2, 3) void netsim_fail(netsim *sim, const char *format, ...);
 void netsim_check_event(client *who, const ls_session_event *event);
 // Whether the mirror is that viewer's view of the world.
-bool netsim_mirror_is(const client *who, ls_world *world, int32_t sight);
+bool netsim_mirror_is(const client *who, ls_world *world, int32_t viewpoint);
 // Where the server has the avatar of this seat, and where a mirror has its own.
 int32_t netsim_avatar_x(const netsim *sim, ls_player player);
 int32_t netsim_mirrored_x(const client *who);

@@ -398,12 +398,12 @@ TEST(hidden_state_is_kept_from_spectators_and_the_inspector_unless_allowed) {
         client *player = netsim_add(sim, PLAYER), *spectator = netsim_add(sim, SPECTATOR);
         ls_session_inspect(spectator->session, true);
         ls_session_choose_view(spectator->session, 0);
-        ls_session_choose_view(player->session, LS_SIGHT_ALL);
+        ls_session_choose_view(player->session, LS_VIEWPOINT_ALL);
         netsim_run(sim, 1000);
         assert_true(ls_room_pause(sim->room, true, sim->net.now_ns, NULL));
         netsim_run(sim, 1000);
         assert_string_equal(player->warning, "view");
-        assert_int_equal(spectator->view, allowed ? 0 : LS_SIGHT_PUBLIC);
+        assert_int_equal(spectator->view, allowed ? 0 : LS_VIEWPOINT_PUBLIC);
         assert_int_equal(spectator->inspected_tick, room_status(sim).tick);
         assert_int_equal(spectator->inspected_hash, allowed ? room_status(sim).hash : 0);
         assert_true(allowed ? spectator->timed_systems >= 3 : !spectator->timed_systems);

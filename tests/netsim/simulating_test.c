@@ -85,9 +85,9 @@ static void answer(void *self LS_UNUSED, ls_bytes question, ls_buffer *out) {
 
 TEST(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on) {
     netsim *sim = started(NULL);
-    int examined = 0;
+    int desyncs_seen = 0;
     client_plan plan = PEER;
-    plan.examiner = &(ls_desync_hooks){&examined, begin, answer, NULL};
+    plan.desync_hooks = &(ls_desync_hooks){&desyncs_seen, begin, answer, NULL};
     client *peer = netsim_add(sim, plan);
     netsim_run(sim, 10000);
     uint64_t tick = peer->status->tick;
@@ -108,7 +108,7 @@ TEST(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on) {
 
     netsim_corrupt(peer);
     netsim_run(sim, 2000);
-    assert_int_equal(examined, 2);
+    assert_int_equal(desyncs_seen, 2);
     assert_int_equal(ls_session_get_stats(peer->session).desyncs, 2);
     assert_int_equal(room_status(sim).desyncs, 2);
     assert_int_equal(sim->events[LS_ROOM_DESYNC], 1);

@@ -7,7 +7,7 @@ enum { LAST_TICK = 300 };
 typedef struct cinema {
     netsim *match, *sim;
     ls_recording_reader *reader;
-    ls_replayer *playback;
+    ls_replayer *replayer;
     uint64_t broken_tick, unverified_tick;
     uint32_t moves;
     client *viewer;
@@ -20,9 +20,9 @@ static ls_world *go_to(void *self, uint64_t tick, bool *verified, ls_error *erro
         ls_error_set(error, LS_ERROR_INVALID, "the recording is damaged");
         return NULL;
     }
-    *verified = ls_replayer_seek(show->playback, tick, error) == LS_REPLAYER_AGREES &&
+    *verified = ls_replayer_seek(show->replayer, tick, error) == LS_REPLAYER_AGREES &&
                 tick != show->unverified_tick;
-    return ls_replayer_world(show->playback);
+    return ls_replayer_world(show->replayer);
 }
 
 static void open_cinema(cinema *show) {
@@ -38,7 +38,7 @@ static void open_cinema(cinema *show) {
     ls_recording_source source =
         ls_recording_source_of(ls_memory_recording_bytes(show->match->recording));
     show->reader = ls_recording_open(&source, NULL);
-    show->playback = ls_replayer_create(show->reader, &ls_game_patrol, NULL, NULL);
+    show->replayer = ls_replayer_create(show->reader, &ls_game_patrol, NULL, NULL);
     show->sim = netsim_create(9, NULL);
     netsim_start_replay(show->sim, &(ls_replay_source){show, 0, LAST_TICK, go_to});
     netsim_run(show->sim, 1000);
@@ -51,7 +51,7 @@ static void open_cinema(cinema *show) {
 
 static void close_cinema(cinema *show) {
     netsim_destroy(show->sim);
-    ls_replayer_destroy(show->playback);
+    ls_replayer_destroy(show->replayer);
     ls_recording_close(show->reader);
     netsim_destroy(show->match);
 }
@@ -62,9 +62,9 @@ static void steer(cinema *show, ls_replay_action action, int64_t value) {
 }
 
 static void assert_shows(const cinema *show, uint64_t tick) {
-    ls_world *world = ls_replayer_world(show->playback);
+    ls_world *world = ls_replayer_world(show->replayer);
     assert_int_equal(show->viewer->timeline.tick, tick);
-    assert_int_equal(show->viewer->timeline.hash, ls_replayer_recorded_hash(show->playback));
+    assert_int_equal(show->viewer->timeline.hash, ls_replayer_recorded_hash(show->replayer));
     assert_true(netsim_mirror_is(show->viewer, world, show->viewer->view));
     assert_true(ls_session_render_tick(show->viewer->session) == (double)tick);
 }

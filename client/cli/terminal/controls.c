@@ -15,15 +15,15 @@
 
 static bool press_held(ls_terminal *self, const char *key, uint64_t until_ns) {
     bool bound = false;
-    LS_FOR_EACH_GROUP(group, &self->cues, LS_ROLE_INPUT) {
-        LS_FOR_EACH_CUE(cue, group) {
-            int change = ls_hint_lists(cue->field.hint, "more", key) -
-                         ls_hint_lists(cue->field.hint, "less", key);
-            bool pressed = ls_hint_lists(cue->field.hint, "keys", key);
-            if (cue->direction != change)
-                cue->direction += change;
+    LS_FOR_EACH_GROUP(group, &self->roles, LS_ROLE_INPUT) {
+        LS_FOR_EACH_ROLE_FIELD(role_field, group) {
+            int change = ls_hint_lists(role_field->field.hint, "more", key) -
+                         ls_hint_lists(role_field->field.hint, "less", key);
+            bool pressed = ls_hint_lists(role_field->field.hint, "keys", key);
+            if (role_field->direction != change)
+                role_field->direction += change;
             if (pressed)
-                cue->pressed_until_ns = until_ns;
+                role_field->pressed_until_ns = until_ns;
             bound |= change || pressed;
         }
     }
@@ -75,8 +75,8 @@ static void take_mouse(ls_terminal *self) {
 }
 
 static void stop(ls_terminal *self) {
-    LS_FOR_EACH_GROUP(group, &self->cues, LS_ROLE_INPUT) {
-        LS_FOR_EACH_CUE(cue, group) cue->direction = 0;
+    LS_FOR_EACH_GROUP(group, &self->roles, LS_ROLE_INPUT) {
+        LS_FOR_EACH_ROLE_FIELD(role_field, group) role_field->direction = 0;
     }
 }
 
@@ -154,53 +154,53 @@ static double turns_of(double x, double y) {
 }
 
 // A signed field holds half a turn each way.
-static double angle_for(const ls_cue *cue, double turns) {
-    return cue->per * (cue->field.least < 0 && turns > 0.5 ? turns - 1 : turns);
+static double angle_for(const ls_role_field *role_field, double turns) {
+    return role_field->per * (role_field->field.least < 0 && turns > 0.5 ? turns - 1 : turns);
 }
 
-static double held_number(const ls_terminal *self, const ls_cue *cue) {
+static double held_number(const ls_terminal *self, const ls_role_field *role_field) {
     ls_spot pointer = ls_scene_spot(&self->scene, self->cursor);
     const ls_sprite *avatar = self->scene.avatar;
-    switch (cue->role) {
-    case LS_CUE_AXIS:
-        if (!cue->field.has_range || !cue->direction)
-            return cue->direction;
-        return cue->direction < 0 ? cue->field.least : cue->field.most;
-    case LS_CUE_BUTTON:
-        return self->now_ns < cue->pressed_until_ns;
-    case LS_CUE_AIM:
-        return angle_for(cue, avatar && self->pointing
-                                  ? turns_of(pointer.x - avatar->at.x, pointer.y - avatar->at.y)
-                                  : self->travel_turns);
-    case LS_CUE_X:
-        return pointer.x * cue->per;
-    case LS_CUE_Y:
-        return pointer.y * cue->per;
+    switch (role_field->role) {
+    case LS_FIELD_ROLE_AXIS:
+        if (!role_field->field.has_range || !role_field->direction)
+            return role_field->direction;
+        return role_field->direction < 0 ? role_field->field.least : role_field->field.most;
+    case LS_FIELD_ROLE_BUTTON:
+        return self->now_ns < role_field->pressed_until_ns;
+    case LS_FIELD_ROLE_AIM:
+        return angle_for(role_field, avatar && self->pointing ? turns_of(pointer.x - avatar->at.x,
+                                                                         pointer.y - avatar->at.y)
+                                                              : self->travel_turns);
+    case LS_FIELD_ROLE_X:
+        return pointer.x * role_field->per;
+    case LS_FIELD_ROLE_Y:
+        return pointer.y * role_field->per;
     default:
         return NAN;
     }
 }
 
 // The first two axes are taken to be x and y.
-static void note_travel(ls_terminal *self, const ls_cue_group *group) {
+static void note_travel(ls_terminal *self, const ls_role_type *group) {
     int directions[2] = {0}, axes = 0;
-    LS_FOR_EACH_CUE(cue, group) {
-        if (cue->role == LS_CUE_AXIS && axes < 2)
-            directions[axes++] = cue->direction;
+    LS_FOR_EACH_ROLE_FIELD(role_field, group) {
+        if (role_field->role == LS_FIELD_ROLE_AXIS && axes < 2)
+            directions[axes++] = role_field->direction;
     }
     if (directions[0] || directions[1])
         self->travel_turns = turns_of(directions[0], directions[1]);
 }
 
 void ls_terminal_hold(ls_terminal *self) {
-    void *value = self->cues.value;
-    LS_FOR_EACH_GROUP(group, &self->cues, LS_ROLE_INPUT) {
+    void *value = self->roles.value;
+    LS_FOR_EACH_GROUP(group, &self->roles, LS_ROLE_INPUT) {
         note_travel(self, group);
         ls_client_default_value(self->client, group->type, value);
-        LS_FOR_EACH_CUE(cue, group) {
-            double number = held_number(self, cue);
+        LS_FOR_EACH_ROLE_FIELD(role_field, group) {
+            double number = held_number(self, role_field);
             if (!isnan(number))
-                ls_field_set_number(&cue->field, value, 0, number);
+                ls_field_set_number(&role_field->field, value, 0, number);
         }
         // Refused for a spectator and while reconnecting, and sent again with each frame.
         (void)ls_client_hold(self->client, (ls_value){group->type, value}, NULL);

@@ -16,8 +16,8 @@ static void put(ls_tile_place place, char glyph, attr_t style) {
         mvaddch(LS_MAP_TOP + place.row, place.column, (chtype)(unsigned char)glyph | style);
 }
 
-// `terrain` may be NULL. Its value is in the cues' buffer.
-static char ground_at(const ls_terminal *self, const ls_cue *terrain, ls_spot spot) {
+// `terrain` may be NULL. Its value is in the buffer of ls_field_roles.
+static char ground_at(const ls_terminal *self, const ls_role_field *terrain, ls_spot spot) {
     const ls_scene *scene = &self->scene;
     if (scene->has_bounds && !(spot.x >= scene->least.x && spot.x < scene->most.x &&
                                spot.y >= scene->least.y && spot.y < scene->most.y))
@@ -26,9 +26,9 @@ static char ground_at(const ls_terminal *self, const ls_cue *terrain, ls_spot sp
         return ' ';
     double cell = floor(spot.y / scene->cell_size) * round(scene->most.x / scene->cell_size) +
                   floor(spot.x / scene->cell_size);
-    if (!(cell >= 0 && cell < ls_field_length(&terrain->field, self->cues.value)))
+    if (!(cell >= 0 && cell < ls_field_length(&terrain->field, self->roles.value)))
         return ' ';
-    double kind = ls_field_number(&terrain->field, self->cues.value, (uint32_t)cell);
+    double kind = ls_field_number(&terrain->field, self->roles.value, (uint32_t)cell);
     return kind >= 2 ? 'X' : kind >= 1 ? ',' : ' ';
 }
 
@@ -39,8 +39,9 @@ static bool is_on_grid(double coordinate, double grid, double step) {
 
 static void draw_ground(const ls_terminal *self, const char *hints) {
     const ls_scene *scene = &self->scene;
-    const ls_cue *terrain = ls_cues_find(&self->cues, LS_ROLE_SINGLETON, LS_CUE_TERRAIN);
-    if (terrain && !ls_client_singleton(self->client, terrain->field.type, self->cues.value))
+    const ls_role_field *terrain =
+        ls_field_roles_find(&self->roles, LS_ROLE_SINGLETON, LS_FIELD_ROLE_TERRAIN);
+    if (terrain && !ls_client_singleton(self->client, terrain->field.type, self->roles.value))
         terrain = NULL;
     // Dots show that a camera which follows the avatar is moving.
     double grid = 2 * ls_hint_number(hints, "grid", 0, 0), step = scene->units_a_row;
@@ -110,10 +111,10 @@ static int draw_scores(const ls_terminal *self, int row, int end) {
         }
     }
     qsort(ranked, count, sizeof *ranked, by_score);
-    LS_FOR_EACH_GROUP(group, &self->cues, LS_ROLE_COMPONENT) {
-        LS_FOR_EACH_CUE(cue, group) {
-            if (count && cue->role == LS_CUE_SCORE && headings < LS_MAX_SCORES)
-                print_score(self, row, headings++, cue->field.path);
+    LS_FOR_EACH_GROUP(group, &self->roles, LS_ROLE_COMPONENT) {
+        LS_FOR_EACH_ROLE_FIELD(role_field, group) {
+            if (count && role_field->role == LS_FIELD_ROLE_SCORE && headings < LS_MAX_SCORES)
+                print_score(self, row, headings++, role_field->field.path);
         }
     }
     row += count > 0;
@@ -131,33 +132,34 @@ static int draw_scores(const ls_terminal *self, int row, int end) {
     return row;
 }
 
-static int draw_stat(const ls_terminal *self, const ls_cue *cue, int row, int end) {
-    const ls_client_field *field = &cue->field;
-    const char *value = self->cues.value;
+static int draw_stat(const ls_terminal *self, const ls_role_field *role_field, int row, int end) {
+    const ls_client_field *field = &role_field->field;
+    const char *value = self->roles.value;
     int column = self->scene.columns + 1, width = PANEL_COLUMNS - 1;
-    if (cue->role == LS_CUE_STAT && field->shape == LS_SHAPE_TEXT)
+    if (role_field->role == LS_FIELD_ROLE_STAT && field->shape == LS_SHAPE_TEXT)
         ls_screen_print(row++, column, width, A_NORMAL, "%s %.*s", field->path,
                         (int)field->capacity, value + field->offset);
-    else if (cue->role == LS_CUE_STAT)
+    else if (role_field->role == LS_FIELD_ROLE_STAT)
         ls_screen_print(row++, column, width, A_NORMAL, "%s %.10g", field->path,
-                        ls_cue_number(cue, value));
+                        ls_role_field_number(role_field, value));
     bool by_team = ls_hint_lists(field->hint, "by", "team");
-    for (uint32_t i = 0; cue->role == LS_CUE_SCORE && i < LS_MAX_PLAYERS &&
+    for (uint32_t i = 0; role_field->role == LS_FIELD_ROLE_SCORE && i < LS_MAX_PLAYERS &&
                          i < ls_field_length(field, value) && row < end;
          i++)
         if (by_team || ls_client_player_name(self->client, (ls_player)i))
             ls_screen_print(row++, column, width, ls_screen_colour(ls_team_colour((int)i)),
                             "%s %u: %s %.10g", by_team ? "team" : "player", i, field->path,
-                            ls_field_number(field, value, i) / cue->per);
+                            ls_field_number(field, value, i) / role_field->per);
     return row;
 }
 
 static void draw_panel(const ls_terminal *self) {
     int end = LS_MAP_TOP + self->scene.rows, row = LS_MAP_TOP;
     mvvline(LS_MAP_TOP, self->scene.columns, '|' | A_DIM, self->scene.rows);
-    LS_FOR_EACH_GROUP(group, &self->cues, LS_ROLE_SINGLETON) {
-        if (ls_client_singleton(self->client, group->type, self->cues.value))
-            LS_FOR_EACH_CUE(cue, group) row = row < end ? draw_stat(self, cue, row, end) : row;
+    LS_FOR_EACH_GROUP(group, &self->roles, LS_ROLE_SINGLETON) {
+        if (ls_client_singleton(self->client, group->type, self->roles.value))
+            LS_FOR_EACH_ROLE_FIELD(role_field, group)
+        row = row < end ? draw_stat(self, role_field, row, end) : row;
     }
     row += row > LS_MAP_TOP;
     if (row < end)
@@ -189,8 +191,8 @@ void ls_terminal_draw(ls_terminal *self) {
         self->cursor.row < 0)
         self->cursor = (ls_tile_place){scene->columns / 2, scene->rows / 2};
     erase();
-    if (self->cues.value) {
-        ls_scene_update(scene, self->client, &self->cues);
+    if (self->roles.value) {
+        ls_scene_update(scene, self->client, &self->roles);
         draw_ground(self, status.hints);
         draw_sprites(self);
         if (has_panel)

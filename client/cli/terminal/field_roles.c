@@ -9,20 +9,20 @@ typedef struct meaning {
     int value;
 } meaning;
 
-// A `vec2` arrives as two fields with one hint. Both start as LS_CUE_X.
-static const meaning roles[] = {
-    {"position", LS_CUE_X},          {"click", LS_CUE_X},
-    {"pointer", LS_CUE_X},           {"x", LS_CUE_X},
-    {"click_x", LS_CUE_X},           {"y", LS_CUE_Y},
-    {"click_y", LS_CUE_Y},           {"heading", LS_CUE_HEADING},
-    {"colour", LS_CUE_COLOUR},       {"team", LS_CUE_TEAM},
-    {"health", LS_CUE_HEALTH},       {"look", LS_CUE_LOOK},
-    {"score", LS_CUE_SCORE},         {"label", LS_CUE_LABEL},
-    {"stat", LS_CUE_STAT},           {"terrain", LS_CUE_TERRAIN},
-    {"cell_size", LS_CUE_CELL_SIZE}, {"axis", LS_CUE_AXIS},
-    {"button", LS_CUE_BUTTON},       {"aim", LS_CUE_AIM},
-    {"selection", LS_CUE_SELECTION}, {"target", LS_CUE_TARGET},
-    {"random", LS_CUE_RANDOM},       {NULL, LS_CUE_OTHER},
+// A `vec2` arrives as two fields with one hint. Both start as LS_FIELD_ROLE_X.
+static const meaning known_hints[] = {
+    {"position", LS_FIELD_ROLE_X},          {"click", LS_FIELD_ROLE_X},
+    {"pointer", LS_FIELD_ROLE_X},           {"x", LS_FIELD_ROLE_X},
+    {"click_x", LS_FIELD_ROLE_X},           {"y", LS_FIELD_ROLE_Y},
+    {"click_y", LS_FIELD_ROLE_Y},           {"heading", LS_FIELD_ROLE_HEADING},
+    {"colour", LS_FIELD_ROLE_COLOUR},       {"team", LS_FIELD_ROLE_TEAM},
+    {"health", LS_FIELD_ROLE_HEALTH},       {"look", LS_FIELD_ROLE_LOOK},
+    {"score", LS_FIELD_ROLE_SCORE},         {"label", LS_FIELD_ROLE_LABEL},
+    {"stat", LS_FIELD_ROLE_STAT},           {"terrain", LS_FIELD_ROLE_TERRAIN},
+    {"cell_size", LS_FIELD_ROLE_CELL_SIZE}, {"axis", LS_FIELD_ROLE_AXIS},
+    {"button", LS_FIELD_ROLE_BUTTON},       {"aim", LS_FIELD_ROLE_AIM},
+    {"selection", LS_FIELD_ROLE_SELECTION}, {"target", LS_FIELD_ROLE_TARGET},
+    {"random", LS_FIELD_ROLE_RANDOM},       {NULL, LS_FIELD_ROLE_OTHER},
 };
 
 static const meaning shapes[] = {
@@ -59,23 +59,24 @@ static const char *assumed_hint(const ls_client_field *field, const ls_type *pos
     return is_named(field, "fire") ? "button keys=space" : "";
 }
 
-static ls_cue_role role_of(const ls_client_field *field) {
+static ls_field_role role_of(const ls_client_field *field) {
     ls_hint_text word = ls_hint_role(field->hint);
-    ls_cue_role role = (ls_cue_role)look_up(roles, word.text);
-    bool is_pair = role == LS_CUE_X && !strchr(word.text, 'x');
+    ls_field_role role = (ls_field_role)look_up(known_hints, word.text);
+    bool is_pair = role == LS_FIELD_ROLE_X && !strchr(word.text, 'x');
     // The hints come from the server, and may not suit the field.
     bool is_text = field->shape == LS_SHAPE_TEXT;
-    bool wants_entity = role == LS_CUE_SELECTION || role == LS_CUE_TARGET;
+    bool wants_entity = role == LS_FIELD_ROLE_SELECTION || role == LS_FIELD_ROLE_TARGET;
     if (field->kind == LS_KIND_STRUCT || wants_entity != (field->kind == LS_KIND_ENTITY) ||
-        (role != LS_CUE_STAT && is_text != (role == LS_CUE_LABEL)))
-        return LS_CUE_OTHER;
-    return is_pair && is_named(field, "y") ? LS_CUE_Y : role;
+        (role != LS_FIELD_ROLE_STAT && is_text != (role == LS_FIELD_ROLE_LABEL)))
+        return LS_FIELD_ROLE_OTHER;
+    return is_pair && is_named(field, "y") ? LS_FIELD_ROLE_Y : role;
 }
 
-static ls_cue cue_of(const ls_client_field *field) {
-    ls_cue cue = {*field, role_of(field), .per = ls_hint_number(field->hint, "per", 0, 1)};
-    if (cue.per == 0)
-        cue.per = 1;
+static ls_role_field role_field_of(const ls_client_field *field) {
+    ls_role_field role_field = {*field, role_of(field),
+                                .per = ls_hint_number(field->hint, "per", 0, 1)};
+    if (role_field.per == 0)
+        role_field.per = 1;
     char glyph = 0;
     uint32_t colour = LS_NO_COLOUR;
     for (uint32_t look = 0; look < LS_MAX_LOOKS; look++) {
@@ -85,10 +86,10 @@ static ls_cue cue_of(const ls_client_field *field) {
             glyph = (char)look_up(shapes, shape.text);
         if (hex.text[0] == '#')
             colour = (uint32_t)strtoul(hex.text + 1, NULL, 16) & 0xffffff;
-        cue.glyphs[look] = glyph;
-        cue.colours[look] = colour;
+        role_field.glyphs[look] = glyph;
+        role_field.colours[look] = colour;
     }
-    return cue;
+    return role_field;
 }
 
 // The component to draw from where no hint gives a position, or NULL.
@@ -98,7 +99,7 @@ static const ls_type *assumed_position(const ls_client *client) {
         ls_client_field field;
         for (uint32_t i = 0;
              type->role == LS_ROLE_COMPONENT && ls_client_field_at(client, type, i, &field); i++) {
-            if (role_of(&field) == LS_CUE_X)
+            if (role_of(&field) == LS_FIELD_ROLE_X)
                 return NULL;
             if (is_named(&field, "x") && (!found || strcmp(type->name, "Position") == 0))
                 found = type;
@@ -107,47 +108,49 @@ static const ls_type *assumed_position(const ls_client *client) {
     return found;
 }
 
-void ls_cues_read(ls_cues *cues, const ls_client *client) {
+void ls_field_roles_read(ls_field_roles *roles, const ls_client *client) {
     const ls_type *position = assumed_position(client), *type = NULL;
     uint32_t largest = 0;
     for (uint32_t index = 0; (type = ls_client_type_at(client, index)); index++) {
-        ls_cue_group group = {.type = type};
+        ls_role_type group = {.type = type};
         ls_client_field field;
         for (uint32_t i = 0; ls_client_field_at(client, type, i, &field); i++) {
             if (!field.hint[0])
                 field.hint = assumed_hint(&field, position);
             if (!field.hint[0] && !field.is_owner)
                 continue;
-            LS_RESERVE(group.cues, group.capacity, group.count + 1);
-            group.cues[group.count++] = cue_of(&field);
+            LS_RESERVE(group.roles, group.capacity, group.count + 1);
+            group.roles[group.count++] = role_field_of(&field);
         }
         if (group.count == 0)
             continue;
-        LS_RESERVE(cues->groups, cues->capacity, cues->count + 1);
-        cues->groups[cues->count++] = group;
+        LS_RESERVE(roles->groups, roles->capacity, roles->count + 1);
+        roles->groups[roles->count++] = group;
         largest = ls_max_u32(largest, type->size);
     }
-    cues->value = ls_allocate(largest, 1);
+    roles->value = ls_allocate(largest, 1);
 }
 
-void ls_cues_free(ls_cues *cues) {
-    for (uint32_t i = 0; i < cues->count; i++)
-        free(cues->groups[i].cues);
-    free(cues->groups);
-    free(cues->value);
+void ls_field_roles_free(ls_field_roles *roles) {
+    for (uint32_t i = 0; i < roles->count; i++)
+        free(roles->groups[i].roles);
+    free(roles->groups);
+    free(roles->value);
 }
 
-const ls_cue *ls_cues_find(const ls_cues *cues, ls_role type_role, ls_cue_role role) {
-    LS_FOR_EACH_GROUP(group, cues, type_role) {
-        LS_FOR_EACH_CUE(cue, group) {
-            if (cue->role == role)
-                return cue;
+const ls_role_field *ls_field_roles_find(const ls_field_roles *roles, ls_role type_role,
+                                         ls_field_role role) {
+    LS_FOR_EACH_GROUP(group, roles, type_role) {
+        LS_FOR_EACH_ROLE_FIELD(role_field, group) {
+            if (role_field->role == role)
+                return role_field;
         }
     }
     return NULL;
 }
 
-double ls_cue_number(const ls_cue *cue, const void *value) {
-    return ls_field_length(&cue->field, value) ? ls_field_number(&cue->field, value, 0) / cue->per
-                                               : 0;
+double ls_role_field_number(const ls_role_field *role_field, const void *value) {
+    return ls_field_length(&role_field->field, value)
+               ? ls_field_number(&role_field->field, value, 0) / role_field->per
+               : 0;
 }

@@ -9,69 +9,71 @@
 #define LS_MAX_LOOKS 8
 #define LS_NO_COLOUR UINT32_MAX
 
-typedef enum ls_cue_role {
-    LS_CUE_OTHER,
-    LS_CUE_X, // Of a position, a click or the pointer.
-    LS_CUE_Y,
-    LS_CUE_HEADING,
-    LS_CUE_COLOUR,
-    LS_CUE_TEAM,
-    LS_CUE_HEALTH,
-    LS_CUE_LOOK,
-    LS_CUE_SCORE,
-    LS_CUE_LABEL,
-    LS_CUE_STAT,
-    LS_CUE_TERRAIN,
-    LS_CUE_CELL_SIZE,
-    LS_CUE_AXIS,
-    LS_CUE_BUTTON,
-    LS_CUE_AIM,
-    LS_CUE_SELECTION,
-    LS_CUE_TARGET,
-    LS_CUE_RANDOM
-} ls_cue_role;
+typedef enum ls_field_role {
+    LS_FIELD_ROLE_OTHER,
+    LS_FIELD_ROLE_X, // Of a position, a click or the pointer.
+    LS_FIELD_ROLE_Y,
+    LS_FIELD_ROLE_HEADING,
+    LS_FIELD_ROLE_COLOUR,
+    LS_FIELD_ROLE_TEAM,
+    LS_FIELD_ROLE_HEALTH,
+    LS_FIELD_ROLE_LOOK,
+    LS_FIELD_ROLE_SCORE,
+    LS_FIELD_ROLE_LABEL,
+    LS_FIELD_ROLE_STAT,
+    LS_FIELD_ROLE_TERRAIN,
+    LS_FIELD_ROLE_CELL_SIZE,
+    LS_FIELD_ROLE_AXIS,
+    LS_FIELD_ROLE_BUTTON,
+    LS_FIELD_ROLE_AIM,
+    LS_FIELD_ROLE_SELECTION,
+    LS_FIELD_ROLE_TARGET,
+    LS_FIELD_ROLE_RANDOM
+} ls_field_role;
 
 // These two stand for a character that follows the heading.
 enum { LS_GLYPH_SHIP = 1, LS_GLYPH_BOLT };
 
-typedef struct ls_cue {
+typedef struct ls_role_field {
     ls_client_field field;
-    ls_cue_role role;
+    ls_field_role role;
     double per;
     char glyphs[LS_MAX_LOOKS];      // By look. 0 where the hint names no shape.
     uint32_t colours[LS_MAX_LOOKS]; // 0xRRGGBB, or LS_NO_COLOUR.
     // Of the held input.
     int direction;
     uint64_t pressed_until_ns;
-} ls_cue;
+} ls_role_field;
 
-typedef struct ls_cue_group {
+typedef struct ls_role_type {
     const ls_type *type;
-    ls_cue *cues;
+    ls_role_field *roles;
     uint32_t count, capacity;
-} ls_cue_group;
+} ls_role_type;
 
-// Only types that have a cue are here, sorted by name.
-typedef struct ls_cues {
-    ls_cue_group *groups;
+// Only types that have a field with a role are here, sorted by name.
+typedef struct ls_field_roles {
+    ls_role_type *groups;
     uint32_t count, capacity;
     void *value; // Room for the C struct of any of them.
-} ls_cues;
+} ls_field_roles;
 
-void ls_cues_read(ls_cues *cues, const ls_client *client);
-void ls_cues_free(ls_cues *cues);
+void ls_field_roles_read(ls_field_roles *roles, const ls_client *client);
+void ls_field_roles_free(ls_field_roles *roles);
 
 // The first with that role in a type of that role, or NULL.
-const ls_cue *ls_cues_find(const ls_cues *cues, ls_role type_role, ls_cue_role role);
+const ls_role_field *ls_field_roles_find(const ls_field_roles *roles, ls_role type_role,
+                                         ls_field_role role);
 // In world units.
-double ls_cue_number(const ls_cue *cue, const void *value);
+double ls_role_field_number(const ls_role_field *role_field, const void *value);
 
-#define LS_FOR_EACH_GROUP(group, cues, type_role)                                                  \
-    for (uint32_t group##_at = 0; group##_at < (cues)->count; group##_at++)                        \
-        for (ls_cue_group *group = &(cues)->groups[group##_at];                                    \
+#define LS_FOR_EACH_GROUP(group, roles, type_role)                                                 \
+    for (uint32_t group##_at = 0; group##_at < (roles)->count; group##_at++)                       \
+        for (ls_role_type *group = &(roles)->groups[group##_at];                                   \
              group && group->type->role == (type_role); group = NULL)
 
-#define LS_FOR_EACH_CUE(cue, group)                                                                \
-    for (ls_cue *cue = (group)->cues; cue < (group)->cues + (group)->count; cue++)
+#define LS_FOR_EACH_ROLE_FIELD(role_field, group)                                                  \
+    for (ls_role_field *role_field = (group)->roles; role_field < (group)->roles + (group)->count; \
+         role_field++)
 
 #endif

@@ -17,7 +17,7 @@ static bool is_between(int value, int a, int b) {
 void ls_terminal_select(ls_terminal *self, ls_tile_place corner, ls_tile_place opposite) {
     const ls_scene *scene = &self->scene;
     int player = ls_client_get_status(self->client).player;
-    if (player < 0 || !ls_cues_find(&self->cues, LS_ROLE_ORDER, LS_CUE_SELECTION))
+    if (player < 0 || !ls_field_roles_find(&self->roles, LS_ROLE_ORDER, LS_FIELD_ROLE_SELECTION))
         return;
     int team = ls_client_player_team(self->client, (ls_player)player);
     self->selected_count = 0;
@@ -49,40 +49,42 @@ static ls_entity entity_under_cursor(const ls_terminal *self) {
 }
 
 // Returns how many of the selection, from `first`, the field took.
-static uint32_t fill(const ls_terminal *self, const ls_cue *cue, uint32_t first, void *value) {
-    const ls_client_field *field = &cue->field;
+static uint32_t fill(const ls_terminal *self, const ls_role_field *role_field, uint32_t first,
+                     void *value) {
+    const ls_client_field *field = &role_field->field;
     ls_spot pointer = ls_scene_spot(&self->scene, self->cursor);
     uint32_t taken = 0;
-    if (cue->role == LS_CUE_X || cue->role == LS_CUE_Y) {
-        double units = cue->role == LS_CUE_X ? pointer.x : pointer.y;
+    if (role_field->role == LS_FIELD_ROLE_X || role_field->role == LS_FIELD_ROLE_Y) {
+        double units = role_field->role == LS_FIELD_ROLE_X ? pointer.x : pointer.y;
         ls_field_set_number(field, value, 0,
                             ls_hint_has(field->hint, "cell") ? floor(units / self->scene.cell_size)
-                                                             : units * cue->per);
-    } else if (cue->role == LS_CUE_TARGET) {
+                                                             : units * role_field->per);
+    } else if (role_field->role == LS_FIELD_ROLE_TARGET) {
         ls_field_set_entity(field, value, 0, entity_under_cursor(self));
-    } else if (cue->role == LS_CUE_RANDOM) {
+    } else if (role_field->role == LS_FIELD_ROLE_RANDOM) {
         double share = (double)(ls_mix_in(self->now_ns, field->index) >> 11) * 0x1p-53;
         ls_field_set_number(field, value, 0,
                             floor(field->least + share * (field->most - field->least + 1)));
-    } else if (cue->role == LS_CUE_SELECTION) {
+    } else if (role_field->role == LS_FIELD_ROLE_SELECTION) {
         for (; taken < field->capacity && first + taken < self->selected_count; taken++)
             ls_field_set_entity(field, value, taken, self->selected[first + taken]);
     }
     return taken;
 }
 
-static void send_orders(ls_terminal *self, const ls_cue_group *group, bool has_selection) {
+static void send_orders(ls_terminal *self, const ls_role_type *group, bool has_selection) {
     uint32_t first = 0;
     do {
         uint32_t taken = 0;
         ls_error error;
-        ls_client_default_value(self->client, group->type, self->cues.value);
-        LS_FOR_EACH_CUE(cue, group) taken += fill(self, cue, first, self->cues.value);
+        ls_client_default_value(self->client, group->type, self->roles.value);
+        LS_FOR_EACH_ROLE_FIELD(role_field, group)
+        taken += fill(self, role_field, first, self->roles.value);
         if (has_selection && taken == 0) {
             ls_terminal_say(self, "Nothing is selected: drag over your units, or press Enter.");
             return;
         }
-        if (!ls_client_order(self->client, (ls_value){group->type, self->cues.value}, &error)) {
+        if (!ls_client_order(self->client, (ls_value){group->type, self->roles.value}, &error)) {
             ls_terminal_say(self, error.message);
             return;
         }
@@ -95,12 +97,12 @@ bool ls_terminal_order(ls_terminal *self, const char *key) {
                          : strcmp(key, "mouse_right") == 0 ? "right"
                                                            : "";
     bool any = false;
-    LS_FOR_EACH_GROUP(group, &self->cues, LS_ROLE_ORDER) {
+    LS_FOR_EACH_GROUP(group, &self->roles, LS_ROLE_ORDER) {
         bool bound = false, has_selection = false;
-        LS_FOR_EACH_CUE(cue, group) {
-            bound |= ls_hint_lists(cue->field.hint, "keys", key) ||
-                     ls_hint_lists(cue->field.hint, "button", button);
-            has_selection |= cue->role == LS_CUE_SELECTION;
+        LS_FOR_EACH_ROLE_FIELD(role_field, group) {
+            bound |= ls_hint_lists(role_field->field.hint, "keys", key) ||
+                     ls_hint_lists(role_field->field.hint, "button", button);
+            has_selection |= role_field->role == LS_FIELD_ROLE_SELECTION;
         }
         if (bound)
             send_orders(self, group, has_selection);

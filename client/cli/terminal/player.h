@@ -9,7 +9,7 @@
 
 typedef struct ls_terminal {
     ls_client *client;
-    ls_cues cues;
+    ls_field_roles roles;
     ls_scene scene;
     uint64_t now_ns;
     bool quit;

@@ -20,41 +20,44 @@ static int bounded(double number, int most) {
     return number >= most ? most : number > 0 ? (int)number : 0;
 }
 
-static void take_number(ls_sprite *sprite, const ls_cue *cue, double number, uint32_t *own_colour) {
-    if (cue->field.is_owner)
+static void take_number(ls_sprite *sprite, const ls_role_field *role_field, double number,
+                        uint32_t *own_colour) {
+    if (role_field->field.is_owner)
         sprite->owner = bounded(number, UINT8_MAX);
-    if (cue->role == LS_CUE_X)
+    if (role_field->role == LS_FIELD_ROLE_X)
         sprite->at.x = number;
-    else if (cue->role == LS_CUE_Y)
+    else if (role_field->role == LS_FIELD_ROLE_Y)
         sprite->at.y = number;
-    else if (cue->role == LS_CUE_HEADING)
+    else if (role_field->role == LS_FIELD_ROLE_HEADING)
         sprite->heading = number;
-    else if (cue->role == LS_CUE_HEALTH)
+    else if (role_field->role == LS_FIELD_ROLE_HEALTH)
         sprite->health = number;
-    else if (cue->role == LS_CUE_TEAM)
+    else if (role_field->role == LS_FIELD_ROLE_TEAM)
         sprite->team = bounded(number, INT32_MAX);
-    else if (cue->role == LS_CUE_COLOUR)
+    else if (role_field->role == LS_FIELD_ROLE_COLOUR)
         *own_colour = (uint32_t)bounded(number, 0xffffff);
-    else if (cue->role == LS_CUE_SCORE && sprite->score_count < LS_MAX_SCORES)
+    else if (role_field->role == LS_FIELD_ROLE_SCORE && sprite->score_count < LS_MAX_SCORES)
         sprite->scores[sprite->score_count++] = number;
 }
 
-static void take_cue(ls_sprite *sprite, const ls_cue *cue, const void *value,
-                     uint32_t *own_colour) {
+static void take_role_field(ls_sprite *sprite, const ls_role_field *role_field, const void *value,
+                            uint32_t *own_colour) {
     double number = 0;
-    if (cue->role == LS_CUE_LABEL)
-        (void)snprintf(sprite->label, sizeof sprite->label, "%.*s", (int)cue->field.capacity,
-                       (const char *)value + cue->field.offset);
-    else if (cue->role != LS_CUE_OTHER || cue->field.is_owner)
-        take_number(sprite, cue, number = ls_cue_number(cue, value), own_colour);
-    bool is_position = cue->role == LS_CUE_X || cue->role == LS_CUE_Y;
-    int look = cue->role == LS_CUE_LOOK ? bounded(number, LS_MAX_LOOKS - 1) : 0;
+    if (role_field->role == LS_FIELD_ROLE_LABEL)
+        (void)snprintf(sprite->label, sizeof sprite->label, "%.*s", (int)role_field->field.capacity,
+                       (const char *)value + role_field->field.offset);
+    else if (role_field->role != LS_FIELD_ROLE_OTHER || role_field->field.is_owner)
+        take_number(sprite, role_field, number = ls_role_field_number(role_field, value),
+                    own_colour);
+    bool is_position = role_field->role == LS_FIELD_ROLE_X || role_field->role == LS_FIELD_ROLE_Y;
+    int look = role_field->role == LS_FIELD_ROLE_LOOK ? bounded(number, LS_MAX_LOOKS - 1) : 0;
     sprite->placed |= is_position;
     // A position's hint counts least.
-    if (cue->glyphs[look] && !(is_position && sprite->glyph))
-        sprite->glyph = cue->glyphs[look];
-    if (cue->colours[look] != LS_NO_COLOUR && !(is_position && sprite->colour != LS_NO_COLOUR))
-        sprite->colour = cue->colours[look];
+    if (role_field->glyphs[look] && !(is_position && sprite->glyph))
+        sprite->glyph = role_field->glyphs[look];
+    if (role_field->colours[look] != LS_NO_COLOUR &&
+        !(is_position && sprite->colour != LS_NO_COLOUR))
+        sprite->colour = role_field->colours[look];
 }
 
 static char turned_glyph(char glyph, double heading) {
@@ -66,13 +69,14 @@ static char turned_glyph(char glyph, double heading) {
     return glyph ? glyph : 'o';
 }
 
-static ls_sprite sprite_of(ls_client *client, const ls_cues *cues, ls_entity entity) {
+static ls_sprite sprite_of(ls_client *client, const ls_field_roles *roles, ls_entity entity) {
     ls_sprite sprite = {entity, .health = NAN, .colour = LS_NO_COLOUR, .owner = -1, .team = -1};
     uint32_t own_colour = LS_NO_COLOUR;
-    LS_FOR_EACH_GROUP(group, cues, LS_ROLE_COMPONENT) {
+    LS_FOR_EACH_GROUP(group, roles, LS_ROLE_COMPONENT) {
         if (ls_client_is_enabled(client, entity, group->type) &&
-            ls_client_get(client, entity, group->type, cues->value))
-            LS_FOR_EACH_CUE(cue, group) take_cue(&sprite, cue, cues->value, &own_colour);
+            ls_client_get(client, entity, group->type, roles->value))
+            LS_FOR_EACH_ROLE_FIELD(role_field, group)
+        take_role_field(&sprite, role_field, roles->value, &own_colour);
     }
     if (own_colour != LS_NO_COLOUR)
         sprite.colour = own_colour;
@@ -85,13 +89,15 @@ static ls_sprite sprite_of(ls_client *client, const ls_cues *cues, ls_entity ent
     return sprite;
 }
 
-static void read_bounds(ls_scene *scene, ls_client *client, const ls_cues *cues,
+static void read_bounds(ls_scene *scene, ls_client *client, const ls_field_roles *roles,
                         const char *hints) {
-    const ls_cue *terrain = ls_cues_find(cues, LS_ROLE_SINGLETON, LS_CUE_TERRAIN);
-    const ls_cue *cell = ls_cues_find(cues, LS_ROLE_SINGLETON, LS_CUE_CELL_SIZE);
+    const ls_role_field *terrain =
+        ls_field_roles_find(roles, LS_ROLE_SINGLETON, LS_FIELD_ROLE_TERRAIN);
+    const ls_role_field *cell =
+        ls_field_roles_find(roles, LS_ROLE_SINGLETON, LS_FIELD_ROLE_CELL_SIZE);
     scene->cell_size = terrain ? ls_hint_number(terrain->field.hint, "cell", 0, 1) : 1;
-    if (cell && ls_client_singleton(client, cell->field.type, cues->value))
-        scene->cell_size = ls_cue_number(cell, cues->value);
+    if (cell && ls_client_singleton(client, cell->field.type, roles->value))
+        scene->cell_size = ls_role_field_number(cell, roles->value);
     if (terrain) {
         double width = fmax(ls_hint_number(terrain->field.hint, "width", 0, 1), 1);
         scene->least = (ls_spot){0, 0};
@@ -135,15 +141,15 @@ static void aim_camera(ls_scene *scene, const char *hints) {
             (ls_spot){(scene->least.x + scene->most.x) / 2, (scene->least.y + scene->most.y) / 2};
 }
 
-void ls_scene_update(ls_scene *scene, ls_client *client, const ls_cues *cues) {
+void ls_scene_update(ls_scene *scene, ls_client *client, const ls_field_roles *roles) {
     ls_client_status status = ls_client_get_status(client);
     const ls_entity *entities = ls_client_entities(client, &scene->count);
     LS_RESERVE(scene->sprites, scene->capacity, scene->count);
-    read_bounds(scene, client, cues, status.hints);
+    read_bounds(scene, client, roles, status.hints);
     scene->avatar = NULL;
     for (uint32_t i = 0; i < scene->count; i++) {
         ls_sprite *sprite = &scene->sprites[i];
-        *sprite = sprite_of(client, cues, entities[i]);
+        *sprite = sprite_of(client, roles, entities[i]);
         if (sprite->placed && !scene->has_bounds)
             extend(scene, sprite->at);
         if (sprite->placed && status.player >= 0 && sprite->owner == status.player &&

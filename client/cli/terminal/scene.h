@@ -43,7 +43,7 @@ typedef struct ls_scene {
 } ls_scene;
 
 // Reads the mirror and aims the camera.
-void ls_scene_update(ls_scene *scene, ls_client *client, const ls_cues *cues);
+void ls_scene_update(ls_scene *scene, ls_client *client, const ls_field_roles *roles);
 void ls_scene_free(ls_scene *scene);
 
 // The row is -1 for a spot that is off the map.

@@ -77,8 +77,8 @@ bool ls_screen_open(ls_screen *screen, ls_error *error) {
     sigaddset(&stops, SIGTERM);
     sigaddset(&stops, SIGHUP);
     sigaddset(&stops, SIGQUIT);
-    screen->stop_descriptor = signalfd(-1, &stops, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (screen->stop_descriptor < 0)
+    screen->stop_fd = signalfd(-1, &stops, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (screen->stop_fd < 0)
         return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot watch for signals: %s", strerror(errno));
     sigprocmask(SIG_BLOCK, &stops, &screen->blocked_before);
     screen->curses = can_move_cursor() ? newterm(NULL, stdout, stdin) : NULL;
@@ -104,7 +104,7 @@ bool ls_screen_open(ls_screen *screen, ls_error *error) {
 
 bool ls_screen_was_stopped(const ls_screen *screen) {
     struct signalfd_siginfo signals[4];
-    return read(screen->stop_descriptor, signals, sizeof signals) > 0;
+    return read(screen->stop_fd, signals, sizeof signals) > 0;
 }
 
 void ls_screen_close(ls_screen *screen) {
@@ -115,7 +115,7 @@ void ls_screen_close(ls_screen *screen) {
         delscreen(screen->curses);
     }
     (void)ls_screen_was_stopped(screen);
-    close(screen->stop_descriptor);
+    close(screen->stop_fd);
     sigprocmask(SIG_SETMASK, &screen->blocked_before, NULL);
 }
 

@@ -9,7 +9,7 @@
 
 typedef struct ls_screen {
     SCREEN *curses;
-    int stop_descriptor; // Readable once a signal asks the program to end.
+    int stop_fd; // Readable once a signal asks the program to end.
     sigset_t blocked_before;
 } ls_screen;
 

@@ -14,8 +14,8 @@
 
 static void on_joined(void *user, ls_client *client) {
     ls_terminal *self = user;
-    if (!self->cues.value)
-        ls_cues_read(&self->cues, client);
+    if (!self->roles.value)
+        ls_field_roles_read(&self->roles, client);
 }
 
 static void on_notice(void *user, ls_client *client LS_UNUSED, uint64_t tick LS_UNUSED,
@@ -29,7 +29,7 @@ static void on_warning(void *user, ls_client *client LS_UNUSED, const char *text
 
 static void wait_for_work(ls_terminal *self, const ls_screen *screen) {
     struct pollfd sources[] = {{.fd = STDIN_FILENO, .events = POLLIN},
-                               {.fd = screen->stop_descriptor, .events = POLLIN},
+                               {.fd = screen->stop_fd, .events = POLLIN},
                                {.fd = ls_client_descriptor(self->client), .events = POLLIN}};
     uint32_t timeout_ms = ls_client_timeout_ms(self->client);
     (void)poll(sources, LS_COUNT_OF(sources), timeout_ms < FRAME_MS ? (int)timeout_ms : FRAME_MS);
@@ -88,6 +88,6 @@ bool ls_terminal_play(ls_client_options options, ls_error *error) {
     if (self.client)
         ls_client_destroy(self.client);
     ls_scene_free(&self.scene);
-    ls_cues_free(&self.cues);
+    ls_field_roles_free(&self.roles);
     return played;
 }

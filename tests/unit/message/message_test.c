@@ -18,7 +18,7 @@ static ls_message sample(ls_message_kind kind) {
                                      true, true, "life", 2, 3, UINT64_MAX}},
         {LS_MESSAGE_ORDER, .order = {LS_MAX_TICK, 70000, 2, BYTES("xyz")}},
         {LS_MESSAGE_STEER, .steer = {LS_REPLAY_STEP, -40000}},
-        {LS_MESSAGE_VIEW, .view = LS_SIGHT_ALL},
+        {LS_MESSAGE_VIEW, .view = LS_VIEWPOINT_ALL},
         {LS_MESSAGE_WELCOME, .welcome = {LS_PROTOCOL_VERSION, "main", BYTES("s"), LS_NO_SEAT}},
         {LS_MESSAGE_PHASE, .phase = {LS_PHASE_ENDED, 9, 8, BYTES("why"), BYTES("null")}},
         {LS_MESSAGE_NOTICES, .notices = {7, {notices, 2}}},

@@ -231,10 +231,10 @@ static size_t cross_relay(uint64_t seed, uint8_t *arrivals) {
         uint8_t number = (uint8_t)now_ms;
         if (now_ms < 200) {
             send_raw(near, entrance, &number, 1);
-            struct pollfd wait = {.fd = ls_relay_descriptor(relay), .events = POLLIN};
+            struct pollfd wait = {.fd = ls_relay_fd(relay), .events = POLLIN};
             assert_int_equal(poll(&wait, 1, 30000), 1);
         }
-        ls_relay_pump(relay, now_ms * LS_NS_PER_MS);
+        ls_relay_service(relay, now_ms * LS_NS_PER_MS);
         ENetBuffer buffer = {.data = &number, .dataLength = 1};
         while (enet_socket_receive(far, NULL, &buffer, 1) > 0) {
             assert_true(now_ms - number >= 50);
