@@ -3,7 +3,7 @@
 #include "connection/internal.h"
 #include "schema/json.h"
 #include "state_mirror/mirror.h"
-#include "state_sender/view.h"
+#include "state_sender/capture.h"
 #include <inttypes.h>
 
 struct ls_world *ls_client_world(ls_client *client) {

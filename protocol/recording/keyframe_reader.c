@@ -57,7 +57,7 @@ static bool next_own_chunk(ls_recording_reader *reader, uint64_t tick, ls_record
     return status == LS_RECORD_WHOLE;
 }
 
-// Reads ahead from the mark, as far as it takes to justify that size.
+// Reads ahead from the mark, until the chunks are large enough for the size that it claims.
 static bool check_claim(ls_recording_reader *reader, uint64_t tick, ls_record record, uint64_t size,
                         ls_error *error) {
     if (size > LS_MAX_KEYFRAME_BYTES)

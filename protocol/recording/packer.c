@@ -11,7 +11,7 @@ struct ls_keyframe_packer {
     ZSTD_CCtx *context;
     ZSTD_inBuffer snapshot;
     bool frame_ended;
-    size_t owed; // Bytes still to give before the keyframe is as large as a reader requires.
+    size_t owed; // Bytes still needed to reach the least size that inflation.h allows.
     uint8_t chunk[LS_KEYFRAME_CHUNK_BYTES];
 };
 

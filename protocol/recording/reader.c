@@ -1,9 +1,15 @@
-// The order that records must come in, and the events that they make.
+// Turns a recording's records into events. record.c checks each record's length and checksum, and
+// this file checks their order. Its state is an ls_recording_place: the next offset, the last whole
+// tick, whether a tick's inputs still await their hash, and whether a keyframe still awaits chunks.
+// Each take_ function checks that its record is allowed in that state, advances the state, and
+// fills in an event. A seek resets the state to a keyframe's mark, where the input codec also
+// starts afresh. A file that stops inside a record, as after a crash, is cut and reads up to there.
+// Any other fault is damage, reported with its offset and the last good tick.
 #include "base/reader.h"
 #include "recording/reader_state.h"
 #include <inttypes.h>
 
-// Far above any real match, and it leaves room to count on without overflow.
+// Far above any real match, and low enough that counting on from it cannot overflow.
 #define MAX_TICK (UINT64_C(1) << 62)
 
 bool ls_recording_damaged(const ls_recording_reader *reader, uint64_t offset, ls_error *error) {

@@ -5,7 +5,7 @@
 #include "recording/input_codec.h"
 #include "recording/record.h"
 
-// Where reading stands.
+// The reader's position, and what the records before it imply.
 typedef struct ls_recording_place {
     uint64_t offset; // Of the next record.
     uint64_t tick, hash;

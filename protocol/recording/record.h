@@ -1,4 +1,4 @@
-// The envelope of every record: a head that checks itself, a payload, and a checksum.
+// The framing of a recording's records: a head with its own check, a payload, and a checksum.
 #ifndef LS_RECORDING_RECORD_H
 #define LS_RECORDING_RECORD_H
 

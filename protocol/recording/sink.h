@@ -1,4 +1,4 @@
-// Where a match reports itself as it runs. Behind it is a file, or memory in a simulation.
+// The interface through which a running match is recorded, to a file or, in a simulation, memory.
 //
 //     if (sink->reached(sink->self, 0, hash))            once, for the state that it starts from
 //         save a snapshot, and sink->keyframe(...)

@@ -31,7 +31,7 @@ const ls_recording_summary *ls_recording_written(const ls_recording_writer *writ
     return &writer->written;
 }
 
-// Sends the payload that has been gathered.
+// Appends the gathered payload to `out` as one record, and empties it.
 static void emit(ls_recording_writer *writer, ls_record_kind kind, ls_buffer *out) {
     writer->written.size =
         ls_record_write(out, writer->written.size, kind, ls_buffer_bytes(&writer->payload));
@@ -89,6 +89,7 @@ void ls_recording_write_resume(ls_recording_writer *writer, const ls_recording_s
 void ls_recording_write_inputs(ls_recording_writer *writer, const ls_inputs *inputs,
                                ls_buffer *out) {
     LS_ASSERT(writer->written.started && !writer->written.step_pending);
+    LS_ASSERT(!writer->gap_open && !writer->written.complete);
     writer->written.step_pending = true;
     ls_input_codec_write(&writer->codec, inputs, &writer->payload);
     emit(writer, LS_RECORD_INPUTS, out);
@@ -105,11 +106,13 @@ void ls_recording_write_hash(ls_recording_writer *writer, uint64_t hash, ls_buff
 
 void ls_recording_write_pause(ls_recording_writer *writer, bool paused, ls_buffer *out) {
     LS_ASSERT(!writer->written.step_pending);
+    LS_ASSERT(!writer->gap_open); // Nothing may lie between a gap and its mark.
     ls_write_u8(&writer->payload, paused);
     emit(writer, LS_RECORD_PAUSE, out);
 }
 
 void ls_recording_write_gap(ls_recording_writer *writer, ls_buffer *out) {
+    LS_ASSERT(!writer->written.complete);
     writer->gap_open = true;
     emit(writer, LS_RECORD_GAP, out);
 }
@@ -134,6 +137,7 @@ void ls_recording_write_mark(ls_recording_writer *writer, uint64_t tick, uint64_
 
 void ls_recording_write_chunk(ls_recording_writer *writer, ls_bytes chunk, bool last,
                               ls_buffer *out) {
+    LS_ASSERT(!writer->gap_open); // A gap abandons the marked keyframe.
     ls_write_u64(&writer->payload, writer->marked.tick);
     ls_write_bytes(&writer->payload, chunk.data, chunk.size);
     emit(writer, last ? LS_RECORD_LAST_CHUNK : LS_RECORD_CHUNK, out);

@@ -6,7 +6,7 @@
 
 #define LS_BIT_WRITER_SLACK_BYTES 8 // A writer stores whole words, so it touches this much more.
 
-// The caller makes room. Start from {.next = data, .start = data}.
+// The caller provides enough bytes. Start from {.next = data, .start = data}.
 typedef struct ls_bit_writer {
     uint8_t *start, *next;
     uint64_t pending; // The bits of `*next`.
@@ -20,7 +20,7 @@ typedef struct ls_bit_reader {
     bool failed;
 } ls_bit_reader;
 
-// 0 for 0.
+// The number of bits up to the highest set one, or 0 for 0.
 static inline uint32_t ls_bit_length(uint32_t value) {
     return 63 - (uint32_t)__builtin_clzll((uint64_t)value << 1 | 1);
 }
@@ -68,7 +68,7 @@ static inline bool ls_bits_failed(const ls_bit_reader *reader) {
     return reader->failed || reader->position > reader->size * 8;
 }
 
-// At least 57 bits.
+// Returns at least the next 57 bits.
 static inline uint64_t ls_peek_bits(const ls_bit_reader *reader) {
     size_t at = reader->position / 8;
     if (LS_LIKELY(at + 8 <= reader->size))
@@ -100,7 +100,7 @@ static inline uint32_t ls_get_code(ls_bit_reader *reader, uint32_t order) {
     return (uint32_t)(top - (UINT64_C(1) << order) + (word & (top - 1)));
 }
 
-// Of a difference modulo 2^32.
+// Maps a difference modulo 2^32 to a number that is small if the difference is near zero.
 static inline uint32_t ls_zigzag32(uint32_t value) { return value << 1 ^ -(value >> 31); }
 static inline uint32_t ls_unzigzag32(uint32_t bits) { return bits >> 1 ^ -(bits & 1); }
 

@@ -1,10 +1,10 @@
-// A record's body. One walk over its parts and lanes serves both directions.
+// A state record's body. One walk over its parts and lanes serves both encoding and decoding.
 #include "base/cpu.h"
 #include "schema/frame.h"
 #include "state_codec/lanes.h"
 #include "state_codec/record.h"
 
-// One body in the making, for either direction.
+// The state of encoding or decoding one body.
 typedef struct body_coder {
     ls_slice now;
     const ls_prediction *from;
@@ -40,7 +40,7 @@ static void select_rows(selection *to, uint64_t rows, const ls_page *page, uint3
     }
 }
 
-// The lane where it lies, if the group's rows are adjacent there.
+// Points at the lane inside the page, to save a copy, if the group's rows are adjacent there.
 static uint32_t *in_place(const selection *from, uint32_t count, uint32_t lane) {
     bool adjacent = from->run_count == 1 && from->runs[0].length == count;
     return adjacent ? from->values + lane * from->stride + from->runs[0].rank : NULL;
@@ -76,9 +76,9 @@ static void code_group(const body_coder *body, uint32_t part, uint64_t rows, boo
     select_rows(&base, rows, body->from->base.page, part, has_base ? rows : 0);
     select_rows(&older, rows, body->from->older.page, part, trending);
     for (uint32_t lane = 0; lane < body->now.page->sheet->parts[part].lane_count; lane++) {
-        ls_lane_history history = {count, body->from->weight,
-                                   .base = gather(&base, count, lane, NULL, scratch[0])};
-        const uint32_t *unchanged = history.base ? history.base : zeros, *values = unchanged;
+        ls_lane_bases bases = {count, body->from->weight,
+                               .base = gather(&base, count, lane, NULL, scratch[0])};
+        const uint32_t *unchanged = bases.base ? bases.base : zeros, *values = unchanged;
         bool changed;
         if (body->writer) {
             values = gather(&now, count, lane, NULL, scratch[1]);
@@ -88,11 +88,11 @@ static void code_group(const body_coder *body, uint32_t part, uint64_t rows, boo
             changed = ls_get_bits(body->reader, 1);
         }
         if (changed)
-            history.older = gather(&older, count, lane, history.base, scratch[2]);
+            bases.older = gather(&older, count, lane, bases.base, scratch[2]);
         if (changed && body->writer)
-            ls_put_lane(body->writer, &history, values);
+            ls_put_lane(body->writer, &bases, values);
         else if (changed)
-            ls_get_lane(body->reader, &history, scratch[1]);
+            ls_get_lane(body->reader, &bases, scratch[1]);
         if (!body->writer)
             scatter(&now, lane, changed ? scratch[1] : unchanged);
     }
@@ -126,7 +126,8 @@ LS_INLINE void code_values_inline(const body_coder *body) {
     ls_slice base = body->from->base, older = body->from->older;
     older.rows = ls_slice_common_rows(older, base);
     for (uint32_t p = 0; p < sheet->part_count; p++) {
-        // The generations are known from here on, and a new entity owes nothing to its slot's last.
+        // The generations are known from here on. A new entity is not predicted from the entity
+        // that last had its slot.
         if (p == 1)
             base.rows = ls_slice_common_rows(base, body->now);
         uint64_t rows = ls_slice_part_rows(body->now, p);

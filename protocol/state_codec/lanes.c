@@ -1,16 +1,26 @@
+// Codes one lane, which is a column of 32-bit values, for up to 64 rows.
+//
+// Each value is predicted, and only the residual (the value minus its prediction) is written. The
+// encoder tries two predictors and names the better in one bit. For rows with a baseline these are
+// the baseline's value, and a linear extrapolation from two baselines, which is exact for steady
+// motion. For new rows they are zero, and the previous row's value. Residuals are zigzag-mapped to
+// unsigned numbers and written as Exp-Golomb codes, whose order is chosen for each lane. Where many
+// residuals are zero, the subset of rows that have one is written first, and the others cost
+// nothing more. A subset is written as none, all, a bit for each row, or the gaps between rows.
 #include "state_codec/lanes.h"
 
 #include "base/cpu.h"
 
 #define ORDER_BITS 5
 #define MAX_ORDER 31
-// Estimates of length take larger codes for this large. Only the choice of an order suffers.
+// When lengths are estimated, larger codes are capped at this order. That can only make the chosen
+// order worse, and never a value wrong.
 #define MAX_ROUGH_ORDER 29
 #define ROUGH_LIMIT (1u << MAX_ROUGH_ORDER)
 
 static const uint32_t zeros[LS_PAGE_ROWS];
 
-// The unary prefixes of a subset, as they lie in the stream.
+// The unary prefixes of a subset, with the first bit lowest.
 enum { SUBSET_NONE = 0, SUBSET_ALL = 1, SUBSET_FLAGS = 3, SUBSET_GAPS = 7 };
 
 typedef struct coding {
@@ -81,6 +91,7 @@ static uint64_t get_picks(ls_bit_reader *reader, uint32_t total) {
 }
 
 LS_INLINE void ls_put_subset_inline(ls_bit_writer *writer, uint64_t subset, uint64_t candidates) {
+    LS_DEBUG_ASSERT(!(subset & ~candidates));
     uint64_t picks = 0;
     for (uint64_t rows = subset; rows;)
         picks |= ls_row_bit(ls_count_rows(candidates & (ls_row_bit(ls_take_row(&rows)) - 1)));
@@ -100,9 +111,9 @@ uint64_t ls_get_subset(ls_bit_reader *reader, uint64_t candidates) {
 }
 
 // What the second predictor expects of rows with a base. The product is split to stay in 32 bits.
-static void extrapolate(const ls_lane_history *history, uint32_t *restrict expected) {
-    const uint32_t *base = history->base, *older = history->older;
-    uint32_t count = history->count, weight = history->weight;
+static void extrapolate(const ls_lane_bases *bases, uint32_t *restrict expected) {
+    const uint32_t *base = bases->base, *older = bases->older;
+    uint32_t count = bases->count, weight = bases->weight;
     for (uint32_t i = 0; weight == 256 && i < count; i++)
         expected[i] = 2 * base[i] - older[i];
     for (uint32_t i = 0; weight != 256 && i < count; i++) {
@@ -181,7 +192,7 @@ static void put_residuals(ls_bit_writer *writer, const uint32_t *codes, uint32_t
     coding dense = {0, UINT32_MAX}, sparse = dense;
     if (miss_count * 3 > count)
         dense = choose_order(codes, count, total_width);
-    // A flag for each row pays where zeros are common, or where the order makes them dear.
+    // A flag for each row pays where zeros are common, or where the order makes them long.
     if (dense.bits == UINT32_MAX || (count - miss_count) * (dense.order + 2) > count) {
         miss_count = 0;
         for (uint64_t left = picks; left;)
@@ -198,16 +209,17 @@ static void put_residuals(ls_bit_writer *writer, const uint32_t *codes, uint32_t
     }
 }
 
-LS_INLINE void ls_put_lane_inline(ls_bit_writer *writer, const ls_lane_history *history,
+LS_INLINE void ls_put_lane_inline(ls_bit_writer *writer, const ls_lane_bases *bases,
                                   const uint32_t *values) {
-    uint32_t count = history->count, expected[LS_PAGE_ROWS], codes[2][LS_PAGE_ROWS];
-    if (history->base) {
-        extrapolate(history, expected);
+    LS_ASSERT(bases->count >= 1 && bases->count <= LS_PAGE_ROWS);
+    uint32_t count = bases->count, expected[LS_PAGE_ROWS], codes[2][LS_PAGE_ROWS];
+    if (bases->base) {
+        extrapolate(bases, expected);
     } else {
         expected[0] = 0;
         memcpy(expected + 1, values, (count - 1) * sizeof *values);
     }
-    uint32_t widths[] = {subtract(values, history->base ? history->base : zeros, count, codes[0]),
+    uint32_t widths[] = {subtract(values, bases->base ? bases->base : zeros, count, codes[0]),
                          subtract(values, expected, count, codes[1])};
     bool follows = widths[1] < widths[0];
     ls_put_bits(writer, follows, 1);
@@ -215,18 +227,17 @@ LS_INLINE void ls_put_lane_inline(ls_bit_writer *writer, const ls_lane_history *
 }
 
 LS_AVX2_DISPATCH_VOID(ls_put_lane,
-                      (ls_bit_writer * writer, const ls_lane_history *history,
-                       const uint32_t *values),
-                      (writer, history, values))
+                      (ls_bit_writer * writer, const ls_lane_bases *bases, const uint32_t *values),
+                      (writer, bases, values))
 
-LS_INLINE void ls_get_lane_inline(ls_bit_reader *reader, const ls_lane_history *history,
+LS_INLINE void ls_get_lane_inline(ls_bit_reader *reader, const ls_lane_bases *bases,
                                   uint32_t *values) {
-    uint32_t count = history->count;
+    uint32_t count = bases->count;
     bool follows = ls_get_bits(reader, 1);
-    if (follows && history->base)
-        extrapolate(history, values);
+    if (follows && bases->base)
+        extrapolate(bases, values);
     else
-        memcpy(values, history->base ? history->base : zeros, count * sizeof *values);
+        memcpy(values, bases->base ? bases->base : zeros, count * sizeof *values);
     uint64_t picks = get_picks(reader, count);
     uint32_t order = picks ? ls_get_bits(reader, ORDER_BITS) : 0;
     uint32_t least = picks != ls_first_rows(count);
@@ -234,10 +245,10 @@ LS_INLINE void ls_get_lane_inline(ls_bit_reader *reader, const ls_lane_history *
     while (picks)
         values[ls_take_row(&picks)] += ls_unzigzag32(ls_get_code(&local, order) + least);
     *reader = local;
-    for (uint32_t i = 1; follows && !history->base && i < count; i++)
+    for (uint32_t i = 1; follows && !bases->base && i < count; i++)
         values[i] += values[i - 1];
 }
 
 LS_AVX2_DISPATCH_VOID(ls_get_lane,
-                      (ls_bit_reader * reader, const ls_lane_history *history, uint32_t *values),
-                      (reader, history, values))
+                      (ls_bit_reader * reader, const ls_lane_bases *bases, uint32_t *values),
+                      (reader, bases, values))

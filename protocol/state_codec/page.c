@@ -8,6 +8,7 @@ typedef uint32_t ls_vector __attribute__((vector_size(LS_VECTOR_LANES * sizeof(u
 
 LS_INLINE ls_page *ls_page_create_inline(const ls_sheet *sheet, uint32_t number,
                                          const uint64_t *part_rows) {
+    LS_ASSERT(sheet->part_count <= LS_SHEET_CAPACITY);
     ls_page_part parts[LS_SHEET_CAPACITY];
     uint32_t count = 0;
     for (uint32_t p = 0; p < sheet->part_count; p++) {
@@ -83,6 +84,7 @@ uint64_t ls_page_changed_rows(const ls_page *before, const ls_page *page) {
 }
 
 void ls_page_release(ls_page *page) {
+    LS_ASSERT(!page || page->references);
     if (page && --page->references == 0)
         free(page);
 }
@@ -95,6 +97,7 @@ bool ls_page_equal(const ls_page *a, const ls_page *b) {
 }
 
 ls_page *ls_page_merge(ls_page *older, ls_page *newer, uint64_t rows) {
+    LS_ASSERT(!older || (older->sheet == newer->sheet && older->number == newer->number));
     ls_slice kept = ls_slice_of(older, ~rows);
     if (!kept.rows && !(newer->parts[0].rows & ~rows))
         return ls_page_retain(newer);

@@ -1,5 +1,5 @@
-// A page is 64 rows of a sheet at one moment. Once sealed it never changes, so views, senders and
-// a mirror's history share it by reference. A set of rows is a u64 with a bit for each.
+// A page is 64 rows of a sheet at one moment. Once sealed it never changes, so captures, baselines
+// and a mirror's page histories share it by reference. A set of rows is a u64 with a bit for each.
 #ifndef LS_STATE_CODEC_PAGE_H
 #define LS_STATE_CODEC_PAGE_H
 
@@ -9,7 +9,8 @@
 #define LS_FOLD_FACTOR 0x9e3779b1u
 #define LS_FOLD_SHIFT 15
 
-// Lane by lane, a value for each of its rows. A row's place among them is its rank.
+// One part's values in a page. They are stored lane by lane, and only for the rows that have the
+// part. A row's index among those rows is its rank.
 typedef struct ls_page_part {
     uint64_t rows;
     uint32_t count;
@@ -25,7 +26,7 @@ typedef struct ls_page {
     uint32_t *values;
     uint32_t *hashes; // One for each row, zero where it is absent. They follow the values.
     uint64_t serial;  // Names it within a stream, where an address may be used again.
-    uint64_t previous_serial, changed_rows; // Its forerunner in the stream, and how it differs.
+    uint64_t previous_serial, changed_rows; // Its last version, and the rows that differ.
     ls_page_part parts[];                   // A row is present if it has the first.
 } ls_page;
 
@@ -102,7 +103,8 @@ static inline uint32_t ls_slice_generation(ls_slice slice, uint32_t row) {
     return slice.rows >> row & 1 ? *ls_page_cells(slice.page, 0, row).first : 0;
 }
 
-// With hundreds of rooms or mirrors in a process, a page is cold by the time that it is a base.
+// With hundreds of rooms or mirrors in a process, a page has left the cache when it is next a
+// baseline.
 static inline void ls_page_prefetch(const ls_page *page, uint32_t bytes) {
     for (uint32_t at = 0; at < bytes; at += 64)
         __builtin_prefetch((const char *)page + at);

@@ -16,17 +16,17 @@ uint32_t ls_seek_key(const void *items, uint32_t count, size_t item_size, uint64
     return low;
 }
 
-static ls_slice find_page(const ls_scene *scene, const ls_sheet *sheet, uint32_t page) {
+static ls_slice find_page(const ls_page_reader *reader, const ls_sheet *sheet, uint32_t page) {
     uint64_t key = ls_page_key(sheet, page);
     ls_slice slice = {0};
-    return scene->seek(scene->source, key, &slice) == key ? slice : (ls_slice){0};
+    return reader->seek(reader->source, key, &slice) == key ? slice : (ls_slice){0};
 }
 
 // `first` is NULL if the entity lacks the part.
-static ls_cells find_lanes(const ls_scene *scene, ls_entity entity, uint32_t part) {
-    const ls_sheet *sheet = &scene->sheets->sheets[scene->sheets->parts[part].sheet];
+static ls_cells find_lanes(const ls_page_reader *reader, ls_entity entity, uint32_t part) {
+    const ls_sheet *sheet = &reader->wire->sheets[reader->wire->parts[part].sheet];
     uint32_t row = ls_entity_index(entity) % LS_PAGE_ROWS;
-    ls_slice slice = find_page(scene, sheet, ls_entity_index(entity) / LS_PAGE_ROWS);
+    ls_slice slice = find_page(reader, sheet, ls_entity_index(entity) / LS_PAGE_ROWS);
     part -= sheet->first_part;
     if (!(ls_slice_part_rows(slice, part) >> row & 1) ||
         ls_slice_generation(slice, row) != ls_entity_generation(entity))
@@ -34,11 +34,11 @@ static ls_cells find_lanes(const ls_scene *scene, ls_entity entity, uint32_t par
     return ls_page_cells(slice.page, part, row);
 }
 
-ls_entity ls_scene_next(const ls_scene *scene, ls_entity after) {
+ls_entity ls_page_reader_next(const ls_page_reader *reader, ls_entity after) {
     uint64_t slot = after == LS_NO_ENTITY ? 0 : (uint64_t)ls_entity_index(after) + 1;
     for (uint64_t page = slot / LS_PAGE_ROWS; page < LS_MAX_ENTITY_PAGES; page++) {
         ls_slice slice = {0};
-        uint64_t key = scene->seek(scene->source, page << 32, &slice);
+        uint64_t key = reader->seek(reader->source, page << 32, &slice);
         page = key >> 32;
         if (page >= LS_MAX_ENTITY_PAGES || (uint32_t)key != 0)
             continue;
@@ -53,14 +53,14 @@ ls_entity ls_scene_next(const ls_scene *scene, ls_entity after) {
     return LS_NO_ENTITY;
 }
 
-bool ls_scene_contains(const ls_scene *scene, ls_entity entity) {
-    return find_lanes(scene, entity, 0).first != NULL;
+bool ls_page_reader_contains(const ls_page_reader *reader, ls_entity entity) {
+    return find_lanes(reader, entity, 0).first != NULL;
 }
 
-static bool has_parts(const ls_scene *scene, ls_entity entity, const uint32_t *parts,
+static bool has_parts(const ls_page_reader *reader, ls_entity entity, const uint32_t *parts,
                       uint32_t count) {
     for (uint32_t p = 0; p < count; p++)
-        if (!find_lanes(scene, entity, parts[p]).first)
+        if (!find_lanes(reader, entity, parts[p]).first)
             return false;
     return true;
 }
@@ -75,29 +75,29 @@ static void store_lane(const ls_lane *lane, uint32_t value, uint8_t *packed) {
         ls_store_le(at, ls_load_le(at, 8) + (scaled << 32), 8);
 }
 
-static const ls_type_plan *visible_plan(const ls_scene *scene, const ls_layout *layout) {
-    const ls_type_plan *plan = &scene->sheets->types[layout->id];
+static const ls_type_plan *visible_plan(const ls_page_reader *reader, const ls_layout *layout) {
+    const ls_type_plan *plan = &reader->wire->types[layout->id];
     return plan->visible ? plan : NULL;
 }
 
-ls_component_state ls_scene_read(const ls_scene *scene, ls_entity entity, const ls_layout *layout,
-                                 uint8_t *packed) {
-    const ls_type_plan *plan = visible_plan(scene, layout);
+ls_component_state ls_page_reader_read(const ls_page_reader *reader, ls_entity entity,
+                                       const ls_layout *layout, uint8_t *packed) {
+    const ls_type_plan *plan = visible_plan(reader, layout);
     ls_cells cells =
-        plan && plan->parts ? find_lanes(scene, entity, plan->parts[0]) : (ls_cells){0};
-    if (!cells.first || !has_parts(scene, entity, plan->parts + 1, plan->public_parts - 1))
+        plan && plan->parts ? find_lanes(reader, entity, plan->parts[0]) : (ls_cells){0};
+    if (!cells.first || !has_parts(reader, entity, plan->parts + 1, plan->public_parts - 1))
         return (ls_component_state){0};
     ls_component_state state = {.present = true,
                                 .enabled = !(layout->flags & LS_ENABLEABLE) || *cells.first,
-                                .owned = has_parts(scene, entity, plan->parts + plan->public_parts,
+                                .owned = has_parts(reader, entity, plan->parts + plan->public_parts,
                                                    plan->part_count - plan->public_parts)};
     if (!packed)
         return state;
     memset(packed, 0, layout->size);
     for (uint32_t p = 0; p < (state.owned ? plan->part_count : plan->public_parts); p++) {
-        const ls_sheet_part *part = &scene->sheets->parts[plan->parts[p]];
+        const ls_sheet_part *part = &reader->wire->parts[plan->parts[p]];
         if (p)
-            cells = find_lanes(scene, entity, plan->parts[p]);
+            cells = find_lanes(reader, entity, plan->parts[p]);
         for (uint32_t lane = 0; lane < part->lane_count; lane++)
             store_lane(&plan->lanes[part->first_lane + lane], cells.first[lane * cells.stride],
                        packed);
@@ -111,20 +111,21 @@ static void narrow(ls_cells cells, size_t count, uint8_t *bytes) {
         bytes[i] = (uint8_t)cells.first[i * cells.stride];
 }
 
-bool ls_scene_read_singleton(const ls_scene *scene, const ls_layout *layout, uint8_t *packed) {
-    const ls_type_plan *plan = visible_plan(scene, layout);
+bool ls_page_reader_read_singleton(const ls_page_reader *reader, const ls_layout *layout,
+                                   uint8_t *packed) {
+    const ls_type_plan *plan = visible_plan(reader, layout);
     if (!plan || layout->role == LS_ROLE_COMPONENT)
         return false;
-    const ls_sheet *sheet = &scene->sheets->sheets[plan->sheet];
+    const ls_sheet *sheet = &reader->wire->sheets[plan->sheet];
     for (uint32_t page = 0; page < sheet->page_limit; page++)
         if (ls_first_rows(sheet->row_count - page * LS_PAGE_ROWS) &
-            ~find_page(scene, sheet, page).rows)
+            ~find_page(reader, sheet, page).rows)
             return false;
     ls_slice slice = {0};
     for (uint32_t row = 0; packed && row < sheet->row_count; row++) {
         size_t start = (size_t)row * LS_SINGLETON_ROW_BYTES;
         if (row % LS_PAGE_ROWS == 0)
-            slice = find_page(scene, sheet, row / LS_PAGE_ROWS);
+            slice = find_page(reader, sheet, row / LS_PAGE_ROWS);
         LS_ASSERT(slice.page);
         narrow(ls_page_cells(slice.page, 0, row % LS_PAGE_ROWS),
                ls_min_size(layout->size - start, LS_SINGLETON_ROW_BYTES), packed + start);
@@ -134,9 +135,9 @@ bool ls_scene_read_singleton(const ls_scene *scene, const ls_layout *layout, uin
     return true;
 }
 
-bool ls_scene_read_seat(const ls_scene *scene, ls_player player, ls_seat *seat) {
-    const ls_sheet *sheet = &scene->sheets->sheets[scene->sheets->entity_sheet_count];
-    ls_slice slice = find_page(scene, sheet, player / LS_PAGE_ROWS);
+bool ls_page_reader_read_seat(const ls_page_reader *reader, ls_player player, ls_seat *seat) {
+    const ls_sheet *sheet = &reader->wire->sheets[reader->wire->entity_sheet_count];
+    ls_slice slice = find_page(reader, sheet, player / LS_PAGE_ROWS);
     if (!(slice.rows >> player % LS_PAGE_ROWS & 1))
         return false;
     uint8_t row[LS_SEAT_ROW_BYTES];
@@ -154,9 +155,9 @@ static uint8_t *room_for(ls_buffer *scratch, const ls_layout *layout) {
     return ls_buffer_extend(scratch, layout->size);
 }
 
-static void write_entity(const ls_scene *scene, ls_entity entity, ls_buffer *scratch,
+static void write_entity(const ls_page_reader *reader, ls_entity entity, ls_buffer *scratch,
                          ls_buffer *out) {
-    const ls_schema *schema = scene->sheets->schema;
+    const ls_schema *schema = reader->wire->schema;
     const char *disabled[LS_MAX_TYPES];
     uint32_t disabled_count = 0;
     ls_write_text(out, "{\"id\":");
@@ -165,7 +166,8 @@ static void write_entity(const ls_scene *scene, ls_entity entity, ls_buffer *scr
         const ls_layout *layout = &schema->types[t];
         if (layout->role != LS_ROLE_COMPONENT)
             continue;
-        ls_component_state state = ls_scene_read(scene, entity, layout, room_for(scratch, layout));
+        ls_component_state state =
+            ls_page_reader_read(reader, entity, layout, room_for(scratch, layout));
         if (!state.present)
             continue;
         ls_write_text(out, ",");
@@ -182,12 +184,12 @@ static void write_entity(const ls_scene *scene, ls_entity entity, ls_buffer *scr
     ls_write_text(out, disabled_count ? "]}" : "}");
 }
 
-static void write_singletons(const ls_scene *scene, ls_buffer *scratch, ls_buffer *out) {
-    const ls_wire_layout *sheets = scene->sheets;
+static void write_singletons(const ls_page_reader *reader, ls_buffer *scratch, ls_buffer *out) {
+    const ls_wire_layout *wire = reader->wire;
     const char *separator = "";
-    for (uint32_t s = sheets->entity_sheet_count + 1; s < sheets->sheet_count; s++) {
-        const ls_layout *layout = sheets->sheets[s].singleton;
-        if (!ls_scene_read_singleton(scene, layout, room_for(scratch, layout)))
+    for (uint32_t s = wire->entity_sheet_count + 1; s < wire->sheet_count; s++) {
+        const ls_layout *layout = wire->sheets[s].singleton;
+        if (!ls_page_reader_read_singleton(reader, layout, room_for(scratch, layout)))
             continue;
         ls_write_text(out, separator);
         ls_json_write_string(out, layout->name);
@@ -197,11 +199,11 @@ static void write_singletons(const ls_scene *scene, ls_buffer *scratch, ls_buffe
     }
 }
 
-static void write_seats(const ls_scene *scene, ls_buffer *out) {
+static void write_seats(const ls_page_reader *reader, ls_buffer *out) {
     const char *separator = "";
     for (uint32_t player = 0; player < LS_MAX_PLAYERS; player++) {
         ls_seat seat;
-        if (!ls_scene_read_seat(scene, (ls_player)player, &seat))
+        if (!ls_page_reader_read_seat(reader, (ls_player)player, &seat))
             continue;
         ls_write_format(out, "%s{\"player\":%u,\"occupied\":%s,\"team\":%u,\"name\":", separator,
                         (unsigned)player, seat.occupied ? "true" : "false", seat.team);
@@ -211,15 +213,15 @@ static void write_seats(const ls_scene *scene, ls_buffer *out) {
     }
 }
 
-void ls_scene_write_json(const ls_scene *scene, ls_buffer *out, ls_text_sink *sink,
-                         void *sink_data) {
+void ls_page_reader_write_json(const ls_page_reader *reader, ls_buffer *out, ls_text_sink *sink,
+                               void *sink_data) {
     ls_buffer scratch = {0};
     size_t size_after_sink = 0;
     const char *separator = "";
     ls_write_text(out, "\"entities\":[");
-    for (ls_entity entity = LS_NO_ENTITY; (entity = ls_scene_next(scene, entity));) {
+    for (ls_entity entity = LS_NO_ENTITY; (entity = ls_page_reader_next(reader, entity));) {
         ls_write_text(out, separator);
-        write_entity(scene, entity, &scratch, out);
+        write_entity(reader, entity, &scratch, out);
         separator = ",";
         if (!sink || out->size - size_after_sink < LS_TEXT_SINK_BYTES)
             continue;
@@ -228,9 +230,9 @@ void ls_scene_write_json(const ls_scene *scene, ls_buffer *out, ls_text_sink *si
         size_after_sink = out->size;
     }
     ls_write_text(out, "],\"singletons\":{");
-    write_singletons(scene, &scratch, out);
+    write_singletons(reader, &scratch, out);
     ls_write_text(out, "},\"seats\":[");
-    write_seats(scene, out);
+    write_seats(reader, out);
     ls_write_text(out, "]");
     ls_buffer_free(&scratch);
 }

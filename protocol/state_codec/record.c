@@ -61,7 +61,7 @@ void ls_put_head(ls_bit_writer *writer, const ls_record_head *head,
         ls_put_subset(writer, head->left, ls_record_range(head));
 }
 
-bool ls_get_head(ls_bit_reader *reader, const ls_wire_layout *sheets, ls_record_head *head) {
+bool ls_get_head(ls_bit_reader *reader, const ls_wire_layout *wire, ls_record_head *head) {
     if (ls_get_bits(reader, 1)) {
         head->sheet = ls_get_code(reader, 0);
         head->page += ls_unzigzag32(ls_get_code(reader, 0));
@@ -69,8 +69,8 @@ bool ls_get_head(ls_bit_reader *reader, const ls_wire_layout *sheets, ls_record_
         head->page++;
     }
     head->depth = ls_get_code(reader, 0);
-    if (head->sheet >= sheets->sheet_count ||
-        head->page >= sheets->sheets[head->sheet].page_limit || head->depth > LS_MAX_RANGE_DEPTH)
+    if (head->sheet >= wire->sheet_count || head->page >= wire->sheets[head->sheet].page_limit ||
+        head->depth > LS_MAX_RANGE_DEPTH)
         return false;
     head->index = ls_get_bits(reader, head->depth);
     if (ls_get_bits(reader, 1)) {

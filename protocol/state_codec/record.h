@@ -1,5 +1,6 @@
-// The parts of a state datagram: its header, and for each record a head and a body. A record
-// rebuilds an aligned range of one page's rows from up to two earlier versions of them.
+// The parts of a state datagram: its header, and for each state record a head and a body. A state
+// record rebuilds an aligned range of one page's rows from up to two baselines, which are earlier
+// versions of those rows. It has nothing to do with the records of a recording.
 #ifndef LS_STATE_CODEC_RECORD_H
 #define LS_STATE_CODEC_RECORD_H
 
@@ -10,7 +11,7 @@
 #define LS_MIN_STATE_DATAGRAM_BYTES 480 // What must be left of an MTU of 576.
 #define LS_MAX_STATE_DATAGRAM_BYTES 16384
 
-#define LS_PAGE_VERSIONS 64         // That both ends keep of a page.
+#define LS_PAGE_VERSIONS 64         // The most versions that either end keeps of a page.
 #define LS_MAX_BASE_AGE (1u << 20)  // In updates.
 #define LS_MAX_EXTRAPOLATED_AGE 255 // A base that is older has no second base.
 #define LS_MAX_RANGE_DEPTH 6
@@ -25,7 +26,7 @@ typedef struct ls_state_header {
     uint32_t check;  // Of this datagram's header and rebuilt rows.
     uint32_t digest; // Of the whole view.
     uint64_t sequence, update, tick;
-    bool last; // Of its update.
+    bool last; // Whether it is the last datagram of its update.
 } ls_state_header;
 
 typedef struct ls_record_head {
@@ -62,7 +63,7 @@ uint32_t ls_check_header(uint32_t check, ls_bytes header);
 
 void ls_put_head(ls_bit_writer *writer, const ls_record_head *head, const ls_record_head *previous);
 // `head` holds the previous one on entry.
-bool ls_get_head(ls_bit_reader *reader, const ls_wire_layout *sheets, ls_record_head *head);
+bool ls_get_head(ls_bit_reader *reader, const ls_wire_layout *wire, ls_record_head *head);
 
 void ls_put_body(ls_bit_writer *writer, const ls_sheet *sheet, uint64_t range, ls_slice now,
                  const ls_prediction *from);

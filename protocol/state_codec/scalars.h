@@ -1,4 +1,4 @@
-// The scalars of a packed value, with who gets each and how finely.
+// The scalars of a packed value, with the audience and the quantisation step of each.
 #ifndef LS_STATE_CODEC_SCALARS_H
 #define LS_STATE_CODEC_SCALARS_H
 
@@ -19,7 +19,7 @@ typedef void ls_scalar_visitor(void *data, const ls_scalar_run *run);
 // In packed order.
 void ls_visit_scalars(const ls_layout *layout, ls_scalar_visitor *visit, void *data);
 
-// A mask of teams is the server's alone, whatever the field declares.
+// A mask of teams is server-only, whatever the field declares.
 static inline ls_audience ls_member_audience(const ls_member *member) {
     return member->is_seen_by ? LS_AUDIENCE_SERVER : member->audience;
 }

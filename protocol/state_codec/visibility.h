@@ -4,7 +4,7 @@
 
 #include "schema/frame.h"
 
-// Who looks: a seat number, or one of these.
+// Whose view it is: a seat number, or one of these.
 typedef uint32_t ls_viewer;
 #define LS_VIEWER_PUBLIC 254u // Only what has no LS_SEEN_BY field, and no owner-only field.
 #define LS_VIEWER_ALL 255u    // Every entity with its owner-only fields; nothing server-only.

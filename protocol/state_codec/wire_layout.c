@@ -13,9 +13,9 @@ typedef struct lane_gatherer {
 } lane_gatherer;
 
 typedef struct sheet_cutter {
-    ls_wire_layout *sheets;
+    ls_wire_layout *wire;
     uint32_t sheet_capacity, part_capacity;
-    uint32_t room; // Left in the last sheet.
+    uint32_t units_left; // Of LS_SHEET_CAPACITY, in the last sheet.
 } sheet_cutter;
 
 static uint32_t column_at(const ls_layout *layout, uint32_t offset) {
@@ -71,39 +71,40 @@ static void plan_component(const ls_layout *layout, ls_type_plan *plan) {
 }
 
 static uint32_t add_part(sheet_cutter *cutter, ls_sheet_part part) {
-    ls_wire_layout *sheets = cutter->sheets;
-    LS_RESERVE(sheets->parts, cutter->part_capacity, sheets->part_count + 1);
-    part.sheet = sheets->sheet_count - 1;
-    sheets->sheets[part.sheet].part_count++;
-    sheets->parts[sheets->part_count] = part;
-    return sheets->part_count++;
+    ls_wire_layout *wire = cutter->wire;
+    LS_RESERVE(wire->parts, cutter->part_capacity, wire->part_count + 1);
+    part.sheet = wire->sheet_count - 1;
+    wire->sheets[part.sheet].part_count++;
+    wire->parts[wire->part_count] = part;
+    return wire->part_count++;
 }
 
 static void add_sheet(sheet_cutter *cutter, ls_sheet sheet, uint32_t first_part_lanes) {
-    ls_wire_layout *sheets = cutter->sheets;
-    LS_RESERVE(sheets->sheets, cutter->sheet_capacity, sheets->sheet_count + 1);
-    sheet.number = sheets->sheet_count;
-    sheet.first_part = sheets->part_count;
-    sheets->sheets[sheets->sheet_count++] = sheet;
+    ls_wire_layout *wire = cutter->wire;
+    LS_RESERVE(wire->sheets, cutter->sheet_capacity, wire->sheet_count + 1);
+    sheet.number = wire->sheet_count;
+    sheet.first_part = wire->part_count;
+    wire->sheets[wire->sheet_count++] = sheet;
     add_part(cutter, (ls_sheet_part){.lane_count = first_part_lanes});
 }
 
 static void add_entity_sheet(sheet_cutter *cutter, ls_sheet_kind kind) {
     add_sheet(cutter, (ls_sheet){.kind = kind, .page_limit = LS_MAX_ENTITY_PAGES}, 1);
-    cutter->room = LS_SHEET_CAPACITY - GENERATION_COST;
+    cutter->units_left = LS_SHEET_CAPACITY - GENERATION_COST;
 }
 
 static void place_lanes(sheet_cutter *cutter, ls_sheet_kind kind, uint32_t type, uint32_t left) {
-    ls_type_plan *plan = &cutter->sheets->types[type];
+    ls_type_plan *plan = &cutter->wire->types[type];
     uint32_t first = kind == LS_SHEET_PUBLIC ? 0 : plan->public_lanes;
     do {
         uint32_t count = ls_min_u32(left, MAX_PART_LANES);
-        if (count + 1 > cutter->room)
+        if (count + 1 > cutter->units_left)
             add_entity_sheet(cutter, kind);
         plan->parts[plan->part_count++] = add_part(
             cutter, (ls_sheet_part){.lane_count = count, .type = type, .first_lane = first});
         plan->public_parts += kind == LS_SHEET_PUBLIC;
-        cutter->room -= count + 1;
+        LS_ASSERT(count + 1 <= cutter->units_left);
+        cutter->units_left -= count + 1;
         first += count;
         left -= count;
     } while (left);
@@ -116,11 +117,11 @@ static int compare_u64(const void *a, const void *b) {
 
 // Small components come first, so that as many as possible arrive with the entity itself.
 static void place_components(sheet_cutter *cutter, ls_sheet_kind kind) {
-    const ls_schema *schema = cutter->sheets->schema;
+    const ls_schema *schema = cutter->wire->schema;
     uint64_t order[LS_MAX_TYPES];
     uint32_t count = 0;
     for (uint32_t t = 0; t < schema->type_count; t++) {
-        const ls_type_plan *plan = &cutter->sheets->types[t];
+        const ls_type_plan *plan = &cutter->wire->types[t];
         uint32_t owned_lanes = plan->lane_count - plan->public_lanes;
         if (schema->types[t].role != LS_ROLE_COMPONENT || !plan->visible)
             continue;
@@ -136,7 +137,7 @@ static void place_components(sheet_cutter *cutter, ls_sheet_kind kind) {
 
 static void place_singleton(sheet_cutter *cutter, const ls_layout *layout) {
     uint32_t rows = ls_max_u32(1, ls_divide_up(layout->size, LS_SINGLETON_ROW_BYTES));
-    cutter->sheets->types[layout->id].sheet = cutter->sheets->sheet_count;
+    cutter->wire->types[layout->id].sheet = cutter->wire->sheet_count;
     add_sheet(cutter,
               (ls_sheet){.kind = LS_SHEET_SINGLETON,
                          .page_limit = ls_divide_up(rows, LS_PAGE_ROWS),
@@ -149,43 +150,43 @@ static bool is_singleton(const ls_layout *layout) {
     return layout->role == LS_ROLE_SINGLETON || layout->role == LS_ROLE_SETTINGS;
 }
 
-void ls_wire_layout_init(ls_wire_layout *sheets, const ls_schema *schema) {
-    *sheets =
+void ls_wire_layout_init(ls_wire_layout *wire, const ls_schema *schema) {
+    *wire =
         (ls_wire_layout){schema, .types = ls_allocate(schema->type_count, sizeof(ls_type_plan))};
     for (uint32_t t = 0; t < schema->type_count; t++) {
         const ls_layout *layout = &schema->types[t];
-        ls_type_plan *plan = &sheets->types[t];
+        ls_type_plan *plan = &wire->types[t];
         bool is_component = layout->role == LS_ROLE_COMPONENT;
         plan->visible = (is_component || is_singleton(layout)) && !(layout->flags & LS_HIDDEN);
         plan->secrets = ls_secrets_of(layout);
         if (is_component)
             plan_component(layout, plan);
-        sheets->has_fog |= is_component && plan->secrets.seen_by;
-        sheets->has_access |= plan->access_count > 0;
+        wire->has_fog |= is_component && plan->secrets.seen_by;
+        wire->has_access |= plan->access_count > 0;
     }
-    sheet_cutter cutter = {.sheets = sheets};
+    sheet_cutter cutter = {.wire = wire};
     add_entity_sheet(&cutter, LS_SHEET_PUBLIC);
     place_components(&cutter, LS_SHEET_PUBLIC);
-    cutter.room = 0;
+    cutter.units_left = 0;
     place_components(&cutter, LS_SHEET_OWNED);
-    sheets->entity_sheet_count = sheets->sheet_count;
+    wire->entity_sheet_count = wire->sheet_count;
     add_sheet(&cutter,
               (ls_sheet){.kind = LS_SHEET_SEATS, .page_limit = LS_MAX_PLAYERS / LS_PAGE_ROWS},
               LS_SEAT_ROW_BYTES);
     for (uint32_t t = 0; t < schema->type_count; t++)
-        if (sheets->types[t].visible && is_singleton(&schema->types[t]))
+        if (wire->types[t].visible && is_singleton(&schema->types[t]))
             place_singleton(&cutter, &schema->types[t]);
-    for (uint32_t s = 0; s < sheets->sheet_count; s++)
-        sheets->sheets[s].parts = &sheets->parts[sheets->sheets[s].first_part];
+    for (uint32_t s = 0; s < wire->sheet_count; s++)
+        wire->sheets[s].parts = &wire->parts[wire->sheets[s].first_part];
 }
 
-void ls_wire_layout_free(ls_wire_layout *sheets) {
-    for (uint32_t t = 0; t < sheets->schema->type_count; t++) {
-        free(sheets->types[t].lanes);
-        free(sheets->types[t].parts);
-        free(sheets->types[t].access);
+void ls_wire_layout_free(ls_wire_layout *wire) {
+    for (uint32_t t = 0; t < wire->schema->type_count; t++) {
+        free(wire->types[t].lanes);
+        free(wire->types[t].parts);
+        free(wire->types[t].access);
     }
-    free(sheets->types);
-    free(sheets->sheets);
-    free(sheets->parts);
+    free(wire->types);
+    free(wire->sheets);
+    free(wire->parts);
 }

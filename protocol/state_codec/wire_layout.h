@@ -1,5 +1,7 @@
-// How a schema's visible state is cut into sheets, parts and 32-bit lanes. Both ends derive the
-// same cut, by the rules in docs/protocol-state.md.
+// The wire layout: how a schema's visible state is arranged for replication. A sheet is a table
+// with a row for each entity slot, or for each seat, or for each 16 bytes of a singleton. Its
+// columns are 32-bit lanes, grouped into parts. A wide schema takes several sheets, so that one row
+// always fits a datagram. Both ends derive the same layout, by the rules in docs/protocol-state.md.
 #ifndef LS_STATE_CODEC_WIRE_LAYOUT_H
 #define LS_STATE_CODEC_WIRE_LAYOUT_H
 
@@ -82,11 +84,11 @@ typedef struct ls_wire_layout {
     ls_sheet *sheets;    // The entity sheets, then the seats, then the singletons.
     ls_sheet_part *parts;
     uint32_t sheet_count, entity_sheet_count, part_count;
-    bool has_access, has_fog; // Some component has an owner or a mask; a mask.
+    bool has_access, has_fog; // Any owner or team mask field; any team mask field.
 } ls_wire_layout;
 
-void ls_wire_layout_init(ls_wire_layout *sheets, const ls_schema *schema);
-void ls_wire_layout_free(ls_wire_layout *sheets);
+void ls_wire_layout_init(ls_wire_layout *wire, const ls_schema *schema);
+void ls_wire_layout_free(ls_wire_layout *wire);
 
 static inline bool ls_sheet_has_entities(const ls_sheet *sheet) {
     return sheet->kind <= LS_SHEET_OWNED;

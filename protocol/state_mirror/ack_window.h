@@ -4,13 +4,14 @@
 
 #include "state_codec/record.h"
 
-#define LS_ACK_REPEATS 4 // Each receipt is in at least this many acks.
+#define LS_ACK_REPEATS 4 // Each sequence number is reported in at least this many acks.
 
 // Start from all zeros.
 typedef struct ls_ack_window {
     uint64_t newest;
     uint64_t applied[LS_ACK_WINDOW / 64]; // By sequence number, modulo the window.
-    // The oldest datagram applied before each of the last acks and since the one before it, or 0.
+    // For each recent interval between acks, the oldest datagram applied in it, or 0. An ack
+    // reaches back to the oldest of these.
     uint64_t oldest[LS_ACK_REPEATS];
     struct {
         uint64_t sequence, until_ack;

@@ -1,10 +1,17 @@
-// Applying datagrams. All of one is decoded and checked before any of it is kept.
+// Applies state datagrams to the client's copy of its view, in two steps. The first decodes every
+// state record into a new page, against the baselines that it names in that page's history
+// (page_history.h), and compares the hash of the result with the datagram's check. A failure
+// changes no page, and the next ack reports it so that the sender repairs those pages. The second
+// step commits: it announces the entities that leave, stores each page as a future baseline, shows
+// the rows that are newer than those on show, and announces the entities that enter. Datagrams may
+// therefore arrive in any order. The mirror keeps the sum of the shown rows' hashes, and is exact
+// when that equals the digest of the newest update.
 #include "base/memory.h"
 #include "state_codec/page_reader.h"
 #include "state_mirror/mirror_state.h"
 
-#define MAX_SHELVES (1u << 19)
-#define FEW_SHELVES 16
+#define MAX_PAGES (1u << 19)
+#define FEW_PAGES 16
 
 typedef struct ls_decoded_record {
     ls_record_head head;
@@ -14,7 +21,7 @@ typedef struct ls_decoded_record {
 
 ls_mirror *ls_mirror_create(const ls_schema *schema, ls_presence_callback *callback, void *data) {
     ls_mirror *mirror = LS_NEW(ls_mirror);
-    ls_wire_layout_init(&mirror->sheets, schema);
+    ls_wire_layout_init(&mirror->wire, schema);
     mirror->callback = callback;
     mirror->data = data;
     mirror->history_updates = LS_MIRROR_HISTORY_UPDATES;
@@ -36,16 +43,16 @@ static void announce(const ls_mirror *mirror, const ls_page *page, uint64_t rows
 }
 
 void ls_mirror_reset(ls_mirror *mirror) {
-    for (uint32_t i = 0; i < mirror->shelf_count; i++) {
-        const ls_page *page = mirror->shelves[i].shelf->now;
+    for (uint32_t i = 0; i < mirror->history_count; i++) {
+        const ls_page *page = mirror->histories[i].history->now;
         if (page->sheet->number == 0)
             announce(mirror, page, page->parts[0].rows, LS_PRESENCE_LEFT);
     }
-    for (uint32_t i = 0; i < mirror->shelf_count; i++)
-        ls_shelf_destroy(mirror->shelves[i].shelf);
-    free(mirror->shelves);
+    for (uint32_t i = 0; i < mirror->history_count; i++)
+        ls_page_history_destroy(mirror->histories[i].history);
+    free(mirror->histories);
     free(mirror->records);
-    *mirror = (ls_mirror){mirror->sheets, mirror->callback, mirror->data, mirror->history_updates,
+    *mirror = (ls_mirror){mirror->wire, mirror->callback, mirror->data, mirror->history_updates,
                           .stats = mirror->stats};
 }
 
@@ -54,29 +61,31 @@ void ls_mirror_destroy(ls_mirror *mirror) {
         return;
     mirror->callback = NULL;
     ls_mirror_reset(mirror);
-    ls_wire_layout_free(&mirror->sheets);
+    ls_wire_layout_free(&mirror->wire);
     free(mirror);
 }
 
-static uint32_t shelf_place(const ls_mirror *mirror, uint64_t key) {
-    return ls_seek_key(mirror->shelves, mirror->shelf_count, sizeof *mirror->shelves, key);
+static uint32_t history_place(const ls_mirror *mirror, uint64_t key) {
+    return ls_seek_key(mirror->histories, mirror->history_count, sizeof *mirror->histories, key);
 }
 
-ls_shelf *ls_mirror_shelf(const ls_mirror *mirror, const ls_sheet *sheet, uint32_t page) {
+ls_page_history *ls_mirror_page_history(const ls_mirror *mirror, const ls_sheet *sheet,
+                                        uint32_t page) {
     uint64_t key = ls_page_key(sheet, page);
-    uint32_t at = shelf_place(mirror, key);
-    bool found = at < mirror->shelf_count && mirror->shelves[at].key == key;
-    return found ? mirror->shelves[at].shelf : NULL;
+    uint32_t at = history_place(mirror, key);
+    bool found = at < mirror->history_count && mirror->histories[at].key == key;
+    return found ? mirror->histories[at].history : NULL;
 }
 
-static ls_shelf *add_shelf(ls_mirror *mirror, const ls_page *page) {
+static ls_page_history *add_history(ls_mirror *mirror, const ls_page *page) {
     uint64_t key = ls_page_key(page->sheet, page->number);
-    uint32_t at = shelf_place(mirror, key);
-    LS_RESERVE(mirror->shelves, mirror->shelf_capacity, mirror->shelf_count + 1);
-    memmove(mirror->shelves + at + 1, mirror->shelves + at,
-            (mirror->shelf_count++ - at) * sizeof *mirror->shelves);
-    mirror->shelves[at] = (ls_keyed_shelf){key, LS_NEW(ls_shelf)};
-    return mirror->shelves[at].shelf;
+    uint32_t at = history_place(mirror, key);
+    LS_ASSERT(at == mirror->history_count || mirror->histories[at].key > key);
+    LS_RESERVE(mirror->histories, mirror->history_capacity, mirror->history_count + 1);
+    memmove(mirror->histories + at + 1, mirror->histories + at,
+            (mirror->history_count++ - at) * sizeof *mirror->histories);
+    mirror->histories[at] = (ls_keyed_history){key, LS_NEW(ls_page_history)};
+    return mirror->histories[at].history;
 }
 
 // A wrong value in a base can derail the parse, so a body that does not parse is a mismatch too.
@@ -84,22 +93,22 @@ static ls_mirror_result decode(ls_mirror *mirror, const ls_state_header *header,
                                ls_bytes header_bytes, ls_bit_reader *reader) {
     ls_record_head head = LS_NO_RECORD_HEAD;
     size_t memory_bytes = mirror->memory_bytes;
-    uint32_t check = 0, shelf_count = mirror->shelf_count;
+    uint32_t check = 0, history_count = mirror->history_count;
     while (ls_get_bits(reader, 1)) {
-        if (!ls_get_head(reader, &mirror->sheets, &head))
+        if (!ls_get_head(reader, &mirror->wire, &head))
             return LS_MIRROR_MISMATCH;
-        const ls_sheet *sheet = &mirror->sheets.sheets[head.sheet];
-        const ls_shelf *shelf = ls_mirror_shelf(mirror, sheet, head.page);
+        const ls_sheet *sheet = &mirror->wire.sheets[head.sheet];
+        const ls_page_history *history = ls_mirror_page_history(mirror, sheet, head.page);
         ls_prediction from;
-        if (!ls_shelf_predict(shelf, header->update, &head, &from))
+        if (!ls_page_history_predict(history, header->update, &head, &from))
             return header->update < mirror->newest.update ? LS_MIRROR_IGNORED : LS_MIRROR_MISMATCH;
         ls_page *page = ls_get_body(reader, sheet, &head, &from);
         LS_RESERVE(mirror->records, mirror->record_capacity, mirror->record_count + 1);
         mirror->records[mirror->record_count++] = (ls_decoded_record){head, page, 0};
         check = ls_check_record(check, &head, page->digest);
         memory_bytes += page->bytes;
-        shelf_count += !shelf;
-        if (memory_bytes > LS_MAX_MIRROR_BYTES || shelf_count > MAX_SHELVES)
+        history_count += !history;
+        if (memory_bytes > LS_MAX_MIRROR_BYTES || history_count > MAX_PAGES)
             return LS_MIRROR_MALFORMED;
     }
     bool whole = !ls_bits_failed(reader) && (reader->position + 7) / 8 == reader->size;
@@ -109,11 +118,12 @@ static ls_mirror_result decode(ls_mirror *mirror, const ls_state_header *header,
 
 // Before any of a datagram is shown, so that all of a departing entity can still be read.
 static void announce_departures(ls_mirror *mirror, uint64_t update, ls_decoded_record *record) {
-    const ls_shelf *shelf = ls_mirror_shelf(mirror, record->page->sheet, record->head.page);
+    const ls_page_history *history =
+        ls_mirror_page_history(mirror, record->page->sheet, record->head.page);
     uint64_t rows = ls_record_range(&record->head);
-    if (shelf)
-        rows = ls_shelf_older_rows(shelf, update, rows);
-    ls_slice before = ls_slice_of(shelf ? shelf->now : NULL, rows);
+    if (history)
+        rows = ls_page_history_older_rows(history, update, rows);
+    ls_slice before = ls_slice_of(history ? history->now : NULL, rows);
     ls_slice after = ls_slice_of(record->page, rows);
     uint64_t stayed = ls_slice_common_rows(before, after), gone = before.rows & ~stayed;
     record->entered = after.rows & ~stayed;
@@ -125,23 +135,26 @@ static void announce_departures(ls_mirror *mirror, uint64_t update, ls_decoded_r
 
 static void keep(ls_mirror *mirror, const ls_state_header *header,
                  const ls_decoded_record *record) {
-    ls_shelf *shelf = ls_mirror_shelf(mirror, record->page->sheet, record->head.page);
+    ls_page_history *history =
+        ls_mirror_page_history(mirror, record->page->sheet, record->head.page);
     bool has_entities = record->head.sheet == 0;
-    if (shelf) {
-        mirror->memory_bytes -= ls_shelf_bytes(shelf);
-        mirror->digest -= shelf->now->digest;
-        mirror->entity_count -= has_entities ? ls_count_rows(shelf->now->parts[0].rows) : 0;
+    if (history) {
+        LS_ASSERT(mirror->memory_bytes >= ls_page_history_bytes(history));
+        mirror->memory_bytes -= ls_page_history_bytes(history);
+        mirror->digest -= history->now->digest;
+        mirror->entity_count -= has_entities ? ls_count_rows(history->now->parts[0].rows) : 0;
     } else {
-        shelf = add_shelf(mirror, record->page);
+        history = add_history(mirror, record->page);
     }
-    ls_shelf_store(shelf, header, &record->head, record->page, mirror->history_updates);
-    ls_shelf_show(shelf, header->update, ls_record_range(&record->head), record->page);
-    mirror->memory_bytes += ls_shelf_bytes(shelf);
-    mirror->digest += shelf->now->digest;
-    mirror->entity_count += has_entities ? ls_count_rows(shelf->now->parts[0].rows) : 0;
+    ls_page_history_store(history, header, &record->head, record->page, mirror->history_updates);
+    ls_page_history_show(history, header->update, ls_record_range(&record->head), record->page);
+    mirror->memory_bytes += ls_page_history_bytes(history);
+    mirror->digest += history->now->digest;
+    mirror->entity_count += has_entities ? ls_count_rows(history->now->parts[0].rows) : 0;
 }
 
 static void note_arrival(ls_mirror *mirror, const ls_state_header *header) {
+    LS_DEBUG_ASSERT(ls_ack_window_is_new(&mirror->ack_window, header->sequence));
     if (header->sequence > mirror->ack_window.newest)
         mirror->stats.missing += header->sequence - mirror->ack_window.newest - 1;
     else
@@ -173,9 +186,9 @@ ls_mirror_result ls_mirror_apply(ls_mirror *mirror, ls_bytes datagram) {
         return LS_MIRROR_MALFORMED;
     if (!ls_ack_window_is_new(&mirror->ack_window, header.sequence))
         return LS_MIRROR_IGNORED;
-    // A small mirror is one of many in its process, or else it is in the cache anyway.
-    for (uint32_t i = 0; mirror->shelf_count <= FEW_SHELVES && i < mirror->shelf_count; i++)
-        ls_shelf_prefetch(mirror->shelves[i].shelf);
+    // A small mirror is usually one of many in its process, so its pages have left the cache.
+    for (uint32_t i = 0; mirror->history_count <= FEW_PAGES && i < mirror->history_count; i++)
+        ls_page_history_prefetch(mirror->histories[i].history);
     ls_bit_reader bits = {.data = reader.data + reader.offset, .size = ls_reader_left(&reader)};
     ls_mirror_result result =
         decode(mirror, &header, (ls_bytes){reader.data, reader.offset}, &bits);

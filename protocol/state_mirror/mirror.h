@@ -78,7 +78,7 @@ bool ls_mirror_read_singleton(const ls_mirror *mirror, const ls_layout *singleto
 // False for a seat that was never joined. `last_order` is 0.
 bool ls_mirror_read_seat(const ls_mirror *mirror, ls_player player, ls_seat *seat);
 
-// The text of ls_capture_write_json, and equal to it when the mirror is exact.
+// The view as `dump --view` prints it. When the mirror is exact, this equals the server's text.
 void ls_mirror_write_json(const ls_mirror *mirror, ls_buffer *out);
 
 #endif

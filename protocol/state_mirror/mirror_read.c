@@ -9,27 +9,28 @@ typedef struct past_row {
     uint32_t row;
 } past_row;
 
-static const ls_keyed_shelf *seek_shelf(const ls_mirror *mirror, uint64_t key) {
-    uint32_t at = ls_seek_key(mirror->shelves, mirror->shelf_count, sizeof *mirror->shelves, key);
-    return at < mirror->shelf_count ? &mirror->shelves[at] : NULL;
+static const ls_keyed_history *seek_history(const ls_mirror *mirror, uint64_t key) {
+    uint32_t at =
+        ls_seek_key(mirror->histories, mirror->history_count, sizeof *mirror->histories, key);
+    return at < mirror->history_count ? &mirror->histories[at] : NULL;
 }
 
 static uint64_t seek_present(const void *source, uint64_t key, ls_slice *slice) {
-    const ls_keyed_shelf *found = seek_shelf(source, key);
+    const ls_keyed_history *found = seek_history(source, key);
     if (!found)
         return LS_NO_KEY;
-    *slice = ls_slice_of(found->shelf->now, LS_ALL_ROWS);
+    *slice = ls_slice_of(found->history->now, LS_ALL_ROWS);
     return found->key;
 }
 
 static uint64_t seek_past(const void *source, uint64_t key, ls_slice *slice) {
     const past_row *past = source;
-    const ls_keyed_shelf *found = seek_shelf(past->mirror, key);
+    const ls_keyed_history *found = seek_history(past->mirror, key);
     if (!found)
         return LS_NO_KEY;
-    ls_page *page = found->shelf->now;
-    for (uint32_t i = found->shelf->version_count; i-- > 0;) {
-        const ls_received_version *version = &found->shelf->versions[i];
+    ls_page *page = found->history->now;
+    for (uint32_t i = found->history->version_count; i-- > 0;) {
+        const ls_received_version *version = &found->history->versions[i];
         if (version->update <= past->update && (version->covered >> past->row & 1)) {
             page = version->page;
             break;
@@ -39,37 +40,38 @@ static uint64_t seek_past(const void *source, uint64_t key, ls_slice *slice) {
     return found->key;
 }
 
-#define PRESENT(mirror) (&(ls_scene){&(mirror)->sheets, (mirror), seek_present})
+#define PRESENT(mirror) (&(ls_page_reader){&(mirror)->wire, (mirror), seek_present})
 
 ls_entity ls_mirror_next(const ls_mirror *mirror, ls_entity after) {
-    return ls_scene_next(PRESENT(mirror), after);
+    return ls_page_reader_next(PRESENT(mirror), after);
 }
 
 bool ls_mirror_contains(const ls_mirror *mirror, ls_entity entity) {
-    return ls_scene_contains(PRESENT(mirror), entity);
+    return ls_page_reader_contains(PRESENT(mirror), entity);
 }
 
 // A later sheet may arrive before the first, or linger after it.
 bool ls_mirror_read(const ls_mirror *mirror, ls_entity entity, const ls_layout *component,
                     uint8_t *packed) {
     return ls_mirror_contains(mirror, entity) &&
-           ls_scene_read(PRESENT(mirror), entity, component, packed).present;
+           ls_page_reader_read(PRESENT(mirror), entity, component, packed).present;
 }
 
 bool ls_mirror_enabled(const ls_mirror *mirror, ls_entity entity, const ls_layout *component) {
     return ls_mirror_contains(mirror, entity) &&
-           ls_scene_read(PRESENT(mirror), entity, component, NULL).enabled;
+           ls_page_reader_read(PRESENT(mirror), entity, component, NULL).enabled;
 }
 
 static void read_past(const ls_mirror *mirror, ls_entity entity, const ls_layout *component,
                       uint64_t update, uint8_t *packed) {
     past_row past = {mirror, update, ls_entity_index(entity) % LS_PAGE_ROWS};
-    ls_scene scene = {&mirror->sheets, &past, seek_past};
-    if (!ls_scene_read(&scene, entity, component, packed).present)
-        ls_scene_read(PRESENT(mirror), entity, component, packed);
+    ls_page_reader reader = {&mirror->wire, &past, seek_past};
+    if (!ls_page_reader_read(&reader, entity, component, packed).present)
+        ls_page_reader_read(PRESENT(mirror), entity, component, packed);
 }
 
-// A row at rest is not sent, so it still held at any exact update before its next version.
+// An unchanged row is not sent, so its value still held at every exact update before its next
+// version.
 static double last_tick_held(const ls_mirror *mirror, const ls_received_version *earlier,
                              const ls_received_version *later) {
     for (uint64_t update = later->update - 1;
@@ -85,14 +87,15 @@ bool ls_mirror_bracket(const ls_mirror *mirror, ls_entity entity, const ls_layou
                        double tick, uint8_t *before, uint8_t *after, double *fraction) {
     if (!ls_mirror_read(mirror, entity, component, NULL))
         return false;
-    const ls_wire_layout *sheets = &mirror->sheets;
-    uint32_t part = sheets->types[component->id].parts[0];
+    const ls_wire_layout *wire = &mirror->wire;
+    uint32_t part = wire->types[component->id].parts[0];
     uint32_t row = ls_entity_index(entity) % LS_PAGE_ROWS;
-    const ls_sheet *sheet = &sheets->sheets[sheets->parts[part].sheet];
-    const ls_shelf *shelf = ls_mirror_shelf(mirror, sheet, ls_entity_index(entity) / LS_PAGE_ROWS);
+    const ls_sheet *sheet = &wire->sheets[wire->parts[part].sheet];
+    const ls_page_history *history =
+        ls_mirror_page_history(mirror, sheet, ls_entity_index(entity) / LS_PAGE_ROWS);
     const ls_received_version *earlier = NULL, *later = NULL;
-    for (uint32_t i = shelf->version_count; i-- > 0 && !earlier;) {
-        const ls_received_version *version = &shelf->versions[i];
+    for (uint32_t i = history->version_count; i-- > 0 && !earlier;) {
+        const ls_received_version *version = &history->versions[i];
         ls_slice slice = ls_slice_of(version->page, ls_row_bit(row));
         if (!(version->covered >> row & 1))
             continue;
@@ -115,13 +118,13 @@ bool ls_mirror_bracket(const ls_mirror *mirror, ls_entity entity, const ls_layou
 
 bool ls_mirror_read_singleton(const ls_mirror *mirror, const ls_layout *singleton,
                               uint8_t *packed) {
-    return ls_scene_read_singleton(PRESENT(mirror), singleton, packed);
+    return ls_page_reader_read_singleton(PRESENT(mirror), singleton, packed);
 }
 
 bool ls_mirror_read_seat(const ls_mirror *mirror, ls_player player, ls_seat *seat) {
-    return ls_scene_read_seat(PRESENT(mirror), player, seat);
+    return ls_page_reader_read_seat(PRESENT(mirror), player, seat);
 }
 
 void ls_mirror_write_json(const ls_mirror *mirror, ls_buffer *out) {
-    ls_scene_write_json(PRESENT(mirror), out, NULL, NULL);
+    ls_page_reader_write_json(PRESENT(mirror), out, NULL, NULL);
 }

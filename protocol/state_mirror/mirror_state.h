@@ -1,4 +1,4 @@
-// The insides of a mirror.
+// The mirror's struct, which only this folder and its tests use.
 #ifndef LS_STATE_MIRROR_MIRROR_STATE_H
 #define LS_STATE_MIRROR_MIRROR_STATE_H
 
@@ -6,23 +6,23 @@
 #include "state_mirror/mirror.h"
 #include "state_mirror/page_history.h"
 
-typedef struct ls_keyed_shelf {
+typedef struct ls_keyed_history {
     uint64_t key;
-    ls_shelf *shelf;
-} ls_keyed_shelf;
+    ls_page_history *history;
+} ls_keyed_history;
 
 typedef struct ls_moment {
     uint64_t update, tick;
 } ls_moment;
 
 struct ls_mirror {
-    ls_wire_layout sheets;
+    ls_wire_layout wire;
     ls_presence_callback *callback;
     void *data;
     uint32_t history_updates;
-    ls_keyed_shelf *shelves; // By rising key.
-    uint32_t shelf_count, shelf_capacity;
-    struct ls_decoded_record *records; // Of the datagram in hand.
+    ls_keyed_history *histories; // By rising key.
+    uint32_t history_count, history_capacity;
+    struct ls_decoded_record *records; // Of the datagram being applied.
     uint32_t record_count, record_capacity;
     ls_ack_window ack_window;
     ls_state_header newest; // With `last` set once the last datagram of that update has come.
@@ -34,6 +34,7 @@ struct ls_mirror {
 };
 
 // NULL if there is none.
-ls_shelf *ls_mirror_shelf(const ls_mirror *mirror, const ls_sheet *sheet, uint32_t page);
+ls_page_history *ls_mirror_page_history(const ls_mirror *mirror, const ls_sheet *sheet,
+                                        uint32_t page);
 
 #endif

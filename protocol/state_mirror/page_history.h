@@ -12,7 +12,7 @@ typedef struct ls_received_version {
 } ls_received_version;
 
 // Start from all zeros.
-typedef struct ls_shelf {
+typedef struct ls_page_history {
     ls_page *now;
     uint64_t newest_update;
     ls_received_version *versions; // Oldest first.
@@ -21,22 +21,23 @@ typedef struct ls_shelf {
     // Where each row of `now` came from, unless they all came from the newest update.
     bool is_mixed;
     uint64_t row_updates[LS_PAGE_ROWS];
-} ls_shelf;
+} ls_page_history;
 
-void ls_shelf_destroy(ls_shelf *shelf);
-size_t ls_shelf_bytes(const ls_shelf *shelf);
+void ls_page_history_destroy(ls_page_history *history);
+size_t ls_page_history_bytes(const ls_page_history *history);
 
-// Asks for the newest versions, which are the likely bases.
-void ls_shelf_prefetch(const ls_shelf *shelf);
-// False if the shelf, which may be NULL, lacks a version that the head names.
-bool ls_shelf_predict(const ls_shelf *shelf, uint64_t update, const ls_record_head *head,
-                      ls_prediction *from);
-// Keeps a decoded record as a base and as history, and drops what is no longer needed as either.
-void ls_shelf_store(ls_shelf *shelf, const ls_state_header *header, const ls_record_head *head,
-                    ls_page *page, uint32_t history_updates);
+// Prefetches the newest versions, which are the likely baselines.
+void ls_page_history_prefetch(const ls_page_history *history);
+// False if the history, which may be NULL, lacks a version that the head names.
+bool ls_page_history_predict(const ls_page_history *history, uint64_t update,
+                             const ls_record_head *head, ls_prediction *from);
+// Keeps a decoded page as a baseline and for interpolation, and drops versions that neither needs.
+void ls_page_history_store(ls_page_history *history, const ls_state_header *header,
+                           const ls_record_head *head, ls_page *page, uint32_t history_updates);
 // Those rows of the range that show something older than this update.
-uint64_t ls_shelf_older_rows(const ls_shelf *shelf, uint64_t update, uint64_t range);
-// Replaces those rows.
-void ls_shelf_show(ls_shelf *shelf, uint64_t update, uint64_t range, ls_page *page);
+uint64_t ls_page_history_older_rows(const ls_page_history *history, uint64_t update,
+                                    uint64_t range);
+// Replaces those older rows with the rows of `page`.
+void ls_page_history_show(ls_page_history *history, uint64_t update, uint64_t range, ls_page *page);
 
 #endif

@@ -10,7 +10,7 @@
 enum { KEY_WORDS = 8 };
 
 typedef struct ls_cached_body {
-    uint64_t era;
+    uint64_t epoch;
     uint64_t key[KEY_WORDS];
     uint32_t offset, bits, digest;
 } ls_cached_body;
@@ -22,7 +22,7 @@ void ls_body_cache_clear(ls_body_cache *cache) {
         cache->entry_count = ls_max_u32(cache->entry_count * 2, MIN_ENTRIES);
         cache->entries = ls_allocate(cache->entry_count, sizeof *cache->entries);
     }
-    cache->era++;
+    cache->epoch++;
     cache->stored = 0;
     cache->bodies.size = 0;
 }
@@ -46,10 +46,10 @@ static ls_cached_body *find(const ls_body_cache *cache, const uint64_t *key) {
         hash = (hash ^ hash >> 32 ^ key[i]) * UINT64_C(0x9e3779b97f4a7c15);
     for (uint32_t probe = 0;; probe++) {
         ls_cached_body *entry = &cache->entries[((hash >> 40) + probe) & (cache->entry_count - 1)];
-        if (entry->era == cache->era && memcmp(entry->key, key, sizeof entry->key) == 0)
+        if (entry->epoch == cache->epoch && memcmp(entry->key, key, sizeof entry->key) == 0)
             return entry;
-        if (entry->era != cache->era || probe == MAX_PROBES) {
-            entry->era = 0;
+        if (entry->epoch != cache->epoch || probe == MAX_PROBES) {
+            entry->epoch = 0;
             return entry;
         }
     }
@@ -68,15 +68,16 @@ ls_coded_body ls_body_cache_code(ls_body_cache *cache, const ls_sheet *sheet, ui
     if (!cache->entries || cache->bodies.size > MAX_CACHED_BYTES)
         ls_body_cache_clear(cache);
     ls_cached_body *entry = find(cache, key);
-    if (entry->era != cache->era) {
+    if (entry->epoch != cache->epoch) {
         ls_buffer_reserve(&cache->bodies, LS_MAX_BODY_BYTES + LS_BIT_WRITER_SLACK_BYTES);
         uint8_t *start = cache->bodies.data + cache->bodies.size;
         ls_bit_writer writer = {.start = start, .next = start};
         ls_put_body(&writer, sheet, range, now, from);
-        *entry = (ls_cached_body){.era = cache->era,
+        *entry = (ls_cached_body){.epoch = cache->epoch,
                                   .offset = (uint32_t)cache->bodies.size,
                                   .bits = (uint32_t)ls_bits_written(&writer),
                                   .digest = ls_slice_digest(now)};
+        LS_ASSERT(entry->bits <= LS_MAX_BODY_BYTES * 8);
         memcpy(entry->key, key, sizeof key);
         cache->bodies.size += ls_divide_up(entry->bits, 8);
         cache->stored++;

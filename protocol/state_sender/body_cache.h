@@ -1,5 +1,5 @@
-// Record bodies that were coded for the present view. Clients who see the same rows and have
-// acknowledged the same versions of them get the same bits.
+// A cache of the state record bodies coded for the current capture. Clients who see the same rows
+// and have the same baselines get the same bits, so those are coded once.
 #ifndef LS_STATE_SENDER_BODY_CACHE_H
 #define LS_STATE_SENDER_BODY_CACHE_H
 
@@ -16,7 +16,7 @@ typedef struct ls_body_cache {
     struct ls_cached_body *entries;
     uint32_t entry_count; // A power of two.
     uint32_t stored;
-    uint64_t era; // Entries of an earlier one are void.
+    uint64_t epoch; // Raised to empty the cache: older entries count as free.
     ls_buffer bodies;
 } ls_body_cache;
 

@@ -1,13 +1,23 @@
-// The second half of a capture: staged lanes, seats and singletons become pages.
-#include "base/warm.h"
-#include "state_sender/stream.h"
+// Builds a capture: the visible state of one tick as immutable pages, which all clients share.
+//
+// Staging (staging.h) first quantises the frame's tables into lanes. This file then takes 64 entity
+// slots at a time and gathers their lanes into one page for each sheet. The seats and the
+// singletons are copied into pages as bytes. A page that equals the one in the previous capture is
+// shared by reference, so a sender can tell from the pointer alone that it has not changed. A page
+// that differs is hashed row by row, and notes which rows changed. Nothing here depends on the
+// viewer: a client's view is a set of rows in each page, which ls_capture_slice selects.
+#include "state_sender/capture.h"
 
-typedef struct view_builder {
+#include "base/memory.h"
+#include "base/warm.h"
+#include "state_sender/internal.h"
+
+typedef struct capture_builder {
     ls_stream *stream;
     const ls_frame *frame;
-    ls_capture *view;
-    uint32_t previous_at; // The previous view's first page that is not yet passed.
-} view_builder;
+    ls_capture *capture;
+    uint32_t previous_at; // A cursor into the previous capture's pages.
+} capture_builder;
 
 // Where each entity of a page is staged.
 typedef struct page_sources {
@@ -15,11 +25,26 @@ typedef struct page_sources {
     const uint32_t *lanes[LS_PAGE_ROWS];
 } page_sources;
 
+ls_capture *ls_capture_retain(ls_capture *capture) {
+    capture->references++;
+    return capture;
+}
+
+void ls_capture_release(ls_capture *capture) {
+    if (!capture || --capture->references)
+        return;
+    for (uint32_t i = 0; i < capture->page_count; i++)
+        ls_page_release(capture->pages[i].page);
+    free(capture->pages);
+    free(capture->visibility.rows);
+    free(capture);
+}
+
 ls_stream *ls_stream_create(const ls_schema *schema) {
     ls_stream *stream = LS_NEW(ls_stream);
-    ls_wire_layout_init(&stream->sheets, schema);
-    stream->byte_sheets = ls_allocate(stream->sheets.sheet_count, sizeof *stream->byte_sheets);
-    stream->part_rows = ls_allocate(stream->sheets.part_count, sizeof *stream->part_rows);
+    ls_wire_layout_init(&stream->wire, schema);
+    stream->byte_sheets = ls_allocate(stream->wire.sheet_count, sizeof *stream->byte_sheets);
+    stream->part_rows = ls_allocate(stream->wire.part_count, sizeof *stream->part_rows);
     return stream;
 }
 
@@ -27,9 +52,9 @@ void ls_stream_destroy(ls_stream *stream) {
     if (!stream)
         return;
     ls_capture_release(stream->previous);
-    for (uint32_t s = 0; s < stream->sheets.sheet_count; s++) {
+    for (uint32_t s = 0; s < stream->wire.sheet_count; s++) {
         ls_byte_sheet *kept = &stream->byte_sheets[s];
-        for (uint32_t p = 0; kept->pages && p < stream->sheets.sheets[s].page_limit; p++)
+        for (uint32_t p = 0; kept->pages && p < stream->wire.sheets[s].page_limit; p++)
             ls_page_release(kept->pages[p]);
         free((void *)kept->pages);
         free(kept->bytes);
@@ -41,26 +66,26 @@ void ls_stream_destroy(ls_stream *stream) {
     ls_buffer_free(&stream->scratch);
     ls_body_cache_free(&stream->cache);
     ls_staging_free(&stream->staging);
-    ls_wire_layout_free(&stream->sheets);
+    ls_wire_layout_free(&stream->wire);
     free(stream);
 }
 
 void ls_stream_warm(const ls_stream *stream) {
-    const ls_wire_layout *sheets = &stream->sheets;
+    const ls_wire_layout *wire = &stream->wire;
     LS_WARM(stream, 1);
-    LS_WARM(stream->part_rows, sheets->part_count);
-    LS_WARM(stream->byte_sheets, sheets->sheet_count);
+    LS_WARM(stream->part_rows, wire->part_count);
+    LS_WARM(stream->byte_sheets, wire->sheet_count);
     LS_WARM(stream->merged.items, stream->merged.count);
     LS_WARM(stream->queue.items, stream->queue.count);
     ls_body_cache_warm(&stream->cache);
-    LS_WARM(sheets->sheets, sheets->sheet_count);
-    LS_WARM(sheets->parts, sheets->part_count);
-    LS_WARM(sheets->types, sheets->schema->type_count);
-    for (uint32_t t = 0; t < sheets->schema->type_count; t++) {
-        LS_WARM(sheets->types[t].lanes, sheets->types[t].lane_count);
-        LS_WARM(sheets->types[t].parts, sheets->types[t].part_count);
+    LS_WARM(wire->sheets, wire->sheet_count);
+    LS_WARM(wire->parts, wire->part_count);
+    LS_WARM(wire->types, wire->schema->type_count);
+    for (uint32_t t = 0; t < wire->schema->type_count; t++) {
+        LS_WARM(wire->types[t].lanes, wire->types[t].lane_count);
+        LS_WARM(wire->types[t].parts, wire->types[t].part_count);
     }
-    for (uint32_t s = 0; s < sheets->sheet_count; s++) {
+    for (uint32_t s = 0; s < wire->sheet_count; s++) {
         LS_WARM(stream->byte_sheets[s].bytes, 1);
         LS_WARM(stream->byte_sheets[s].pages, 1);
     }
@@ -75,15 +100,20 @@ static void seal(ls_stream *stream, ls_page *page, const ls_page *previous) {
     }
 }
 
-static void add_page(ls_capture *view, ls_page *page) {
-    LS_RESERVE(view->pages, view->page_capacity, view->page_count + 1);
-    view->pages[view->page_count++] = (ls_view_page){ls_page_key(page->sheet, page->number), page};
+static void add_page(ls_capture *capture, ls_page *page) {
+    // Senders merge this list with their own, and readers search it by key.
+    LS_ASSERT(page->parts[0].rows);
+    LS_ASSERT(!capture->page_count ||
+              capture->pages[capture->page_count - 1].key < ls_page_key(page->sheet, page->number));
+    LS_RESERVE(capture->pages, capture->page_capacity, capture->page_count + 1);
+    capture->pages[capture->page_count++] =
+        (ls_captured_page){ls_page_key(page->sheet, page->number), page};
 }
 
-static ls_page *previous_page(view_builder *capture, uint64_t key) {
-    const ls_capture *previous = capture->stream->previous;
-    for (; previous && capture->previous_at < previous->page_count; capture->previous_at++) {
-        const ls_view_page *entry = &previous->pages[capture->previous_at];
+static ls_page *previous_page(capture_builder *builder, uint64_t key) {
+    const ls_capture *previous = builder->stream->previous;
+    for (; previous && builder->previous_at < previous->page_count; builder->previous_at++) {
+        const ls_captured_page *entry = &previous->pages[builder->previous_at];
         if (entry->key >= key)
             return entry->key == key ? entry->page : NULL;
     }
@@ -110,13 +140,14 @@ LS_INLINE void gather_part(const ls_page *page, uint32_t number, ls_sheet_part p
     }
 }
 
-static void gather_page(view_builder *capture, const ls_sheet *sheet, uint32_t number,
+static void gather_page(capture_builder *builder, const ls_sheet *sheet, uint32_t number,
                         const page_sources *sources) {
-    uint64_t *part_rows = &capture->stream->part_rows[sheet->first_part];
-    ls_page *previous = previous_page(capture, ls_page_key(sheet, number));
+    uint64_t *part_rows = &builder->stream->part_rows[sheet->first_part];
+    ls_page *previous = previous_page(builder, ls_page_key(sheet, number));
     ls_page_prefetch(previous, previous ? previous->bytes : 0);
     ls_page *page = ls_page_create(sheet, number, part_rows);
     for (uint32_t p = 0; p < sheet->part_count; p++) {
+        LS_DEBUG_ASSERT(!(page->parts[p].rows & ~page->parts[0].rows));
         ls_sheet_part part = sheet->parts[p];
         if (p == 0)
             gather_generations(page, sources);
@@ -132,26 +163,26 @@ static void gather_page(view_builder *capture, const ls_sheet *sheet, uint32_t n
         ls_page_release(page);
         page = ls_page_retain(previous);
     } else {
-        seal(capture->stream, page, previous);
+        seal(builder->stream, page, previous);
     }
-    add_page(capture->view, page);
+    add_page(builder->capture, page);
 }
 
 static void mark_parts(ls_stream *stream, const ls_frame_table *table, uint64_t rows) {
-    const ls_wire_layout *sheets = &stream->sheets;
+    const ls_wire_layout *wire = &stream->wire;
     stream->part_rows[0] |= rows;
     for (uint32_t c = 0; c < table->component_count; c++) {
-        const ls_type_plan *plan = &sheets->types[table->components[c].layout->id];
+        const ls_type_plan *plan = &wire->types[table->components[c].layout->id];
         for (uint32_t p = 0; p < plan->part_count; p++) {
-            const ls_sheet *sheet = &sheets->sheets[sheets->parts[plan->parts[p]].sheet];
+            const ls_sheet *sheet = &wire->sheets[wire->parts[plan->parts[p]].sheet];
             stream->part_rows[plan->parts[p]] |= rows;
             stream->part_rows[sheet->first_part] |= rows;
         }
     }
 }
 
-static void capture_entities(view_builder *capture, uint32_t number) {
-    ls_stream *stream = capture->stream;
+static void capture_entities(capture_builder *builder, uint32_t number) {
+    ls_stream *stream = builder->stream;
     const ls_staging *staging = &stream->staging;
     page_sources sources;
     uint32_t tables[LS_PAGE_ROWS], table_count = 0;
@@ -169,18 +200,18 @@ static void capture_entities(view_builder *capture, uint32_t number) {
     }
     for (uint32_t t = 0; t < table_count; t++) {
         ls_staged_table *table = &staging->tables[tables[t]];
-        mark_parts(stream, &capture->frame->tables[tables[t]], table->page_rows);
+        mark_parts(stream, &builder->frame->tables[tables[t]], table->page_rows);
         table->page_rows = 0;
     }
-    for (uint32_t s = 0; table_count && s < stream->sheets.entity_sheet_count; s++)
-        if (stream->part_rows[stream->sheets.sheets[s].first_part])
-            gather_page(capture, &stream->sheets.sheets[s], number, &sources);
+    for (uint32_t s = 0; table_count && s < stream->wire.entity_sheet_count; s++)
+        if (stream->part_rows[stream->wire.sheets[s].first_part])
+            gather_page(builder, &stream->wire.sheets[s], number, &sources);
 }
 
 // `bytes` has `row_count` whole rows.
-static void capture_bytes(view_builder *capture, const ls_sheet *sheet, const uint8_t *bytes,
+static void capture_bytes(capture_builder *builder, const ls_sheet *sheet, const uint8_t *bytes,
                           uint32_t row_count) {
-    ls_byte_sheet *kept = &capture->stream->byte_sheets[sheet->number];
+    ls_byte_sheet *kept = &builder->stream->byte_sheets[sheet->number];
     size_t row_bytes = sheet->parts[0].lane_count;
     if (!kept->pages) {
         kept->pages = (ls_page **)ls_allocate(sheet->page_limit, sizeof(ls_page *));
@@ -197,16 +228,16 @@ static void capture_bytes(view_builder *capture, const ls_sheet *sheet, const ui
             for (uint32_t lane = 0; lane < row_bytes; lane++)
                 for (uint32_t row = 0; row < page->parts[0].count; row++)
                     ls_page_lane(page, 0, lane)[row] = bytes[start + row * row_bytes + lane];
-            seal(capture->stream, page, kept->pages[number]);
+            seal(builder->stream, page, kept->pages[number]);
             ls_page_release(kept->pages[number]);
             kept->pages[number] = page;
         }
-        add_page(capture->view, ls_page_retain(page));
+        add_page(builder->capture, ls_page_retain(page));
     }
 }
 
-static void capture_seats(view_builder *capture, const ls_sheet *sheet) {
-    const ls_frame *frame = capture->frame;
+static void capture_seats(capture_builder *builder, const ls_sheet *sheet) {
+    const ls_frame *frame = builder->frame;
     uint8_t rows[LS_MAX_PLAYERS * LS_SEAT_ROW_BYTES];
     for (uint32_t s = 0; s < frame->seat_count; s++) {
         const ls_seat *seat = &frame->seats[s];
@@ -217,40 +248,40 @@ static void capture_seats(view_builder *capture, const ls_sheet *sheet) {
         ls_store_le(row + LS_SEAT_OCCUPANCY_AT, seat->occupancy, sizeof seat->occupancy);
         memcpy(row + LS_SEAT_NAME_AT, seat->name, strnlen(seat->name, LS_MAX_PLAYER_NAME_BYTES));
     }
-    capture_bytes(capture, sheet, rows, frame->seat_count);
+    capture_bytes(builder, sheet, rows, frame->seat_count);
 }
 
-static void capture_singleton(view_builder *capture, const ls_sheet *sheet) {
+static void capture_singleton(capture_builder *builder, const ls_sheet *sheet) {
     const ls_layout *layout = sheet->singleton;
-    ls_secrets secrets = capture->stream->sheets.types[layout->id].secrets;
-    ls_buffer *scratch = &capture->stream->scratch;
+    ls_secrets secrets = builder->stream->wire.types[layout->id].secrets;
+    ls_buffer *scratch = &builder->stream->scratch;
     scratch->size = 0;
     uint8_t *packed = ls_buffer_extend(scratch, layout->size + LS_SINGLETON_ROW_BYTES);
     // All viewers share a singleton's pages, so one that is meant for some teams goes to none.
-    if (secrets.seen_by || !ls_frame_read_singleton(capture->frame, layout, packed))
+    if (secrets.seen_by || !ls_frame_read_singleton(builder->frame, layout, packed))
         return;
     memset(packed + layout->size, 0, LS_SINGLETON_ROW_BYTES);
     if (secrets.withheld || secrets.stepped)
         ls_filter_value(layout, LS_AUDIENCE_ALL, packed);
-    capture_bytes(capture, sheet, packed, sheet->row_count);
+    capture_bytes(builder, sheet, packed, sheet->row_count);
 }
 
 ls_capture *ls_stream_capture(ls_stream *stream, const ls_frame *frame) {
-    const ls_wire_layout *sheets = &stream->sheets;
-    ls_capture *view = LS_NEW(ls_capture);
-    *view = (ls_capture){.sheets = sheets, .references = 1, .tick = frame->tick};
+    const ls_wire_layout *wire = &stream->wire;
+    ls_capture *capture = LS_NEW(ls_capture);
+    *capture = (ls_capture){.wire = wire, .references = 1, .tick = frame->tick};
     if (stream->previous)
-        LS_RESERVE(view->pages, view->page_capacity, stream->previous->page_count);
-    view_builder capture = {.stream = stream, .frame = frame, .view = view};
+        LS_RESERVE(capture->pages, capture->page_capacity, stream->previous->page_count);
+    capture_builder builder = {.stream = stream, .frame = frame, .capture = capture};
     ls_staging_stack stack;
-    ls_stage_frame(&stream->staging, &stack, sheets, frame, &view->sight);
+    ls_stage_frame(&stream->staging, &stack, wire, frame, &capture->visibility);
     for (uint32_t number = 0; number < stream->staging.page_count; number++)
-        capture_entities(&capture, number);
-    capture_seats(&capture, &sheets->sheets[sheets->entity_sheet_count]);
-    for (uint32_t s = sheets->entity_sheet_count + 1; s < sheets->sheet_count; s++)
-        capture_singleton(&capture, &sheets->sheets[s]);
+        capture_entities(&builder, number);
+    capture_seats(&builder, &wire->sheets[wire->entity_sheet_count]);
+    for (uint32_t s = wire->entity_sheet_count + 1; s < wire->sheet_count; s++)
+        capture_singleton(&builder, &wire->sheets[s]);
     ls_body_cache_clear(&stream->cache);
     ls_capture_release(stream->previous);
-    stream->previous = ls_capture_retain(view);
-    return view;
+    stream->previous = ls_capture_retain(capture);
+    return capture;
 }

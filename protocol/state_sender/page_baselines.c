@@ -1,22 +1,31 @@
+// A baseline is a version of a page that the client has acknowledged, so both ends hold it and a
+// delta can be coded against it. The sender keeps a reference to each version of the page that it
+// sent, with the rows that were sent and the rows that were acknowledged. To code a range of rows
+// it takes the newest version in which the whole range was acknowledged as the base, and the next
+// such version as the older base, from which the lane coder extrapolates motion. The client keeps
+// only LS_PAGE_VERSIONS versions, so none older than that is used. With no baseline, the rows are
+// sent as absolute values. Rows that change, or whose datagram is lost, are stale until they are
+// sent again.
 #include "state_sender/page_baselines.h"
 
 #include "base/memory.h"
 
-static void drop_oldest(ls_track *track, uint32_t count) {
+static void drop_oldest(ls_page_baselines *baselines, uint32_t count) {
+    LS_ASSERT(count <= baselines->version_count);
     if (!count)
         return;
     for (uint32_t i = 0; i < count; i++)
-        ls_page_release(track->versions[i].slice.page);
-    track->version_count -= count;
-    memmove(track->versions, track->versions + count,
-            track->version_count * sizeof *track->versions);
+        ls_page_release(baselines->versions[i].slice.page);
+    baselines->version_count -= count;
+    memmove(baselines->versions, baselines->versions + count,
+            baselines->version_count * sizeof *baselines->versions);
 }
 
-void ls_track_destroy(ls_track *track) {
-    drop_oldest(track, track->version_count);
-    ls_page_release(track->now.page);
-    free(track->versions);
-    free(track);
+void ls_page_baselines_destroy(ls_page_baselines *baselines) {
+    drop_oldest(baselines, baselines->version_count);
+    ls_page_release(baselines->now.page);
+    free(baselines->versions);
+    free(baselines);
 }
 
 // A change that the rows' hashes miss goes out with the next audit.
@@ -27,34 +36,36 @@ static uint64_t changed_rows(ls_slice before, ls_slice now) {
     return (changed & both) | (before.rows ^ now.rows);
 }
 
-void ls_track_observe(ls_track *track, ls_slice now, uint64_t update) {
-    ls_slice before = track->now;
+void ls_page_baselines_observe(ls_page_baselines *baselines, ls_slice now, uint64_t update) {
+    ls_slice before = baselines->now;
     if (before.rows == now.rows && (before.page == now.page || !now.rows))
         return;
     ls_slice gone = {before.page, before.rows & ~now.rows};
-    if (gone.rows && track->sheet->number == 0) {
+    if (gone.rows && baselines->sheet->number == 0) {
         uint64_t alive = ls_slice_common_rows(gone, ls_slice_of(now.page, LS_ALL_ROWS));
-        track->left |= alive;
-        track->left_at = alive ? update : track->left_at;
+        baselines->left |= alive;
+        baselines->left_at = alive ? update : baselines->left_at;
     }
-    track->left &= ~now.rows;
-    if (track->stale != LS_ALL_ROWS)
-        track->stale |= changed_rows(before, now);
-    track->digest = ls_slice_digest(now);
-    track->now = (ls_slice){now.rows ? ls_page_retain(now.page) : NULL, now.rows};
+    baselines->left &= ~now.rows;
+    if (baselines->stale != LS_ALL_ROWS)
+        baselines->stale |= changed_rows(before, now);
+    baselines->digest = ls_slice_digest(now);
+    baselines->now = (ls_slice){now.rows ? ls_page_retain(now.page) : NULL, now.rows};
     ls_page_release(before.page);
 }
 
-bool ls_track_predict(const ls_track *track, uint64_t update, ls_record_head *head,
-                      ls_prediction *from) {
+bool ls_page_baselines_predict(const ls_page_baselines *baselines, uint64_t update,
+                               ls_record_head *head, ls_prediction *from) {
     uint64_t range = ls_record_range(head), partly = 0;
     *from = (ls_prediction){0};
     head->age = head->gap = 0;
-    for (uint32_t i = track->version_count; i-- > 0 && !head->gap;) {
-        const ls_sent_version *version = &track->versions[i];
+    for (uint32_t i = baselines->version_count; i-- > 0 && !head->gap;) {
+        const ls_sent_version *version = &baselines->versions[i];
+        LS_ASSERT(version->update <= update);
+        LS_DEBUG_ASSERT(!(version->acknowledged & ~version->sent));
         uint64_t age = update - version->update;
-        // The version in the making takes one of the client's places too.
-        uint64_t newer = track->version_total - version->ordinal + 1;
+        // The version about to be sent also takes a place in the client's page history.
+        uint64_t newer = baselines->version_total - version->ordinal + 1;
         if (newer >= LS_PAGE_VERSIONS || age > LS_MAX_BASE_AGE ||
             head->age > LS_MAX_EXTRAPOLATED_AGE)
             break;
@@ -74,40 +85,43 @@ bool ls_track_predict(const ls_track *track, uint64_t update, ls_record_head *he
     return head->age || !partly;
 }
 
-void ls_track_sent(ls_track *track, uint64_t update, const ls_record_head *head) {
-    // A record of the whole page promises the client that nothing older will be named.
+void ls_page_baselines_sent(ls_page_baselines *baselines, uint64_t update,
+                            const ls_record_head *head) {
+    // A record of the whole page promises the client that no later record uses an older baseline.
     uint32_t needless = 0;
     while (head->depth == 0 && head->age &&
-           track->versions[needless].update < update - head->age - head->gap)
+           baselines->versions[needless].update < update - head->age - head->gap)
         needless++;
-    drop_oldest(track, needless);
-    if (!track->version_count || track->versions[track->version_count - 1].update != update) {
-        drop_oldest(track, track->version_count == LS_PAGE_VERSIONS);
-        LS_RESERVE(track->versions, track->version_capacity, track->version_count + 1);
-        track->versions[track->version_count++] =
-            (ls_sent_version){update, ++track->version_total,
-                              .slice = {ls_page_retain(track->now.page), track->now.rows}};
+    drop_oldest(baselines, needless);
+    if (!baselines->version_count ||
+        baselines->versions[baselines->version_count - 1].update != update) {
+        drop_oldest(baselines, baselines->version_count == LS_PAGE_VERSIONS);
+        LS_RESERVE(baselines->versions, baselines->version_capacity, baselines->version_count + 1);
+        baselines->versions[baselines->version_count++] =
+            (ls_sent_version){update, ++baselines->version_total,
+                              .slice = {ls_page_retain(baselines->now.page), baselines->now.rows}};
     }
     uint64_t range = ls_record_range(head);
-    track->versions[track->version_count - 1].sent |= range;
-    track->stale &= ~range;
+    LS_ASSERT(baselines->version_count <= LS_PAGE_VERSIONS);
+    baselines->versions[baselines->version_count - 1].sent |= range;
+    baselines->stale &= ~range;
 }
 
-void ls_track_acknowledged(ls_track *track, uint64_t update, uint64_t range) {
-    for (uint32_t i = track->version_count; i-- > 0 && track->versions[i].update >= update;)
-        if (track->versions[i].update == update)
-            track->versions[i].acknowledged |= range;
-    if (update >= track->left_at)
-        track->left &= ~range;
+void ls_page_baselines_acknowledged(ls_page_baselines *baselines, uint64_t update, uint64_t range) {
+    for (uint32_t i = baselines->version_count; i-- > 0 && baselines->versions[i].update >= update;)
+        if (baselines->versions[i].update == update)
+            baselines->versions[i].acknowledged |= range;
+    if (update >= baselines->left_at)
+        baselines->left &= ~range;
 }
 
-void ls_track_lost(ls_track *track, uint64_t update, uint64_t range) {
-    for (uint32_t i = track->version_count; i-- > 0 && track->versions[i].update > update;)
-        range &= ~track->versions[i].sent;
-    track->stale |= range;
+void ls_page_baselines_lost(ls_page_baselines *baselines, uint64_t update, uint64_t range) {
+    for (uint32_t i = baselines->version_count; i-- > 0 && baselines->versions[i].update > update;)
+        range &= ~baselines->versions[i].sent;
+    baselines->stale |= range;
 }
 
-void ls_track_distrust(ls_track *track) {
-    drop_oldest(track, track->version_count);
-    track->stale = LS_ALL_ROWS;
+void ls_page_baselines_invalidate(ls_page_baselines *baselines) {
+    drop_oldest(baselines, baselines->version_count);
+    baselines->stale = LS_ALL_ROWS;
 }

@@ -1,18 +1,27 @@
+// Sends one client its view as deltas against what that client has acknowledged.
+//
+// An update has two steps. First it compares the client's view of the capture with the baselines
+// kept for each page (page_baselines.h), and queues the pages that have changed or are due for an
+// audit. An audit resends an unchanged page, so that a wrong value in the mirror is found. Then it
+// codes the queued pages as state records, and packs those into datagrams until the budget is
+// spent. A record that is too large for a datagram is split into two halves of its rows. Pages that
+// did not fit go first in the next update. No datagram is ever retransmitted: when an ack shows
+// that one was lost (sent_packets.h), its rows are marked stale and their current values are sent.
 #include "state_sender/sender.h"
 
 #include "base/warm.h"
+#include "state_sender/internal.h"
 #include "state_sender/sent_packets.h"
-#include "state_sender/stream.h"
 
 #define AUDIT_PERIOD 256 // Updates in which every page is sent once, changed or not.
 #define URGENT_WEIGHT 16
-#define WARMED_TRACKS 16
+#define WARMED_BASELINES 16
 #define WARMED_PAGES 3
 
 struct ls_sender {
     ls_stream *stream;
-    ls_track_list tracks; // Every page that was ever in view, by rising key.
-    ls_flights flights;
+    ls_baselines_list pages; // Every page that was ever in view, by rising key.
+    ls_sent_packets packets;
     uint64_t update, tick;
     uint64_t tick_sequence; // The first datagram that carried `tick`.
     int64_t credit_bytes;
@@ -44,39 +53,40 @@ ls_sender *ls_sender_create(ls_stream *stream) {
 void ls_sender_destroy(ls_sender *sender) {
     if (!sender)
         return;
-    for (uint32_t i = 0; i < sender->tracks.count; i++)
-        ls_track_destroy(sender->tracks.items[i].track);
-    free(sender->tracks.items);
-    ls_flights_free(&sender->flights);
+    for (uint32_t i = 0; i < sender->pages.count; i++)
+        ls_page_baselines_destroy(sender->pages.items[i].baselines);
+    free(sender->pages.items);
+    ls_sent_packets_free(&sender->packets);
     free(sender);
 }
 
 static void warm_lists(const ls_sender *sender) {
-    LS_WARM(sender->tracks.items, sender->tracks.count);
-    ls_flights_warm(&sender->flights);
+    LS_WARM(sender->pages.items, sender->pages.count);
+    ls_sent_packets_warm(&sender->packets);
 }
 
-static void warm_tracks(const ls_sender *sender) {
-    for (uint32_t i = 0; i < ls_min_u32(sender->tracks.count, WARMED_TRACKS); i++)
-        LS_WARM(sender->tracks.items[i].track, 1);
+static void warm_baselines(const ls_sender *sender) {
+    for (uint32_t i = 0; i < ls_min_u32(sender->pages.count, WARMED_BASELINES); i++)
+        LS_WARM(sender->pages.items[i].baselines, 1);
 }
 
 static void warm_versions(const ls_sender *sender) {
-    for (uint32_t i = 0; i < ls_min_u32(sender->tracks.count, WARMED_TRACKS); i++) {
-        const ls_track *track = sender->tracks.items[i].track;
-        if (track->unanswered)
-            LS_WARM(track->versions, track->version_count);
+    for (uint32_t i = 0; i < ls_min_u32(sender->pages.count, WARMED_BASELINES); i++) {
+        const ls_page_baselines *baselines = sender->pages.items[i].baselines;
+        if (baselines->unacknowledged)
+            LS_WARM(baselines->versions, baselines->version_count);
     }
 }
 
 // Only their heads: the values are fetched while the next page is made.
 static void warm_pages(const ls_sender *sender) {
-    for (uint32_t i = 0; i < ls_min_u32(sender->tracks.count, WARMED_TRACKS); i++) {
-        const ls_track *track = sender->tracks.items[i].track;
-        LS_WARM(track->now.page, 1);
+    for (uint32_t i = 0; i < ls_min_u32(sender->pages.count, WARMED_BASELINES); i++) {
+        const ls_page_baselines *baselines = sender->pages.items[i].baselines;
+        LS_WARM(baselines->now.page, 1);
         for (uint32_t v = 0;
-             track->unanswered && v < ls_min_u32(track->version_count, WARMED_PAGES); v++)
-            LS_WARM(track->versions[v].slice.page, 1);
+             baselines->unacknowledged && v < ls_min_u32(baselines->version_count, WARMED_PAGES);
+             v++)
+            LS_WARM(baselines->versions[v].slice.page, 1);
     }
 }
 
@@ -87,74 +97,79 @@ void ls_senders_warm(const ls_sender *const *senders, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         warm_lists(senders[i]);
     for (uint32_t i = 0; i < count; i++)
-        warm_tracks(senders[i]);
+        warm_baselines(senders[i]);
     for (uint32_t i = 0; i < count; i++)
         warm_versions(senders[i]);
     if (count)
         warm_pages(senders[0]); // The others mostly have the same.
 }
 
-static void append(ls_track_list *list, uint64_t key, ls_track *track) {
+static void append(ls_baselines_list *list, uint64_t key, ls_page_baselines *baselines) {
     LS_RESERVE(list->items, list->capacity, list->count + 1);
-    list->items[list->count++] = (ls_keyed_track){key, track};
+    list->items[list->count++] = (ls_keyed_baselines){key, baselines};
 }
 
-// What a player steers by goes ahead of the crowd and the terrain.
-static bool is_urgent(const ls_track *track, const ls_capture *view, ls_viewer viewer) {
-    const ls_sheet *sheet = track->sheet;
+// Pages with the player's own entities, the seats and small singletons go before other entities and
+// large singletons such as terrain.
+static bool is_urgent(const ls_page_baselines *baselines, const ls_capture *capture,
+                      ls_viewer viewer) {
+    const ls_sheet *sheet = baselines->sheet;
     if (!ls_sheet_has_entities(sheet))
         return sheet->kind == LS_SHEET_SEATS || sheet->page_limit == 1;
-    return track->now.rows && (track->now.rows & ls_sight_owned(&view->sight, track->page, viewer));
+    return baselines->now.rows &&
+           (baselines->now.rows &
+            ls_visibility_owned(&capture->visibility, baselines->page, viewer));
 }
 
-static void queue_if_due(ls_sender *sender, ls_track *track, const ls_capture *view,
+static void queue_if_due(ls_sender *sender, ls_page_baselines *baselines, const ls_capture *capture,
                          ls_viewer viewer) {
-    if (track->audit_phase == sender->update % AUDIT_PERIOD)
-        track->audit_due = true;
-    if (!track->stale && !track->audit_due)
+    if (baselines->audit_phase == sender->update % AUDIT_PERIOD)
+        baselines->audit_due = true;
+    if (!baselines->stale && !baselines->audit_due)
         return;
-    if (!track->due_since)
-        track->due_since = sender->update;
+    if (!baselines->due_since)
+        baselines->due_since = sender->update;
     // Waiting raises the priority without bound, so nothing starves. Ties go in key order.
-    uint64_t priority = sender->update - track->due_since + 1;
-    if (sender->waiting_pages && is_urgent(track, view, viewer))
+    uint64_t priority = sender->update - baselines->due_since + 1;
+    if (sender->waiting_pages && is_urgent(baselines, capture, viewer))
         priority *= URGENT_WEIGHT;
     append(&sender->stream->queue,
-           ~ls_min_u64(priority, UINT32_MAX) << 32 | sender->stream->queue.count, track);
+           ~ls_min_u64(priority, UINT32_MAX) << 32 | sender->stream->queue.count, baselines);
 }
 
-static ls_keyed_track start_track(const ls_sender *sender, const ls_view_page *entry) {
-    ls_track *track = LS_NEW(ls_track);
-    track->sheet = entry->page->sheet;
-    track->page = entry->page->number;
-    track->audit_phase =
+static ls_keyed_baselines start_baselines(const ls_sender *sender, const ls_captured_page *entry) {
+    ls_page_baselines *baselines = LS_NEW(ls_page_baselines);
+    baselines->sheet = entry->page->sheet;
+    baselines->page = entry->page->number;
+    baselines->audit_phase =
         (uint8_t)((sender->update + 128 + sender->stream->merged.count) % AUDIT_PERIOD);
-    return (ls_keyed_track){entry->key, track};
+    return (ls_keyed_baselines){entry->key, baselines};
 }
 
-// Merges the view's pages into the tracks, queues those that are due, and returns its digest.
-static uint32_t observe(ls_sender *sender, const ls_capture *view, ls_viewer viewer) {
-    ls_track_list known = sender->tracks;
+// Merges the capture's pages into the sender's list, queues those that are due, and returns the
+// digest of the client's view.
+static uint32_t observe(ls_sender *sender, const ls_capture *capture, ls_viewer viewer) {
+    ls_baselines_list known = sender->pages;
     uint32_t digest = 0;
     sender->stream->merged.count = sender->stream->queue.count = 0;
-    for (uint32_t k = 0, v = 0; k < known.count || v < view->page_count;) {
+    for (uint32_t k = 0, v = 0; k < known.count || v < capture->page_count;) {
         uint64_t key = ls_min_u64(k < known.count ? known.items[k].key : UINT64_MAX,
-                                  v < view->page_count ? view->pages[v].key : UINT64_MAX);
+                                  v < capture->page_count ? capture->pages[v].key : UINT64_MAX);
         bool is_known = k < known.count && known.items[k].key == key;
         ls_slice now = {0};
-        if (v < view->page_count && view->pages[v].key == key)
-            now = ls_view_slice(view, view->pages[v++].page, viewer);
+        if (v < capture->page_count && capture->pages[v].key == key)
+            now = ls_capture_slice(capture, capture->pages[v++].page, viewer);
         if (!is_known && !now.rows)
             continue;
-        ls_keyed_track entry =
-            is_known ? known.items[k++] : start_track(sender, &view->pages[v - 1]);
-        append(&sender->stream->merged, entry.key, entry.track);
-        ls_track_observe(entry.track, now, sender->update);
-        digest += entry.track->digest;
-        queue_if_due(sender, entry.track, view, viewer);
+        ls_keyed_baselines entry =
+            is_known ? known.items[k++] : start_baselines(sender, &capture->pages[v - 1]);
+        append(&sender->stream->merged, entry.key, entry.baselines);
+        ls_page_baselines_observe(entry.baselines, now, sender->update);
+        digest += entry.baselines->digest;
+        queue_if_due(sender, entry.baselines, capture, viewer);
     }
     if (sender->stream->merged.count != known.count) {
-        sender->tracks = sender->stream->merged;
+        sender->pages = sender->stream->merged;
         sender->stream->merged = known;
     }
     return digest;
@@ -162,7 +177,7 @@ static uint32_t observe(ls_sender *sender, const ls_capture *view, ls_viewer vie
 
 static void start_datagram(update_packer *packer) {
     uint8_t header[LS_MAX_HEADER_BYTES];
-    packer->header.sequence = packer->sender->flights.sent + 1;
+    packer->header.sequence = packer->sender->packets.sent + 1;
     packer->header.check = 0;
     packer->header_bytes = ls_write_state_header(&packer->header, header);
     packer->writer = (ls_bit_writer){.start = packer->bits, .next = packer->bits};
@@ -178,14 +193,15 @@ static void finish_datagram(update_packer *packer, bool last) {
     ls_put_bits(&packer->writer, 0, 1);
     memcpy(packer->bits - written.size, header, written.size);
     size_t size = written.size + (ls_bits_written(&packer->writer) + 7) / 8;
+    LS_ASSERT(written.size == packer->header_bytes && size <= packer->limit_bytes);
     sender->credit_bytes -= (int64_t)size + packer->options->overhead_bytes;
     sender->bytes += size + packer->options->overhead_bytes;
-    ls_flights_launch(&sender->flights, sender->update);
+    ls_sent_packets_finish(&sender->packets, sender->update);
     packer->datagrams++;
     packer->options->emit(packer->options->data, (ls_bytes){packer->bits - written.size, size});
 }
 
-// The size of a datagram of these bits, with the one that ends it.
+// The size in bytes of a datagram with this many bits of records, and the 0 bit that ends them.
 static size_t size_with(const update_packer *packer, size_t bits) {
     return packer->header_bytes + (bits + 8) / 8;
 }
@@ -211,7 +227,7 @@ static outcome pack_record(update_packer *packer, const ls_record_head *head, ls
             return TOO_LARGE;
         cost = size_with(packer, used_bits) + size + 2 * overhead;
     }
-    // An update's first record may run into debt, or a small budget would never carry it.
+    // An update's first record may exceed the budget, or a small budget would never send it.
     if (packer->update_records && (int64_t)cost > packer->sender->credit_bytes)
         return OVER_BUDGET;
     if (overflows) {
@@ -226,8 +242,9 @@ static outcome pack_record(update_packer *packer, const ls_record_head *head, ls
     return SENT;
 }
 
-// Sends the wanted rows of a range, in halves if need be, and clears them. False if out of budget.
-static bool send_range(update_packer *packer, ls_track *track, ls_record_head head,
+// Sends the wanted rows of a range and removes them from `wanted`. A range that does not fit one
+// record is split in half. Returns false when the budget runs out.
+static bool send_range(update_packer *packer, ls_page_baselines *baselines, ls_record_head head,
                        uint64_t *wanted, bool is_audit) {
     ls_sender *sender = packer->sender;
     uint64_t range = ls_record_range(&head);
@@ -235,78 +252,80 @@ static bool send_range(update_packer *packer, ls_track *track, ls_record_head he
         return true;
     ls_prediction from;
     outcome result = TOO_LARGE;
-    if (ls_track_predict(track, sender->update, &head, &from)) {
-        ls_slice now = {track->now.page, track->now.rows & range};
-        head.left = track->left & range;
+    if (ls_page_baselines_predict(baselines, sender->update, &head, &from)) {
+        ls_slice now = {baselines->now.page, baselines->now.rows & range};
+        head.left = baselines->left & range;
         result = pack_record(
             packer, &head,
-            ls_body_cache_code(&sender->stream->cache, track->sheet, range, now, &from));
+            ls_body_cache_code(&sender->stream->cache, baselines->sheet, range, now, &from));
     }
     if (result == SENT) {
-        ls_track_sent(track, sender->update, &head);
-        ls_flights_add_record(&sender->flights, track, range, is_audit);
+        ls_page_baselines_sent(baselines, sender->update, &head);
+        ls_sent_packets_add_record(&sender->packets, baselines, range, is_audit);
         *wanted &= ~range;
     }
     if (result != TOO_LARGE)
         return result == SENT;
+    // The wire layout makes a single row fit the smallest datagram, so splitting ends.
     LS_ASSERT(head.depth < LS_MAX_RANGE_DEPTH);
     head.depth++;
     head.index *= 2;
-    if (!send_range(packer, track, head, wanted, is_audit))
+    if (!send_range(packer, baselines, head, wanted, is_audit))
         return false;
     head.index++;
-    return send_range(packer, track, head, wanted, is_audit);
+    return send_range(packer, baselines, head, wanted, is_audit);
 }
 
-static bool send_track(update_packer *packer, ls_track *track) {
-    bool is_audit = !track->stale && !track->unanswered;
-    uint64_t wanted = track->owed;
+static bool send_page(update_packer *packer, ls_page_baselines *baselines) {
+    bool is_audit = !baselines->stale && !baselines->unacknowledged;
+    uint64_t wanted = baselines->deferred;
     if (!wanted) {
-        wanted = track->audit_due ? LS_ALL_ROWS : track->stale;
-        if (track->audit_due && !is_audit)
-            track->stale = LS_ALL_ROWS;
+        wanted = baselines->audit_due ? LS_ALL_ROWS : baselines->stale;
+        if (baselines->audit_due && !is_audit)
+            baselines->stale = LS_ALL_ROWS;
     }
     uint64_t asked = wanted;
-    ls_record_head head = {.sheet = track->sheet->number, .page = track->page};
-    if (!send_range(packer, track, head, &wanted, is_audit)) {
+    ls_record_head head = {.sheet = baselines->sheet->number, .page = baselines->page};
+    if (!send_range(packer, baselines, head, &wanted, is_audit)) {
         if (wanted != asked)
-            track->owed = wanted;
+            baselines->deferred = wanted;
         return false;
     }
-    track->owed = track->due_since = 0;
-    track->audit_due = false;
+    baselines->deferred = baselines->due_since = 0;
+    baselines->audit_due = false;
     return true;
 }
 
 static int compare_keys(const void *a, const void *b) {
-    uint64_t left = ((const ls_keyed_track *)a)->key, right = ((const ls_keyed_track *)b)->key;
+    uint64_t left = ((const ls_keyed_baselines *)a)->key,
+             right = ((const ls_keyed_baselines *)b)->key;
     return (left > right) - (left < right);
 }
 
-uint32_t ls_sender_update(ls_sender *sender, const ls_capture *view,
+uint32_t ls_sender_update(ls_sender *sender, const ls_capture *capture,
                           const ls_send_options *options) {
-    LS_ASSERT(view->sheets == &sender->stream->sheets);
+    LS_ASSERT(capture->wire == &sender->stream->wire);
     LS_ASSERT(options->datagram_bytes >= LS_MIN_STATE_DATAGRAM_BYTES);
-    if (++sender->update == 1 || sender->tick != view->tick)
-        sender->tick_sequence = sender->flights.sent + 1;
-    sender->tick = view->tick;
+    if (++sender->update == 1 || sender->tick != capture->tick)
+        sender->tick_sequence = sender->packets.sent + 1;
+    sender->tick = capture->tick;
     int64_t budget = options->budget_bytes;
     sender->credit_bytes = (sender->credit_bytes < budget ? sender->credit_bytes : budget) + budget;
-    uint32_t digest = observe(sender, view, options->viewer);
-    ls_track_list *queue = &sender->stream->queue;
+    uint32_t digest = observe(sender, capture, options->viewer);
+    ls_baselines_list *queue = &sender->stream->queue;
     uint32_t served = 0;
     uint8_t memory[LS_MAX_HEADER_BYTES + LS_MAX_STATE_DATAGRAM_BYTES + LS_BIT_WRITER_SLACK_BYTES];
     update_packer packer = {
         .sender = sender,
         .options = options,
-        .header = {.digest = digest, .update = sender->update, .tick = view->tick},
+        .header = {.digest = digest, .update = sender->update, .tick = capture->tick},
         .limit_bytes = ls_min_u32(options->datagram_bytes, LS_MAX_STATE_DATAGRAM_BYTES),
         .bits = memory + LS_MAX_HEADER_BYTES};
     if (sender->credit_bytes > 0) {
         if (sender->waiting_pages && queue->count)
             qsort(queue->items, queue->count, sizeof *queue->items, compare_keys);
         start_datagram(&packer);
-        while (served < queue->count && send_track(&packer, queue->items[served].track))
+        while (served < queue->count && send_page(&packer, queue->items[served].baselines))
             served++;
         finish_datagram(&packer, true);
     }
@@ -315,24 +334,24 @@ uint32_t ls_sender_update(ls_sender *sender, const ls_capture *view,
 }
 
 bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error) {
-    return ls_flights_acknowledge(&sender->flights, ack, error);
+    return ls_sent_packets_acknowledge(&sender->packets, ack, error);
 }
 
 bool ls_sender_settled(const ls_sender *sender) {
-    const ls_flights *flights = &sender->flights;
-    if (!sender->update || flights->unanswered ||
-        flights->newest_acknowledged < sender->tick_sequence)
+    const ls_sent_packets *packets = &sender->packets;
+    if (!sender->update || packets->unacknowledged ||
+        packets->newest_acknowledged < sender->tick_sequence)
         return false;
-    for (uint32_t i = 0; i < sender->tracks.count; i++)
-        if (sender->tracks.items[i].track->stale)
+    for (uint32_t i = 0; i < sender->pages.count; i++)
+        if (sender->pages.items[i].baselines->stale)
             return false;
     return true;
 }
 
 ls_sender_stats ls_sender_statistics(const ls_sender *sender) {
-    const ls_flights *flights = &sender->flights;
+    const ls_sent_packets *packets = &sender->packets;
     return (ls_sender_stats){.bytes = sender->bytes,
-                             .repairs = flights->repairs,
+                             .repairs = packets->repairs,
                              .waiting_pages = sender->waiting_pages,
-                             .in_flight = (uint32_t)(flights->sent - flights->forgotten)};
+                             .in_flight = (uint32_t)(packets->sent - packets->forgotten)};
 }

@@ -5,7 +5,7 @@
 #define LS_STATE_SENDER_SENDER_H
 
 #include "state_codec/record.h"
-#include "state_sender/view.h"
+#include "state_sender/capture.h"
 
 typedef struct ls_sender ls_sender;
 
@@ -23,7 +23,7 @@ typedef struct ls_send_options {
 typedef struct ls_sender_stats {
     uint64_t bytes;         // With the overhead.
     uint64_t repairs;       // Datagrams that the client could not rebuild.
-    uint32_t waiting_pages; // That the last update had no budget for.
+    uint32_t waiting_pages; // Pages that the last update had no budget for.
     uint32_t in_flight;     // Datagrams remembered. At most 4,096.
 } ls_sender_stats;
 
@@ -31,15 +31,15 @@ ls_sender *ls_sender_create(ls_stream *stream);
 void ls_sender_destroy(ls_sender *sender);
 
 // Emits one update, and returns how many datagrams it took: at least one, unless the budget is
-// overspent. Losses are found and made good only by later updates, so while a room is paused or
-// has just ended, go on passing its last view until the sender is settled.
-uint32_t ls_sender_update(ls_sender *sender, const ls_capture *view,
+// overspent. Only later updates detect and repair a loss, so while a room is paused or has just
+// ended, keep passing its last capture until the sender is settled.
+uint32_t ls_sender_update(ls_sender *sender, const ls_capture *capture,
                           const ls_send_options *options);
 
 // Takes what ls_mirror_write_ack wrote; it may be lost, repeated or late. False if malformed.
 bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error);
 
-// Whether the client is known to hold exactly the last view passed, with its tick.
+// Whether the client is known to hold its exact view of the last capture, and that tick.
 bool ls_sender_settled(const ls_sender *sender);
 
 ls_sender_stats ls_sender_statistics(const ls_sender *sender);

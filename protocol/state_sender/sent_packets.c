@@ -1,34 +1,41 @@
+// Turns acks, which name datagrams, into facts about pages. One ring holds the datagrams that were
+// sent, by sequence number, and a second holds their state records: which rows of which page each
+// carried. When an ack says that a datagram arrived, those rows become a baseline. When the client
+// failed to rebuild it, the baselines of its pages are dropped. A datagram that is older than the
+// newest acknowledged one and has no ack is presumed lost, and its rows become stale. It stays in
+// the ring for a while, since it may only have been reordered. The rings are bounded: when one is
+// full, the oldest datagram is presumed lost and forgotten.
 #include "state_sender/sent_packets.h"
 
 #include "base/warm.h"
 
 #define MAX_RECORDS (1u << 18)
 #define WARMED_RECORDS 32
-#define REORDER_FLIGHTS 64 // A datagram that was given up may be acknowledged this much later.
+#define REORDER_PACKETS 64 // A datagram presumed lost may be acknowledged this much later.
 
-typedef enum flight_fate { IN_THE_AIR, GIVEN_UP, CLOSED } flight_fate;
+typedef enum packet_state { UNACKNOWLEDGED, PRESUMED_LOST, CLOSED } packet_state;
 
-typedef struct ls_flight {
+typedef struct ls_sent_packet {
     uint64_t update;
-    uint64_t end_record; // It has those from the end of the flight before.
-    flight_fate fate;
-} ls_flight;
+    uint64_t end_record; // Its records start at the previous packet's `end_record`.
+    packet_state state;
+} ls_sent_packet;
 
-typedef struct ls_flown_record {
-    ls_track *track;
+typedef struct ls_sent_record {
+    ls_page_baselines *baselines;
     uint64_t range;
     bool is_audit;
-} ls_flown_record;
+} ls_sent_record;
 
-typedef enum ack_verdict { ARRIVED, MISSING, FAILED } ack_verdict;
+typedef enum ack_result { ARRIVED, MISSING, FAILED } ack_result;
 
-void ls_flights_free(ls_flights *flights) {
-    free(flights->flights);
-    free(flights->records);
+void ls_sent_packets_free(ls_sent_packets *packets) {
+    free(packets->ring);
+    free(packets->records);
 }
 
 // Doubles a ring. With the old ring in both halves, every counter still finds its item.
-static void *widen(void *ring, uint32_t *capacity, size_t item_size) {
+static void *grow_ring(void *ring, uint32_t *capacity, size_t item_size) {
     size_t old_bytes = *capacity * item_size;
     *capacity = ls_max_u32(*capacity * 2, 8);
     ring = ls_resize(ring, *capacity, item_size);
@@ -36,71 +43,74 @@ static void *widen(void *ring, uint32_t *capacity, size_t item_size) {
     return ring;
 }
 
-static ls_flight *flight_of(const ls_flights *flights, uint64_t sequence) {
-    return &flights->flights[sequence & (flights->flight_capacity - 1)];
+static ls_sent_packet *packet_of(const ls_sent_packets *packets, uint64_t sequence) {
+    return &packets->ring[sequence & (packets->ring_capacity - 1)];
 }
 
-void ls_flights_warm(const ls_flights *flights) {
-    LS_WARM(flights->flights, flights->flight_capacity);
-    LS_WARM(flights->records, ls_min_u32(flights->record_capacity, WARMED_RECORDS));
+void ls_sent_packets_warm(const ls_sent_packets *packets) {
+    LS_WARM(packets->ring, packets->ring_capacity);
+    LS_WARM(packets->records, ls_min_u32(packets->record_capacity, WARMED_RECORDS));
 }
 
-static void judge(ls_flights *flights, uint64_t sequence, ack_verdict verdict) {
-    if (sequence <= flights->forgotten || sequence > flights->sent)
+static void resolve(ls_sent_packets *packets, uint64_t sequence, ack_result result) {
+    if (sequence <= packets->forgotten || sequence > packets->sent)
         return;
-    ls_flight *flight = flight_of(flights, sequence);
-    if (flight->fate == CLOSED || (flight->fate == GIVEN_UP && verdict == MISSING))
+    ls_sent_packet *packet = packet_of(packets, sequence);
+    if (packet->state == CLOSED || (packet->state == PRESUMED_LOST && result == MISSING))
         return;
-    uint64_t first = sequence - 1 == flights->forgotten
-                         ? flights->first_record
-                         : flight_of(flights, sequence - 1)->end_record;
-    for (uint64_t r = first; r < flight->end_record; r++) {
-        const ls_flown_record *record = &flights->records[r & (flights->record_capacity - 1)];
-        if (flight->fate == IN_THE_AIR && !record->is_audit) {
-            record->track->unanswered--;
-            flights->unanswered--;
+    uint64_t first = sequence - 1 == packets->forgotten
+                         ? packets->first_record
+                         : packet_of(packets, sequence - 1)->end_record;
+    for (uint64_t r = first; r < packet->end_record; r++) {
+        const ls_sent_record *record = &packets->records[r & (packets->record_capacity - 1)];
+        if (packet->state == UNACKNOWLEDGED && !record->is_audit) {
+            LS_ASSERT(record->baselines->unacknowledged && packets->unacknowledged);
+            record->baselines->unacknowledged--;
+            packets->unacknowledged--;
         }
-        if (verdict == ARRIVED)
-            ls_track_acknowledged(record->track, flight->update, record->range);
-        else if (verdict == FAILED)
-            ls_track_distrust(record->track);
+        if (result == ARRIVED)
+            ls_page_baselines_acknowledged(record->baselines, packet->update, record->range);
+        else if (result == FAILED)
+            ls_page_baselines_invalidate(record->baselines);
         else if (!record->is_audit)
-            ls_track_lost(record->track, flight->update, record->range);
+            ls_page_baselines_lost(record->baselines, packet->update, record->range);
     }
-    flights->repairs += verdict == FAILED;
-    flight->fate = verdict == MISSING ? GIVEN_UP : CLOSED;
+    packets->repairs += result == FAILED;
+    packet->state = result == MISSING ? PRESUMED_LOST : CLOSED;
 }
 
-static void forget_oldest(ls_flights *flights) {
-    judge(flights, flights->forgotten + 1, MISSING);
-    flights->first_record = flight_of(flights, ++flights->forgotten)->end_record;
-    flights->judged = ls_max_u64(flights->judged, flights->forgotten);
+static void forget_oldest(ls_sent_packets *packets) {
+    LS_ASSERT(packets->forgotten < packets->sent);
+    resolve(packets, packets->forgotten + 1, MISSING);
+    packets->first_record = packet_of(packets, ++packets->forgotten)->end_record;
+    packets->resolved = ls_max_u64(packets->resolved, packets->forgotten);
 }
 
-void ls_flights_add_record(ls_flights *flights, ls_track *track, uint64_t range, bool is_audit) {
-    if (flights->record_total - flights->first_record == flights->record_capacity)
-        flights->records =
-            widen(flights->records, &flights->record_capacity, sizeof *flights->records);
-    flights->records[flights->record_total++ & (flights->record_capacity - 1)] =
-        (ls_flown_record){track, range, is_audit};
-    track->unanswered += !is_audit;
-    flights->unanswered += !is_audit;
+void ls_sent_packets_add_record(ls_sent_packets *packets, ls_page_baselines *baselines,
+                                uint64_t range, bool is_audit) {
+    if (packets->record_total - packets->first_record == packets->record_capacity)
+        packets->records =
+            grow_ring(packets->records, &packets->record_capacity, sizeof *packets->records);
+    packets->records[packets->record_total++ & (packets->record_capacity - 1)] =
+        (ls_sent_record){baselines, range, is_audit};
+    baselines->unacknowledged += !is_audit;
+    packets->unacknowledged += !is_audit;
 }
 
-void ls_flights_launch(ls_flights *flights, uint64_t update) {
-    while (flights->sent - flights->forgotten == LS_MAX_FLIGHTS ||
-           (flights->record_total - flights->first_record > MAX_RECORDS &&
-            flights->sent > flights->forgotten))
-        forget_oldest(flights);
-    if (flights->sent - flights->forgotten == flights->flight_capacity)
-        flights->flights =
-            widen(flights->flights, &flights->flight_capacity, sizeof *flights->flights);
-    *flight_of(flights, ++flights->sent) = (ls_flight){update, flights->record_total, IN_THE_AIR};
+void ls_sent_packets_finish(ls_sent_packets *packets, uint64_t update) {
+    while (packets->sent - packets->forgotten == LS_MAX_SENT_PACKETS ||
+           (packets->record_total - packets->first_record > MAX_RECORDS &&
+            packets->sent > packets->forgotten))
+        forget_oldest(packets);
+    if (packets->sent - packets->forgotten == packets->ring_capacity)
+        packets->ring = grow_ring(packets->ring, &packets->ring_capacity, sizeof *packets->ring);
+    *packet_of(packets, ++packets->sent) =
+        (ls_sent_packet){update, packets->record_total, UNACKNOWLEDGED};
 }
 
-bool ls_flights_acknowledge(ls_flights *flights, ls_bytes ack, ls_error *error) {
+bool ls_sent_packets_acknowledge(ls_sent_packets *packets, ls_bytes ack, ls_error *error) {
     ls_reader reader = ls_reader_of(ack.data, ack.size);
-    uint64_t newest = ls_read_varint(&reader, flights->sent);
+    uint64_t newest = ls_read_varint(&reader, packets->sent);
     ls_bytes earlier = ls_read_blob(&reader, LS_ACK_WINDOW / 8);
     uint64_t failures[LS_MAX_ACK_FAILURES];
     uint32_t failure_count = 0;
@@ -110,18 +120,19 @@ bool ls_flights_acknowledge(ls_flights *flights, ls_bytes ack, ls_error *error) 
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "the state acknowledgement is malformed, or names a datagram never sent");
     for (uint32_t i = 0; i < failure_count; i++)
-        judge(flights, failures[i], FAILED);
-    judge(flights, newest, ARRIVED);
-    for (uint64_t back = 0; back < earlier.size * 8 && back + flights->forgotten + 1 < newest;
+        resolve(packets, failures[i], FAILED);
+    resolve(packets, newest, ARRIVED);
+    for (uint64_t back = 0; back < earlier.size * 8 && back + packets->forgotten + 1 < newest;
          back++)
         if (earlier.data[back / 8] >> back % 8 & 1)
-            judge(flights, newest - 1 - back, ARRIVED);
-    while (flights->judged < newest)
-        judge(flights, ++flights->judged, MISSING);
-    flights->newest_acknowledged = ls_max_u64(flights->newest_acknowledged, newest);
-    while (flights->forgotten < flights->judged &&
-           (flight_of(flights, flights->forgotten + 1)->fate == CLOSED ||
-            flights->judged - flights->forgotten > REORDER_FLIGHTS))
-        forget_oldest(flights);
+            resolve(packets, newest - 1 - back, ARRIVED);
+    while (packets->resolved < newest)
+        resolve(packets, ++packets->resolved, MISSING);
+    packets->newest_acknowledged = ls_max_u64(packets->newest_acknowledged, newest);
+    LS_ASSERT(packets->forgotten <= packets->resolved && packets->resolved <= packets->sent);
+    while (packets->forgotten < packets->resolved &&
+           (packet_of(packets, packets->forgotten + 1)->state == CLOSED ||
+            packets->resolved - packets->forgotten > REORDER_PACKETS))
+        forget_oldest(packets);
     return true;
 }

@@ -4,29 +4,30 @@
 
 #include "state_sender/page_baselines.h"
 
-#define LS_MAX_FLIGHTS 4096
+#define LS_MAX_SENT_PACKETS 4096
 
 // Start from all zeros. Both rings have a power of two of places, and are indexed by counters.
-typedef struct ls_flights {
-    struct ls_flight *flights;
-    struct ls_flown_record *records;
-    uint32_t flight_capacity, record_capacity;
-    uint64_t forgotten, sent; // Sequence numbers: the ring holds those between, and `sent`.
-    uint64_t judged;          // Every datagram up to this one is acknowledged or given up.
+typedef struct ls_sent_packets {
+    struct ls_sent_packet *ring;
+    struct ls_sent_record *records;
+    uint32_t ring_capacity, record_capacity;
+    uint64_t forgotten, sent; // The ring holds sequence numbers `forgotten + 1` to `sent`.
+    uint64_t resolved;        // Every datagram up to this one is acknowledged or presumed lost.
     uint64_t newest_acknowledged;
     uint64_t first_record, record_total;
-    uint64_t unanswered; // The sum of the tracks'.
+    uint64_t unacknowledged; // The sum of that count over all pages' baselines.
     uint64_t repairs;
-} ls_flights;
+} ls_sent_packets;
 
-void ls_flights_free(ls_flights *flights);
-void ls_flights_warm(const ls_flights *flights);
+void ls_sent_packets_free(ls_sent_packets *packets);
+void ls_sent_packets_warm(const ls_sent_packets *packets);
 
-// To the datagram in the making. An audit's loss needs nothing sent again.
-void ls_flights_add_record(ls_flights *flights, ls_track *track, uint64_t range, bool is_audit);
+// Adds a record to the datagram being built. If an audit is lost, nothing needs sending again.
+void ls_sent_packets_add_record(ls_sent_packets *packets, ls_page_baselines *baselines,
+                                uint64_t range, bool is_audit);
 // Ends that datagram, whose sequence number is then `sent`.
-void ls_flights_launch(ls_flights *flights, uint64_t update);
+void ls_sent_packets_finish(ls_sent_packets *packets, uint64_t update);
 
-bool ls_flights_acknowledge(ls_flights *flights, ls_bytes ack, ls_error *error);
+bool ls_sent_packets_acknowledge(ls_sent_packets *packets, ls_bytes ack, ls_error *error);
 
 #endif

@@ -1,3 +1,9 @@
+// The ECS stores entities by archetype table, but pages list them by slot. Staging is the step
+// between the two. It reads each table a column at a time, in blocks of rows that fit the cache,
+// and writes every visible scalar as a quantised 32-bit lane. It notes the table and row of each
+// slot, so that capture.c can gather a page's 64 slots. In the same pass it reads the owner and
+// team-mask fields into the visibility sets: for each page, the rows that each seat owns and each
+// team sees.
 #include "state_sender/staging.h"
 
 #include "base/cpu.h"
@@ -9,9 +15,9 @@
 
 typedef struct frame_stager {
     ls_staging *staging;
-    const ls_wire_layout *sheets;
+    const ls_wire_layout *wire;
     const ls_frame *frame;
-    ls_sight *sight;
+    ls_visibility *visibility;
     uint64_t seated_teams[TEAM_WORDS];
     uint32_t team_words; // Those of `seated_teams` that matter.
     uint16_t team_at[TEAM_COUNT];
@@ -31,22 +37,23 @@ typedef struct field_values {
     size_t stride;
 } field_values;
 
-static void start_sight(frame_stager *stager) {
+static void start_visibility(frame_stager *stager) {
     const ls_frame *frame = stager->frame;
-    ls_sight *sight = stager->sight;
-    *sight = (ls_sight){.seat_count = frame->seat_count, .stride = 1 + frame->seat_count};
-    if (!stager->sheets->has_access)
+    ls_visibility *visibility = stager->visibility;
+    *visibility = (ls_visibility){.seat_count = frame->seat_count, .stride = 1 + frame->seat_count};
+    if (!stager->wire->has_access)
         return;
-    sight->has_fog = stager->sheets->has_fog;
+    visibility->has_fog = stager->wire->has_fog;
     for (uint32_t seat = 0; seat < frame->seat_count; seat++) {
         uint32_t team = frame->seats[seat].team;
         if (!stager->team_at[team])
-            stager->team_at[team] = (uint16_t)sight->stride++;
-        sight->team_at[seat] = stager->team_at[team];
+            stager->team_at[team] = (uint16_t)visibility->stride++;
+        visibility->team_at[seat] = stager->team_at[team];
         stager->seated_teams[team / 64] |= ls_row_bit(team % 64);
         stager->team_words = ls_max_u32(stager->team_words, team / 64 + 1);
     }
-    sight->rows = ls_allocate(stager->staging->page_count, sight->stride * sizeof(uint64_t));
+    visibility->rows =
+        ls_allocate(stager->staging->page_count, visibility->stride * sizeof(uint64_t));
 }
 
 static field_values read_field(const frame_stager *stager, const ls_frame_component *component,
@@ -105,15 +112,15 @@ static void stage_lane(const ls_lane *lane, field_values from, uint32_t *to, siz
 }
 
 static void mark(const frame_stager *stager, uint32_t slot, uint32_t set) {
-    ls_sight *sight = stager->sight;
-    sight->rows[(size_t)(slot / LS_PAGE_ROWS) * sight->stride + set] |=
+    ls_visibility *visibility = stager->visibility;
+    visibility->rows[(size_t)(slot / LS_PAGE_ROWS) * visibility->stride + set] |=
         ls_row_bit(slot % LS_PAGE_ROWS);
 }
 
 static void stage_owners(const frame_stager *stager, const row_block *block, field_values from) {
     for (uint32_t i = 0; i < block->count; i++) {
         uint32_t seat = from.first[i * from.stride];
-        if (seat < stager->sight->seat_count)
+        if (seat < stager->visibility->seat_count)
             mark(stager, block->slots[i], 1 + seat);
     }
 }
@@ -136,7 +143,7 @@ static void stage_mask(const frame_stager *stager, row_block *block, field_value
 
 static void stage_component(const frame_stager *stager, const ls_frame_component *component,
                             row_block *block, const ls_staged_table *table) {
-    const ls_type_plan *plan = &stager->sheets->types[component->layout->id];
+    const ls_type_plan *plan = &stager->wire->types[component->layout->id];
     uint32_t column_read = UINT32_MAX;
     for (uint32_t l = 0; l < plan->lane_count; l++) {
         const ls_lane *lane = &plan->lanes[l];
@@ -179,7 +186,7 @@ static void stage_block(const frame_stager *stager, uint32_t table_number, row_b
     block->fogged = false;
     for (uint32_t c = 0; c < source->component_count; c++)
         stage_component(stager, &source->components[c], block, table);
-    for (uint32_t i = 0; stager->sight->has_fog && i < block->count; i++) {
+    for (uint32_t i = 0; stager->visibility->has_fog && i < block->count; i++) {
         if (!block->fogged)
             mark(stager, block->slots[i], 0);
         for (uint32_t word = 0; block->fogged && word < stager->team_words; word++)
@@ -189,7 +196,7 @@ static void stage_block(const frame_stager *stager, uint32_t table_number, row_b
 }
 
 // 0 for a table with no visible component.
-static uint32_t stride_of(const ls_wire_layout *sheets, const ls_frame_table *table,
+static uint32_t stride_of(const ls_wire_layout *wire, const ls_frame_table *table,
                           uint32_t *lane_of_type) {
     uint32_t stride = 1;
     bool visible = false;
@@ -197,19 +204,19 @@ static uint32_t stride_of(const ls_wire_layout *sheets, const ls_frame_table *ta
         uint32_t type = table->components[c].layout->id;
         if (lane_of_type)
             lane_of_type[type] = stride;
-        stride += sheets->types[type].lane_count;
-        visible |= sheets->types[type].visible;
+        stride += wire->types[type].lane_count;
+        visible |= wire->types[type].visible;
     }
     return visible ? stride : 0;
 }
 
-static void make_room(ls_staging *staging, ls_staging_stack *stack, const ls_wire_layout *sheets,
-                      const ls_frame *frame) {
+static void reserve_memory(ls_staging *staging, ls_staging_stack *stack, const ls_wire_layout *wire,
+                           const ls_frame *frame) {
     size_t place_words = frame->slot_count * (sizeof(ls_place) / sizeof(uint32_t));
-    size_t words = place_words, type_count = sheets->schema->type_count;
+    size_t words = place_words, type_count = wire->schema->type_count;
     for (uint32_t t = 0; t < frame->table_count; t++)
         words +=
-            type_count + (size_t)frame->tables[t].rows * stride_of(sheets, &frame->tables[t], NULL);
+            type_count + (size_t)frame->tables[t].rows * stride_of(wire, &frame->tables[t], NULL);
     staging->page_count = ls_divide_up(frame->slot_count, LS_PAGE_ROWS);
     LS_RESERVE(staging->tables, staging->table_capacity, frame->table_count);
     LS_RESERVE(staging->present, staging->present_capacity, staging->page_count + 1);
@@ -222,18 +229,19 @@ static void make_room(ls_staging *staging, ls_staging_stack *stack, const ls_wir
     staging->places = (ls_place *)next;
     next += place_words;
     for (uint32_t t = 0; t < frame->table_count; t++) {
-        uint32_t stride = stride_of(sheets, &frame->tables[t], next);
+        uint32_t stride = stride_of(wire, &frame->tables[t], next);
         staging->tables[t] = (ls_staged_table){next + type_count, stride, next, 0};
         next += type_count + (size_t)frame->tables[t].rows * stride;
     }
 }
 
 LS_INLINE void ls_stage_frame_inline(ls_staging *staging, ls_staging_stack *stack,
-                                     const ls_wire_layout *sheets, const ls_frame *frame,
-                                     ls_sight *sight) {
-    frame_stager stager = {.staging = staging, .sheets = sheets, .frame = frame, .sight = sight};
-    make_room(staging, stack, sheets, frame);
-    start_sight(&stager);
+                                     const ls_wire_layout *wire, const ls_frame *frame,
+                                     ls_visibility *visibility) {
+    frame_stager stager = {
+        .staging = staging, .wire = wire, .frame = frame, .visibility = visibility};
+    reserve_memory(staging, stack, wire, frame);
+    start_visibility(&stager);
     row_block block;
     for (uint32_t t = 0; t < frame->table_count; t++) {
         uint32_t rows = staging->tables[t].stride ? frame->tables[t].rows : 0;
@@ -245,9 +253,9 @@ LS_INLINE void ls_stage_frame_inline(ls_staging *staging, ls_staging_stack *stac
 }
 
 LS_AVX2_DISPATCH_VOID(ls_stage_frame,
-                      (ls_staging * staging, ls_staging_stack *stack, const ls_wire_layout *sheets,
-                       const ls_frame *frame, ls_sight *sight),
-                      (staging, stack, sheets, frame, sight))
+                      (ls_staging * staging, ls_staging_stack *stack, const ls_wire_layout *wire,
+                       const ls_frame *frame, ls_visibility *visibility),
+                      (staging, stack, wire, frame, visibility))
 
 void ls_staging_free(ls_staging *staging) {
     free(staging->tables);

@@ -1,19 +1,20 @@
-// The first half of a capture: a frame's tables become quantised lanes, a column at a time, with
-// an index by slot and a record of who owns and sees each entity.
+// The first step of a capture: a frame's tables become quantised lanes, with an index by slot and
+// the sets of entities that each seat owns and each team sees.
 #ifndef LS_STATE_SENDER_STAGING_H
 #define LS_STATE_SENDER_STAGING_H
 
 #include "schema/frame.h"
 #include "state_codec/page.h"
 
-// For each page of slots, sets of rows: those in no fog, those that each seat owns, and those
-// that each team sees.
-typedef struct ls_sight {
+// For each page of slots there are `stride` sets of rows: the entities with no team mask, then
+// those that each seat owns, then those that each team sees. A schema has fog if it has a team
+// mask.
+typedef struct ls_visibility {
     uint64_t *rows; // NULL where the schema has no owner and no fog.
     bool has_fog;
     uint32_t stride, seat_count;
     uint16_t team_at[LS_MAX_PLAYERS]; // Where a seat's team lies among a page's sets.
-} ls_sight;
+} ls_visibility;
 
 typedef struct ls_staged_table {
     uint32_t *lanes; // For each row, the generation and then each visible component's lanes.
@@ -42,21 +43,23 @@ typedef struct ls_staging_stack {
     uint32_t words[8192];
 } ls_staging_stack;
 
-// The result lasts as long as `stack`. The caller frees `sight->rows`.
-void ls_stage_frame(ls_staging *staging, ls_staging_stack *stack, const ls_wire_layout *sheets,
-                    const ls_frame *frame, ls_sight *sight);
+// The result lasts as long as `stack`. The caller frees `visibility->rows`.
+void ls_stage_frame(ls_staging *staging, ls_staging_stack *stack, const ls_wire_layout *wire,
+                    const ls_frame *frame, ls_visibility *visibility);
 void ls_staging_free(ls_staging *staging);
 
-static inline uint64_t ls_sight_owned(const ls_sight *sight, uint32_t page, uint32_t seat) {
-    bool seated = sight->rows && seat < sight->seat_count;
-    return seated ? sight->rows[(size_t)page * sight->stride + 1 + seat] : 0;
+static inline uint64_t ls_visibility_owned(const ls_visibility *visibility, uint32_t page,
+                                           uint32_t seat) {
+    bool seated = visibility->rows && seat < visibility->seat_count;
+    return seated ? visibility->rows[(size_t)page * visibility->stride + 1 + seat] : 0;
 }
 
-static inline uint64_t ls_sight_seen(const ls_sight *sight, uint32_t page, uint32_t seat) {
-    if (!sight->has_fog)
+static inline uint64_t ls_visibility_seen(const ls_visibility *visibility, uint32_t page,
+                                          uint32_t seat) {
+    if (!visibility->has_fog)
         return LS_ALL_ROWS;
-    const uint64_t *sets = &sight->rows[(size_t)page * sight->stride];
-    return sets[0] | (seat < sight->seat_count ? sets[sight->team_at[seat]] : 0);
+    const uint64_t *sets = &visibility->rows[(size_t)page * visibility->stride];
+    return sets[0] | (seat < visibility->seat_count ? sets[visibility->team_at[seat]] : 0);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #include "cli/viewing.h"
 #include "sim/inspect.h"
 #include "snapshot/snapshot.h"
-#include "state_sender/view.h"
+#include "state_sender/capture.h"
 #include <inttypes.h>
 
 typedef struct dump_flags {

@@ -100,16 +100,16 @@ static bool verify(ls_recording_reader *reader) {
 
 // As a viewer does, who goes on past a divergence.
 static void view(ls_recording_reader *reader, uint64_t last_tick) {
-    ls_replayer *playback = ls_replayer_create(reader, &ls_game_medley, NULL, NULL);
-    if (!playback)
+    ls_replayer *replayer = ls_replayer_create(reader, &ls_game_medley, NULL, NULL);
+    if (!replayer)
         return;
     const uint64_t ticks[] = {last_tick, 2, last_tick - 1};
     for (size_t i = 0; i < LS_COUNT_OF(ticks); i++) {
         bool verified;
         ls_error error = {0};
-        fuzz_judge(ls_replayer_show(playback, ticks[i], &verified, &error), &error);
+        fuzz_judge(ls_replayer_show(replayer, ticks[i], &verified, &error), &error);
     }
-    ls_replayer_destroy(playback);
+    ls_replayer_destroy(replayer);
 }
 
 static bool run(ls_bytes input) {

@@ -156,12 +156,12 @@ static void carry(void *data, ls_bytes datagram) {
 
 static void update(pair *ends, unsigned kind, ls_viewer viewer) {
     LS_ASSERT(fuzz_play(ends->world, 1, NULL));
-    ls_capture *views = ls_stream_capture(ends->stream, ls_world_frame(ends->world));
+    ls_capture *capture = ls_stream_capture(ends->stream, ls_world_frame(ends->world));
     ends->losing = kind == LOST_UPDATE;
-    ls_sender_update(ends->sender, views,
+    ls_sender_update(ends->sender, capture,
                      &(ls_send_options){viewer, LS_MIN_STATE_DATAGRAM_BYTES, 40,
                                         kind == TIGHT_UPDATE ? 100 : UINT32_MAX, carry, ends});
-    ls_capture_release(views);
+    ls_capture_release(capture);
 }
 
 static void sow_exchange(const fuzz_seeds *seeds, const char *settings, uint8_t viewer,

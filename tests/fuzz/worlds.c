@@ -6,7 +6,7 @@
 #include "sim/inspect.h"
 #include "snapshot/diff.h"
 #include "snapshot/snapshot.h"
-#include "state_sender/view.h"
+#include "state_sender/capture.h"
 
 enum { FLAGS_AT = 5, HAS_CHECKSUM = 1 };
 

@@ -4,7 +4,7 @@
 #include "replay/replayer.h"
 #include "sim/inspect.h"
 #include "state_mirror/mirror.h"
-#include "state_sender/view.h"
+#include "state_sender/capture.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -64,7 +64,8 @@ const PHASES = ["waiting", "running", "paused", "ended"];
 // The first byte of a datagram. An update's has a bit for each optional field.
 const [UPDATE, HAS_ECHO, HAS_HELD, HAS_ORDER, REPORT] = [0x10, 1, 2, 4, 0x20];
 const BEAT_MS = 250;
-// Silence is counted in beats and not in time, so a page that was frozen does not drop a good link.
+// Silence is counted in timer callbacks and not in elapsed time, so a page that the browser froze
+// does not drop a good link.
 const SILENT_BEATS = 16;
 const CONNECTING_BEATS = 60;
 const RETRY_FOR_MS = 60000;
@@ -95,7 +96,7 @@ export class Client {
   resumeToken;
   /** A seat, VIEW_PUBLIC or VIEW_ALL. */
   view = VIEW_PUBLIC;
-  /** The newest update's. */
+  /** The tick of the newest update. */
   tick = 0;
   roundTripMs = NaN;
   bytesReceived = 0;
@@ -335,7 +336,7 @@ export class Client {
       const versions = `protocol version ${message.protocol}, and this client ${PROTOCOL}`;
       return this.#close("protocol", `The server speaks ${versions}.`);
     }
-    // The inputs that are waiting, and the caller's own work, rest on the first schema.
+    // Waiting inputs and the caller's own code depend on the first schema, so it must not change.
     const schemaText = message.schema.join();
     if (schemaText !== (this.#schemaText ??= schemaText))
       return this.#close("game", "The room now plays another version of the game.");

@@ -44,7 +44,7 @@ export class HeldInput {
 export class Orders {
   /** @type {Order[]} Oldest first. One that was never sent has the sequence number 0. */
   pending = [];
-  /** The sequence number of the newest that this connection has sent. */
+  /** The sequence number of the newest order that this connection has sent. */
   lastSent = 0;
   #sentCount = 0;
 
@@ -61,7 +61,7 @@ export class Orders {
     return true;
   }
 
-  /** Those that the server's window now has room for. */
+  /** The waiting orders that now fit in the server's window. */
   takeSendable() {
     const sendable = [];
     let bytes = 0;

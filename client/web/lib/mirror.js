@@ -1,12 +1,16 @@
 // A thin client's copy of its view, rebuilt from state datagrams. See docs/protocol-state.md.
+//
+// A datagram is first decoded whole, against the baselines in each page's history, and compared
+// with its hash. Only then are its pages stored and shown, so a bad datagram changes no page and
+// datagrams may arrive in any order.
 import { Reader, viewOf } from "./bytes.js";
 import { fold } from "./page.js";
-import { Receipts } from "./receipts.js";
+import { AckWindow } from "./ack_window.js";
 import { RecordReader, UndecodableError } from "./records.js";
-import { Scene } from "./scene.js";
+import { PageReader } from "./page_reader.js";
 import { Audience, entityId, unpack } from "./schema.js";
-import { PAGE_ROWS } from "./sheets.js";
-import { MAX_VERSIONS, Shelf } from "./shelf.js";
+import { PAGE_ROWS } from "./wire_layout.js";
+import { MAX_VERSIONS, PageHistory } from "./page_history.js";
 import { Table } from "./table.js";
 
 /** @typedef {import("./records.js").PageRecord} PageRecord */
@@ -44,9 +48,9 @@ export class Mirror {
   };
   #schema;
   #onPresence;
-  #scene;
+  #pages;
   #reader;
-  #receipts = new Receipts();
+  #ackWindow = new AckWindow();
   /** @type {Header | null} With `last` set once the last datagram of that update has come. */
   #newest = null;
   #digest = 0;
@@ -63,16 +67,16 @@ export class Mirror {
   constructor(schema, { onPresence } = {}) {
     this.#schema = schema;
     this.#onPresence = onPresence;
-    this.#scene = new Scene(schema);
-    this.#reader = new RecordReader(this.#scene.sheets.all);
+    this.#pages = new PageReader(schema);
+    this.#reader = new RecordReader(this.#pages.wire.all);
   }
 
   /** For a new connection: every entity leaves, and all baselines go. The statistics stay. */
   reset() {
-    for (const id of this.#scene.ids()) this.#onPresence?.(id, "left");
-    this.#scene = new Scene(this.#schema);
-    this.#reader = new RecordReader(this.#scene.sheets.all);
-    this.#receipts = new Receipts();
+    for (const id of this.#pages.ids()) this.#onPresence?.(id, "left");
+    this.#pages = new PageReader(this.#schema);
+    this.#reader = new RecordReader(this.#pages.wire.all);
+    this.#ackWindow = new AckWindow();
     this.#newest = null;
     this.#digest = this.#entityCount = 0;
     this.#exactMoments = [];
@@ -92,12 +96,13 @@ export class Mirror {
       this.stats.malformed++;
       return "malformed";
     }
-    const records = this.#receipts.isNew(header.sequence) ? this.#decode(header, bytes) : "ignored";
+    const isNew = this.#ackWindow.isNew(header.sequence);
+    const records = isNew ? this.#decode(header, bytes) : "ignored";
     if (records === "ignored") {
       this.stats.ignored++;
     } else if (records === "mismatch") {
       this.stats.mismatches++;
-      this.#receipts.addFailure(header.sequence);
+      this.#ackWindow.addFailure(header.sequence);
     } else {
       this.stats.datagrams++;
       this.stats.bytes += bytes.length;
@@ -109,15 +114,15 @@ export class Mirror {
 
   /** Whether a datagram has come since the last ack. */
   get ackDue() {
-    return this.#receipts.due;
+    return this.#ackWindow.due;
   }
 
-  /** The bytes that end a report. */
+  /** The ack to send, as the last bytes of a report datagram. */
   ack() {
-    return this.#receipts.ack();
+    return this.#ackWindow.ack();
   }
 
-  /** That of the newest update; 0 before the first. */
+  /** The tick of the newest update; 0 before the first. */
   get tick() {
     return this.#newest?.tick ?? 0;
   }
@@ -145,11 +150,11 @@ export class Mirror {
    */
   table(component, paths, tick) {
     const key = [component, ...paths].join(" ");
-    const planned = this.#scene.sheets.components.get(component);
+    const planned = this.#pages.wire.components.get(component);
     if (!planned) throw new TypeError(`the game sends no component "${component}"`);
     const table = this.#tables.get(key) ?? new Table(planned, paths);
     this.#tables.set(key, table);
-    return table.fill(this.#scene, tick, this.#exactMoments);
+    return table.fill(this.#pages, tick, this.#exactMoments);
   }
 
   /**
@@ -158,7 +163,7 @@ export class Mirror {
    * @returns {Record<string, any> | null}
    */
   entity(id) {
-    return this.#scene.entity(id);
+    return this.#pages.entity(id);
   }
 
   /**
@@ -167,7 +172,7 @@ export class Mirror {
    */
   singleton(name) {
     const bytes = this.singletonBytes(name);
-    const layout = this.#scene.sheets.singletons.get(name)?.layout;
+    const layout = this.#pages.wire.singletons.get(name)?.layout;
     return bytes && layout ? unpack(layout, bytes, Audience.ALL) : null;
   }
 
@@ -176,20 +181,20 @@ export class Mirror {
    * @param {string} name
    */
   singletonBytes(name) {
-    return this.#scene.singletonBytes(name);
+    return this.#pages.singletonBytes(name);
   }
 
-  /** Those that were ever joined. */
+  /** The seats that were ever joined. */
   seats() {
-    return this.#scene.seats();
+    return this.#pages.seats();
   }
 
   /** What `lockstep dump --view` prints, but for the tick and the hash. */
   toJSON() {
-    const names = [...this.#scene.sheets.singletons.keys()];
+    const names = [...this.#pages.wire.singletons.keys()];
     const singletons = names.map((name) => [name, this.singleton(name)]);
     return {
-      entities: Array.from(this.#scene.ids(), (id) => this.entity(id)),
+      entities: Array.from(this.#pages.ids(), (id) => this.entity(id)),
       singletons: Object.fromEntries(singletons.filter(([, value]) => value)),
       seats: this.seats(),
     };
@@ -202,7 +207,7 @@ export class Mirror {
   #decode({ update, size, check: expected }, bytes) {
     /** @type {import("./records.js").Bases} */
     const bases = (sheet, page, age, first, end) => {
-      const base = this.#scene.shelf(sheet, page)?.base(update - age, first, end);
+      const base = this.#pages.history(sheet, page)?.base(update - age, first, end);
       if (!base) throw new MissingBaseError();
       return base;
     };
@@ -217,17 +222,17 @@ export class Mirror {
   }
 
   /**
-   * Tells of the entities that a record removes, and lists those that it brings.
+   * Announces the entities that a state record removes, and lists those that it adds.
    * @param {PageRecord} record
    * @param {number} update
    * @param {string[]} entered
    */
   #announceDepartures({ page, first, end, left }, update, entered) {
-    const shelf = this.#scene.shelf(page.sheet, page.number);
+    const history = this.#pages.history(page.sheet, page.number);
     for (let row = first; row < end; row++) {
-      const before = shelf?.now.generation(row) ?? 0;
+      const before = history?.now.generation(row) ?? 0;
       const after = page.generation(row);
-      if (before === after || (shelf && shelf.rowUpdates[row] >= update)) continue;
+      if (before === after || (history && history.rowUpdates[row] >= update)) continue;
       const slot = page.number * PAGE_ROWS + row;
       const how = left.includes(row) ? "left" : "destroyed";
       if (before) this.#onPresence?.(entityId(slot, before), how);
@@ -249,16 +254,16 @@ export class Mirror {
     }
     for (const record of records) {
       const { page } = record;
-      const shelf = this.#scene.shelf(page.sheet, page.number) ?? new Shelf(page);
-      const before = shelf.now.digest;
-      shelf.store(record, update, tick);
-      shelf.show(record, update);
-      this.#digest = (this.#digest - before + shelf.now.digest) | 0;
-      this.#scene.put(shelf);
+      const history = this.#pages.history(page.sheet, page.number) ?? new PageHistory(page);
+      const before = history.now.digest;
+      history.store(record, update, tick);
+      history.show(record, update);
+      this.#digest = (this.#digest - before + history.now.digest) | 0;
+      this.#pages.put(history);
     }
 
-    this.stats.missing += Math.max(sequence - this.#receipts.newest, 0) - 1;
-    this.#receipts.add(sequence);
+    this.stats.missing += Math.max(sequence - this.#ackWindow.newest, 0) - 1;
+    this.#ackWindow.add(sequence);
     if (!this.#newest || update > this.#newest.update) {
       this.#newest = header;
       this.stats.updates++;

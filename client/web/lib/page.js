@@ -1,7 +1,7 @@
 // A page is 64 rows of a sheet at one moment. It never changes once it is hashed.
-import { PAGE_ROWS } from "./sheets.js";
+import { PAGE_ROWS } from "./wire_layout.js";
 
-/** @typedef {import("./sheets.js").Sheet} Sheet */
+/** @typedef {import("./wire_layout.js").Sheet} Sheet */
 
 export const ABSENT = -1;
 

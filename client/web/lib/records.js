@@ -1,8 +1,8 @@
 // Decodes the records of a state datagram. See docs/protocol-state.md.
 import { ABSENT, Page, fold } from "./page.js";
-import { PAGE_ROWS } from "./sheets.js";
+import { PAGE_ROWS } from "./wire_layout.js";
 
-/** @typedef {import("./sheets.js").Sheet} Sheet */
+/** @typedef {import("./wire_layout.js").Sheet} Sheet */
 
 /**
  * @typedef {object} PageRecord

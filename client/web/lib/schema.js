@@ -254,7 +254,7 @@ function readScalar(kind, view, at) {
 }
 
 /**
- * A mask of teams is the server's alone, whatever the field declares.
+ * A mask of teams is server-only, whatever the field declares.
  * @param {Member} member
  */
 export function audienceOf(member) {

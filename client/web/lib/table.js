@@ -1,13 +1,13 @@
 // One component of every entity in view, as typed arrays that are filled again for each frame.
 import { ABSENT } from "./page.js";
 import { Kind } from "./schema.js";
-import { PAGE_ROWS } from "./sheets.js";
-import { MAX_VERSIONS } from "./shelf.js";
+import { PAGE_ROWS } from "./wire_layout.js";
+import { MAX_VERSIONS } from "./page_history.js";
 
-/** @typedef {import("./scene.js").Scene} Scene */
-/** @typedef {import("./shelf.js").Shelf} Shelf */
-/** @typedef {import("./shelf.js").Version} Version */
-/** @typedef {import("./sheets.js").Component} Component */
+/** @typedef {import("./page_reader.js").PageReader} PageReader */
+/** @typedef {import("./page_history.js").PageHistory} PageHistory */
+/** @typedef {import("./page_history.js").Version} Version */
+/** @typedef {import("./wire_layout.js").Component} Component */
 /** @typedef {{update: number, tick: number}} Moment */
 
 /**
@@ -46,7 +46,7 @@ function readField({ lane, kind, scale }, values, start) {
 }
 
 /**
- * A row at rest is not sent, so it still held at any exact update before its next version.
+ * An unchanged row is not sent, so it still held at any exact update before its next version.
  * @param {Moment[]} exactMoments By update, modulo MAX_VERSIONS.
  * @param {Version} earlier
  * @param {Version} later
@@ -95,22 +95,22 @@ export class Table {
   }
 
   /**
-   * @param {Scene} scene
+   * @param {PageReader} pages
    * @param {number | undefined} tick
    * @param {Moment[]} exactMoments
    */
-  fill(scene, tick, exactMoments) {
+  fill(pages, tick, exactMoments) {
     const { pieces, enableable } = this.#component;
     const { sheet, part } = pieces[0];
     const fields = this.#fields;
     const spansParts = pieces.length > 1 || fields.some((field) => !field.near);
-    const shelves = scene.shelves(sheet);
-    this.#reserve(shelves.length * PAGE_ROWS);
+    const histories = pages.histories(sheet);
+    this.#reserve(histories.length * PAGE_ROWS);
     const { slots, generations, enabled, columns } = this;
     this.count = 0;
-    for (const shelf of shelves) {
-      const page = shelf.now;
-      const first = sheet.number ? scene.shelf(scene.sheets.all[0], page.number)?.now : page;
+    for (const history of histories) {
+      const page = history.now;
+      const first = sheet.number ? pages.history(pages.wire.all[0], page.number)?.now : page;
       for (let row = 0, place = part * PAGE_ROWS; first && row < PAGE_ROWS; row++, place++) {
         const start = page.starts[place];
         if (start === ABSENT || first.generation(row) !== page.generation(row)) continue;
@@ -118,11 +118,11 @@ export class Table {
         slots[at] = page.number * PAGE_ROWS + row;
         generations[at] = page.generation(row);
         enabled[at] = enableable ? page.values[start] : 1;
-        if (spansParts && !this.#readFar(scene)) continue;
+        if (spansParts && !this.#readFar(pages)) continue;
         for (let f = 0; f < fields.length; f++) {
           if (fields[f].near) columns[f][at] = readField(fields[f], page.values, start);
         }
-        if (tick !== undefined) this.#interpolate(shelf, place, tick, exactMoments);
+        if (tick !== undefined) this.#interpolate(history, place, tick, exactMoments);
         this.count++;
       }
     }
@@ -140,13 +140,13 @@ export class Table {
 
   /**
    * The next row's fields that lie in other parts. False if the component has not all come.
-   * @param {Scene} scene
+   * @param {PageReader} pages
    */
-  #readFar(scene) {
+  #readFar(pages) {
     const [slot, generation] = [this.slots[this.count], this.generations[this.count]];
-    const values = scene.lanes(this.#component.pieces, slot, generation);
+    const values = pages.lanes(this.#component.pieces, slot, generation);
     if (!values) return false;
-    const all = values.concat(scene.lanes(this.#component.ownedPieces, slot, generation) ?? []);
+    const all = values.concat(pages.lanes(this.#component.ownedPieces, slot, generation) ?? []);
     this.#fields.forEach((field, f) => {
       this.columns[f][this.count] = field.lane < all.length ? readField(field, all, 0) : NaN;
     });
@@ -154,8 +154,8 @@ export class Table {
   }
 
   /**
-   * Moves the next row back in time.
-   * @param {Shelf} shelf
+   * Replaces the next row's values with those interpolated at `tick`.
+   * @param {PageHistory} history
    * @param {number} place
    * @param {number} tick
    * @param {Moment[]} exactMoments

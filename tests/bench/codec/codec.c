@@ -104,7 +104,7 @@ static void serve(wired_room *room, const bench_case *test, uint32_t tick, total
     require(ls_world_step(room->world, room->inputs, &error), error.message);
     ls_world_hash(room->world);
     sum->step_ns += lap_ns(&clock_ns);
-    ls_capture *views = ls_stream_capture(room->stream, ls_world_frame(room->world));
+    ls_capture *capture = ls_stream_capture(room->stream, ls_world_frame(room->world));
     sum->capture_ns += lap_ns(&clock_ns);
     for (uint32_t c = 0; c < test->clients; c++) {
         wired_client *client = &room->clients[c];
@@ -114,10 +114,10 @@ static void serve(wired_room *room, const bench_case *test, uint32_t tick, total
                     error.message);
         client->datagrams.size = 0;
         ls_sender_update(
-            client->sender, views,
+            client->sender, capture,
             &(ls_send_options){c, 1320, 0, test->budget_bytes, keep, &client->datagrams});
     }
-    ls_capture_release(views);
+    ls_capture_release(capture);
     sum->send_ns += lap_ns(&clock_ns);
 }
 

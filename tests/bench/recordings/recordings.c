@@ -86,18 +86,18 @@ static void seek(const char *path, const char *label) {
     uint64_t start_ns = ls_now_ns();
     ls_recording_file *file = ls_recording_file_open(path, &error);
     require(file, &error);
-    ls_replayer *playback =
+    ls_replayer *replayer =
         ls_replayer_create(file->reader, ls_bundled_game("arena"), NULL, &error);
-    require(playback, &error);
+    require(replayer, &error);
     static const uint32_t minutes[] = {55, 5};
     for (size_t i = 0; i < LS_COUNT_OF(minutes); i++) {
         uint64_t tick = minutes[i] * 60 * file->header->tick_rate_hz - 1;
-        require(ls_replayer_seek(playback, tick, &error) == LS_REPLAYER_AGREES, &error);
+        require(ls_replayer_seek(replayer, tick, &error) == LS_REPLAYER_AGREES, &error);
         printf("      seek to minute %2u, %s: %.0f ms\n", minutes[i], label,
                1e3 * seconds_since(start_ns));
         start_ns = ls_now_ns();
     }
-    ls_replayer_destroy(playback);
+    ls_replayer_destroy(replayer);
     ls_recording_file_close(file);
 }
 
@@ -117,8 +117,8 @@ static void in_child(void (*work)(const char *path, uint32_t hours), const char 
 
 int main(int argc, char **argv) {
     char path[] = P_tmpdir "/lockstep-bench-XXXXXX";
-    int descriptor = mkstemp(path);
-    LS_ASSERT(descriptor >= 0);
+    int fd = mkstemp(path);
+    LS_ASSERT(fd >= 0);
     uint32_t hours = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 10) : 1;
     printf("Recordings of arena with %d players\n", PLAYERS);
     if (hours > 1) {
@@ -129,7 +129,7 @@ int main(int argc, char **argv) {
     in_child(verify, path, 1);
     seek(path, "with the index");
     struct stat status;
-    LS_ASSERT(fstat(descriptor, &status) == 0 && ftruncate(descriptor, status.st_size - 1) == 0);
+    LS_ASSERT(fstat(fd, &status) == 0 && ftruncate(fd, status.st_size - 1) == 0);
     seek(path, "without it");
     return unlink(path) != 0;
 }

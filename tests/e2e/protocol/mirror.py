@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from records import MASK, digest, fold, read_records
-from sheets import Sheets
+from wire_layout import WireLayout
 from wire import Malformed, Reader, varint
 
 
@@ -13,7 +13,7 @@ class MissingBase(Malformed):
 
 class Mirror:
     def __init__(self, schema):
-        self.sheets = Sheets(schema)
+        self.wire_layout = WireLayout(schema)
         self.update = self.tick = self.mismatches = 0
         self.heard = []  # [id, "entered" or "left" or "destroyed"]
         self._wanted_digest = None
@@ -28,10 +28,10 @@ class Mirror:
         return sum(self._digests.values()) & MASK == self._wanted_digest
 
     def view(self):
-        shown = [{} for _ in self.sheets]
+        shown = [{} for _ in self.wire_layout]
         for (sheet, page), rows in self._pages.items():
             shown[sheet].update({page * 64 + row: parts for row, parts in rows.items()})
-        return self.sheets.view(shown)
+        return self.wire_layout.view(shown)
 
     def ack(self):
         newest = max(self._applied)
@@ -58,7 +58,7 @@ class Mirror:
             return rows
 
         try:
-            records, hashed = read_records(reader.rest(), self.sheets, version)
+            records, hashed = read_records(reader.rest(), self.wire_layout, version)
             if fold(hashed, *data[4 : reader.at]) != check:
                 raise Malformed("a wrong check")
         except Malformed as error:

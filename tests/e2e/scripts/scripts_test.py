@@ -18,7 +18,7 @@ class IncludeDirection(Case):
         for path, header in [
             ("shared/sim/a.c", '"ecs/table.h"'),
             ("shared/os/a.c", "<pthread.h>"),
-            ("server/room/a.h", '"state_sender/view.h"'),
+            ("server/room/a.h", '"state_sender/capture.h"'),
             ("server/cli/a.c", '"cli/commands.h"'),
             ("shared/games/life/a.c", "<lockstep/game.h>"),
         ]:

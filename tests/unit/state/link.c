@@ -62,25 +62,25 @@ static void deliver(state_link *link, bool acks) {
             LS_ASSERT(ls_sender_acknowledge(link->sender, bytes, NULL));
         } else {
             ls_mirror_result result = ls_mirror_apply(link->mirror, bytes);
-            if (link->desync_client)
-                link->desync_client(link, bytes, false, result);
+            if (link->observer)
+                link->observer(link, bytes, false, result);
         }
         ls_buffer_free(&packet.bytes);
     }
     link->packet_count = kept;
 }
 
-void link_update(state_link *link, const ls_capture *views) {
+void link_update(state_link *link, const ls_capture *capture) {
     link->update_bytes = 0;
-    ls_sender_update(link->sender, views, &link->options);
+    ls_sender_update(link->sender, capture, &link->options);
     deliver(link, false);
     if (ls_mirror_ack_due(link->mirror)) {
         ls_buffer ack = {0};
         ls_mirror_write_ack(link->mirror, &ack);
         LS_ASSERT(ack.size <= LS_MAX_STATE_ACK_BYTES);
         link->ack_bytes = ack.size;
-        if (link->desync_client)
-            link->desync_client(link, ls_buffer_bytes(&ack), true, LS_MIRROR_APPLIED);
+        if (link->observer)
+            link->observer(link, ls_buffer_bytes(&ack), true, LS_MIRROR_APPLIED);
         post(link, ls_buffer_bytes(&ack), true);
         ls_buffer_free(&ack);
     }
@@ -92,16 +92,16 @@ static void keep(void *data, ls_bytes datagram) {
     ls_write_blob(data, datagram.data, datagram.size);
 }
 
-uint32_t link_intercept(state_link *link, const ls_capture *views, ls_buffer *datagrams) {
+uint32_t link_intercept(state_link *link, const ls_capture *capture, ls_buffer *datagrams) {
     ls_send_options options = link->options;
     options.emit = keep;
     options.data = datagrams;
-    return ls_sender_update(link->sender, views, &options);
+    return ls_sender_update(link->sender, capture, &options);
 }
 
-bool link_settle(state_link *link, const ls_capture *views, uint32_t most_updates) {
+bool link_settle(state_link *link, const ls_capture *capture, uint32_t most_updates) {
     do
-        link_update(link, views);
+        link_update(link, capture);
     while (!ls_sender_settled(link->sender) && --most_updates);
     return most_updates > 0;
 }

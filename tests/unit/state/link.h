@@ -20,8 +20,7 @@ typedef struct state_link {
     uint32_t loss_percent, duplicate_percent, damage_percent;
     uint32_t delay, jitter; // In updates, each way.
     // Told of each datagram after the mirror, and of each ack, whose result is LS_MIRROR_APPLIED.
-    void (*desync_client)(struct state_link *link, ls_bytes bytes, bool is_ack,
-                          ls_mirror_result result);
+    void (*observer)(struct state_link *link, ls_bytes bytes, bool is_ack, ls_mirror_result result);
     void *data;
     link_packet *packets;
     uint32_t packet_count, packet_capacity;
@@ -34,10 +33,10 @@ state_link *link_create(ls_stream *stream, const ls_schema *schema, ls_viewer vi
 void link_destroy(state_link *link);
 
 // One update, the datagrams that are due, an ack, and the acks that are due.
-void link_update(state_link *link, const ls_capture *views);
+void link_update(state_link *link, const ls_capture *capture);
 // One update whose datagrams are appended as blobs, and not delivered. Returns how many.
-uint32_t link_intercept(state_link *link, const ls_capture *views, ls_buffer *datagrams);
+uint32_t link_intercept(state_link *link, const ls_capture *capture, ls_buffer *datagrams);
 // Updates until the sender is settled, and says whether that came within the limit.
-bool link_settle(state_link *link, const ls_capture *views, uint32_t most_updates);
+bool link_settle(state_link *link, const ls_capture *capture, uint32_t most_updates);
 
 #endif

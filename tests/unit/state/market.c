@@ -58,8 +58,8 @@ static void spawn_at_random(market *town) {
 }
 
 static void capture(market *town) {
-    ls_capture_release(town->views);
-    town->views = ls_stream_capture(town->stream, ls_world_frame(town->world));
+    ls_capture_release(town->capture);
+    town->capture = ls_stream_capture(town->stream, ls_world_frame(town->world));
 }
 
 market *market_create(uint64_t seed, uint32_t entity_count) {
@@ -85,7 +85,7 @@ market *market_create(uint64_t seed, uint32_t entity_count) {
 }
 
 void market_destroy(market *town) {
-    ls_capture_release(town->views);
+    ls_capture_release(town->capture);
     ls_stream_destroy(town->stream);
     ls_world_destroy(town->world);
     free(town);
@@ -128,7 +128,7 @@ static void stir_singletons(market *town) {
     }
 }
 
-void market_stir(market *town, uint32_t percent) {
+void market_mutate(market *town, uint32_t percent) {
     for (uint32_t i = 0; i < town->entity_count; i++)
         if (draw(&town->seed, 100) < percent)
             move(town, town->entities[i]);

@@ -6,7 +6,7 @@
 
 #include "sim/inspect.h"
 #include "state_mirror/mirror.h"
-#include "state_sender/view.h"
+#include "state_sender/capture.h"
 
 // `stamp` is the tick of the entity's last move.
 LS_COMPONENT(Body, (i32, x, LS_STEP(16)), (fixed, y, LS_STEP(3)), (u32, stamp),
@@ -35,7 +35,7 @@ typedef struct market {
     ls_world *world;
     const ls_schema *schema;
     ls_stream *stream;
-    ls_capture *views; // Of the last tick.
+    ls_capture *capture; // Of the last tick.
     uint64_t seed;
     ls_entity entities[MARKET_CAPACITY];
     uint32_t entity_count;
@@ -51,8 +51,8 @@ ls_entity market_spawn(market *town, const ls_value *values, uint32_t count);
 void market_apply(market *town, ls_command command, ls_entity entity, ls_value value);
 
 // Moves about `percent` of the entities, and spawns, destroys and reshapes a few.
-void market_stir(market *town, uint32_t percent);
-// Steps the world, and captures `views`.
+void market_mutate(market *town, uint32_t percent);
+// Steps the world, and takes a new `capture`.
 void market_tick(market *town);
 
 // The rules of visibility for this schema, written out by hand.

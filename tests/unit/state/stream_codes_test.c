@@ -57,24 +57,24 @@ TEST(lanes_of_any_values_read_back_and_a_lone_one_takes_at_most_43_bits) {
     for (uint32_t round = 0; round < 20000; round++) {
         uint32_t sent[LS_PAGE_ROWS], got[LS_PAGE_ROWS], base[LS_PAGE_ROWS], older[LS_PAGE_ROWS];
         bool has_base = round % 3 != 0;
-        ls_lane_history history = {.count = round % 2 ? 1 : 1 + draw(&seed, LS_PAGE_ROWS),
-                                   .weight = round % 5 ? draw(&seed, 255 * 256 + 1) : 256,
-                                   .base = has_base ? base : NULL,
-                                   .older = has_base ? older : NULL};
+        ls_lane_bases bases = {.count = round % 2 ? 1 : 1 + draw(&seed, LS_PAGE_ROWS),
+                               .weight = round % 5 ? draw(&seed, 255 * 256 + 1) : 256,
+                               .base = has_base ? base : NULL,
+                               .older = has_base ? older : NULL};
         uint32_t change_percent = draw(&seed, 120);
-        for (uint32_t i = 0; i < history.count; i++) {
+        for (uint32_t i = 0; i < bases.count; i++) {
             base[i] = has_base ? any_width(&seed) : 0;
             older[i] = base[i] - any_width(&seed);
             sent[i] = base[i] + (draw(&seed, 100) < change_percent ? any_width(&seed) : 0);
         }
         uint8_t bytes[LS_MAX_BODY_BYTES / LS_SHEET_CAPACITY];
         ls_bit_writer writer = {.start = bytes, .next = bytes};
-        ls_put_lane(&writer, &history, sent);
-        assert_true(history.count > 1 || 1 + ls_bits_written(&writer) <= 43);
+        ls_put_lane(&writer, &bases, sent);
+        assert_true(bases.count > 1 || 1 + ls_bits_written(&writer) <= 43);
         ls_bit_reader reader = {.data = bytes, .size = (ls_bits_written(&writer) + 7) / 8};
-        ls_get_lane(&reader, &history, got);
+        ls_get_lane(&reader, &bases, got);
         assert_int_equal(reader.position, ls_bits_written(&writer));
-        assert_memory_equal(got, sent, history.count * sizeof *got);
+        assert_memory_equal(got, sent, bases.count * sizeof *got);
     }
 }
 

@@ -33,7 +33,7 @@ static void finish(fixture *f) {
 static void play(fixture *f, uint32_t ticks) {
     for (; ticks > 0; ticks--) {
         market_tick(f->town);
-        link_update(f->link, f->town->views);
+        link_update(f->link, f->town->capture);
     }
 }
 
@@ -74,8 +74,8 @@ TEST(leaving_is_told_from_dying_even_when_the_first_word_is_lost) {
 
 static void corrupt(fixture *f, ls_entity entity, uint32_t part) {
     const ls_mirror *mirror = f->link->mirror;
-    ls_shelf *shelf = ls_mirror_shelf(mirror, &mirror->sheets.sheets[0], 0);
-    *ls_page_cells(shelf->now, part, ls_entity_index(entity)).first ^= 4;
+    ls_page_history *history = ls_mirror_page_history(mirror, &mirror->wire.sheets[0], 0);
+    *ls_page_cells(history->now, part, ls_entity_index(entity)).first ^= 4;
 }
 
 TEST(a_corrupted_value_is_counted_and_repaired_whether_moving_or_at_rest) {
@@ -84,8 +84,8 @@ TEST(a_corrupted_value_is_counted_and_repaired_whether_moving_or_at_rest) {
         start(&f, 0);
         ls_entity entity = MARKET_SPAWN(f.town, LS_DEFAULTS(Body));
         play(&f, 3);
-        const ls_wire_layout *sheets = &f.link->mirror->sheets;
-        uint32_t body = sheets->types[ls_schema_find(f.town->schema, "Body")->id].parts[0];
+        const ls_wire_layout *wire = &f.link->mirror->wire;
+        uint32_t body = wire->types[ls_schema_find(f.town->schema, "Body")->id].parts[0];
         corrupt(&f, entity, round & 2 ? body : 0);
         if (round & 1)
             place(&f, entity, 64);
@@ -102,7 +102,7 @@ TEST(a_corrupted_value_is_counted_and_repaired_whether_moving_or_at_rest) {
 static ls_buffer intercept(fixture *f, uint32_t *count) {
     ls_buffer datagrams = {0};
     market_tick(f->town);
-    *count = link_intercept(f->link, f->town->views, &datagrams);
+    *count = link_intercept(f->link, f->town->capture, &datagrams);
     return datagrams;
 }
 
@@ -121,7 +121,7 @@ TEST(datagrams_apply_alone_in_any_order_and_older_never_overwrites_newer) {
     uint32_t counts[2];
     ls_buffer updates[2];
     for (size_t i = 0; i < 2; i++) {
-        market_stir(f.town, 100);
+        market_mutate(f.town, 100);
         updates[i] = intercept(&f, &counts[i]);
         assert_true(counts[i] > 2);
     }
@@ -147,7 +147,7 @@ TEST(no_flipped_bit_or_cut_shows_a_wrong_value) {
     fixture f;
     start(&f, 60);
     play(&f, 3);
-    market_stir(f.town, 100);
+    market_mutate(f.town, 100);
     uint32_t count;
     ls_buffer update = intercept(&f, &count);
     assert_int_equal(count, 1);
@@ -224,11 +224,11 @@ TEST(a_seek_back_and_a_change_of_viewer_need_no_reset) {
     ls_world_save(f.town->world, &saved);
     market earlier = *f.town;
     for (int tick = 0; tick < 20; tick++) {
-        market_stir(f.town, 50);
+        market_mutate(f.town, 50);
         play(&f, 1);
     }
     assert_true(ls_world_restore(f.town->world, saved.data, saved.size, NULL));
-    earlier.views = f.town->views;
+    earlier.capture = f.town->capture;
     *f.town = earlier;
     for (ls_viewer viewer = 0; viewer < MARKET_SEATS; viewer++) {
         f.link->options.viewer = viewer;

@@ -77,10 +77,10 @@ static void play_seed(uint64_t seed) {
     uint32_t outage_start = draw(&seed, 100), outage_end = outage_start + draw(&seed, 90);
     for (uint32_t tick = 0; tick < 180; tick++) {
         link->loss_percent = tick >= outage_start && tick < outage_end ? 100 : loss;
-        market_stir(town, motion);
+        market_mutate(town, motion);
         market_tick(town);
         note_shown(seen, viewer, last_shown);
-        link_update(link, town->views);
+        link_update(link, town->capture);
         check_progress(seen, link->mirror);
         uint64_t allowed = (uint64_t)link->options.budget_bytes * (tick + 1);
         assert_true(ls_sender_statistics(link->sender).bytes <
@@ -93,7 +93,7 @@ static void play_seed(uint64_t seed) {
     bool was_damaged = link->damage_percent > 0;
     link->damage_percent = 0;
     link->loss_percent = loss;
-    assert_true(link_settle(link, town->views, 20000));
+    assert_true(link_settle(link, town->capture, 20000));
     assert_true(ls_mirror_exact(link->mirror));
     assert_int_equal(ls_mirror_tick(link->mirror), ls_world_tick(town->world));
     market_assert_mirrored(town, viewer, link->mirror);
@@ -143,7 +143,7 @@ TEST(a_tight_budget_starves_nothing_and_puts_the_players_own_first) {
             market_apply(town, LS_COMMAND_SET, town->entities[i],
                          LS_VALUE(Body, (int32_t)draw(&town->seed, 1u << 16), .stamp = tick + 2));
         market_tick(town);
-        link_update(link, town->views);
+        link_update(link, town->capture);
         for (uint32_t i = 0; tick > 20 && i < town->entity_count; i += 16)
             worst_lag = ls_max_u32(worst_lag, lag_of(town, link->mirror, town->entities[i]));
         assert_true(tick < 5 || lag_of(town, link->mirror, avatar) == link->delay);
@@ -175,7 +175,7 @@ TEST(small_and_oversized_updates_at_five_percent_loss_keep_flowing) {
                          LS_VALUE(Body, .stamp = tick + 2));
         }
         market_tick(town);
-        link_update(link, town->views);
+        link_update(link, town->capture);
         assert_true(ls_sender_statistics(link->sender).in_flight < 200);
         for (uint32_t i = 0; tick >= 40 && i < town->entity_count; i++) {
             Cargo cargo = {0};
@@ -184,7 +184,7 @@ TEST(small_and_oversized_updates_at_five_percent_loss_keep_flowing) {
             assert_true(lag_of(town, link->mirror, town->entities[i]) < 40);
         }
     }
-    assert_true(link_settle(link, town->views, 100));
+    assert_true(link_settle(link, town->capture, 100));
     market_assert_mirrored(town, 0, link->mirror);
     link_destroy(link);
     market_destroy(town);
@@ -193,17 +193,17 @@ TEST(small_and_oversized_updates_at_five_percent_loss_keep_flowing) {
 TEST(a_silent_client_costs_bounded_memory_and_then_catches_up) {
     market *town = market_create(3, 10);
     state_link *link = link_create(town->stream, town->schema, 0, NULL);
-    link_update(link, town->views);
+    link_update(link, town->capture);
     link->loss_percent = 100;
     for (uint32_t tick = 0; tick < 4500; tick++) {
         if (tick % 16 == 0)
-            market_stir(town, 50);
+            market_mutate(town, 50);
         market_tick(town);
-        link_update(link, town->views);
+        link_update(link, town->capture);
     }
     assert_int_equal(ls_sender_statistics(link->sender).in_flight, 4096);
     link->loss_percent = 0;
-    assert_true(link_settle(link, town->views, 3));
+    assert_true(link_settle(link, town->capture, 3));
     market_assert_mirrored(town, 0, link->mirror);
     assert_int_equal(ls_mirror_statistics(link->mirror).mismatches, 0);
     link_destroy(link);
@@ -232,11 +232,11 @@ TEST(without_acks_a_split_page_goes_absolute_before_the_client_drops_its_base) {
                                   .stamp = draw(&town->seed, UINT32_MAX)));
         market_tick(town);
         if (tick < 2) {
-            link_update(link, town->views);
+            link_update(link, town->capture);
             continue;
         }
         ls_buffer datagrams = {0};
-        assert_true(link_intercept(link, town->views, &datagrams) > 1);
+        assert_true(link_intercept(link, town->capture, &datagrams) > 1);
         ls_reader reader = ls_reader_of(datagrams.data, datagrams.size);
         apply_backwards(link->mirror, &reader);
         ls_buffer_free(&datagrams);
@@ -259,10 +259,10 @@ TEST(ten_thousand_at_rest_cost_under_a_hundred_bytes_an_update) {
     market_tick(town);
     state_link *link = link_create(town->stream, town->schema, LS_VIEWER_ALL, NULL);
     link->delay = 2;
-    assert_true(link_settle(link, town->views, 10));
+    assert_true(link_settle(link, town->capture, 10));
     assert_int_equal(ls_mirror_entity_count(link->mirror), 10000);
     for (uint32_t update = 0; update < 600; update++) {
-        link_update(link, town->views);
+        link_update(link, town->capture);
         assert_in_range(link->update_bytes, link->options.overhead_bytes, 99);
     }
     link_destroy(link);
@@ -284,7 +284,7 @@ TEST(twenty_thousand_are_seen_in_a_world_of_a_million) {
         assert_true(
             ls_world_apply(town->world, LS_COMMAND_SET, entities, SEEN, LS_VALUE(Body, x), NULL));
         market_tick(town);
-        assert_true(link_settle(link, town->views, 60));
+        assert_true(link_settle(link, town->capture, 60));
         assert_int_equal(ls_mirror_entity_count(link->mirror), SEEN);
         for (size_t i = 0; i < SEEN; i++) {
             Body body = {0};

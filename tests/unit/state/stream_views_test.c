@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "state_codec/visibility.h"
-#include "state_sender/stream.h"
+#include "state_sender/internal.h"
 
 #define ONE_TYPE_GAME(type)                                                                        \
     ((ls_game){LS_GAME_HEADER, .name = "one", .rules_version = 1,                                  \
@@ -14,7 +14,7 @@ static const ls_viewer viewers[] = {0, 1, 2, 100, LS_VIEWER_PUBLIC, LS_VIEWER_AL
 
 static void assert_entities(const market *town, ls_viewer viewer, const char *expected) {
     ls_buffer json = {0};
-    ls_capture_write_json(town->views, viewer, &json);
+    ls_capture_write_json(town->capture, viewer, &json);
     char *end = strstr((char *)json.data, ",\"singletons\"");
     assert_non_null(end);
     *end = 0;
@@ -43,9 +43,9 @@ TEST(every_viewer_mirrors_the_world_as_the_rules_say) {
     for (size_t v = 0; v < LS_COUNT_OF(viewers); v++) {
         state_link *link = link_create(town->stream, town->schema, viewers[v], NULL);
         for (int tick = 0; tick < 10; tick++) {
-            market_stir(town, 50);
+            market_mutate(town, 50);
             market_tick(town);
-            link_update(link, town->views);
+            link_update(link, town->capture);
             assert_true(ls_mirror_exact(link->mirror) && ls_mirror_update_finished(link->mirror));
             assert_int_equal(ls_mirror_tick(link->mirror), ls_world_tick(town->world));
             market_assert_mirrored(town, viewers[v], link->mirror);
@@ -97,7 +97,7 @@ static uint64_t hash_of_traffic(uint8_t secret, ls_viewer viewer) {
     ls_entity fogged = MARKET_SPAWN(town, LS_DEFAULTS(Body), LS_VALUE(Fog, {2}));
     state_link *link = link_create(town->stream, town->schema, viewer, NULL);
     ls_buffer traffic = {0};
-    link->desync_client = record;
+    link->observer = record;
     link->data = &traffic;
     link->delay = 3;
     for (int32_t tick = 0; tick < 40; tick++) {
@@ -114,7 +114,7 @@ static uint64_t hash_of_traffic(uint8_t secret, ls_viewer viewer) {
         market_apply(town, LS_COMMAND_SET_SINGLETON, 0, LS_VALUE(Dice, noise));
         market_apply(town, LS_COMMAND_SET_SINGLETON, 0, LS_VALUE(Weather, .plan = noise));
         market_tick(town);
-        link_update(link, town->views);
+        link_update(link, town->capture);
     }
     uint64_t hash = ls_hash(traffic.data, traffic.size);
     ls_buffer_free(&traffic);
@@ -149,9 +149,9 @@ TEST(the_example_in_the_format_document_has_its_bytes) {
         ls_value value = LS_VALUE(Dot, (int16_t)(-10 * tick));
         assert_true(ls_world_apply(world, LS_COMMAND_SET, &dot, 1, value, NULL));
         assert_true(ls_world_step(world, NULL, NULL));
-        ls_capture *views = ls_stream_capture(stream, ls_world_frame(world));
-        ls_sender_update(sender, views, &(ls_send_options){0, 1000, 0, 1000, append_hex, &hex});
-        ls_capture_release(views);
+        ls_capture *capture = ls_stream_capture(stream, ls_world_frame(world));
+        ls_sender_update(sender, capture, &(ls_send_options){0, 1000, 0, 1000, append_hex, &hex});
+        ls_capture_release(capture);
         assert_string_equal(hex.data, datagrams[tick - 1]);
         assert_true(ls_sender_acknowledge(sender, (ls_bytes){(uint8_t[]){tick, 0}, 2}, NULL));
         ls_buffer_free(&hex);
@@ -167,18 +167,18 @@ TEST(equal_views_are_coded_once_and_unchanged_pages_are_shared) {
     for (size_t i = 0; i < 2; i++)
         links[i] = link_create(town->stream, town->schema, LS_VIEWER_PUBLIC, NULL);
     for (int tick = 0; tick < 4; tick++) {
-        market_stir(town, 50);
+        market_mutate(town, 50);
         market_tick(town);
-        link_update(links[0], town->views);
+        link_update(links[0], town->capture);
         uint32_t coded = town->stream->cache.stored;
-        link_update(links[1], town->views);
+        link_update(links[1], town->capture);
         assert_true(coded >= 5);
         assert_int_equal(town->stream->cache.stored, coded);
     }
-    ls_capture *before = ls_capture_retain(town->views);
+    ls_capture *before = ls_capture_retain(town->capture);
     market_tick(town);
-    assert_int_equal(before->page_count, town->views->page_count);
-    assert_memory_equal(&before->pages[0].page, &town->views->pages[0].page, sizeof(ls_page *));
+    assert_int_equal(before->page_count, town->capture->page_count);
+    assert_memory_equal(&before->pages[0].page, &town->capture->pages[0].page, sizeof(ls_page *));
     ls_capture_release(before);
     link_destroy(links[0]);
     link_destroy(links[1]);

@@ -22,7 +22,7 @@ static void hear(void *data, ls_entity entity, ls_presence presence) {
     ls_write_format(heard, ",\"%s\"]", names[presence]);
 }
 
-static void desync_client(state_link *link, ls_bytes bytes, bool is_ack, ls_mirror_result result) {
+static void observer(state_link *link, ls_bytes bytes, bool is_ack, ls_mirror_result result) {
     const char *const names[] = {"applied", "ignored", "mismatch", "malformed"};
     ls_buffer *heard = link->data;
     print_hex(is_ack ? "ack" : "datagram", bytes);
@@ -51,7 +51,7 @@ int main(int count, char **arguments) {
     puts("}");
     text.size = 0;
     state_link *link = link_create(town->stream, town->schema, seed % 2 ? 0 : LS_VIEWER_ALL, hear);
-    link->desync_client = desync_client;
+    link->observer = observer;
     link->data = &text;
     link->seed = seed;
     link->options.datagram_bytes = seed % 3 ? LS_MIN_STATE_DATAGRAM_BYTES : 16000;
@@ -62,13 +62,13 @@ int main(int count, char **arguments) {
         link->jitter = 3;
     }
     for (uint32_t tick = 1; tick <= 90; tick++) {
-        market_stir(town, 60);
+        market_mutate(town, 60);
         market_tick(town);
-        link_update(link, town->views);
+        link_update(link, town->capture);
         if (tick % 30 == 0)
             print_view(link->mirror);
     }
-    bool settled = link_settle(link, town->views, 1000);
+    bool settled = link_settle(link, town->capture, 1000);
     print_view(link->mirror);
     ls_buffer_free(&text);
     link_destroy(link);

@@ -2,12 +2,12 @@
 import { decodeText, viewOf } from "./bytes.js";
 import { ABSENT } from "./page.js";
 import { Audience, entityId, unpack } from "./schema.js";
-import { PAGE_ROWS, SEAT_ROW_BYTES, SINGLETON_ROW_BYTES, Sheets } from "./sheets.js";
+import { PAGE_ROWS, SEAT_ROW_BYTES, SINGLETON_ROW_BYTES, WireLayout } from "./wire_layout.js";
 
-/** @typedef {import("./sheets.js").Sheet} Sheet */
-/** @typedef {import("./sheets.js").Piece} Piece */
-/** @typedef {import("./sheets.js").Component} Component */
-/** @typedef {import("./shelf.js").Shelf} Shelf */
+/** @typedef {import("./wire_layout.js").Sheet} Sheet */
+/** @typedef {import("./wire_layout.js").Piece} Piece */
+/** @typedef {import("./wire_layout.js").Component} Component */
+/** @typedef {import("./page_history.js").PageHistory} PageHistory */
 /** @typedef {{player: number, occupied: boolean, team: number, name: string}} Seat */
 
 /**
@@ -25,51 +25,51 @@ function packLanes({ layout, lanes }, values) {
   return bytes;
 }
 
-export class Scene {
-  /** @type {Map<number, Shelf>[]} By sheet, and then by page. */
-  #shelves;
-  /** @type {Map<Sheet, Shelf[]>} */
+export class PageReader {
+  /** @type {Map<number, PageHistory>[]} By sheet, and then by page. */
+  #histories;
+  /** @type {Map<Sheet, PageHistory[]>} */
   #sorted = new Map();
   /** @type {Map<Sheet, Uint8Array | null>} */
   #singletons = new Map();
 
   /** @param {import("./schema.js").Schema} schema */
   constructor(schema) {
-    this.sheets = new Sheets(schema);
-    this.#shelves = this.sheets.all.map(() => new Map());
+    this.wire = new WireLayout(schema);
+    this.#histories = this.wire.all.map(() => new Map());
   }
 
   /**
    * @param {Sheet} sheet
    * @param {number} page
    */
-  shelf(sheet, page) {
-    return this.#shelves[sheet.number].get(page);
+  history(sheet, page) {
+    return this.#histories[sheet.number].get(page);
   }
 
   /**
    * By rising page.
    * @param {Sheet} sheet
    */
-  shelves(sheet) {
+  histories(sheet) {
     let sorted = this.#sorted.get(sheet);
-    if (sorted?.length !== this.#shelves[sheet.number].size) {
-      sorted = [...this.#shelves[sheet.number].values()];
+    if (sorted?.length !== this.#histories[sheet.number].size) {
+      sorted = [...this.#histories[sheet.number].values()];
       sorted.sort((a, b) => a.now.number - b.now.number);
       this.#sorted.set(sheet, sorted);
     }
     return sorted;
   }
 
-  /** @param {Shelf} shelf A new one, or one that has changed. */
-  put(shelf) {
-    this.#shelves[shelf.now.sheet.number].set(shelf.now.number, shelf);
-    this.#singletons.delete(shelf.now.sheet);
+  /** @param {PageHistory} history A new one, or one that has changed. */
+  put(history) {
+    this.#histories[history.now.sheet.number].set(history.now.number, history);
+    this.#singletons.delete(history.now.sheet);
   }
 
-  /** Those of the entities in view, by rising slot. */
+  /** The ids of the entities in view, by rising slot. */
   *ids() {
-    for (const { now } of this.shelves(this.sheets.all[0])) {
+    for (const { now } of this.histories(this.wire.all[0])) {
       for (let row = 0; row < PAGE_ROWS; row++) {
         if (now.generation(row)) yield entityId(now.number * PAGE_ROWS + row, now.generation(row));
       }
@@ -86,7 +86,7 @@ export class Scene {
     const row = slot % PAGE_ROWS;
     const values = [];
     for (const { sheet, part, count } of pieces) {
-      const page = this.shelf(sheet, slot >>> 6)?.now;
+      const page = this.history(sheet, slot >>> 6)?.now;
       const start = page?.starts[part * PAGE_ROWS + row] ?? ABSENT;
       if (start === ABSENT || page?.generation(row) !== generation) return null;
       values.push(...page.values.subarray(start, start + count));
@@ -97,12 +97,12 @@ export class Scene {
   /** @param {string} id */
   entity(id) {
     const [slot, generation] = id.split("v").map(Number);
-    const page = this.shelf(this.sheets.all[0], slot >>> 6)?.now;
+    const page = this.history(this.wire.all[0], slot >>> 6)?.now;
     if (!generation || page?.generation(slot % PAGE_ROWS) !== generation) return null;
     /** @type {[string, any][]} */
     const entries = [["id", id]];
     const disabled = [];
-    for (const [name, component] of this.sheets.components) {
+    for (const [name, component] of this.wire.components) {
       const values = this.lanes(component.pieces, slot, generation);
       if (!values) continue;
       const owned = this.lanes(component.ownedPieces, slot, generation);
@@ -117,7 +117,7 @@ export class Scene {
 
   /** @param {string} name */
   singletonBytes(name) {
-    const singleton = this.sheets.singletons.get(name);
+    const singleton = this.wire.singletons.get(name);
     if (!singleton) return null;
     const { layout, sheet } = singleton;
     if (!this.#singletons.has(sheet)) this.#singletons.set(sheet, this.#gather(sheet, layout.size));
@@ -130,11 +130,11 @@ export class Scene {
    */
   #gather(sheet, size) {
     for (let row = 0; row < sheet.rowLimit; row++) {
-      const start = this.shelf(sheet, row >> 6)?.now.starts[row % PAGE_ROWS] ?? ABSENT;
+      const start = this.history(sheet, row >> 6)?.now.starts[row % PAGE_ROWS] ?? ABSENT;
       if (start === ABSENT) return null;
     }
     const bytes = new Uint8Array(size);
-    for (const { now } of this.shelves(sheet)) {
+    for (const { now } of this.histories(sheet)) {
       const offset = now.number * PAGE_ROWS * SINGLETON_ROW_BYTES;
       bytes.set(now.values.subarray(0, size - offset), offset);
     }
@@ -144,7 +144,7 @@ export class Scene {
   seats() {
     /** @type {Seat[]} */
     const seats = [];
-    for (const { now } of this.shelves(this.sheets.seats)) {
+    for (const { now } of this.histories(this.wire.seats)) {
       now.starts.forEach((start, row) => {
         if (start === ABSENT) return;
         const bytes = Uint8Array.from(now.values.subarray(start, start + SEAT_ROW_BYTES));

@@ -1,4 +1,5 @@
-// How a schema's visible state is cut into sheets, parts and lanes. See docs/protocol-state.md.
+// The wire layout: how a schema's visible state is arranged in sheets, parts and 32-bit lanes. See
+// docs/protocol-state.md.
 import { Audience, Flag, Kind, Role, Shape, audienceOf } from "./schema.js";
 
 /** @typedef {import("./schema.js").Schema} Schema */
@@ -40,7 +41,7 @@ export const PAGE_ROWS = 64;
 export const SINGLETON_ROW_BYTES = 16;
 export const SEAT_ROW_BYTES = 37;
 
-const SHEET_ROOM = 74;
+const SHEET_UNITS = 74;
 const MAX_SEATS = 128;
 
 /**
@@ -91,14 +92,14 @@ function planComponent(layout) {
   return { layout, enableable, lanes, publicLanes, pieces: [], ownedPieces: [] };
 }
 
-export class Sheets {
+export class WireLayout {
   /** @type {Sheet[]} */
   all = [];
   /** @type {Map<string, Component>} By rising type id. */
   components = new Map();
   /** @type {Map<string, {layout: Layout, sheet: Sheet}>} */
   singletons = new Map();
-  #room = 0;
+  #unitsLeft = 0;
 
   /** @param {Schema} schema */
   constructor(schema) {
@@ -111,7 +112,7 @@ export class Sheets {
     for (const each of [...components].sort((a, b) => a.publicLanes - b.publicLanes)) {
       this.#place(each.pieces, 0, each.publicLanes);
     }
-    this.#room = 0;
+    this.#unitsLeft = 0;
     const owned = (/** @type {Component} */ each) => each.lanes.length - each.publicLanes;
     for (const each of components.filter(owned).sort((a, b) => owned(a) - owned(b))) {
       this.#place(each.ownedPieces, each.publicLanes, each.lanes.length);
@@ -139,7 +140,7 @@ export class Sheets {
 
   #openEntitySheet() {
     this.#open(true, 1, 2 ** 32);
-    this.#room = SHEET_ROOM;
+    this.#unitsLeft = SHEET_UNITS;
   }
 
   /**
@@ -149,11 +150,11 @@ export class Sheets {
    */
   #place(pieces, first, end) {
     do {
-      const count = Math.min(end - first, SHEET_ROOM - 1);
-      if (count + 1 > this.#room) this.#openEntitySheet();
+      const count = Math.min(end - first, SHEET_UNITS - 1);
+      if (count + 1 > this.#unitsLeft) this.#openEntitySheet();
       const sheet = this.all[this.all.length - 1];
       pieces.push({ sheet, part: sheet.laneCounts.push(count) - 1, first, count });
-      this.#room -= count + 1;
+      this.#unitsLeft -= count + 1;
       first += count;
     } while (first < end);
   }

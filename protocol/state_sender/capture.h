@@ -1,15 +1,16 @@
-// What thin clients may see of a world: filtered and quantised once a tick, for all of them.
-// A stream, its views and its senders share memory without locks: use them from one thread at a
-// time. docs/protocol-state.md has the rules and the format.
-#ifndef LS_STATE_SENDER_VIEW_H
-#define LS_STATE_SENDER_VIEW_H
+// A capture is all that thin clients may see of a world at one tick, filtered and quantised once
+// for all of them. A view is one viewer's share of it. A stream makes the successive captures of
+// one world. A stream, its captures and its senders share memory without locks: use them from one
+// thread at a time. docs/protocol-state.md has the rules and the format.
+#ifndef LS_STATE_SENDER_CAPTURE_H
+#define LS_STATE_SENDER_CAPTURE_H
 
 #include "state_codec/visibility.h"
 
-// One for a room. The schema must outlive it, and it must outlive its views and senders.
+// One for a room. The schema must outlive it, and it must outlive its captures and senders.
 typedef struct ls_stream ls_stream;
-// The views of one tick, for every viewer. It does not point into the frame, and shares what has
-// not changed with the view before it, so a queue of them may serve delayed spectators.
+// A capture does not point into the frame, and shares unchanged pages with the capture before it,
+// so a queue of them may serve delayed spectators.
 typedef struct ls_capture ls_capture;
 
 ls_stream *ls_stream_create(const ls_schema *schema);
@@ -19,12 +20,12 @@ void ls_stream_warm(const ls_stream *stream);
 
 // Frames may come in any order of ticks, as when a replay seeks. Release the result.
 ls_capture *ls_stream_capture(ls_stream *stream, const ls_frame *frame);
-ls_capture *ls_capture_retain(ls_capture *view);
-void ls_capture_release(ls_capture *view); // NULL is allowed.
+ls_capture *ls_capture_retain(ls_capture *capture);
+void ls_capture_release(ls_capture *capture); // NULL is allowed.
 
 // Appends `"entities":[...],"singletons":{...},"seats":[...]`, with no braces around them.
 // Entities come by rising slot, and fields that the viewer does not get are left out.
-void ls_capture_write_json(const ls_capture *view, ls_viewer viewer, ls_buffer *out);
+void ls_capture_write_json(const ls_capture *capture, ls_viewer viewer, ls_buffer *out);
 
 // The same for a frame that is looked at once, as in `dump --view`.
 void ls_frame_write_view_json(const ls_frame *frame, ls_viewer viewer, ls_buffer *out);

@@ -1,4 +1,4 @@
-"""The cut of a schema into sheets, and values read back from them: docs/protocol-state.md."""
+"""A schema's wire layout, and values read back from its sheets: docs/protocol-state.md."""
 
 from types import SimpleNamespace
 
@@ -42,7 +42,7 @@ class Component:
         return self.layout.unpack(bytes(data), OWNER if owned else EVERYONE)
 
 
-class Sheets(list):
+class WireLayout(list):
     def __init__(self, schema):
         visible = [each for each in schema.types if not each.flags & wire.HIDDEN]
         self.components = [Component(each) for each in visible if each.role == wire.COMPONENT]
@@ -60,16 +60,16 @@ class Sheets(list):
         self.append(SimpleNamespace(parts=[lanes], rows=rows, entities=entities))
         return len(self) - 1
 
-    def _place(self, audience, components, room):
+    def _place(self, audience, components, units):
         for component in sorted(components, key=lambda each: each.lane_counts[audience]):
             total = component.lane_counts[audience]
             for lanes in [min(73, total - first) for first in range(0, total, 73)] or [0]:
-                if lanes + 1 > room:
+                if lanes + 1 > units:
                     self._open(1, 2**32, entities=True)
-                    room = 74
+                    units = 74
                 component.parts[audience].append((len(self) - 1, len(self[-1].parts)))
                 self[-1].parts.append(lanes)
-                room -= lanes + 1
+                units -= lanes + 1
 
     def view(self, shown):
         """What `dump --view` prints, from the rows of each sheet by their numbers."""

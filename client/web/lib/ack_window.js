@@ -5,13 +5,13 @@ const WINDOW = 1024;
 const REPEATS = 4;
 const MAX_FAILURES = 8;
 
-export class Receipts {
+export class AckWindow {
   newest = 0;
-  /** Whether there is news since the last acknowledgement. */
+  /** Whether a datagram has come since the last acknowledgement. */
   due = false;
   /** The sequence number last applied at each place of the window. */
   #applied = new Float64Array(WINDOW);
-  /** The oldest datagram applied in each of the last few spells between acknowledgements. */
+  /** The oldest datagram applied in each of the last few intervals between acknowledgements. */
   #oldest = [Infinity];
   /** @type {{sequence: number, repeats: number}[]} */
   #failures = [];

@@ -1,6 +1,6 @@
 // What a mirror keeps of one page: its present rows, and the versions that it received.
 import { Page } from "./page.js";
-import { PAGE_ROWS } from "./sheets.js";
+import { PAGE_ROWS } from "./wire_layout.js";
 
 /** @typedef {import("./records.js").PageRecord} PageRecord */
 
@@ -13,7 +13,7 @@ export const MAX_VERSIONS = 64;
 const HISTORY_UPDATES = 32;
 const WHOLE_PAGE = new Uint8Array(PAGE_ROWS).fill(1);
 
-export class Shelf {
+export class PageHistory {
   /** @type {Version[]} Oldest first. */
   versions = [];
   /** The update that each row of `now` came from. */
