@@ -62,7 +62,7 @@ static void on_updated(void *user, ls_client *client, uint64_t tick) {
     player *self = user;
     ls_client_status status = ls_client_get_status(client);
     Table table;
-    // After a loss, the table may be newer than the hand until the mirror is exact again.
+    // After a lost packet, the table may be newer than the hand until the mirror is exact again.
     if (!status.exact || !LS_CLIENT_SINGLETON(client, Table, &table) || table.turn == 0)
         return;
     if (table.turn != self->turn_shown)

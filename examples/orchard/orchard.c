@@ -41,7 +41,7 @@ static void plant(ls_context *cx) {
     }
 }
 
-// ---- Initialization. Its commands play before simulation, which so sees the new season at once.
+// ---- Initialization. Its commands play before simulation, so that sees the new season at once.
 
 LS_TASK(turn_seasons, (write_singleton, Almanac, almanac), (group, LS_INITIALIZATION)) {
     if (cx->tick % YEAR_TICKS == 0)
@@ -125,7 +125,7 @@ static const ls_job picking = {.result = LS_TYPE(Basket), .execute = pick, .merg
 LS_QUERY(in_leaf, (with, Leaves));
 LS_JOB(harvest, &picking, (write, Tree), (write_singleton, Almanac), (if_any, in_leaf));
 
-// Parts are merged in key order, so the first of equal trees wins on any number of workers.
+// Parts are merged in batch order, so the first of equal trees wins on any number of workers.
 static void keep_better(void *total, const void *part) {
     if (((const Champion *)part)->fruit > ((Champion *)total)->fruit)
         *(Champion *)total = *(const Champion *)part;

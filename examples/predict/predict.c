@@ -27,7 +27,7 @@ static void on_entered(void *user, ls_client *client, ls_entity entity) {
         ((pilot *)user)->ship = entity;
 }
 
-// The server's word on the ship, and then every input that the server has yet to apply.
+// Starts from the ship's state as the server last sent it, and applies each pending input to it.
 static guess predict(ls_client *client, uint64_t tick, Position position, Velocity velocity) {
     Pad pad;
     uint32_t pending = 0;

@@ -10,7 +10,7 @@
 #include <lockstep/game.h>
 
 enum { TICKS_PER_SECOND = 30, RESPAWN_TICKS = 60, SHIELD_TICKS = 45, SHIP_HP = 100 };
-// Where a seat number is expected: the computer's side.
+// Stands for the computer's side wherever a seat number is expected.
 enum { DRONES = 255 };
 enum { DART, GUNNER, BRUTE };
 enum { GEM, REPAIR, SPREAD, RAPID };
@@ -77,7 +77,8 @@ LS_INDEX(Loot, (place, Position, at.x, at.y), (cell, LS_FIXED(8)), (with, Pickup
 
 #define LARGEST_HULL LS_FIXED(1.6)
 
-// Somewhere within `reach` of the origin, on the grain. It uses `key` and the key after it.
+// A random position within `reach` of the origin, rounded to the step in which positions are sent.
+// It uses the random keys `key` and `key + 1`.
 LS_INLINE ls_vec2 random_place(ls_context *cx, ls_entity entity, uint64_t key, ls_fixed reach) {
     int32_t grains = reach / ARENA_GRAIN;
     return ls_vec2_of(ls_random_between(cx, entity, key, -grains, grains) * ARENA_GRAIN,

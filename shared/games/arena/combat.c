@@ -1,5 +1,5 @@
 // Bullets and collisions. Nothing here writes to another entity: it sends a Hit, and the target
-// takes its hits in key order, so the same shooter gets the kill on any number of threads.
+// takes its hits in serial order, so the same shooter gets the kill on any number of threads.
 #include "arena.h"
 
 enum { BULLET_DAMAGE = 20, RAM_DAMAGE = 30, BULLET_TICKS = 26, HOSTILE_BULLET_TICKS = 60 };

@@ -15,7 +15,7 @@ static const struct breed {
     [BRUTE] = {LS_FIXED(0.1), LARGEST_HULL, 160, 50},
 };
 
-// The kind may come from anyone's recording.
+// The state may come from a stranger's recording, so the kind is bounded before it is an index.
 static const struct breed *breed_of(uint8_t kind) { return &breeds[ls_min32(kind, BRUTE)]; }
 
 static void spawn_drone(ls_context *cx, uint8_t kind, ls_vec2 at, uint8_t angle) {
@@ -29,7 +29,7 @@ static uint8_t angle_to(ls_vec2 from, ls_vec2 to) {
     return (uint8_t)((ls_vec2_angle(ls_vec2_sub(to, from)) + 128) >> 8);
 }
 
-// One a tick, from the edge, until there are enough.
+// Spawns one drone a tick at the edge of the field, until there are enough.
 LS_TASK(launch_drones, (read_singleton, Rules, rules)) {
     static const uint8_t mix[] = {DART, DART, DART, DART, DART, GUNNER, GUNNER, BRUTE};
     uint32_t wanted = rules->drones + rules->drones_per_player * ls_count(cx, LS_TYPE(Ship));

@@ -7,7 +7,8 @@
 
 // The field reaches this far from the origin, each way.
 #define ARENA_REACH LS_FIXED(48)
-// Clients get places and speeds in these steps. Ships keep to them, so a prediction is exact.
+// Clients get positions and speeds rounded to this step. Ships only ever have multiples of it, so
+// the rounding loses nothing and a client's prediction is exact.
 #define ARENA_GRAIN LS_FIXED(1.0 / 256)
 
 LS_INLINE void arena_fly_axis(ls_fixed *at, ls_fixed *speed, int32_t wanted_grains) {

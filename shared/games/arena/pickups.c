@@ -27,7 +27,7 @@ LS_SYSTEM(claim_pickups, (with, Ship), (without, Wreck), (read, Position, positi
         ls_send(cx, pickup.entity, LS_VALUE(Claim, self));
 }
 
-// By lot, since the first claim would always be the same ship's.
+// Picks one claim at random, since the first claim would always be the same ship's.
 LS_SYSTEM(award_pickups, (receive, Claim, claims), (read, Pickup, pickup), (send, Gift)) {
     const Claim *winner = &claims.items[ls_random_below(cx, self, 0, claims.count)];
     ls_send(cx, winner->by, LS_VALUE(Gift, pickup->kind));

@@ -68,7 +68,7 @@ enum { COARSE_BITS = 8 };
 LS_INDEX(Crowd, (place, Position, at.x, at.y), (cell, MELEE_REACH), (coarse, COARSE_BITS),
          (carry, Unit, team), (sort_rows, 16));
 
-// What a unit feels of those within MELEE_REACH.
+// The sweep's result for one unit, summed over its neighbours within MELEE_REACH.
 LS_STRUCT(Contact, (i32, push_x), (i32, push_y), (i32, enemies));
 
 // ---- Routes. Number t leads team t to the nearest enemy; the rest are for the players' orders.
@@ -82,7 +82,7 @@ LS_STRUCT(Route, (vec2, goal), (u32, units), (fixed, camp_radius), (u64, ends_at
 
 LS_SINGLETON_WITH(Routes, LS_HIDDEN, (array(nested(Route), ROUTES), all),
                   (array(u8, TEAMS), latest), (array(u64, TEAMS), next_rally_at));
-// Apart from Routes, since it is large and seldom written.
+// This is separate from Routes because it is large and seldom written, and so seldom hashed again.
 LS_SINGLETON_WITH(Flows, LS_HIDDEN, (array(nested(FlowField), ROUTES), of_route));
 
 // ---- Fog of war, and the score.

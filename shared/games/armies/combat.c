@@ -25,8 +25,9 @@ static bool enemy_in_range(const Presence *presence, const Map *map, ls_vec2 at,
     return held & UINT64_MAX << first % GRID & UINT64_MAX >> (GRID - 1 - last % GRID);
 }
 
-// A search for the nearest enemy is dear, so only a unit that is likely to find one makes it: the
-// sweep tells for hand weapons, and the census for bows.
+// Searching for the nearest enemy is costly, so only a unit that is likely to find one searches.
+// For a hand weapon the sweep has already found whether one is in reach. For a bow, the unit asks
+// whether the enemy holds any cell in range.
 LS_SYSTEM(fight, (write, Weapon, weapon), (read, Unit, unit), (read, Position, position),
           (swept, Contact, contact), (read_singleton, Presence, presence),
           (read_singleton, Map, map), (near, Crowd), (send, Blow)) {
@@ -37,7 +38,7 @@ LS_SYSTEM(fight, (write, Weapon, weapon), (read, Unit, unit), (read, Position, p
     }
     if (table->reach <= MELEE_REACH && !contact->enemies)
         return;
-    // The jitter keeps a regiment from striking as one.
+    // A random delay keeps a whole regiment from striking in the same tick.
     weapon->reload = (uint8_t)(table->reload_ticks + ls_random_below(cx, self, 0, 8));
     if (!enemy_in_range(presence, map, position->at, table->reach, unit->team))
         return;

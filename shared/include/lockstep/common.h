@@ -19,9 +19,10 @@
 #define LS_INLINE static inline __attribute__((always_inline, unused))
 
 #define LS_VERSION "1.0.0"
-// The descriptors, the context and the function table that a module is compiled against.
+// The version of the descriptors, context and function table that a module is compiled against.
 #define LS_MODULE_ABI 1
-// All in the engine that shapes a hash: row order, ids, random numbers, query order and maths.
+// The version of everything in the engine that affects a hash: row order, ids, random numbers,
+// query order and maths.
 #define LS_SIMULATION_VERSION 1
 
 #define LS_MAX_PLAYERS 128

@@ -1,5 +1,5 @@
-// What a system, a hook or a job calls. A misuse fails the tick with an error that names the
-// system; the call itself then returns a harmless value.
+// The functions that systems, hooks and jobs call. Misusing one fails the tick with an error that
+// names the system, and the call itself returns a harmless value. docs/engine.md defines the terms.
 #ifndef LOCKSTEP_CONTEXT_H
 #define LOCKSTEP_CONTEXT_H
 
@@ -42,12 +42,12 @@ typedef struct ls_table_info {
 
 typedef struct ls_order {
     ls_value value;
-    uint64_t sequence; // Counts its sender's orders from 1. ls_client_order gave them the same.
+    uint64_t sequence; // Counts a player's orders from 1, as ls_client_order's result does.
     uint32_t next;     // Private.
     ls_player player;
 } ls_order;
 
-// The place of a one-shot query. All but `batch` is private.
+// How far a one-shot query has got. Every member but `batch` is private.
 typedef struct ls_cursor {
     ls_batch batch;
     ls_context *cx;
@@ -59,7 +59,7 @@ typedef struct ls_cursor {
 
 typedef struct ls_index ls_index;
 
-// The engine's side of the calls below. It only ever grows at its end.
+// The table of engine functions behind the calls below. New members are only added at its end.
 typedef struct ls_api {
     uint32_t struct_size;
     ls_entity (*spawn)(ls_context *cx, const ls_prefab *prefab, const ls_value *values,
@@ -87,7 +87,8 @@ typedef struct ls_api {
     void (*fail)(ls_context *cx, const char *message);
 } ls_api;
 
-// Valid until the function that was handed it returns. It holds that call's command buffer.
+// The `cx` of one call to a system or a hook, which holds that call's command buffer. It is valid
+// until the call returns.
 struct ls_context {
     const ls_api *api;
     const ls_batch *batch; // The rows being visited.
@@ -100,7 +101,8 @@ struct ls_context {
 
 // ---- Commands. They take effect at the system's playback point, in the order of the serial run.
 
-// Returns a provisional handle for this batch's later commands, entity fields included.
+// Returns a provisional handle, which playback replaces with the real id. Later commands of the
+// same batch may use it as their target, or in the entity fields of their values.
 #define LS_SPAWN(cx, ...)                                                                          \
     (cx)->api->spawn(cx, NULL, LS_PP_ARRAY(ls_value, __VA_ARGS__), LS_PP_COUNT(__VA_ARGS__), 1)
 
@@ -140,7 +142,7 @@ LS_INLINE void ls_add(ls_context *cx, ls_entity entity, ls_value value) {
     cx->api->command(cx, LS_COMMAND_ADD, entity, value.type, value.data);
 }
 
-// Does nothing where the entity lacks the component. The last set in key order wins.
+// Does nothing where the entity lacks the component. The last set in serial order wins.
 LS_INLINE void ls_set(ls_context *cx, ls_entity entity, ls_value value) {
     cx->api->command(cx, LS_COMMAND_SET, entity, value.type, value.data);
 }
@@ -177,11 +179,12 @@ LS_INLINE void ls_end_match(ls_context *cx) {
     cx->api->command(cx, LS_COMMAND_END_MATCH, LS_NO_ENTITY, NULL, NULL);
 }
 
-// In the start, join and leave hooks only: plays that hook's commands so far, and not only when it
-// returns. Its provisional handles, column pointers and open queries end here.
+// Applies a hook's commands now, without waiting for the hook to return. Only the start, join and
+// leave hooks may call it. It invalidates provisional handles, column pointers and open queries.
 LS_INLINE void ls_play_now(ls_context *cx) { cx->api->play_now(cx); }
 
-// ---- Other entities. Structure only changes at playback points, so asking about it needs no term.
+// ---- Other entities. Entities and components are added and removed only at playback points, so
+// asking whether one exists needs no term.
 
 LS_INLINE bool ls_alive(ls_context *cx, ls_entity entity) { return cx->api->alive(cx, entity); }
 
@@ -198,7 +201,8 @@ LS_INLINE uint32_t ls_count(ls_context *cx, const ls_type *type) {
     return cx->api->count(cx, type);
 }
 
-// Fills up to `room` of the non-empty tables that hold the type, and returns how many there are.
+// Describes the non-empty tables that hold the type, and returns how many there are. The last
+// argument is the capacity of `tables`, and no more than that many are written.
 LS_INLINE uint32_t ls_tables(ls_context *cx, const ls_type *type, ls_table_info *tables,
                              uint32_t room) {
     return cx->api->tables(cx, type, tables, room);
@@ -230,7 +234,8 @@ LS_INLINE void ls_set_team(ls_context *cx, ls_player player, uint8_t team) {
     cx->api->set_team(cx, player, team);
 }
 
-// Visits this tick's orders of type T as they were sealed: `order->...`, from `sender`.
+// Visits this tick's orders of type T in the order of the tick's inputs. In the loop, `order`
+// points at the value and `sender` is the player who gave it.
 // clang-format off
 #define LS_FOR_EACH_ORDER(cx, T, order, sender) \
     for (ls_order order##_place = LS_PP_ZERO, *order##_once = &order##_place; order##_once; order##_once = NULL) \
@@ -250,18 +255,18 @@ LS_INLINE void ls_send(ls_context *cx, ls_entity target, ls_value event) {
     cx->api->send(cx, target, event.type, event.data);
 }
 
-// From a visit to a trait: keeps a diff for the implementer being visited on `entity`.
+// In a system over a trait, sends a diff to the implementer that is being visited on `entity`.
 LS_INLINE void ls_gather(ls_context *cx, ls_entity entity, ls_value diff) {
     cx->api->send(cx, entity, diff.type, diff.data);
 }
 
-// Tells the clients that may see it: all, unless it is private or has an LS_SEEN_BY field.
-// Hooks may do so too.
+// Sends a notice to every client, unless it is private or has an LS_SEEN_BY field that narrows its
+// audience. Hooks may call this too.
 LS_INLINE void ls_notify(ls_context *cx, ls_value notice) {
     cx->api->send(cx, LS_NO_ENTITY, notice.type, notice.data);
 }
 
-// Needs (receive, T). What was delivered to one entity, in key order.
+// Needs (receive, T). Returns the events that were delivered to one entity, in serial order.
 LS_INLINE ls_inbox ls_inbox_of(ls_context *cx, const ls_type *type, ls_entity target) {
     return cx->api->inbox(cx, type, target);
 }

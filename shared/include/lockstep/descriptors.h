@@ -1,5 +1,5 @@
-// Descriptors of a game's behaviour: terms, queries, systems, jobs and the game itself.
-// The macros of systems.h and spatial.h write them.
+// Descriptors are a game's static declarations. These describe its behaviour: terms, queries,
+// systems, jobs and the game itself. The macros of systems.h and spatial.h fill them in.
 #ifndef LOCKSTEP_DESCRIPTORS_H
 #define LOCKSTEP_DESCRIPTORS_H
 
@@ -13,8 +13,8 @@
 
 typedef struct ls_context ls_context;
 
-// Systems run in declaration order within a group. The fixed step stands among the systems of
-// the simulation group where its first system is declared, and after them if it has none.
+// Within a group, systems run in the order of LS_SYSTEMS. The fixed step runs inside the simulation
+// group, at the place where its first system is listed, or at the end if it has no systems.
 typedef enum ls_group {
     LS_INITIALIZATION,
     LS_SIMULATION, // The default.
@@ -109,9 +109,10 @@ struct ls_chunk {
     bool (*cancelled)(const ls_chunk *chunk);
 };
 
-// Work that is extracted, split into chunks, executed in parallel, and merged in chunk order.
-// Without `extract` it is zero-copy: its chunks are the rows that its terms match, and it is
-// joined within the tick under every policy, as is any job in the fixed step.
+// A job copies items out of the world with `extract`, runs `execute` on chunks of them in parallel,
+// and brings the results back with `merge`, in chunk order. A job with no `extract` is zero-copy:
+// its chunks are the rows that its terms match. A zero-copy job finishes within the tick under
+// every policy, and so does any job in the fixed step.
 typedef struct ls_job {
     const ls_type *item, *shared, *result; // Each an LS_STRUCT, or NULL.
     void (*extract)(ls_context *cx);       // Calls LS_JOB_ITEM and LS_JOB_SHARED.

@@ -1,4 +1,4 @@
-// The sealed inputs of one tick: all that the outside world contributes to it.
+// The list of one tick's inputs, which is all that reaches the tick from outside the world.
 #ifndef LOCKSTEP_INPUTS_H
 #define LOCKSTEP_INPUTS_H
 

@@ -1,7 +1,7 @@
 // Keyed random numbers. A draw is a function of the match seed, the tick, the substep, the
 // system's name, an entity and a key. Nothing counts draws, so their order never matters, and
 // the same arguments give the same number: use another key for each decision.
-// They are no cipher: a player who is shown all 64 bits of one draw can work out the seed.
+// They are not secure: a player who is shown all 64 bits of one draw can work out the seed.
 #ifndef LOCKSTEP_RANDOM_H
 #define LOCKSTEP_RANDOM_H
 

@@ -33,13 +33,16 @@
 #define LS_NEAREST(cx, Name, x, y, radius, accept, argument) \
     Name##_nearest(ls_index_of(cx, LS_SYSTEM_OF(Name)), x, y, radius, accept, argument)
 
-// Pairs each entry of an index with every other that is nearer than `radius`, a tile of entries
-// at a time, on the widest vectors that the CPU has. The body gets `Result *result` (an LS_STRUCT,
-// from its defaults), `const Name *self`, `const Name *other` and `ls_offset offset`, and no `cx`.
-// Places and offsets are in the index's coarse units. The radius is at most the cell size, and a
-// cell is at most 8,192 coarse units. Systems read the result with (swept, Result, name).
-// Carried fields under 32 bits are `int` here. Give Result 32-bit fields too, for full vectors.
-// A sweep runs in its index's group, and no playback point may lie between index and reader.
+// Runs the body for each entry of an index and each other entry that is nearer than `radius`. The
+// engine handles several entries at once, one in each SIMD lane of the CPU's widest vectors.
+//
+// The body gets `Result *result`, `const Name *self`, `const Name *other` and `ls_offset offset`,
+// but no `cx`. Result is an LS_STRUCT that starts from its defaults, and systems read it with
+// (swept, Result, name). Positions and offsets are in the index's coarse units. Carried fields of
+// under 32 bits are `int` here. Give Result 32-bit fields too, so that it fills whole vectors.
+//
+// The radius may not exceed the cell size, and a cell may not exceed 8,192 coarse units. A sweep
+// runs in its index's group, and no playback point may lie between the index and the reader.
 #define LS_SWEEP(name, Name, Result, radius) LS_PP_SWEEP(name, Name, Result, radius)
 // clang-format on
 

@@ -15,7 +15,7 @@
 //   (write_singleton, T, name)          the system is then sequential
 //   (reduce, T, name)                   each batch fills its own T, from the identity of each
 //                                       field's LS_SUM, LS_MIN, LS_MAX or LS_OR; the singleton T
-//                                       is then replaced by all of them, merged in key order
+//                                       is then replaced by all of them, merged in batch order
 //   (reduce_with, T, name, merge)       likewise from T's defaults, with an ls_merge_function
 //   (send, T)                           sends the event, diff or notice T
 //   (receive, T, name)                  visits only rows that were sent a T, and gives a T_inbox:
@@ -41,7 +41,8 @@
 #define LS_SIMD_SYSTEM(name, ...) LS_PP_ENTITY_SYSTEM(LS_PP_ALL_PATHS, void, LS_PP_OPEN, name, __VA_ARGS__)
 #define LS_SIMD_BATCH_SYSTEM(name, ...) LS_PP_BATCH_SYSTEM(LS_PP_ALL_PATHS, name, __VA_ARGS__)
 
-// The body runs once, with `cx`. It has no rows of its own. With nothing to declare: (sequential).
+// The body runs once, with `cx`, and visits no rows. A task needs at least one term, so give it
+// (sequential) if it has nothing else to declare.
 #define LS_TASK(name, ...) LS_PP_COLUMN_SYSTEM(LS_PP_ONE_PATH, TASK, (), (), name, __VA_ARGS__)
 
 // A system over a trait whose body returns whether to keep the implementer that it was shown.

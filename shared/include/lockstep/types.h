@@ -1,5 +1,6 @@
-// Descriptors of a game's data. One field table gives the hash, snapshot, wire form, JSON, diff
-// and input validation. declare.h writes these tables from one declaration.
+// Descriptors are a game's static declarations. These describe its data: each type has a table of
+// its fields, from which the engine hashes, saves, sends, prints, compares and validates it. The
+// macros of declare.h fill in these tables.
 #ifndef LOCKSTEP_TYPES_H
 #define LOCKSTEP_TYPES_H
 
@@ -74,6 +75,7 @@ typedef enum ls_option_key {
     LS_OPTION_METHODS
 } ls_option_key;
 
+// Who is sent a field.
 typedef enum ls_audience { LS_AUDIENCE_ALL, LS_AUDIENCE_OWNER, LS_AUDIENCE_SERVER } ls_audience;
 
 typedef enum ls_reduction {
@@ -91,9 +93,10 @@ typedef struct ls_option {
 } ls_option;
 
 // Options follow a field's name, in any order, and apply to each element of an array or a list.
-// Their numbers are raw: write LS_FIXED(0.5) for a fixed-point field. Floats take whole numbers.
+// Their numbers are not scaled, so write LS_FIXED(0.5) for a fixed-point field. The options of a
+// float field take whole numbers.
 // clang-format off
-// Inputs, orders and settings outside this inclusive range are refused. Bots draw from it.
+// Inputs, orders and settings outside this inclusive range are refused. Bots pick values in it.
 #define LS_RANGE(least, most) {LS_OPTION_RANGE, (least), (most), NULL}
 // The value where none is given. Without it, zero, or the end of the range that is nearest zero.
 #define LS_DEFAULT(value) {LS_OPTION_DEFAULT, (value), 0, NULL}
@@ -114,7 +117,7 @@ typedef struct ls_option {
 #define LS_OR {LS_OPTION_REDUCE, LS_REDUCE_OR, 0, NULL}
 // Tells generic clients what the field means, such as "x" or "health". It shapes no hash.
 #define LS_HINT(text) {LS_OPTION_HINT, 0, 0, (text)}
-// On a trait field: this implementer's own table of functions, which visits get once a batch.
+// On a trait field, this implementer's own functions. A system finds them in `cx->batch->methods`.
 #define LS_METHODS(table) {LS_OPTION_METHODS, 0, 0, (table)}
 // clang-format on
 

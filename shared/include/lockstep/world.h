@@ -20,7 +20,7 @@ typedef struct ls_module ls_module;
 // Refuses a wrong ABI or simulation version, and a module that changes the floating-point mode.
 LS_API ls_module *ls_module_open(const char *path, ls_error *error);
 LS_API const ls_game *ls_module_game(const ls_module *module);
-// After its worlds are destroyed. Like every call that destroys, it takes NULL.
+// Destroy the module's worlds first. Like every call that destroys something, this accepts NULL.
 LS_API void ls_module_close(ls_module *module);
 
 // ---- Life cycle.
@@ -82,18 +82,19 @@ LS_API bool ls_world_tune(ls_world *world, const ls_tuning *tuning, ls_error *er
 
 // ---- Stepping.
 
-// Under the best-effort policy, call this last before each live step, and record the list after
-// it: it appends a merge for each finished job and a drop for each that is too old. A replay
-// passes the recorded list instead, and its step waits for the merges.
+// Under the best-effort policy, call this just before each live step. It appends to `inputs` a
+// merge for each finished job and a drop for each that is too old, so record the list after this
+// call. A replay skips the call and passes the recorded list, and its step waits for those merges.
 LS_API bool ls_world_decide_jobs(ls_world *world, ls_inputs *inputs, ls_error *error);
 
 // Computes the next tick. `inputs` may be NULL. Refused inputs (LS_ERROR_INVALID) change nothing.
 // After any other failure the world only accepts a restore.
 LS_API bool ls_world_step(ls_world *world, const ls_inputs *inputs, ls_error *error);
 
-// The XXH3-64 root over the whole state. Only blocks written since the last call are read.
+// The XXH3-64 hash of the whole state. It reads only the blocks of rows that were marked dirty
+// since the last call.
 LS_API uint64_t ls_world_hash(ls_world *world);
-// The same from every byte, trusting no earlier result. It differs after an undeclared write.
+// The same hash, computed from every byte. It differs from ls_world_hash after an undeclared write.
 LS_API uint64_t ls_world_hash_from_scratch(ls_world *world);
 
 LS_API uint64_t ls_world_tick(const ls_world *world);
@@ -109,7 +110,7 @@ LS_API bool ls_world_result(ls_world *world, const ls_type *type, void *value, l
     ls_world_result(world, &T##_type, 1 ? (value) : (T *)0, error)
 // The same as JSON text, appended as in saving: `null` if the game declares no result.
 LS_API bool ls_world_result_json(ls_world *world, ls_buffer *json, ls_error *error);
-// The last tick's notices in key order, valid until the world next changes.
+// The last tick's notices in serial order, valid until the world next changes.
 LS_API const ls_value *ls_world_notices(const ls_world *world, uint32_t *count);
 
 // ---- Saving. Both forms hold the whole state. Saving appends to `out`; JSON text is followed by
@@ -122,12 +123,13 @@ LS_API bool ls_world_restore(ls_world *world, const void *bytes, size_t size, ls
 LS_API void ls_world_save_json(ls_world *world, ls_buffer *out);
 LS_API bool ls_world_restore_json(ls_world *world, const char *text, size_t size, ls_error *error);
 
-// ---- Access between ticks. Changes take effect at once. They are no inputs, so no recording
+// ---- Access between ticks. Changes take effect at once. They are not inputs, so no recording
 // holds them. A function that returns false has changed nothing.
 
 // A type by its stable name, or NULL. Its field table serves code that lacks the game's headers.
 LS_API const ls_type *ls_world_type(const ls_world *world, const char *name);
-// Whether the game has this type, with these fields. The reads below take any other as absent.
+// Whether the game has this type, with the same fields. The reads below treat a type that fails
+// this check as absent.
 LS_API bool ls_world_check_type(ls_world *world, const ls_type *type, ls_error *error);
 
 LS_API ls_entity ls_world_spawn(ls_world *world, const ls_value *values, uint32_t value_count,
@@ -168,7 +170,8 @@ LS_API uint32_t ls_world_tables(ls_world *world, const ls_type *type, ls_table_i
 // Destroys every entity.
 LS_API void ls_world_clear(ls_world *world);
 
-// A cached query, which belongs to its world and ends with it. Equal terms give the same view.
+// A cached query, which is unrelated to a player's view. Its world owns it and destroys it. Queries
+// with equal terms give the same ls_view.
 typedef struct ls_view ls_view;
 
 LS_API ls_view *ls_world_view(ls_world *world, const ls_query *query, ls_error *error);
