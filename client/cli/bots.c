@@ -38,7 +38,7 @@ static bool cast_bots(ls_client_group *group, ls_bot *bots, const bots_flags *fl
     return true;
 }
 
-// One line for each cause, however many bots it struck.
+// Prints one line for each cause of failure, however many bots had it.
 static uint32_t report_failures(const ls_client_group *group) {
     uint32_t failed = 0;
     for (uint32_t i = 0; i < group->count; i++) {

@@ -113,7 +113,7 @@ static void leave(ls_client_group *group, uint32_t started) {
     }
 }
 
-// Sleeps, and returns whether a signal has come. Its watch is the first.
+// Sleeps, and returns whether a signal has come. The signal's fd is the first one polled.
 static bool sleep_until(const ls_client_group *group, struct pollfd *watches, uint32_t started,
                         uint64_t wake_ns) {
     if (group->count >= REST_FROM_MEMBERS)

@@ -37,7 +37,7 @@ typedef struct ls_client_group_member {
     char address[384], name[LS_MAX_PLAYER_NAME_BYTES + 2];
 
     ls_client *client;
-    uint32_t game;   // The one that it is trying, by its place among the group's.
+    uint32_t game;   // The index, in the group's games, of the one that it is trying.
     uint64_t due_ns; // Of its next poll.
     bool closed;
     ls_error error; // Once closed.

@@ -28,7 +28,7 @@ typedef struct ls_address {
 bool ls_address_parse(const char *text, ls_address *address, ls_error *error);
 
 struct ls_client {
-    ls_client_options options; // Without its text.
+    ls_client_options options; // Its strings are not kept.
     ls_address address;
     ls_session *session;
     uint64_t update_due_ns;
@@ -38,8 +38,8 @@ struct ls_client {
     ls_secure *secure;
     ls_error dial_failure; // Until the session has been told.
     uint32_t dials;
-    // The caller's choice, or else the first key that the server showed: a resume token must not go
-    // to anyone else.
+    // The pinned server key: the caller's, or else the first that the server showed. A resume token
+    // must not go to any other server.
     bool pinned;
     ls_key server_key;
     char server_key_text[LS_KEY_TEXT_BYTES];

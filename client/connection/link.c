@@ -1,4 +1,4 @@
-// One connection at a time: ENet below, the cipher above.
+// The client's link to the server: one ENet connection at a time, with encryption over it.
 #include "connection/internal.h"
 #include "os/clock.h"
 
@@ -44,7 +44,7 @@ static void lose(ls_client *client, const char *why) {
     ls_session_link_down(client->session, why, ls_now_ns());
 }
 
-// A refusal is final at first. A client that has a seat to get back goes on trying.
+// A refusal ends a client that has never joined. One that has a seat to get back goes on trying.
 static void take_refusal(ls_client *client, const ls_error *error) {
     if (ls_session_get_status(client->session)->state != LS_SESSION_CONNECTING) {
         lose(client, error->message);

@@ -8,7 +8,7 @@ enum {
     REPORT_HEADER_BYTES = 24,
     TICK_BYTES = 7, // As a varint.
     COPY_HEAD_BYTES = TICK_BYTES + 4,
-    MAX_COPY_BYTES = 256 // Of a report.
+    MAX_COPY_BYTES = 256 // The most that order copies take of a report.
 };
 
 static uint32_t held_size(const ls_session *session) {
@@ -67,7 +67,8 @@ void ls_outbox_restart(ls_session *session, uint64_t last_order) {
     outbox->through_tick = outbox->latest_aim = 0;
     outbox->report_due = true;
     ls_fifo_clear(&outbox->changes);
-    // The server let the held input go with the old connection, so any other value is a change.
+    // The server reset the held input when the old connection ended, so any value but the default
+    // is a change.
     if (held_size(session)) {
         memcpy(outbox->last_sent, session->schema->input->defaults, held_size(session));
         memcpy(outbox->applied, outbox->last_sent, held_size(session));
@@ -86,7 +87,8 @@ void ls_outbox_retire(ls_session *session, uint64_t held, uint64_t last_order) {
         ls_fifo_pop(&outbox->orders);
 }
 
-// Ticks never go back, and a room that waits has been promised nothing more for `through_tick`.
+// The tick to aim a new input at. It never goes back, and in a room that waits it lies past
+// `through_tick`, for which the client has promised to send nothing more.
 static uint64_t aim(ls_session *session) {
     ls_outbox *outbox = &session->outbox;
     uint64_t tick = ls_link_clock_aim(&session->clock, session->now_ns);
@@ -134,7 +136,8 @@ static void note_change(ls_session *session) {
                  (ls_bytes){outbox->held, held_size(session)});
 }
 
-// As many of the newest as fit: each report repeats them, so a lost one costs nothing.
+// Adds as many of the newest held-input changes as fit. Each report repeats them, so a lost report
+// costs nothing.
 static void add_changes(const ls_session *session, ls_report *report) {
     const ls_fifo *changes = &session->outbox.changes;
     uint32_t capacity = session->max_datagram - REPORT_HEADER_BYTES - (uint32_t)report->ack.size;
@@ -150,7 +153,7 @@ static void add_changes(const ls_session *session, ls_report *report) {
                 (ls_held_change){change->when, ls_queued_bytes(change).data};
 }
 
-// The newest orders, as far back as they fit beside the rest of the report.
+// Adds copies of the newest orders, as many as fit beside the rest of the report.
 static void add_copies(const ls_session *session, ls_report *report) {
     const ls_outbox *outbox = &session->outbox;
     size_t used = REPORT_HEADER_BYTES + report->ack.size + 1 + TICK_BYTES +

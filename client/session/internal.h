@@ -1,4 +1,5 @@
-// The inside of a session.
+// The inside of a session. Its files are in layers, each calling only those before it: session.c,
+// inputs.c, receive.c and update.c.
 #ifndef LS_SESSION_INTERNAL_H
 #define LS_SESSION_INTERNAL_H
 
@@ -65,9 +66,9 @@ bool ls_session_simulate(ls_session *session, uint32_t most_ticks);
 
 // ---- inputs.c
 
-// For a new connection to the seat, whose latest applied order is given.
+// Resets the outbox for a new connection. `last_order` is the seat's latest applied order.
 void ls_outbox_restart(ls_session *session, uint64_t last_order);
-// An update includes the inputs up to these sequence numbers.
+// Drops the inputs up to these sequence numbers, which an update has included.
 void ls_outbox_retire(ls_session *session, uint64_t held, uint64_t last_order);
 void ls_outbox_send_orders(ls_session *session);
 // Sends the orders and any report that is due, and returns when the next one is.

@@ -1,3 +1,13 @@
+// The client never learns the server's clock. It estimates three things from the headers of
+// updates: the round trip and its deviation, from the echo of its own timestamps; the loss, from
+// gaps in the serial numbers; and the tick that is arriving now, from a smoothed arrival time of
+// the newest tick. All three are moving averages.
+//
+// An input is aimed at the arriving tick plus the round trip and a margin for jitter and loss, so
+// that it reaches the server before that tick is sealed. The render tick trails the arriving tick
+// by enough to have two ticks to blend. It corrects small errors by running slightly faster or
+// slower, so that motion stays smooth, and jumps only when it is far behind or the timeline has
+// gone back.
 #include "session/link_clock.h"
 
 #include "message/message.h"

@@ -10,7 +10,7 @@ typedef struct ls_link_clock {
     double period, speed; // A replay's speed is not always 1.
     bool running, has_serial, has_round_trip, has_origin;
     uint16_t serial;
-    double expected, received; // Recent datagrams.
+    double expected, received; // Counts of recent datagrams, which give the loss.
     double round_trip, round_trip_spread;
     uint64_t newest_tick;
     // Tick `origin_tick` arrived, or on average would have, at `origin_ns`.
@@ -24,7 +24,7 @@ static inline uint16_t ls_stamp_ms(uint64_t now_ns) { return (uint16_t)(now_ns /
 
 // For a new connection, which may take another route.
 void ls_link_clock_start(ls_link_clock *clock, uint32_t tick_rate_hz);
-// Ticks have stopped, started or changed their pace, so the next one sets the clock anew.
+// Call it when ticks stop, start or change their pace. The next tick then sets the clock anew.
 void ls_link_clock_set_pace(ls_link_clock *clock, bool running, double speed);
 // False if a later datagram has come before this one.
 bool ls_link_clock_observe(ls_link_clock *clock, const ls_update *update, uint64_t now_ns);

@@ -1,4 +1,4 @@
-// What the server sends.
+// Handles the control messages and updates that the server sends.
 #include "session/internal.h"
 #include "state_codec/visibility.h"
 
@@ -85,7 +85,8 @@ static bool take_notices(ls_session *session, uint64_t tick, ls_entries entries,
     return true;
 }
 
-// A simulation makes every player's notices. This client gets what a thin one would.
+// A simulation makes every player's notices, so they are filtered to those that a thin client would
+// get.
 static void take_own_notices(ls_session *session, const ls_simulation_outcome *outcome) {
     int32_t player = session->status.player;
     ls_viewer viewer = player == LS_NO_SEAT ? LS_VIEWER_ALL : (ls_viewer)player;

@@ -1,4 +1,4 @@
-// A session's life: dialling, giving up, coming back and leaving.
+// A session's state and its link: dialling, retrying after a loss, and giving up.
 #include "base/memory.h"
 #include "base/text.h"
 #include "session/internal.h"
@@ -118,7 +118,7 @@ void ls_session_fail(ls_session *session, const ls_error *error) {
 static void give_up(ls_session *session) {
     ls_error error = session->last_failure;
     ls_error_prefix(&error, "%s", session->schema ? "the connection was lost" : "could not join");
-    // Whoever has heard the result has had the match, if not its very last view.
+    // A client that has the result has finished the match, even if it missed the last view.
     bool done =
         session->status.state == LS_SESSION_LEAVING || session->status.phase == LS_PHASE_ENDED;
     ls_session_close(session, done ? NULL : &error);
@@ -137,8 +137,7 @@ void ls_session_retry(ls_session *session, const char *why) {
         give_up(session);
         return;
     }
-    // Half of the wait differs between clients, so that a restarted server is not met by all at
-    // once.
+    // Half of the wait is random, so that clients do not all dial a restarted server at once.
     uint64_t wait_ns = ls_ms_to_ns(FIRST_RETRY_MS)
                        << ls_min_u32(session->attempts, MAX_RETRY_DOUBLINGS);
     uint64_t scatter = ls_mix64(session->now_ns + (uint64_t)status->player);

@@ -18,8 +18,9 @@ typedef struct ls_desync_evidence {
     uint32_t input_count;
 } ls_desync_evidence;
 
-// Speaks for the client while the server explains a desync. Both functions append at most
-// LS_MAX_OPAQUE_BYTES. `destroy` is called with the simulation's.
+// The client's end of a desync query, by which the server finds the field that differs. Both
+// functions append at most LS_MAX_OPAQUE_BYTES. `destroy` is called when the simulation is
+// destroyed.
 typedef struct ls_desync_hooks {
     void *self;
     void (*begin)(void *self, const ls_desync_evidence *evidence, ls_buffer *report);
@@ -48,7 +49,7 @@ struct ls_simulation {
     // Takes a snapshot, a chunk, a tick or a question. False if the server broke the protocol.
     bool (*receive)(ls_simulation *self, const ls_message *message, ls_simulation_outcome *outcome,
                     ls_error *error);
-    // Takes the ticks in an update. False likewise.
+    // Takes the ticks in an update. False if the server broke the protocol.
     bool (*receive_update)(ls_simulation *self, const ls_update *update, ls_error *error);
     // Appends the acknowledgement for a report, if there is any to give.
     void (*acknowledge)(ls_simulation *self, ls_buffer *ack);

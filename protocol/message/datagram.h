@@ -6,7 +6,7 @@
 #include "message/message.h"
 
 #define LS_MAX_HELD_CHANGES 8 // In one datagram.
-#define LS_MAX_ORDER_COPIES 8 // Likewise.
+#define LS_MAX_ORDER_COPIES 8 // In one datagram.
 #define LS_MAX_UPDATE_HEADER_BYTES 32
 #define LS_MAX_TICK (UINT64_C(1) << 48) // Bounds sequence numbers too, so that sums cannot wrap.
 

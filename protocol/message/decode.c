@@ -41,7 +41,8 @@ static uint64_t skip_value(ls_reader *reader) {
     return 0;
 }
 
-// msgpack-c reserves memory for whatever length is declared, and accepts trailing bytes.
+// The message's extent is checked before it is unpacked, because msgpack-c reserves memory for
+// whatever length is declared, and accepts trailing bytes.
 static bool check_lengths(ls_bytes bytes, uint64_t most_values, ls_error *error) {
     ls_reader reader = ls_reader_of(bytes.data, bytes.size);
     uint64_t declared = 1;
@@ -95,7 +96,7 @@ static bool read_integer(const ls_message_field *key, const msgpack_object *obje
     return true;
 }
 
-// False, with a place of 0, for a word that the key does not have.
+// Finds a word's index among the field's words. False, with an index of 0, for an unknown word.
 static bool find_word(const ls_message_field *key, const msgpack_object *object, uint32_t *place) {
     for (*place = 0; key->words[*place]; ++*place)
         if (is_word(object, key->words[*place]))

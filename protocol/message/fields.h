@@ -1,4 +1,4 @@
-// Each message's keys, as a table from which it is both written and read.
+// The fields of each control message, as one table that drives both the encoder and the decoder.
 #ifndef LS_MESSAGE_FIELDS_H
 #define LS_MESSAGE_FIELDS_H
 
@@ -14,7 +14,8 @@ typedef enum ls_wire_kind {
     LS_WIRE_TEXT,      // A char array of `most` + 1.
     LS_WIRE_LONG_TEXT, // An ls_bytes.
     LS_WIRE_BINARY,    // An ls_bytes.
-    LS_WIRE_ENTRIES    // An array of maps of the form `entry`, each `most` bytes here.
+    // An array of maps with the fields `entry`. Each is a struct of `most` bytes.
+    LS_WIRE_ENTRIES
 } ls_wire_kind;
 
 typedef struct ls_message_field {

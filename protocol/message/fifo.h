@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 typedef struct ls_queued {
-    uint64_t number, when; // The user's.
+    uint64_t number, when; // The caller gives these their meaning.
     uint32_t kind;         // Likewise.
     uint32_t size;         // Of the bytes that follow.
 } ls_queued;

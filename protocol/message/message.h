@@ -10,19 +10,20 @@
 
 #define LS_MIN_DATAGRAM_BYTES 512 // The plaintext that any link's unreliable channel must carry.
 #define LS_MAX_CLIENT_MESSAGE_BYTES (66 << 10)
-#define LS_MAX_SERVER_MESSAGE_BYTES (17 << 20) // A tick's inputs, at their own limit.
-#define LS_MAX_OPAQUE_BYTES (64 << 10)         // Of each message that explains a desync.
+// Enough for the largest list of a tick's inputs.
+#define LS_MAX_SERVER_MESSAGE_BYTES (17 << 20)
+#define LS_MAX_OPAQUE_BYTES (64 << 10) // Of each message that explains a desync.
 #define LS_MAX_ROOM_NAME_BYTES 63
 #define LS_MAX_JOIN_TOKEN_BYTES 2047
 #define LS_MAX_RESUME_BYTES 64
 #define LS_MAX_REASON_BYTES 511
 #define LS_MAX_CHUNK_BYTES (16 << 10) // Of a snapshot, before compression.
 
-// What a player may have sent and not yet seen applied.
+// The most orders, and bytes of them, that a player may have sent and not yet seen applied.
 #define LS_ORDER_WINDOW 1024
 #define LS_ORDER_WINDOW_BYTES (256 << 10)
 
-// Whose eyes a client sees through: a seat's number, or one of these.
+// A viewpoint says whose view a client is sent. It is a seat's number, or one of these.
 enum { LS_VIEWPOINT_PUBLIC = -1, LS_VIEWPOINT_ALL = -2 };
 #define LS_NO_SEAT (-1)
 
@@ -88,7 +89,7 @@ typedef struct ls_welcome {
     int32_t player; // Or LS_NO_SEAT.
     uint32_t epoch, tick_rate_hz, orders_per_tick, delay_ms;
     uint64_t last_order;
-    bool waits;   // Classic lockstep pacing.
+    bool waits;   // The room waits for every player's input.
     bool reveals; // A spectator may choose any view, and the inspector answers in full.
     bool replay;
 } ls_welcome;
@@ -207,7 +208,8 @@ void ls_message_encode(const ls_message *message, ls_buffer *out);
 // whatever else it holds.
 bool ls_message_decode(ls_bytes bytes, ls_arena *arena, ls_message *message, ls_error *error);
 
-// For a server's front door. On failure, `refusal` is the code to send with the error's text.
+// Decodes a connection's first message. On failure, `refusal` is the code to send with the error's
+// text.
 bool ls_hello_decode(ls_bytes bytes, ls_hello *hello, ls_bye_code *refusal, ls_error *error);
 // A long reason is cut between characters.
 void ls_bye_encode(ls_bye_code code, const char *reason, ls_buffer *out);

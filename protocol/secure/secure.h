@@ -32,7 +32,7 @@ typedef enum ls_secure_result {
     LS_SECURE_ESTABLISHED, // Send `out` on LS_CHANNEL_CONTROL unless it is empty. Sealing may
                            // begin.
     LS_SECURE_IGNORED,     // A datagram that is repeated, too old, or ahead of the handshake.
-    LS_SECURE_FAILED       // Send `out` likewise, then close. `error` says why.
+    LS_SECURE_FAILED       // Send `out` unless it is empty, then close. See `error`.
 } ls_secure_result;
 
 // Takes every message from the other end, the handshake included. Replaces what `out` held.

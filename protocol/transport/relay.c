@@ -17,7 +17,8 @@ struct ls_relay {
     ls_impairment impairment;
     ENetSocket socket;
     ENetAddress destinations[DIRECTIONS];
-    // Each direction has its own sequence, so a datagram's fate follows from its place in it.
+    // Each direction has its own random sequence, so the seed and a datagram's position decide its
+    // loss and delay.
     uint64_t sequences[DIRECTIONS];
     delayed *waiting; // The soonest first.
     uint32_t count, capacity;

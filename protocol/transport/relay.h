@@ -1,5 +1,5 @@
-// A bad link: a UDP socket that passes datagrams between a local client and a server, late or not
-// at all.
+// Simulates a bad link: a UDP socket that passes datagrams between a local client and a server, and
+// delays or drops some.
 #ifndef LS_TRANSPORT_RELAY_H
 #define LS_TRANSPORT_RELAY_H
 

@@ -84,7 +84,8 @@ typedef struct ls_transport_calls {
     void (*destroy)(ls_transport *transport);
 } ls_transport_calls;
 
-// Call until it is false, which a flood cannot put off for long.
+// Returns the next event. Call it until it is false; that is one drain, and a flood cannot make it
+// last long.
 static inline bool ls_transport_next(ls_transport *transport, ls_transport_event *event) {
     return transport->calls->next(transport, event);
 }

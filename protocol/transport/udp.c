@@ -1,4 +1,12 @@
-// The ENet transport's calls.
+// The transport over ENet. Each of ENet's peer slots has an ls_udp_connection beside it, with a
+// phase and a generation. An ls_peer is the slot's index and that generation, so a stale one never
+// reaches the slot's next user.
+//
+// The caller drains the transport by calling ls_transport_next until it returns false. A drain
+// reports failed connections, then ENet's queued events, and then services the socket for at most
+// MAX_ROUNDS rounds, so that a flood cannot hold the caller. Every SWEEP_MS it also visits each
+// slot, to time out silent peers and to cap ENet's wait before a resend. udp_filter.c sees each
+// datagram before ENet does.
 #include "base/memory.h"
 #include "os/clock.h"
 #include "transport/udp_state.h"
@@ -55,7 +63,8 @@ static void drop(ls_udp_connection *connection, ls_close_reason reason) {
     ls_udp_set_phase(connection, LS_UDP_FREE);
 }
 
-// Follows a request to disconnect, which ENet ends with an event unless it has freed the slot.
+// Call it after asking ENet to disconnect. ENet confirms with an event later, unless it has freed
+// the slot at once.
 static void linger(ls_udp_connection *connection) {
     connection->heard_ns = ls_now_ns();
     bool freed = slot_of(connection)->state == ENET_PEER_STATE_DISCONNECTED;
@@ -100,8 +109,9 @@ static bool accept_peer(ls_udp *udp, ls_udp_connection *connection, ls_transport
     // With no deceleration the throttle never drops a datagram: senders pace themselves.
     enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL,
                                  ENET_PEER_PACKET_THROTTLE_ACCELERATION, 0);
-    // ENet's timeout counts resends by the wall clock, and so ends lossy links that still work.
-    // Ours is for silence. This one is left for a peer that talks and never acknowledges.
+    // ENet's own timeout measures how long a resend goes unacknowledged, and so ends lossy links
+    // that still work. We time out on silence instead, and keep ENet's only for a peer that sends
+    // but never acknowledges.
     uint32_t patience_ms = 6 * ls_min_u32(udp->limits.timeout_ms, UINT32_MAX / 6);
     enet_peer_timeout(peer, 0, patience_ms, patience_ms);
     connection->heard_ns = udp->now_ns;
@@ -121,7 +131,7 @@ static bool report_disconnect(ls_udp_connection *connection, uint32_t data,
     return known;
 }
 
-// False for what the caller should not hear of.
+// Turns an ENet event into ours. False for one that the caller should not hear of.
 static bool translate(ls_udp *udp, const ENetEvent *from, ls_transport_event *event) {
     ls_udp_connection *connection = from->peer->data;
     if (from->type == ENET_EVENT_TYPE_CONNECT)
@@ -159,8 +169,8 @@ static void check_silence(ls_udp *udp, ls_udp_connection *connection) {
 }
 
 // ENet doubles the wait before each resend without end, so on a lossy link one message in a few
-// hundred would hold up its channel for tens of seconds. There is no call for this. Unlike the
-// other queues, this one is the same in 1.3.17 and 1.3.18.
+// hundred would hold up its channel for tens of seconds. ENet has no setting for this, so we edit
+// its queue of sent commands, which unlike its other queues is the same in 1.3.17 and 1.3.18.
 static void limit_backoff(ENetPeer *peer) {
     uint32_t most_ms = peer->roundTripTime + 4 * peer->roundTripTimeVariance + MAX_BACKOFF_MS;
     ENetList *sent = &peer->sentReliableCommands;

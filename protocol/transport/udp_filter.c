@@ -1,5 +1,5 @@
-// What ENet does not do with a datagram: note that its sender lives, find a slot for a newcomer,
-// and refuse a message by its declared size.
+// Sees each datagram before ENet does. It notes that the sender is alive, frees a slot for a new
+// peer, and refuses a message whose declared size is too large.
 #include "transport/udp_state.h"
 
 // The least that a fragment carries at ENet's smallest MTU, rounded down.

@@ -33,7 +33,7 @@ static ls_udp *create(const ENetAddress *local, uint32_t slots, ls_transport_lim
     host->intercept = ls_udp_filter;
     host->duplicatePeers = (size_t)ls_min_u32(limits.peers_per_address, slots) + SPARE_SLOTS;
     host->maximumPacketSize = limits.message_bytes;
-    // Room for a whole message, the window behind it, and what one call reads from the socket.
+    // Enough for a whole message, the window behind it, and what one call reads from the socket.
     host->maximumWaitingData = (size_t)limits.message_bytes + ENET_PROTOCOL_MAXIMUM_WINDOW_SIZE +
                                (size_t)256 * LS_UDP_MAX_MTU;
     return udp;

@@ -12,11 +12,13 @@ typedef enum ls_udp_phase {
     LS_UDP_CLOSING
 } ls_udp_phase;
 
-// Beside each of ENet's slots, whose `data` points here.
+// Our state for one of ENet's peer slots, whose `data` points here.
 typedef struct ls_udp_connection {
     struct ls_udp *owner;
     void *user;
-    uint64_t heard_ns; // Stands still unless the connection is open, so that no other phase lasts.
+    // When the peer was last heard. It advances only while the connection is open, so every other
+    // phase times out.
+    uint64_t heard_ns;
     uint32_t generation, queued_bytes;
     ls_udp_phase phase;
     ls_close_reason reason;
@@ -31,9 +33,10 @@ typedef struct ls_udp {
     // ENet visits host->peerCount slots on every call, so that is kept to the slots in use.
     uint32_t slot_count;
     uint32_t in_phase[LS_UDP_CLOSING + 1];
-    ENetPacket *delivered; // Behind the latest event.
+    ENetPacket *delivered; // Holds the bytes of the latest event.
     bool listening;
-    bool socket_empty, cut_short; // How the drain in progress, and the last one, stand.
+    // Whether this drain has emptied the socket, and whether the last one stopped before it had.
+    bool socket_empty, cut_short;
     uint32_t rounds;
     uint64_t now_ns, serviced_ns, swept_ns;
     ls_transport_status totals;

@@ -1,4 +1,4 @@
-// Deciding on a hello.
+// Accepts or refuses a client's hello, and sends an accepted client its first messages.
 #include "room/match.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
-// Showing one world to the clients who follow it.
+// Sends one world's updates to the clients that follow it: state to thin clients, and ticks to
+// simulating ones.
 #include "room/internal.h"
 
 #include "sim/inspect.h"
@@ -88,7 +89,7 @@ static void send_state(ls_room_client *client, uint32_t budget_bytes) {
 
 static void send_ticks(ls_room_client *client, uint32_t budget_bytes) {
     ls_bytes ticks = ls_download_pack_ticks(client, budget_bytes);
-    // Even without them, the header keeps the client's clock.
+    // An update without ticks is still sent, because the client sets its clock by the header.
     if (ticks.size || client->must_update)
         send_datagram(client, ticks);
     client->must_update = false;
@@ -135,7 +136,8 @@ static void update_clients(ls_broadcast_group *group, uint64_t span_ns) {
 }
 
 void ls_broadcast_send_updates(ls_broadcast_group *group) {
-    // A tick gets a whole period's bytes however late it is, unless a refresh has spent them.
+    // A tick gets a whole period's byte budget however late it is, unless a refresh has already
+    // spent part of it.
     const ls_room *room = group->room;
     update_clients(group,
                    group->refreshed ? ls_ns_since(group->sent_ns, room->now_ns) : room->period_ns);

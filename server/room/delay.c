@@ -1,6 +1,6 @@
-// Spectators' delay: a second world that is given each tick's inputs later. Nothing of the present
-// is within its broadcast group's reach, and the queue holds inputs alone, however large the world
-// is.
+// The spectator delay: a second world that is given each tick's inputs later. Its broadcast group
+// cannot reach the live world, so nothing newer can leak. The queue holds only inputs, so its size
+// does not depend on the world's.
 #include "room/internal.h"
 
 enum { OPEN, TICK, PHASE };
@@ -35,7 +35,7 @@ ls_delay *ls_delay_create(ls_room *room, const ls_game *game, const ls_world_opt
     delay->world = world;
     delay->inputs = ls_inputs_create(ls_world_schema(world));
     ls_broadcast_start(&delay->group, room, ls_world_schema(world));
-    // The state that a match starts or resumes from is news too.
+    // The state that a match starts or resumes from is delayed like any other.
     push(delay, OPEN, room->live.hash, (ls_bytes){0});
     return delay;
 }

@@ -1,4 +1,11 @@
-// Simulating clients: a snapshot in paced chunks, then each tick's inputs and hash.
+// Brings a simulating client up to the present tick, and keeps it there. The client first gets a
+// snapshot, in compressed chunks on the reliable channel, paced by its byte budget and its backlog.
+// Clients that start at the same tick share one snapshot. From the snapshot's tick on, each tick's
+// inputs and hash are queued for the client, and repeated in every update until it acknowledges
+// them.
+//
+// A client that reports a desync starts again with a new snapshot, after a delay that doubles each
+// time, so that a broken client cannot keep the room saving its world.
 #include "room/internal.h"
 
 #include "base/reader.h"
@@ -11,9 +18,9 @@ enum {
     // Below ENet's reliable window of 64 KiB with a chunk to spare, so that ticks still pass.
     CHUNK_BACKLOG_BYTES = 40 << 10,
     STALL_TIMEOUT_MS = 30000,
-    RESYNC_DELAY_MS = 250, // Doubles with each desync of a connection,
+    RESYNC_DELAY_MS = 250, // It doubles with each desync of a connection.
     MAX_RESYNC_DOUBLINGS = 6,
-    DESYNC_REPORT_INTERVAL_MS = 10000, // In a room.
+    DESYNC_REPORT_INTERVAL_MS = 10000, // The least time between two reports of one room.
     QUESTIONS_PER_REPORT = 8,
     TICK_HEAD_BYTES = 8 + 3 // In an update: the hash, and the size of the inputs.
 };
@@ -81,7 +88,8 @@ bool ls_download_acknowledge(ls_room_client *client, ls_bytes ack, ls_error *err
     return true;
 }
 
-// NULL if the client must wait its turn.
+// Returns a snapshot of the present tick, or NULL if too many are being sent or one was saved too
+// recently.
 static ls_shared_snapshot *share_snapshot(ls_broadcast_group *group) {
     ls_shared_snapshot *snapshot = group->newest_snapshot;
     uint64_t now_ns = group->room->now_ns;

@@ -63,7 +63,8 @@ static void gather_times(ls_inspector *inspector) {
     inspector->steps = 0;
 }
 
-// A hash lets one test guesses at hidden state, and a system's time tells of unseen activity.
+// A hash would let a client test guesses at hidden state, and a system's time reveals unseen
+// activity.
 static bool may_know(const ls_room_client *client) {
     return ls_room_reveals(client->group->room) || !client->sender;
 }

@@ -1,5 +1,6 @@
-// The inside of a room. Its clients belong to a broadcast group, which shows them one world. That
-// world is moved by a match, by a delay that trails the match, or by a replay.
+// The inside of a room. Each client belongs to a broadcast group, which is the set of clients that
+// follow one world. A group's world is advanced by the match, by the spectator delay that trails
+// the match, or by a replay.
 #ifndef LS_ROOM_INTERNAL_H
 #define LS_ROOM_INTERNAL_H
 
@@ -8,7 +9,7 @@
 #include "room/room.h"
 #include "state_sender/sender.h"
 
-// After the end, for the last view and the result to get through.
+// How long a room stays after the end, so that the last view and the result can get through.
 #define LS_LINGER_MS 30000
 
 typedef struct ls_broadcast_group ls_broadcast_group;
@@ -18,11 +19,12 @@ typedef struct ls_room_replay ls_room_replay;
 typedef struct ls_inspector ls_inspector;
 typedef struct ls_shared_snapshot ls_shared_snapshot;
 
-// A simulating client's way to the present.
+// What a simulating client is still owed: the rest of a snapshot, and the ticks after it.
 typedef struct ls_download {
     bool following;               // It has been given a snapshot's tick, and gets every later one.
     ls_shared_snapshot *snapshot; // While its chunks are being sent.
-    // Neither acknowledged nor sent reliably. `when` is the tick, and `number` its hash.
+    // The ticks that are neither acknowledged nor sent reliably. `when` is the tick, and `number`
+    // its hash.
     ls_fifo ticks;
     size_t offset;
     int64_t credit_bytes;
@@ -31,13 +33,15 @@ typedef struct ls_download {
     uint32_t questions_left, answers_owed;
 } ls_download;
 
-// One connection.
+// One connection to the room: a player or a spectator, thin or simulating.
 typedef struct ls_room_client {
     struct ls_room_client *next;
     uint64_t peer;
-    bool gone; // Closed, and freed by the next sweep, so that loops over clients stay simple.
+    // It is closed. ls_room_sweep frees it later, so a loop over clients may close any of them.
+    bool gone;
     bool inspecting;
-    bool must_update; // Its sender has not seen the present world through the present eyes.
+    // The world or the viewpoint has changed since this client's last update.
+    bool must_update;
     int32_t player, viewpoint;
     ls_broadcast_group *group;
     ls_sender *sender; // NULL for a simulating client.
@@ -81,10 +85,11 @@ struct ls_room {
     ls_match *match; // A room has this or `replay`.
     ls_delay *delay; // Or NULL.
     ls_room_replay *replay;
-    ls_room_status totals; // Its counters and flags. The rest is gathered when it is asked for.
+    // Only the counters and flags are kept here. ls_room_get_status gathers the rest.
+    ls_room_status totals;
     char reason[LS_MAX_REASON_BYTES + 1];
     ls_buffer result;
-    // Scratch.
+    // Scratch buffers, which any call may overwrite.
     ls_buffer message, datagram, packed, filtered;
     struct ZSTD_CCtx_s *compressor;
 };

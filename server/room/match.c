@@ -1,3 +1,12 @@
+// Runs a live match. Tick n is due n periods after the clock's origin. When it is due, the match
+// seals it: it moves each player's due joins, held input, orders and leaves into one input list,
+// which never changes afterwards. That list goes to the recording first, and then the world steps.
+// Only after that do clients get acknowledgements, notices and updates, so a crash loses nothing
+// that a client saw.
+//
+// A room that waits for inputs holds a due tick until each connected player's input is complete, or
+// until a timeout. The origin moves to the present after such a wait, after a pause, and when the
+// room is over a second late, so that lost time is not made up in a burst of ticks.
 #include "room/match.h"
 
 #include "schema/json.h"
@@ -132,7 +141,7 @@ static bool seal(ls_match *match, uint64_t tick, ls_error *error) {
            ls_world_check_inputs(match->world, match->inputs, error);
 }
 
-// Only now that the tick is recorded may a player learn what it holds.
+// Tells a player which of their inputs the tick includes. The tick must be recorded by now.
 static void acknowledge(ls_match *match, ls_player_slot *slot) {
     ls_room *room = match->room;
     ls_room_client *client = slot->client;
@@ -203,10 +212,10 @@ static bool awaits_input(const ls_match *match) {
     return false;
 }
 
-// Moves the clock past a tick that begins now.
+// Notes how late the tick that begins now is, and schedules the next one.
 static void keep_time(ls_match *match, uint64_t due_ns) {
     ls_room *room = match->room;
-    // Time spent waiting for a player is the match's own: it is neither late nor made up.
+    // Time spent waiting for a player's input does not count as lateness, and is not made up.
     uint64_t lateness_ns = match->waited ? 0 : room->now_ns - due_ns;
     room->totals.lateness_ns = lateness_ns;
     room->totals.late_ticks += lateness_ns > room->period_ns;

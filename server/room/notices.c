@@ -6,8 +6,9 @@
 
 enum {
     NOTICES_PER_MESSAGE = 4096,
-    BYTES_PER_MESSAGE = 1 << 20, // And one notice more.
-    // What a seat keeps, to repeat after a reconnect. A lost link is noticed well within the time.
+    BYTES_PER_MESSAGE = 1 << 20, // The last notice may go past it.
+    // How much a player slot keeps, to send again after a reconnect. A lost link is noticed well
+    // within this time.
     KEPT_BYTES = 64 << 10,
     KEPT_SECONDS = 15
 };

@@ -37,7 +37,8 @@ bool ls_player_inputs_report(ls_player_inputs *player, const ls_report *report,
     for (uint32_t i = 0; i < report->change_count; i++) {
         const ls_held_change *change = &report->changes[i];
         uint64_t sequence = report->first_held + i;
-        // One that finds no room is not marked as taken, so a later report brings it again.
+        // A change that finds the queue full is not marked as taken, so a later report brings it
+        // again.
         if (sequence <= player->newest_change || player->changes.count == MAX_WAITING_CHANGES)
             continue;
         if (!ls_value_check(layout, change->value, LS_CHECK_RANGES, error))

@@ -11,7 +11,9 @@ typedef struct ls_player_inputs {
     const ls_schema *schema;
     ls_fifo changes, orders; // `number` is the sequence, and `when` the tick.
     uint64_t newest_change, sealed_change, newest_order, sealed_order;
-    uint64_t through_tick, promised_order; // The client's word that its input is complete.
+    // The client has promised that it will aim nothing more at `through_tick` or before, and that
+    // `promised_order` is the last order that it aimed there.
+    uint64_t through_tick, promised_order;
     bool silent; // The defaults stand in for `wanted` until the player is heard again.
     uint8_t wanted[LS_MAX_HELD_BYTES], sealed[LS_MAX_HELD_BYTES];
 } ls_player_inputs;
@@ -24,8 +26,9 @@ typedef struct ls_tick_window {
 // `held` is what the world holds for the seat, or NULL for the defaults.
 void ls_player_inputs_start(ls_player_inputs *player, const ls_schema *schema, const uint8_t *held,
                             uint64_t last_order);
-// For a lost connection: the held input is let go, and what is unsealed is forgotten, since the
-// client sends it again. Orders may be kept, for a player who leaves. Releases all other memory.
+// For a lost connection: the held input returns to its defaults, and unsealed inputs are dropped,
+// since the client sends them again. Orders may be kept, for a player who leaves. Releases all
+// other memory.
 void ls_player_inputs_release(ls_player_inputs *player, bool keep_orders);
 
 // Adds the number of changes that came after their tick to `*late`.
@@ -37,7 +40,7 @@ bool ls_player_inputs_order(ls_player_inputs *player, const ls_sent_order *order
 
 bool ls_player_inputs_complete(const ls_player_inputs *player, uint64_t tick);
 
-// Moves what is due into the list. False if the budget left orders waiting.
+// Moves the inputs that are due by `tick` into `inputs`. False if the budget left orders waiting.
 bool ls_player_inputs_seal(ls_player_inputs *player, ls_player seat, uint64_t tick,
                            uint32_t order_budget, ls_inputs *inputs);
 

@@ -1,3 +1,6 @@
+// A player slot goes from free to joining when a hello takes it, to seated when its join has been
+// recorded, to leaving when it is given up, and back to free when its leave is sealed. A seated
+// slot outlives its connection for `seat_hold_ms`, so that the player can resume it.
 #include "room/match.h"
 
 #include "sim/inspect.h"

@@ -8,10 +8,10 @@ struct ls_room_replay {
     ls_replay_source replay_source;
     ls_timeline timeline;
     bool begun, changed;
-    // Requests only note where to go, so that scrubbing costs one seek a period.
+    // A request only notes the wanted tick, so that dragging the timeline costs one seek a period.
     bool seeking;
     uint64_t wanted_tick;
-    uint32_t owed_percent; // Of a tick.
+    uint32_t owed_percent; // Progress towards the next tick, in percent.
     uint64_t due_ns;
 };
 

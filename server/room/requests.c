@@ -1,4 +1,4 @@
-// What a client sends once it is in.
+// Handles the reports and control messages of a client that has joined.
 #include "room/match.h"
 
 static ls_player_inputs *inputs_of(const ls_room_client *client) {
@@ -12,7 +12,7 @@ static bool take_report(ls_room_client *client, ls_bytes bytes, uint64_t arrival
     if (!ls_report_decode(bytes, room->schema->input ? room->schema->input->size : 0, &report,
                           error))
         return false;
-    // Any stamp gives a true round trip, so one that was overtaken serves as well.
+    // Any timestamp gives a true round trip, so a reordered report's serves as well as the newest.
     client->has_stamp = true;
     client->stamp_ms = report.stamp_ms;
     client->stamp_arrival_ns = arrival_ns;

@@ -1,4 +1,4 @@
-// A room's life, and what its operator may do to it.
+// Creating, advancing and destroying a room, and the operator's calls.
 #include "base/text.h"
 #include "base/warm.h"
 #include "room/match.h"

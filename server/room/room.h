@@ -18,7 +18,7 @@ typedef struct ls_room ls_room;
 
 typedef enum ls_room_event_kind {
     LS_ROOM_JOINED,       // peer, player, text: the name
-    LS_ROOM_RESUMED,      // Likewise.
+    LS_ROOM_RESUMED,      // The same fields.
     LS_ROOM_REFUSED,      // peer, code, text: why
     LS_ROOM_DISCONNECTED, // peer, player, code, text: why. The seat may still be held.
     LS_ROOM_LEFT,         // player, text: why. The seat is given up.
@@ -61,7 +61,7 @@ typedef struct ls_room_options {
     ls_key resume_key;
     uint8_t match_id[LS_ROOM_ID_BYTES]; // Unique to the match, and the same after a resume.
     uint32_t epoch;                     // How often the match has been resumed.
-    bool paused;                        // It resumes so.
+    bool paused;                        // A resumed match starts paused.
     uint32_t tick_rate_hz;              // 0 is the game's own.
     uint32_t players_to_start;
     uint64_t last_tick; // 0 for none.
@@ -95,8 +95,9 @@ void ls_room_record(ls_room *room, const ls_recording_sink *sink);
 typedef struct ls_replay_source {
     void *self;
     uint64_t first_tick, last_tick;
-    // The world at `tick`, which stays the replay source's, and whether its hash was the recorded
-    // one. The schema must be the same object each time. NULL on failure, which pauses the replay.
+    // Returns the world at `tick`, which the source still owns, and sets `verified` if its hash was
+    // the recorded one. The schema must be the same object each time. NULL on failure, which pauses
+    // the replay.
     ls_world *(*go_to)(void *self, uint64_t tick, bool *verified, ls_error *error);
 } ls_replay_source;
 
@@ -143,8 +144,8 @@ bool ls_room_kick(ls_room *room, ls_player player, const char *reason, ls_error 
 // As `--set KEY=TEXT`. It is an input of the next tick.
 bool ls_room_set(ls_room *room, const char *key, const char *text, ls_error *error);
 
-// Passes bytes to the desync hooks of a client that has reported a desync. False if it has gone, or
-// has had 8 questions about that report.
+// Sends a desync query to a client that has reported a desync. False if it has gone, or has had 8
+// questions about that report.
 bool ls_room_ask(ls_room *room, uint64_t peer, ls_bytes question);
 
 // Text lasts until the room next changes, and is never NULL.
@@ -154,7 +155,7 @@ typedef struct ls_room_status {
     bool failed;   // It ended because a step failed. The world can no longer be read.
     uint64_t tick, hash;
     uint32_t tick_rate_hz;
-    uint32_t seats, players, spectators; // Taken; of those, connected; watching.
+    uint32_t seats, players, spectators; // Seats taken, players connected, and spectators.
     uint32_t entities;
     const char *reason, *result; // Once ended: why, and the game's JSON.
     uint64_t lateness_ns;        // How long after its time the last tick began.
@@ -163,7 +164,7 @@ typedef struct ls_room_status {
 } ls_room_status;
 
 ls_room_status ls_room_get_status(const ls_room *room);
-// To read, and to save.
+// The live world. The caller may read and save it, but not change it.
 ls_world *ls_room_world(const ls_room *room);
 
 #endif

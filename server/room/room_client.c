@@ -1,4 +1,4 @@
-// Talking to one client, and parting with it.
+// The room's list of clients, and sending messages to them and events to the host.
 #include "room/internal.h"
 
 #include <stdio.h>

@@ -98,7 +98,7 @@ client *netsim_add(netsim *sim, client_plan plan);
 void netsim_run(netsim *sim, uint32_t duration_ms);
 uint32_t netsim_now_ms(const netsim *sim);
 
-// Without a word to the other end. A revived client has only its resume token.
+// The other end is not told. A restarted client has only its resume token.
 void netsim_kill_client(client *who);
 void netsim_revive_client(client *who);
 void netsim_kill_server(netsim *sim);
@@ -107,7 +107,7 @@ void netsim_resume_server(netsim *sim);
 void netsim_hold(client *who, int8_t move);
 // False if the session refused it.
 bool netsim_note(client *who, uint32_t cargo);
-// Changes a simulating client's world behind its back, if it has one.
+// Corrupts a simulating client's world, if it has one, to cause a desync.
 void netsim_corrupt(client *who);
 // Bytes of the test's own making, on the client's present connection.
 void netsim_inject(client *who, ls_channel channel, ls_bytes bytes);

@@ -51,7 +51,7 @@ TEST(losses_do_not_hold_up_ticks_that_fit_a_datagram) {
         netsim_run(sim, 20);
         most_behind = ls_max_u64(most_behind, room_status(sim).tick - peer->status->tick);
     }
-    // The flight takes 4 ticks, and one resend of a reliable message would take 8 more.
+    // The trip takes 4 ticks, and one resend of a reliable message would take 8 more.
     assert_in_range(most_behind, 4, 11);
     assert_finishes(sim);
 }

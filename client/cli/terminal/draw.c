@@ -158,8 +158,9 @@ static void draw_panel(const ls_terminal *self) {
     mvvline(LS_MAP_TOP, self->scene.columns, '|' | A_DIM, self->scene.rows);
     LS_FOR_EACH_GROUP(group, &self->roles, LS_ROLE_SINGLETON) {
         if (ls_client_singleton(self->client, group->type, self->roles.value))
-            LS_FOR_EACH_ROLE_FIELD(role_field, group)
-        row = row < end ? draw_stat(self, role_field, row, end) : row;
+            LS_FOR_EACH_ROLE_FIELD(role_field, group) {
+                row = row < end ? draw_stat(self, role_field, row, end) : row;
+            }
     }
     row += row > LS_MAP_TOP;
     if (row < end)

@@ -1,4 +1,5 @@
-// The fields of a schema that mean something to the terminal client.
+// The role that each field's hint gives it in the terminal client, such as a position, a score or a
+// button.
 #ifndef LS_TERMINAL_FIELD_ROLES_H
 #define LS_TERMINAL_FIELD_ROLES_H
 
@@ -55,13 +56,13 @@ typedef struct ls_role_type {
 typedef struct ls_field_roles {
     ls_role_type *groups;
     uint32_t count, capacity;
-    void *value; // Room for the C struct of any of them.
+    void *value; // Big enough for the C struct of any of them.
 } ls_field_roles;
 
 void ls_field_roles_read(ls_field_roles *roles, const ls_client *client);
 void ls_field_roles_free(ls_field_roles *roles);
 
-// The first with that role in a type of that role, or NULL.
+// The first field with `role` in a type whose own role is `type_role`, or NULL.
 const ls_role_field *ls_field_roles_find(const ls_field_roles *roles, ls_role type_role,
                                          ls_field_role role);
 // In world units.

@@ -75,8 +75,9 @@ static ls_sprite sprite_of(ls_client *client, const ls_field_roles *roles, ls_en
     LS_FOR_EACH_GROUP(group, roles, LS_ROLE_COMPONENT) {
         if (ls_client_is_enabled(client, entity, group->type) &&
             ls_client_get(client, entity, group->type, roles->value))
-            LS_FOR_EACH_ROLE_FIELD(role_field, group)
-        take_role_field(&sprite, role_field, roles->value, &own_colour);
+            LS_FOR_EACH_ROLE_FIELD(role_field, group) {
+                take_role_field(&sprite, role_field, roles->value, &own_colour);
+            }
     }
     if (own_colour != LS_NO_COLOUR)
         sprite.colour = own_colour;
@@ -114,7 +115,7 @@ static void read_bounds(ls_scene *scene, ls_client *client, const ls_field_roles
     scene->has_extent = scene->has_bounds = true;
 }
 
-// It only grows, so that the picture does not shake.
+// The drawn area only grows, so that the picture does not shake.
 static void extend(ls_scene *scene, ls_spot spot) {
     if (!scene->has_extent)
         scene->least = scene->most = spot;
