@@ -151,6 +151,24 @@ void ls_room_warm(const ls_room *room) {
     ls_stream_warm(room->live.stream);
 }
 
+// Each connected player is the client of its own slot and follows the live world, and no slot
+// points to any other client.
+LS_UNUSED static bool slots_match_clients(const ls_room *room) {
+    const ls_match *match = room->match;
+    uint32_t players = 0, attached = 0;
+    FOR_EACH_CLIENT(room, client) {
+        if (client->player == LS_NO_SEAT)
+            continue;
+        if (!match || (uint32_t)client->player >= match->slot_count ||
+            match->slots[client->player].client != client || client->group != &room->live)
+            return false;
+        players++;
+    }
+    for (uint32_t i = 0; match && i < match->slot_count; i++)
+        attached += match->slots[i].client != NULL;
+    return attached == players;
+}
+
 uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {
     room->now_ns = ls_max_u64(room->now_ns, now_ns);
     if (room->totals.finished)
@@ -167,6 +185,7 @@ uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {
     if (room->delay)
         next_ns = ls_min_u64(next_ns, ls_delay_advance(room->delay));
     next_ns = ls_min_u64(next_ns, ls_broadcast_refresh(&room->live));
+    LS_DEBUG_ASSERT(slots_match_clients(room));
     ls_room_sweep(room);
     room->totals.finished |= room->live.phase == LS_PHASE_ENDED && !room->clients &&
                              !(room->match && ls_player_slots_awaited(room->match));

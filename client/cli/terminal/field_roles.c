@@ -119,8 +119,8 @@ void ls_field_roles_read(ls_field_roles *roles, const ls_client *client) {
                 field.hint = assumed_hint(&field, position);
             if (!field.hint[0] && !field.is_owner)
                 continue;
-            LS_RESERVE(group.roles, group.capacity, group.count + 1);
-            group.roles[group.count++] = role_field_of(&field);
+            LS_RESERVE(group.fields, group.capacity, group.count + 1);
+            group.fields[group.count++] = role_field_of(&field);
         }
         if (group.count == 0)
             continue;
@@ -133,7 +133,7 @@ void ls_field_roles_read(ls_field_roles *roles, const ls_client *client) {
 
 void ls_field_roles_free(ls_field_roles *roles) {
     for (uint32_t i = 0; i < roles->count; i++)
-        free(roles->groups[i].roles);
+        free(roles->groups[i].fields);
     free(roles->groups);
     free(roles->value);
 }

@@ -48,7 +48,7 @@ typedef struct ls_role_field {
 
 typedef struct ls_role_type {
     const ls_type *type;
-    ls_role_field *roles;
+    ls_role_field *fields;
     uint32_t count, capacity;
 } ls_role_type;
 
@@ -74,7 +74,7 @@ double ls_role_field_number(const ls_role_field *role_field, const void *value);
              group && group->type->role == (type_role); group = NULL)
 
 #define LS_FOR_EACH_ROLE_FIELD(role_field, group)                                                  \
-    for (ls_role_field *role_field = (group)->roles; role_field < (group)->roles + (group)->count; \
-         role_field++)
+    for (ls_role_field *role_field = (group)->fields;                                              \
+         role_field < (group)->fields + (group)->count; role_field++)
 
 #endif
