@@ -1,4 +1,4 @@
-// Finding keyframes, by the index or by reading everything, and unpacking one.
+// Reads the index of a recording's keyframes, and finds and decompresses a keyframe's chunks.
 #include "base/memory.h"
 #include "base/reader.h"
 #include "base/text.h"
@@ -34,9 +34,9 @@ static bool unpack_chunk(ZSTD_DCtx *context, ls_bytes payload, size_t size, ls_b
                          size_t *awaited, ls_error *error) {
     ZSTD_inBuffer in = {payload.data, payload.size, TICK_BYTES};
     for (bool full = false; in.pos < in.size || (full && *awaited);) {
-        size_t room = ls_min_size(size - snapshot->size + 1, UNPACK_STEP_BYTES);
-        ls_buffer_reserve(snapshot, room);
-        ZSTD_outBuffer out = {snapshot->data + snapshot->size, room, 0};
+        size_t step = ls_min_size(size - snapshot->size + 1, UNPACK_STEP_BYTES);
+        ls_buffer_reserve(snapshot, step);
+        ZSTD_outBuffer out = {snapshot->data + snapshot->size, step, 0};
         *awaited = ZSTD_decompressStream(context, &out, &in);
         if (ZSTD_isError(*awaited))
             return LS_FAIL(error, LS_ERROR_INVALID, "zstd says \"%s\"",
@@ -44,7 +44,7 @@ static bool unpack_chunk(ZSTD_DCtx *context, ls_bytes payload, size_t size, ls_b
         snapshot->size += out.pos;
         if (snapshot->size > size)
             return LS_FAIL(error, LS_ERROR_INVALID, "it is larger than its mark says");
-        full = out.pos == room;
+        full = out.pos == step;
     }
     return true;
 }
@@ -145,8 +145,7 @@ bool ls_recording_read_index(const ls_record *record, ls_recording_summary *summ
     return LS_FAIL(error, LS_ERROR_INVALID, "the index is malformed");
 }
 
-// False, with the summary empty, if the file does not end in a sound index.
-static bool find_index(ls_recording_reader *reader, ls_recording_summary *summary) {
+bool ls_recording_find_index(ls_recording_reader *reader, ls_recording_summary *summary) {
     const size_t tail = sizeof(uint64_t) + LS_RECORD_CHECKSUM_BYTES;
     uint64_t size = reader->window.source.size;
     const uint8_t *bytes = ls_record_window_at(&reader->window, size - tail, tail, NULL);
@@ -162,47 +161,7 @@ static bool find_index(ls_recording_reader *reader, ls_recording_summary *summar
 
 bool ls_recording_has_index(ls_recording_reader *reader) {
     ls_recording_summary summary = {0};
-    bool found = find_index(reader, &summary);
+    bool found = ls_recording_find_index(reader, &summary);
     ls_recording_summary_free(&summary);
     return found;
-}
-
-static bool read_everything(ls_recording_reader *reader, ls_recording_summary *summary,
-                            ls_error *error) {
-    ls_recording_event event = {0};
-    bool sound = true;
-    ls_recording_seek(reader, NULL);
-    while (sound && event.kind != LS_RECORDED_END && event.kind != LS_RECORDED_CUT) {
-        sound = ls_recording_next(reader, &event, error);
-        if (sound && event.kind == LS_RECORDED_KEYFRAME)
-            ls_recording_summary_add(summary, &event.keyframe);
-    }
-    const ls_recording_place *place = &reader->place;
-    summary->started = place->started;
-    summary->step_pending = place->step_pending;
-    summary->paused = place->paused;
-    summary->match_ticks = summary->tick = place->tick;
-    summary->hash = place->hash;
-    summary->size = place->offset;
-    summary->resumes = place->resumes;
-
-    ls_recording_summary index = {0};
-    if (sound && event.kind == LS_RECORDED_END && find_index(reader, &index)) {
-        summary->complete = true;
-        summary->size = index.size;
-        summary->match_ticks = index.match_ticks;
-        summary->result = index.result;
-        index.result = NULL;
-        ls_recording_summary_free(&index);
-    }
-    return sound;
-}
-
-bool ls_recording_survey(ls_recording_reader *reader, bool trust_index,
-                         ls_recording_summary *summary, ls_error *error) {
-    *summary = (ls_recording_summary){0};
-    bool sound =
-        (trust_index && find_index(reader, summary)) || read_everything(reader, summary, error);
-    ls_recording_seek(reader, NULL);
-    return sound;
 }

@@ -214,3 +214,43 @@ bool ls_recording_next(ls_recording_reader *reader, ls_recording_event *event, l
             return true;
     }
 }
+
+static bool read_everything(ls_recording_reader *reader, ls_recording_summary *summary,
+                            ls_error *error) {
+    ls_recording_event event = {0};
+    bool sound = true;
+    ls_recording_seek(reader, NULL);
+    while (sound && event.kind != LS_RECORDED_END && event.kind != LS_RECORDED_CUT) {
+        sound = ls_recording_next(reader, &event, error);
+        if (sound && event.kind == LS_RECORDED_KEYFRAME)
+            ls_recording_summary_add(summary, &event.keyframe);
+    }
+    const ls_recording_place *place = &reader->place;
+    summary->started = place->started;
+    summary->step_pending = place->step_pending;
+    summary->paused = place->paused;
+    summary->match_ticks = summary->tick = place->tick;
+    summary->hash = place->hash;
+    summary->size = place->offset;
+    summary->resumes = place->resumes;
+
+    ls_recording_summary index = {0};
+    if (sound && event.kind == LS_RECORDED_END && ls_recording_find_index(reader, &index)) {
+        summary->complete = true;
+        summary->size = index.size;
+        summary->match_ticks = index.match_ticks;
+        summary->result = index.result;
+        index.result = NULL;
+        ls_recording_summary_free(&index);
+    }
+    return sound;
+}
+
+bool ls_recording_survey(ls_recording_reader *reader, bool trust_index,
+                         ls_recording_summary *summary, ls_error *error) {
+    *summary = (ls_recording_summary){0};
+    bool sound = (trust_index && ls_recording_find_index(reader, summary)) ||
+                 read_everything(reader, summary, error);
+    ls_recording_seek(reader, NULL);
+    return sound;
+}

@@ -34,6 +34,9 @@ bool ls_recording_damaged(const ls_recording_reader *reader, uint64_t offset, ls
 // Fills all of a summary from an end record.
 bool ls_recording_read_index(const ls_record *record, ls_recording_summary *summary,
                              ls_error *error);
+// Reads the end record from the end of the file. False, with the summary empty, if there is no
+// valid one.
+bool ls_recording_find_index(ls_recording_reader *reader, ls_recording_summary *summary);
 
 // Finds the next chunk of the keyframe of `tick` from `offset` on. A record that ends or abandons
 // the keyframe first is LS_RECORD_BAD.
