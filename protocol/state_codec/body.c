@@ -141,10 +141,10 @@ LS_INLINE void code_values_inline(const body_coder *body) {
     }
 }
 
-static LS_AVX2_DISPATCH_VOID(code_values, (const body_coder *body), (body))
+static LS_AVX2_DISPATCH_VOID(code_values, (const body_coder *body), (body));
 
-    void ls_put_body(ls_bit_writer *writer, const ls_sheet *sheet, uint64_t range, ls_slice now,
-                     const ls_prediction *from) {
+void ls_put_body(ls_bit_writer *writer, const ls_sheet *sheet, uint64_t range, ls_slice now,
+                 const ls_prediction *from) {
     if (from->older.page)
         ls_page_prefetch(from->older.page, from->older.page->bytes);
     bool reshaped = false;

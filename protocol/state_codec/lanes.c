@@ -99,7 +99,7 @@ LS_INLINE void ls_put_subset_inline(ls_bit_writer *writer, uint64_t subset, uint
 }
 
 LS_AVX2_DISPATCH_VOID(ls_put_subset, (ls_bit_writer * writer, uint64_t subset, uint64_t candidates),
-                      (writer, subset, candidates))
+                      (writer, subset, candidates));
 
 uint64_t ls_get_subset(ls_bit_reader *reader, uint64_t candidates) {
     uint64_t subset = 0, picks = get_picks(reader, ls_count_rows(candidates));
@@ -228,7 +228,7 @@ LS_INLINE void ls_put_lane_inline(ls_bit_writer *writer, const ls_lane_bases *ba
 
 LS_AVX2_DISPATCH_VOID(ls_put_lane,
                       (ls_bit_writer * writer, const ls_lane_bases *bases, const uint32_t *values),
-                      (writer, bases, values))
+                      (writer, bases, values));
 
 LS_INLINE void ls_get_lane_inline(ls_bit_reader *reader, const ls_lane_bases *bases,
                                   uint32_t *values) {
@@ -251,4 +251,4 @@ LS_INLINE void ls_get_lane_inline(ls_bit_reader *reader, const ls_lane_bases *ba
 
 LS_AVX2_DISPATCH_VOID(ls_get_lane,
                       (ls_bit_reader * reader, const ls_lane_bases *bases, uint32_t *values),
-                      (reader, bases, values))
+                      (reader, bases, values));

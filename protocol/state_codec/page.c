@@ -27,7 +27,7 @@ LS_INLINE ls_page *ls_page_create_inline(const ls_sheet *sheet, uint32_t number,
 
 LS_AVX2_DISPATCH(ls_page *, ls_page_create,
                  (const ls_sheet *sheet, uint32_t number, const uint64_t *part_rows),
-                 (sheet, number, part_rows))
+                 (sheet, number, part_rows));
 
 // Whole vectors at a time. What it reads past a part's end is still the page's, and is not used.
 LS_INLINE void fold_part(const ls_page *page, uint32_t part, uint32_t *hashes) {
@@ -75,7 +75,7 @@ LS_INLINE void ls_page_seal_inline(ls_page *page) {
     page->digest = digest;
 }
 
-LS_AVX2_DISPATCH_VOID(ls_page_seal, (ls_page * page), (page))
+LS_AVX2_DISPATCH_VOID(ls_page_seal, (ls_page * page), (page));
 
 uint64_t ls_page_changed_rows(const ls_page *before, const ls_page *page) {
     if (page->previous_serial && page->previous_serial == before->serial)
@@ -149,4 +149,4 @@ LS_INLINE uint64_t ls_slice_common_rows_inline(ls_slice a, ls_slice b) {
     return common;
 }
 
-LS_AVX2_DISPATCH(uint64_t, ls_slice_common_rows, (ls_slice a, ls_slice b), (a, b))
+LS_AVX2_DISPATCH(uint64_t, ls_slice_common_rows, (ls_slice a, ls_slice b), (a, b));

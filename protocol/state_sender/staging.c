@@ -255,7 +255,7 @@ LS_INLINE void ls_stage_frame_inline(ls_staging *staging, ls_staging_stack *stac
 LS_AVX2_DISPATCH_VOID(ls_stage_frame,
                       (ls_staging * staging, ls_staging_stack *stack, const ls_wire_layout *wire,
                        const ls_frame *frame, ls_visibility *visibility),
-                      (staging, stack, wire, frame, visibility))
+                      (staging, stack, wire, frame, visibility));
 
 void ls_staging_free(ls_staging *staging) {
     free(staging->tables);

@@ -39,7 +39,8 @@ const char *ls_simd_name(ls_simd simd);
     result name parameters {                                                                       \
         return_keyword ls_cpu_simd >= LS_SIMD_AVX2 ? name##_avx2 arguments                         \
                                                    : name##_plain arguments;                       \
-    }
+    }                                                                                              \
+    _Static_assert(true, "takes the semicolon")
 // NOLINTEND(bugprone-macro-parentheses)
 
 #endif

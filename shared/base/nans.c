@@ -23,8 +23,8 @@ LS_INLINE bool scan_inline(const uint8_t *bytes, size_t size, size_t count) {
 }
 
 static LS_AVX2_DISPATCH(bool, scan, (const uint8_t *bytes, size_t size, size_t count),
-                        (bytes, size, count))
+                        (bytes, size, count));
 
-    bool ls_holds_nan(const void *floats, size_t size, size_t count) {
+bool ls_holds_nan(const void *floats, size_t size, size_t count) {
     return scan(floats, size, count);
 }

@@ -52,9 +52,9 @@ LS_INLINE size_t copy_lines_inline(uint8_t *restrict out, const uint8_t *restric
 }
 
 static LS_AVX2_DISPATCH(size_t, copy_lines, (uint8_t * out, const uint8_t *in, size_t bytes),
-                        (out, in, bytes))
+                        (out, in, bytes));
 
-    void ls_copy_strided(void *to, const void *from, size_t size, size_t stride, uint32_t count) {
+void ls_copy_strided(void *to, const void *from, size_t size, size_t stride, uint32_t count) {
     uint8_t *restrict out = to;
     const uint8_t *restrict in = from;
     if (stride == size) {

@@ -56,10 +56,9 @@ LS_INLINE uint32_t reuse_runs_inline(const ls_entities *entities, ls_location fi
 static LS_AVX2_DISPATCH(uint32_t, reuse_runs,
                         (const ls_entities *entities, ls_location first, uint32_t count,
                          ls_entity *ids),
-                        (entities, first, count, ids))
+                        (entities, first, count, ids));
 
-    static void reuse_slots(ls_entities *entities, ls_location first, uint32_t count,
-                            ls_entity *ids) {
+static void reuse_slots(ls_entities *entities, ls_location first, uint32_t count, ls_entity *ids) {
     const uint32_t *top = entities->free_slots + entities->free_count - 1;
     const uint32_t *generations = entities->generations;
     ls_location *locations = entities->locations;
@@ -115,10 +114,10 @@ LS_INLINE uint32_t locate_runs_inline(ls_location *locations, ls_location first,
 static LS_AVX2_DISPATCH(uint32_t, locate_runs,
                         (ls_location * locations, ls_location first, uint32_t count,
                          const ls_entity *ids),
-                        (locations, first, count, ids))
+                        (locations, first, count, ids));
 
-    void ls_entities_locate(ls_entities *entities, ls_location first, uint32_t count,
-                            const ls_entity *ids) {
+void ls_entities_locate(ls_entities *entities, ls_location first, uint32_t count,
+                        const ls_entity *ids) {
     ls_location *locations = entities->locations;
     for (uint32_t i = locate_runs(locations, first, count, ids); i < count; i++)
         locations[ls_entity_index(ids[i])] = (ls_location){first.table, first.row + i};
