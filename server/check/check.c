@@ -122,7 +122,7 @@ static ls_finding *add_finding(checker *check, ls_finding_kind kind, ls_trial tr
 static void note_difference(checker *check, ls_trial trial, uint32_t stage) {
     const ls_schema *schema = check->options->schema;
     bool whole_tick = trial == LS_TRIAL_OVERLAP && check->tick;
-    ls_difference difference = {.part = LS_PART_NONE};
+    ls_difference difference = {.part = LS_DIFFERENCE_NONE};
     fetch_state(check, whole_tick ? stage_count(&check->stages) - 1 : stage,
                 &check->reference_state);
     ls_diff_snapshots(schema, ls_buffer_bytes(&check->reference_state),

@@ -20,7 +20,7 @@ static void look_for_nan(ls_watch *watch, const ls_schema *schema, const ls_stag
     ls_frame frame;
     if (ls_snapshot_parse(schema, ls_buffer_bytes(&watch->latest), &arena, &frame, NULL)) {
         ls_difference nan = ls_find_nan(&frame);
-        watch->seen_nan = nan.part != LS_PART_NONE;
+        watch->seen_nan = nan.part != LS_DIFFERENCE_NONE;
         if (watch->seen_nan)
             report(socket, LS_FINDING_NAN, stage, nan);
     }

@@ -18,7 +18,7 @@ static void compare_states(comparison *run, ls_counterpart counterpart, ls_stage
     run->unusable |=
         !ls_diff_snapshots(run->trace->schema, ls_buffer_bytes(&run->here),
                            ls_buffer_bytes(&run->there), NULL, &result->difference, run->error);
-    result->differs = result->difference.part != LS_PART_NONE;
+    result->differs = result->difference.part != LS_DIFFERENCE_NONE;
     if (result->differs) {
         result->counterpart = counterpart;
         result->stage = stage;
@@ -47,7 +47,7 @@ static void look_for_write(comparison *run, ls_world *world, const ls_stage *sta
         result->difference =
             ls_find_undeclared_write(run->trace->schema, stage->system, ls_buffer_bytes(&run->here),
                                      ls_buffer_bytes(&run->before));
-    result->differs = result->difference.part != LS_PART_NONE;
+    result->differs = result->difference.part != LS_DIFFERENCE_NONE;
     if (result->differs) {
         result->counterpart = LS_THERE_BEFORE;
         result->stage = ls_label_of(stage);

@@ -36,13 +36,13 @@ void ls_write_text(ls_buffer *buffer, const char *text) {
 void ls_write_format(ls_buffer *buffer, const char *format, ...) {
     for (size_t needed = 32;;) {
         ls_buffer_reserve(buffer, needed);
-        size_t room = buffer->capacity - buffer->size;
+        size_t available = buffer->capacity - buffer->size;
         va_list arguments;
         va_start(arguments, format);
-        int length = vsnprintf((char *)buffer->data + buffer->size, room, format, arguments);
+        int length = vsnprintf((char *)buffer->data + buffer->size, available, format, arguments);
         va_end(arguments);
         LS_ASSERT(length >= 0);
-        if ((size_t)length < room) {
+        if ((size_t)length < available) {
             buffer->size += (size_t)length;
             return;
         }

@@ -30,9 +30,9 @@ bool ls_take_sized(void *ours, size_t size, const void *theirs, const char *name
 }
 
 void ls_give_sized(void *theirs, const void *ours, size_t size) {
-    size_t room = stated_size(theirs);
-    if (room > size)
-        memset((char *)theirs + size, 0, room - size);
-    if (room > SIZE_BYTES)
-        copy_members(theirs, ours, ls_min_size(size, room));
+    size_t their_size = stated_size(theirs);
+    if (their_size > size)
+        memset((char *)theirs + size, 0, their_size - size);
+    if (their_size > SIZE_BYTES)
+        copy_members(theirs, ours, ls_min_size(size, their_size));
 }

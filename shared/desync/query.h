@@ -1,13 +1,14 @@
-// Naming the desync of a simulating client, with no state sent whole and none loaded. The client is
-// the desync client: it reports a hash for each stage of the bad tick, and then answers questions
-// about its snapshot after one stage. The server narrows down to the first bytes that differ.
+// A desync query finds the field in which a simulating client's world differs from the server's,
+// without sending or loading a whole state. The client reports a hash for each stage of the
+// disputed tick, and then answers questions about its snapshot after one stage. The server narrows
+// the search down to the first bytes that differ.
 //
 // Integers are little-endian.
 //   report    a u64 world hash for each stage, or nothing if the fault did not happen again
 //   question  u8 kind, u32 stage (all ones: the state that disagreed), u64 offset, u64 size
-//   answer    u64 size of the snapshot, then for kind 1 a u64 XXH3 of each of LS_DESYNC_QUERY_PARTS
-//             parts of the range, and for kind 2 its bytes. Empty if the desync client cannot
-//             answer.
+//   answer    u64 size of the snapshot, then for kind 1 a u64 XXH3 of each of the range's
+//             LS_DESYNC_QUERY_SUBRANGES pieces, and for kind 2 its bytes. Empty if the client
+//             cannot answer.
 #ifndef LS_DESYNC_QUERY_H
 #define LS_DESYNC_QUERY_H
 
@@ -16,7 +17,7 @@
 
 // With these, no message passes 64 KiB, and a state of 1 GiB takes three questions.
 #define LS_DESYNC_QUERY_STAGES 8000
-#define LS_DESYNC_QUERY_PARTS 1024
+#define LS_DESYNC_QUERY_SUBRANGES 1024
 #define LS_DESYNC_QUERY_BLOCK_BYTES 4096
 #define LS_DESYNC_QUERY_WINDOW_BYTES 12288
 
@@ -40,12 +41,12 @@ typedef struct ls_desync_client {
 
 // `world` has just disagreed. It is run again from `checkpoint`, which may be empty, through the
 // encoded inputs of each tick since, and is left in any state. Appends the report.
-void ls_desync_client_begin(ls_desync_client *desync_client, const ls_game *game, ls_world *world,
+void ls_desync_client_begin(ls_desync_client *client, const ls_game *game, ls_world *world,
                             ls_bytes checkpoint, const ls_bytes *inputs, uint32_t input_count,
                             ls_buffer *report);
 // Takes any bytes.
-void ls_desync_client_answer(ls_desync_client *desync_client, ls_bytes question, ls_buffer *answer);
-void ls_desync_client_free(ls_desync_client *desync_client);
+void ls_desync_client_answer(ls_desync_client *client, ls_bytes question, ls_buffer *answer);
+void ls_desync_client_free(ls_desync_client *client);
 
 // ---- The server.
 

@@ -35,10 +35,10 @@ ls_difference ls_find_undeclared_write(const ls_schema *schema, const ls_system 
     bool declared[LS_MAX_TYPES];
     for (uint32_t id = 0; id < schema->type_count; id++)
         declared[id] = system && declares_write(system, &schema->types[id]);
-    ls_difference difference = {.part = LS_PART_NONE};
+    ls_difference difference = {.part = LS_DIFFERENCE_NONE};
     ls_diff_snapshots(schema, here, there, declared, &difference, NULL);
-    return difference.part <= LS_PART_SINGLETON ? difference
-                                                : (ls_difference){.part = LS_PART_NONE};
+    return difference.part <= LS_DIFFERENCE_SINGLETON ? difference
+                                                      : (ls_difference){.part = LS_DIFFERENCE_NONE};
 }
 
 ls_stage_label ls_sole_writer(const ls_game *game, const ls_layout *layout) {

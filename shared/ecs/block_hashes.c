@@ -3,25 +3,27 @@
 #include "base/memory.h"
 #include <string.h>
 
-void ls_leaves_reserve(ls_leaves *leaves, size_t count) {
-    uint32_t before = leaves->capacity;
+void ls_block_hashes_reserve(ls_block_hashes *block_hashes, size_t count) {
+    uint32_t before = block_hashes->capacity;
     if (count <= before)
         return;
-    LS_RESERVE(leaves->hashes, leaves->capacity, count);
-    leaves->stale = ls_resize(leaves->stale, leaves->capacity, 1);
-    memset(leaves->stale + before, 1, leaves->capacity - before);
-    leaves->changed = true;
+    LS_RESERVE(block_hashes->hashes, block_hashes->capacity, count);
+    block_hashes->stale = ls_resize(block_hashes->stale, block_hashes->capacity, 1);
+    memset(block_hashes->stale + before, 1, block_hashes->capacity - before);
+    block_hashes->changed = true;
 }
 
-void ls_leaves_free(ls_leaves *leaves) {
-    free(leaves->hashes);
-    free(leaves->stale);
+void ls_block_hashes_free(ls_block_hashes *block_hashes) {
+    free(block_hashes->hashes);
+    free(block_hashes->stale);
 }
 
-void ls_leaves_touch_rows(ls_leaves *leaves, uint32_t width, uint32_t first, uint32_t count) {
-    leaves->changed = true;
+void ls_block_hashes_touch_rows(ls_block_hashes *block_hashes, uint32_t width, uint32_t first,
+                                uint32_t count) {
+    block_hashes->changed = true;
     if (!count)
         return;
     size_t begin = first / LS_BLOCK_ROWS, end = (first + count - 1) / LS_BLOCK_ROWS + 1;
-    memset(leaves->stale + begin * width, 1, (end - begin) * width);
+    LS_DEBUG_ASSERT(end * width <= block_hashes->capacity);
+    memset(block_hashes->stale + begin * width, 1, (end - begin) * width);
 }

@@ -41,11 +41,11 @@ static void take_group(ls_store *store, const ls_targets *targets, uint32_t firs
         locations[slot] = (ls_location){to.table, to.row + count};
     }
     LS_ASSERT(count > 0);
-    uint32_t strays = 0;
+    uint32_t mismatches = 0;
     for (uint32_t i = 0; i < count; i++)
-        strays |= taken->rows[i] - taken->rows[0] - i;
+        mismatches |= taken->rows[i] - taken->rows[0] - i;
     taken->count = count;
-    taken->adjacent = !strays;
+    taken->adjacent = !mismatches;
 }
 
 static void make_holes(ls_store *store, ls_table *table, const group *left) {
@@ -79,14 +79,16 @@ static void copy_group(void *to, const ls_table *from, uint32_t column, const gr
 }
 
 static void append_group(ls_table *to, const ls_table *from, const group *moved) {
+    LS_DEBUG_ASSERT(to != from && to->rows + moved->count <= to->capacity);
     copy_group(ls_table_cell(to, 0, to->rows), from, 0, moved);
-    for (const ls_table_component *part = to->parts; part < to->parts + to->part_count; part++) {
-        const ls_table_component *source = ls_table_find_component(from, part->layout->id);
-        for (uint32_t i = 0; source && i < part->layout->column_count; i++)
-            copy_group(ls_table_cell(to, part->first_column + i, to->rows), from,
+    for (const ls_table_component *component = to->components;
+         component < to->components + to->component_count; component++) {
+        const ls_table_component *source = ls_table_find_component(from, component->layout->id);
+        for (uint32_t i = 0; source && i < component->layout->column_count; i++)
+            copy_group(ls_table_cell(to, component->first_column + i, to->rows), from,
                        source->first_column + i, moved);
-        for (uint32_t i = 0; part->enabled_column && i < moved->count; i++)
-            ls_put_bit(to->columns[part->enabled_column], to->rows + i,
+        for (uint32_t i = 0; component->enabled_column && i < moved->count; i++)
+            ls_put_bit(to->columns[component->enabled_column], to->rows + i,
                        !source || ls_bit(from->columns[source->enabled_column], moved->rows[i]));
     }
     ls_table_touch_rows(to, to->rows, moved->count);
@@ -144,14 +146,15 @@ static void switch_each(ls_store *store, const ls_layout *layout, const ls_targe
                         bool enabled) {
     for (uint32_t i = 0; i < targets->count; i++) {
         const ls_location *at = ls_entities_find(&store->entities, target_at(targets, i));
-        const ls_table_component *part =
+        const ls_table_component *component =
             at ? ls_table_find_component(store->tables[at->table], layout->id) : NULL;
-        if (!part)
+        if (!component)
             continue;
         ls_table *table = store->tables[at->table];
-        ls_put_bit(table->columns[part->enabled_column], at->row, enabled);
-        ls_leaves_touch(&table->leaves, ls_table_leaf(table, part->enabled_column, at->row));
-        table->leaves.changed = true;
+        ls_put_bit(table->columns[component->enabled_column], at->row, enabled);
+        ls_block_hashes_touch(&table->block_hashes,
+                              ls_table_hash_index(table, component->enabled_column, at->row));
+        table->block_hashes.changed = true;
     }
 }
 
@@ -175,7 +178,7 @@ static bool clear_component(ls_store *store, const ls_layout *layout, ls_error *
     for (uint32_t i = 0; i < list->count; i++)
         for (uint32_t order = 0; order < store->table_count; order++) {
             ls_table *table = store->ordered[order];
-            if (table->part_of[list->items[i].layout->id] &&
+            if (table->component_places[list->items[i].layout->id] &&
                 !empty_table(store, table, list->items[i].layout, error))
                 return false;
             order = table->order; // A new table may have gone in before it.
@@ -276,13 +279,16 @@ static void fill_holes(ls_store *store, ls_table *table, const uint32_t *to, con
         for (uint32_t i = 0; i < count; i++)
             ls_put_bit(table->columns[column], to[i], ls_bit(table->columns[column], from[i]));
     for (uint32_t i = 0; i < count; i++) {
-        store->entities.locations[ls_entity_index(ls_table_ids(table)[to[i]])].row = to[i];
+        ls_location *at = &store->entities.locations[ls_entity_index(ls_table_ids(table)[to[i]])];
+        LS_DEBUG_ASSERT(at->table == table->number && at->row == from[i]);
+        at->row = to[i];
         if (!i || to[i] / LS_BLOCK_ROWS != to[i - 1] / LS_BLOCK_ROWS)
             ls_table_touch_rows(table, to[i], 1);
     }
 }
 
 static void close_holes(ls_store *store, ls_table *table) {
+    LS_ASSERT(table->hole_count <= table->rows && ls_bit(table->holes, table->first_hole));
     uint32_t kept = table->rows - table->hole_count, count = 0, to[GROUP], from[GROUP];
     for (uint32_t hole = table->first_hole, mover = kept, left = table->hole_count; hole < kept;) {
         mover = next_row(table, mover, false);

@@ -9,8 +9,8 @@ void ls_entities_free(ls_entities *entities) {
     free(entities->generations);
     free(entities->free_slots);
     free(entities->locations);
-    ls_leaves_free(&entities->generation_leaves);
-    ls_leaves_free(&entities->free_leaves);
+    ls_block_hashes_free(&entities->generation_hashes);
+    ls_block_hashes_free(&entities->free_slot_hashes);
 }
 
 void ls_entities_reserve(ls_entities *entities, uint32_t slots) {
@@ -20,8 +20,8 @@ void ls_entities_reserve(ls_entities *entities, uint32_t slots) {
     uint32_t capacity = entities->capacity;
     entities->free_slots = ls_resize(entities->free_slots, capacity, sizeof(uint32_t));
     entities->locations = ls_resize(entities->locations, capacity, sizeof(ls_location));
-    ls_leaves_reserve(&entities->generation_leaves, ls_divide_up(capacity, LS_BLOCK_ROWS));
-    ls_leaves_reserve(&entities->free_leaves, ls_divide_up(capacity, LS_BLOCK_ROWS));
+    ls_block_hashes_reserve(&entities->generation_hashes, ls_divide_up(capacity, LS_BLOCK_ROWS));
+    ls_block_hashes_reserve(&entities->free_slot_hashes, ls_divide_up(capacity, LS_BLOCK_ROWS));
 }
 
 // Returns the rows done: the runs of RUN, from the start, whose slots rise or fall one by one.
@@ -31,10 +31,10 @@ LS_INLINE uint32_t reuse_runs_inline(const ls_entities *entities, ls_location fi
     uint32_t done = 0;
     for (; count - done >= RUN; done += RUN, ids += RUN) {
         const uint32_t *run = entities->free_slots + entities->free_count - done - RUN;
-        uint32_t step = run[1] - run[0], strays = 0;
+        uint32_t step = run[1] - run[0], mismatches = 0;
         for (size_t i = 1; i < RUN; i++)
-            strays |= (run[i] - run[i - 1]) ^ step;
-        if (strays || (step != 1 && step != UINT32_MAX))
+            mismatches |= (run[i] - run[i - 1]) ^ step;
+        if (mismatches || (step != 1 && step != UINT32_MAX))
             break;
         const uint32_t lowest = ls_min_u32(run[0], run[RUN - 1]), row = first.row + done;
         const uint32_t *restrict generations = entities->generations + lowest;
@@ -64,11 +64,12 @@ static void reuse_slots(ls_entities *entities, ls_location first, uint32_t count
     ls_location *locations = entities->locations;
     for (uint32_t i = count < RUN ? 0 : reuse_runs(entities, first, count, ids); i < count; i++) {
         uint32_t slot = *(top - i);
+        LS_DEBUG_ASSERT(locations[slot].table == LS_NO_TABLE);
         ids[i] = (uint64_t)generations[slot] << 32 | slot;
         locations[slot] = (ls_location){first.table, first.row + i};
     }
     entities->free_count -= count;
-    ls_leaves_touch_rows(&entities->free_leaves, 1, entities->free_count, count);
+    ls_block_hashes_touch_rows(&entities->free_slot_hashes, 1, entities->free_count, count);
 }
 
 static void add_slots(ls_entities *entities, ls_location first, uint32_t count,
@@ -83,10 +84,11 @@ static void add_slots(ls_entities *entities, ls_location first, uint32_t count,
         locations[i] = (ls_location){first.table, first.row + i};
     }
     entities->slot_count += count;
-    ls_leaves_touch_rows(&entities->generation_leaves, 1, slot, count);
+    ls_block_hashes_touch_rows(&entities->generation_hashes, 1, slot, count);
 }
 
 void ls_entities_issue(ls_entities *entities, ls_location first, uint32_t count, ls_entity *ids) {
+    LS_ASSERT(entities->free_count <= entities->slot_count);
     uint32_t reused = ls_min_u32(count, entities->free_count);
     if (reused)
         reuse_slots(entities, first, reused, ids);
@@ -100,10 +102,10 @@ LS_INLINE uint32_t locate_runs_inline(ls_location *locations, ls_location first,
                                       const ls_entity *ids) {
     uint32_t done = 0;
     for (; count - done >= RUN; done += RUN, ids += RUN) {
-        uint32_t lowest = ls_entity_index(ids[0]), strays = 0;
+        uint32_t lowest = ls_entity_index(ids[0]), mismatches = 0;
         for (uint32_t i = 0; i < RUN; i++)
-            strays |= ls_entity_index(ids[i]) ^ (lowest + i);
-        if (strays)
+            mismatches |= ls_entity_index(ids[i]) ^ (lowest + i);
+        if (mismatches)
             break;
         for (uint32_t i = 0; i < RUN; i++)
             locations[(size_t)lowest + i] = (ls_location){first.table, first.row + done + i};
@@ -124,20 +126,22 @@ void ls_entities_locate(ls_entities *entities, ls_location first, uint32_t count
 }
 
 void ls_entities_release(ls_entities *entities, const ls_entity *ids, uint32_t count) {
+    LS_ASSERT(count <= ls_entities_alive(entities));
     if (!count)
         return;
     uint32_t *restrict pushed = entities->free_slots + entities->free_count;
     uint32_t *restrict generations = entities->generations;
     ls_location *restrict locations = entities->locations;
-    uint8_t *restrict stale = entities->generation_leaves.stale;
+    uint8_t *restrict stale = entities->generation_hashes.stale;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t slot = ls_entity_index(ids[i]), generation = ls_entity_generation(ids[i]);
+        LS_DEBUG_ASSERT(slot < entities->slot_count && generations[slot] == generation);
         pushed[i] = slot;
         generations[slot] = generation == LS_MAX_GENERATION ? 1 : generation + 1;
         locations[slot].table = LS_NO_TABLE;
         stale[slot / LS_BLOCK_ROWS] = 1;
     }
-    entities->generation_leaves.changed = true;
-    ls_leaves_touch_rows(&entities->free_leaves, 1, entities->free_count, count);
+    entities->generation_hashes.changed = true;
+    ls_block_hashes_touch_rows(&entities->free_slot_hashes, 1, entities->free_count, count);
     entities->free_count += count;
 }

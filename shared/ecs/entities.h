@@ -17,7 +17,7 @@ typedef struct ls_entities {
     uint32_t *generations, *free_slots;
     ls_location *locations;
     uint32_t slot_count, free_count, capacity;
-    ls_leaves generation_leaves, free_leaves;
+    ls_block_hashes generation_hashes, free_slot_hashes;
 } ls_entities;
 
 void ls_entities_free(ls_entities *entities);

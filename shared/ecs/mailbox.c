@@ -24,9 +24,9 @@ static void take_events(ls_segment *segment, const ls_layout *layout, uint8_t *i
                         ls_entity *targets, uint16_t *implementers) {
     size_t taken = 0, size = layout->native_size;
     for (; segment; segment = segment->next)
-        for (ls_run **link = &segment->runs, *run; (run = *link);) {
+        for (ls_run **ref = &segment->runs, *run; (run = *ref);) {
             if (run->layout != layout) {
-                link = &run->next;
+                ref = &run->next;
                 continue;
             }
             const uint8_t *entries = ls_run_entry(run, 0);
@@ -36,7 +36,7 @@ static void take_events(ls_segment *segment, const ls_layout *layout, uint8_t *i
             ls_copy_strided(implementers + taken, &run->implementer, sizeof(uint16_t), 0,
                             run->count);
             taken += run->count;
-            *link = run->next;
+            *ref = run->next;
         }
 }
 

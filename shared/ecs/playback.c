@@ -28,7 +28,8 @@ static void resolve_handle(void *data, ls_entity *entity) {
 }
 
 static bool play_spawns(ls_store *store, const ls_run *run, spawned *known, ls_error *error) {
-    ls_table *table = ls_store_table(store, run->recipe->types, run->recipe->type_count, error);
+    ls_table *table =
+        ls_store_table(store, run->spawn_format->types, run->spawn_format->type_count, error);
     if (!table)
         return false;
     uint32_t first = table->rows;
@@ -40,18 +41,18 @@ static bool play_spawns(ls_store *store, const ls_run *run, spawned *known, ls_e
         known->count += added;
     }
     uint32_t offset = 0;
-    for (const ls_table_component *part = table->parts; part < table->parts + table->part_count;
-         part++) {
+    for (const ls_table_component *component = table->components;
+         component < table->components + table->component_count; component++) {
         for (uint32_t i = 0; known->ids && i < run->count; i++)
-            ls_value_visit_entities(part->layout, ls_run_entry(run, i) + offset, resolve_handle,
-                                    known);
+            ls_value_visit_entities(component->layout, ls_run_entry(run, i) + offset,
+                                    resolve_handle, known);
         if (run->copies == 1)
-            ls_table_fill(table, part, first, run->count, ls_run_entry(run, 0) + offset,
+            ls_table_fill(table, component, first, run->count, ls_run_entry(run, 0) + offset,
                           run->stride);
         for (uint32_t i = 0; run->copies > 1 && i < run->count; i++)
-            ls_table_fill(table, part, first + i * run->copies, run->copies,
+            ls_table_fill(table, component, first + i * run->copies, run->copies,
                           ls_run_entry(run, i) + offset, 0);
-        offset += ls_entry_bytes(part->layout);
+        offset += ls_entry_bytes(component->layout);
     }
     return true;
 }
@@ -71,6 +72,7 @@ static bool play_changes(ls_store *store, const ls_run *run, spawned *known, ls_
 
 bool ls_play(ls_store *store, ls_segment *segments, ls_budget *budget, uint64_t *played,
              ls_error *error) {
+    LS_ASSERT(!store->holed);
     bool ok = true;
     for (const ls_segment *segment = segments; ok && segment; segment = segment->next) {
         spawned known = {0};
@@ -84,6 +86,7 @@ bool ls_play(ls_store *store, ls_segment *segments, ls_budget *budget, uint64_t 
                                                : play_changes(store, run, &known, error);
             *played += run->count;
         }
+        LS_ASSERT(!ok || !known.ids || known.count == segment->spawned);
     }
     ls_store_settle(store);
     return ok;

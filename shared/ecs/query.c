@@ -118,13 +118,15 @@ static presence term_presence(const ls_filter *filter, const ls_visit *visit,
     const ls_implementer *item = is_visited(filter, term) ? visit->implementer : list->items;
     presence found = {0, 0};
     for (uint32_t left = is_visited(filter, term) ? 1 : list->count; left; left--, item++) {
-        const ls_table_component *part = ls_table_find_component(visit->table, item->layout->id);
-        if (!part)
+        const ls_table_component *component =
+            ls_table_find_component(visit->table, item->layout->id);
+        if (!component)
             continue;
-        if (term->even_disabled || !part->enabled_column)
+        if (term->even_disabled || !component->enabled_column)
             return (presence){UINT64_MAX, UINT64_MAX};
         if (word)
-            found.surely |= ((const uint64_t *)visit->table->columns[part->enabled_column])[*word];
+            found.surely |=
+                ((const uint64_t *)visit->table->columns[component->enabled_column])[*word];
         found.possibly = word ? found.surely : UINT64_MAX;
     }
     return found;
@@ -171,14 +173,15 @@ bool ls_filter_next_visit(const ls_filter *filter, ls_table *table, uint32_t *ne
 ls_column_range ls_visit_columns(const ls_filter *filter, const ls_visit *visit,
                                  const ls_row_term *term) {
     bool visited = visit->implementer && is_visited(filter, term);
-    const ls_table_component *part = ls_table_find_component(
+    const ls_table_component *component = ls_table_find_component(
         visit->table, visited ? visit->implementer->layout->id : term->type);
-    if (!part)
+    if (!component)
         return (ls_column_range){0};
     if (visited)
-        return (ls_column_range){part->first_column + visit->implementer->first_column,
-                                 filter->trait->column_count, part->layout};
-    return (ls_column_range){part->first_column, part->layout->column_count, part->layout};
+        return (ls_column_range){component->first_column + visit->implementer->first_column,
+                                 filter->trait->column_count, component->layout};
+    return (ls_column_range){component->first_column, component->layout->column_count,
+                             component->layout};
 }
 
 void ls_visit_bind(const ls_filter *filter, const ls_visit *visit, void **data) {
@@ -236,7 +239,8 @@ void ls_visit_touch(const ls_filter *filter, const ls_visit *visit, uint32_t fir
         for (uint32_t row = first - first % LS_BLOCK_ROWS; row < first + count;
              row += LS_BLOCK_ROWS)
             for (uint32_t i = 0; i < range.count; i++)
-                ls_leaves_touch(&table->leaves, ls_table_leaf(table, range.first + i, row));
+                ls_block_hashes_touch(&table->block_hashes,
+                                      ls_table_hash_index(table, range.first + i, row));
     }
 }
 

@@ -46,8 +46,9 @@ static void *take(ls_writer *writer, ls_budget *budget, size_t bytes) {
 }
 
 static bool alike(const ls_run *run, const ls_run *head) {
-    return run->kind == head->kind && run->layout == head->layout && run->recipe == head->recipe &&
-           run->copies == head->copies && run->implementer == head->implementer;
+    return run->kind == head->kind && run->layout == head->layout &&
+           run->spawn_format == head->spawn_format && run->copies == head->copies &&
+           run->implementer == head->implementer;
 }
 
 uint8_t *ls_writer_add(ls_writer *writer, ls_budget *budget, const ls_run *head) {
@@ -59,6 +60,8 @@ uint8_t *ls_writer_add(ls_writer *writer, ls_budget *budget, const ls_run *head)
         writer->end = writer->cursor;
         return NULL;
     }
+    // Entries are read in place, as entities and C structs.
+    LS_DEBUG_ASSERT((uintptr_t)run % 8 == 0 && head->stride % 8 == 0);
     *run = *head;
     run->next = NULL;
     run->count = 1;
@@ -67,28 +70,30 @@ uint8_t *ls_writer_add(ls_writer *writer, ls_budget *budget, const ls_run *head)
     return ls_run_entry(run, 0);
 }
 
-const ls_recipe *ls_writer_recipe(ls_writer *writer, ls_budget *budget, const ls_spawn_value *given,
-                                  uint32_t count) {
-    size_t head = sizeof(ls_recipe) + count * sizeof *given;
-    ls_recipe *recipe = take(writer, budget, ls_align_up(head + count * sizeof(uint16_t), 8));
-    if (!recipe)
+const ls_spawn_format *ls_writer_spawn_format(ls_writer *writer, ls_budget *budget,
+                                              const ls_spawn_value *given, uint32_t count) {
+    size_t head = sizeof(ls_spawn_format) + count * sizeof *given;
+    ls_spawn_format *spawn_format =
+        take(writer, budget, ls_align_up(head + count * sizeof(uint16_t), 8));
+    if (!spawn_format)
         return NULL;
-    *recipe = (ls_recipe){.given_count = count, .types = (uint16_t *)(recipe->given + count)};
+    *spawn_format =
+        (ls_spawn_format){.given_count = count, .types = (uint16_t *)(spawn_format->given + count)};
     for (uint32_t i = 0; i < count; i++) {
-        recipe->given[i] = given[i];
-        recipe->given[i].size = given[i].layout->native_size;
-        recipe->content |= given[i].layout->content;
-        ls_insert_type(recipe->types, &recipe->type_count, given[i].layout->id);
+        spawn_format->given[i] = given[i];
+        spawn_format->given[i].size = given[i].layout->native_size;
+        spawn_format->content |= given[i].layout->content;
+        ls_insert_type(spawn_format->types, &spawn_format->type_count, given[i].layout->id);
     }
-    for (uint32_t at = 0; at < recipe->type_count; at++) {
-        uint32_t offset = recipe->stride;
+    for (uint32_t at = 0; at < spawn_format->type_count; at++) {
+        uint32_t offset = spawn_format->stride;
         for (uint32_t i = 0; i < count; i++)
-            if (given[i].layout->id == recipe->types[at]) {
-                recipe->given[i].offset = offset;
-                recipe->stride = offset + ls_entry_bytes(given[i].layout);
+            if (given[i].layout->id == spawn_format->types[at]) {
+                spawn_format->given[i].offset = offset;
+                spawn_format->stride = offset + ls_entry_bytes(given[i].layout);
             }
     }
-    return recipe;
+    return spawn_format;
 }
 
 ls_segment *ls_writer_finish(ls_writer *writer, uint64_t key) {

@@ -30,17 +30,17 @@ typedef struct ls_spawn_value {
 } ls_spawn_value;
 
 // The components of a spawn. An entry holds their C structs by rising id, each aligned to 8 bytes.
-typedef struct ls_recipe {
+typedef struct ls_spawn_format {
     uint32_t given_count, type_count, stride, content;
     uint16_t *types;
     ls_spawn_value given[]; // Of two values of one type, the later wins.
-} ls_recipe;
+} ls_spawn_format;
 
 // Entries of one kind follow this head. Outside spawns, an entry is an entity and a C struct.
 typedef struct ls_run {
     _Alignas(8) struct ls_run *next;
     const ls_layout *layout;
-    const ls_recipe *recipe;
+    const ls_spawn_format *spawn_format;
     uint32_t count, stride;
     uint32_t copies;      // Entities that each entry of a spawn makes.
     uint16_t implementer; // Of diffs, otherwise LS_NO_TYPE.
@@ -96,8 +96,8 @@ static inline uint8_t *ls_writer_extend(ls_writer *writer) {
 // These are NULL past the budget. An entry joins the current run if that is like `head`.
 uint8_t *ls_writer_add(ls_writer *writer, ls_budget *budget, const ls_run *head);
 // `given` needs its types and layouts.
-const ls_recipe *ls_writer_recipe(ls_writer *writer, ls_budget *budget, const ls_spawn_value *given,
-                                  uint32_t count);
+const ls_spawn_format *ls_writer_spawn_format(ls_writer *writer, ls_budget *budget,
+                                              const ls_spawn_value *given, uint32_t count);
 
 // Returns the segment, or NULL if nothing was written, and leaves the writer as new.
 ls_segment *ls_writer_finish(ls_writer *writer, uint64_t key);

@@ -9,7 +9,7 @@ bool ls_store_init(ls_store *store, const ls_schema *schema, uint32_t max_entiti
     store->schema = schema;
     store->max_entities = max_entities;
     store->version = 1;
-    store->entities.generation_leaves.changed = store->entities.free_leaves.changed = true;
+    store->entities.generation_hashes.changed = store->entities.free_slot_hashes.changed = true;
     store->singletons = ls_allocate(schema->type_count, sizeof *store->singletons);
     for (const ls_layout *layout = schema->types; layout < schema->types + schema->type_count;
          layout++) {
@@ -17,7 +17,8 @@ bool ls_store_init(ls_store *store, const ls_schema *schema, uint32_t max_entiti
             continue;
         ls_singleton *singleton = &store->singletons[layout->id];
         singleton->value = ls_allocate_aligned(layout->native_size);
-        ls_leaves_reserve(&singleton->leaves, ls_divide_up(layout->size, LS_SINGLETON_BLOCK_BYTES));
+        ls_block_hashes_reserve(&singleton->block_hashes,
+                                ls_divide_up(layout->size, LS_SINGLETON_BLOCK_BYTES));
         if (!(layout->flags & LS_OPTIONAL))
             memcpy(ls_store_open_singleton(store, layout), layout->native_defaults,
                    layout->native_size);
@@ -30,7 +31,7 @@ void ls_store_free(ls_store *store) {
         ls_table_destroy(store->tables[i]);
     for (uint32_t id = 0; store->singletons && id < store->schema->type_count; id++) {
         free(store->singletons[id].value);
-        ls_leaves_free(&store->singletons[id].leaves);
+        ls_block_hashes_free(&store->singletons[id].block_hashes);
     }
     free(store->singletons);
     free(store->tables);
@@ -40,10 +41,10 @@ void ls_store_free(ls_store *store) {
 }
 
 static int compare_types(const ls_table *table, const uint16_t *types, uint32_t count) {
-    for (uint32_t i = 0; i < table->part_count && i < count; i++)
+    for (uint32_t i = 0; i < table->component_count && i < count; i++)
         if (table->types[i] != types[i])
             return table->types[i] < types[i] ? -1 : 1;
-    return (table->part_count > count) - (table->part_count < count);
+    return (table->component_count > count) - (table->component_count < count);
 }
 
 static void insert_table(ls_store *store, ls_table *table, uint32_t order) {
@@ -94,7 +95,7 @@ ls_table *ls_store_neighbour(ls_store *store, ls_table *table, uint16_t type, ls
     uint16_t types[LS_MAX_TYPES];
     uint32_t count = 0;
     for (uint32_t id = 0; id < store->schema->type_count; id++)
-        if ((table->part_of[id] != 0) != (id == type))
+        if ((table->component_places[id] != 0) != (id == type))
             types[count++] = (uint16_t)id;
     ls_table *neighbour = ls_store_table(store, types, count, error);
     if (neighbour) {
@@ -110,9 +111,10 @@ bool ls_store_has(const ls_store *store, ls_entity entity, const ls_layout *layo
     const ls_implementers *list = &store->types.implementers[layout->id];
     for (uint32_t i = 0; at && i < list->count; i++) {
         const ls_table *table = store->tables[at->table];
-        const ls_table_component *part = ls_table_find_component(table, list->items[i].layout->id);
-        if (part && (even_disabled || !part->enabled_column ||
-                     ls_bit(table->columns[part->enabled_column], at->row)))
+        const ls_table_component *component =
+            ls_table_find_component(table, list->items[i].layout->id);
+        if (component && (even_disabled || !component->enabled_column ||
+                          ls_bit(table->columns[component->enabled_column], at->row)))
             return true;
     }
     return false;
@@ -123,22 +125,22 @@ uint32_t ls_store_count(const ls_store *store, const ls_layout *layout) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < list->count; i++)
         for (uint32_t number = 0; number < store->table_count; number++)
-            if (store->tables[number]->part_of[list->items[i].layout->id])
+            if (store->tables[number]->component_places[list->items[i].layout->id])
                 count += store->tables[number]->rows;
     return count;
 }
 
 uint32_t ls_store_list_tables(const ls_store *store, const ls_layout *layout, ls_table_info *tables,
-                              uint32_t room) {
+                              uint32_t capacity) {
     const ls_implementers *list = &store->types.implementers[layout->id];
     uint32_t count = 0;
     for (uint32_t order = 0; order < store->table_count; order++) {
         const ls_table *table = store->ordered[order];
         for (uint32_t i = 0; table->rows && i < list->count; i++) {
             const ls_layout *component = list->items[i].layout;
-            if (table->part_of[component->id] && count++ < room)
+            if (table->component_places[component->id] && count++ < capacity)
                 tables[count - 1] = (ls_table_info){component->type, table->descriptors,
-                                                    table->part_count, table->rows};
+                                                    table->component_count, table->rows};
         }
     }
     return count;
@@ -146,18 +148,18 @@ uint32_t ls_store_list_tables(const ls_store *store, const ls_layout *layout, ls
 
 bool ls_store_get(const ls_store *store, ls_entity entity, const ls_layout *layout, void *value) {
     const ls_location *at = ls_entities_find(&store->entities, entity);
-    const ls_table_component *part =
+    const ls_table_component *component =
         at ? ls_table_find_component(store->tables[at->table], layout->id) : NULL;
-    if (part)
-        ls_table_load(store->tables[at->table], part, at->row, value);
-    return part != NULL;
+    if (component)
+        ls_table_load(store->tables[at->table], component, at->row, value);
+    return component != NULL;
 }
 
 bool ls_store_put(ls_store *store, ls_entity entity, const ls_layout *layout, const void *value) {
     const ls_location *at = ls_entities_find(&store->entities, entity);
-    const ls_table_component *part =
+    const ls_table_component *component =
         at ? ls_table_find_component(store->tables[at->table], layout->id) : NULL;
-    if (part)
-        ls_table_store(store->tables[at->table], part, at->row, value);
-    return part != NULL;
+    if (component)
+        ls_table_store(store->tables[at->table], component, at->row, value);
+    return component != NULL;
 }

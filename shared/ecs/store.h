@@ -10,7 +10,8 @@
 typedef struct ls_singleton {
     void *value; // The C struct, or NULL for a type that is no singleton.
     bool exists;
-    ls_leaves leaves; // A pointer to the struct reaches every block, so only `changed` is kept.
+    ls_block_hashes
+        block_hashes; // A pointer to the struct reaches every block, so only `changed` is kept.
 } ls_singleton;
 
 typedef struct ls_store {
@@ -42,7 +43,7 @@ bool ls_store_has(const ls_store *store, ls_entity entity, const ls_layout *layo
                   bool even_disabled);
 uint32_t ls_store_count(const ls_store *store, const ls_layout *layout);
 uint32_t ls_store_list_tables(const ls_store *store, const ls_layout *layout, ls_table_info *tables,
-                              uint32_t room);
+                              uint32_t capacity);
 
 // False where the entity is dead or lacks the component.
 bool ls_store_get(const ls_store *store, ls_entity entity, const ls_layout *layout, void *value);
@@ -57,7 +58,7 @@ static inline const void *ls_store_singleton(const ls_store *store, const ls_lay
 // Makes the singleton exist, and returns it for writing.
 static inline void *ls_store_open_singleton(ls_store *store, const ls_layout *layout) {
     ls_singleton *singleton = &store->singletons[layout->id];
-    singleton->exists = singleton->leaves.changed = true;
+    singleton->exists = singleton->block_hashes.changed = true;
     return singleton->value;
 }
 

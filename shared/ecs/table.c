@@ -11,29 +11,31 @@ static void lay_out_columns(ls_table *table) {
     table->fields = ls_allocate(table->column_count, sizeof(const ls_column *));
     table->strides[0] = sizeof(ls_entity);
     uint32_t column = 1, bits = table->value_column_count;
-    for (ls_table_component *part = table->parts; part < table->parts + table->part_count; part++) {
-        part->first_column = column;
-        part->enabled_column = part->layout->flags & LS_ENABLEABLE ? bits++ : 0;
-        for (uint32_t i = 0; i < part->layout->column_count; i++, column++) {
-            table->fields[column] = &part->layout->columns[i];
-            table->strides[column] = part->layout->columns[i].native_size;
+    for (ls_table_component *component = table->components;
+         component < table->components + table->component_count; component++) {
+        component->first_column = column;
+        component->enabled_column = component->layout->flags & LS_ENABLEABLE ? bits++ : 0;
+        for (uint32_t i = 0; i < component->layout->column_count; i++, column++) {
+            table->fields[column] = &component->layout->columns[i];
+            table->strides[column] = component->layout->columns[i].native_size;
         }
     }
 }
 
 ls_table *ls_table_create(const ls_schema *schema, const uint16_t *types, uint32_t type_count) {
     ls_table *table = LS_NEW(ls_table);
-    table->part_count = type_count;
+    table->component_count = type_count;
     table->types = ls_allocate(type_count, sizeof *table->types);
-    table->part_of = ls_allocate(schema->type_count, sizeof *table->part_of);
-    table->parts = ls_allocate(type_count, sizeof *table->parts);
+    table->component_places = ls_allocate(schema->type_count, sizeof *table->component_places);
+    table->components = ls_allocate(type_count, sizeof *table->components);
     table->descriptors = ls_allocate(type_count, sizeof(const ls_type *));
     table->value_column_count = 1;
     for (uint32_t i = 0; i < type_count; i++) {
         const ls_layout *layout = &schema->types[types[i]];
+        LS_ASSERT(layout->role == LS_ROLE_COMPONENT && (!i || types[i - 1] < types[i]));
         table->types[i] = types[i];
-        table->part_of[types[i]] = (uint16_t)(i + 1);
-        table->parts[i].layout = layout;
+        table->component_places[types[i]] = (uint16_t)(i + 1);
+        table->components[i].layout = layout;
         table->descriptors[i] = layout->type;
         table->content |= layout->content;
         table->value_column_count += layout->column_count;
@@ -58,10 +60,10 @@ static void free_column(ls_table *table, uint32_t column) {
 void ls_table_destroy(ls_table *table) {
     for (uint32_t column = 0; column < table->column_count; column++)
         free_column(table, column);
-    ls_leaves_free(&table->leaves);
+    ls_block_hashes_free(&table->block_hashes);
     free(table->types);
-    free(table->part_of);
-    free(table->parts);
+    free(table->component_places);
+    free(table->components);
     free(table->descriptors);
     free(table->columns);
     free(table->strides);
@@ -81,6 +83,7 @@ static size_t column_bytes(const ls_table *table, uint32_t column, uint32_t rows
 }
 
 void ls_table_grow(ls_table *table, uint32_t rows) {
+    LS_ASSERT(table->rows <= table->capacity && rows > table->capacity);
     uint32_t capacity = ls_max_u32(ls_max_u32(rows, FIRST_CAPACITY), table->capacity * 2);
     for (uint32_t column = 0; column < table->column_count; column++) {
         size_t offset = stagger(column, capacity), bytes = column_bytes(table, column, capacity);
@@ -95,12 +98,13 @@ void ls_table_grow(ls_table *table, uint32_t rows) {
     size_t had = bitmap_bytes(table->capacity), needed = bitmap_bytes(capacity);
     table->holes = ls_resize(table->holes, needed, 1);
     memset((uint8_t *)table->holes + had, 0, needed - had);
-    ls_leaves_reserve(&table->leaves,
-                      (size_t)ls_divide_up(capacity, LS_BLOCK_ROWS) * table->column_count);
+    ls_block_hashes_reserve(&table->block_hashes,
+                            (size_t)ls_divide_up(capacity, LS_BLOCK_ROWS) * table->column_count);
     table->capacity = capacity;
 }
 
 void ls_table_truncate(ls_table *table, uint32_t rows) {
+    LS_ASSERT(rows <= table->rows && !table->hole_count);
     if (rows == table->rows)
         return;
     for (uint32_t column = table->value_column_count; column < table->column_count; column++)
@@ -109,34 +113,38 @@ void ls_table_truncate(ls_table *table, uint32_t rows) {
     table->rows = rows;
 }
 
-void ls_table_load(const ls_table *table, const ls_table_component *part, uint32_t row,
+void ls_table_load(const ls_table *table, const ls_table_component *component, uint32_t row,
                    void *value) {
-    const ls_column *field = part->layout->columns;
-    void *const *columns = table->columns + part->first_column;
-    for (uint32_t i = 0, count = part->layout->column_count; i < count; i++, field++)
+    LS_DEBUG_ASSERT(row < table->rows);
+    const ls_column *field = component->layout->columns;
+    void *const *columns = table->columns + component->first_column;
+    for (uint32_t i = 0, count = component->layout->column_count; i < count; i++, field++)
         ls_copy_value((uint8_t *)value + field->native_offset,
                       (const uint8_t *)columns[i] + (size_t)row * field->native_size,
                       field->native_size);
 }
 
-void ls_table_store(ls_table *table, const ls_table_component *part, uint32_t row,
+void ls_table_store(ls_table *table, const ls_table_component *component, uint32_t row,
                     const void *value) {
-    const ls_column *field = part->layout->columns;
-    void *const *columns = table->columns + part->first_column;
-    uint8_t *stale = table->leaves.stale + ls_table_leaf(table, part->first_column, row);
-    for (uint32_t i = 0, count = part->layout->column_count; i < count; i++, field++) {
+    LS_DEBUG_ASSERT(row < table->rows);
+    const ls_column *field = component->layout->columns;
+    void *const *columns = table->columns + component->first_column;
+    uint8_t *stale =
+        table->block_hashes.stale + ls_table_hash_index(table, component->first_column, row);
+    for (uint32_t i = 0, count = component->layout->column_count; i < count; i++, field++) {
         ls_copy_value((uint8_t *)columns[i] + (size_t)row * field->native_size,
                       (const uint8_t *)value + field->native_offset, field->native_size);
         stale[i] = 1;
     }
-    table->leaves.changed = true;
+    table->block_hashes.changed = true;
 }
 
-void ls_table_fill(ls_table *table, const ls_table_component *part, uint32_t first, uint32_t count,
-                   const void *values, size_t stride) {
-    for (uint32_t i = 0; i < part->layout->column_count; i++) {
-        const ls_column *field = &part->layout->columns[i];
-        ls_copy_strided(ls_table_cell(table, part->first_column + i, first),
+void ls_table_fill(ls_table *table, const ls_table_component *component, uint32_t first,
+                   uint32_t count, const void *values, size_t stride) {
+    LS_DEBUG_ASSERT(first + count <= table->rows);
+    for (uint32_t i = 0; i < component->layout->column_count; i++) {
+        const ls_column *field = &component->layout->columns[i];
+        ls_copy_strided(ls_table_cell(table, component->first_column + i, first),
                         (const uint8_t *)values + field->native_offset, field->native_size, stride,
                         count);
     }

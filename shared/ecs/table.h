@@ -25,16 +25,16 @@ struct ls_table {
     uint32_t rows, capacity;
     uint32_t number; // In order of creation, which shapes nothing.
     uint32_t order;  // Its place among all tables, by `types`.
-    uint32_t part_count, value_column_count, column_count;
-    uint32_t content;  // Of all parts.
-    uint16_t *types;   // Rising.
-    uint16_t *part_of; // By type id: the part's place plus one, or 0.
-    ls_table_component *parts;
+    uint32_t component_count, value_column_count, column_count;
+    uint32_t content;           // Of all parts.
+    uint16_t *types;            // Rising.
+    uint16_t *component_places; // By type id: the part's place plus one, or 0.
+    ls_table_component *components;
     const ls_type **descriptors;
     void **columns; // This array never moves, so queries point into it.
     uint32_t *strides;
-    const ls_column **fields; // NULL for ids and bits.
-    ls_leaves leaves;         // By block, then column.
+    const ls_column **fields;     // NULL for ids and bits.
+    ls_block_hashes block_hashes; // By block, then column.
 
     // Rows that have left during a playback, which closes the gaps at its end.
     uint64_t *holes;
@@ -60,7 +60,8 @@ void ls_table_truncate(ls_table *table, uint32_t rows);
 // NULL where the table lacks the component.
 static inline const ls_table_component *ls_table_find_component(const ls_table *table,
                                                                 uint32_t type) {
-    return table->part_of[type] ? &table->parts[table->part_of[type] - 1] : NULL;
+    return table->component_places[type] ? &table->components[table->component_places[type] - 1]
+                                         : NULL;
 }
 
 static inline ls_entity *ls_table_ids(const ls_table *table) { return table->columns[0]; }
@@ -69,21 +70,21 @@ static inline uint8_t *ls_table_cell(const ls_table *table, uint32_t column, uin
     return (uint8_t *)table->columns[column] + (size_t)row * table->strides[column];
 }
 
-static inline size_t ls_table_leaf(const ls_table *table, uint32_t column, uint32_t row) {
+static inline size_t ls_table_hash_index(const ls_table *table, uint32_t column, uint32_t row) {
     return (size_t)(row / LS_BLOCK_ROWS) * table->column_count + column;
 }
 
 static inline void ls_table_touch_rows(ls_table *table, uint32_t first, uint32_t count) {
-    ls_leaves_touch_rows(&table->leaves, table->column_count, first, count);
+    ls_block_hashes_touch_rows(&table->block_hashes, table->column_count, first, count);
 }
 
 // Moves one component between a row and its C struct.
-void ls_table_load(const ls_table *table, const ls_table_component *part, uint32_t row,
+void ls_table_load(const ls_table *table, const ls_table_component *component, uint32_t row,
                    void *value);
-void ls_table_store(ls_table *table, const ls_table_component *part, uint32_t row,
+void ls_table_store(ls_table *table, const ls_table_component *component, uint32_t row,
                     const void *value);
 // Fills new rows from structs that lie `stride` apart, or all from one for a stride of 0.
-void ls_table_fill(ls_table *table, const ls_table_component *part, uint32_t first, uint32_t count,
-                   const void *values, size_t stride);
+void ls_table_fill(ls_table *table, const ls_table_component *component, uint32_t first,
+                   uint32_t count, const void *values, size_t stride);
 
 #endif

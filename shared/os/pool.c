@@ -24,9 +24,9 @@
 #define SPINS_BETWEEN_CLOCK_READS 32
 
 // Two cache lines, since CPUs fetch them in pairs.
-#define APART (2 * LS_CACHE_LINE)
+#define QUEUE_STRIDE (2 * LS_CACHE_LINE)
 
-typedef struct lane {
+typedef struct task_queue {
     _Atomic uint64_t range; // The next index in the low half, and the end in the high half.
     atomic_uint asleep;
     atomic_int cpu; // Where its thread last ran.
@@ -35,22 +35,22 @@ typedef struct lane {
     void *data;
     ls_pool *pool;
     pthread_t thread;
-} lane;
+} task_queue;
 
-typedef union spaced_lane {
-    lane lane;
-    uint8_t space[APART];
-} spaced_lane;
+typedef union padded_queue {
+    task_queue queue;
+    uint8_t space[QUEUE_STRIDE];
+} padded_queue;
 
 struct ls_pool {
     ls_executor executor;
     ls_background *background;
-    uint32_t lane_count, started_lanes;
+    uint32_t queue_count, started_count;
     atomic_bool stopping;
     alignas(LS_CACHE_LINE) atomic_bool busy;
     alignas(LS_CACHE_LINE) atomic_uint done_by_helpers;
     atomic_uint caller_asleep;
-    alignas(LS_CACHE_LINE) spaced_lane lanes[]; // The first is the caller's.
+    alignas(LS_CACHE_LINE) padded_queue queues[]; // The first is the caller's.
 };
 
 // ---- Waiting.
@@ -75,7 +75,7 @@ static bool spin(spinner *spun) {
     return now_ns < spun->deadline_ns;
 }
 
-static int note_cpu(lane *own) {
+static int note_cpu(task_queue *own) {
     int cpu = sched_getcpu();
     if (cpu != atomic_load_explicit(&own->cpu, memory_order_relaxed))
         atomic_store_explicit(&own->cpu, cpu, memory_order_relaxed);
@@ -83,7 +83,7 @@ static int note_cpu(lane *own) {
 }
 
 // A thread that is queued on this core cannot move while this one spins.
-static bool shares_core(const lane *other, int cpu) {
+static bool shares_core(const task_queue *other, int cpu) {
     return atomic_load_explicit(&other->cpu, memory_order_relaxed) == cpu && cpu >= 0;
 }
 
@@ -102,7 +102,7 @@ static void wake(atomic_uint *asleep) {
 
 static bool holds_tasks(uint64_t range) { return (uint32_t)range < (uint32_t)(range >> 32); }
 
-static bool claim(lane *from, bool front, uint32_t *index) {
+static bool claim(task_queue *from, bool front, uint32_t *index) {
     uint64_t range = atomic_load_explicit(&from->range, memory_order_relaxed);
     while (holds_tasks(range)) {
         *index = front ? (uint32_t)range : (uint32_t)(range >> 32) - 1;
@@ -115,19 +115,19 @@ static bool claim(lane *from, bool front, uint32_t *index) {
 
 static uint32_t take_tasks(ls_pool *pool, uint32_t worker) {
     uint32_t done = 0;
-    for (uint32_t step = 0, at = worker; step < pool->lane_count; step++) {
-        lane *from = &pool->lanes[at].lane;
+    for (uint32_t step = 0, at = worker; step < pool->queue_count; step++) {
+        task_queue *from = &pool->queues[at].queue;
         for (uint32_t index; claim(from, step == 0, &index); done++)
             from->task(from->data, index, worker);
-        at = at + 1 == pool->lane_count ? 0 : at + 1;
+        at = at + 1 == pool->queue_count ? 0 : at + 1;
     }
     return done;
 }
 
 // A wake is a system call, so lanes form a binary tree in which each thread wakes two.
 static void wake_children(ls_pool *pool, uint32_t worker) {
-    for (uint32_t at = 2 * worker + 1; at <= 2 * worker + 2 && at < pool->lane_count; at++) {
-        lane *child = &pool->lanes[at].lane;
+    for (uint32_t at = 2 * worker + 1; at <= 2 * worker + 2 && at < pool->queue_count; at++) {
+        task_queue *child = &pool->queues[at].queue;
         if (atomic_load(&child->asleep) && holds_tasks(atomic_load(&child->range)))
             wake(&child->asleep);
     }
@@ -135,29 +135,29 @@ static void wake_children(ls_pool *pool, uint32_t worker) {
 
 // ---- Helpers.
 
-static bool is_called(lane *own) {
+static bool has_work(task_queue *own) {
     return holds_tasks(atomic_load(&own->range)) || atomic_load(&own->pool->stopping);
 }
 
 // May return with nothing to do. The helper then spins again, ready for the tick's next run.
-static void await_call(lane *own) {
-    bool crowded = shares_core(&own->pool->lanes[0].lane, note_cpu(own));
+static void await_work(task_queue *own) {
+    bool crowded = shares_core(&own->pool->queues[0].queue, note_cpu(own));
     for (spinner spun = {0}; !crowded && spin(&spun);)
-        if (is_called(own))
+        if (has_work(own))
             return;
     atomic_store(&own->asleep, 1);
-    if (!is_called(own))
+    if (!has_work(own))
         sleep_on(&own->asleep);
     atomic_store(&own->asleep, 0);
 }
 
-static void *help(void *data) {
-    spaced_lane *own = data;
-    ls_pool *pool = own->lane.pool;
-    uint32_t worker = (uint32_t)(own - pool->lanes);
+static void *run_helper(void *data) {
+    padded_queue *own = data;
+    ls_pool *pool = own->queue.pool;
+    uint32_t worker = (uint32_t)(own - pool->queues);
     while (!atomic_load(&pool->stopping)) {
-        await_call(&own->lane);
-        note_cpu(&own->lane);
+        await_work(&own->queue);
+        note_cpu(&own->queue);
         wake_children(pool, worker);
         uint32_t done = take_tasks(pool, worker);
         if (done) {
@@ -171,11 +171,11 @@ static void *help(void *data) {
 // ---- The caller.
 
 // From the last lane to the first, so that a helper finds its children's lanes filled.
-static void deal(ls_pool *pool, ls_task_function *task, void *data, uint32_t count) {
-    uint32_t lanes = ls_min_u32(pool->lane_count, count);
-    uint32_t each = count / lanes, extra = count % lanes;
-    for (uint32_t at = lanes, end = count; at-- > 0;) {
-        lane *to = &pool->lanes[at].lane;
+static void distribute(ls_pool *pool, ls_task_function *task, void *data, uint32_t count) {
+    uint32_t queues = ls_min_u32(pool->queue_count, count);
+    uint32_t each = count / queues, extra = count % queues;
+    for (uint32_t at = queues, end = count; at-- > 0;) {
+        task_queue *to = &pool->queues[at].queue;
         uint32_t first = end - each - (at < extra);
         to->task = task;
         to->data = data;
@@ -186,8 +186,8 @@ static void deal(ls_pool *pool, ls_task_function *task, void *data, uint32_t cou
 
 static void await_helpers(ls_pool *pool, uint32_t claimed, int cpu) {
     bool crowded = false;
-    for (uint32_t at = 1; at < pool->lane_count; at++)
-        crowded |= shares_core(&pool->lanes[at].lane, cpu);
+    for (uint32_t at = 1; at < pool->queue_count; at++)
+        crowded |= shares_core(&pool->queues[at].queue, cpu);
     for (spinner spun = {0}; atomic_load(&pool->done_by_helpers) != claimed;) {
         if (!crowded && spin(&spun))
             continue;
@@ -201,14 +201,14 @@ static void await_helpers(ls_pool *pool, uint32_t claimed, int cpu) {
 
 static void run(void *self, ls_task_function *task, void *data, uint32_t count) {
     ls_pool *pool = self;
-    if (count < 2 || pool->lane_count < 2 ||
+    if (count < 2 || pool->queue_count < 2 ||
         atomic_exchange_explicit(&pool->busy, true, memory_order_acquire)) {
         for (uint32_t index = 0; index < count; index++)
             task(data, index, 0);
         return;
     }
-    int cpu = note_cpu(&pool->lanes[0].lane);
-    deal(pool, task, data, count);
+    int cpu = note_cpu(&pool->queues[0].queue);
+    distribute(pool, task, data, count);
     wake_children(pool, 0);
     uint32_t done = take_tasks(pool, 0);
     if (done < count)
@@ -229,16 +229,16 @@ ls_pool *ls_pool_create(uint32_t workers, ls_error *error) {
     uint32_t cores = ls_core_count();
     workers = workers ? workers : ls_min_u32(cores, LS_MAX_WORKERS);
     // On one core too, a request for several workers gets a second thread.
-    uint32_t lanes = ls_min_u32(workers, ls_max_u32(cores, 2));
-    size_t bytes = sizeof(ls_pool) + lanes * sizeof(spaced_lane);
+    uint32_t queues = ls_min_u32(workers, ls_max_u32(cores, 2));
+    size_t bytes = sizeof(ls_pool) + queues * sizeof(padded_queue);
     ls_pool *pool = memset(ls_allocate_aligned(bytes), 0, bytes);
     pool->executor = (ls_executor){sizeof(ls_executor), workers, pool, run, start};
-    pool->background = ls_background_create(ls_max_u32(lanes, 2));
-    pool->lane_count = lanes;
-    for (pool->started_lanes = 1; pool->started_lanes < lanes; pool->started_lanes++) {
-        spaced_lane *own = &pool->lanes[pool->started_lanes];
-        own->lane.pool = pool;
-        if (!ls_thread_start(&own->lane.thread, "ls-worker", help, own, error)) {
+    pool->background = ls_background_create(ls_max_u32(queues, 2));
+    pool->queue_count = queues;
+    for (pool->started_count = 1; pool->started_count < queues; pool->started_count++) {
+        padded_queue *own = &pool->queues[pool->started_count];
+        own->queue.pool = pool;
+        if (!ls_thread_start(&own->queue.thread, "ls-worker", run_helper, own, error)) {
             ls_pool_destroy(pool);
             return NULL;
         }
@@ -251,10 +251,10 @@ void ls_pool_destroy(ls_pool *pool) {
         return;
     ls_background_destroy(pool->background);
     atomic_store(&pool->stopping, true);
-    for (uint32_t at = 1; at < pool->started_lanes; at++)
-        wake(&pool->lanes[at].lane.asleep);
-    for (uint32_t at = 1; at < pool->started_lanes; at++)
-        ls_thread_join(pool->lanes[at].lane.thread);
+    for (uint32_t at = 1; at < pool->started_count; at++)
+        wake(&pool->queues[at].queue.asleep);
+    for (uint32_t at = 1; at < pool->started_count; at++)
+        ls_thread_join(pool->queues[at].queue.thread);
     free(pool);
 }
 

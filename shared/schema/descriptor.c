@@ -245,3 +245,10 @@ bool ls_resolve_options(ls_member *member, const ls_option *options, ls_error *e
     member->initial = at_most(member->kind, 0, member->least) ? member->least : member->most;
     return true;
 }
+
+const char *ls_role_name(ls_role role) {
+    static const char *const names[] = {"struct",   "component", "trait", "singleton",
+                                        "settings", "input",     "order", "event",
+                                        "diff",     "notice",    "result"};
+    return names[role];
+}

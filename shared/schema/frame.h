@@ -9,6 +9,10 @@
 // Ids are made of a slot and a generation from 1 to this, after which the generation wraps to 1.
 #define LS_MAX_GENERATION 0x7fffffffu
 
+// The state is hashed in blocks of this many rows of a column, or bytes of a singleton.
+#define LS_BLOCK_ROWS 1024u
+#define LS_SINGLETON_BLOCK_BYTES 16384u
+
 // For writers of a frame's JSON, which call it about every LS_TEXT_SINK_BYTES. It takes the text
 // written so far, and may empty the buffer. False stops the writer.
 typedef bool ls_text_sink(void *data, ls_buffer *text);

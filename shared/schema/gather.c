@@ -206,3 +206,11 @@ bool ls_schema_fill(ls_schema *schema, const ls_game *game, ls_error *error) {
     schema->fingerprint = fingerprint_of(schema);
     return true;
 }
+
+ls_schema *ls_schema_create(const ls_game *game, ls_error *error) {
+    ls_schema *schema = LS_NEW(ls_schema);
+    if (ls_schema_fill(schema, game, error))
+        return schema;
+    ls_schema_destroy(schema);
+    return NULL;
+}

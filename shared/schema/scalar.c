@@ -1,5 +1,22 @@
 #include "schema/values.h"
 
+uint32_t ls_kind_size(ls_kind kind) {
+    static const uint8_t sizes[] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 4, 8, 8, 0};
+    return sizes[kind];
+}
+
+bool ls_kind_is_signed(ls_kind kind) {
+    return kind == LS_KIND_I8 || kind == LS_KIND_I16 || kind == LS_KIND_I32 ||
+           kind == LS_KIND_I64 || kind == LS_KIND_FIXED;
+}
+
+const char *ls_kind_name(ls_kind kind) {
+    static const char *const names[] = {"",      "bool", "i8",  "u8",     "i16",
+                                        "u16",   "i32",  "u32", "i64",    "u64",
+                                        "fixed", "f32",  "f64", "entity", "struct"};
+    return names[kind];
+}
+
 static int64_t extend(ls_kind kind, uint64_t bits) {
     if (!ls_kind_is_signed(kind))
         return (int64_t)bits;

@@ -27,14 +27,6 @@ char *ls_schema_keep_text(ls_schema *schema, const void *text, size_t size) {
     return memcpy(ls_schema_take(schema, size + 1, 1), text, size);
 }
 
-ls_schema *ls_schema_create(const ls_game *game, ls_error *error) {
-    ls_schema *schema = LS_NEW(ls_schema);
-    if (ls_schema_fill(schema, game, error))
-        return schema;
-    ls_schema_destroy(schema);
-    return NULL;
-}
-
 void ls_schema_destroy(ls_schema *schema) {
     if (!schema)
         return;
@@ -86,28 +78,4 @@ const ls_layout *ls_schema_match(const ls_schema *schema, const ls_type *type, l
             "this `%s` has other fields than the game's `%s`; declare it once, in a header",
             type->name, type->name);
     return NULL;
-}
-
-uint32_t ls_kind_size(ls_kind kind) {
-    static const uint8_t sizes[] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 4, 8, 8, 0};
-    return sizes[kind];
-}
-
-bool ls_kind_is_signed(ls_kind kind) {
-    return kind == LS_KIND_I8 || kind == LS_KIND_I16 || kind == LS_KIND_I32 ||
-           kind == LS_KIND_I64 || kind == LS_KIND_FIXED;
-}
-
-const char *ls_kind_name(ls_kind kind) {
-    static const char *const names[] = {"",      "bool", "i8",  "u8",     "i16",
-                                        "u16",   "i32",  "u32", "i64",    "u64",
-                                        "fixed", "f32",  "f64", "entity", "struct"};
-    return names[kind];
-}
-
-const char *ls_role_name(ls_role role) {
-    static const char *const names[] = {"struct",   "component", "trait", "singleton",
-                                        "settings", "input",     "order", "event",
-                                        "diff",     "notice",    "result"};
-    return names[role];
 }

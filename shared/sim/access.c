@@ -18,23 +18,23 @@ bool ls_world_check_type(ls_world *world, const ls_type *type, ls_error *error) 
 }
 
 // Returns the values to store: these, or a checked copy that lasts until the next call.
-static const void *admitted(ls_world *world, const ls_layout *layout, const ls_column *field,
-                            const void *values, uint32_t rows, ls_error *error) {
-    if (!ls_needs_admitting(field ? field->content : layout->content) || !rows)
+static const void *validated(ls_world *world, const ls_layout *layout, const ls_column *field,
+                             const void *values, uint32_t rows, ls_error *error) {
+    if (!ls_needs_validation(field ? field->content : layout->content) || !rows)
         return values;
     world->scratch.size = 0;
     ls_write_bytes(&world->scratch, values,
                    (size_t)rows * (field ? field->native_size : layout->native_size));
     void *copy = world->scratch.data;
-    return (field ? ls_admit_column(layout, field, copy, rows, NULL, error)
-                  : ls_admit_value(layout, copy, NULL, error))
+    return (field ? ls_validate_column(layout, field, copy, rows, NULL, error)
+                  : ls_validate_value(layout, copy, NULL, error))
                ? copy
                : NULL;
 }
 
-static const void *admitted_value(ls_world *world, const ls_layout *layout, const void *data,
-                                  ls_error *error) {
-    return data ? admitted(world, layout, NULL, data, 1, error) : layout->native_defaults;
+static const void *validated_value(ls_world *world, const ls_layout *layout, const void *data,
+                                   ls_error *error) {
+    return data ? validated(world, layout, NULL, data, 1, error) : layout->native_defaults;
 }
 
 typedef struct components {
@@ -67,14 +67,14 @@ ls_entity ls_world_spawn(ls_world *world, const ls_value *values, uint32_t value
     set.count = set.type_count = 0;
     for (uint32_t i = 0; i < value_count; i++)
         if (!add_component(world, &set, values[i].type, error) ||
-            !admitted_value(world, set.layouts[i], values[i].data, error))
+            !validated_value(world, set.layouts[i], values[i].data, error))
             return LS_NO_ENTITY;
     ls_table *table = append(world, &set, 1, error);
     if (!table)
         return LS_NO_ENTITY;
     for (uint32_t i = 0; i < set.count; i++)
         ls_table_store(table, ls_table_find_component(table, set.layouts[i]->id), table->rows - 1,
-                       admitted_value(world, set.layouts[i], values[i].data, NULL));
+                       validated_value(world, set.layouts[i], values[i].data, NULL));
     return ls_table_ids(table)[table->rows - 1];
 }
 
@@ -110,7 +110,7 @@ bool ls_world_spawn_columns(ls_world *world, const ls_column_source *sources, ui
         const ls_layout *layout = set.layouts[i];
         for (uint32_t column = 0; column < layout->column_count; column++) {
             const void *values = source_column(&sources[i], column);
-            if (values && !admitted(world, layout, &layout->columns[column], values, count, error))
+            if (values && !validated(world, layout, &layout->columns[column], values, count, error))
                 return false;
         }
     }
@@ -138,7 +138,7 @@ bool ls_world_apply(ls_world *world, ls_command command, const ls_entity *entiti
                           .stride = sizeof *entities,
                           .count = ls_command_has_target(command) ? count : 1};
     if (layout && ls_command_has_value(command)) {
-        targets.values = admitted_value(world, layout, value.data, error);
+        targets.values = validated_value(world, layout, value.data, error);
         if (!targets.values)
             return false;
     }
@@ -179,9 +179,9 @@ uint32_t ls_world_count(ls_world *world, const ls_type *type) {
 }
 
 uint32_t ls_world_tables(ls_world *world, const ls_type *type, ls_table_info *tables,
-                         uint32_t room) {
+                         uint32_t capacity) {
     const ls_layout *layout = resolve(world, type, NULL);
-    return layout ? ls_store_list_tables(&world->store, layout, tables, room) : 0;
+    return layout ? ls_store_list_tables(&world->store, layout, tables, capacity) : 0;
 }
 
 void ls_world_clear(ls_world *world) {

@@ -11,7 +11,7 @@ static const ls_layout *resolve_on_rows(ls_call *call, const ls_type *type) {
 
 static bool is_real(ls_call *call, ls_entity entity) {
     ls_error error;
-    return !ls_is_provisional(entity) || ls_admit_entity(entity, NULL, &error) ||
+    return !ls_is_provisional(entity) || ls_validate_entity(entity, NULL, &error) ||
            ls_call_fail(call, "%s", error.message);
 }
 
@@ -51,12 +51,12 @@ static bool put(ls_context *cx, ls_entity entity, const ls_type *type, const voi
     const ls_layout *layout = reach(call, entity, type, LS_MODIFIES, "modify");
     if (!layout || !ls_store_put(store, entity, layout, value))
         return false;
-    if (ls_needs_admitting(layout->content)) {
+    if (ls_needs_validation(layout->content)) {
         ls_location at = store->entities.locations[ls_entity_index(entity)];
         ls_table *table = store->tables[at.table];
         ls_column_range columns = {ls_table_find_component(table, layout->id)->first_column,
                                    layout->column_count, layout};
-        ls_call_admit_columns(call, &(ls_written){NULL, table, columns, at.row, 1});
+        ls_call_validate_columns(call, &(ls_written){NULL, table, columns, at.row, 1});
     }
     return true;
 }
@@ -69,10 +69,11 @@ static uint32_t count(ls_context *cx, const ls_type *type) {
     return layout ? ls_store_count(&call->world->store, layout) : 0;
 }
 
-static uint32_t tables(ls_context *cx, const ls_type *type, ls_table_info *found, uint32_t room) {
+static uint32_t tables(ls_context *cx, const ls_type *type, ls_table_info *found,
+                       uint32_t capacity) {
     ls_call *call = (ls_call *)cx;
     const ls_layout *layout = resolve_on_rows(call, type);
-    return layout ? ls_store_list_tables(&call->world->store, layout, found, room) : 0;
+    return layout ? ls_store_list_tables(&call->world->store, layout, found, capacity) : 0;
 }
 
 static void *singleton(ls_context *cx, const ls_type *type, bool write) {
@@ -86,7 +87,7 @@ static void *singleton(ls_context *cx, const ls_type *type, bool write) {
                     ls_call_may(call, layout, write ? LS_WRITES_SINGLETON : LS_READS_SINGLETON,
                                 write ? "write_singleton" : "read_singleton")));
     if (!allowed)
-        return ls_call_decoy(call, type);
+        return ls_call_placeholder(call, type);
     if (!store->singletons[layout->id].exists)
         return NULL;
     return write ? ls_store_open_singleton(store, layout) : store->singletons[layout->id].value;
@@ -97,7 +98,7 @@ static const void *input(ls_context *cx, const ls_type *type, ls_player player) 
     const ls_layout *layout = ls_call_resolve(call, type);
     if (!layout ||
         (layout->role != LS_ROLE_INPUT && !ls_call_expect_role(call, layout, LS_ROLE_INPUT)))
-        return ls_call_decoy(call, type);
+        return ls_call_placeholder(call, type);
     const ls_seats *seats = &call->world->seats;
     return player < seats->count ? seats->held_native + (size_t)player * layout->native_size
                                  : layout->native_defaults;

@@ -20,10 +20,10 @@ void ls_job_launch(ls_world *world, ls_job_run *run) {
     for (size_t i = 0; i < run->item_count; i++)
         ls_pending_write_value(&run->record, state->item,
                                run->items.data + i * state->item->native_size);
-    ls_job_run **link = &state->in_flight;
-    while (*link)
-        link = &(*link)->next;
-    *link = run;
+    ls_job_run **ref = &state->in_flight;
+    while (*ref)
+        ref = &(*ref)->next;
+    *ref = run;
     if (background(world))
         ls_job_run_hand_over(run, background(world));
 }
@@ -134,7 +134,7 @@ bool ls_jobs_check_frame(const ls_world *world, const ls_frame *frame, ls_error 
         const ls_scheduled *system = world->schedule.jobs[record.queue];
         const ls_job_state *state = system->job;
         uint32_t first_item = state->shared != NULL;
-        bool ok = frame->best_effort && system->stretch != LS_STRETCH_FIXED &&
+        bool ok = frame->best_effort && system->phase != LS_TICK_PHASE_FIXED &&
                   record.value_count > first_item && record.entity &&
                   record.entity <= frame->tick &&
                   frame->tick - record.entity < state->max_age_ticks &&

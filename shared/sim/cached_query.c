@@ -20,53 +20,53 @@ ls_view *ls_world_view(ls_world *world, const ls_query *query, ls_error *error) 
     ls_filter filter;
     if (!ls_filter_from_query(&filter, &world->store.types, query, error))
         return NULL;
-    for (ls_view *view = world->views; view; view = view->next)
-        if (same_terms(&view->query.filter, &filter))
-            return view;
-    ls_view *view = LS_NEW(ls_view);
-    view->world = world;
-    view->query.filter = filter;
-    view->query.term_count = query->term_count;
-    view->next = world->views;
-    return world->views = view;
+    for (ls_view *cached = world->cached_queries; cached; cached = cached->next)
+        if (same_terms(&cached->query.filter, &filter))
+            return cached;
+    ls_view *cached = LS_NEW(ls_view);
+    cached->world = world;
+    cached->query.filter = filter;
+    cached->query.term_count = query->term_count;
+    cached->next = world->cached_queries;
+    return world->cached_queries = cached;
 }
 
-__attribute__((noinline)) static void list_batches(ls_view *view) {
-    ls_cached_query *query = &view->query;
-    ls_cached_query_refresh(query, &view->world->store);
-    view->batch_count = 0;
+__attribute__((noinline)) static void list_batches(ls_view *cached) {
+    ls_cached_query *query = &cached->query;
+    ls_cached_query_refresh(query, &cached->world->store);
+    cached->batch_count = 0;
     for (uint32_t number = 0; number < query->visit_count; number++) {
         const ls_visit *visit = &query->visits[number];
         for (uint32_t row = 0, count;
              (count = ls_visit_next_run(&query->filter, visit, NULL, &row, visit->table->rows));
              row += count) {
-            LS_RESERVE(view->batches, view->batch_capacity, view->batch_count + 1);
-            view->batches[view->batch_count++] =
+            LS_RESERVE(cached->batches, cached->batch_capacity, cached->batch_count + 1);
+            cached->batches[cached->batch_count++] =
                 ls_visit_batch(visit, ls_cached_query_data(query, number), row, count);
             ls_visit_touch(&query->filter, visit, row, count);
-            visit->table->leaves.changed |= query->filter.writes;
-            view->world->untidy |=
+            visit->table->block_hashes.changed |= query->filter.writes;
+            cached->world->untidy |=
                 query->filter.writes && visit->table->content & LS_HAS_LOOSE_BYTES;
         }
     }
-    view->version = view->world->store.version;
-    view->hash_epoch = view->world->hash_epoch;
+    cached->version = cached->world->store.version;
+    cached->hash_epoch = cached->world->hash_epoch;
 }
 
-const ls_batch *ls_view_batches(ls_view *view, uint32_t *count) {
+const ls_batch *ls_view_batches(ls_view *cached, uint32_t *count) {
     // Blocks stay stale until the next hash, so they are marked only once before it.
-    if (view->version != view->world->store.version ||
-        (view->hash_epoch != view->world->hash_epoch && view->query.filter.writes))
-        list_batches(view);
-    *count = view->batch_count;
-    return view->batches;
+    if (cached->version != cached->world->store.version ||
+        (cached->hash_epoch != cached->world->hash_epoch && cached->query.filter.writes))
+        list_batches(cached);
+    *count = cached->batch_count;
+    return cached->batches;
 }
 
-void ls_free_views(ls_world *world) {
-    for (ls_view *view; (view = world->views);) {
-        world->views = view->next;
-        ls_cached_query_free(&view->query);
-        free(view->batches);
-        free(view);
+void ls_free_cached_queries(ls_world *world) {
+    for (ls_view *cached; (cached = world->cached_queries);) {
+        world->cached_queries = cached->next;
+        ls_cached_query_free(&cached->query);
+        free(cached->batches);
+        free(cached);
     }
 }

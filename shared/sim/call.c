@@ -1,34 +1,9 @@
 #include "sim/call.h"
 
-#include "base/memory.h"
 #include <inttypes.h>
 #include <stdio.h>
 
 enum { POISONED_STACK_BYTES = 16384 };
-
-ls_worker *ls_worker_create(ls_world *world) {
-    uint32_t count = (world->schedule.count + LS_HOOKS) * 2;
-    ls_worker *worker = ls_allocate_aligned(sizeof *worker);
-    *worker = (ls_worker){.calls = ls_allocate_aligned(count * sizeof(ls_call)),
-                          .job_scratch = ls_allocate_aligned(world->schedule.job_scratch_bytes)};
-    for (uint32_t i = 0; i < count; i++) {
-        ls_scheduled *owner = &world->schedule.systems[i / 2];
-        bool presents = owner->system && owner->group == LS_PRESENTATION;
-        worker->calls[i] =
-            (ls_call){.cx = {.api = &ls_engine_api, .user = presents ? world->user : NULL},
-                      .shortcut.kind = LS_NO_SHORTCUT,
-                      .world = world,
-                      .owner = owner,
-                      .worker = worker};
-    }
-    return worker;
-}
-
-void ls_worker_destroy(ls_worker *worker) {
-    free(worker->calls);
-    free(worker->job_scratch);
-    free(worker);
-}
 
 ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uint32_t number) {
     LS_ASSERT(worker < world->worker_count);
@@ -47,40 +22,40 @@ ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uin
     return call;
 }
 
-void ls_call_admit_columns(ls_call *call, const ls_written *written) {
+void ls_call_validate_columns(ls_call *call, const ls_written *written) {
     for (uint32_t i = 0; i < written->columns.count; i++) {
         uint32_t column = written->columns.first + i;
         ls_error error;
-        if (!ls_admit_column(written->columns.component, written->table->fields[column],
-                             ls_table_cell(written->table, column, written->first), written->count,
-                             NULL, &error))
+        if (!ls_validate_column(written->columns.component, written->table->fields[column],
+                                ls_table_cell(written->table, column, written->first),
+                                written->count, NULL, &error))
             ls_call_fail(call, "%s", error.message);
     }
 }
 
-void ls_call_admit_writes(ls_call *call) {
+void ls_call_validate_writes(ls_call *call) {
     for (; call->written; call->written = call->written->next)
-        ls_call_admit_columns(call, call->written);
+        ls_call_validate_columns(call, call->written);
     const ls_store *store = &call->world->store;
     for (uint32_t id = 0; !call->owner->system && id < store->schema->type_count; id++) {
         const ls_singleton *singleton = &store->singletons[id];
         ls_error error;
-        if (singleton->exists && singleton->leaves.changed &&
-            !ls_admit_value(&store->schema->types[id], singleton->value, NULL, &error))
+        if (singleton->exists && singleton->block_hashes.changed &&
+            !ls_validate_value(&store->schema->types[id], singleton->value, NULL, &error))
             ls_call_fail(call, "%s", error.message);
     }
 }
 
 void ls_call_close(ls_call *call) {
     if (LS_UNLIKELY(call->written || !call->owner->system))
-        ls_call_admit_writes(call);
+        ls_call_validate_writes(call);
     if (call->commands.segment)
         ls_queue_push(&call->world->commands[call->owner->playback],
                       ls_writer_finish(&call->commands, call->key));
     if (call->events.segment)
         ls_queue_push(&call->world->events, ls_writer_finish(&call->events, call->key));
     call->shortcut.kind = LS_NO_SHORTCUT;
-    call->recipe = NULL;
+    call->spawn_format = NULL;
     call->spare_cursors = NULL;
     call->cx.batch = NULL;
     call->open = false;
@@ -113,7 +88,7 @@ bool ls_call_fail(ls_call *call, const char *format, ...) {
 }
 
 // Which batch met the limit depends on timing, as does what went wrong after it: name neither.
-bool ls_world_sound(ls_world *world) {
+bool ls_world_tick_ok(ls_world *world) {
     if (LS_UNLIKELY(ls_budget_exceeded(&world->budget))) {
         ls_error error;
         ls_error_set(&error, LS_ERROR_LIMIT,
@@ -155,14 +130,14 @@ bool ls_call_expect_role(ls_call *call, const ls_layout *layout, ls_role role) {
     return ls_expect_role(layout, role, &error) || ls_call_fail(call, "%s", error.message);
 }
 
-void *ls_call_decoy(ls_call *call, const ls_type *type) {
+void *ls_call_placeholder(ls_call *call, const ls_type *type) {
     ls_worker *worker = call->worker;
     size_t bytes = type ? ls_min_size(type->size, LS_MAX_VALUE_BYTES) : 0;
-    if (!worker->decoy || bytes > worker->decoy_bytes) {
-        worker->decoy = ls_arena_take_zeroed(&call->world->plans, bytes);
-        worker->decoy_bytes = bytes;
+    if (!worker->placeholder || bytes > worker->placeholder_bytes) {
+        worker->placeholder = ls_arena_take_zeroed(&call->world->plans, bytes);
+        worker->placeholder_bytes = bytes;
     }
-    return worker->decoy;
+    return worker->placeholder;
 }
 
 __attribute__((noinline)) void ls_poison_stack(uint8_t byte) {

@@ -25,7 +25,7 @@ typedef struct ls_call {
         const void *defaults;
     } shortcut;
     ls_writer commands, events;
-    const ls_recipe *recipe; // Of the last spawn.
+    const ls_spawn_format *spawn_format; // Of the last spawn.
     bool open;
     uint64_t key;
     ls_world *world;
@@ -38,9 +38,6 @@ typedef struct ls_call {
 
 extern const ls_api ls_engine_api;
 
-ls_worker *ls_worker_create(ls_world *world);
-void ls_worker_destroy(ls_worker *worker);
-
 static inline ls_call *ls_call_at(const ls_world *world, uint32_t worker, uint32_t place,
                                   uint64_t tick) {
     return &world->workers[worker]->calls[place * 2 + (uint32_t)(tick & 1)];
@@ -51,15 +48,15 @@ ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uin
 // Queues its commands and events.
 void ls_call_close(ls_call *call);
 // Checks what the call wrote through one-shot queries and, in a hook, through singletons.
-void ls_call_admit_writes(ls_call *call);
-void ls_call_admit_columns(ls_call *call, const ls_written *written);
+void ls_call_validate_writes(ls_call *call);
+void ls_call_validate_columns(ls_call *call, const ls_written *written);
 
 // These fail the tick, and return false.
 LS_PRINTF(2, 3) bool ls_call_fail(ls_call *call, const char *format, ...);
 bool ls_world_fail(ls_world *world, uint64_t key, ls_status status, const char *subject,
                    const char *message);
 // Whether the tick has gone well so far. No other thread may be in the game.
-bool ls_world_sound(ls_world *world);
+bool ls_world_tick_ok(ls_world *world);
 
 bool ls_call_fail_closed(ls_call *call);
 
@@ -86,7 +83,7 @@ static inline bool ls_call_may(ls_call *call, const ls_layout *layout, unsigned 
 }
 
 bool ls_call_expect_role(ls_call *call, const ls_layout *layout, ls_role role);
-void *ls_call_decoy(ls_call *call, const ls_type *type);
+void *ls_call_placeholder(ls_call *call, const ls_type *type);
 
 // Fills the stack below the caller, if the probe asks for that.
 void ls_poison_stack(uint8_t byte);

@@ -22,7 +22,8 @@ static bool may_command(ls_call *call) {
             ls_call_fail(call, "it only reads, so it may not issue commands"));
 }
 
-static const ls_recipe *make_recipe(ls_call *call, const ls_value *values, uint32_t count) {
+static const ls_spawn_format *make_spawn_format(ls_call *call, const ls_value *values,
+                                                uint32_t count) {
     ls_spawn_value given[LS_MAX_SPAWN_VALUES];
     for (uint32_t i = 0; i < count; i++) {
         const ls_layout *layout = ls_call_resolve(call, values[i].type);
@@ -31,24 +32,25 @@ static const ls_recipe *make_recipe(ls_call *call, const ls_value *values, uint3
         given[i] = (ls_spawn_value){.type = values[i].type, .layout = layout};
     }
     call->shortcut.kind = LS_NO_SHORTCUT;
-    return ls_writer_recipe(&call->commands, &call->world->budget, given, count);
+    return ls_writer_spawn_format(&call->commands, &call->world->budget, given, count);
 }
 
-static bool recipe_fits(const ls_recipe *recipe, const ls_value *values, uint32_t count) {
-    if (!recipe || recipe->given_count != count)
+static bool spawn_format_fits(const ls_spawn_format *spawn_format, const ls_value *values,
+                              uint32_t count) {
+    if (!spawn_format || spawn_format->given_count != count)
         return false;
     for (uint32_t i = 0; i < count; i++)
-        if (recipe->given[i].type != values[i].type)
+        if (spawn_format->given[i].type != values[i].type)
             return false;
     return true;
 }
 
-static void admit_spawn(ls_call *call, uint8_t *entry) {
+static void validate_spawn(ls_call *call, uint8_t *entry) {
     ls_handles allowed = handles_of(call);
     ls_error error;
-    for (uint32_t i = 0; i < call->recipe->given_count; i++) {
-        const ls_spawn_value *given = &call->recipe->given[i];
-        if (!ls_admit_value(given->layout, entry + given->offset, &allowed, &error))
+    for (uint32_t i = 0; i < call->spawn_format->given_count; i++) {
+        const ls_spawn_value *given = &call->spawn_format->given[i];
+        if (!ls_validate_value(given->layout, entry + given->offset, &allowed, &error))
             ls_call_fail(call, "%s", error.message);
     }
     call->commands.segment->has_handles |= allowed.seen;
@@ -58,13 +60,13 @@ static uint8_t *start_spawns(ls_call *call, const ls_value *values, uint32_t cou
                              uint32_t copies) {
     if (!may_command(call) || !copies)
         return NULL;
-    if (!recipe_fits(call->recipe, values, count))
-        call->recipe = make_recipe(call, values, count);
-    if (!call->recipe)
+    if (!spawn_format_fits(call->spawn_format, values, count))
+        call->spawn_format = make_spawn_format(call, values, count);
+    if (!call->spawn_format)
         return NULL;
     ls_run head = {.kind = LS_COMMAND_SPAWN,
-                   .recipe = call->recipe,
-                   .stride = call->recipe->stride,
+                   .spawn_format = call->spawn_format,
+                   .stride = call->spawn_format->stride,
                    .copies = copies};
     uint8_t *entry = ls_writer_add(&call->commands, &call->world->budget, &head);
     call->shortcut.kind = entry ? LS_COMMAND_SPAWN : LS_NO_SHORTCUT;
@@ -76,19 +78,19 @@ static uint8_t *start_spawns(ls_call *call, const ls_value *values, uint32_t cou
 static ls_entity spawn(ls_call *call, const ls_value *values, uint32_t count, uint32_t copies) {
     uint8_t *entry = NULL;
     if (LS_LIKELY(call->shortcut.kind == LS_COMMAND_SPAWN && call->shortcut.size == copies &&
-                  recipe_fits(call->recipe, values, count)))
+                  spawn_format_fits(call->spawn_format, values, count)))
         entry = ls_writer_extend(&call->commands);
     if (!entry)
         entry = start_spawns(call, values, count, copies);
     if (!entry)
         return LS_NO_ENTITY;
-    const ls_spawn_value *given = call->recipe->given;
+    const ls_spawn_value *given = call->spawn_format->given;
     for (uint32_t i = 0; i < count; i++)
         ls_copy_value(entry + given[i].offset,
                       values[i].data ? values[i].data : given[i].layout->native_defaults,
                       given[i].size);
-    if (ls_needs_admitting(call->recipe->content))
-        admit_spawn(call, entry);
+    if (ls_needs_validation(call->spawn_format->content))
+        validate_spawn(call, entry);
     ls_segment *segment = call->commands.segment;
     if (LS_UNLIKELY(copies > LS_MAX_ENTITIES - segment->spawned)) {
         ls_world_fail(call->world, call->key, LS_ERROR_LIMIT, call->owner->name,
@@ -137,7 +139,7 @@ static void record_command(ls_call *call, ls_command command, ls_entity entity,
     uint8_t *entry =
         add_entry(call, &call->commands, (ls_run){.kind = (uint8_t)command, .layout = layout},
                   entity, value, size);
-    bool plain = !size || !ls_needs_admitting(layout->content);
+    bool plain = !size || !ls_needs_validation(layout->content);
     call->shortcut.kind =
         entry && plain && ls_command_has_target(command) ? command : LS_NO_SHORTCUT;
     call->shortcut.size = size;
@@ -146,8 +148,8 @@ static void record_command(ls_call *call, ls_command command, ls_entity entity,
         return;
     ls_handles allowed = handles_of(call);
     ls_error error;
-    if (!ls_admit_entity(entity, &allowed, &error) ||
-        (size && !ls_admit_value(layout, entry + sizeof entity, &allowed, &error)))
+    if (!ls_validate_entity(entity, &allowed, &error) ||
+        (size && !ls_validate_value(layout, entry + sizeof entity, &allowed, &error)))
         ls_call_fail(call, "%s", error.message);
     call->commands.segment->has_handles |= allowed.seen;
 }
@@ -201,13 +203,13 @@ void ls_api_play_now(ls_context *cx) {
         return;
     }
     ls_world *world = call->world;
-    ls_call_admit_writes(call);
+    ls_call_validate_writes(call);
     ls_segment *segment = ls_writer_finish(&call->commands, call->key);
     call->shortcut.kind = LS_NO_SHORTCUT;
-    call->recipe = NULL;
+    call->spawn_format = NULL;
     cx->plays++;
     ls_error error;
-    if (ls_world_sound(world) &&
+    if (ls_world_tick_ok(world) &&
         !ls_play(&world->store, segment, &world->budget, &world->stats.commands, &error))
         ls_world_fail(world, call->key, error.status, "", error.message);
 }
@@ -246,7 +248,7 @@ void ls_api_send(ls_context *cx, ls_entity target, const ls_type *type, const vo
     }
     uint8_t *entry = add_entry(call, &call->events, head, target, value, layout->native_size);
     ls_error error;
-    if (entry && (!ls_admit_entity(target, NULL, &error) ||
-                  !ls_admit_value(layout, entry + sizeof target, NULL, &error)))
+    if (entry && (!ls_validate_entity(target, NULL, &error) ||
+                  !ls_validate_value(layout, entry + sizeof target, NULL, &error)))
         ls_call_fail(call, "%s", error.message);
 }

@@ -54,15 +54,15 @@ static bool next_visit(ls_one_shot *plan, const ls_store *store) {
     return false;
 }
 
-static void note_writes(ls_call *call, const ls_one_shot *plan, uint32_t count) {
+static void record_writes(ls_call *call, const ls_one_shot *plan, uint32_t count) {
     const ls_filter *filter = &plan->filter;
     ls_visit_touch(filter, &plan->visit, plan->row, count);
-    plan->visit.table->leaves.changed = true;
+    plan->visit.table->block_hashes.changed = true;
     for (const ls_row_term *term = filter->terms; term < filter->terms + filter->count; term++) {
         if (term->kind != LS_TERM_WRITE)
             continue;
         ls_column_range columns = ls_visit_columns(filter, &plan->visit, term);
-        ls_written *written = ls_needs_admitting(columns.component->content)
+        ls_written *written = ls_needs_validation(columns.component->content)
                                   ? ls_budget_take(&call->world->budget, sizeof *written)
                                   : NULL;
         if (written) {
@@ -109,7 +109,7 @@ bool ls_api_next_batch(ls_cursor *cursor) {
         return close_cursor(call, cursor);
     cursor->batch = ls_visit_batch(&plan->visit, plan->data, plan->row, count);
     if (plan->filter.writes)
-        note_writes(call, plan, count);
+        record_writes(call, plan, count);
     plan->row += count;
     return true;
 }

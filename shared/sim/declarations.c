@@ -5,11 +5,11 @@
 enum { OWNER = 1, OWNER_ONLY = 2, SERVER_ONLY = 4, SEEN_BY = 8, NAMED_IN_LIST = 16 };
 
 // Which of those options its fields have, at any depth.
-static unsigned audiences_in(const ls_layout *layout) {
+static unsigned visibility_options(const ls_layout *layout) {
     unsigned found = 0;
     for (uint32_t i = 0; i < layout->member_count; i++) {
         const ls_member *member = &layout->members[i];
-        unsigned inside = member->nested ? audiences_in(member->nested) : 0u;
+        unsigned inside = member->nested ? visibility_options(member->nested) : 0u;
         if (member->shape == LS_SHAPE_LIST && inside & (OWNER | SEEN_BY))
             found |= NAMED_IN_LIST;
         found |= (member->is_owner ? OWNER : 0u) | (member->is_seen_by ? SEEN_BY : 0u) |
@@ -19,8 +19,8 @@ static unsigned audiences_in(const ls_layout *layout) {
     return found;
 }
 
-static bool check_audiences(const ls_layout *layout, bool entities_have_owners, ls_error *error) {
-    unsigned found = audiences_in(layout);
+static bool check_visibility(const ls_layout *layout, bool entities_have_owners, ls_error *error) {
+    unsigned found = visibility_options(layout);
     // Its unused items are zeros, which would name the first seat, or no team.
     if (found & NAMED_IN_LIST)
         return MISTAKE(error,
@@ -57,9 +57,9 @@ bool ls_check_declarations(const ls_game *game, const ls_schema *schema, ls_erro
     unsigned of_entities = 0;
     for (uint32_t id = 0; id < schema->type_count; id++)
         if (schema->types[id].role == LS_ROLE_COMPONENT)
-            of_entities |= audiences_in(&schema->types[id]);
+            of_entities |= visibility_options(&schema->types[id]);
     for (uint32_t id = 0; id < schema->type_count; id++)
-        if (!check_audiences(&schema->types[id], of_entities & OWNER, error))
+        if (!check_visibility(&schema->types[id], of_entities & OWNER, error))
             return false;
     return true;
 }

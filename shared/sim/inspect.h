@@ -2,16 +2,13 @@
 #ifndef LS_SIM_INSPECT_H
 #define LS_SIM_INSPECT_H
 
-#include "schema/frame.h"
+#include "snapshot/frame_hash.h"
 #include <lockstep/world.h>
 
 const ls_game *ls_world_game(const ls_world *world);
 
 // The state as a native frame, valid until the world next changes.
 const ls_frame *ls_world_frame(ls_world *world);
-
-// The hash that a world in this state has, from either form of frame and with no game code.
-uint64_t ls_frame_hash(const ls_frame *frame);
 
 // Whether the next step would accept these inputs. Ask before recording them.
 bool ls_world_check_inputs(const ls_world *world, const ls_inputs *inputs, ls_error *error);

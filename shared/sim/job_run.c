@@ -8,12 +8,12 @@ enum { MAX_THREADS_PER_RUN = 4, MAX_LINGERING_RUNS = 4 };
 
 ls_job_run *ls_job_run_take(ls_job_state *state, uint64_t start_tick) {
     pthread_mutex_lock(&state->lock);
-    ls_job_run **link = &state->spare;
-    while (*link && (*link)->threads)
-        link = &(*link)->next;
+    ls_job_run **ref = &state->spare;
+    while (*ref && (*ref)->threads)
+        ref = &(*ref)->next;
     pthread_mutex_unlock(&state->lock);
-    ls_job_run *run = *link ? *link : LS_NEW(ls_job_run);
-    *link = run->next;
+    ls_job_run *run = *ref ? *ref : LS_NEW(ls_job_run);
+    *ref = run->next;
     run->next = NULL;
     run->state = state;
     run->start_tick = start_tick;

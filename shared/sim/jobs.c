@@ -60,7 +60,7 @@ void *ls_api_job_data(ls_context *cx, const ls_type *type, bool shared) {
         layout = NULL;
     }
     if (!layout)
-        return ls_call_decoy(call, type);
+        return ls_call_placeholder(call, type);
     if (shared)
         return run->shared.data;
     ls_budget *budget = &call->world->budget;
@@ -68,7 +68,7 @@ void *ls_api_job_data(ls_context *cx, const ls_type *type, bool shared) {
     budget->job_bytes += (uint64_t)layout->native_size + (result ? result->native_size : 0);
     if (budget->job_bytes > budget->limit || run->item_count == UINT32_MAX) {
         atomic_store(&budget->refused, true);
-        return ls_call_decoy(call, type);
+        return ls_call_placeholder(call, type);
     }
     run->item_count++;
     return memcpy(ls_buffer_extend(&run->items, layout->native_size), layout->native_defaults,
@@ -118,26 +118,26 @@ static void settle_runs(ls_call *call, bool may_stay) {
     uint64_t last_merged = 0;
     for (const ls_job_run *run = state->in_flight; run; run = run->next)
         last_merged = run->decision == LS_MERGE ? run->start_tick : last_merged;
-    for (ls_job_run **link = &state->in_flight, *run; (run = *link);) {
+    for (ls_job_run **ref = &state->in_flight, *run; (run = *ref);) {
         if (may_stay && run->decision == LS_UNDECIDED && run->start_tick > last_merged &&
             world->tick - run->start_tick < state->max_age_ticks) {
-            link = &run->next;
+            ref = &run->next;
             continue;
         }
         bool merges = run->decision == LS_MERGE && has_its_singletons(call);
         if (merges)
             join_and_merge(call, run);
         ++*(merges ? &world->stats.job_merges : &world->stats.job_drops);
-        *link = run->next;
+        *ref = run->next;
         ls_job_run_release(run);
     }
 }
 
 // The job must see the bytes that a restored run would.
-static bool admit_input(ls_call *call, const ls_layout *layout, ls_buffer *values) {
+static bool validate_input(ls_call *call, const ls_layout *layout, ls_buffer *values) {
     ls_error error;
     for (size_t at = 0; at < values->size; at += layout->native_size) {
-        if (!ls_admit_value(layout, values->data + at, NULL, &error))
+        if (!ls_validate_value(layout, values->data + at, NULL, &error))
             return ls_call_fail(call, "%s", error.message);
         if (layout->content & LS_HAS_FLOATS)
             ls_normalise_value(layout, values->data + at);
@@ -154,9 +154,9 @@ static void start_run(ls_call *call, bool outlives_tick) {
     state->job->extract(&call->cx);
     ls_span_end(world, call->owner->name, 0, begin);
     call->extracting = NULL;
-    if (run->item_count && admit_input(call, state->item, &run->items) &&
-        (!state->shared || admit_input(call, state->shared, &run->shared)) &&
-        ls_world_sound(world)) {
+    if (run->item_count && validate_input(call, state->item, &run->items) &&
+        (!state->shared || validate_input(call, state->shared, &run->shared)) &&
+        ls_world_tick_ok(world)) {
         ls_job_run_seal(run);
         if (outlives_tick) {
             ls_job_launch(world, run);
@@ -251,7 +251,7 @@ static void run_zero_copy(ls_call *call) {
         merge_chunk(call, &chunk.chunk);
         if (system->rows.filter.writes) {
             ls_system_wrote(call, live->visit, live->rows.first, live->rows.count);
-            live->visit->table->leaves.changed = true;
+            live->visit->table->block_hashes.changed = true;
         }
     }
 }
@@ -259,7 +259,7 @@ static void run_zero_copy(ls_call *call) {
 void ls_job_step(ls_world *world, ls_scheduled *system, bool runs) {
     ls_call *call = ls_call_open(world, system, 0, 0);
     bool outlives_tick =
-        world->policy == LS_POLICY_BEST_EFFORT && system->stretch != LS_STRETCH_FIXED;
+        world->policy == LS_POLICY_BEST_EFFORT && system->phase != LS_TICK_PHASE_FIXED;
     settle_runs(call, outlives_tick);
     if (runs && system->job->job->extract)
         start_run(call, outlives_tick);

@@ -27,10 +27,10 @@ static void write_command(ls_world *world, ls_point point, const ls_run *run, co
     ls_pending record = {.kind = run->kind, .queue = (uint16_t)point, .type = LS_NO_TYPE};
     if (run->kind == LS_COMMAND_SPAWN) {
         record.copies = run->copies;
-        record.value_count = run->recipe->type_count;
+        record.value_count = run->spawn_format->type_count;
         ls_pending_write(&world->pending, &record);
-        for (uint32_t i = 0; i < run->recipe->type_count; i++) {
-            const ls_layout *layout = &world->schema->types[run->recipe->types[i]];
+        for (uint32_t i = 0; i < run->spawn_format->type_count; i++) {
+            const ls_layout *layout = &world->schema->types[run->spawn_format->types[i]];
             write_value(world, layout, entry, spawned_before);
             entry += ls_entry_bytes(layout);
         }
@@ -92,20 +92,20 @@ static bool queue_spawn(ls_world *world, ls_writer *writer, const ls_pending *re
                         ls_reader *reader) {
     ls_spawn_value given[LS_MAX_TYPES];
     ls_reader values = *reader;
-    const ls_recipe *recipe = writer->run ? writer->run->recipe : NULL;
-    bool same = recipe && recipe->type_count == record->value_count;
+    const ls_spawn_format *spawn_format = writer->run ? writer->run->spawn_format : NULL;
+    bool same = spawn_format && spawn_format->type_count == record->value_count;
     for (uint32_t i = 0; i < record->value_count; i++) {
         given[i] = (ls_spawn_value){0};
         ls_pending_read_value(reader, world->schema, &given[i].layout);
-        same = same && recipe->types[i] == given[i].layout->id;
+        same = same && spawn_format->types[i] == given[i].layout->id;
     }
     if (!same)
-        recipe = ls_writer_recipe(writer, &world->budget, given, record->value_count);
-    if (!recipe)
+        spawn_format = ls_writer_spawn_format(writer, &world->budget, given, record->value_count);
+    if (!spawn_format)
         return false;
     ls_run head = {.kind = LS_COMMAND_SPAWN,
-                   .recipe = recipe,
-                   .stride = recipe->stride,
+                   .spawn_format = spawn_format,
+                   .stride = spawn_format->stride,
                    .copies = record->copies};
     uint8_t *entry = ls_writer_add(writer, &world->budget, &head);
     if (!entry)
@@ -113,7 +113,7 @@ static bool queue_spawn(ls_world *world, ls_writer *writer, const ls_pending *re
     for (uint32_t i = 0; i < record->value_count; i++) {
         const ls_layout *layout;
         const uint8_t *packed = ls_pending_read_value(&values, world->schema, &layout);
-        ls_value_unpack(layout, packed, entry + recipe->given[i].offset);
+        ls_value_unpack(layout, packed, entry + spawn_format->given[i].offset);
     }
     ls_segment *segment = writer->segment;
     segment->spawned =

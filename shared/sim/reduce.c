@@ -55,21 +55,21 @@ bool ls_reduce_init(ls_extra *reduction, ls_error *error) {
 }
 
 // A sum is rounded to its own width, which x87 registers would not do by themselves.
-static void merge_float(ls_kind kind, ls_reduction reduction, void *total, const void *part) {
+static void merge_float(ls_kind kind, ls_reduction reduction, void *total, const void *partial) {
     double a = kind == LS_KIND_F32 ? (double)*(float *)total : *(double *)total;
-    double b = kind == LS_KIND_F32 ? (double)*(const float *)part : *(const double *)part;
+    double b = kind == LS_KIND_F32 ? (double)*(const float *)partial : *(const double *)partial;
     if (reduction != LS_REDUCE_SUM) {
         if (reduction == LS_REDUCE_MIN ? b < a : b > a)
-            memcpy(total, part, ls_kind_size(kind));
+            memcpy(total, partial, ls_kind_size(kind));
     } else if (kind == LS_KIND_F32) {
-        *(float *)total += *(const float *)part;
+        *(float *)total += *(const float *)partial;
     } else {
         *(double *)total = a + b;
     }
 }
 
-static void merge_integer(ls_kind kind, ls_reduction reduction, void *total, const void *part) {
-    int64_t a = ls_scalar_load_native(kind, total), b = ls_scalar_load_native(kind, part);
+static void merge_integer(ls_kind kind, ls_reduction reduction, void *total, const void *partial) {
+    int64_t a = ls_scalar_load_native(kind, total), b = ls_scalar_load_native(kind, partial);
     bool below = ls_kind_is_signed(kind) ? b < a : (uint64_t)b < (uint64_t)a;
     if (reduction == LS_REDUCE_MIN || reduction == LS_REDUCE_MAX)
         a = below == (reduction == LS_REDUCE_MIN) ? b : a;
@@ -81,29 +81,29 @@ static void merge_integer(ls_kind kind, ls_reduction reduction, void *total, con
 }
 
 static void merge_fields(const ls_layout *layout, ls_reduction outer, uint8_t *total,
-                         const uint8_t *part) {
+                         const uint8_t *partial) {
     for (const ls_member *member = layout->members; member < layout->members + layout->member_count;
          member++) {
         ls_reduction reduction = member->reduction ? member->reduction : outer;
         for (size_t i = 0; i < member->capacity; i++) {
             size_t offset = member->native_offset + i * member->native_element_size;
             if (member->nested)
-                merge_fields(member->nested, reduction, total + offset, part + offset);
+                merge_fields(member->nested, reduction, total + offset, partial + offset);
             else if (ls_kind_is_float(member->kind))
-                merge_float(member->kind, reduction, total + offset, part + offset);
+                merge_float(member->kind, reduction, total + offset, partial + offset);
             else
-                merge_integer(member->kind, reduction, total + offset, part + offset);
+                merge_integer(member->kind, reduction, total + offset, partial + offset);
         }
     }
 }
 
-void ls_reduce_parts(const ls_extra *reduction, uint32_t count, void *total) {
+void ls_reduce_partials(const ls_extra *reduction, uint32_t count, void *total) {
     memcpy(total, reduction->identity, reduction->layout->native_size);
     for (uint32_t i = 0; i < count; i++) {
-        const uint8_t *part = reduction->parts + i * ls_reduce_stride(reduction);
+        const uint8_t *partial = reduction->partials + i * ls_reduce_stride(reduction);
         if (reduction->term->merge)
-            reduction->term->merge(total, part);
+            reduction->term->merge(total, partial);
         else
-            merge_fields(reduction->layout, LS_REDUCE_NONE, total, part);
+            merge_fields(reduction->layout, LS_REDUCE_NONE, total, partial);
     }
 }

@@ -12,6 +12,6 @@ static inline size_t ls_reduce_stride(const ls_extra *reduction) {
 }
 
 // Replaces `total` with the first `count` parts, merged.
-void ls_reduce_parts(const ls_extra *reduction, uint32_t count, void *total);
+void ls_reduce_partials(const ls_extra *reduction, uint32_t count, void *total);
 
 #endif

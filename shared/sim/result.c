@@ -11,11 +11,11 @@ static bool run_finish_hook(ls_world *world, void *result, ls_error *error) {
     ls_call *call = ls_call_open(world, ls_schedule_hook(&world->schedule, LS_HOOK_FINISH), 0, 0);
     world->game->finish(&call->cx, result);
     ls_call_close(call);
-    bool ok = ls_world_sound(world);
+    bool ok = ls_world_tick_ok(world);
     if (!ok && error)
         *error = world->fault.error;
     world->fault.set = false;
-    call->worker->decoy = NULL;
+    call->worker->placeholder = NULL;
     ls_arena_free(&world->budget.arena);
     world->budget = of_last_tick;
     return ok;

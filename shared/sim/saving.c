@@ -1,78 +1,9 @@
-// Lending the state as a frame, and replacing it from one.
+// Saving a world as a snapshot, and restoring it from one. A restore checks the whole snapshot
+// before it changes any state, so a bad snapshot leaves the world as it was.
 #include "base/memory.h"
 #include "sim/jobs.h"
 #include "sim/validate.h"
 #include "snapshot/snapshot.h"
-
-static void list_tables(ls_lent_frame *lent, const ls_store *store) {
-    size_t part_count = 0;
-    for (uint32_t i = 0; i < store->table_count; i++)
-        part_count += store->tables[i]->part_count;
-    LS_RESERVE(lent->tables, lent->table_capacity, store->table_count);
-    LS_RESERVE(lent->components, lent->component_capacity, part_count + 1);
-    ls_frame_component *component = lent->components;
-    lent->frame.tables = lent->tables;
-    lent->frame.table_count = 0;
-    for (uint32_t order = 0; order < store->table_count; order++) {
-        const ls_table *table = store->ordered[order];
-        if (!table->rows)
-            continue;
-        lent->tables[lent->frame.table_count++] =
-            (ls_frame_table){table->rows, table->part_count, ls_table_ids(table), component};
-        for (const ls_table_component *part = table->parts; part < table->parts + table->part_count;
-             part++)
-            *component++ = (ls_frame_component){
-                part->layout, table->columns + part->first_column,
-                part->enabled_column ? table->columns[part->enabled_column] : NULL};
-    }
-    lent->version = store->version;
-}
-
-const ls_frame *ls_world_outline(ls_world *world) {
-    const ls_store *store = &world->store;
-    ls_lent_frame *lent = &world->lent;
-    if (lent->version != store->version)
-        list_tables(lent, store);
-    for (uint32_t id = 0; id < world->schema->type_count; id++)
-        lent->singletons[id] = ls_store_singleton(store, &world->schema->types[id]);
-    ls_frame *frame = &lent->frame;
-    frame->schema = world->schema;
-    frame->best_effort = world->policy == LS_POLICY_BEST_EFFORT;
-    frame->ended = store->ended;
-    frame->tick = world->tick;
-    frame->seed = world->seed;
-    frame->seat_count = world->seats.count;
-    frame->seats = world->seats.seats;
-    frame->held = world->seats.held;
-    frame->singletons = lent->singletons;
-    frame->slot_count = store->entities.slot_count;
-    frame->free_count = store->entities.free_count;
-    frame->generations = store->entities.generations;
-    frame->free_slots = store->entities.free_slots;
-    frame->pending = ls_buffer_bytes(&world->pending);
-    return frame;
-}
-
-// A block that is not stale was normalised when it was hashed.
-static void normalise_table(ls_table *table) {
-    if (!table->leaves.changed || !(table->content & (LS_HAS_FLOATS | LS_HAS_LOOSE_BYTES)))
-        return;
-    for (uint32_t first = 0; first < table->rows; first += LS_BLOCK_ROWS)
-        for (uint32_t column = 1; column < table->value_column_count; column++)
-            if (table->leaves.stale[ls_table_leaf(table, column, first)])
-                ls_normalise_column(table->fields[column], ls_table_cell(table, column, first),
-                                    ls_min_u32(table->rows - first, LS_BLOCK_ROWS));
-}
-
-const ls_frame *ls_world_frame(ls_world *world) {
-    ls_store *store = &world->store;
-    for (uint32_t i = 0; i < store->table_count; i++)
-        normalise_table(store->tables[i]);
-    for (uint32_t id = 0; id < world->schema->type_count; id++)
-        if (store->singletons[id].exists && store->singletons[id].leaves.changed)
-            ls_normalise_value(&world->schema->types[id], store->singletons[id].value);
-    return ls_world_outline(world);
-}
 
 void ls_world_save(ls_world *world, ls_buffer *out) {
     ls_snapshot_write(ls_world_frame(world), true, out);
@@ -106,25 +37,28 @@ static void load_allocator(ls_entities *entities, const ls_frame *frame) {
     load_words(frame, entities->free_slots, frame->free_slots, 4, frame->free_count);
     for (uint32_t i = 0; i < frame->free_count; i++)
         entities->locations[entities->free_slots[i]].table = LS_NO_TABLE;
-    ls_leaves_touch_rows(&entities->generation_leaves, 1, 0, frame->slot_count);
-    ls_leaves_touch_rows(&entities->free_leaves, 1, 0, frame->free_count);
+    ls_block_hashes_touch_rows(&entities->generation_hashes, 1, 0, frame->slot_count);
+    ls_block_hashes_touch_rows(&entities->free_slot_hashes, 1, 0, frame->free_count);
 }
 
 static void load_table(ls_store *store, ls_table *table, const ls_frame *frame,
                        const ls_frame_table *saved) {
+    // The snapshot was checked, so it lists each table once, with the components of this one.
+    LS_ASSERT(!table->rows && table->component_count == saved->component_count);
     ls_table_reserve(table, saved->rows);
     table->rows = saved->rows;
     load_words(frame, ls_table_ids(table), saved->entities, 8, saved->rows);
     ls_entities_locate(&store->entities, (ls_location){table->number, 0}, table->rows,
                        ls_table_ids(table));
-    for (uint32_t i = 0; i < table->part_count; i++) {
-        const ls_table_component *part = &table->parts[i];
-        for (uint32_t column = 0; column < part->layout->column_count; column++)
-            ls_column_unpack(&part->layout->columns[column], saved->components[i].columns[column],
-                             table->columns[part->first_column + column], table->rows);
-        if (part->enabled_column)
-            load_words(frame, table->columns[part->enabled_column], saved->components[i].enabled, 8,
-                       ls_divide_up(table->rows, 64));
+    for (uint32_t i = 0; i < table->component_count; i++) {
+        const ls_table_component *component = &table->components[i];
+        for (uint32_t column = 0; column < component->layout->column_count; column++)
+            ls_column_unpack(&component->layout->columns[column],
+                             saved->components[i].columns[column],
+                             table->columns[component->first_column + column], table->rows);
+        if (component->enabled_column)
+            load_words(frame, table->columns[component->enabled_column],
+                       saved->components[i].enabled, 8, ls_divide_up(table->rows, 64));
     }
     ls_table_touch_rows(table, 0, table->rows);
 }
@@ -134,8 +68,8 @@ static ls_table **find_tables(ls_world *world, const ls_frame *frame, ls_error *
     ls_table **tables = ls_arena_take(&world->parsed, frame->table_count * sizeof(ls_table *));
     for (uint32_t i = 0; i < frame->table_count; i++) {
         uint16_t types[LS_MAX_TYPES];
-        for (uint32_t part = 0; part < frame->tables[i].component_count; part++)
-            types[part] = frame->tables[i].components[part].layout->id;
+        for (uint32_t j = 0; j < frame->tables[i].component_count; j++)
+            types[j] = frame->tables[i].components[j].layout->id;
         tables[i] = ls_store_table(&world->store, types, frame->tables[i].component_count, error);
         if (!tables[i])
             return NULL;
@@ -183,7 +117,7 @@ bool ls_world_restore(ls_world *world, const void *bytes, size_t size, ls_error 
     world->pending.size = 0;
     ls_write_bytes(&world->pending, frame.pending.data, frame.pending.size);
     for (uint32_t i = 0; world->fault.set && i < world->worker_count; i++)
-        world->workers[i]->decoy = NULL;
+        world->workers[i]->placeholder = NULL;
     world->fault.set = false;
     ls_reset_tick(world);
     ls_jobs_restart(world);

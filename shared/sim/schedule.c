@@ -44,27 +44,28 @@ static void put_in_serial_order(ls_schedule *schedule, const ls_game *game,
     static const ls_point ends[] = {LS_END_INITIALIZATION, LS_END_SIMULATION, LS_END_FIXED_STEP,
                                     LS_END_SIMULATION, LS_END_SIMULATION};
     uint32_t place = 0;
-    for (ls_stretch wanted = 0; wanted < LS_STRETCH_COUNT; wanted++) {
+    for (ls_tick_phase wanted = 0; wanted < LS_TICK_PHASE_COUNT; wanted++) {
         bool fixed_seen = false;
         for (uint32_t i = 0; i < schedule->count; i++) {
             ls_group group = (ls_group)declared_group(game->systems[i], true);
             fixed_seen |= group == LS_FIXED_STEP;
-            const ls_stretch stretches[] = {LS_STRETCH_INITIALIZATION,
-                                            fixed_seen ? LS_STRETCH_AFTER_FIXED
-                                                       : LS_STRETCH_BEFORE_FIXED,
-                                            LS_STRETCH_FIXED, LS_STRETCH_PRESENTATION};
-            if (stretches[group] != wanted)
+            const ls_tick_phase phases[] = {LS_TICK_PHASE_INITIALIZATION,
+                                            fixed_seen ? LS_TICK_PHASE_AFTER_FIXED
+                                                       : LS_TICK_PHASE_BEFORE_FIXED,
+                                            LS_TICK_PHASE_FIXED, LS_TICK_PHASE_PRESENTATION};
+            if (phases[group] != wanted)
                 continue;
             ls_scheduled *entry = &schedule->systems[place];
             enter(schedule, place++, game->systems[i]->name, schema);
             entry->system = game->systems[i];
             entry->group = group;
-            entry->stretch = wanted;
+            entry->phase = wanted;
             entry->playback = ends[wanted];
             entry->read_only = group == LS_PRESENTATION;
         }
-        schedule->stretch_starts[wanted + 1] = place;
+        schedule->phase_starts[wanted + 1] = place;
     }
+    LS_ASSERT(place == schedule->count); // Each system is in exactly one phase.
 }
 
 static void enter_hooks(ls_schedule *schedule, const ls_schema *schema) {
@@ -97,21 +98,27 @@ const char *ls_conflict(const ls_scheduled *earlier, const ls_scheduled *later,
     return earlier->exclusive ? earlier->name : later->exclusive ? later->name : NULL;
 }
 
-static void assign_waves(ls_schedule *schedule, ls_stretch stretch, const ls_schema *schema) {
-    uint32_t first = schedule->stretch_starts[stretch], end = schedule->stretch_starts[stretch + 1];
+static void assign_waves(ls_schedule *schedule, ls_tick_phase phase, const ls_schema *schema) {
+    uint32_t first = schedule->phase_starts[phase], end = schedule->phase_starts[phase + 1];
     for (uint32_t place = first; place < end; place++) {
         ls_scheduled *system = &schedule->systems[place];
         for (const ls_scheduled *earlier = &schedule->systems[first]; earlier < system; earlier++)
             if (earlier->wave >= system->wave && ls_conflict(earlier, system, schema))
                 system->wave = earlier->wave + 1;
         // An embedder sees presentation run, through its own pointer, so it keeps its order.
-        if (stretch == LS_STRETCH_PRESENTATION)
+        if (phase == LS_TICK_PHASE_PRESENTATION)
             system->wave = place - first;
         uint32_t at = place;
         for (; at > first && schedule->by_wave[at - 1]->wave > system->wave; at--)
             schedule->by_wave[at] = schedule->by_wave[at - 1];
         schedule->by_wave[at] = system;
     }
+    // A parallel run equals the serial run only if systems that conflict keep their serial order.
+    for (uint32_t later = first; later < end; later++)
+        for (uint32_t earlier = first; earlier < later; earlier++)
+            LS_DEBUG_ASSERT(
+                schedule->systems[earlier].wave < schedule->systems[later].wave ||
+                !ls_conflict(&schedule->systems[earlier], &schedule->systems[later], schema));
 }
 
 static bool note_access(ls_schedule *schedule, ls_scheduled *system, const ls_schema *schema,
@@ -160,8 +167,8 @@ bool ls_schedule_init(ls_schedule *schedule, const ls_game *game, ls_types *type
     for (uint32_t place = 0; place < count; place++)
         if (!note_access(schedule, &schedule->systems[place], schema, error))
             return false;
-    for (ls_stretch stretch = 0; stretch < LS_STRETCH_COUNT; stretch++)
-        assign_waves(schedule, stretch, schema);
+    for (ls_tick_phase phase = 0; phase < LS_TICK_PHASE_COUNT; phase++)
+        assign_waves(schedule, phase, schema);
     return true;
 }
 

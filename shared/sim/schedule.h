@@ -2,6 +2,7 @@
 #ifndef LS_SIM_SCHEDULE_H
 #define LS_SIM_SCHEDULE_H
 
+#include "base/memory.h"
 #include "ecs/query.h"
 
 // What a system does with one type.
@@ -20,14 +21,14 @@ enum ls_access {
 };
 
 // The stretches of a tick between playback points.
-typedef enum ls_stretch {
-    LS_STRETCH_INITIALIZATION,
-    LS_STRETCH_BEFORE_FIXED,
-    LS_STRETCH_FIXED,
-    LS_STRETCH_AFTER_FIXED,
-    LS_STRETCH_PRESENTATION,
-    LS_STRETCH_COUNT
-} ls_stretch;
+typedef enum ls_tick_phase {
+    LS_TICK_PHASE_INITIALIZATION,
+    LS_TICK_PHASE_BEFORE_FIXED,
+    LS_TICK_PHASE_FIXED,
+    LS_TICK_PHASE_AFTER_FIXED,
+    LS_TICK_PHASE_PRESENTATION,
+    LS_TICK_PHASE_COUNT
+} ls_tick_phase;
 
 typedef enum ls_hook {
     LS_HOOK_START,
@@ -47,7 +48,7 @@ typedef struct ls_extra {
     ls_scheduled *source;       // The index of `near` or of a sweep; the sweep of `swept`.
     ls_cached_query *condition; // Of `if_any`.
     void *identity;             // Of a reduction.
-    uint8_t *parts;             // Of a reduction while it runs: one for each batch.
+    uint8_t *partials;          // Of a reduction while it runs: one for each batch.
 } ls_extra;
 
 // Adjacent rows of one table, with all of that table's visits.
@@ -62,7 +63,7 @@ struct ls_scheduled {
     uint64_t name_hash;
     uint32_t place, wave;
     ls_group group;
-    ls_stretch stretch;
+    ls_tick_phase phase;
     ls_point playback;
     bool sequential, read_only;
     bool exclusive; // It reorders rows, so nothing overlaps it.
@@ -90,7 +91,7 @@ struct ls_scheduled {
 typedef struct ls_schedule {
     ls_scheduled *systems; // In serial order. The hooks follow them.
     uint32_t count;
-    uint32_t stretch_starts[LS_STRETCH_COUNT + 1];
+    uint32_t phase_starts[LS_TICK_PHASE_COUNT + 1];
     ls_scheduled **by_wave; // Within each stretch, by wave and then by place.
     ls_scheduled **jobs;    // As the schema numbers them.
     uint32_t *last_writers; // By type id: the place of the last system to write that component.
@@ -112,6 +113,14 @@ const char *ls_conflict(const ls_scheduled *earlier, const ls_scheduled *later,
 
 // Reads one system's terms, given the systems before it in serial order.
 bool ls_read_terms(ls_scheduled *system, ls_schedule *schedule, ls_types *types, ls_error *error);
-void ls_grant(ls_scheduled *system, uint16_t type, unsigned access);
+
+// Records that the system accesses a type in these ways, which are bits of ls_access.
+static inline void ls_grant(ls_scheduled *system, uint16_t type, unsigned access) {
+    if (!system->access[type]) {
+        LS_RESERVE(system->touched, system->touched_capacity, system->touched_count + 1);
+        system->touched[system->touched_count++] = type;
+    }
+    system->access[type] |= (uint16_t)access;
+}
 
 #endif

@@ -45,12 +45,12 @@ const ls_seat *ls_world_seat(const ls_world *world, ls_player player) {
 }
 
 // The seats as the inputs so far would leave them.
-typedef struct forecast {
+typedef struct expected_seats {
     bool known[LS_MAX_PLAYERS], occupied[LS_MAX_PLAYERS];
     uint64_t last_order[LS_MAX_PLAYERS];
-} forecast;
+} expected_seats;
 
-static bool check_player_input(const ls_world *world, forecast *seats, const ls_input *input,
+static bool check_player_input(const ls_world *world, expected_seats *seats, const ls_input *input,
                                ls_error *error) {
     ls_player player = input->player;
     if (player >= world->schema->max_players)
@@ -90,7 +90,7 @@ bool ls_world_check_inputs(const ls_world *world, const ls_inputs *inputs, ls_er
         return true;
     if (ls_inputs_schema(inputs)->fingerprint != world->schema->fingerprint)
         return LS_FAIL(error, LS_ERROR_INVALID, "the inputs were made for another game's schema");
-    forecast seats;
+    expected_seats seats;
     memset(seats.known, 0, sizeof seats.known);
     for (uint32_t i = 0; i < count; i++) {
         ls_input input = ls_inputs_at(inputs, i);
@@ -129,7 +129,7 @@ static void unpack_orders(ls_world *world, const ls_inputs *inputs) {
 static void run_hook(ls_world *world, ls_hook hook, ls_player player, uint32_t number) {
     void (*function)(ls_context *, ls_player) =
         hook == LS_HOOK_JOIN ? world->game->join : world->game->leave;
-    if (!function || !ls_world_sound(world))
+    if (!function || !ls_world_tick_ok(world))
         return;
     ls_call *call = ls_call_open(world, ls_schedule_hook(&world->schedule, hook), 0, number);
     ls_before_game_code(world);

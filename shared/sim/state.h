@@ -11,8 +11,8 @@
 typedef struct ls_worker {
     struct ls_call *calls; // Two for each system and hook, for even and odd ticks.
     void *job_scratch;
-    void *decoy; // What a refused call hands out in place of a pointer into the world.
-    size_t decoy_bytes;
+    void *placeholder; // What a refused call hands out in place of a pointer into the world.
+    size_t placeholder_bytes;
     uint64_t batches;
 } ls_worker;
 
@@ -25,14 +25,14 @@ typedef struct ls_fault {
 } ls_fault;
 
 // The arrays of the frame that the world lends.
-typedef struct ls_lent_frame {
+typedef struct ls_frame_cache {
     ls_frame frame;
     uint64_t version;
     ls_frame_table *tables;
     ls_frame_component *components;
     const void **singletons;
     uint32_t table_capacity, component_capacity;
-} ls_lent_frame;
+} ls_frame_cache;
 
 struct ls_world {
     const ls_game *game;
@@ -65,11 +65,11 @@ struct ls_world {
     uint32_t notice_count;
     ls_fault fault;
 
-    ls_lent_frame lent;
+    ls_frame_cache frame_cache;
     ls_buffer scratch, digests;
     ls_arena parsed;     // Of the snapshot being restored.
     uint64_t hash_epoch; // Rises whenever leaves may have become fresh.
-    struct ls_view *views;
+    struct ls_view *cached_queries;
     bool untidy; // A view may have left bytes behind the end of a list or a text.
     ls_world_stats stats;
     ls_profiler profiler;
@@ -95,18 +95,27 @@ static inline void ls_span_end(const ls_world *world, const char *name, uint32_t
 }
 
 // For a function that may not be called from inside a step.
-bool ls_expect_idle(const ls_world *world, ls_error *error);
+static inline bool ls_expect_idle(const ls_world *world, ls_error *error) {
+    return !world->stepping ||
+           LS_FAIL(error, LS_ERROR_INVALID, "the world is in the middle of a step");
+}
+
 // For one that changes the state, which a failed step also forbids.
-bool ls_expect_changeable(const ls_world *world, ls_error *error);
+static inline bool ls_expect_changeable(const ls_world *world, ls_error *error) {
+    return ls_expect_idle(world, error) &&
+           (!world->fault.set || LS_FAIL(error, world->fault.error.status,
+                                         "a step has failed, so only a restore is accepted (%s)",
+                                         world->fault.error.message));
+}
 
 // Forgets the last tick's queues, notices and memory.
 void ls_reset_tick(ls_world *world);
 // Runs the start hook and plays its commands.
 bool ls_start_match(ls_world *world, ls_error *error);
-void ls_free_views(ls_world *world);
+void ls_free_cached_queries(ls_world *world);
 
 // The frame as it stands, with no repair of what was written since the last hash.
-const ls_frame *ls_world_outline(ls_world *world);
+const ls_frame *ls_world_raw_frame(ls_world *world);
 
 // Rewrites `pending` from the queues and the jobs in flight, which it leaves as they are.
 void ls_write_pending(ls_world *world);

@@ -62,12 +62,12 @@ static bool run_wave(ls_world *world, ls_scheduled *const *systems, uint32_t cou
     ls_run_tasks(&world->executor, run_wave_task, &(wave){world, members}, task_count);
     for (uint32_t i = 0; i < member_count; i++)
         ls_system_finish(world, members[i].system, members[i].batch_count);
-    return ls_world_sound(world);
+    return ls_world_tick_ok(world);
 }
 
 static bool end_stage(ls_world *world, ls_stage_kind kind, const char *name,
                       const ls_system *system) {
-    if (!ls_world_sound(world))
+    if (!ls_world_tick_ok(world))
         return false;
     if (LS_UNLIKELY(world->probe.after_stage)) {
         ls_write_pending(world);
@@ -77,9 +77,9 @@ static bool end_stage(ls_world *world, ls_stage_kind kind, const char *name,
     return true;
 }
 
-static bool run_stretch(ls_world *world, ls_stretch stretch) {
+static bool run_phase(ls_world *world, ls_tick_phase phase) {
     const ls_schedule *schedule = &world->schedule;
-    uint32_t first = schedule->stretch_starts[stretch], end = schedule->stretch_starts[stretch + 1];
+    uint32_t first = schedule->phase_starts[phase], end = schedule->phase_starts[phase + 1];
     member members[LS_MAX_SYSTEMS];
     if (world->probe.after_stage || !ls_executor_for(world, UINT32_MAX)) {
         for (ls_scheduled *system = schedule->systems + first; system < schedule->systems + end;
@@ -120,7 +120,7 @@ static bool play(ls_world *world, ls_point point) {
 static bool run_fixed_steps(ls_world *world) {
     for (; world->substep < world->schedule.fixed_steps; world->substep++) {
         world->round++;
-        if (!play(world, LS_BEGIN_FIXED_STEP) || !run_stretch(world, LS_STRETCH_FIXED) ||
+        if (!play(world, LS_BEGIN_FIXED_STEP) || !run_phase(world, LS_TICK_PHASE_FIXED) ||
             !play(world, LS_END_FIXED_STEP))
             return false;
     }
@@ -143,11 +143,11 @@ static uint32_t list_notices(ls_world *world, ls_value *notices) {
     return count;
 }
 
-static bool end_tick(ls_world *world, bool sound, ls_error *error) {
+static bool end_tick(ls_world *world, bool ok, ls_error *error) {
     world->stepping = false;
     world->hash_epoch++;
     world->seats.order_count = 0;
-    if (!sound) {
+    if (!ok) {
         if (error)
             *error = world->fault.error;
         return false;
@@ -180,26 +180,14 @@ bool ls_start_match(ls_world *world, ls_error *error) {
         world->game->start(&call->cx);
         ls_call_close(call);
     }
-    if (ls_world_sound(world))
+    if (ls_world_tick_ok(world))
         play_queue(world, LS_BEGIN_INITIALIZATION);
-    if (!end_tick(world, ls_world_sound(world), error))
+    if (!end_tick(world, ls_world_tick_ok(world), error))
         return false;
     // Setting up takes far more than a tick does. Tick 0 has no notices, since no client is there.
     ls_arena_free(&world->budget.arena);
     ls_reset_tick(world);
     return true;
-}
-
-bool ls_expect_idle(const ls_world *world, ls_error *error) {
-    return !world->stepping ||
-           LS_FAIL(error, LS_ERROR_INVALID, "the world is in the middle of a step");
-}
-
-bool ls_expect_changeable(const ls_world *world, ls_error *error) {
-    return ls_expect_idle(world, error) &&
-           (!world->fault.set || LS_FAIL(error, world->fault.error.status,
-                                         "a step has failed, so only a restore is accepted (%s)",
-                                         world->fault.error.message));
 }
 
 bool ls_world_step(ls_world *world, const ls_inputs *inputs, ls_error *error) {
@@ -217,11 +205,11 @@ bool ls_world_step(ls_world *world, const ls_inputs *inputs, ls_error *error) {
     if (!play(world, LS_BEGIN_INITIALIZATION))
         return end_tick(world, false, error);
     ls_apply_inputs(world, inputs);
-    bool sound = end_stage(world, LS_STAGE_INPUTS, "inputs", NULL) &&
-                 run_stretch(world, LS_STRETCH_INITIALIZATION) &&
-                 play(world, LS_END_INITIALIZATION) && play(world, LS_BEGIN_SIMULATION) &&
-                 run_stretch(world, LS_STRETCH_BEFORE_FIXED) && run_fixed_steps(world) &&
-                 run_stretch(world, LS_STRETCH_AFTER_FIXED) && play(world, LS_END_SIMULATION) &&
-                 run_stretch(world, LS_STRETCH_PRESENTATION);
-    return end_tick(world, sound, error);
+    bool ok = end_stage(world, LS_STAGE_INPUTS, "inputs", NULL) &&
+              run_phase(world, LS_TICK_PHASE_INITIALIZATION) &&
+              play(world, LS_END_INITIALIZATION) && play(world, LS_BEGIN_SIMULATION) &&
+              run_phase(world, LS_TICK_PHASE_BEFORE_FIXED) && run_fixed_steps(world) &&
+              run_phase(world, LS_TICK_PHASE_AFTER_FIXED) && play(world, LS_END_SIMULATION) &&
+              run_phase(world, LS_TICK_PHASE_PRESENTATION);
+    return end_tick(world, ok, error);
 }

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "ecs/copy.h"
-#include "sim/hash.h"
+#include "sim/incremental_hash.h"
 #include "sim/reduce.h"
 #include "sim/spatial.h"
 
@@ -109,7 +109,7 @@ static void bind_extras(ls_world *world, ls_scheduled *system) {
         ls_table *table = query->visits[visit].table;
         if (!table->rows)
             continue;
-        table->leaves.changed |= query->filter.writes;
+        table->block_hashes.changed |= query->filter.writes;
         void **data = ls_cached_query_data(query, visit);
         FOR_EACH_EXTRA(extra, system) {
             data[extra->position] = extra->term->kind == LS_TERM_SWEPT
@@ -130,26 +130,26 @@ bool ls_system_prepare(ls_world *world, ls_scheduled *system, uint32_t *batch_co
     FOR_EACH_EXTRA(extra, system) {
         if (extra->term->kind != LS_TERM_REDUCE)
             continue;
-        extra->parts =
+        extra->partials =
             ls_budget_take(&world->budget, (uint64_t)*batch_count * ls_reduce_stride(extra));
-        if (!extra->parts)
+        if (!extra->partials)
             return false;
     }
     return true;
 }
 
-static void start_parts(const ls_scheduled *system, uint32_t batch) {
+static void start_partials(const ls_scheduled *system, uint32_t batch) {
     FOR_EACH_EXTRA(extra, system) {
         if (extra->term->kind == LS_TERM_REDUCE)
-            memcpy(extra->parts + batch * ls_reduce_stride(extra), extra->identity,
+            memcpy(extra->partials + batch * ls_reduce_stride(extra), extra->identity,
                    extra->layout->native_size);
     }
 }
 
-static void bind_parts(const ls_scheduled *system, uint32_t batch, void **data) {
+static void bind_partials(const ls_scheduled *system, uint32_t batch, void **data) {
     FOR_EACH_EXTRA(extra, system) {
         if (extra->term->kind == LS_TERM_REDUCE)
-            data[extra->position] = extra->parts + batch * ls_reduce_stride(extra);
+            data[extra->position] = extra->partials + batch * ls_reduce_stride(extra);
     }
 }
 
@@ -164,20 +164,20 @@ static void run_task(ls_call *call) {
     FOR_EACH_EXTRA(extra, call->owner) {
         data[extra->position] = value_of(call->world, extra);
     }
-    bind_parts(call->owner, 0, data);
+    bind_partials(call->owner, 0, data);
     run_body(call, &(ls_batch){.data = data});
 }
 
 void ls_system_wrote(ls_call *call, const ls_visit *visit, uint32_t first, uint32_t count) {
     const ls_filter *filter = &call->owner->rows.filter;
     ls_visit_touch(filter, visit, first, count);
-    if (!ls_needs_admitting(visit->table->content))
+    if (!ls_needs_validation(visit->table->content))
         return;
     for (const ls_row_term *term = filter->terms; term < filter->terms + filter->count; term++)
         if (term->kind == LS_TERM_WRITE)
-            ls_call_admit_columns(call, &(ls_written){NULL, visit->table,
-                                                      ls_visit_columns(filter, visit, term), first,
-                                                      count});
+            ls_call_validate_columns(call, &(ls_written){NULL, visit->table,
+                                                         ls_visit_columns(filter, visit, term),
+                                                         first, count});
 }
 
 static void run_visit(ls_call *call, uint32_t number, uint32_t batch_number) {
@@ -190,7 +190,7 @@ static void run_visit(ls_call *call, uint32_t number, uint32_t batch_number) {
     void *own_data[LS_MAX_TERMS], **data = ls_cached_query_data(query, number);
     if (system->reduces) {
         data = memcpy(own_data, data, query->term_count * sizeof *data);
-        bind_parts(system, batch_number, data);
+        bind_partials(system, batch_number, data);
     }
     const ls_row_batch *rows = &system->batches[batch_number];
     uint32_t row = rows->first, end = row + rows->count, first_run = end, reached = 0;
@@ -218,18 +218,23 @@ static void hash_written(const ls_world *world, const ls_scheduled *system,
             const ls_visit *visit = &system->rows.visits[number];
             ls_column_range columns = ls_visit_columns(filter, visit, term);
             if (world->schedule.last_writers[columns.component->id] == system->place)
-                ls_refresh_leaves(visit->table, first, end, columns.first, columns.count, NULL);
+                ls_refresh_block_hashes(visit->table, first, end, columns.first, columns.count,
+                                        NULL);
         }
 }
 
 void ls_system_run_batch(ls_world *world, ls_scheduled *system, uint32_t batch, uint32_t worker) {
+    // No row may move between cutting the batches and running them.
+    LS_DEBUG_ASSERT(
+        system->system->form != LS_FORM_ROWS ||
+        (batch < system->batch_count && system->batches_version == world->store.version));
     uint64_t begin = ls_span_begin(world);
     ls_call *call = ls_call_open(world, system, worker, batch);
     const ls_row_batch *rows =
         system->system->form == LS_FORM_ROWS ? &system->batches[batch] : NULL;
     call->worker->batches++;
     if (system->reduces)
-        start_parts(system, batch);
+        start_partials(system, batch);
     if (rows)
         for (uint32_t visit = rows->first_visit; visit < rows->end_visit; visit++)
             run_visit(call, visit, batch);
@@ -240,7 +245,7 @@ void ls_system_run_batch(ls_world *world, ls_scheduled *system, uint32_t batch, 
 
     if (rows && rows->count >= LS_BLOCK_ROWS && system->rows.filter.writes &&
         !world->tuning.hash_on_demand &&
-        (system->stretch != LS_STRETCH_FIXED ||
+        (system->phase != LS_TICK_PHASE_FIXED ||
          world->substep + 1 == world->schedule.fixed_steps)) {
         begin = ls_span_begin(world);
         hash_written(world, system, rows);
@@ -252,13 +257,13 @@ void ls_system_finish(ls_world *world, ls_scheduled *system, uint32_t batch_coun
     FOR_EACH_EXTRA(extra, system) {
         uint32_t kind = extra->term->kind;
         if (kind == LS_TERM_REDUCE)
-            ls_reduce_parts(extra, batch_count,
-                            ls_store_open_singleton(&world->store, extra->layout));
+            ls_reduce_partials(extra, batch_count,
+                               ls_store_open_singleton(&world->store, extra->layout));
         else if (kind != LS_TERM_WRITE_SINGLETON)
             continue;
         const ls_singleton *written = &world->store.singletons[extra->layout->id];
         ls_error error;
-        if (written->exists && !ls_admit_value(extra->layout, written->value, NULL, &error)) {
+        if (written->exists && !ls_validate_value(extra->layout, written->value, NULL, &error)) {
             ls_call *call = ls_call_open(world, system, 0, batch_count);
             ls_call_fail(call, "%s", error.message);
             ls_call_close(call);

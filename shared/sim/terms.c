@@ -13,14 +13,6 @@ static const char *const TERM_NAMES[] = {
     "near",   "group",         "playback", "sequential", "batch",          "place",
     "carry",  "cell",          "coarse",   "sort_rows",  "sweep"};
 
-void ls_grant(ls_scheduled *system, uint16_t type, unsigned access) {
-    if (!system->access[type]) {
-        LS_RESERVE(system->touched, system->touched_capacity, system->touched_count + 1);
-        system->touched[system->touched_count++] = type;
-    }
-    system->access[type] |= (uint16_t)access;
-}
-
 static void grant_implementers(ls_scheduled *system, const ls_types *types, uint16_t type,
                                unsigned access) {
     const ls_implementers *list = &types->implementers[type];
@@ -89,7 +81,7 @@ static bool read_number(ls_scheduled *system, const ls_term *term, ls_error *err
     return true;
 }
 
-static bool link_index(ls_scheduled *system, ls_schedule *schedule, ls_extra *extra,
+static bool bind_index(ls_scheduled *system, ls_schedule *schedule, ls_extra *extra,
                        ls_error *error) {
     const ls_system *index = extra->term->subject;
     if (!index || !index->name || index->form != LS_FORM_INDEX)
@@ -108,7 +100,7 @@ static bool link_index(ls_scheduled *system, ls_schedule *schedule, ls_extra *ex
 // A sweep's results are found by row number, so no row may move between its index and its reader.
 static bool check_rows_stay(const ls_scheduled *index, const ls_scheduled *reader,
                             ls_error *error) {
-    if (index->stretch != reader->stretch)
+    if (index->phase != reader->phase)
         return REFUSE("a playback point lies between it and the index `%s`; put them in one "
                       "group, on one side of the fixed step",
                       index->name);
@@ -119,7 +111,7 @@ static bool check_rows_stay(const ls_scheduled *index, const ls_scheduled *reade
     return true;
 }
 
-static bool link_sweep(ls_scheduled *system, ls_schedule *schedule, ls_extra *extra,
+static bool bind_sweep(ls_scheduled *system, ls_schedule *schedule, ls_extra *extra,
                        ls_error *error) {
     for (ls_scheduled *earlier = schedule->systems; earlier < system; earlier++)
         if (earlier->sweeper && earlier->sweeper->result == extra->layout)
@@ -142,7 +134,7 @@ static bool read_receive(ls_scheduled *system, ls_schedule *schedule, const ls_l
         return REFUSE("two of its terms receive `%s`", layout->name);
     for (const ls_scheduled *earlier = schedule->systems; earlier < system; earlier++)
         if (earlier->access[layout->id] & LS_RECEIVES &&
-            (earlier->stretch == LS_STRETCH_FIXED) != (system->stretch == LS_STRETCH_FIXED))
+            (earlier->phase == LS_TICK_PHASE_FIXED) != (system->phase == LS_TICK_PHASE_FIXED))
             return REFUSE("it receives `%s`, as `%s` does, and only one of them is in the fixed "
                           "step; use an event type for each",
                           layout->name, earlier->name);
@@ -188,11 +180,11 @@ static bool read_typed(ls_scheduled *system, ls_schedule *schedule, ls_types *ty
                read_receive(system, schedule, layout, error);
     case LS_TERM_SWEPT:
         ls_grant(system, layout->id, LS_READS_ROWS);
-        return link_sweep(system, schedule, extra, error);
+        return bind_sweep(system, schedule, extra, error);
     case LS_TERM_SWEEP:
         ls_grant(system, layout->id, LS_WRITES_ROWS);
         return ls_expect_role(layout, LS_ROLE_STRUCT, error) &&
-               link_index(system, schedule, extra, error) &&
+               bind_index(system, schedule, extra, error) &&
                check_rows_stay(extra->source, system, error);
     default:
         return read_singleton_term(system, extra, error);
@@ -207,7 +199,7 @@ static bool read_term(ls_scheduled *system, ls_schedule *schedule, ls_types *typ
     ls_extra *extra = &system->extras[system->extra_count++];
     *extra = (ls_extra){.term = term, .position = position};
     if (term->kind == LS_TERM_NEAR)
-        return link_index(system, schedule, extra, error);
+        return bind_index(system, schedule, extra, error);
     if (term->kind == LS_TERM_IF_ANY) {
         const ls_query *query = term->subject;
         extra->condition = LS_NEW(ls_cached_query);

@@ -1,6 +1,6 @@
 #include "sim/validate.h"
 
-bool ls_admit_entity(ls_entity entity, ls_handles *allowed, ls_error *error) {
+bool ls_validate_entity(ls_entity entity, ls_handles *allowed, ls_error *error) {
     if (!ls_is_provisional(entity))
         return true;
     if (allowed && entity - allowed->first < allowed->count)
@@ -16,9 +16,9 @@ typedef struct scan {
     bool ok;
 } scan;
 
-static void admit_each(void *data, ls_entity *entity) {
+static void validate_each(void *data, ls_entity *entity) {
     scan *progress = data;
-    progress->ok = progress->ok && ls_admit_entity(*entity, progress->allowed, progress->error);
+    progress->ok = progress->ok && ls_validate_entity(*entity, progress->allowed, progress->error);
 }
 
 static bool may_hold_handles(const ls_column *field, const void *values, uint32_t rows) {
@@ -30,24 +30,24 @@ static bool may_hold_handles(const ls_column *field, const void *values, uint32_
     return ls_is_provisional(any);
 }
 
-bool ls_admit_column(const ls_layout *layout, const ls_column *field, void *values, uint32_t rows,
-                     ls_handles *allowed, ls_error *error) {
+bool ls_validate_column(const ls_layout *layout, const ls_column *field, void *values,
+                        uint32_t rows, ls_handles *allowed, ls_error *error) {
     if (field->content & LS_HAS_LOOSE_BYTES && !ls_column_tidy(field, values, rows))
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "`%s.%s`: a list's count is above its capacity; check before appending",
                        layout->name, field->path);
     scan progress = {allowed, error, true};
     if (field->content & LS_HAS_ENTITIES && may_hold_handles(field, values, rows))
-        ls_column_visit_entities(field, values, rows, admit_each, &progress);
+        ls_column_visit_entities(field, values, rows, validate_each, &progress);
     return progress.ok || LS_FAIL_WITHIN(error, "`%s.%s`", layout->name, field->path);
 }
 
-bool ls_admit_value(const ls_layout *layout, void *value, ls_handles *allowed, ls_error *error) {
-    for (uint32_t i = 0; ls_needs_admitting(layout->content) && i < layout->column_count; i++) {
+bool ls_validate_value(const ls_layout *layout, void *value, ls_handles *allowed, ls_error *error) {
+    for (uint32_t i = 0; ls_needs_validation(layout->content) && i < layout->column_count; i++) {
         const ls_column *field = &layout->columns[i];
-        if (ls_needs_admitting(field->content) &&
-            !ls_admit_column(layout, field, (uint8_t *)value + field->native_offset, 1, allowed,
-                             error))
+        if (ls_needs_validation(field->content) &&
+            !ls_validate_column(layout, field, (uint8_t *)value + field->native_offset, 1, allowed,
+                                error))
             return false;
     }
     return true;

@@ -11,16 +11,16 @@ typedef struct ls_handles {
     bool seen;
 } ls_handles;
 
-static inline bool ls_needs_admitting(uint32_t content) {
+static inline bool ls_needs_validation(uint32_t content) {
     return content & (LS_HAS_ENTITIES | LS_HAS_LOOSE_BYTES);
 }
 
 // Each makes bools, lists and text canonical in place. It refuses an overlong list, and any
 // provisional handle outside `allowed`, which may be NULL.
-bool ls_admit_entity(ls_entity entity, ls_handles *allowed, ls_error *error);
-bool ls_admit_column(const ls_layout *layout, const ls_column *field, void *values, uint32_t rows,
-                     ls_handles *allowed, ls_error *error);
-bool ls_admit_value(const ls_layout *layout, void *value, ls_handles *allowed, ls_error *error);
+bool ls_validate_entity(ls_entity entity, ls_handles *allowed, ls_error *error);
+bool ls_validate_column(const ls_layout *layout, const ls_column *field, void *values,
+                        uint32_t rows, ls_handles *allowed, ls_error *error);
+bool ls_validate_value(const ls_layout *layout, void *value, ls_handles *allowed, ls_error *error);
 
 // Also gives each NaN its one form, which is left until the bytes are hashed or saved.
 void ls_normalise_column(const ls_column *field, void *values, uint32_t rows);

@@ -14,13 +14,13 @@ static void warm_schema(const ls_schema *schema) {
 static void warm_table(const ls_table *table, uint32_t type_count) {
     if (!table->rows)
         return;
-    LS_WARM(table->part_of, type_count);
-    LS_WARM(table->parts, table->part_count);
+    LS_WARM(table->component_places, type_count);
+    LS_WARM(table->components, table->component_count);
     LS_WARM(table->columns, table->column_count);
     LS_WARM(table->strides, table->column_count);
     LS_WARM(table->fields, table->column_count);
-    LS_WARM(table->leaves.hashes, table->column_count);
-    LS_WARM(table->leaves.stale, table->column_count);
+    LS_WARM(table->block_hashes.hashes, table->column_count);
+    LS_WARM(table->block_hashes.stale, table->column_count);
 }
 
 static void warm_columns(const ls_table *table) {
@@ -74,8 +74,8 @@ void ls_world_warm(const ls_world *world) {
     uint32_t type_count = world->schema->type_count;
     LS_WARM(world->seats.seats, world->seats.count);
     LS_WARM(world->mailboxes, type_count);
-    LS_WARM(world->lent.tables, world->lent.frame.table_count);
-    LS_WARM(world->lent.components, world->lent.component_capacity);
+    LS_WARM(world->frame_cache.tables, world->frame_cache.frame.table_count);
+    LS_WARM(world->frame_cache.components, world->frame_cache.component_capacity);
     LS_WARM(world->plans.block, ls_min_size(ls_arena_used(&world->plans), world->plans.capacity));
     LS_WARM(world->workers[0], 1);
     LS_WARM(schedule->by_wave, schedule->count);

@@ -6,6 +6,30 @@
 #include "sim/call.h"
 #include "sim/declarations.h"
 
+static ls_worker *create_worker(ls_world *world) {
+    uint32_t count = (world->schedule.count + LS_HOOKS) * 2;
+    ls_worker *worker = ls_allocate_aligned(sizeof *worker);
+    *worker = (ls_worker){.calls = ls_allocate_aligned(count * sizeof(ls_call)),
+                          .job_scratch = ls_allocate_aligned(world->schedule.job_scratch_bytes)};
+    for (uint32_t i = 0; i < count; i++) {
+        ls_scheduled *owner = &world->schedule.systems[i / 2];
+        bool presents = owner->system && owner->group == LS_PRESENTATION;
+        worker->calls[i] =
+            (ls_call){.cx = {.api = &ls_engine_api, .user = presents ? world->user : NULL},
+                      .shortcut.kind = LS_NO_SHORTCUT,
+                      .world = world,
+                      .owner = owner,
+                      .worker = worker};
+    }
+    return worker;
+}
+
+static void destroy_worker(ls_worker *worker) {
+    free(worker->calls);
+    free(worker->job_scratch);
+    free(worker);
+}
+
 bool ls_world_tune(ls_world *world, const ls_tuning *given, ls_error *error) {
     ls_tuning tuning = ls_tuning_defaults();
     ls_executor executor = {.workers = 1};
@@ -24,7 +48,7 @@ bool ls_world_tune(ls_world *world, const ls_tuning *given, ls_error *error) {
     ls_simd available = ls_simd_available();
     world->simd = tuning.max_simd < available ? tuning.max_simd : available;
     for (; world->worker_count < executor.workers; world->worker_count++)
-        world->workers[world->worker_count] = ls_worker_create(world);
+        world->workers[world->worker_count] = create_worker(world);
     return true;
 }
 
@@ -83,7 +107,8 @@ static bool set_up(ls_world *world, const ls_world_options *options, ls_error *e
     world->budget.limit =
         (size_t)ls_min_u64((uint64_t)options->max_tick_megabytes << 20, SIZE_MAX / 4 + 1);
     world->mailboxes = ls_allocate(schema->type_count, sizeof *world->mailboxes);
-    world->lent.singletons = ls_allocate(schema->type_count, sizeof *world->lent.singletons);
+    world->frame_cache.singletons =
+        ls_allocate(schema->type_count, sizeof *world->frame_cache.singletons);
     ls_seats_init(&world->seats, schema);
     if (!ls_check_declarations(world->game, schema, error) ||
         !ls_store_init(&world->store, schema, options->max_entities, error) ||
@@ -116,12 +141,12 @@ ls_world *ls_world_create(const ls_game *game, const ls_world_options *given, ls
 void ls_world_destroy(ls_world *world) {
     if (!world)
         return;
-    ls_free_views(world);
+    ls_free_cached_queries(world);
     ls_schedule_free(&world->schedule);
     ls_store_free(&world->store);
     ls_seats_free(&world->seats);
     for (uint32_t i = 0; i < world->worker_count; i++)
-        ls_worker_destroy(world->workers[i]);
+        destroy_worker(world->workers[i]);
     ls_arena_free(&world->budget.arena);
     ls_arena_free(&world->plans);
     ls_arena_free(&world->parsed);
@@ -129,9 +154,9 @@ void ls_world_destroy(ls_world *world) {
     ls_buffer_free(&world->scratch);
     ls_buffer_free(&world->digests);
     free(world->mailboxes);
-    free(world->lent.tables);
-    free(world->lent.components);
-    free(world->lent.singletons);
+    free(world->frame_cache.tables);
+    free(world->frame_cache.components);
+    free(world->frame_cache.singletons);
     pthread_mutex_destroy(&world->fault.lock);
     ls_schema_destroy(world->schema);
     free(world);
@@ -172,7 +197,7 @@ void ls_world_probe(ls_world *world, const ls_probe *probe) {
 }
 
 bool ls_world_schedule_entry(const ls_world *world, uint32_t place, ls_schedule_entry *entry) {
-    static const ls_point points_before[LS_STRETCH_COUNT] = {
+    static const ls_point points_before[LS_TICK_PHASE_COUNT] = {
         LS_BEGIN_INITIALIZATION, LS_BEGIN_SIMULATION, LS_BEGIN_FIXED_STEP, LS_END_FIXED_STEP,
         LS_END_SIMULATION};
     if (place >= world->schedule.count)
@@ -180,7 +205,7 @@ bool ls_world_schedule_entry(const ls_world *world, uint32_t place, ls_schedule_
     const ls_scheduled *system = &world->schedule.systems[place];
     *entry = (ls_schedule_entry){.system = system->system,
                                  .group = system->group,
-                                 .point_before = points_before[system->stretch],
+                                 .point_before = points_before[system->phase],
                                  .playback = system->playback,
                                  .wave = system->wave,
                                  .sequential =

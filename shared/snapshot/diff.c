@@ -18,7 +18,7 @@ static bool is_enabled(const ls_frame_component *component, uint32_t row) {
     return !component->enabled || (((const uint8_t *)component->enabled)[row / 8] >> row % 8 & 1);
 }
 
-static bool found_in_type(const ls_layout *layout, ls_state_part part, ls_difference *found) {
+static bool found_in_type(const ls_layout *layout, ls_difference_kind part, ls_difference *found) {
     (void)snprintf(found->component, sizeof found->component, "%s", layout->name);
     found->part = part;
     return true;
@@ -39,7 +39,7 @@ static bool diff_row(const ls_frame_table *here, const ls_frame_table *there, ui
                                      theirs ? cell(theirs, j, row) : NULL, found);
         if (differs) {
             found->entity = entity_at(here, row);
-            return found_in_type(ours->layout, LS_PART_ENTITY, found);
+            return found_in_type(ours->layout, LS_DIFFERENCE_ENTITY, found);
         }
     }
     return false;
@@ -84,14 +84,14 @@ static bool diff_structure(const ls_frame *here, const ls_frame *there, ls_entit
     const ls_frame_table *ours = locate(here, entity, &rows[0]);
     const ls_frame_table *theirs = locate(there, entity, &rows[1]);
     found->entity = entity;
-    found->part = LS_PART_ENTITY;
+    found->part = LS_DIFFERENCE_ENTITY;
     if (!ours || !theirs)
         return ls_diff_scalar("(exists)", LS_KIND_BOOL, ours != NULL, theirs != NULL, found);
     for (uint32_t id = 0; id < here->schema->type_count; id++) {
         const ls_layout *layout = &here->schema->types[id];
         if (ls_diff_scalar("(exists)", LS_KIND_BOOL, has_component(ours, layout),
                            has_component(theirs, layout), found))
-            return found_in_type(layout, LS_PART_ENTITY, found);
+            return found_in_type(layout, LS_DIFFERENCE_ENTITY, found);
     }
     return false;
 }
@@ -158,7 +158,7 @@ static bool diff_singletons(const ls_frame *here, const ls_frame *there, const b
         if ((there &&
              ls_diff_scalar("(exists)", LS_KIND_BOOL, ours != NULL, theirs != NULL, found)) ||
             (ours && ls_diff_value(layout, ours, theirs, found)))
-            return found_in_type(layout, LS_PART_SINGLETON, found);
+            return found_in_type(layout, LS_DIFFERENCE_SINGLETON, found);
     }
     return false;
 }
@@ -195,7 +195,7 @@ static bool diff_seats(const ls_frame *here, const ls_frame *there, ls_differenc
     for (uint32_t i = 0; i < here->seat_count || i < there->seat_count; i++) {
         if (diff_seat(here, there, i, found)) {
             (void)snprintf(found->holder, sizeof found->holder, "seat %u", i);
-            found->part = LS_PART_SEAT;
+            found->part = LS_DIFFERENCE_SEAT;
             return true;
         }
     }
@@ -222,7 +222,7 @@ static bool diff_allocator(const ls_frame *here, const ls_frame *there, ls_diffe
         !diff_numbers("free_slots", here->free_slots, there->free_slots, here->free_count, found))
         return false;
     (void)snprintf(found->holder, sizeof found->holder, "the entity allocator");
-    found->part = LS_PART_ALLOCATOR;
+    found->part = LS_DIFFERENCE_ALLOCATOR;
     return true;
 }
 
@@ -234,13 +234,13 @@ static bool diff_match(const ls_frame *here, const ls_frame *there, ls_differenc
         !ls_diff_scalar("ended", LS_KIND_BOOL, here->ended, there->ended, found))
         return false;
     (void)snprintf(found->holder, sizeof found->holder, "the match");
-    found->part = LS_PART_MATCH;
+    found->part = LS_DIFFERENCE_MATCH;
     return true;
 }
 
 static ls_difference diff_frames(const ls_frame *here, const ls_frame *there, const bool *ignored) {
     LS_ASSERT(here->packed && there->packed && here->schema == there->schema);
-    ls_difference found = {.part = LS_PART_NONE};
+    ls_difference found = {.part = LS_DIFFERENCE_NONE};
     (void)(diff_entities(here, there, ignored, &found) ||
            diff_singletons(here, there, ignored, &found) ||
            ls_diff_pending(here->schema, here->pending, &there->pending, &found) ||
@@ -270,7 +270,7 @@ static bool has_floats(const ls_frame_table *table) {
 
 ls_difference ls_find_nan(const ls_frame *frame) {
     LS_ASSERT(frame->packed);
-    ls_difference found = {.part = LS_PART_NONE};
+    ls_difference found = {.part = LS_DIFFERENCE_NONE};
     for (uint32_t i = 0; i < frame->table_count; i++) {
         const ls_frame_table *table = &frame->tables[i];
         for (uint32_t row = 0, rows = has_floats(table) ? table->rows : 0; row < rows; row++)

@@ -4,22 +4,24 @@
 
 #include "schema/frame.h"
 
-// In the order that they are searched.
-typedef enum ls_state_part {
-    LS_PART_NONE,      // The states are equal.
-    LS_PART_ENTITY,    // A field, an enabled bit, a component's presence, a row, or its existence.
-    LS_PART_SINGLETON, // The settings too.
-    LS_PART_COMMAND,
-    LS_PART_EVENT,
-    LS_PART_JOB,
-    LS_PART_SEAT,
-    LS_PART_ALLOCATOR,
-    LS_PART_MATCH // The tick, the seed, the policy or the end.
-} ls_state_part;
+// The section of the state that differs, in the order that they are searched. In JSON it is the key
+// "part".
+typedef enum ls_difference_kind {
+    LS_DIFFERENCE_NONE,      // The states are equal.
+    LS_DIFFERENCE_ENTITY,    // A field, an enabled bit, a component's presence, a row, or its
+                             // existence.
+    LS_DIFFERENCE_SINGLETON, // The settings too.
+    LS_DIFFERENCE_COMMAND,
+    LS_DIFFERENCE_EVENT,
+    LS_DIFFERENCE_JOB,
+    LS_DIFFERENCE_SEAT,
+    LS_DIFFERENCE_ALLOCATOR,
+    LS_DIFFERENCE_MATCH // The tick, the seed, the policy or the end.
+} ls_difference_kind;
 
 // It holds no pointer. A name that does not apply is empty.
 typedef struct ls_difference {
-    ls_state_part part;
+    ls_difference_kind part;
     ls_entity entity; // The one that differs, a target, or the provisional handle of a spawn.
     char holder[96];  // "seat 2", "the queued `set` for end_simulation".
     char component[LS_MAX_NAME_BYTES + 1];

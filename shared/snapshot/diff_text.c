@@ -4,7 +4,8 @@
 
 void ls_difference_write_place(ls_buffer *out, const ls_difference *difference) {
     const char *component = difference->component, *field = difference->field;
-    ls_write_text(out, difference->part == LS_PART_SINGLETON ? "singleton " : difference->holder);
+    ls_write_text(out,
+                  difference->part == LS_DIFFERENCE_SINGLETON ? "singleton " : difference->holder);
     if (*difference->holder)
         ls_write_text(out, ", ");
     if (difference->entity) {

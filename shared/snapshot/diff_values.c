@@ -139,15 +139,15 @@ static bool found_in_record(const ls_schema *schema, const ls_pending *head, uin
                     : head->kind == LS_PENDING_JOB ? LS_NO_ENTITY
                                                    : head->entity;
     if (head->kind == LS_PENDING_JOB) {
-        found->part = LS_PART_JOB;
+        found->part = LS_DIFFERENCE_JOB;
         (void)snprintf(found->holder, sizeof found->holder, "the input of job `%s`",
                        head->queue < schema->job_count ? schema->jobs[head->queue] : "?");
     } else if (head->kind == LS_PENDING_EVENT) {
-        found->part = LS_PART_EVENT;
+        found->part = LS_DIFFERENCE_EVENT;
         (void)snprintf(found->holder, sizeof found->holder, "a queued event");
     } else {
         const char *kind = ls_pending_kind_name(head->kind);
-        found->part = LS_PART_COMMAND;
+        found->part = LS_DIFFERENCE_COMMAND;
         (void)snprintf(found->holder, sizeof found->holder, "a `%s` queued for %s",
                        kind ? kind : "?",
                        head->queue < LS_POINT_COUNT ? ls_point_name((ls_point)head->queue) : "?");

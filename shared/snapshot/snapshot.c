@@ -91,10 +91,10 @@ static size_t most_bytes(const ls_frame *frame) {
 }
 
 void ls_snapshot_write(const ls_frame *frame, bool with_checksum, ls_buffer *out) {
-    size_t start = out->size, room = most_bytes(frame);
-    if (room > out->capacity - start) {
-        ls_buffer_reserve(out, room);
-        ls_prefer_huge_pages(out->data + start, room);
+    size_t start = out->size, bound = most_bytes(frame);
+    if (bound > out->capacity - start) {
+        ls_buffer_reserve(out, bound);
+        ls_prefer_huge_pages(out->data + start, bound);
     }
     ls_write_bytes(out, MAGIC, 4);
     ls_write_u8(out, FORMAT);
@@ -119,6 +119,7 @@ void ls_snapshot_write(const ls_frame *frame, bool with_checksum, ls_buffer *out
     ls_write_u64(out, frame->pending.size);
     if (with_checksum)
         ls_write_u64(out, ls_hash(out->data + start, out->size - start));
+    LS_ASSERT(out->size - start <= bound);
 }
 
 // Leaves the reader after the head, and ending before any checksum.

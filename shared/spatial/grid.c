@@ -1,5 +1,6 @@
 #include "spatial/grid.h"
 
+#include "base/error.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/tasks.h"
@@ -142,6 +143,7 @@ static void choose_shape(ls_grid *grid, const ls_grid_block *blocks, uint32_t bl
         grid->mask_x = (uint32_t)width - 1;
         grid->mask_y = (uint32_t)height - 1;
     }
+    LS_ASSERT(width * height <= most); // `starts` was allocated for that many cells.
     grid->width = (uint32_t)width;
     grid->height = (uint32_t)height;
 }
@@ -172,23 +174,23 @@ static band band_at(const build *work, uint32_t number) {
 
 // Gives the cells of the block's points that lie in the band, and returns how many there are.
 // `rows` names them within the block, unless they are all of it.
-static uint32_t points_in_band(const build *work, const ls_grid_block *block, band part,
+static uint32_t points_in_band(const build *work, const ls_grid_block *block, band span,
                                uint32_t *cells, uint32_t *rows) {
     const ls_grid *grid = work->grid;
     uint32_t top = grid->folded ? 0 : (uint32_t)block->box.top - grid->origin_y;
     uint32_t bottom =
         grid->folded ? grid->height - 1 : (uint32_t)block->box.bottom - grid->origin_y;
-    if (bottom < part.first_line || top >= part.end_line)
+    if (bottom < span.first_line || top >= span.end_line)
         return 0;
     work->kernels->find_cells(grid, block, cells);
-    if (top >= part.first_line && bottom < part.end_line)
+    if (top >= span.first_line && bottom < span.end_line)
         return block->count;
     uint32_t kept = 0;
     for (uint32_t row = 0, count = block->count; row < count; row++) {
         uint32_t cell = cells[row];
         cells[kept] = cell;
         rows[kept] = row;
-        kept += cell - part.first_cell < part.cell_count;
+        kept += cell - span.first_cell < span.cell_count;
     }
     return kept;
 }
@@ -197,12 +199,12 @@ static uint32_t points_in_band(const build *work, const ls_grid_block *block, ba
 // first slot, which is what that entry must hold.
 static void count_band(void *data, uint32_t number, uint32_t worker LS_UNUSED) {
     build *work = data;
-    band part = band_at(work, number);
+    band span = band_at(work, number);
     uint32_t *counts = work->grid->starts + 1, total = 0;
     uint32_t cells[LS_GRID_BLOCK_POINTS], rows[LS_GRID_BLOCK_POINTS];
-    memset(counts + part.first_cell, 0, part.cell_count * sizeof *counts);
+    memset(counts + span.first_cell, 0, span.cell_count * sizeof *counts);
     for (uint32_t i = 0; i < work->block_count; i++) {
-        uint32_t count = points_in_band(work, &work->blocks[i], part, cells, rows);
+        uint32_t count = points_in_band(work, &work->blocks[i], span, cells, rows);
 #pragma GCC unroll 4
         for (size_t point = 0; point < count; point++)
             counts[cells[point]]++;
@@ -261,10 +263,10 @@ LS_INLINE void place_points(ls_grid *grid, const ls_grid_block *block, uint32_t 
 
 static void fill_band(void *data, uint32_t number, uint32_t worker LS_UNUSED) {
     const build *work = data;
-    band part = band_at(work, number);
-    uint32_t *cursors = work->grid->starts + 1 + part.first_cell, slot = work->band_slots[number];
+    band span = band_at(work, number);
+    uint32_t *cursors = work->grid->starts + 1 + span.first_cell, slot = work->band_slots[number];
 #pragma GCC unroll 4
-    for (size_t cell = 0; cell < part.cell_count; cell++) {
+    for (size_t cell = 0; cell < span.cell_count; cell++) {
         uint32_t count = cursors[cell];
         cursors[cell] = slot;
         slot += count;
@@ -272,7 +274,7 @@ static void fill_band(void *data, uint32_t number, uint32_t worker LS_UNUSED) {
     uint32_t cells[LS_GRID_BLOCK_POINTS], rows[LS_GRID_BLOCK_POINTS];
     for (const ls_grid_block *block = work->blocks; block < work->blocks + work->block_count;
          block++) {
-        uint32_t count = points_in_band(work, block, part, cells, rows);
+        uint32_t count = points_in_band(work, block, span, cells, rows);
         if (count == block->count)
             place_points(work->grid, block, cells, NULL, count);
         else if (count)
@@ -283,8 +285,10 @@ static void fill_band(void *data, uint32_t number, uint32_t worker LS_UNUSED) {
 void ls_grid_build(ls_grid *grid, ls_grid_block *blocks, uint32_t block_count,
                    const ls_executor *executor, ls_simd simd) {
     grid->index.count = 0;
-    for (uint32_t i = 0; i < block_count; i++)
+    for (uint32_t i = 0; i < block_count; i++) {
+        LS_ASSERT(blocks[i].count <= LS_GRID_BLOCK_POINTS);
         grid->index.count += blocks[i].count;
+    }
     reserve(grid, grid->index.count);
     if (!grid->index.count)
         return;
@@ -299,4 +303,6 @@ void ls_grid_build(ls_grid *grid, ls_grid_block *blocks, uint32_t block_count,
         slot += count;
     }
     ls_run_tasks(executor, fill_band, &work, work.band_count);
+    // Each point fell in exactly one band, so the last cell ends after the last slot.
+    LS_ASSERT(grid->starts[(size_t)grid->width * grid->height] == grid->index.count);
 }

@@ -74,19 +74,19 @@ static void add_folded_runs(const ls_grid *grid, ls_tile *tile, uint32_t y, uint
     }
 }
 
-uint32_t ls_grid_tiles(const ls_grid *grid, uint32_t *slot, uint32_t end, uint32_t lanes,
-                       ls_tile *tiles, uint32_t room) {
+uint32_t ls_grid_tiles(const ls_grid *grid, uint32_t *slot, uint32_t end, uint32_t simd_lanes,
+                       ls_tile *tiles, uint32_t capacity) {
     const int32_t *xs = grid->columns[0], *ys = grid->columns[1];
     const uint32_t shift = grid->index.cell_bits - grid->index.coarse_bits, width = grid->width;
     const uint32_t most_cells = ((uint32_t)TILE_REACH >> shift) - 1;
     uint32_t count = 0, first = *slot;
-    while (first < end && count < room) {
+    while (first < end && count < capacity) {
         uint32_t y = ((uint32_t)(ys[first] >> shift) - grid->origin_y) & grid->mask_y;
         const uint32_t *line = grid->starts + (size_t)y * width;
         const uint32_t line_end = ls_min_u32(line[width], end);
-        while (first < line_end && count < room) {
+        while (first < line_end && count < capacity) {
             uint32_t left = ((uint32_t)(xs[first] >> shift) - grid->origin_x) & grid->mask_x;
-            uint32_t next = ls_min_u32(first + lanes, line_end);
+            uint32_t next = ls_min_u32(first + simd_lanes, line_end);
             uint32_t right = ((uint32_t)(xs[next - 1] >> shift) - grid->origin_x) & grid->mask_x;
             if (right - left >= most_cells) {
                 right = left + most_cells - 1;

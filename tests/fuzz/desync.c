@@ -153,7 +153,7 @@ static bool settle(dispute *quarrel, ls_ask_function *ask) {
     ls_buffer *buffers[] = {&quarrel->before, &quarrel->inputs, &quarrel->after, &quarrel->report};
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
         ls_buffer_free(buffers[i]);
-    return result.difference.part != LS_PART_NONE;
+    return result.difference.part != LS_DIFFERENCE_NONE;
 }
 
 static bool ask_desync_client(void *self, ls_bytes question, ls_buffer *answer) {

@@ -1,7 +1,7 @@
 #include "schema/json.h"
 #include "support/every_type.h"
 
-enum { ROOM = 1024 };
+enum { VALUE_CAPACITY = 1024 };
 
 static bool read_text(const ls_layout *layout, const char *text, unsigned checks, uint8_t *packed,
                       ls_error *error) {
@@ -16,7 +16,7 @@ static bool read_text(const ls_layout *layout, const char *text, unsigned checks
 static void assert_round_trip(const ls_layout *layout, const uint8_t *packed) {
     ls_buffer text = {0};
     ls_json_write_value(&text, layout, packed);
-    uint8_t again[ROOM];
+    uint8_t again[VALUE_CAPACITY];
     ls_error error;
     assert_ok(read_text(layout, (const char *)text.data, 0, again, &error), error);
     assert_memory_equal(packed, again, layout->size);
@@ -28,7 +28,7 @@ TEST(every_value_reads_back_to_the_same_bytes) {
     for (uint64_t round = 0, seed = 1; round < 6000; round++) {
         const ls_layout *layout = round % 2 ? ls_schema_find(schema, "Scalars")
                                             : &schema->types[draw(&seed, schema->type_count)];
-        uint8_t packed[ROOM];
+        uint8_t packed[VALUE_CAPACITY];
         draw_packed(&seed, layout, packed);
         assert_round_trip(layout, packed);
     }
@@ -36,7 +36,7 @@ TEST(every_value_reads_back_to_the_same_bytes) {
 
 TEST(every_fixed_point_fraction_and_extreme_float_reads_back) {
     const ls_layout *layout = ls_schema_find(*state, "ls_vec2");
-    uint8_t packed[ROOM];
+    uint8_t packed[VALUE_CAPACITY];
     for (int32_t fraction = 0; fraction < 65536; fraction++) {
         ls_value_pack(layout, &(ls_vec2){INT32_MAX - fraction, INT32_MIN + fraction}, packed);
         assert_round_trip(layout, packed);
@@ -64,7 +64,7 @@ TEST(each_kind_has_its_documented_form) {
                      -__builtin_inf(),
                      UINT64_C(3) << 32 | 12};
     const ls_layout *layout = ls_schema_find(*state, "Scalars");
-    uint8_t packed[ROOM];
+    uint8_t packed[VALUE_CAPACITY];
     ls_value_pack(layout, &value, packed);
     ls_buffer text = {0};
     ls_json_write_value(&text, layout, packed);
@@ -100,7 +100,7 @@ TEST(a_mistake_is_refused_with_its_path) {
         {"Route", "{\"stops\":[{},{},{},{}]}", "at most 3 items"},
         {"Route", "{\"seen\":[true]}", "an array of 3 items"}};
     for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
-        uint8_t packed[ROOM];
+        uint8_t packed[VALUE_CAPACITY];
         ls_error error;
         assert_false(read_text(ls_schema_find(*state, cases[i][0]), cases[i][1], LS_CHECK_RANGES,
                                packed, &error));
@@ -110,7 +110,7 @@ TEST(a_mistake_is_refused_with_its_path) {
 
 TEST(a_typed_setting_changes_one_field_or_nothing) {
     const ls_layout *layout = ls_schema_find(*state, "Rules");
-    uint8_t packed[ROOM];
+    uint8_t packed[VALUE_CAPACITY];
     memcpy(packed, layout->defaults, layout->size);
     ls_error error;
     assert_ok(ls_value_assign(layout, "units", "5.0", packed, &error), error);

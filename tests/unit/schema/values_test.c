@@ -1,14 +1,14 @@
 #include "support/every_type.h"
 
-enum { ROOM = 1024, ROWS = 5 };
+enum { VALUE_CAPACITY = 1024, ROWS = 5 };
 
 typedef union any_value {
-    uint8_t bytes[ROOM * ROWS];
+    uint8_t bytes[VALUE_CAPACITY * ROWS];
     max_align_t alignment;
 } any_value;
 
 TEST(packed_bytes_are_little_endian_with_no_padding) {
-    uint8_t packed[ROOM];
+    uint8_t packed[VALUE_CAPACITY];
     ls_value_pack(ls_schema_find(*state, "Padded"), &(Padded){7, 0x01020304}, packed);
     assert_memory_equal(packed, "\7\4\3\2\1", 5);
     March march = {.units = {1, {0x0102030405060708, 99}}, .pace = -2, .cry = "go\0junk"};
@@ -25,7 +25,7 @@ TEST(any_native_bytes_pack_to_canonical_ones_that_survive_a_round_trip) {
     for (uint64_t round = 0, seed = 1; round < 5000; round++) {
         const ls_layout *layout = &schema->types[round % schema->type_count];
         any_value native, unpacked;
-        uint8_t packed[ROOM], again[ROOM];
+        uint8_t packed[VALUE_CAPACITY], again[VALUE_CAPACITY];
         fill_with_noise(&seed, native.bytes, layout->native_size);
         ls_value_pack(layout, native.bytes, packed);
         ls_error error;
@@ -65,7 +65,7 @@ TEST(the_check_accepts_exactly_the_bytes_that_packing_gives) {
     uint32_t refused = 0;
     for (uint64_t round = 0, seed = 3; round < 20000; round++) {
         const ls_layout *layout = ls_schema_find(schema, round % 2 ? "Route" : "Scalars");
-        uint8_t packed[ROOM], again[ROOM];
+        uint8_t packed[VALUE_CAPACITY], again[VALUE_CAPACITY];
         any_value native;
         draw_packed(&seed, layout, packed);
         packed[draw(&seed, layout->size)] ^= (uint8_t)(1u << draw(&seed, 8));
@@ -80,7 +80,7 @@ TEST(the_check_accepts_exactly_the_bytes_that_packing_gives) {
 
 static void assert_refused(const ls_schema *schema, ls_value value, const char *message) {
     const ls_layout *layout = ls_schema_match(schema, value.type, NULL);
-    uint8_t packed[ROOM];
+    uint8_t packed[VALUE_CAPACITY];
     ls_value_pack(layout, value.data, packed);
     ls_error error;
     assert_false(ls_value_check(layout, packed, LS_CHECK_RANGES, &error));
@@ -122,7 +122,7 @@ TEST(random_values_keep_to_their_ranges_and_reach_both_ends) {
     unsigned moves = 0;
     for (uint64_t round = 0, seed = 4; round < 2000; round++) {
         const ls_layout *layout = &schema->types[round % schema->type_count];
-        uint8_t packed[ROOM];
+        uint8_t packed[VALUE_CAPACITY];
         ls_value_random(layout, &seed, entities, 2, packed);
         ls_error error;
         assert_ok(ls_value_check(layout, packed, LS_CHECK_RANGES, &error), error);

@@ -46,7 +46,7 @@ TEST(each_part_of_the_state_is_named) {
         {"'1v2'", "'1v3'", "the entity allocator, `generations[1]`: 2, 3"},
         {"'ended':false", "'ended':true", "the match, `ended`: false, true"}};
     ls_buffer here = edited_state(*state, "", "", NULL);
-    assert_int_equal(diff(*state, &here, &here).part, LS_PART_NONE);
+    assert_int_equal(diff(*state, &here, &here).part, LS_DIFFERENCE_NONE);
     for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
         ls_buffer there = edited_state(*state, cases[i][0], cases[i][1], NULL);
         ls_difference found = diff(*state, &here, &there), back = diff(*state, &there, &here);
@@ -85,7 +85,7 @@ TEST(a_nan_is_found_wherever_it_is) {
         if (cases[i][2])
             assert_reads(&found, cases[i][2]);
         else
-            assert_int_equal(found.part, LS_PART_NONE);
+            assert_int_equal(found.part, LS_DIFFERENCE_NONE);
         ls_arena_free(&arena);
         ls_buffer_free(&bytes);
     }

@@ -222,7 +222,7 @@ static bool ask(void *self, ls_bytes question, ls_buffer *answer) {
 }
 
 // The client disagrees by the fault `first`, and later runs with `link->client`.
-static ls_desync_query_result inquire(line *link, fault first, fault server) {
+static ls_desync_query_result run_query(line *link, fault first, fault server) {
     ls_buffer checkpoint = state_at(0, SOUND), before = state_at(BAD_TICK - 1, SOUND);
     ls_buffer after = state_at(BAD_TICK, server), report = {0};
     ls_bytes none = {(const uint8_t *)"", 1}, inputs[BAD_TICK] = {none, none, none};
@@ -248,8 +248,8 @@ static ls_desync_query_result inquire(line *link, fault first, fault server) {
 TEST(an_desync_query_names_each_fault_from_a_few_blocks) {
     for (size_t i = 0; i < LS_COUNT_OF(faults); i++) {
         fault kind = faults[i].kind;
-        ls_desync_query_result client = inquire(&(line){.client = kind}, kind, SOUND);
-        ls_desync_query_result server = inquire(&(line){.client = SOUND}, SOUND, kind);
+        ls_desync_query_result client = run_query(&(line){.client = kind}, kind, SOUND);
+        ls_desync_query_result server = run_query(&(line){.client = SOUND}, SOUND, kind);
         assert_place(&client.stage, &client.difference, faults[i].text);
         assert_place(&server.stage, &server.difference, faults[i].text);
         assert_string_equal(client.difference.there, server.difference.here);
@@ -258,17 +258,18 @@ TEST(an_desync_query_names_each_fault_from_a_few_blocks) {
 }
 
 TEST(an_desync_query_names_a_fault_that_the_client_cannot_repeat) {
-    ls_desync_query_result found = inquire(&(line){.client = SOUND}, IN_FIELD, SOUND);
+    ls_desync_query_result found = run_query(&(line){.client = SOUND}, IN_FIELD, SOUND);
     assert_place(&found.stage, &found.difference, faults[0].text);
     assert_contains(found.remark, "could not repeat");
-    assert_contains(inquire(&(line){.client = SOUND}, SOUND, SOUND).remark, "no difference");
+    assert_contains(run_query(&(line){.client = SOUND}, SOUND, SOUND).remark, "no difference");
 }
 
 TEST(an_desync_query_with_garbled_messages_still_ends_with_something_to_say) {
     uint32_t misled = 0;
     for (uint64_t seed = 1; seed <= 60; seed++) {
         fault kind = faults[seed % LS_COUNT_OF(faults)].kind;
-        ls_desync_query_result found = inquire(&(line){.client = kind, .noise = seed}, kind, SOUND);
+        ls_desync_query_result found =
+            run_query(&(line){.client = kind, .noise = seed}, kind, SOUND);
         assert_true(found.difference.part || *found.remark);
         misled += *found.remark != '\0';
     }
@@ -307,7 +308,7 @@ TEST(an_desync_query_tells_a_further_record_from_the_size_that_it_resembles) {
         ls_disputed_tick tick = {.game = &chimes, .after = ls_buffer_bytes(&after)};
         ls_desync_query_result found = ls_desync_query_run(&tick, ls_world_schema(server),
                                                            ls_buffer_bytes(&report), ask, &link);
-        assert_int_equal(found.difference.part, LS_PART_EVENT);
+        assert_int_equal(found.difference.part, LS_DIFFERENCE_EVENT);
         assert_string_equal(client_is_wrong ? found.difference.here : found.difference.there,
                             "null");
         ls_desync_client_free(&link.desync_client);

@@ -3,28 +3,28 @@
 // A leaf covers one column's block of 1,024 rows, 1,024 generations or free slots, or 16 KiB of a
 // singleton. A digest covers the leaves of one table (by block, then column: ids, fields, enabled
 // bits), one of those two arrays, or one singleton. The root covers the counts and the digests.
-#ifndef LS_SIM_HASH_H
-#define LS_SIM_HASH_H
+#ifndef LS_SNAPSHOT_FRAME_HASH_H
+#define LS_SNAPSHOT_FRAME_HASH_H
 
-#include "sim/state.h"
+#include "schema/frame.h"
+
+// The hash that a world in this state has, from either form of frame and with no game code.
+uint64_t ls_frame_hash(const ls_frame *frame);
+
+// ---- The steps of that hash, which the incremental hash of a live world shares.
 
 // `words` are u32s or u64s, at most a block of them.
 uint64_t ls_hash_words(const void *words, size_t size, uint32_t count, bool packed);
 // `scratch` is needed only for a native column that needs packing.
 uint64_t ls_hash_values(const ls_column *field, const void *values, uint32_t rows, bool packed,
                         ls_buffer *scratch);
-// `leaves` has room for the singleton's.
+// `block_hashes` has room for the singleton's.
 uint64_t ls_hash_singleton(const ls_layout *layout, const void *value, bool packed,
-                           uint64_t *leaves, ls_buffer *scratch);
+                           uint64_t *block_hashes, ls_buffer *scratch);
 uint64_t ls_hash_seats(const ls_frame *frame, ls_buffer *scratch);
 
 // `digests` holds, little-endian, those of the seats, the generations, the free slots, each
 // singleton that exists and each table. The rest is appended to it.
 uint64_t ls_hash_root(const ls_frame *frame, ls_buffer *digests);
-
-// Hashes the stale leaves of some blocks and columns. With no `scratch` it passes over columns that
-// need packing, and threads may then do different blocks at once.
-void ls_refresh_leaves(ls_table *table, uint32_t first_block, uint32_t end_block,
-                       uint32_t first_column, uint32_t column_count, ls_buffer *scratch);
 
 #endif

@@ -1,10 +1,11 @@
 // What the hash is, and computing it from every byte of a frame.
-#include "sim/hash.h"
+#include "snapshot/frame_hash.h"
 
 #include "base/hash.h"
 #include "base/memory.h"
 
 uint64_t ls_hash_words(const void *words, size_t size, uint32_t count, bool packed) {
+    LS_DEBUG_ASSERT((size == 4 || size == 8) && count <= LS_BLOCK_ROWS);
     if (packed || LS_LITTLE_ENDIAN)
         return ls_hash(words, size * count);
     uint8_t swapped[LS_BLOCK_ROWS * 8];
@@ -25,7 +26,7 @@ uint64_t ls_hash_values(const ls_column *field, const void *values, uint32_t row
 }
 
 uint64_t ls_hash_singleton(const ls_layout *layout, const void *value, bool packed,
-                           uint64_t *leaves, ls_buffer *scratch) {
+                           uint64_t *block_hashes, ls_buffer *scratch) {
     if (!packed && layout->content & LS_NEEDS_PACKING) {
         scratch->size = 0;
         ls_value_pack(layout, value, ls_buffer_extend(scratch, layout->size));
@@ -33,11 +34,11 @@ uint64_t ls_hash_singleton(const ls_layout *layout, const void *value, bool pack
     }
     size_t count = 0;
     for (uint32_t at = 0; at < layout->size; at += LS_SINGLETON_BLOCK_BYTES)
-        ls_store_le(&leaves[count++],
+        ls_store_le(&block_hashes[count++],
                     ls_hash((const uint8_t *)value + at,
                             ls_min_u32(layout->size - at, LS_SINGLETON_BLOCK_BYTES)),
                     8);
-    return ls_hash(leaves, count * sizeof *leaves);
+    return ls_hash(block_hashes, count * sizeof *block_hashes);
 }
 
 uint64_t ls_hash_seats(const ls_frame *frame, ls_buffer *scratch) {
@@ -66,8 +67,8 @@ uint64_t ls_hash_root(const ls_frame *frame, ls_buffer *digests) {
     for (uint32_t i = 0; i < frame->table_count; i++) {
         const ls_frame_table *table = &frame->tables[i];
         ls_write_u32(digests, table->rows);
-        for (uint32_t part = 0; part < table->component_count; part++)
-            ls_write_u16(digests, table->components[part].layout->id);
+        for (uint32_t j = 0; j < table->component_count; j++)
+            ls_write_u16(digests, table->components[j].layout->id);
         ls_write_u16(digests, LS_NO_TYPE);
     }
     ls_write_u32(digests, frame->table_count);
@@ -80,64 +81,63 @@ uint64_t ls_hash_root(const ls_frame *frame, ls_buffer *digests) {
 }
 
 static uint64_t digest_slots(const ls_frame *frame, const void *slots, uint32_t count,
-                             ls_buffer *leaves) {
-    leaves->size = 0;
+                             ls_buffer *block_hashes) {
+    block_hashes->size = 0;
     for (uint32_t first = 0; first < count; first += LS_BLOCK_ROWS)
-        ls_write_u64(leaves,
+        ls_write_u64(block_hashes,
                      ls_hash_words((const uint8_t *)slots + (size_t)first * 4, 4,
                                    ls_min_u32(count - first, LS_BLOCK_ROWS), frame->packed));
-    return ls_hash(leaves->data, leaves->size);
+    return ls_hash(block_hashes->data, block_hashes->size);
 }
 
-static void write_block_leaves(const ls_frame *frame, const ls_frame_table *table, size_t first,
-                               ls_buffer *leaves, ls_buffer *scratch) {
+static void write_block_hashes(const ls_frame *frame, const ls_frame_table *table, size_t first,
+                               ls_buffer *block_hashes, ls_buffer *scratch) {
     uint32_t rows = ls_min_u32(table->rows - (uint32_t)first, LS_BLOCK_ROWS);
-    ls_write_u64(leaves, ls_hash_words((const uint8_t *)table->entities + first * 8, 8, rows,
-                                       frame->packed));
+    ls_write_u64(block_hashes, ls_hash_words((const uint8_t *)table->entities + first * 8, 8, rows,
+                                             frame->packed));
     for (uint32_t i = 0; i < table->component_count; i++) {
-        const ls_frame_component *part = &table->components[i];
-        for (uint32_t column = 0; column < part->layout->column_count; column++) {
-            const ls_column *field = &part->layout->columns[column];
+        const ls_frame_component *component = &table->components[i];
+        for (uint32_t column = 0; column < component->layout->column_count; column++) {
+            const ls_column *field = &component->layout->columns[column];
             size_t offset = first * (frame->packed ? field->size : field->native_size);
-            ls_write_u64(leaves, ls_hash_values(field, (uint8_t *)part->columns[column] + offset,
-                                                rows, frame->packed, scratch));
+            ls_write_u64(block_hashes,
+                         ls_hash_values(field, (uint8_t *)component->columns[column] + offset, rows,
+                                        frame->packed, scratch));
         }
     }
     for (uint32_t i = 0; i < table->component_count; i++)
         if (table->components[i].enabled)
-            ls_write_u64(leaves,
+            ls_write_u64(block_hashes,
                          ls_hash_words((const uint8_t *)table->components[i].enabled + first / 8, 8,
                                        ls_divide_up(rows, 64), frame->packed));
 }
 
 uint64_t ls_frame_hash(const ls_frame *frame) {
-    ls_buffer digests = {0}, leaves = {0}, scratch = {0};
+    ls_buffer digests = {0}, block_hashes = {0}, scratch = {0};
     ls_write_u64(&digests, ls_hash_seats(frame, &scratch));
-    ls_write_u64(&digests, digest_slots(frame, frame->generations, frame->slot_count, &leaves));
-    ls_write_u64(&digests, digest_slots(frame, frame->free_slots, frame->free_count, &leaves));
+    ls_write_u64(&digests,
+                 digest_slots(frame, frame->generations, frame->slot_count, &block_hashes));
+    ls_write_u64(&digests,
+                 digest_slots(frame, frame->free_slots, frame->free_count, &block_hashes));
     for (uint32_t id = 0; id < frame->schema->type_count; id++) {
         if (!frame->singletons[id])
             continue;
         const ls_layout *layout = &frame->schema->types[id];
-        leaves.size = 0;
-        ls_buffer_reserve(&leaves,
+        block_hashes.size = 0;
+        ls_buffer_reserve(&block_hashes,
                           (size_t)ls_divide_up(layout->size, LS_SINGLETON_BLOCK_BYTES) * 8);
         ls_write_u64(&digests, ls_hash_singleton(layout, frame->singletons[id], frame->packed,
-                                                 (uint64_t *)leaves.data, &scratch));
+                                                 (uint64_t *)block_hashes.data, &scratch));
     }
     for (uint32_t i = 0; i < frame->table_count; i++) {
-        leaves.size = 0;
+        block_hashes.size = 0;
         for (uint32_t first = 0; first < frame->tables[i].rows; first += LS_BLOCK_ROWS)
-            write_block_leaves(frame, &frame->tables[i], first, &leaves, &scratch);
-        ls_write_u64(&digests, ls_hash(leaves.data, leaves.size));
+            write_block_hashes(frame, &frame->tables[i], first, &block_hashes, &scratch);
+        ls_write_u64(&digests, ls_hash(block_hashes.data, block_hashes.size));
     }
     uint64_t root = ls_hash_root(frame, &digests);
     ls_buffer_free(&digests);
-    ls_buffer_free(&leaves);
+    ls_buffer_free(&block_hashes);
     ls_buffer_free(&scratch);
     return root;
-}
-
-uint64_t ls_world_hash_from_scratch(ls_world *world) {
-    return ls_frame_hash(ls_world_frame(world));
 }
