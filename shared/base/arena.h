@@ -21,7 +21,8 @@ static inline size_t ls_arena_used(const ls_arena *arena) {
     return atomic_load_explicit(&arena->used, memory_order_relaxed);
 }
 
-// Releases all that was taken. The block grows to twice that, so a like use allocates nothing.
+// Releases all that was taken. The block grows to twice that amount, so that taking as much again
+// allocates nothing.
 void ls_arena_reset(ls_arena *arena);
 // Returns the memory to the system, and leaves the arena ready for use.
 void ls_arena_free(ls_arena *arena);

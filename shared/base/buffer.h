@@ -15,7 +15,7 @@ static inline ls_bytes ls_buffer_bytes(const ls_buffer *buffer) {
     return (ls_bytes){buffer->data, buffer->size};
 }
 
-// Makes room for `extra` more bytes.
+// Reserves capacity for `extra` more bytes.
 void ls_buffer_reserve(ls_buffer *buffer, size_t extra);
 
 // Appends `size` unset bytes and returns them. The pointer lasts until the next append.

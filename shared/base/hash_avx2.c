@@ -1,4 +1,4 @@
-// XXH3 from xxHash's own header, built for AVX2 with its loops unrolled. On 4 KiB leaves that is a
+// XXH3 from xxHash's own header, built for AVX2 with its loops unrolled. On 4 KiB blocks that is a
 // tenth faster than the shared library's AVX2 path. Only hash.c calls it, where the CPU has AVX2.
 #include "base/hash_avx2.h"
 

@@ -20,7 +20,7 @@ void ls_prefer_huge_pages(void *memory, size_t bytes);
 
 #define LS_NEW(T) ((T *)ls_allocate(1, sizeof(T)))
 
-// Makes room for `needed` items in an array with a uint32_t capacity. New items are not set.
+// Grows an array with a uint32_t capacity to hold `needed` items. New items are not set.
 #define LS_RESERVE(items, capacity, needed)                                                        \
     ((size_t)(needed) > (capacity)                                                                 \
          ? (void)((items) = ls_grow(items, &(capacity), needed, sizeof *(items)))                  \

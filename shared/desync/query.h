@@ -44,7 +44,7 @@ typedef struct ls_desync_client {
 void ls_desync_client_begin(ls_desync_client *client, const ls_game *game, ls_world *world,
                             ls_bytes checkpoint, const ls_bytes *inputs, uint32_t input_count,
                             ls_buffer *report);
-// Takes any bytes.
+// Appends the answer. The question is untrusted, and a malformed one gets an empty answer.
 void ls_desync_client_answer(ls_desync_client *client, ls_bytes question, ls_buffer *answer);
 void ls_desync_client_free(ls_desync_client *client);
 
@@ -59,7 +59,7 @@ typedef struct ls_desync_query_result {
     const char *remark;       // Why the result is not whole, or "".
 } ls_desync_query_result;
 
-// The report and the answers may be any bytes.
+// The report and the answers are untrusted.
 ls_desync_query_result ls_desync_query_run(const ls_disputed_tick *tick, const ls_schema *schema,
                                            ls_bytes report, ls_ask_function *ask, void *self);
 

@@ -60,7 +60,7 @@ static void overlay_claim(const desync_query *query, size_t offset, ls_bytes cla
     ls_write_u64(out, end - pending_start);
 }
 
-// Returns a remark.
+// Returns why the search ended without a field, or "" if it found one.
 static const char *find_difference(desync_query *query, const ls_schema *schema,
                                    ls_difference *found) {
     static const char silent[] = "the client gave no usable answer";

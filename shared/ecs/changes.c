@@ -1,3 +1,7 @@
+// Adding or removing a component moves an entity's row to another table, and destroying it drops
+// the row. Consecutive targets that lie in one table form a group, which is copied column by
+// column. The rows that they leave are only marked in a bitmap of holes, so no other row moves
+// until ls_store_settle closes the holes of each table in one pass.
 #include "ecs/changes.h"
 
 #include "ecs/copy.h"
@@ -22,7 +26,8 @@ static const uint8_t *value_at(const ls_targets *targets, uint32_t index) {
     return targets->values ? targets->values + index * targets->value_stride : NULL;
 }
 
-// Each location changes as it is taken, so an entity that is named twice ends the group.
+// Collects the next group of targets, and points their locations at `to`. An entity that is named
+// twice has then left `from`, so it ends the group.
 static void take_group(ls_store *store, const ls_targets *targets, uint32_t first,
                        const ls_table *from, ls_location to, group *taken) {
     const uint32_t limit = ls_min_u32(targets->count - first, GROUP), table = from->number;

@@ -35,8 +35,8 @@ void ls_copy_within(void *column, size_t size, const uint32_t *to, const uint32_
 
 enum { PREFETCHED_COPY_BYTES = 32768 };
 
-// Beyond the nearest caches, asking for both sides early is a quarter faster than memcpy.
-// Returns how many bytes it copied, which is all but the last few lines.
+// For copies larger than the nearest caches, prefetching both source and destination is a quarter
+// faster than memcpy. Returns how many bytes it copied, which is all but the last few cache lines.
 LS_INLINE size_t copy_lines_inline(uint8_t *restrict out, const uint8_t *restrict in,
                                    size_t bytes) {
     enum { LINE = 64, AHEAD = 1024 };

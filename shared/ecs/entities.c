@@ -24,8 +24,9 @@ void ls_entities_reserve(ls_entities *entities, uint32_t slots) {
     ls_block_hashes_reserve(&entities->free_slot_hashes, ls_divide_up(capacity, LS_BLOCK_ROWS));
 }
 
-// Returns the rows done: the runs of RUN, from the start, whose slots rise or fall one by one.
-// Entities that came and went together have such slots, and a run of them vectorises.
+// The fast path of reuse_slots. Entities that were destroyed together have consecutive slots,
+// rising or falling, and a run of RUN such slots vectorises. Stops at the first other run, and
+// returns the number of rows done.
 LS_INLINE uint32_t reuse_runs_inline(const ls_entities *entities, ls_location first, uint32_t count,
                                      ls_entity *restrict ids) {
     uint32_t done = 0;
@@ -97,7 +98,7 @@ void ls_entities_issue(ls_entities *entities, ls_location first, uint32_t count,
         add_slots(entities, first, count - reused, ids + reused);
 }
 
-// Likewise, for slots that rise.
+// The fast path of ls_entities_locate, for runs of rising slots. Returns the number of rows done.
 LS_INLINE uint32_t locate_runs_inline(ls_location *locations, ls_location first, uint32_t count,
                                       const ls_entity *ids) {
     uint32_t done = 0;

@@ -1,4 +1,6 @@
-// Entity ids, and where each entity's row is.
+// The entity allocator. An id is a slot number and that slot's generation, which rises when the
+// entity is destroyed, so an old id never names a new entity. Each slot also records the table and
+// row of its entity.
 #ifndef LS_ECS_ENTITIES_H
 #define LS_ECS_ENTITIES_H
 

@@ -1,3 +1,6 @@
+// Delivery copies all queued events of one type into an array, in the order of the serial run. A
+// counting sort then makes a second copy that is grouped by target entity, with a hash table from
+// each target to its group, so that a system finds one entity's events in constant time.
 #include "ecs/mailbox.h"
 
 #include "ecs/copy.h"

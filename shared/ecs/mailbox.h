@@ -19,7 +19,7 @@ typedef struct ls_mailbox {
     uint32_t group_mask;
 } ls_mailbox;
 
-// Moves the waiting events of one type from the queue to a mailbox, whose memory is the arena's.
+// Moves the queued events of one type to a mailbox, whose memory is the arena's.
 ls_mailbox ls_deliver(ls_queue *events, const ls_layout *layout, ls_arena *arena);
 
 // Diffs are narrowed to one implementer, unless that is LS_NO_TYPE.

@@ -1,3 +1,14 @@
+// Playback applies command buffers to the store. Systems may run in parallel, so they never create,
+// destroy or move rows themselves. Each batch records its commands in a segment (segments.h), and
+// at a playback point the segments are sorted into the order of the serial run and played on one
+// thread. A segment holds runs of like commands, and each run is applied at once, column by column.
+//
+// A spawn command cannot know its entity's id, so it returns a provisional handle, which numbers
+// the spawns of its segment. Playback keeps the real ids that it has issued for the segment, and
+// replaces each handle in a later target or value with one of them.
+//
+// A row that leaves a table becomes a hole, and the holes are closed once, after the last segment
+// (changes.h).
 #include "ecs/playback.h"
 
 #include "ecs/changes.h"

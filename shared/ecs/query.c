@@ -1,3 +1,6 @@
+// A query's terms become a filter. Matching has two steps. A table matches if its set of components
+// could satisfy the filter. Where enabled bits matter too, they are combined 64 rows at a time, and
+// the matching rows are handed out as runs of adjacent rows.
 #include "ecs/query.h"
 
 #include "base/memory.h"

@@ -58,7 +58,8 @@ typedef struct ls_column_range {
 ls_column_range ls_visit_columns(const ls_filter *filter, const ls_visit *visit,
                                  const ls_row_term *term);
 
-// Marks the blocks that the `write` terms reach as stale. It leaves `changed` to the caller.
+// Marks the blocks that the `write` terms reach as stale. The caller must set the table's `changed`
+// flag.
 void ls_visit_touch(const ls_filter *filter, const ls_visit *visit, uint32_t first, uint32_t count);
 
 // All visits of a filter in table order, empty tables included.

@@ -1,12 +1,15 @@
-// Where commands and events wait. Each batch writes a segment of its own, in the order that the
-// game made its calls, so sorting the segments by key gives the order of the serial run.
+// Command buffers and event queues. Each batch of a system writes a segment of its own, in the
+// order that the game made its calls, so threads share no buffer. A segment is a list of runs, and
+// a run is an array of entries of one kind and type. A finished segment is pushed on a queue in any
+// order. Sorting the segments by key then gives the order of the serial run.
 #ifndef LS_ECS_SEGMENTS_H
 #define LS_ECS_SEGMENTS_H
 
 #include "base/arena.h"
 #include "schema/schema.h"
 
-// The memory that a game's doings may take in one tick. The total never depends on the workers.
+// Bounds the memory that commands, events and scratch may take in one tick. The total never depends
+// on the number of workers.
 typedef struct ls_budget {
     ls_arena arena;
     size_t limit;
@@ -36,7 +39,8 @@ typedef struct ls_spawn_format {
     ls_spawn_value given[]; // Of two values of one type, the later wins.
 } ls_spawn_format;
 
-// Entries of one kind follow this head. Outside spawns, an entry is an entity and a C struct.
+// The header of a run. Its entries follow it in memory. Except in spawns, an entry is an entity and
+// a C struct.
 typedef struct ls_run {
     _Alignas(8) struct ls_run *next;
     const ls_layout *layout;
@@ -83,7 +87,7 @@ typedef struct ls_writer {
     uint32_t chunk_bytes;
 } ls_writer;
 
-// NULL where the current run has no room.
+// Adds an entry to the current run. NULL if its chunk of memory is full.
 static inline uint8_t *ls_writer_extend(ls_writer *writer) {
     uint8_t *entry = writer->cursor;
     if (LS_UNLIKELY(writer->run->stride > (size_t)(writer->end - entry)))

@@ -46,8 +46,8 @@ ls_table *ls_table_create(const ls_schema *schema, const uint16_t *types, uint32
     return table;
 }
 
-// Large allocations all start at one offset in a page, so a loop over many columns would crowd
-// into a few cache sets.
+// Large allocations all start at the same offset in a page, so the columns of one loop would
+// compete for a few cache sets. This gives each column a different offset.
 static size_t stagger(uint32_t column, uint32_t capacity) {
     return capacity < STAGGERED_ROWS ? 0 : (size_t)(column * 5 % 64) * LS_CACHE_LINE;
 }

@@ -1,4 +1,5 @@
-// The rows of all entities that have one set of components, with a column for each field.
+// An archetype table: the rows of all entities that have one set of components, with a column for
+// each field.
 #ifndef LS_ECS_TABLE_H
 #define LS_ECS_TABLE_H
 
@@ -14,21 +15,21 @@ typedef struct ls_table_component {
 
 typedef struct ls_table ls_table;
 
-// The table that has one component more or less.
+// A cached edge of the archetype graph: the table that has one component more or less.
 typedef struct ls_edge {
     uint16_t type;
     ls_table *table;
 } ls_edge;
 
-// Column 0 holds the ids. The parts' fields follow, and then their enabled bits.
+// Column 0 holds the ids. The components' fields follow, and then their enabled bits.
 struct ls_table {
     uint32_t rows, capacity;
-    uint32_t number; // In order of creation, which shapes nothing.
+    uint32_t number; // In order of creation, which never affects the state.
     uint32_t order;  // Its place among all tables, by `types`.
     uint32_t component_count, value_column_count, column_count;
-    uint32_t content;           // Of all parts.
+    uint32_t content;           // The ls_content bits of all components.
     uint16_t *types;            // Rising.
-    uint16_t *component_places; // By type id: the part's place plus one, or 0.
+    uint16_t *component_places; // By type id: its index in `components` plus one, or 0.
     ls_table_component *components;
     const ls_type **descriptors;
     void **columns; // This array never moves, so queries point into it.

@@ -2,7 +2,8 @@
 
 #include "base/memory.h"
 
-// Room for each type's descriptor in this many source files. Further ones are matched at each use.
+// The cache holds each type's descriptor from this many source files. Further copies are matched by
+// name at each use.
 enum { COPIES_KEPT = 8 };
 
 static void add_implementer(ls_implementers *list, ls_implementer implementer) {

@@ -22,7 +22,8 @@ typedef struct ls_known_type {
     const ls_layout *layout;
 } ls_known_type;
 
-// Each source file of a game has its own copy of a descriptor, so they are learnt as they are met.
+// Each source file of a game has its own copy of a descriptor, so the layout is looked up by name
+// on first use, and then cached by address.
 typedef struct ls_types {
     const ls_schema *schema;
     ls_implementers *implementers; // By type id.

@@ -1,6 +1,11 @@
-// The thread pool. Each thread has a lane, which gets the same share of the indexes on every run,
-// so that rows stay in one core's cache. A thread takes from the front of its own lane, then from
-// the back of the others. The caller thus finishes a run alone if no helper turns up.
+// The thread pool, which runs tasks numbered from 0 by work stealing. The thread that starts a run
+// is the caller, and the pool's own threads are helpers.
+//
+// Each thread has a queue, which is a range of task numbers in one atomic word. The caller divides
+// the tasks among the queues, in the same way on every run, so that rows stay in one core's cache.
+// A thread takes from the front of its own queue, and then steals from the back of the others. The
+// caller works too, so it finishes the run alone if no helper wakes in time. An idle thread spins
+// briefly, since the next run usually follows at once, and then sleeps on a futex.
 //
 // Threads beyond the cores would only take turns, so a pool starts no more than there are cores.
 #include <lockstep/executor.h>
@@ -124,7 +129,7 @@ static uint32_t take_tasks(ls_pool *pool, uint32_t worker) {
     return done;
 }
 
-// A wake is a system call, so lanes form a binary tree in which each thread wakes two.
+// A wake is a system call, so the threads form a binary tree in which each wakes two.
 static void wake_children(ls_pool *pool, uint32_t worker) {
     for (uint32_t at = 2 * worker + 1; at <= 2 * worker + 2 && at < pool->queue_count; at++) {
         task_queue *child = &pool->queues[at].queue;
@@ -170,7 +175,7 @@ static void *run_helper(void *data) {
 
 // ---- The caller.
 
-// From the last lane to the first, so that a helper finds its children's lanes filled.
+// Fills the queues from last to first, so that a helper finds its children's queues filled.
 static void distribute(ls_pool *pool, ls_task_function *task, void *data, uint32_t count) {
     uint32_t queues = ls_min_u32(pool->queue_count, count);
     uint32_t each = count / queues, extra = count % queues;

@@ -1,4 +1,4 @@
-// A read-only picture of a whole state, which needs no game code. A live world lends one that
+// A read-only picture of a whole state, which needs no game code. A live world gives one that
 // points at its columns, and a snapshot parses to one that points at its bytes. Snapshots, JSON,
 // diffs and clients' views are all made from a frame.
 #ifndef LS_SCHEMA_FRAME_H

@@ -1,4 +1,4 @@
-// What is still waiting when a tick ends, as canonical bytes: commands by playback point, then
+// What is still queued when a tick ends, as canonical bytes: commands by playback point, then
 // events by type id, then the inputs of jobs by job and start tick. Each queue is in key order.
 //
 // A record is u8 kind, u16 queue, u16 type, u64 entity, u32 copies, u32 value count, and for each

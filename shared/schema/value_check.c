@@ -64,7 +64,7 @@ static bool fail_in(ls_error *error, const char *name, const ls_member *member, 
     return REFUSE(error, "%s%s%s%s", name, place, joint, error->message);
 }
 
-// A vectorised scan that clears most runs of scalars. False means that each needs a look.
+// A vectorised scan that accepts most runs of scalars. False means that each must be checked.
 static bool is_surely_valid(const ls_member *member, const uint8_t *packed, size_t count) {
     if (member->kind == LS_KIND_BOOL) {
         uint8_t bits = 0;

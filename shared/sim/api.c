@@ -1,4 +1,5 @@
-// The table of functions that a game calls, and those of them that read or write at once.
+// The table of functions that a game calls (ls_api), and those of them that act at once and not
+// through a command.
 #include "sim/call.h"
 #include "sim/spatial.h"
 

@@ -1,4 +1,6 @@
-// Runs that outlive their tick. Their inputs are state, and what becomes of them is an input.
+// Under the best-effort policy, a job's run may continue on background threads after its tick. The
+// items that it was given are kept as pending state, so a restored world can start it again. When
+// it finishes depends on timing, so the decision to merge or drop it is recorded as an input.
 #include "schema/pending.h"
 #include "sim/jobs.h"
 #include <inttypes.h>

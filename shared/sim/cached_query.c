@@ -1,4 +1,5 @@
-// An embedder's cached queries.
+// An embedder's cached queries, which the public API calls ls_view. Each keeps its list of batches
+// until rows move.
 #include "base/memory.h"
 #include "sim/state.h"
 

@@ -8,7 +8,7 @@ enum { POISONED_STACK_BYTES = 16384 };
 ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uint32_t number) {
     LS_ASSERT(worker < world->worker_count);
     ls_call *call = ls_call_at(world, worker, owner->place, world->tick);
-    // Hooks come first, and what waited from the last tick has the key 0.
+    // Keys sort hooks before systems. Commands pending from the last tick have the key 0.
     uint64_t place = owner->system ? (uint64_t)world->round * LS_MAX_SYSTEMS + owner->place + 1 : 0;
     call->key = place << 32 | (number + 1);
     call->open = true;
@@ -109,7 +109,7 @@ const ls_layout *ls_call_fail_type(ls_call *call, const ls_type *type) {
     ls_error error;
     if (!call->open || ls_types_learn(&call->world->store.types, type, &error))
         return NULL;
-    // The term makes the type known too, which saves the author a round.
+    // Adding a `send` term also declares the type, so report that, which cures both errors.
     if (type && type->role == LS_ROLE_NOTICE && call->owner->system && type->name &&
         !ls_schema_find(call->world->schema, type->name))
         ls_call_fail_access(call, &(ls_layout){.name = type->name}, "send");

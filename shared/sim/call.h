@@ -1,4 +1,5 @@
-// One call into the game: its context, its command buffer, and the mistakes that it may make.
+// One call from the engine into a game's system or hook: its context, its command buffer, and the
+// errors that report its misuse of the API.
 #ifndef LS_SIM_CALL_H
 #define LS_SIM_CALL_H
 
@@ -15,7 +16,8 @@ typedef struct ls_written {
     uint32_t first, count;
 } ls_written;
 
-// Calls outlive their use, so that a game which keeps a context gets an error and no crash.
+// These structs live as long as the world, so a game that keeps a context after its call gets an
+// error and not a crash.
 typedef struct ls_call {
     _Alignas(64) ls_context cx;
     // A command like the last one needs no checks.
@@ -55,7 +57,8 @@ void ls_call_validate_columns(ls_call *call, const ls_written *written);
 LS_PRINTF(2, 3) bool ls_call_fail(ls_call *call, const char *format, ...);
 bool ls_world_fail(ls_world *world, uint64_t key, ls_status status, const char *subject,
                    const char *message);
-// Whether the tick has gone well so far. No other thread may be in the game.
+// Whether the tick has had no error and is within its memory budget. No other thread may be running
+// game code.
 bool ls_world_tick_ok(ls_world *world);
 
 bool ls_call_fail_closed(ls_call *call);

@@ -1,4 +1,6 @@
-// Recording a call's commands, events and notices.
+// Records a call's commands, events and notices in its segments (ecs/segments.h). Every check is
+// made here, where an error can name the system, so that playback need make none. A command of the
+// same kind and type as the one before it skips the checks and extends the same run.
 #include "ecs/changes.h"
 #include "ecs/copy.h"
 #include "ecs/playback.h"

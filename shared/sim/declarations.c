@@ -4,7 +4,7 @@
 
 enum { OWNER = 1, OWNER_ONLY = 2, SERVER_ONLY = 4, SEEN_BY = 8, NAMED_IN_LIST = 16 };
 
-// Which of those options its fields have, at any depth.
+// Which of those options the type's fields have, at any depth.
 static unsigned visibility_options(const ls_layout *layout) {
     unsigned found = 0;
     for (uint32_t i = 0; i < layout->member_count; i++) {

@@ -1,4 +1,5 @@
-// Refuses declarations that are each well formed, but together could never do what they say.
+// Refuses declarations that are each valid but contradict one another, such as an owner-only field
+// in a game whose entities have no owner.
 #ifndef LS_SIM_DECLARATIONS_H
 #define LS_SIM_DECLARATIONS_H
 

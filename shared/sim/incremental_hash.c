@@ -1,4 +1,14 @@
-// The hash of a live world, which reads only what was written since the last one.
+// The hash of a live world. It equals the hash of the world's frame (snapshot/frame_hash.h), but
+// reads only what was written since the last call.
+//
+// Each table caches a hash for every block of 1,024 rows of every column. A write marks its block
+// as stale, and sets the table's `changed` flag. ls_world_hash skips unchanged tables, hashes the
+// stale blocks of the others again, on the executor if there are many, and then hashes each table's
+// array of block hashes into its digest. The entity allocator works in the same way, and a changed
+// singleton is hashed whole. A block is normalised (validate.h) just before it is hashed.
+//
+// A system that is the last to write a component also hashes its blocks straight away, while they
+// are in the CPU's cache. See hash_written in systems.c.
 #include "sim/incremental_hash.h"
 
 #include "base/hash.h"

@@ -4,7 +4,7 @@
 
 #include "ecs/table.h"
 
-// Hashes the stale leaves of some blocks and columns. With no `scratch` it passes over columns that
+// Hashes the stale blocks in a range of blocks and columns. With no `scratch` it skips columns that
 // need packing, and threads may then do different blocks at once.
 void ls_refresh_block_hashes(ls_table *table, uint32_t first_block, uint32_t end_block,
                              uint32_t first_column, uint32_t column_count, ls_buffer *scratch);

@@ -28,10 +28,10 @@ typedef struct ls_stage {
 
 typedef struct ls_probe {
     void *data;
-    // With this set, stages run one at a time in serial order (a system's batches still go to the
-    // executor), and it is called after each, whether or not the run condition held. Inside it the
-    // world may be hashed, saved, read and framed, with waiting commands and events as pending
-    // state, and ls_world_apply may set a value. The last call sees the tick's final state.
+    // With this set, stages run one at a time in serial order, and it is called after each, whether
+    // or not the run condition held. A system's batches still go to the executor. Inside it the
+    // world may be hashed, saved and read, with queued commands and events as pending state, and
+    // ls_world_apply may set a value. The last call sees the tick's final state.
     void (*after_stage)(void *data, ls_world *world, const ls_stage *stage);
     // Fills scratch memory, and the stack under each call to the game, with `poison_byte`.
     bool poison;

@@ -1,4 +1,6 @@
-// A job's part of a tick: extract, partition, execute and merge.
+// A job's work within a tick. Its `extract` function copies items out of the world, the items are
+// cut into chunks, `execute` runs on each chunk in parallel, and `merge` applies the results in
+// chunk order. A job with no `extract` is zero-copy: its chunks are the matching rows themselves.
 #include "sim/jobs.h"
 
 #include "base/memory.h"
@@ -133,7 +135,7 @@ static void settle_runs(ls_call *call, bool may_stay) {
     }
 }
 
-// The job must see the bytes that a restored run would.
+// Normalises the extracted values, so that the job sees the same bytes as it would after a restore.
 static bool validate_input(ls_call *call, const ls_layout *layout, ls_buffer *values) {
     ls_error error;
     for (size_t at = 0; at < values->size; at += layout->native_size) {

@@ -1,11 +1,14 @@
-// Commands and events that outlast their tick are state, so they wait as canonical bytes.
+// Commands and events can wait past the end of a tick, which makes them part of the state. The
+// engine serialises them (schema/pending.h) when the tick ends and queues them again from those
+// bytes on the next tick, so a running world takes the same code path as a restored one.
 #include "ecs/changes.h"
 #include "ecs/playback.h"
 #include "schema/pending.h"
 #include "sim/jobs.h"
 #include "sim/state.h"
 
-// A batch numbers its own spawns, and a queue numbers them all.
+// A provisional handle counts the spawns of its own batch. In pending state it counts those of the
+// whole queue.
 static void renumber(void *data, ls_entity *entity) {
     if (ls_is_provisional(*entity))
         *entity = LS_PROVISIONAL_BIT + *(const uint32_t *)data + ls_entity_index(*entity);

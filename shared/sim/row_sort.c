@@ -1,4 +1,5 @@
-// Sorting rows by place, so that neighbours in the world are neighbours in memory.
+// Sorts each table's rows into the order of a spatial index, so that neighbours in the world are
+// neighbours in memory.
 #include "base/tasks.h"
 #include "ecs/copy.h"
 #include "sim/spatial.h"

@@ -1,3 +1,8 @@
+// Builds the schedule once, when a world is created. The systems are put in serial order, by tick
+// phase and then as the game lists them, and each one's terms say which types it reads and writes.
+// Two systems conflict if one writes what the other accesses. A system's wave is one more than the
+// highest wave of the earlier systems in its phase that it conflicts with. So the systems of one
+// wave can run at once, and running the waves in turn gives the result of the serial order.
 #include "sim/schedule.h"
 
 #include "base/hash.h"
@@ -105,7 +110,7 @@ static void assign_waves(ls_schedule *schedule, ls_tick_phase phase, const ls_sc
         for (const ls_scheduled *earlier = &schedule->systems[first]; earlier < system; earlier++)
             if (earlier->wave >= system->wave && ls_conflict(earlier, system, schema))
                 system->wave = earlier->wave + 1;
-        // An embedder sees presentation run, through its own pointer, so it keeps its order.
+        // Presentation systems have effects that the embedder sees, so they run in serial order.
         if (phase == LS_TICK_PHASE_PRESENTATION)
             system->wave = place - first;
         uint32_t at = place;

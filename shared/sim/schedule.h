@@ -20,7 +20,7 @@ enum ls_access {
     LS_DELIVERS = 1 << 10 // It is the first receiver.
 };
 
-// The stretches of a tick between playback points.
+// The phases of a tick, which playback points separate.
 typedef enum ls_tick_phase {
     LS_TICK_PHASE_INITIALIZATION,
     LS_TICK_PHASE_BEFORE_FIXED,
@@ -40,7 +40,7 @@ typedef enum ls_hook {
 
 typedef struct ls_scheduled ls_scheduled;
 
-// A term that does not choose rows by itself.
+// A term that is not part of the row filter, such as a singleton, an event or a run condition.
 typedef struct ls_extra {
     const ls_term *term;
     const ls_layout *layout;
@@ -92,7 +92,7 @@ typedef struct ls_schedule {
     ls_scheduled *systems; // In serial order. The hooks follow them.
     uint32_t count;
     uint32_t phase_starts[LS_TICK_PHASE_COUNT + 1];
-    ls_scheduled **by_wave; // Within each stretch, by wave and then by place.
+    ls_scheduled **by_wave; // Within each tick phase, by wave and then by place.
     ls_scheduled **jobs;    // As the schema numbers them.
     uint32_t *last_writers; // By type id: the place of the last system to write that component.
     bool *received;         // By type id.

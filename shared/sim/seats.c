@@ -134,7 +134,7 @@ static void run_hook(ls_world *world, ls_hook hook, ls_player player, uint32_t n
     ls_call *call = ls_call_open(world, ls_schedule_hook(&world->schedule, hook), 0, number);
     ls_before_game_code(world);
     function(&call->cx, player);
-    // Or a leave in the same tick would not find what the join spawned.
+    // Play its commands now, so that a leave in the same tick finds what the join spawned.
     if (call->commands.segment)
         ls_api_play_now(&call->cx);
     ls_call_close(call);
@@ -165,8 +165,8 @@ void ls_apply_inputs(ls_world *world, const ls_inputs *inputs) {
     const ls_schema *schema = world->schema;
     ls_seats *seats = &world->seats;
     unpack_orders(world, inputs);
-    // It shapes provisional handles, which a game may key random numbers by. So it is not the
-    // place in the list, where an input that changes nothing would count.
+    // The number affects provisional handles, which a game may use to seed random numbers. So it
+    // counts only joins and leaves: an input that changes nothing must not change it.
     uint32_t hook_number = 0;
     for (uint32_t i = 0, count = ls_inputs_count(inputs); i < count; i++) {
         ls_input input = ls_inputs_at(inputs, i);

@@ -1,4 +1,4 @@
-// Seats, what their players hold, and the applying of a tick's inputs.
+// The players' seats and held inputs, and how a tick's inputs are applied.
 #ifndef LS_SIM_SEATS_H
 #define LS_SIM_SEATS_H
 

@@ -11,12 +11,13 @@
 typedef struct ls_worker {
     struct ls_call *calls; // Two for each system and hook, for even and odd ticks.
     void *job_scratch;
-    void *placeholder; // What a refused call hands out in place of a pointer into the world.
+    void *placeholder; // Returned by a refused call, so that the game has memory to write to.
     size_t placeholder_bytes;
     uint64_t batches;
 } ls_worker;
 
-// Of a wave's mistakes, the first in serial order is kept, so the message never depends on timing.
+// The error that failed the tick. If several systems of a wave fail, the first in serial order is
+// kept, so the message never depends on timing.
 typedef struct ls_fault {
     pthread_mutex_t lock;
     bool set;
@@ -24,7 +25,7 @@ typedef struct ls_fault {
     ls_error error;
 } ls_fault;
 
-// The arrays of the frame that the world lends.
+// The frame that ls_world_frame returns, with its arrays.
 typedef struct ls_frame_cache {
     ls_frame frame;
     uint64_t version;
@@ -68,9 +69,9 @@ struct ls_world {
     ls_frame_cache frame_cache;
     ls_buffer scratch, digests;
     ls_arena parsed;     // Of the snapshot being restored.
-    uint64_t hash_epoch; // Rises whenever leaves may have become fresh.
+    uint64_t hash_epoch; // Rises whenever stale blocks may have been hashed.
     struct ls_view *cached_queries;
-    bool untidy; // A view may have left bytes behind the end of a list or a text.
+    bool untidy; // A cached query may have left non-canonical bytes after a list or a text.
     ls_world_stats stats;
     ls_profiler profiler;
     ls_probe probe;
@@ -114,7 +115,7 @@ void ls_reset_tick(ls_world *world);
 bool ls_start_match(ls_world *world, ls_error *error);
 void ls_free_cached_queries(ls_world *world);
 
-// The frame as it stands, with no repair of what was written since the last hash.
+// Like ls_world_frame, but values written since the last hash are not normalised.
 const ls_frame *ls_world_raw_frame(ls_world *world);
 
 // Rewrites `pending` from the queues and the jobs in flight, which it leaves as they are.

@@ -1,4 +1,7 @@
-// One tick, from its inputs to what it leaves pending.
+// One tick. It queues the commands and events that the last tick left pending, applies the inputs,
+// and then runs each tick phase, with playback points between them. A phase runs wave by wave on
+// the executor, or system by system without one. Whatever is still queued at the end is serialised
+// as pending state.
 #include "base/tasks.h"
 #include "ecs/playback.h"
 #include "schema/pending.h"

@@ -89,7 +89,7 @@ static bool mark_receivers(ls_world *world, ls_scheduled *system) {
     return visits_by_table != NULL;
 }
 
-// What a term that is no column gives to the body, or NULL.
+// The pointer that the system gets for a singleton or an event term, or NULL for other terms.
 static void *value_of(ls_world *world, const ls_extra *extra) {
     switch (extra->term->kind) {
     case LS_TERM_READ_SINGLETON:
@@ -204,7 +204,8 @@ static void run_visit(ls_call *call, uint32_t number, uint32_t batch_number) {
         ls_system_wrote(call, visit, first_run, reached - first_run);
 }
 
-// While the rows are in this core's cache, and only where no later system will write them again.
+// Hashes the blocks that a batch wrote while they are still in this core's cache. It skips
+// components that a later system will write again.
 static void hash_written(const ls_world *world, const ls_scheduled *system,
                          const ls_row_batch *rows) {
     const ls_filter *filter = &system->rows.filter;

@@ -1,4 +1,4 @@
-// Values that a game or an embedder wrote, on their way into the state.
+// Validates and normalises the values that a game or an embedder wrote, before they become state.
 #ifndef LS_SIM_VALIDATE_H
 #define LS_SIM_VALIDATE_H
 
@@ -22,7 +22,8 @@ bool ls_validate_column(const ls_layout *layout, const ls_column *field, void *v
                         uint32_t rows, ls_handles *allowed, ls_error *error);
 bool ls_validate_value(const ls_layout *layout, void *value, ls_handles *allowed, ls_error *error);
 
-// Also gives each NaN its one form, which is left until the bytes are hashed or saved.
+// These also replace every NaN with the canonical NaN, which is put off until the bytes are hashed
+// or saved.
 void ls_normalise_column(const ls_column *field, void *values, uint32_t rows);
 void ls_normalise_value(const ls_layout *layout, void *value);
 

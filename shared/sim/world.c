@@ -1,4 +1,4 @@
-// A world's life cycle, its tuning, and what it says about itself.
+// Creating, tuning and destroying a world, and its simple accessors.
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/sized.h"

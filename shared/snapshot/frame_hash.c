@@ -1,4 +1,4 @@
-// What the hash is, and computing it from every byte of a frame.
+// Computes the state hash from every byte of a frame.
 #include "snapshot/frame_hash.h"
 
 #include "base/hash.h"

@@ -1,8 +1,10 @@
-// The state hash, all of it XXH3-64 over canonical bytes.
+// The state hash. It is a tree of three levels, so that a live world can update it cheaply
+// (sim/incremental_hash.c). Every level is XXH3-64 over canonical bytes.
 //
-// A leaf covers one column's block of 1,024 rows, 1,024 generations or free slots, or 16 KiB of a
-// singleton. A digest covers the leaves of one table (by block, then column: ids, fields, enabled
-// bits), one of those two arrays, or one singleton. The root covers the counts and the digests.
+// A block hash covers 1,024 rows of one column, 1,024 generations or free slots, or 16 KiB of a
+// singleton. A digest covers the block hashes of one table (by block, then column: ids, fields,
+// enabled bits), of one of those two arrays, or of one singleton. The root covers the counts and
+// the digests.
 #ifndef LS_SNAPSHOT_FRAME_HASH_H
 #define LS_SNAPSHOT_FRAME_HASH_H
 
@@ -18,7 +20,7 @@ uint64_t ls_hash_words(const void *words, size_t size, uint32_t count, bool pack
 // `scratch` is needed only for a native column that needs packing.
 uint64_t ls_hash_values(const ls_column *field, const void *values, uint32_t rows, bool packed,
                         ls_buffer *scratch);
-// `block_hashes` has room for the singleton's.
+// `block_hashes` must hold one hash for each of the singleton's blocks.
 uint64_t ls_hash_singleton(const ls_layout *layout, const void *value, bool packed,
                            uint64_t *block_hashes, ls_buffer *scratch);
 uint64_t ls_hash_seats(const ls_frame *frame, ls_buffer *scratch);

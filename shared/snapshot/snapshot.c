@@ -1,4 +1,4 @@
-// Writes and parses the binary form. snapshot_check.c judges what was parsed.
+// Writes and parses the binary form. snapshot_check.c validates what was parsed.
 #include "snapshot/snapshot.h"
 
 #include "base/hash.h"

@@ -1,3 +1,13 @@
+// Builds the grid from nothing on every tick, with a counting sort of the points by cell. A point's
+// place in the sorted order is its slot, and a line is one row of cells.
+//
+// The build makes three passes. The first finds the bounding box of each block of points, which
+// gives the grid its shape. The second counts the points in each cell. The third turns the counts
+// into each cell's first slot, and copies the points, with their carried fields, to their slots.
+//
+// For the last two passes the lines are divided into bands, one for each task. A task reads every
+// block whose box reaches its band, in order, and writes only its own cells and slots. So tasks
+// need no lock, and the result does not depend on how many there are.
 #include "spatial/grid.h"
 
 #include "base/error.h"
@@ -101,7 +111,8 @@ static void reserve(ls_grid *grid, uint32_t count) {
         return;
     ls_grid_free(grid);
     grid->capacity = ls_max_u32(ls_max_u32(count, 64), grid->capacity * 2);
-    for (uint32_t i = 0; i < grid->column_count; i++) // A tile's spare lanes read past the end.
+    // A tile's spare SIMD lanes read past the end.
+    for (uint32_t i = 0; i < grid->column_count; i++)
         grid->columns[i] =
             ls_allocate(grid->capacity + LS_PP_MAX_LANES, is_64_bits(grid->kinds[i]) ? 8 : 4);
     grid->index.members = grid->members = ls_allocate(grid->capacity, sizeof(uint32_t));
@@ -195,8 +206,8 @@ static uint32_t points_in_band(const build *work, const ls_grid_block *block, ba
     return kept;
 }
 
-// A cell's count, and then its cursor, is kept one entry late. The cursor ends at the next cell's
-// first slot, which is what that entry must hold.
+// Cell n's count, and later its write cursor, is kept in starts[n + 1]. Once the cell is filled,
+// its cursor is the first slot of cell n + 1, which is what that entry must finally hold.
 static void count_band(void *data, uint32_t number, uint32_t worker LS_UNUSED) {
     build *work = data;
     band span = band_at(work, number);
@@ -245,7 +256,7 @@ LS_INLINE void place_points(ls_grid *grid, const ls_grid_block *block, uint32_t 
     int32_t *restrict placed_xs = grid->columns[0], *restrict placed_ys = grid->columns[1];
     uint32_t *restrict cursors = grid->starts + 1, *restrict members = grid->members;
     const uint32_t bits = grid->index.coarse_bits, member = block->member;
-    // Apart from the copies, whose addresses would otherwise wait for each cursor in turn.
+    // A separate loop, so that the stores below do not wait for each cursor in turn.
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         cells[i] = cursors[cells[i]]++;

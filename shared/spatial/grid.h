@@ -50,7 +50,8 @@ void ls_grid_build(ls_grid *grid, ls_grid_block *blocks, uint32_t block_count,
 
 bool ls_grid_next_run(ls_search *search);
 
-// Cuts slots from `*slot` up to `end` into at most `capacity` tiles, and returns how many.
+// Cuts slots from `*slot` up to `end` into at most `capacity` tiles, and returns how many. A tile
+// is up to `simd_lanes` points of one line, with the runs of slots that hold their neighbours.
 uint32_t ls_grid_tiles(const ls_grid *grid, uint32_t *slot, uint32_t end, uint32_t simd_lanes,
                        ls_tile *tiles, uint32_t capacity);
 

@@ -168,9 +168,9 @@ LS_INLINE bool ls_within(int32_t a, int32_t b, int32_t radius) {
                     (!accept || accept(&hit, argument))) best = hit; \
             if (best.entity || reach >= radius) return best; } }
 
-// One candidate at a time meets all lanes of the tile, so no sum runs across a vector. A spare
-// lane has a limit that no distance is below, so the body never sees what lies past the tile.
-// Only the run that holds the tile need keep an entry from meeting itself.
+// Each candidate is compared with all SIMD lanes of the tile, so no sum runs across a vector. A
+// spare SIMD lane has a limit that no distance is below, so the body never sees what lies past the
+// tile.
 #define LS_PP_SWEEP_TILE(name, Name, Result) \
     LS_INLINE void name##_meet(ls_lanes *tile, Result##_lanes *sums, const Name##_columns *entries, size_t slot, \
                                size_t end, const uint32_t lanes, const bool own_run, const bool folded) { \

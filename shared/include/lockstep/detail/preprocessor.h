@@ -85,7 +85,7 @@ template <typename Item, unsigned long Count> const Item *ls_pp_array(const Item
 #pragma clang diagnostic ignored "-Wpass-failed" // Many bodies cannot vectorise, and need not.
 #else
 #define LS_INDEPENDENT_ROWS _Pragma("GCC ivdep")
-// Unrolled first, a short loop over lanes is no longer seen as one vector operation.
+// Unrolled first, a short loop over SIMD lanes is no longer seen as one vector operation.
 #define LS_PP_LANE_LOOP _Pragma("GCC unroll 1")
 #endif
 
