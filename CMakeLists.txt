@@ -6,22 +6,27 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-option(LOCKSTEP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(LOCKSTEP_INSTALL "Make the install rules and the package" ${PROJECT_IS_TOP_LEVEL})
-option(LOCKSTEP_WERROR "Treat warnings in the source as errors" OFF)
-option(LOCKSTEP_HTTP "Serve HTTP and WebSocket, with libwebsockets" ON)
-option(LOCKSTEP_TERMINAL "Build the terminal client, with ncurses" ON)
-
+include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/LockstepGame.cmake)
 include(cmake/Parts.cmake)
 
-lockstep_add_folders(shared/* protocol/* server/* client/*)
-include(cmake/Package.cmake)
+lockstep_add_folders(${LOCKSTEP_FOLDERS})
+include(cmake/Libraries.cmake)
+if(LOCKSTEP_INSTALL)
+  include(cmake/Package.cmake)
+endif()
 
 if(LOCKSTEP_BUILD_TESTS)
-  enable_language(CXX) # The public headers are tested as C++ too.
-  enable_testing()
-  add_subdirectory(tests)
+  lockstep_tests_lack(lacking)
+  if(NOT lacking)
+    enable_language(CXX) # The public headers are tested as C++ too.
+    enable_testing()
+    add_subdirectory(tests)
+  elseif(LOCKSTEP_BUILD_TESTS STREQUAL "AUTO")
+    message(STATUS "Skipped the tests, which need: ${lacking}")
+  else()
+    message(FATAL_ERROR "LOCKSTEP_BUILD_TESTS is on, but the tests need: ${lacking}")
+  endif()
 endif()

@@ -1,17 +1,83 @@
-# Every library comes from the system, through pkg-config.
+# Every library is found through pkg-config, and only if the options need it.
 find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
 
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET GLOBAL jansson)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
-pkg_check_modules(sodium REQUIRED IMPORTED_TARGET GLOBAL libsodium)
-pkg_check_modules(enet REQUIRED IMPORTED_TARGET GLOBAL libenet)
-pkg_check_modules(uv REQUIRED IMPORTED_TARGET GLOBAL libuv)
-pkg_search_module(msgpack REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
+# lockstep_dependency(<name> <module>...): PkgConfig::<name>, from the first module that exists.
+function(lockstep_dependency name)
+  pkg_search_module(${name} IMPORTED_TARGET GLOBAL ${ARGN})
+  if(NOT ${name}_FOUND AND VCPKG_TOOLCHAIN) # Not every port has a .pc file.
+    find_library(${name}_LIBRARY ${name} REQUIRED)
+    add_library(PkgConfig::${name} INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(PkgConfig::${name} INTERFACE "${${name}_LIBRARY}")
+    target_include_directories(PkgConfig::${name} INTERFACE
+                               "${VCPKG_INSTALLED_DIR}/${VCPKG_TARGET_TRIPLET}/include")
+    set(${name}_LIBRARIES ${name} CACHE INTERNAL "")
+  elseif(NOT ${name}_FOUND)
+    list(JOIN ARGN " or " modules)
+    message(FATAL_ERROR "pkg-config cannot find ${modules}. docs/development.md says where the "
+                        "libraries come from, and which options leave some out.")
+  else()
+    # msgpack-c 6.0.1 names a relative include folder, which CMake refuses.
+    set(folders ${${name}_INCLUDE_DIRS})
+    list(FILTER folders INCLUDE REGEX "^(/|[A-Za-z]:)")
+    set_target_properties(PkgConfig::${name} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${folders}")
+  endif()
+endfunction()
 
-# Only some builds of xxHash have the entry points that choose a vector width at run time.
+if(LOCKSTEP_WASM)
+  add_library(Threads::Threads INTERFACE IMPORTED)
+else()
+  find_package(Threads REQUIRED)
+endif()
+
+lockstep_dependency(xxhash libxxhash)
+lockstep_dependency(jansson jansson)
+if(LOCKSTEP_CLIENT OR LOCKSTEP_WASM)
+  lockstep_dependency(zstd libzstd)
+  lockstep_dependency(msgpack msgpack-c msgpack)
+endif()
+if(LOCKSTEP_CLIENT)
+  lockstep_dependency(sodium libsodium)
+  lockstep_dependency(enet libenet)
+  if(WIN32)
+    target_link_libraries(PkgConfig::enet INTERFACE ws2_32 winmm)
+  endif()
+endif()
+if(LOCKSTEP_SERVER)
+  lockstep_dependency(uv libuv)
+  lockstep_dependency(inih inih)
+endif()
+
+# Only some builds of xxHash have the entry points that choose a vector width at run time. Debian
+# leaves them out of libxxhash.a, so a program that links our static libraries needs libxxhash.so.
 include(CheckSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
 check_symbol_exists(XXH3_64bits_dispatch xxh_x86dispatch.h LOCKSTEP_HAVE_XXH_DISPATCH)
 unset(CMAKE_REQUIRED_LIBRARIES)
+
+# lockstep_tests_lack(<variable>): what the tests need and this build does not have.
+function(lockstep_tests_lack variable)
+  include(CheckLanguage)
+  check_language(CXX)
+  pkg_check_modules(cmocka QUIET cmocka)
+  # Debian's python3-* packages are visible only to its own Python.
+  find_program(LOCKSTEP_PYTHON python3 HINTS /usr/bin)
+  set(lacking "")
+  if(NOT cmocka_FOUND)
+    list(APPEND lacking cmocka)
+  endif()
+  if(NOT CMAKE_CXX_COMPILER)
+    list(APPEND lacking "a C++ compiler")
+    unset(CMAKE_CXX_COMPILER CACHE) # So that the next run looks again.
+  endif()
+  if(NOT LOCKSTEP_PYTHON)
+    list(APPEND lacking python3)
+  endif()
+  if(NOT LOCKSTEP_PROGRAMS)
+    list(APPEND lacking LOCKSTEP_PROGRAMS=ON)
+  endif()
+  if(APPLE OR MSVC)
+    list(APPEND lacking "a linker with --wrap")
+  endif()
+  list(JOIN lacking ", " lacking)
+  set(${variable} "${lacking}" PARENT_SCOPE)
+endfunction()

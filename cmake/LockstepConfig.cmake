@@ -1,6 +1,7 @@
 # find_package(Lockstep) gives lockstep_add_game() and these targets:
 #   Lockstep::game                                  the headers alone
 #   Lockstep::engine, Lockstep::client              the libraries behind world.h and client.h
+#   Lockstep::engine_static, ::client_static        the same, static; in an installed tree only
 #   Lockstep::lockstep, Lockstep::lockstep-client   the programs
 include("${CMAKE_CURRENT_LIST_DIR}/LockstepTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/LockstepGame.cmake")

@@ -15,18 +15,30 @@ endfunction()
 function(lockstep_game_flags target)
   lockstep_float_flags(flags)
   target_compile_options(${target} PRIVATE ${flags})
+  # gcc does not align the stack for AVX on Windows, and an aligned move would crash.
+  if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
   # Linking with -ffast-math adds start-up code that changes the floating-point mode.
   target_link_options(${target} PRIVATE -fno-fast-math)
 endfunction()
 
-# lockstep_add_game(<target> <source>...): builds <target>.so, a module that `--game` loads.
+# lockstep_add_game(<target> <source>...): builds a module that `--game` loads, <target>.so or on
+# Windows <target>.dll. WebAssembly has no modules, so there it makes objects to link to the engine.
 function(lockstep_add_game target)
-  add_library(${target} MODULE ${ARGN})
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "wasm32")
+    add_library(${target} OBJECT ${ARGN})
+  else()
+    add_library(${target} MODULE ${ARGN})
+  endif()
+  if(MINGW)
+    target_link_options(${target} PRIVATE -static) # The module needs none of MinGW's own DLLs.
+  endif()
   target_link_libraries(${target} PRIVATE Lockstep::game)
   # Descriptors leave out the members that they do not need, which g++ takes for an oversight.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
-  # A desync's trace says how the module was compiled.
-  target_compile_options(${target} PRIVATE -frecord-gcc-switches)
+  # A desync's trace says how the module was compiled. Only ELF files have a place for that.
+  target_compile_options(${target} PRIVATE $<$<PLATFORM_ID:Linux>:-frecord-gcc-switches>)
   set_target_properties(${target} PROPERTIES
     PREFIX "" C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
   lockstep_game_flags(${target})

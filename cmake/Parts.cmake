@@ -4,15 +4,26 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT LOCKSTEP_WASM)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(APPLE)
+  add_compile_definitions(_DARWIN_C_SOURCE)
+elseif(WIN32)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN NOMINMAX) # Windows 10
+endif()
+if(MINGW)
+  add_compile_definitions(__USE_MINGW_ANSI_STDIO=1) # C's printf formats, such as %zu.
+  add_link_options(-static) # Nothing that we ship needs MinGW's own DLLs.
+endif()
 
 # The public headers alone: all that a game needs.
 add_library(lockstep_game INTERFACE)
 add_library(Lockstep::game ALIAS lockstep_game)
-target_link_libraries(lockstep_game INTERFACE m)
+target_link_libraries(lockstep_game INTERFACE $<$<NOT:$<PLATFORM_ID:Windows>>:m>)
 target_include_directories(lockstep_game INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/shared/include>")
 
@@ -38,6 +49,7 @@ endfunction()
 function(lockstep_add_folders)
   list(TRANSFORM ARGN APPEND /CMakeLists.txt)
   file(GLOB lists CONFIGURE_DEPENDS ${ARGN})
+  list(REMOVE_DUPLICATES lists)
   foreach(list IN LISTS lists)
     get_filename_component(folder "${list}" DIRECTORY)
     add_subdirectory("${folder}")

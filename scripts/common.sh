@@ -100,6 +100,23 @@ build() {
     build_in "build/$1" "${@:2}"
 }
 
+# Tracked and new files that match the patterns, each ended by a zero.
+sources() {
+    git ls-files -z --cached --others --exclude-standard -- "$@" |
+        while IFS= read -r -d '' path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done
+}
+
+# The address of Debian's archive in this machine's apt sources, unless DEBIAN_MIRROR gives one.
+debian_mirror() {
+    local mirror=${DEBIAN_MIRROR:-}
+    # shellcheck disable=SC2016 # apt expands this.
+    local query=(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian')
+    [[ -n $mirror$("${query[@]}") ]] || as_root apt-get update -qq >&2
+    [[ -n $mirror ]] || mirror=$("${query[@]}" | sed -n 1p)
+    [[ -n $mirror ]] || die "apt's sources have no Debian archive; set DEBIAN_MIRROR to the address of one"
+    echo "$mirror"
+}
+
 # Installs package-lock.json into node_modules, unless it is there already.
 need_node_modules() {
     need node

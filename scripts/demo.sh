@@ -5,10 +5,12 @@ source scripts/common.sh
 BOTS=8
 SHORT_MATCH_TICKS=150
 
-need build
-build demo
-bin=build/demo/bin
-mkdir -p recordings
+bin=${LOCKSTEP_PROGRAMS:-build/demo/bin}
+if [[ -z ${LOCKSTEP_PROGRAMS:-} ]]; then
+    need build
+    build demo
+fi
+mkdir -p recordings build/demo
 folder=$(mktemp -d "recordings/demo-$(date +%Y%m%d-%H%M%S)-XXX")
 events=$folder/events.jsonl
 

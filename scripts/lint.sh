@@ -3,12 +3,6 @@ source scripts/common.sh
 
 CHECKS=(format includes shell python web warnings cycles tidy)
 
-# Tracked and new files that match the patterns, each ended by a zero.
-sources() {
-    git ls-files -z --cached --others --exclude-standard -- "$@" |
-        while IFS= read -r -d '' path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done
-}
-
 check_format() { sources '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format --dry-run --Werror; }
 
 check_includes() { python3 scripts/check_includes.py .; }

@@ -1,4 +1,4 @@
-pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+lockstep_dependency(cmocka cmocka)
 
 # A first run has no timings to order by, and would leave a core idle while these finish.
 set(LOCKSTEP_LONG_TESTS armies_workers browser_page recovery seeds)
@@ -24,15 +24,16 @@ function(lockstep_test name)
   endif()
 endfunction()
 
-# Debian's python3-* packages are visible only to its own Python.
-find_program(LOCKSTEP_PYTHON python3 HINTS /usr/bin REQUIRED)
 string(REGEX MATCH "-fsanitize=(address|thread)" _ "${CMAKE_C_FLAGS}")
 set(LOCKSTEP_SANITIZER "${CMAKE_MATCH_1}")
 
 # lockstep_python_test(<name> [LABELS <label>...] [ENVIRONMENT <key=value>...])
 # The unittest file <name>_test.py, which may import support/harness.py. Sanitized builds leave
-# out the labels `toolchain`, for a test that runs compilers, and `browser`.
+# out the labels `toolchain`, for a test that runs compilers, and `browser`. They all need the server.
 function(lockstep_python_test name)
+  if(NOT LOCKSTEP_SERVER)
+    return()
+  endif()
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LABELS;ENVIRONMENT")
   add_test(NAME ${name} COMMAND "${LOCKSTEP_PYTHON}" -B -m unittest -v ${name}_test
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -46,7 +47,8 @@ endfunction()
 # Where lockstep_add_game() puts the test games.
 set(LOCKSTEP_TEST_GAMES "${PROJECT_BINARY_DIR}/games")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${LOCKSTEP_TEST_GAMES}")
-add_compile_definitions(TEST_GAMES="${LOCKSTEP_TEST_GAMES}")
+add_compile_definitions(TEST_GAMES="${LOCKSTEP_TEST_GAMES}"
+                        MODULE_SUFFIX="${CMAKE_SHARED_MODULE_SUFFIX}")
 
 # lockstep_bench(<name> <source>... [LIBRARIES <target>...])
 # The program bench_<name>, which only the target `benchmarks` builds and `./dev bench` runs.
@@ -64,7 +66,10 @@ function(lockstep_bench name)
 endfunction()
 
 # Each folder of tests, at either depth, lists its own.
-lockstep_add_folders(* unit/* e2e/* games/* bench/*)
+lockstep_add_folders(* unit/* games/*)
+if(LOCKSTEP_SERVER)
+  lockstep_add_folders(e2e/* bench/*)
+endif()
 
 # What tests/matrix plays, so that a build for another CPU can leave out the rest.
 add_custom_target(matrix_games)

@@ -2,7 +2,7 @@ lockstep_part(ls_room ls_recorder ls_log ls_transport ls_secure ls_message ls_os
               PkgConfig::jansson)
 
 if(LOCKSTEP_HTTP)
-  pkg_check_modules(websockets REQUIRED IMPORTED_TARGET GLOBAL libwebsockets)
+  lockstep_dependency(websockets libwebsockets)
   target_link_libraries(ls_host PRIVATE PkgConfig::websockets)
   target_sources(ls_host PRIVATE
     http/admin.c http/exchange.c http/listener.c http/metrics.c http/routes.c http/websocket.c)

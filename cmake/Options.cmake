@@ -1,0 +1,39 @@
+# What to build. Each option needs the one above it, and a platform turns off what it cannot have.
+include(CMakeDependentOption)
+string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" wasm32 LOCKSTEP_WASM)
+string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux LOCKSTEP_LINUX)
+
+cmake_dependent_option(LOCKSTEP_CLIENT "Build the client library" ON "NOT LOCKSTEP_WASM" OFF)
+cmake_dependent_option(LOCKSTEP_PROGRAMS "Build lockstep and lockstep-client" ON LOCKSTEP_CLIENT OFF)
+cmake_dependent_option(LOCKSTEP_SERVER "Build lockstep serve and replay, with libuv and inih" ON
+                       "LOCKSTEP_PROGRAMS;LOCKSTEP_LINUX" OFF)
+cmake_dependent_option(LOCKSTEP_HTTP "Serve HTTP and WebSocket, with libwebsockets" ON
+                       LOCKSTEP_SERVER OFF)
+cmake_dependent_option(LOCKSTEP_TERMINAL "Build the terminal client, with ncurses" ON
+                       "LOCKSTEP_PROGRAMS;LOCKSTEP_LINUX" OFF)
+
+option(LOCKSTEP_INSTALL "Make the install rules and the package" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_WERROR "Treat warnings in the source as errors" OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  set(tests AUTO)
+else()
+  set(tests OFF)
+endif()
+set(LOCKSTEP_BUILD_TESTS ${tests} CACHE STRING
+    "Build the tests: ON, OFF, or AUTO to skip them if they lack something")
+set_property(CACHE LOCKSTEP_BUILD_TESTS PROPERTY STRINGS AUTO ON OFF)
+
+# The folders that these options take in. A name may be a pattern.
+set(LOCKSTEP_FOLDERS shared/*)
+if(LOCKSTEP_CLIENT)
+  list(APPEND LOCKSTEP_FOLDERS protocol/* client/session client/connection)
+elseif(LOCKSTEP_WASM) # The page owns the socket.
+  list(APPEND LOCKSTEP_FOLDERS protocol/message protocol/recording protocol/state_* client/session)
+endif()
+if(LOCKSTEP_PROGRAMS)
+  list(APPEND LOCKSTEP_FOLDERS
+       server/room server/recorder server/replay server/check server/cli client/*)
+endif()
+if(LOCKSTEP_SERVER)
+  list(APPEND LOCKSTEP_FOLDERS server/*)
+endif()

@@ -1,0 +1,20 @@
+# Finds the libraries that `./dev cross` compiled for CROSS_TARGET, and none of the host's.
+# scripts/cross.sh has the same default for the cache folder.
+if(DEFINED ENV{LOCKSTEP_CROSS_CACHE})
+  get_filename_component(cache "$ENV{LOCKSTEP_CROSS_CACHE}" ABSOLUTE)
+else()
+  set(cache "$ENV{HOME}/.cache/lockstep-cross")
+endif()
+set(LOCKSTEP_CROSS_CACHE "${cache}" CACHE PATH "Where ./dev cross keeps toolchains and libraries")
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES LOCKSTEP_CROSS_CACHE CROSS_TARGET)
+
+set(CROSS_PREFIX "${LOCKSTEP_CROSS_CACHE}/${CROSS_TARGET}")
+if(NOT IS_DIRECTORY "${CROSS_PREFIX}")
+  message(FATAL_ERROR "There is no ${CROSS_PREFIX}. Run: ./dev cross ${CROSS_TARGET}")
+endif()
+set(ENV{PKG_CONFIG_LIBDIR} "${CROSS_PREFIX}/lib/pkgconfig")
+unset(ENV{PKG_CONFIG_PATH})
+set(CMAKE_FIND_ROOT_PATH "${CROSS_PREFIX}")
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)

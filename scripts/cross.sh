@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Builds for another operating system. Its libraries are compiled once, from Debian's source
+# packages, into a cache folder that checkouts share.
+source scripts/common.sh
+
+PRESETS=(windows macos-arm64 macos-x86_64 wasm)
+SOURCE_RELEASES=(trixie bookworm)
+ZIG=zig=0.15
+
+preset=${1:-}
+[[ " ${PRESETS[*]} " == *" $preset "* ]] || die "cross takes one of ${PRESETS[*]}, not '$preset'"
+system=${preset%%-*}
+
+# cmake/toolchains/prefix.cmake has the same default.
+cache=$(realpath -m "${LOCKSTEP_CROSS_CACHE:-$HOME/.cache/lockstep-cross}")
+export LOCKSTEP_CROSS_CACHE=$cache
+
+install_zig() {
+    [[ ! -x $cache/zig/bin/zig ]] || return 0
+    command -v micromamba >/dev/null ||
+        die "the macOS builds need micromamba, which installs zig from conda-forge;" \
+            "put it on PATH, or put ${ZIG/=/ } at $cache/zig/bin/zig"
+    say "Installing $ZIG in $cache/zig"
+    quietly micromamba create -y -p "$cache/zig" -c conda-forge "$ZIG"
+}
+
+# An apt state of our own, so that the machine's sources stay as they are.
+update_source_lists() {
+    local state=$cache/apt mirror release
+    mirror=$(debian_mirror)
+    mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
+    : >"$state/status"
+    for release in "${SOURCE_RELEASES[@]}"; do
+        echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $release main"
+    done >"$state/sources.list"
+    cat >"$state/apt.conf" <<END
+Dir::Etc::SourceList "$state/sources.list";
+Dir::Etc::SourceParts "-";
+Dir::State::Lists "$state/lists";
+Dir::State::status "$state/status";
+Dir::Cache "$state/cache";
+APT::Sandbox::User "$(id -un)";
+END
+    quietly apt-get -c "$state/apt.conf" update
+}
+
+build_libraries() {
+    local toolchain=$PWD/cmake/toolchains/$system.cmake work=$cache/$preset.build stamp
+    stamp=$cache/$preset/.built-$(cat cmake/cross/* "$toolchain" | sha256sum | cut -c 1-16)
+    [[ ! -e $stamp ]] || return 0
+    say "Compiling the libraries into $cache/$preset"
+    update_source_lists
+    rm -rf "$work"
+    mkdir -p "$cache/$preset"
+    quietly cmake -S cmake/cross -B "$work" -G Ninja --toolchain "$toolchain" \
+        "-DCROSS_TARGET=$preset" -DCMAKE_BUILD_TYPE=Release "-DCMAKE_C_FLAGS_RELEASE=-O2 -DNDEBUG" \
+        "-DCMAKE_INSTALL_PREFIX=$cache/$preset"
+    build_in "$work" install
+    rm -rf "$work"
+    touch "$stamp"
+}
+
+need cross "$system"
+mkdir -p "$cache"
+(
+    flock 9
+    [[ $system != macos ]] || install_zig
+    build_libraries
+) 9>"$cache/lock"
+build "$preset" "${@:2}"
