@@ -23,8 +23,12 @@ as_root() {
 }
 
 # A requirement is a package, or "new-name|old-name", or "command=package" where any copy of the
-# command will do.
+# command will do, or "package?" where some releases do without it.
 is_present() {
+    if [[ $1 == *'?' ]]; then
+        is_present "${1%'?'}" || ! is_offered "${1%'?'}"
+        return
+    fi
     if [[ $1 == *=* ]]; then
         command -v "${1%=*}" >/dev/null
         return
@@ -36,9 +40,12 @@ is_present() {
     return 1
 }
 
+is_offered() { apt-cache show "$1" 2>/dev/null | grep '^Version' >/dev/null; }
+
 package_for() {
     local names=${1#*=}
-    if [[ $names == *'|'* ]] && apt-cache show "${names%|*}" 2>/dev/null | grep '^Version' >/dev/null; then
+    names=${names%'?'}
+    if [[ $names == *'|'* ]] && is_offered "${names%|*}"; then
         names=${names%|*}
     fi
     echo "${names#*|}"
@@ -63,8 +70,8 @@ need() {
     ((${#missing[@]})) || return 0
     say "Installing ${missing[*]#*=}"
     as_root apt-get update -qq || echo "Going on with the package lists at hand." >&2
-    for requirement in "${missing[@]}"; do
-        packages+=("$(package_for "$requirement")")
+    for requirement in "${wanted[@]}"; do # Again, since the new lists may offer more.
+        is_present "$requirement" || packages+=("$(package_for "$requirement")")
     done
     as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends -o Dpkg::Use-Pty=0 "${packages[@]}" >&2

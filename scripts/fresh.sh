@@ -54,7 +54,7 @@ copy_checkout() {
     mkdir -p "$root/lockstep"
     find "$root/lockstep" -mindepth 1 -maxdepth 1 ! -name build ! -name node_modules \
         -exec rm -rf {} +
-    sources | tar --null --files-from - --create | tar --extract --no-same-owner -C "$root/lockstep"
+    sources . | tar --null --files-from - --create | tar --extract --no-same-owner -C "$root/lockstep"
 }
 
 # inside COMMAND...: the mounts and processes are in namespaces of their own, and end with it.
@@ -90,6 +90,11 @@ cp /etc/hosts /etc/resolv.conf "$root/etc/"
 mapfile -t network < <(env | grep -iE '^((https?|no)_proxy|npm_config_registry)=')
 if command -v npm >/dev/null; then
     network+=("npm_config_registry=$(npm config get registry)")
+fi
+# The authorities that this machine trusts, for a proxy that has its own.
+if [[ -e /etc/ssl/certs/ca-certificates.crt ]]; then
+    cp /etc/ssl/certs/ca-certificates.crt "$root/etc/ssl/host.crt"
+    network+=(NODE_EXTRA_CA_CERTS=/etc/ssl/host.crt)
 fi
 copy_checkout
 for step in "${steps[@]}"; do

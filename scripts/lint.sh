@@ -1,9 +1,23 @@
 #!/usr/bin/env bash
 source scripts/common.sh
 
+FORMAT_VERSION=14
 CHECKS=(format includes shell python web warnings cycles tidy)
 
-check_format() { sources '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format --dry-run --Werror; }
+# Each version lays out a few lines in its own way.
+check_format() {
+    local tool
+    for tool in clang-format-$FORMAT_VERSION clang-format; do
+        if [[ $("$tool" --version 2>/dev/null) == *"version $FORMAT_VERSION."* ]]; then
+            sources '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 "$tool" --dry-run --Werror
+            return
+        fi
+    done
+    echo "The tree is laid out by clang-format $FORMAT_VERSION, and other versions disagree with it." \
+        "It is not on PATH, and this system has no package of it. Put one on PATH, such as" \
+        "conda-forge's clang-format=$FORMAT_VERSION, or name the other checks." >&2
+    return 1
+}
 
 check_includes() { python3 scripts/check_includes.py .; }
 

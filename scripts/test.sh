@@ -10,8 +10,12 @@ fi
     die "test takes release, debug, asan, tsan or windows, not '$preset'"
 
 [[ $preset == windows ]] || need build test deb
-if [[ $preset == release ]]; then
-    need browser
+# On Ubuntu, the package chromium only installs a snap, and 22.04's Node.js is too old.
+if [[ $preset == release && -z ${CHROMIUM:-} ]] && grep -qsx ID=ubuntu /etc/os-release; then
+    say "Skipping the browser tests. To run them, install Node.js 18 or later, and set CHROMIUM to a browser"
+    set -- --label-exclude browser "$@"
+elif [[ $preset == release ]]; then
+    [[ -n ${CHROMIUM:-} ]] || need browser
     need_node_modules
 fi
 if [[ $preset == windows ]]; then scripts/cross.sh windows; else build "$preset"; fi

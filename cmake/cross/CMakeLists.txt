@@ -11,12 +11,12 @@ if(WIN32)
   set(enet_libs -lws2_32 -lwinmm)
   set(sodium_libs -ladvapi32)
 elseif(CROSS_TARGET STREQUAL "wasm")
-  set(xxhash_cflags -DXXH_VECTOR=0) # xxHash takes Emscripten's emulation of NEON for granted.
+  set(xxhash_options -U__wasm_simd128__) # Or it expects Emscripten's emulation of NEON.
   set(msgpack_cflags -include arpa/inet.h)
 endif()
 
 library(xxhash FROM xxhash/trixie MODULE libxxhash TOP_ONLY SOURCES xxhash.c HEADERS xxhash.h
-        CFLAGS ${xxhash_cflags})
+        OPTIONS ${xxhash_options})
 
 # Without the locale's decimal point, a host program's setlocale() would change how numbers parse.
 set(json_inline inline)

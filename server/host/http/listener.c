@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "host/http/web.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
@@ -160,6 +161,23 @@ static bool check_readable(const char *path, ls_error *error) {
     return readable;
 }
 
+// libwebsockets 4.3 runs any file in the working folder that is named like its libuv plugin, so the
+// context is made from /proc, where nobody can put one. No thread of the host has started yet.
+static bool create_context(ls_http *http, const struct lws_context_creation_info *info,
+                           ls_error *error) {
+    int folder = open(".", O_PATH | O_CLOEXEC);
+    bool searchable = folder >= 0 || errno != EACCES; // If not, nothing there can be loaded.
+    bool away = folder >= 0 && chdir("/proc") == 0;
+    if (away || !searchable)
+        http->context = lws_create_context(info);
+    bool ok = !searchable || (away && fchdir(folder) == 0) ||
+              LS_FAIL(error, LS_ERROR_SYSTEM, "cannot go to /proc and back to start HTTP: %s",
+                      strerror(errno));
+    if (folder >= 0)
+        close(folder);
+    return ok;
+}
+
 static bool start_library(ls_http *http, const ls_http_options *options, ls_error *error) {
     static const struct lws_protocols protocols[] = {
         {.name = "lockstep", .callback = on_event, .tx_packet_size = 64 << 10}, {0}};
@@ -172,8 +190,9 @@ static bool start_library(ls_http *http, const ls_http_options *options, ls_erro
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = protocols,
-        .gid = -1,
-        .uid = -1,
+        // -1 keeps the process's own. These members are unsigned from 4.3 on.
+        .gid = (__typeof__(info.gid))-1,
+        .uid = (__typeof__(info.uid))-1,
         .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
                    LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN | LWS_SERVER_OPTION_DISABLE_IPV6 |
                    (options->certificate ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
@@ -185,7 +204,8 @@ static bool start_library(ls_http *http, const ls_http_options *options, ls_erro
         .max_http_header_data = 16384, // Browsers send localhost the cookies of every port.
         .retry_and_idle_policy = &liveness};
     lws_set_log_level(0, NULL);
-    http->context = lws_create_context(&info);
+    if (!create_context(http, &info, error))
+        return false;
     if (!http->context)
         return LS_FAIL(error, LS_ERROR_SYSTEM,
                        "libwebsockets would not start: install its libuv plugin "

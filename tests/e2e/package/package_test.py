@@ -75,6 +75,19 @@ class Package(Installed):
         version = self.shell("pkg-config --modversion lockstep").stdout.strip()
         self.assertIn(version, self.shell("lockstep --version").stdout.split())
 
+    def test_programs_link_the_static_libraries(self):
+        self.write("client.cpp", CLIENT_PROGRAM)
+        self.write("CMakeLists.txt", CLIENT_PROJECT.replace("::client", "::client_static"))
+        self.shell("""
+            rm -r "$PKG_CONFIG_PATH"/../*.so.1
+            cmake -B build; cmake --build build; build/user
+            rm "$PKG_CONFIG_PATH"/../*.so*
+            lockstep new g
+            cc -shared g/game.c $(pkg-config --cflags --libs lockstep-game) -o g.so
+            cc g/game_test.c $(pkg-config --static --cflags --libs lockstep) -o engine
+            ./engine g.so
+        """)
+
     def test_the_installed_card_game_builds_and_plays(self):
         played = self.shell("""
             cmake -S prefix/share/doc/lockstep/examples/cards -B build; cmake --build build

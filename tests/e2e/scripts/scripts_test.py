@@ -92,7 +92,15 @@ class Dispatcher(Case):
             self.assertIn(f"\n  {command} ", usage)
 
     def test_bad_usage_is_refused_before_any_work(self):
-        for arguments in (["tset"], ["common"], ["test", "fast"], ["lint", "spelling"]):
+        for arguments in (
+            ["tset"],
+            ["common"],
+            ["test", "fast"],
+            ["lint", "spelling"],
+            ["cross", "amiga"],
+            ["fresh", "11"],
+            ["fresh", "13", "--kepe"],
+        ):
             with self.subTest(arguments):
                 refusal = self.call(SOURCE / "dev", *arguments, status=2)
                 self.assertIn(f"'{arguments[-1]}'", refusal.stderr)
@@ -102,7 +110,8 @@ class Installer(Case):
     """`need`, with a PATH on which the package tools only log what they are asked."""
 
     def need(self, tools):
-        self.write("scripts/packages.txt", "a here gone new|old\nb other\na sed=sed nano=editor\n")
+        packages = "a here gone new|old\nb other\na sed=sed nano=editor\na offered? dropped?\n"
+        self.write("scripts/packages.txt", packages)
         for name, body in tools.items():
             self.write(f"bin/{name}", f"#!/bin/sh\n{body}\n").chmod(0o755)
         (self.folder / "bin").mkdir(exist_ok=True)
@@ -114,12 +123,13 @@ class Installer(Case):
     def test_installs_only_what_is_missing_and_says_which(self):
         said = self.need({
             "dpkg-query": '[ "$4" = here ] && echo installed',
-            "apt-cache": '[ "$2" = new ] && echo Version: 1',
+            "apt-cache": '[ "$2" = new -o "$2" = offered ] && echo Version: 1',
             "apt-get": 'echo "$@" >>asked',
             "sudo": 'exec "$@"',
         })
         self.assertIn("Installing gone new|old editor", said.stderr)
-        self.assertRegex((self.folder / "asked").read_text(), r"install .*=0 gone new editor\n")
+        asked = (self.folder / "asked").read_text()
+        self.assertRegex(asked, r"install .*=0 gone new editor offered\n")
 
     def test_lists_the_packages_on_a_system_without_apt(self):
         self.assertIn("packages: here gone new|old sed editor", self.need({}).stderr)

@@ -1,11 +1,12 @@
 """HTTP and WebSocket."""
 
 import json
+import shutil
 import socket
 import ssl
 
 import websocket
-from harness import PATIENCE_S, SOURCE, wait_until
+from harness import PATIENCE_S, SOURCE, module, wait_until
 from visitors import ServingCase, request
 
 PAGE = SOURCE / "client" / "web"
@@ -31,6 +32,14 @@ class Web(ServingCase):
             self.assertIn(request(server, path).status, (403, 404), path)
         self.assertEqual(request(server, "/", b"x").status, 405)
         self.assertEqual(request(server, "/", b"", headers={"Content-Length": "99999"}).status, 413)
+
+    def test_no_plugin_is_loaded_from_the_working_folder(self):
+        # libwebsockets 4.3 looks there first.
+        shutil.copy(module("impostor_plugin"), self.folder / "libwebsockets-evlib_uv.so")
+        server = self.serve()
+        self.assertEqual(request(server, "/healthz").status, 200)
+        server.stop()
+        self.assertNotIn("impostor loaded", server.stderr)
 
     def test_bad_requests_and_idle_connections_hurt_nobody(self):
         server = self.serve()
