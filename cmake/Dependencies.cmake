@@ -13,7 +13,7 @@ function(lockstep_dependency name)
     set(${name}_LIBRARIES ${name} CACHE INTERNAL "")
   elseif(NOT ${name}_FOUND)
     list(JOIN ARGN " or " modules)
-    message(FATAL_ERROR "pkg-config cannot find ${modules}. docs/development.md says where the "
+    message(FATAL_ERROR "pkg-config cannot find ${modules}. docs/building.md says where the "
                         "libraries come from, and which options leave some out.")
   else()
     # msgpack-c 6.0.1 names a relative include folder, which CMake refuses.
