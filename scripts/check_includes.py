@@ -12,7 +12,7 @@ SIMULATION = {"sim", "snapshot", "schema"}
 ROOM = SIMULATION | FORMATS | {"state_sender"}
 SESSION = SIMULATION | FORMATS | {"state_mirror"}
 REPLAY = SIMULATION | {"desync", "recording", "os", "flags"}
-HOST = ROOM | REPLAY | {"transport", "room", "replay", "recorder", "log"}
+HOST = ROOM | REPLAY | {"transport", "room", "room_task", "replay", "recorder", "log"}
 CONNECTION = SESSION | {"desync", "state_sender", "transport", "os", "session"}
 
 # What a part may include besides itself and `base`.
@@ -38,6 +38,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "server/replay": REPLAY,
     "server/recorder": REPLAY | {"replay"},
     "server/check": REPLAY | {"replay"},
+    "server/room_task": ROOM | {"os", "room", "recorder", "log"},
     "server/host": HOST,
     "server/cli": HOST | {"games", "check", "host"},
     "client/session": SESSION,

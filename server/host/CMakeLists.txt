@@ -1,11 +1,12 @@
-lockstep_part(ls_room ls_recorder ls_log ls_transport ls_secure ls_message ls_os PkgConfig::uv
+lockstep_part(ls_room_task ls_recorder ls_log ls_transport ls_secure ls_message ls_os PkgConfig::uv
               PkgConfig::jansson)
 
 if(LOCKSTEP_HTTP)
   lockstep_dependency(websockets libwebsockets)
   target_link_libraries(ls_host PRIVATE PkgConfig::websockets)
   target_sources(ls_host PRIVATE
-    http/admin.c http/exchange.c http/listener.c http/metrics.c http/routes.c http/websocket.c)
+    http/admin.c http/listener.c http/metrics.c http/request.c http/response.c
+    http/routes.c http/websocket.c)
   lockstep_embed(ls_host ls_page_files "${PROJECT_SOURCE_DIR}/client/web"
                  *.html *.css *.svg *.png lib/*.js page/*.js)
 else()

@@ -20,7 +20,7 @@ struct ls_agones {
     uint16_t port;
     uint32_t room_capacity;
     ls_logger *logger;
-    ls_chore *chore;
+    ls_periodic_task *task;
     atomic_uint rooms;
     atomic_bool healthy;
 
@@ -112,8 +112,8 @@ ls_agones *ls_agones_start(uint16_t port, uint32_t room_capacity, ls_logger *log
     ls_agones *agones = LS_NEW(ls_agones);
     *agones = (ls_agones){
         .port = port, .room_capacity = room_capacity, .logger = logger, .rooms_sent = -1};
-    agones->chore = ls_chore_start("ls-agones", send_round, agones, ROUND_NS, error);
-    if (agones->chore)
+    agones->task = ls_periodic_task_start("ls-agones", send_round, agones, ROUND_NS, error);
+    if (agones->task)
         return agones;
     free(agones);
     return NULL;
@@ -127,7 +127,7 @@ void ls_agones_report(ls_agones *agones, uint32_t rooms, bool healthy) {
 void ls_agones_stop(ls_agones *agones) {
     if (!agones)
         return;
-    ls_chore_stop(agones->chore);
+    ls_periodic_task_stop(agones->task);
     call(agones, "POST /shutdown", "{}");
     free(agones);
 }

@@ -1,21 +1,54 @@
-// A host's life: it opens its ports and threads, watches its health, and shuts down in order.
+// Creates the parts of a host, watches its health, and shuts it down in order. Each part calls only
+// those after it in this list: host, io, http and desync, connections, room registry, room tasks.
 #include "base/memory.h"
 #include "host/agones.h"
 #include "host/http.h"
-#include "host/internal.h"
+#include "host/io.h"
 #include "host/periodic_task.h"
 #include "os/thread.h"
 #include "recorder/retention.h"
 #include "transport/udp.h"
-#include <arpa/inet.h>
 #include <signal.h>
 #include <stdio.h>
 
-#define ROUND_MS 100
+#define CHECK_MS 100
 // On SIGINT, how long clients have to take the last view and the result.
 #define CLOSING_NS (2 * LS_NS_PER_S)
-#define PARTING_NS LS_NS_PER_S
+#define FLUSHING_NS LS_NS_PER_S
 #define RETENTION_NS (60 * LS_NS_PER_S)
+
+typedef enum ls_host_phase {
+    LS_HOST_SERVING,
+    LS_HOST_DRAINING, // Matches go on, and nobody new is let in.
+    LS_HOST_CLOSING,  // Every room has been told to end or suspend.
+    LS_HOST_FLUSHING  // The rooms are gone, and the last messages are being delivered.
+} ls_host_phase;
+
+struct ls_host {
+    ls_host_options options; // Constant once it runs, so any thread may read it.
+    ls_host_phase phase;
+    uint64_t phase_deadline_ns;
+    uint32_t stalled_rooms;
+
+    uv_loop_t loop;
+    uv_timer_t check_timer;
+    uv_signal_t interrupt, terminate;
+    bool loop_open;
+
+    ls_transport *udp;
+    uint16_t port;
+    uint32_t socket_buffer_bytes;
+
+    ls_io io;
+    ls_http *http;
+    ls_desync_queries *desync_queries;
+    ls_connections connections;
+    ls_room_registry rooms;
+    ls_room_threads threads;
+    ls_totals totals;
+    ls_agones *agones;
+    ls_periodic_task *retention;
+};
 
 ls_host_options ls_host_defaults(void) {
     ls_host_options options = {.bind = "127.0.0.1",
@@ -37,43 +70,42 @@ ls_host_options ls_host_defaults(void) {
     return options;
 }
 
-bool ls_is_loopback_name(const char *host) {
-    struct in_addr address;
-    return strcmp(host, "localhost") == 0 ||
-           (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
+static void enter_phase(ls_host *host, ls_host_phase phase, uint64_t deadline_ns) {
+    LS_ASSERT(phase != LS_HOST_SERVING && phase >= host->phase); // A shutdown is never undone.
+    host->phase = phase;
+    host->phase_deadline_ns = deadline_ns;
+    host->rooms.accepting = phase == LS_HOST_DRAINING ? LS_ACCEPT_RETURNING : LS_ACCEPT_NONE;
 }
 
-static void tell_rooms(ls_host *host, const ls_letter *letter) {
-    for (uint32_t i = 0; i < host->venue_count; i++)
-        ls_venue_post(host->venues[i], letter, true);
+static void tell_rooms(ls_host *host, const ls_room_message *message) {
+    for (uint32_t i = 0; i < host->rooms.count; i++)
+        ls_room_task_post(host->rooms.tasks[i], message, true);
 }
 
 static void suspend_rooms(ls_host *host) {
-    tell_rooms(host, &(ls_letter){.kind = LS_LETTER_SUSPEND});
-    host->phase = LS_HOST_CLOSING;
-    host->phase_deadline_ns = UINT64_MAX;
+    tell_rooms(host, &(ls_room_message){.kind = LS_ROOM_MESSAGE_SUSPEND});
+    enter_phase(host, LS_HOST_CLOSING, UINT64_MAX);
 }
 
 // Nothing is gained by waiting for a match that nobody is playing.
 static bool anyone_playing(const ls_host *host) {
-    for (uint32_t i = 0; i < host->venue_count; i++) {
-        ls_room_status room = ls_venue_get_status(host->venues[i]).room;
+    for (uint32_t i = 0; i < host->rooms.count; i++) {
+        ls_room_status room = ls_room_task_get_status(host->rooms.tasks[i]).room;
         if (room.players && room.phase != LS_PHASE_WAITING)
             return true;
     }
     return false;
 }
 
-static void go_on_closing(ls_host *host, uint64_t now_ns) {
+static void advance_shutdown(ls_host *host, uint64_t now_ns) {
     bool overdue = now_ns >= host->phase_deadline_ns;
     if (host->phase == LS_HOST_DRAINING ? overdue || !anyone_playing(host)
                                         : host->phase == LS_HOST_CLOSING && overdue)
         suspend_rooms(host);
-    if (host->phase == LS_HOST_CLOSING && !host->venue_count) {
-        host->phase = LS_HOST_PARTING;
-        host->phase_deadline_ns = now_ns + PARTING_NS;
+    if (host->phase == LS_HOST_CLOSING && !host->rooms.count) {
+        enter_phase(host, LS_HOST_FLUSHING, now_ns + FLUSHING_NS);
     }
-    if (host->phase != LS_HOST_PARTING)
+    if (host->phase != LS_HOST_FLUSHING)
         return;
     uint32_t closing = ls_transport_status_of(host->udp).closing +
                        (host->http ? ls_http_status(host->http).closing : 0);
@@ -82,41 +114,40 @@ static void go_on_closing(ls_host *host, uint64_t now_ns) {
 }
 
 static void check_health(ls_host *host) {
-    uint32_t stalled = ls_lobby_census(host).stalled_rooms;
+    uint32_t stalled = ls_room_registry_summary(&host->rooms).stalled_rooms;
     if (host->agones)
-        ls_agones_report(host->agones, host->venue_count, !stalled);
+        ls_agones_report(host->agones, host->rooms.count, !stalled);
     if (stalled > host->stalled_rooms)
         ls_log(host->options.logger, LS_LOG_ERROR, "%u of %u rooms have stopped ticking", stalled,
-               host->venue_count);
+               host->rooms.count);
     else if (!stalled && host->stalled_rooms)
         ls_log(host->options.logger, LS_LOG_INFO, "every room is ticking again");
     host->stalled_rooms = stalled;
 }
 
-static void on_round_timer(uv_timer_t *timer) {
+static void on_check_timer(uv_timer_t *timer) {
     ls_host *host = timer->data;
     uint64_t now_ns = ls_now_ns();
     if (host->phase != LS_HOST_SERVING)
-        go_on_closing(host, now_ns);
-    ls_visitors_expire(host, now_ns);
+        advance_shutdown(host, now_ns);
+    ls_connections_expire(&host->connections, now_ns, host->phase == LS_HOST_FLUSHING);
     check_health(host);
-    // No pump from here: it moves the loop's clock on, and under load two timers that did so would
-    // keep each other due, and libuv from ever polling for signals and HTTP.
-    uv_async_send(&host->doorbell);
+    // The I/O runs from a wakeup, not from this timer. It advances the loop's clock, so under load
+    // two timers would keep each other due, and libuv would never poll for signals or HTTP.
+    ls_io_wake(&host->io);
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
     ls_host *host = handle->data;
     ls_logger *logger = host->options.logger;
     if (host->phase == LS_HOST_SERVING && number == SIGTERM) {
-        host->phase = LS_HOST_DRAINING;
-        host->phase_deadline_ns = ls_now_ns() + host->options.drain_ms * LS_NS_PER_MS;
-        ls_log_event(logger, "draining", json_pack("{si}", "rooms", (int)host->venue_count),
+        enter_phase(host, LS_HOST_DRAINING, ls_now_ns() + host->options.drain_ms * LS_NS_PER_MS);
+        ls_log_event(logger, "draining", json_pack("{si}", "rooms", (int)host->rooms.count),
                      "Draining: matches have %.1f s to end", host->options.drain_ms / 1000.0);
     } else if (host->phase < LS_HOST_CLOSING && number == SIGINT) {
-        tell_rooms(host, &(ls_letter){LS_LETTER_END, .body = ls_terminated("the server stopped")});
-        host->phase = LS_HOST_CLOSING;
-        host->phase_deadline_ns = ls_now_ns() + CLOSING_NS;
+        tell_rooms(host, &(ls_room_message){LS_ROOM_MESSAGE_END,
+                                            .body = ls_terminated("the server stopped")});
+        enter_phase(host, LS_HOST_CLOSING, ls_now_ns() + CLOSING_NS);
     } else if (host->phase == LS_HOST_DRAINING) {
         suspend_rooms(host);
     } else if (number == SIGINT) {
@@ -124,25 +155,24 @@ static void on_signal(uv_signal_t *handle, int number) {
         ls_log(logger, LS_LOG_WARNING, "still closing; one more interrupt kills the server");
         uv_signal_stop(handle);
     }
-    uv_timer_start(&host->round_timer, on_round_timer, 0, ROUND_MS / 10);
+    uv_timer_start(&host->check_timer, on_check_timer, 0, CHECK_MS / 10);
 }
-
-static void on_doorbell(uv_async_t *doorbell) { ls_host_pump(doorbell->data); }
 
 static bool open_loop(ls_host *host, ls_error *error) {
     int failure = uv_loop_init(&host->loop);
     if (failure)
         return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot start the loop: %s", uv_strerror(failure));
     host->loop_open = true;
-    host->socket_watch.data = host->pump_timer.data = host->round_timer.data = host;
-    host->doorbell.data = host->interrupt.data = host->terminate.data = host;
-    uv_timer_init(&host->loop, &host->pump_timer);
-    uv_timer_init(&host->loop, &host->round_timer);
-    if (uv_async_init(&host->loop, &host->doorbell, on_doorbell) ||
-        uv_signal_init(&host->loop, &host->interrupt) ||
-        uv_signal_init(&host->loop, &host->terminate) ||
-        uv_poll_init(&host->loop, &host->socket_watch,
-                     ls_transport_status_of(host->udp).descriptor))
+    host->check_timer.data = host->interrupt.data = host->terminate.data = host;
+    uv_timer_init(&host->loop, &host->check_timer);
+    host->desync_queries =
+        ls_desync_queries_create(&host->options, &host->loop, &host->connections);
+    host->io = (ls_io){.udp = host->udp,
+                       .connections = &host->connections,
+                       .rooms = &host->rooms,
+                       .desync_queries = host->desync_queries};
+    if (!ls_io_open(&host->io, &host->loop) || uv_signal_init(&host->loop, &host->interrupt) ||
+        uv_signal_init(&host->loop, &host->terminate))
         return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot start the loop: too many open files");
     return true;
 }
@@ -157,10 +187,22 @@ static bool listen_udp(ls_host *host, ls_error *error) {
     ls_udp_listener listener;
     if (!ls_udp_listen(options->bind, options->port, limits, &listener, error))
         return false;
-    host->udp = listener.transport;
+    host->udp = host->connections.udp = listener.transport;
     host->port = listener.port;
     host->socket_buffer_bytes = listener.socket_buffer_bytes;
     return true;
+}
+
+static bool open_http(ls_host *host, ls_error *error) {
+    ls_http_host parts = {.options = &host->options,
+                          .loop = &host->loop,
+                          .udp = host->udp,
+                          .connections = &host->connections,
+                          .rooms = &host->rooms,
+                          .totals = &host->totals};
+    bool opened = ls_http_open(&parts, &host->http, error);
+    host->io.http = host->http;
+    return opened;
 }
 
 static void report_removal(void *logger, const char *path, uint64_t bytes) {
@@ -179,14 +221,16 @@ static void apply_retention(void *host) {
 
 static bool start_threads(ls_host *host, ls_error *error) {
     const ls_host_options *options = &host->options;
-    host->runner = ls_runner_create(options->workers ? options->workers : ls_core_count(), error);
-    host->pool = host->runner ? ls_pool_create(options->workers, error) : NULL;
-    if (!host->pool || !options->record_folder)
-        return host->pool;
-    host->disk_worker = ls_disk_worker_create(error);
-    if (!host->disk_worker || (!options->retain_s && !options->retain_bytes))
-        return host->disk_worker;
-    host->retention = ls_chore_start("ls-retention", apply_retention, host, RETENTION_NS, error);
+    host->threads.scheduler =
+        ls_scheduler_create(options->workers ? options->workers : ls_core_count(), error);
+    host->threads.pool = host->threads.scheduler ? ls_pool_create(options->workers, error) : NULL;
+    if (!host->threads.pool || !options->record_folder)
+        return host->threads.pool;
+    host->threads.disk_worker = ls_disk_worker_create(error);
+    if (!host->threads.disk_worker || (!options->retain_s && !options->retain_bytes))
+        return host->threads.disk_worker;
+    host->retention =
+        ls_periodic_task_start("ls-retention", apply_retention, host, RETENTION_NS, error);
     return host->retention;
 }
 
@@ -223,28 +267,35 @@ static void announce(const ls_host *host) {
 ls_host *ls_host_create(const ls_host_options *options, ls_error *error) {
     ls_host *host = LS_NEW(ls_host);
     host->options = *options;
-    host->visitors = ls_allocate(options->limits.peers, sizeof *host->visitors);
-    host->free_slots = ls_allocate(options->limits.peers, sizeof *host->free_slots);
-    host->outcomes = ls_allocate(LS_REMEMBERED_OUTCOMES, sizeof *host->outcomes);
-    pthread_mutex_init(&host->outbox_lock, NULL);
+    host->rooms.options = host->connections.options = &host->options;
+    host->rooms.totals = host->connections.totals = &host->totals;
+    host->rooms.threads = &host->threads;
+    host->rooms.task_host = ls_io_task_host(&host->io, options->logger);
+    host->connections.rooms = &host->rooms;
+    ls_connections_init(&host->connections);
     if (!listen_udp(host, error) || !open_loop(host, error) ||
-        (options->http.enabled && !ls_http_open(host, error)) || !start_threads(host, error)) {
+        (options->http.enabled && !open_http(host, error)) || !start_threads(host, error)) {
         ls_host_destroy(host);
         return NULL;
     }
     if (options->replay_source) {
-        ls_venue_plan plan = ls_lobby_plan(host, "replay");
-        plan.standing = true;
+        ls_room_plan plan = ls_room_registry_plan(&host->rooms, "replay");
+        plan.keep_open = true;
         host->options.room.empty_timeout_ms = 0;
-        ls_lobby_open(host, &plan, NULL);
+        ls_room_registry_open(&host->rooms, &plan, NULL);
     }
-    // A client that hangs up and a file at its size limit are errors to handle, and no more.
+    // A client that hangs up and a file at its size limit must be errors, not fatal signals.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     uv_signal_start(&host->interrupt, on_signal, SIGINT);
     uv_signal_start(&host->terminate, on_signal, SIGTERM);
     announce(host);
     return host;
+}
+
+bool ls_host_resume(ls_host *host, const char *path, const ls_game *game, const ls_schema *schema,
+                    uint64_t last_tick, ls_error *error) {
+    return ls_room_registry_resume(&host->rooms, path, game, schema, last_tick, error);
 }
 
 uint16_t ls_host_port(const ls_host *host) { return host->port; }
@@ -258,39 +309,38 @@ void ls_host_run(ls_host *host) {
         if (!host->agones)
             ls_log(options->logger, LS_LOG_ERROR, "cannot report to Agones: %s", error.message);
     }
-    for (uint32_t i = 0; i < host->venue_count; i++)
-        ls_runner_wake(host->runner, &host->venues[i]->task);
-    uv_timer_start(&host->round_timer, on_round_timer, 0, ROUND_MS);
+    for (uint32_t i = 0; i < host->rooms.count; i++)
+        ls_room_task_wake(host->rooms.tasks[i]);
+    uv_timer_start(&host->check_timer, on_check_timer, 0, CHECK_MS);
     uv_run(&host->loop, UV_RUN_DEFAULT);
 }
 
 static void close_loop(ls_host *host) {
-    ls_desync_stop(host);
+    ls_desync_stop(host->desync_queries);
     if (host->http)
         ls_http_close(host->http);
-    uv_handle_t *handles[] = {(uv_handle_t *)&host->socket_watch, (uv_handle_t *)&host->pump_timer,
-                              (uv_handle_t *)&host->round_timer,  (uv_handle_t *)&host->doorbell,
-                              (uv_handle_t *)&host->interrupt,    (uv_handle_t *)&host->terminate};
+    ls_io_close(&host->io);
+    uv_handle_t *handles[] = {(uv_handle_t *)&host->check_timer, (uv_handle_t *)&host->interrupt,
+                              (uv_handle_t *)&host->terminate};
     for (size_t i = 0; i < LS_COUNT_OF(handles); i++)
         if (handles[i]->loop)
             uv_close(handles[i], NULL);
     uv_run(&host->loop, UV_RUN_DEFAULT);
     if (host->http)
         ls_http_destroy(host->http);
+    ls_io_free(&host->io);
+    free(host->desync_queries);
     uv_loop_close(&host->loop);
 }
 
 void ls_host_destroy(ls_host *host) {
-    ls_runner_destroy(host->runner);
-    for (ls_visitor *visitor = host->visitors; visitor < host->visitors + host->slots_used;
-         visitor++)
-        if (visitor->id)
-            ls_visitor_close(host, visitor);
-    ls_lobby_destroy(host);
-    ls_chore_stop(host->retention);
-    ls_disk_worker_destroy(host->disk_worker);
-    if (host->pool)
-        ls_pool_destroy(host->pool);
+    ls_scheduler_destroy(host->threads.scheduler);
+    ls_connections_close_all(&host->connections);
+    ls_room_registry_free(&host->rooms);
+    ls_periodic_task_stop(host->retention);
+    ls_disk_worker_destroy(host->threads.disk_worker);
+    if (host->threads.pool)
+        ls_pool_destroy(host->threads.pool);
     // Agones is told last, with every recording on disk. The SIGTERM that it answers with must not
     // cut off the logger.
     if (host->agones) {
@@ -303,13 +353,7 @@ void ls_host_destroy(ls_host *host) {
     if (host->loop_open)
         close_loop(host);
     ls_transport_destroy(host->udp);
-    pthread_mutex_destroy(&host->outbox_lock);
-    ls_buffer_free(&host->outbox);
-    ls_buffer_free(&host->delivering);
-    ls_buffer_free(&host->plaintext);
-    ls_buffer_free(&host->ciphertext);
-    free(host->visitors);
-    free(host->free_slots);
+    ls_connections_free(&host->connections);
     ls_secure_wipe(&host->options.keys, sizeof host->options.keys);
     free(host);
 }

@@ -2,15 +2,25 @@
 #ifndef LS_HOST_HTTP_H
 #define LS_HOST_HTTP_H
 
-#include "host/host.h"
-#include "transport/transport.h"
+#include "host/connections.h"
+#include <uv.h>
 
 typedef struct ls_http ls_http;
 
-// Sets the host's `http`, which must be closed even after a failure.
-bool ls_http_open(ls_host *host, ls_error *error);
+// The parts of the host that the HTTP server uses. They must outlive it.
+typedef struct ls_http_host {
+    const ls_host_options *options;
+    uv_loop_t *loop;
+    ls_transport *udp;
+    ls_connections *connections;
+    ls_room_registry *rooms;
+    ls_totals *totals;
+} ls_http_host;
+
+// If it sets `*opened`, that must be closed and destroyed, even after a failure.
+bool ls_http_open(const ls_http_host *host, ls_http **opened, ls_error *error);
 uint16_t ls_http_port(const ls_http *http);
-// That of its WebSocket peers.
+// The transport status of its WebSocket peers.
 ls_transport_status ls_http_status(ls_http *http);
 // A room's answer to a request of the admin API.
 void ls_http_reply(ls_http *http, uint64_t request, bool done, const char *why);

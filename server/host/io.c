@@ -1,110 +1,176 @@
-// Moves bytes between the sockets and the rooms.
-#include "host/http.h"
-#include "host/internal.h"
+#include "host/io.h"
 
 // Past this the loop is far behind the rooms, and their datagrams are dropped.
 #define MAX_OUTBOX_BYTES (8 << 20)
-#define LETTERS_BETWEEN_READS 512
+#define MESSAGES_BETWEEN_READS 512
 
 static void append_without_datagrams(ls_buffer *to, const ls_buffer *from) {
-    ls_reader letters = ls_reader_of(from->data, from->size);
-    for (ls_letter letter; ls_letter_read(&letters, &letter);)
-        if (letter.kind != LS_LETTER_SEND || letter.detail != LS_CHANNEL_DATAGRAM)
-            ls_letter_write(to, &letter);
+    ls_reader messages = ls_reader_of(from->data, from->size);
+    for (ls_room_message message; ls_room_message_read(&messages, &message);)
+        if (message.kind != LS_ROOM_MESSAGE_SEND || message.detail != LS_CHANNEL_DATAGRAM)
+            ls_room_message_write(to, &message);
 }
 
-void ls_host_post(ls_host *host, ls_buffer *letters) {
-    if (!letters->size)
+void ls_io_wake(ls_io *io) { uv_async_send(&io->wakeup); }
+
+static void post(void *self, ls_buffer *messages) {
+    ls_io *io = self;
+    if (!messages->size)
         return;
-    pthread_mutex_lock(&host->outbox_lock);
-    if (host->outbox.size > MAX_OUTBOX_BYTES)
-        append_without_datagrams(&host->outbox, letters);
+    pthread_mutex_lock(&io->outbox_lock);
+    if (io->outbox.size > MAX_OUTBOX_BYTES)
+        append_without_datagrams(&io->outbox, messages);
     else
-        ls_write_bytes(&host->outbox, letters->data, letters->size);
-    bool ring = !host->resting;
-    pthread_mutex_unlock(&host->outbox_lock);
-    letters->size = 0;
-    if (ring)
-        uv_async_send(&host->doorbell);
+        ls_write_bytes(&io->outbox, messages->data, messages->size);
+    bool wake = !io->resting;
+    pthread_mutex_unlock(&io->outbox_lock);
+    messages->size = 0;
+    if (wake)
+        ls_io_wake(io);
 }
 
-static void deliver(ls_host *host, const ls_letter *letter) {
-    if (letter->kind == LS_LETTER_FINISHED) {
-        ls_lobby_retire(host, letter->number);
+static void deliver(ls_io *io, const ls_room_message *message) {
+    if (message->kind == LS_ROOM_MESSAGE_FINISHED) {
+        ls_room_task *task = ls_room_registry_remove(io->rooms, message->number);
+        ls_connections_detach_room(io->connections, task);
+        ls_room_task_destroy(task);
         return;
     }
-    if (letter->kind == LS_LETTER_REPLY) {
-        ls_http_reply(host->http, letter->number, letter->detail, (const char *)letter->body.data);
+    if (message->kind == LS_ROOM_MESSAGE_REPLY) {
+        ls_http_reply(io->http, message->number, message->detail, (const char *)message->body.data);
         return;
     }
-    ls_visitor *visitor = ls_visitor_find(host, letter->peer);
-    if (letter->kind == LS_LETTER_SEND) {
-        ls_channel channel = (ls_channel)letter->detail;
-        if (visitor)
-            ls_visitor_send(host, visitor, channel, letter->body);
+    ls_host_connection *connection = ls_connections_find(io->connections, message->peer);
+    if (message->kind == LS_ROOM_MESSAGE_SEND) {
+        ls_channel channel = (ls_channel)message->detail;
+        if (connection)
+            ls_connections_send(io->connections, connection, channel, message->body);
         if (ls_channel_is_reliable(channel))
-            atomic_fetch_sub(&ls_visitor_slot(host, letter->peer)->posted_bytes,
-                             (unsigned)letter->body.size);
-    } else if (visitor && letter->kind == LS_LETTER_CLOSE) {
-        ls_visitor_close(host, visitor);
-    } else if (visitor && visitor->venue) {
-        ls_desync_handle(host, visitor, letter);
+            atomic_fetch_sub(&ls_connections_slot(io->connections, message->peer)->posted_bytes,
+                             (unsigned)message->body.size);
+    } else if (connection && message->kind == LS_ROOM_MESSAGE_CLOSE) {
+        ls_connections_close(io->connections, connection);
+    } else if (connection && connection->task) {
+        ls_desync_handle(io->desync_queries, connection, message);
     }
 }
 
-static void receive(ls_host *host) {
-    for (ls_transport_event event; ls_transport_next(host->udp, &event);)
-        ls_visitors_handle(host, host->udp, &event);
+static void receive(ls_io *io) {
+    for (ls_transport_event event; ls_transport_next(io->udp, &event);)
+        ls_connections_handle(io->connections, io->udp, &event);
 }
 
-static void deliver_outbox(ls_host *host) {
-    pthread_mutex_lock(&host->outbox_lock);
-    ls_buffer_swap(&host->outbox, &host->delivering);
-    pthread_mutex_unlock(&host->outbox_lock);
-    ls_reader letters = ls_reader_of(host->delivering.data, host->delivering.size);
+static void deliver_outbox(ls_io *io) {
+    pthread_mutex_lock(&io->outbox_lock);
+    ls_buffer_swap(&io->outbox, &io->delivering);
+    pthread_mutex_unlock(&io->outbox_lock);
+    ls_reader messages = ls_reader_of(io->delivering.data, io->delivering.size);
     uint32_t count = 0;
-    for (ls_letter letter; ls_letter_read(&letters, &letter);) {
-        deliver(host, &letter);
-        // Unread acknowledgements make the next updates larger, and an overload feed itself.
-        if (++count % LETTERS_BETWEEN_READS == 0)
-            receive(host);
+    for (ls_room_message message; ls_room_message_read(&messages, &message);) {
+        deliver(io, &message);
+        // Unread acknowledgements make the next updates larger, which worsens an overload.
+        if (++count % MESSAGES_BETWEEN_READS == 0)
+            receive(io);
     }
-    host->delivering.size = 0;
+    io->delivering.size = 0;
 }
+
+static void run_io(ls_io *io);
 
 static void on_readable(uv_poll_t *watch, int status LS_UNUSED, int events LS_UNUSED) {
-    ls_host *host = watch->data;
-    host->watching = uv_is_active((uv_handle_t *)watch); // libuv stops a watch that had an error.
-    ls_host_pump(host);
+    ls_io *io = watch->data;
+    io->watching = uv_is_active((uv_handle_t *)watch); // libuv stops a watch that had an error.
+    run_io(io);
 }
 
-static void on_pump_timer(uv_timer_t *timer) { ls_host_pump(timer->data); }
+static void on_timer(uv_timer_t *timer) { run_io(timer->data); }
 
-// With many peers a pump is costly however little it finds, so the loop then runs by the timer.
-static void plan_next_pump(ls_host *host) {
-    ls_transport_status status = ls_transport_status_of(host->udp);
+// With many peers a run is costly even when it finds little, so the timer then paces the runs.
+static void schedule_next_run(ls_io *io) {
+    ls_transport_status status = ls_transport_status_of(io->udp);
     bool resting = status.rest_ms > 0;
-    pthread_mutex_lock(&host->outbox_lock);
-    host->resting = resting;
-    bool unannounced = host->outbox.size > 0;
-    pthread_mutex_unlock(&host->outbox_lock);
-    if (resting && host->watching)
-        uv_poll_stop(&host->socket_watch);
-    else if (!resting && !host->watching)
-        uv_poll_start(&host->socket_watch, UV_READABLE, on_readable);
-    host->watching = !resting;
+    pthread_mutex_lock(&io->outbox_lock);
+    io->resting = resting;
+    bool pending = io->outbox.size > 0;
+    pthread_mutex_unlock(&io->outbox_lock);
+    if (resting && io->watching)
+        uv_poll_stop(&io->socket_watch);
+    else if (!resting && !io->watching)
+        uv_poll_start(&io->socket_watch, UV_READABLE, on_readable);
+    io->watching = !resting;
     // libuv would run a timer of 0 again and again, ahead of every other handle.
     uint32_t wait_ms = ls_max_u32(resting ? status.rest_ms : status.timeout_ms, 1);
-    uv_update_time(&host->loop);
-    uv_timer_start(&host->pump_timer, on_pump_timer, wait_ms, 0);
-    if (!resting && (unannounced || !status.timeout_ms))
-        uv_async_send(&host->doorbell);
+    uv_update_time(io->timer.loop);
+    uv_timer_start(&io->timer, on_timer, wait_ms, 0);
+    if (!resting && (pending || !status.timeout_ms))
+        ls_io_wake(io);
 }
 
-void ls_host_pump(ls_host *host) {
-    deliver_outbox(host);
-    receive(host);
-    ls_transport_flush(host->udp);
-    ls_visitors_measure_queues(host);
-    plan_next_pump(host);
+// Delivers the outbox, reads the socket, and schedules its own next call.
+static void run_io(ls_io *io) {
+    deliver_outbox(io);
+    receive(io);
+    ls_transport_flush(io->udp);
+    ls_connections_measure_queues(io->connections);
+    schedule_next_run(io);
+}
+
+static void on_wakeup(uv_async_t *wakeup) { run_io(wakeup->data); }
+
+bool ls_io_open(ls_io *io, uv_loop_t *loop) {
+    pthread_mutex_init(&io->outbox_lock, NULL);
+    io->socket_watch.data = io->timer.data = io->wakeup.data = io;
+    uv_timer_init(loop, &io->timer);
+    return uv_async_init(loop, &io->wakeup, on_wakeup) == 0 &&
+           uv_poll_init(loop, &io->socket_watch, ls_transport_status_of(io->udp).descriptor) == 0;
+}
+
+void ls_io_close(ls_io *io) {
+    uv_handle_t *handles[] = {(uv_handle_t *)&io->socket_watch, (uv_handle_t *)&io->timer,
+                              (uv_handle_t *)&io->wakeup};
+    for (size_t i = 0; i < LS_COUNT_OF(handles); i++)
+        if (handles[i]->loop)
+            uv_close(handles[i], NULL);
+}
+
+void ls_io_free(ls_io *io) {
+    pthread_mutex_destroy(&io->outbox_lock);
+    ls_buffer_free(&io->outbox);
+    ls_buffer_free(&io->delivering);
+}
+
+static size_t backlog(void *self, uint64_t peer) {
+    ls_host_connection *slot = ls_connections_slot(((ls_io *)self)->connections, peer);
+    // Bytes move from posted to queued, so reading in this order never misses any.
+    size_t posted = atomic_load(&slot->posted_bytes);
+    return posted + atomic_load(&slot->queued_bytes);
+}
+
+static void add_backlog(void *self, uint64_t peer, size_t bytes) {
+    ls_io *io = self;
+    atomic_fetch_add(&ls_connections_slot(io->connections, peer)->posted_bytes, (unsigned)bytes);
+}
+
+static void mark_read(void *self, uint64_t peer, size_t bytes) {
+    ls_io *io = self;
+    atomic_fetch_sub(&ls_connections_slot(io->connections, peer)->unread_bytes, (unsigned)bytes);
+}
+
+static void report(void *self, const ls_room_counts *counts) {
+    ls_totals_add_counts(((ls_io *)self)->rooms->totals, counts);
+}
+
+static uint32_t room_count(void *self) {
+    return atomic_load_explicit(&((ls_io *)self)->rooms->shared_count, memory_order_relaxed);
+}
+
+ls_room_task_host ls_io_task_host(ls_io *io, ls_logger *logger) {
+    return (ls_room_task_host){.self = io,
+                               .logger = logger,
+                               .post = post,
+                               .backlog = backlog,
+                               .add_backlog = add_backlog,
+                               .mark_read = mark_read,
+                               .report = report,
+                               .room_count = room_count};
 }

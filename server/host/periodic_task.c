@@ -4,7 +4,7 @@
 #include "os/clock.h"
 #include "os/thread.h"
 
-struct ls_chore {
+struct ls_periodic_task {
     void (*work)(void *data);
     void *data;
     uint64_t pause_ns;
@@ -14,44 +14,44 @@ struct ls_chore {
     bool stopping;
 };
 
-static void *run_chore(void *data) {
-    ls_chore *chore = data;
+static void *run_task(void *data) {
+    ls_periodic_task *task = data;
     for (bool stopping = false; !stopping;) {
-        chore->work(chore->data);
-        pthread_mutex_lock(&chore->lock);
-        if (!chore->stopping)
-            ls_condition_wait_until(&chore->stop, &chore->lock, ls_now_ns() + chore->pause_ns);
-        stopping = chore->stopping;
-        pthread_mutex_unlock(&chore->lock);
+        task->work(task->data);
+        pthread_mutex_lock(&task->lock);
+        if (!task->stopping)
+            ls_condition_wait_until(&task->stop, &task->lock, ls_now_ns() + task->pause_ns);
+        stopping = task->stopping;
+        pthread_mutex_unlock(&task->lock);
     }
     return NULL;
 }
 
-static void destroy(ls_chore *chore) {
-    pthread_cond_destroy(&chore->stop);
-    pthread_mutex_destroy(&chore->lock);
-    free(chore);
+static void destroy(ls_periodic_task *task) {
+    pthread_cond_destroy(&task->stop);
+    pthread_mutex_destroy(&task->lock);
+    free(task);
 }
 
-ls_chore *ls_chore_start(const char *name, void (*work)(void *data), void *data, uint64_t pause_ns,
-                         ls_error *error) {
-    ls_chore *chore = LS_NEW(ls_chore);
-    *chore = (ls_chore){.work = work, .data = data, .pause_ns = pause_ns};
-    pthread_mutex_init(&chore->lock, NULL);
-    ls_condition_init(&chore->stop);
-    if (ls_thread_start(&chore->thread, name, run_chore, chore, error))
-        return chore;
-    destroy(chore);
+ls_periodic_task *ls_periodic_task_start(const char *name, void (*work)(void *data), void *data,
+                                         uint64_t pause_ns, ls_error *error) {
+    ls_periodic_task *task = LS_NEW(ls_periodic_task);
+    *task = (ls_periodic_task){.work = work, .data = data, .pause_ns = pause_ns};
+    pthread_mutex_init(&task->lock, NULL);
+    ls_condition_init(&task->stop);
+    if (ls_thread_start(&task->thread, name, run_task, task, error))
+        return task;
+    destroy(task);
     return NULL;
 }
 
-void ls_chore_stop(ls_chore *chore) {
-    if (!chore)
+void ls_periodic_task_stop(ls_periodic_task *task) {
+    if (!task)
         return;
-    pthread_mutex_lock(&chore->lock);
-    chore->stopping = true;
-    pthread_cond_signal(&chore->stop);
-    pthread_mutex_unlock(&chore->lock);
-    ls_thread_join(chore->thread);
-    destroy(chore);
+    pthread_mutex_lock(&task->lock);
+    task->stopping = true;
+    pthread_cond_signal(&task->stop);
+    pthread_mutex_unlock(&task->lock);
+    ls_thread_join(task->thread);
+    destroy(task);
 }

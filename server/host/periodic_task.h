@@ -4,12 +4,12 @@
 
 #include <lockstep/common.h>
 
-typedef struct ls_chore ls_chore;
+typedef struct ls_periodic_task ls_periodic_task;
 
 // Calls `work` at once, and again after each pause.
-ls_chore *ls_chore_start(const char *name, void (*work)(void *data), void *data, uint64_t pause_ns,
-                         ls_error *error);
+ls_periodic_task *ls_periodic_task_start(const char *name, void (*work)(void *data), void *data,
+                                         uint64_t pause_ns, ls_error *error);
 // Waits for a call that is under way. Takes NULL.
-void ls_chore_stop(ls_chore *chore);
+void ls_periodic_task_stop(ls_periodic_task *task);
 
 #endif

@@ -5,17 +5,18 @@
 #include "base/numbers.h"
 #include "os/clock.h"
 
-typedef struct ls_meter {
+typedef struct ls_rate_limiter {
     uint64_t full_at_ns;
-} ls_meter;
+} ls_rate_limiter;
 
 // False, and nothing is taken, if the amount is more than the bucket holds now.
-static inline bool ls_meter_take(ls_meter *meter, uint32_t amount, uint32_t per_second,
-                                 uint64_t now_ns) {
-    uint64_t full_at_ns = ls_max_u64(meter->full_at_ns, now_ns) + amount * LS_NS_PER_S / per_second;
+static inline bool ls_rate_limiter_take(ls_rate_limiter *limiter, uint32_t amount,
+                                        uint32_t per_second, uint64_t now_ns) {
+    uint64_t full_at_ns =
+        ls_max_u64(limiter->full_at_ns, now_ns) + amount * LS_NS_PER_S / per_second;
     if (full_at_ns > now_ns + LS_NS_PER_S)
         return false;
-    meter->full_at_ns = full_at_ns;
+    limiter->full_at_ns = full_at_ns;
     return true;
 }
 

@@ -14,35 +14,35 @@
 
 enum { SENTENCE_BYTES = 2048, STAMP_BYTES = 40 };
 
-typedef struct outlet {
-    int descriptor;
+typedef struct log_stream {
+    int fd;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t filled;
     ls_buffer queue;
     uint64_t dropped;
     bool started, closing;
-} outlet;
+} log_stream;
 
 struct ls_logger {
     ls_logger_options options;
-    outlet events, logs;
+    log_stream events, logs;
 };
 
-static void write_all(int descriptor, ls_bytes text) {
+static void write_all(int fd, ls_bytes text) {
     while (text.size) {
-        ssize_t written = write(descriptor, text.data, text.size);
+        ssize_t written = write(fd, text.data, text.size);
         if (written > 0)
             text = (ls_bytes){text.data + written, text.size - (size_t)written};
         else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
             return; // Nobody is listening any more.
     }
 }
 
-static void *run_outlet(void *data) {
-    outlet *out = data;
+static void *run_log_stream(void *data) {
+    log_stream *out = data;
     ls_buffer taken = {0};
     pthread_mutex_lock(&out->lock);
     while (out->queue.size || !out->closing) {
@@ -52,7 +52,7 @@ static void *run_outlet(void *data) {
         }
         ls_buffer_swap(&taken, &out->queue);
         pthread_mutex_unlock(&out->lock);
-        write_all(out->descriptor, ls_buffer_bytes(&taken));
+        write_all(out->fd, ls_buffer_bytes(&taken));
         taken.size = 0;
         pthread_mutex_lock(&out->lock);
     }
@@ -61,15 +61,15 @@ static void *run_outlet(void *data) {
     return NULL;
 }
 
-static bool open_outlet(outlet *out, int descriptor, ls_error *error) {
-    out->descriptor = descriptor;
+static bool open_log_stream(log_stream *out, int fd, ls_error *error) {
+    out->fd = fd;
     pthread_mutex_init(&out->lock, NULL);
     pthread_cond_init(&out->filled, NULL);
-    out->started = ls_thread_start(&out->thread, "ls-journal", run_outlet, out, error);
+    out->started = ls_thread_start(&out->thread, "ls-journal", run_log_stream, out, error);
     return out->started;
 }
 
-static void close_outlet(outlet *out) {
+static void close_log_stream(log_stream *out) {
     if (!out->started)
         return;
     pthread_mutex_lock(&out->lock);
@@ -83,7 +83,7 @@ static void close_outlet(outlet *out) {
 }
 
 // Frees the line.
-static void queue_line(outlet *out, bool json, ls_buffer *line) {
+static void queue_line(log_stream *out, bool json, ls_buffer *line) {
     pthread_mutex_lock(&out->lock);
     if (out->queue.size + line->size > LS_LOG_QUEUE_BYTES) {
         out->dropped++;
@@ -106,8 +106,8 @@ ls_logger *ls_logger_create(const ls_logger_options *options, ls_error *error) {
     json_object_seed(0); // Before any other thread can make an object.
     ls_logger *logger = LS_NEW(ls_logger);
     logger->options = *options;
-    if (open_outlet(&logger->events, options->event_descriptor, error) &&
-        open_outlet(&logger->logs, options->log_descriptor, error))
+    if (open_log_stream(&logger->events, options->event_fd, error) &&
+        open_log_stream(&logger->logs, options->log_fd, error))
         return logger;
     ls_logger_destroy(logger);
     return NULL;
@@ -116,8 +116,8 @@ ls_logger *ls_logger_create(const ls_logger_options *options, ls_error *error) {
 void ls_logger_destroy(ls_logger *logger) {
     if (!logger)
         return;
-    close_outlet(&logger->events);
-    close_outlet(&logger->logs);
+    close_log_stream(&logger->events);
+    close_log_stream(&logger->logs);
     free(logger);
 }
 

@@ -12,7 +12,7 @@
 typedef enum ls_log_level { LS_LOG_DEBUG, LS_LOG_INFO, LS_LOG_WARNING, LS_LOG_ERROR } ls_log_level;
 
 typedef struct ls_logger_options {
-    int event_descriptor, log_descriptor;
+    int event_fd, log_fd;
     bool json_events, json_logs;
     ls_log_level level;
 } ls_logger_options;

@@ -12,7 +12,7 @@ from release import ANY
 
 sys.path.append(str(SOURCE / "tests" / "e2e" / "serving"))
 
-from visitors import ADMIN, ADMIN_TOKEN, request  # noqa: E402
+from serving_case import ADMIN, ADMIN_TOKEN, request  # noqa: E402
 
 LIBRARIES = ("liblockstep.so.1", "liblockstep-client.so.1")
 

@@ -3,7 +3,7 @@
 
 bool ls_host_has_http(void) { return false; }
 
-bool ls_http_open(ls_host *host LS_UNUSED, ls_error *error) {
+bool ls_http_open(const ls_http_host *host LS_UNUSED, ls_http **opened LS_UNUSED, ls_error *error) {
     return LS_FAIL(error, LS_ERROR_INVALID,
                    "this build has no HTTP; rebuild with LOCKSTEP_HTTP=ON");
 }

@@ -1,30 +1,45 @@
-// The admin API. What changes a room goes to it as a letter, and the response awaits its reply.
+// The admin API. A request that changes a room is posted to it as a room message, and the response
+// waits for the room's reply.
+//
+// To add POST /admin/rooms/NAME/ACTION, add a row to `room_actions` and name it in the 404 text of
+// post_action. If the room must act, add a kind to room_task/message.h and handle it in
+// apply_admin_request in room_task/room_task.c. GET actions are in get_action, and other paths in
+// ls_route_admin. List each route in docs/operating.md.
 #include "base/memory.h"
-#include "host/http/web.h"
+#include "host/http/internal.h"
 #include "schema/json.h"
 #include "schema/values.h"
 #include <stdio.h>
 
 void ls_http_reply(ls_http *http, uint64_t request, bool done, const char *why) {
-    ls_link *link = http->links[request & UINT16_MAX];
-    if (!link || link->exchange.id != request)
+    ls_http_connection *connection = http->connections[request & UINT16_MAX];
+    if (!connection || connection->exchange.id != request)
         return;
     if (done)
-        ls_respond_json(link, 200, json_pack("{sb}", "ok", true));
+        ls_respond_json(connection, 200, json_pack("{sb}", "ok", true));
     else
-        ls_respond_error(link, 409, "%s", why);
+        ls_respond_error(connection, 409, "%s", why);
 }
 
-static void ask_room(ls_link *link, ls_venue *venue, ls_letter letter) {
-    letter.number = link->exchange.id;
-    ls_venue_post(venue, &letter, true);
+static void ask_room(ls_http_connection *connection, ls_room_task *task, ls_room_message message) {
+    message.number = connection->exchange.id;
+    ls_room_task_post(task, &message, true);
 }
 
-static void list_rooms(ls_link *link, const ls_host *host) {
+json_t *ls_room_json(ls_room_task *task) {
+    ls_room_status room = ls_room_task_get_status(task).room;
+    return json_pack("{ss ss sI si si si}", "name", ls_room_task_get_plan(task)->name, "state",
+                     ls_phase_name(room.phase), "tick", (json_int_t)room.tick, "players",
+                     (int)room.seats, "max_players",
+                     (int)ls_room_task_get_plan(task)->schema->max_players, "spectators",
+                     (int)room.spectators);
+}
+
+static void list_rooms(ls_http_connection *connection, const ls_http_host *host) {
     json_t *rooms = json_array();
-    for (uint32_t i = 0; i < host->venue_count; i++) {
-        ls_venue_status status = ls_venue_get_status(host->venues[i]);
-        json_t *room = ls_room_json(host->venues[i]);
+    for (uint32_t i = 0; i < host->rooms->count; i++) {
+        ls_room_task_status status = ls_room_task_get_status(host->rooms->tasks[i]);
+        json_t *room = ls_room_json(host->rooms->tasks[i]);
         json_object_update_new(
             room, json_pack("{so si si sI sb}", "hash", ls_hash_json(status.room.hash), "connected",
                             (int)status.room.players, "entities", (int)status.room.entities,
@@ -32,7 +47,7 @@ static void list_rooms(ls_link *link, const ls_host *host) {
                             status.recording_failing));
         json_array_append_new(rooms, room);
     }
-    ls_respond_json(link, 200, json_pack("{so}", "rooms", rooms));
+    ls_respond_json(connection, 200, json_pack("{so}", "rooms", rooms));
 }
 
 static bool read_number(const json_t *body, const char *key, uint64_t most, uint64_t *number,
@@ -42,7 +57,7 @@ static bool read_number(const json_t *body, const char *key, uint64_t most, uint
            LS_FAIL_WITHIN(error, "%s", key);
 }
 
-static bool read_plan(const json_t *body, ls_venue_plan *plan, ls_error *error) {
+static bool read_plan(const json_t *body, ls_room_plan *plan, ls_error *error) {
     uint64_t players = plan->players_to_start;
     if (!read_number(body, "players", plan->schema->max_players, &players, error) ||
         !read_number(body, "ticks", INT64_MAX, &plan->last_tick, error) ||
@@ -56,54 +71,77 @@ static bool read_plan(const json_t *body, ls_venue_plan *plan, ls_error *error) 
                                            plan->settings, error);
 }
 
-static void create_room(ls_link *link, ls_host *host, json_t *body) {
+static void create_room(ls_http_connection *connection, const ls_http_host *host, json_t *body) {
     const char *name = "";
     json_t *unused;
     json_error_t fault;
     if (json_unpack_ex(body, &fault, JSON_STRICT, "{ss s?o s?o s?o s?o}", "name", &name, "players",
                        &unused, "ticks", &unused, "seed", &unused, "settings", &unused) != 0) {
-        ls_respond_error(link, 400, "%s", fault.text);
+        ls_respond_error(connection, 400, "%s", fault.text);
         return;
     }
-    ls_venue *venue = ls_lobby_find(host, name);
-    ls_venue_plan plan = ls_lobby_plan(host, name);
-    plan.standing = true;
+    ls_room_task *task = ls_room_registry_find(host->rooms, name);
+    ls_room_plan plan = ls_room_registry_plan(host->rooms, name);
+    plan.keep_open = true;
     ls_error error;
     if (!*name || strlen(name) >= sizeof plan.name) {
-        ls_respond_error(link, 400, "a room's name has 1 to %zu bytes", sizeof plan.name - 1);
+        ls_respond_error(connection, 400, "a room's name has 1 to %zu bytes", sizeof plan.name - 1);
     } else if (!read_plan(body, &plan, &error)) {
-        ls_respond_error(link, 400, "%s", error.message);
-    } else if (venue && !ls_venue_get_status(venue).closed) {
-        ls_respond_error(link, 409, "a room of that name exists");
-    } else if (host->phase != LS_HOST_SERVING) {
-        ls_respond_error(link, 503, "the server is shutting down");
+        ls_respond_error(connection, 400, "%s", error.message);
+    } else if (task && !ls_room_task_get_status(task).closed) {
+        ls_respond_error(connection, 409, "a room of that name exists");
+    } else if (host->rooms->accepting != LS_ACCEPT_ALL) {
+        ls_respond_error(connection, 503, "the server is shutting down");
     } else {
-        venue = ls_lobby_open(host, &plan, &error);
-        if (venue) {
-            ls_runner_wake(host->runner, &venue->task);
-            ls_respond_json(link, 201, ls_room_json(venue));
+        task = ls_room_registry_open(host->rooms, &plan, &error);
+        if (task) {
+            ls_room_task_wake(task);
+            ls_respond_json(connection, 201, ls_room_json(task));
         } else {
-            ls_respond_error(link, 503, "%s", error.message);
+            ls_respond_error(connection, 503, "%s", error.message);
         }
         return;
     }
     free(plan.settings);
 }
 
-static void kick(ls_link *link, ls_venue *venue, const json_t *body, const char *reason) {
+static const char *reason_or(const json_t *body, const char *otherwise) {
+    const char *reason = json_string_value(json_object_get(body, "reason"));
+    return reason ? reason : otherwise;
+}
+
+static void pause_room(ls_http_connection *connection, ls_room_task *task, json_t *body LS_UNUSED) {
+    ask_room(connection, task, (ls_room_message){LS_ROOM_MESSAGE_PAUSE, .detail = true});
+}
+
+static void resume_room(ls_http_connection *connection, ls_room_task *task,
+                        json_t *body LS_UNUSED) {
+    ask_room(connection, task, (ls_room_message){LS_ROOM_MESSAGE_PAUSE, .detail = false});
+}
+
+static void end_room(ls_http_connection *connection, ls_room_task *task, json_t *body) {
+    ask_room(connection, task,
+             (ls_room_message){LS_ROOM_MESSAGE_END,
+                               .body = ls_terminated(reason_or(body, "an operator ended it"))});
+}
+
+static void kick(ls_http_connection *connection, ls_room_task *task, json_t *body) {
+    const char *reason = reason_or(body, "an operator removed this player");
     uint64_t player = LS_MAX_PLAYERS;
     if (read_number(body, "player", LS_MAX_PLAYERS - 1, &player, NULL) && player < LS_MAX_PLAYERS)
-        ask_room(link, venue,
-                 (ls_letter){LS_LETTER_KICK, (int32_t)player, .body = ls_terminated(reason)});
+        ask_room(connection, task,
+                 (ls_room_message){LS_ROOM_MESSAGE_KICK, (int32_t)player,
+                                   .body = ls_terminated(reason)});
     else
-        ls_respond_error(link, 400, "give the seat as {\"player\": 0 to %d}", LS_MAX_PLAYERS - 1);
+        ls_respond_error(connection, 400, "give the seat as {\"player\": 0 to %d}",
+                         LS_MAX_PLAYERS - 1);
 }
 
 // All of them are tried on a copy first, so that one bad value changes none.
-static void change_settings(ls_link *link, ls_venue *venue, json_t *body) {
-    const ls_layout *layout = venue->plan.schema->settings;
+static void change_settings(ls_http_connection *connection, ls_room_task *task, json_t *body) {
+    const ls_layout *layout = ls_room_task_get_plan(task)->schema->settings;
     if (!layout || !json_object_size(body)) {
-        ls_respond_error(link, 400, layout ? "name a setting" : "the game has no settings");
+        ls_respond_error(connection, 400, layout ? "name a setting" : "the game has no settings");
         return;
     }
     uint8_t *trial = memcpy(ls_allocate(1, layout->size), layout->defaults, layout->size);
@@ -121,116 +159,127 @@ static void change_settings(ls_link *link, ls_venue *venue, json_t *body) {
         free(text);
     }
     if (valid)
-        ask_room(link, venue, (ls_letter){LS_LETTER_SET, .body = ls_buffer_bytes(&pairs)});
+        ask_room(connection, task,
+                 (ls_room_message){LS_ROOM_MESSAGE_SET, .body = ls_buffer_bytes(&pairs)});
     else
-        ls_respond_error(link, 400, "%s", error.message);
+        ls_respond_error(connection, 400, "%s", error.message);
     ls_buffer_free(&pairs);
     free(trial);
 }
 
-static void act(ls_link *link, ls_venue *venue, const char *action, json_t *body) {
-    const char *reason = json_string_value(json_object_get(body, "reason"));
-    if (!venue)
-        ls_respond_error(link, 404, "there is no such room");
-    else if (strcmp(action, "pause") == 0 || strcmp(action, "resume") == 0)
-        ask_room(link, venue, (ls_letter){LS_LETTER_PAUSE, .detail = *action == 'p'});
-    else if (strcmp(action, "end") == 0)
-        ask_room(link, venue,
-                 (ls_letter){LS_LETTER_END,
-                             .body = ls_terminated(reason ? reason : "an operator ended it")});
-    else if (strcmp(action, "kick") == 0)
-        kick(link, venue, body, reason ? reason : "an operator removed this player");
-    else if (strcmp(action, "settings") == 0)
-        change_settings(link, venue, body);
-    else
-        ls_respond_error(link, 404, "POST to pause, resume, end, kick or settings");
+static const struct {
+    const char *name;
+    void (*handle)(ls_http_connection *connection, ls_room_task *task, json_t *body);
+} room_actions[] = {
+    {"pause", pause_room}, {"resume", resume_room},       {"end", end_room},
+    {"kick", kick},        {"settings", change_settings},
+};
+
+static void post_action(ls_http_connection *connection, ls_room_task *task, const char *action,
+                        json_t *body) {
+    if (!task) {
+        ls_respond_error(connection, 404, "there is no such room");
+        return;
+    }
+    for (size_t i = 0; i < LS_COUNT_OF(room_actions); i++) {
+        if (strcmp(action, room_actions[i].name) == 0) {
+            room_actions[i].handle(connection, task, body);
+            return;
+        }
+    }
+    ls_respond_error(connection, 404, "POST to pause, resume, end, kick or settings");
 }
 
-static void send_recording(ls_link *link, const char *path) {
-    ls_exchange *exchange = &link->exchange;
+static void send_recording(ls_http_connection *connection, const char *path) {
+    ls_exchange *exchange = &connection->exchange;
     ls_error error = {.message = "the match was not recorded"};
     ls_file *file = path ? ls_file_open(path, &error) : NULL;
     if (file && ls_file_size(file, &exchange->size, &error)) {
         exchange->file = file;
-        ls_respond(link, 200, "application/octet-stream");
+        ls_respond(connection, 200, "application/octet-stream");
     } else {
         ls_file_close(file);
-        ls_respond_error(link, 404, "%s", error.message);
+        ls_respond_error(connection, 404, "%s", error.message);
     }
 }
 
-static void fetch(ls_link *link, const ls_host *host, const char *name, const char *action) {
-    ls_venue *venue = ls_lobby_find(host, name);
-    const ls_ended_room *remembered = ls_lobby_outcome(host, name);
-    ls_ended_room outcome = remembered ? *remembered : (ls_ended_room){0};
-    if (venue && venue->serial > outcome.serial) {
-        // Neither changes once the match has an outcome.
-        pthread_mutex_lock(&venue->lock);
-        outcome = (ls_ended_room){.recording_path = venue->recording_path, .json = venue->outcome};
-        pthread_mutex_unlock(&venue->lock);
+static void get_action(ls_http_connection *connection, const ls_http_host *host, const char *name,
+                       const char *action) {
+    ls_room_task *task = ls_room_registry_find(host->rooms, name);
+    const ls_ended_room *remembered = ls_room_registry_outcome(host->rooms, name);
+    ls_bytes outcome = {0};
+    const char *recording_path = NULL;
+    if (task && (!remembered || ls_room_task_serial(task) > remembered->serial)) {
+        outcome = ls_room_task_outcome(task);
+        recording_path = ls_room_task_recording_path(task);
+    } else if (remembered) {
+        outcome = ls_buffer_bytes(&remembered->json);
+        recording_path = remembered->recording_path;
     }
     if (strcmp(action, "result") != 0 && strcmp(action, "recording") != 0) {
-        ls_respond_error(link, 404, "GET a room's result or recording");
-    } else if (!outcome.json.size) {
-        ls_respond_error(link, venue ? 409 : 404,
-                         venue ? "the match has not ended" : "there is no such room");
+        ls_respond_error(connection, 404, "GET a room's result or recording");
+    } else if (!outcome.size) {
+        ls_respond_error(connection, task ? 409 : 404,
+                         task ? "the match has not ended" : "there is no such room");
     } else if (strcmp(action, "recording") == 0) {
-        send_recording(link, outcome.recording_path);
+        send_recording(connection, recording_path);
     } else {
-        ls_write_bytes(&link->exchange.body, outcome.json.data, outcome.json.size);
-        ls_respond(link, 200, "application/json");
+        ls_write_bytes(&connection->exchange.body, outcome.data, outcome.size);
+        ls_respond(connection, 200, "application/json");
     }
 }
 
 // `path` follows "/admin/rooms". A GET has no body.
-static void route_rooms(ls_link *link, const char *path, json_t *body) {
-    ls_host *host = link->http->host;
+static void route_rooms(ls_http_connection *connection, const char *path, json_t *body) {
+    const ls_http_host *host = &connection->http->host;
     const char *action = strrchr(path, '/');
     if (!*path && body) {
-        create_room(link, host, body);
+        create_room(connection, host, body);
     } else if (!*path) {
-        list_rooms(link, host);
+        list_rooms(connection, host);
     } else if (*path != '/' || action == path) {
-        ls_respond_error(link, 404, "the path is /admin/rooms/NAME/ACTION");
+        ls_respond_error(connection, 404, "the path is /admin/rooms/NAME/ACTION");
     } else {
-        char name[sizeof link->exchange.path];
+        char name[sizeof connection->exchange.path];
         snprintf(name, sizeof name, "%.*s", (int)(action - path - 1), path + 1);
-        const char *room = *link->exchange.room ? link->exchange.room : name;
+        const char *room = *connection->exchange.room ? connection->exchange.room : name;
         if (body)
-            act(link, ls_lobby_find(host, room), action + 1, body);
+            post_action(connection, ls_room_registry_find(host->rooms, room), action + 1, body);
         else
-            fetch(link, host, room, action + 1);
+            get_action(connection, host, room, action + 1);
     }
 }
 
-static void route_post(ls_link *link, const char *path) {
-    const ls_buffer *request = &link->exchange.request;
+static void route_post(ls_http_connection *connection, const char *path) {
+    const ls_buffer *request = &connection->exchange.request;
     json_error_t fault;
     json_t *body = request->size ? json_loadb((const char *)request->data, request->size,
                                               JSON_REJECT_DUPLICATES, &fault)
                                  : json_object();
-    ls_log(link->http->host->options.logger, LS_LOG_INFO, "admin: POST %s", link->exchange.path);
+    ls_log(connection->http->host.options->logger, LS_LOG_INFO, "admin: POST %s",
+           connection->exchange.path);
     if (json_is_object(body))
-        route_rooms(link, path, body);
+        route_rooms(connection, path, body);
     else
-        ls_respond_error(link, 400, "the body is not a JSON object: %s",
+        ls_respond_error(connection, 400, "the body is not a JSON object: %s",
                          body ? "it is an array" : fault.text);
     json_decref(body);
 }
 
-void ls_route_admin(ls_link *link, const char *path) {
+void ls_route_admin(ls_http_connection *connection, const char *path) {
     static const char rooms[] = "rooms";
-    const ls_exchange *exchange = &link->exchange;
-    if (!link->http->host->options.http.admin_token)
-        ls_respond_error(link, 403, "the admin API is off; --admin-token-file turns it on");
+    const ls_exchange *exchange = &connection->exchange;
+    if (!connection->http->host.options->http.admin_token)
+        ls_respond_error(connection, 403, "the admin API is off; --admin-token-file turns it on");
     else if (!exchange->authorised)
-        ls_respond_error(link, 401, "send the admin token as \"Authorization: Bearer TOKEN\"");
+        ls_respond_error(connection, 401,
+                         "send the admin token as \"Authorization: Bearer TOKEN\"");
     else if (strncmp(path, rooms, strlen(rooms)) != 0)
-        ls_respond_error(link, 404, "the admin API is under /admin/rooms");
+        ls_respond_error(connection, 404, "the admin API is under /admin/rooms");
     else if (strcmp(exchange->method, "GET") == 0)
-        route_rooms(link, path + strlen(rooms), NULL);
+        route_rooms(connection, path + strlen(rooms), NULL);
     else if (strcmp(exchange->method, "POST") == 0)
-        route_post(link, path + strlen(rooms));
+        route_post(connection, path + strlen(rooms));
     else
-        ls_respond_error(link, 405, "use GET or POST");
+        ls_respond_error(connection, 405, "use GET or POST");
 }

@@ -1,105 +1,106 @@
 // The TCP port. We accept connections ourselves and then hand them to libwebsockets, which gives
 // limits for each address, and the system's own reason when the port cannot be had.
 #include "base/memory.h"
-#include "host/http/web.h"
+#include "host/http/internal.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
 
-// Room for pages, probes and the admin API beside a full house of players.
-#define SPARE_LINKS 256
-#define SPARE_LINKS_PER_ADDRESS 16
-#define ACCEPTS_A_ROUND 64
+// Extra connections for pages, probes and the admin API when the server is full of players.
+#define SPARE_CONNECTIONS 256
+#define SPARE_CONNECTIONS_PER_ADDRESS 16
+#define ACCEPTS_PER_CALL 64
 #define PAUSE_MS 100
 
 bool ls_host_has_http(void) { return true; }
 
-static void drop_link(ls_link *link) {
-    ls_websocket_gone(link);
-    link->http->links[link->id & UINT16_MAX] = NULL;
-    ls_exchange_clear(&link->exchange);
-    ls_buffer_free(&link->incoming);
-    ls_buffer_free(&link->outgoing);
-    free(link);
+static void drop_connection(ls_http_connection *connection) {
+    ls_websocket_closed(connection);
+    connection->http->connections[connection->id & UINT16_MAX] = NULL;
+    ls_exchange_clear(&connection->exchange);
+    ls_buffer_free(&connection->incoming);
+    ls_buffer_free(&connection->outgoing);
+    free(connection);
 }
 
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user LS_UNUSED,
                     void *data, size_t size) {
-    ls_link *link = wsi ? lws_get_opaque_user_data(wsi) : NULL;
-    if (!link)
+    ls_http_connection *connection = wsi ? lws_get_opaque_user_data(wsi) : NULL;
+    if (!connection)
         return 0;
     switch (reason) {
     case LWS_CALLBACK_HTTP:
-        return ls_exchange_begin(link);
+        return ls_exchange_begin(connection);
     case LWS_CALLBACK_HTTP_BODY:
-        return ls_exchange_read(link, (ls_bytes){data, size});
+        return ls_exchange_read(connection, (ls_bytes){data, size});
     case LWS_CALLBACK_HTTP_BODY_COMPLETION:
-        return ls_exchange_route(link);
+        return ls_exchange_route(connection);
     case LWS_CALLBACK_HTTP_WRITEABLE:
-        return ls_exchange_write(link);
+        return ls_exchange_write(connection);
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-        return strcasecmp(data, "websocket") == 0 ? ls_websocket_screen(link) : -1;
+        return strcasecmp(data, "websocket") == 0 ? ls_websocket_filter(connection) : -1;
     case LWS_CALLBACK_ESTABLISHED:
-        return ls_websocket_open(link);
+        return ls_websocket_open(connection);
     case LWS_CALLBACK_RECEIVE:
-        return ls_websocket_read(link, (ls_bytes){data, size});
+        return ls_websocket_read(connection, (ls_bytes){data, size});
     case LWS_CALLBACK_SERVER_WRITEABLE:
-        return ls_websocket_write(link);
+        return ls_websocket_write(connection);
     case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
-        return link->said_farewell ? -1 : 0; // A second close frame is an error to a browser.
+        return connection->sent_close_frame ? -1
+                                            : 0; // A second close frame is an error to a browser.
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_WSI_DESTROY:
         lws_set_opaque_user_data(wsi, NULL);
-        drop_link(link);
+        drop_connection(connection);
         return 0;
     default:
         return 0;
     }
 }
 
-// False if there is no place for one more from this address.
-static bool find_place(const ls_http *http, const uint8_t address[16], uint32_t *place) {
-    uint32_t neighbours = 0;
-    *place = UINT32_MAX;
-    for (uint32_t i = http->link_capacity; i--;) {
-        if (!http->links[i])
-            *place = i;
+// False if there is no slot for one more from this address.
+static bool find_slot(const ls_http *http, const uint8_t address[16], uint32_t *slot) {
+    uint32_t same_address = 0;
+    *slot = UINT32_MAX;
+    for (uint32_t i = http->connection_capacity; i--;) {
+        if (!http->connections[i])
+            *slot = i;
         else
-            neighbours += memcmp(http->links[i]->address, address, 16) == 0;
+            same_address += memcmp(http->connections[i]->address, address, 16) == 0;
     }
-    return *place != UINT32_MAX &&
-           neighbours < http->host->options.limits.peers_per_address + SPARE_LINKS_PER_ADDRESS;
+    return *slot != UINT32_MAX && same_address < http->host.options->limits.peers_per_address +
+                                                     SPARE_CONNECTIONS_PER_ADDRESS;
 }
 
-static void turn_away(ls_http *http, int connection) {
+static void refuse(ls_http *http, int fd) {
     static const char busy[] = "HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\n"
                                "Content-Length: 21\r\nConnection: close\r\n\r\n"
                                "too many connections\n";
-    if (!http->host->options.http.certificate)
-        send(connection, busy, sizeof busy - 1, MSG_NOSIGNAL);
-    close(connection);
-    ls_total_add(&http->host->totals.refusals, 1);
+    if (!http->host.options->http.certificate)
+        send(fd, busy, sizeof busy - 1, MSG_NOSIGNAL);
+    close(fd);
+    ls_total_add(&http->host.totals->refusals, 1);
 }
 
-static void adopt(ls_http *http, int connection, const struct sockaddr_in *from) {
-    ls_link link = {
+static void adopt(ls_http *http, int fd, const struct sockaddr_in *from) {
+    ls_http_connection connection = {
         .http = http, .address = {[10] = 0xff, [11] = 0xff}, .port = ntohs(from->sin_port)};
-    memcpy(link.address + 12, &from->sin_addr, 4);
-    uint32_t place;
-    if (!find_place(http, link.address, &place) ||
-        !ls_turnstile_pass(&http->accepts, &http->host->options.limits, link.address)) {
-        turn_away(http, connection);
+    memcpy(connection.address + 12, &from->sin_addr, 4);
+    uint32_t slot;
+    if (!find_slot(http, connection.address, &slot) ||
+        !ls_accept_limiter_take(&http->accepts, &http->host.options->limits, connection.address)) {
+        refuse(http, fd);
         return;
     }
-    setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    link.wsi = lws_adopt_socket_vhost(http->vhost, connection);
-    if (!link.wsi)
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    connection.wsi = lws_adopt_socket_vhost(http->vhost, fd);
+    if (!connection.wsi)
         return; // It has closed the socket.
-    link.id = ++http->host->next_serial << 16 | place;
-    http->links[place] = memcpy(LS_NEW(ls_link), &link, sizeof link);
-    lws_set_opaque_user_data(link.wsi, http->links[place]);
+    connection.id = ++http->next_serial << 16 | slot;
+    http->connections[slot] = memcpy(LS_NEW(ls_http_connection), &connection, sizeof connection);
+    lws_set_opaque_user_data(connection.wsi, http->connections[slot]);
 }
 
 static void on_connection(uv_poll_t *watch, int status, int events);
@@ -110,15 +111,15 @@ static void resume_accepting(uv_timer_t *pause) {
 
 static void on_connection(uv_poll_t *watch, int status LS_UNUSED, int events LS_UNUSED) {
     ls_http *http = watch->data;
-    for (int i = 0; i < ACCEPTS_A_ROUND; i++) {
+    for (int i = 0; i < ACCEPTS_PER_CALL; i++) {
         struct sockaddr_in from = {0};
-        int connection = accept4(http->socket, (struct sockaddr *)&from, &(socklen_t){sizeof from},
-                                 SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (connection >= 0) {
-            adopt(http, connection, &from);
+        int fd = accept4(http->socket, (struct sockaddr *)&from, &(socklen_t){sizeof from},
+                         SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (fd >= 0) {
+            adopt(http, fd, &from);
             continue;
         }
-        // Out of descriptors, the socket stays readable, and the loop would spin on it.
+        // With no file descriptor left, the socket stays readable, and the loop would spin on it.
         if (errno != EAGAIN && errno != ECONNABORTED) {
             uv_poll_stop(watch);
             uv_timer_start(&http->pause, resume_accepting, PAUSE_MS, 0);
@@ -196,7 +197,7 @@ static bool start_library(ls_http *http, const ls_http_options *options, ls_erro
         .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
                    LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN | LWS_SERVER_OPTION_DISABLE_IPV6 |
                    (options->certificate ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
-        .foreign_loops = (void *[]){&http->host->loop},
+        .foreign_loops = (void *[]){http->host.loop},
         .pcontext = &http->context,
         .ssl_cert_filepath = options->certificate,
         .ssl_private_key_filepath = options->private_key,
@@ -217,19 +218,19 @@ static bool start_library(ls_http *http, const ls_http_options *options, ls_erro
     return http->vhost || LS_FAIL(error, LS_ERROR_SYSTEM, "libwebsockets would not start");
 }
 
-bool ls_http_open(ls_host *host, ls_error *error) {
-    ls_http *http = host->http = LS_NEW(ls_http);
+bool ls_http_open(const ls_http_host *host, ls_http **opened, ls_error *error) {
+    ls_http *http = *opened = LS_NEW(ls_http);
     *http = (ls_http){.transport = {&ls_websocket_calls},
-                      .host = host,
+                      .host = *host,
                       .socket = -1,
-                      .link_capacity = host->options.limits.peers + SPARE_LINKS};
-    http->links = ls_allocate(http->link_capacity, sizeof *http->links);
-    if (!listen_tcp(http, host->options.bind, host->options.http.port, error) ||
-        !start_library(http, &host->options.http, error))
+                      .connection_capacity = host->options->limits.peers + SPARE_CONNECTIONS};
+    http->connections = ls_allocate(http->connection_capacity, sizeof *http->connections);
+    if (!listen_tcp(http, host->options->bind, host->options->http.port, error) ||
+        !start_library(http, &host->options->http, error))
         return false;
-    if (uv_poll_init(&host->loop, &http->watch, http->socket) != 0)
+    if (uv_poll_init(host->loop, &http->watch, http->socket) != 0)
         return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot watch the HTTP port");
-    uv_timer_init(&host->loop, &http->pause);
+    uv_timer_init(host->loop, &http->pause);
     http->watch.data = http->pause.data = http;
     resume_accepting(&http->pause);
     return true;
@@ -258,6 +259,6 @@ void ls_http_destroy(ls_http *http) {
     if (http->socket >= 0)
         close(http->socket);
     ls_buffer_free(&http->frame);
-    free(http->links);
+    free(http->connections);
     free(http);
 }

@@ -1,5 +1,8 @@
 // Prometheus' text format. No label holds a room's or a player's name, so the series are few.
-#include "host/http/web.h"
+//
+// To add a metric, add a line to ls_write_metrics and a row to docs/operating.md. A counter's value
+// comes from host/totals.h, and a gauge's from ls_room_summary in host/room_registry.h.
+#include "host/http/internal.h"
 #include <inttypes.h>
 
 static void describe(ls_buffer *out, const char *name, const char *type, const char *help) {
@@ -44,8 +47,9 @@ static void write_tick_times(ls_buffer *out, ls_totals *totals) {
     ls_write_format(out, "lockstep_tick_duration_seconds_count %" PRIu64 "\n", count);
 }
 
-static void write_traffic(ls_buffer *out, ls_host *host) {
-    ls_transport_status udp = ls_transport_status_of(host->udp), web = ls_http_status(host->http);
+static void write_traffic(ls_buffer *out, ls_http *http) {
+    ls_transport_status udp = ls_transport_status_of(http->host.udp),
+                        web = ls_transport_status_of(&http->transport);
     by_transport(out, "peers", "gauge", "Open connections.", udp.peers, web.peers);
     by_transport(out, "sent_bytes_total", "counter", "Payload sent.", udp.bytes_sent,
                  web.bytes_sent);
@@ -57,18 +61,19 @@ static void write_traffic(ls_buffer *out, ls_host *host) {
                  udp.datagrams_received, web.datagrams_received);
 }
 
-void ls_write_metrics(ls_host *host, ls_buffer *out) {
-    ls_totals *totals = &host->totals;
-    ls_census census = ls_lobby_census(host);
+void ls_write_metrics(ls_http *http, ls_buffer *out) {
+    ls_totals *totals = http->host.totals;
+    ls_room_summary summary = ls_room_registry_summary(http->host.rooms);
     describe(out, "rooms", "gauge", "Rooms, by state.");
     for (ls_phase phase = LS_PHASE_WAITING; phase <= LS_PHASE_ENDED; phase++)
-        sample(out, "rooms", "state", ls_phase_name(phase), census.rooms[phase]);
-    plain(out, "players", "gauge", "Connected players.", census.players);
-    plain(out, "spectators", "gauge", "Connected spectators.", census.spectators);
-    plain(out, "entities", "gauge", "Live entities in all rooms.", census.entities);
-    plain(out, "stalled_rooms", "gauge", "Rooms whose tick is long overdue.", census.stalled_rooms);
+        sample(out, "rooms", "state", ls_phase_name(phase), summary.rooms[phase]);
+    plain(out, "players", "gauge", "Connected players.", summary.players);
+    plain(out, "spectators", "gauge", "Connected spectators.", summary.spectators);
+    plain(out, "entities", "gauge", "Live entities in all rooms.", summary.entities);
+    plain(out, "stalled_rooms", "gauge", "Rooms whose tick is long overdue.",
+          summary.stalled_rooms);
     plain(out, "failing_recordings", "gauge", "Rooms whose ticks are not reaching the disk.",
-          census.failing_recordings);
+          summary.failing_recordings);
     counter(out, "rooms_opened_total", "Rooms made or resumed.", &totals->rooms_opened);
     counter(out, "ticks_total", "Ticks of all rooms.", &totals->ticks);
     counter(out, "late_ticks_total", "Ticks that began over a period late.", &totals->late_ticks);
@@ -82,5 +87,5 @@ void ls_write_metrics(ls_host *host, ls_buffer *out) {
     counter(out, "recording_failures_total", "Times that a recording could not be written.",
             &totals->recording_failures);
     write_tick_times(out, totals);
-    write_traffic(out, host);
+    write_traffic(out, http);
 }

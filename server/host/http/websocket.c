@@ -1,49 +1,49 @@
 // WebSocket as a transport. Each binary message is a channel's number and then its plaintext.
 // Events go straight to the host as they happen, so there is never one to fetch.
-#include "host/http/web.h"
+#include "host/http/internal.h"
 #include <stdio.h>
 
 #define DATAGRAM_BYTES 16000
 // TCP never drops, so state would only grow stale in a queue. Past this we drop it ourselves.
 #define MAX_BYTES_BEFORE_DATAGRAM (256 << 10)
-#define FRAMES_A_ROUND 64
+#define FRAMES_PER_CALL 64
 #define CLOSING_S 5
 
-static size_t queued_bytes(const ls_link *link) {
-    return link->outgoing.size - link->outgoing_sent;
+static size_t queued_bytes(const ls_http_connection *connection) {
+    return connection->outgoing.size - connection->outgoing_sent;
 }
 
-static void report(ls_link *link, ls_transport_event event) {
-    event.peer = link->id;
-    event.user = link->user;
-    ls_visitors_handle(link->http->host, &link->http->transport, &event);
+static void report(ls_http_connection *connection, ls_transport_event event) {
+    event.peer = connection->id;
+    event.user = connection->user;
+    ls_connections_handle(connection->http->host.connections, &connection->http->transport, &event);
 }
 
-static void start_closing(ls_link *link) {
-    lws_set_timeout(link->wsi, PENDING_TIMEOUT_CLOSE_SEND, CLOSING_S);
-    lws_callback_on_writable(link->wsi);
+static void start_closing(ls_http_connection *connection) {
+    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_CLOSE_SEND, CLOSING_S);
+    lws_callback_on_writable(connection->wsi);
 }
 
 // A page that reaches a loopback server by any other name has had its DNS pointed here.
-static bool is_own_origin(const ls_host *host, const char *origin, const char *authority) {
+static bool is_own_origin(const ls_http_host *host, const char *origin, const char *authority) {
     const char *after_scheme = strstr(origin, "://");
     if (!after_scheme || strcasecmp(after_scheme + 3, authority) != 0)
         return false;
     char name[256];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(authority, ":"), authority);
-    return !ls_is_loopback_name(host->options.bind) || ls_is_loopback_name(name);
+    return !ls_is_loopback_name(host->options->bind) || ls_is_loopback_name(name);
 }
 
-static bool is_allowed_origin(const ls_link *link) {
-    const ls_host *host = link->http->host;
+static bool is_allowed_origin(const ls_http_connection *connection) {
+    const ls_http_host *host = &connection->http->host;
     char origin[256] = "", authority[256] = "";
     // Only browsers send one, and only they act for a user who did not ask.
-    if (lws_hdr_total_length(link->wsi, WSI_TOKEN_ORIGIN) == 0)
+    if (lws_hdr_total_length(connection->wsi, WSI_TOKEN_ORIGIN) == 0)
         return true;
-    lws_hdr_copy(link->wsi, origin, sizeof origin, WSI_TOKEN_ORIGIN);
-    lws_hdr_copy(link->wsi, authority, sizeof authority, WSI_TOKEN_HOST);
-    for (uint32_t i = 0; i < host->options.http.origin_count; i++) {
-        const char *allowed = host->options.http.origins[i];
+    lws_hdr_copy(connection->wsi, origin, sizeof origin, WSI_TOKEN_ORIGIN);
+    lws_hdr_copy(connection->wsi, authority, sizeof authority, WSI_TOKEN_HOST);
+    for (uint32_t i = 0; i < host->options->http.origin_count; i++) {
+        const char *allowed = host->options->http.origins[i];
         if (strcmp(allowed, "*") == 0 || strcasecmp(allowed, origin) == 0)
             return true;
     }
@@ -52,162 +52,170 @@ static bool is_allowed_origin(const ls_link *link) {
     char reason[384];
     snprintf(reason, sizeof reason, "a page from %s may not connect without --allow-origin",
              origin);
-    ls_visitors_complain(link->http->host, link->address, LS_BYE_FORBIDDEN, reason);
+    ls_connections_log_refusal(connection->http->host.connections, connection->address,
+                               LS_BYE_FORBIDDEN, reason);
     return false;
 }
 
-int ls_websocket_screen(ls_link *link) {
+int ls_websocket_filter(ls_http_connection *connection) {
     char path[8] = "";
-    lws_hdr_copy(link->wsi, path, sizeof path, WSI_TOKEN_GET_URI);
-    const char *status = strcmp(path, "/ws") != 0   ? "404 Not Found"
-                         : !is_allowed_origin(link) ? "403 Forbidden"
-                                                    : NULL;
+    lws_hdr_copy(connection->wsi, path, sizeof path, WSI_TOKEN_GET_URI);
+    const char *status = strcmp(path, "/ws") != 0         ? "404 Not Found"
+                         : !is_allowed_origin(connection) ? "403 Forbidden"
+                                                          : NULL;
     if (!status)
         return 0;
     // The library's own refusal would say HTTP/1.0 here, which some clients cannot read.
     uint8_t head[LWS_PRE + 96];
     int size = snprintf((char *)head + LWS_PRE, sizeof head - LWS_PRE,
                         "HTTP/1.1 %s\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", status);
-    lws_write(link->wsi, head + LWS_PRE, (size_t)size, LWS_WRITE_HTTP_HEADERS);
+    lws_write(connection->wsi, head + LWS_PRE, (size_t)size, LWS_WRITE_HTTP_HEADERS);
     return -1;
 }
 
-int ls_websocket_open(ls_link *link) {
-    link->phase = LS_LINK_OPEN;
-    link->http->totals.peers++;
-    report(link, (ls_transport_event){.kind = LS_PEER_CONNECTED});
+int ls_websocket_open(ls_http_connection *connection) {
+    connection->phase = LS_WEBSOCKET_OPEN;
+    connection->http->totals.peers++;
+    report(connection, (ls_transport_event){.kind = LS_PEER_CONNECTED});
     return 0;
 }
 
-static int refuse_frame(ls_link *link, enum lws_close_status status, const char *why) {
-    ls_visitors_complain(link->http->host, link->address, LS_BYE_MALFORMED, why);
-    lws_close_reason(link->wsi, status, (uint8_t *)why, strlen(why));
+static int refuse_frame(ls_http_connection *connection, enum lws_close_status status,
+                        const char *why) {
+    ls_connections_log_refusal(connection->http->host.connections, connection->address,
+                               LS_BYE_MALFORMED, why);
+    lws_close_reason(connection->wsi, status, (uint8_t *)why, strlen(why));
     return -1;
 }
 
-int ls_websocket_read(ls_link *link, ls_bytes part) {
-    ls_buffer *message = &link->incoming;
-    if (link->phase != LS_LINK_OPEN)
+int ls_websocket_read(ls_http_connection *connection, ls_bytes part) {
+    ls_buffer *message = &connection->incoming;
+    if (connection->phase != LS_WEBSOCKET_OPEN)
         return 0;
     if (message->size + part.size > 1 + LS_MAX_CLIENT_MESSAGE_BYTES)
-        return refuse_frame(link, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, "the message is too long");
+        return refuse_frame(connection, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE,
+                            "the message is too long");
     ls_write_bytes(message, part.data, part.size);
-    link->http->totals.bytes_received += part.size;
-    if (!lws_is_final_fragment(link->wsi) || lws_remaining_packet_payload(link->wsi))
+    connection->http->totals.bytes_received += part.size;
+    if (!lws_is_final_fragment(connection->wsi) || lws_remaining_packet_payload(connection->wsi))
         return 0;
-    if (!lws_frame_is_binary(link->wsi) || !message->size || message->data[0] >= LS_CHANNEL_COUNT)
-        return refuse_frame(link, LWS_CLOSE_STATUS_UNACCEPTABLE_OPCODE,
+    if (!lws_frame_is_binary(connection->wsi) || !message->size ||
+        message->data[0] >= LS_CHANNEL_COUNT)
+        return refuse_frame(connection, LWS_CLOSE_STATUS_UNACCEPTABLE_OPCODE,
                             "a message must be binary, and start with a channel's number");
-    link->http->totals.datagrams_received++;
-    report(link, (ls_transport_event){.kind = LS_PEER_MESSAGE,
-                                      .channel = (ls_channel)message->data[0],
-                                      .message = {message->data + 1, message->size - 1}});
+    connection->http->totals.datagrams_received++;
+    report(connection, (ls_transport_event){.kind = LS_PEER_MESSAGE,
+                                            .channel = (ls_channel)message->data[0],
+                                            .message = {message->data + 1, message->size - 1}});
     message->size = 0;
     return 0;
 }
 
-// The queue holds, for each message, its size, the room that the library wants for a header, and
+// The queue holds, for each message, its size, the space that the library wants for a header, and
 // the message.
-static bool write_frame(ls_link *link) {
-    uint8_t *entry = link->outgoing.data + link->outgoing_sent;
+static bool write_frame(ls_http_connection *connection) {
+    uint8_t *entry = connection->outgoing.data + connection->outgoing_sent;
     size_t size = (size_t)ls_load_le(entry, 4);
-    link->outgoing_sent += 4 + LWS_PRE + size;
-    link->http->totals.bytes_sent += size;
-    link->http->totals.datagrams_sent++;
-    return lws_write(link->wsi, entry + 4 + LWS_PRE, size, LWS_WRITE_BINARY) >= 0;
+    connection->outgoing_sent += 4 + LWS_PRE + size;
+    connection->http->totals.bytes_sent += size;
+    connection->http->totals.datagrams_sent++;
+    return lws_write(connection->wsi, entry + 4 + LWS_PRE, size, LWS_WRITE_BINARY) >= 0;
 }
 
 // As raw bytes: on libuv, Debian's build of the library drops the socket before it has sent a close
 // frame that was asked for while writing. The peer's own close frame then ends the connection.
-static bool write_close_frame(ls_link *link) {
+static bool write_close_frame(ls_http_connection *connection) {
     uint8_t frame[LWS_PRE + 4] = {
         [LWS_PRE] = 0x88, 2, LWS_CLOSE_STATUS_NORMAL >> 8, LWS_CLOSE_STATUS_NORMAL & 0xff};
-    return lws_write(link->wsi, frame + LWS_PRE, 4, LWS_WRITE_HTTP) >= 0;
+    return lws_write(connection->wsi, frame + LWS_PRE, 4, LWS_WRITE_HTTP) >= 0;
 }
 
-int ls_websocket_write(ls_link *link) {
-    if (link->phase == LS_LINK_FAILED)
+int ls_websocket_write(ls_http_connection *connection) {
+    if (connection->phase == LS_WEBSOCKET_FAILED)
         return -1;
-    for (int i = 0; queued_bytes(link) && i < FRAMES_A_ROUND; i++) {
-        if (i && lws_send_pipe_choked(link->wsi))
+    for (int i = 0; queued_bytes(connection) && i < FRAMES_PER_CALL; i++) {
+        if (i && lws_send_pipe_choked(connection->wsi))
             break;
-        if (!write_frame(link))
+        if (!write_frame(connection))
             return -1;
     }
-    size_t left = queued_bytes(link);
-    if (link->outgoing_sent > left) {
-        memmove(link->outgoing.data, link->outgoing.data + link->outgoing_sent, left);
-        link->outgoing.size = left;
-        link->outgoing_sent = 0;
+    size_t left = queued_bytes(connection);
+    if (connection->outgoing_sent > left) {
+        memmove(connection->outgoing.data, connection->outgoing.data + connection->outgoing_sent,
+                left);
+        connection->outgoing.size = left;
+        connection->outgoing_sent = 0;
     }
     if (left) {
-        lws_callback_on_writable(link->wsi);
-    } else if (link->phase == LS_LINK_CLOSING && !link->said_farewell) {
-        link->said_farewell = true;
-        return write_close_frame(link) ? 0 : -1;
+        lws_callback_on_writable(connection->wsi);
+    } else if (connection->phase == LS_WEBSOCKET_CLOSING && !connection->sent_close_frame) {
+        connection->sent_close_frame = true;
+        return write_close_frame(connection) ? 0 : -1;
     }
     return 0;
 }
 
-void ls_websocket_gone(ls_link *link) {
-    if (link->phase == LS_LINK_CLOSING) {
-        link->http->totals.closing--;
-    } else if (link->phase != LS_LINK_HTTP) {
-        link->http->totals.peers--;
-        report(link, (ls_transport_event){.kind = LS_PEER_CLOSED, .reason = link->reason});
+void ls_websocket_closed(ls_http_connection *connection) {
+    if (connection->phase == LS_WEBSOCKET_CLOSING) {
+        connection->http->totals.closing--;
+    } else if (connection->phase != LS_WEBSOCKET_NONE) {
+        connection->http->totals.peers--;
+        report(connection,
+               (ls_transport_event){.kind = LS_PEER_CLOSED, .reason = connection->reason});
     }
 }
 
-static ls_link *link_of(ls_transport *transport, ls_peer peer) {
-    ls_link *link = ls_link_find((ls_http *)transport, peer);
-    return link && link->phase != LS_LINK_CLOSING ? link : NULL;
+static ls_http_connection *connection_of(ls_transport *transport, ls_peer peer) {
+    ls_http_connection *connection = ls_http_connection_find((ls_http *)transport, peer);
+    return connection && connection->phase != LS_WEBSOCKET_CLOSING ? connection : NULL;
 }
 
 static bool websocket_send(ls_transport *transport, ls_peer peer, ls_channel channel,
                            ls_bytes message) {
-    ls_link *link = link_of(transport, peer);
-    if (!link || link->phase != LS_LINK_OPEN)
+    ls_http_connection *connection = connection_of(transport, peer);
+    if (!connection || connection->phase != LS_WEBSOCKET_OPEN)
         return false;
-    if (!ls_channel_is_reliable(channel) && queued_bytes(link) > MAX_BYTES_BEFORE_DATAGRAM)
+    if (!ls_channel_is_reliable(channel) && queued_bytes(connection) > MAX_BYTES_BEFORE_DATAGRAM)
         return false;
-    if (queued_bytes(link) + message.size > link->http->host->options.limits.queued_bytes) {
-        link->phase = LS_LINK_FAILED;
-        link->reason = LS_CLOSE_BACKLOG;
-        start_closing(link);
+    if (queued_bytes(connection) + message.size >
+        connection->http->host.options->limits.queued_bytes) {
+        connection->phase = LS_WEBSOCKET_FAILED;
+        connection->reason = LS_CLOSE_BACKLOG;
+        start_closing(connection);
         return false;
     }
-    ls_write_u32(&link->outgoing, (uint32_t)message.size + 1);
-    ls_buffer_extend(&link->outgoing, LWS_PRE);
-    ls_write_u8(&link->outgoing, (uint8_t)channel);
-    ls_write_bytes(&link->outgoing, message.data, message.size);
-    lws_callback_on_writable(link->wsi);
+    ls_write_u32(&connection->outgoing, (uint32_t)message.size + 1);
+    ls_buffer_extend(&connection->outgoing, LWS_PRE);
+    ls_write_u8(&connection->outgoing, (uint8_t)channel);
+    ls_write_bytes(&connection->outgoing, message.data, message.size);
+    lws_callback_on_writable(connection->wsi);
     return true;
 }
 
 static void websocket_attach(ls_transport *transport, ls_peer peer, void *user) {
-    ls_link *link = link_of(transport, peer);
-    if (link)
-        link->user = user;
+    ls_http_connection *connection = connection_of(transport, peer);
+    if (connection)
+        connection->user = user;
 }
 
 static void websocket_close(ls_transport *transport, ls_peer peer) {
-    ls_link *link = link_of(transport, peer);
-    if (!link)
+    ls_http_connection *connection = connection_of(transport, peer);
+    if (!connection)
         return;
-    link->phase = LS_LINK_CLOSING;
-    link->http->totals.peers--;
-    link->http->totals.closing++;
-    start_closing(link);
+    connection->phase = LS_WEBSOCKET_CLOSING;
+    connection->http->totals.peers--;
+    connection->http->totals.closing++;
+    start_closing(connection);
 }
 
 static bool websocket_info(ls_transport *transport, ls_peer peer, ls_peer_info *info) {
-    const ls_link *link = link_of(transport, peer);
-    if (!link)
+    const ls_http_connection *connection = connection_of(transport, peer);
+    if (!connection)
         return false;
     *info = (ls_peer_info){.datagram_bytes = DATAGRAM_BYTES,
-                           .queued_bytes = (uint32_t)queued_bytes(link),
-                           .port = link->port};
-    memcpy(info->address, link->address, sizeof info->address);
+                           .queued_bytes = (uint32_t)queued_bytes(connection),
+                           .port = connection->port};
+    memcpy(info->address, connection->address, sizeof info->address);
     return true;
 }
 

@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-// Datagrams gather between drains, as in our server: waking for each would flatter us.
+// Datagrams gather between drains, as in our server: waking for each would bias the ratio.
 #define DRAINS_A_TICK 8
 #define ENET_HEADER_BYTES 10
 #define DATAGRAMS_TO_SETTLE 5000

@@ -5,10 +5,10 @@
 // bench_hosting [ROOMS [SECONDS [WHOLE]]]
 //
 // WHOLE of each room's 8 are `lockstep-client bots`, which check every view, and the rest are those
-// of extras.h. It is 8 on a machine with four cores or more, and otherwise 1.
+// of light_bots.h. It is 8 on a machine with four cores or more, and otherwise 1.
 #include "bare_enet.h"
 #include "base/error.h"
-#include "extras.h"
+#include "light_bots.h"
 #include "os/clock.h"
 #include "os/file_limit.h"
 #include "os/thread.h"
@@ -103,12 +103,12 @@ static reading take_reading(const child *server, const child *bots, uint16_t htt
                                 number_after(text, "received_bytes_total{transport=\"udp\"} ")}};
 }
 
-static pid_t spawn_extras(uint16_t port, unsigned count, unsigned rooms) {
+static pid_t spawn_light_bots(uint16_t port, unsigned count, unsigned rooms) {
     pid_t pid = fork();
     LS_ASSERT(pid >= 0);
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        play_extras(port, count, rooms);
+        play_light_bots(port, count, rooms);
     }
     return pid;
 }
@@ -120,7 +120,7 @@ static void measure_server(unsigned rooms, unsigned whole, unsigned seconds, rea
                                           "--log-level=warning", NULL});
     uint16_t http_port = (uint16_t)await_number(&server, "\"http_port\":");
     uint16_t port = (uint16_t)await_number(&server, "\"port\":");
-    pid_t extras = spawn_extras(port, rooms * (BOTS_A_ROOM - whole), rooms);
+    pid_t light_bots = spawn_light_bots(port, rooms * (BOTS_A_ROOM - whole), rooms);
     snprintf(address, sizeof address, "127.0.0.1:%u", port);
     snprintf(count, sizeof count, "%u", rooms * whole);
     snprintf(room_count, sizeof room_count, "%u", rooms);
@@ -135,8 +135,8 @@ static void measure_server(unsigned rooms, unsigned whole, unsigned seconds, rea
     *before = take_reading(&server, &bots, http_port);
     ls_sleep_ns(seconds * LS_NS_PER_S);
     *after = take_reading(&server, &bots, http_port);
-    kill(extras, SIGKILL);
-    waitpid(extras, NULL, 0);
+    kill(light_bots, SIGKILL);
+    waitpid(light_bots, NULL, 0);
     // The bots end well only if each had a seat, kept it, and saw no wrong view.
     LS_ASSERT(after->players == rooms * BOTS_A_ROOM && stop(&bots) && stop(&server));
     fclose(bots.output);

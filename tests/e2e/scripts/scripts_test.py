@@ -31,6 +31,8 @@ class IncludeDirection(Case):
             ("shared/ecs/a.c", "<sim/world.h>", "may not include sim"),
             ("shared/ecs/a.c", '"../sim/world.h"', "write it as"),
             ("server/host/a.c", '"session/session.h"', "may not include session"),
+            ("server/room_task/a.c", '"host/host.h"', "may not include host"),
+            ("protocol/state_mirror/a.c", '"state_sender/a.h"', "may not include state_sender"),
             ("server/cli/a.c", "<lockstep/client.h>", "client library"),
             ("client/cli/a.c", '"room/room.h"', "may not include room"),
             ("server/room/a.c", '"os/clock.h"', "may not include os"),

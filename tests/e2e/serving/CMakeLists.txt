@@ -13,7 +13,7 @@ if(LOCKSTEP_HTTP)
   lockstep_python_test(web)
   lockstep_python_test(access)
   lockstep_python_test(soak)
-  set_tests_properties(soak PROPERTIES TIMEOUT 900) # Room for LOCKSTEP_SOAK_S=600.
+  set_tests_properties(soak PROPERTIES TIMEOUT 900) # Enough for LOCKSTEP_SOAK_S=600.
   lockstep_python_test(operations LABELS threads)
   lockstep_python_test(recovery)
   lockstep_python_test(replaying LABELS threads)

@@ -5,7 +5,7 @@ import json
 import time
 
 import jwt
-from visitors import ADMIN, ADMIN_TOKEN, ServingCase, request
+from serving_case import ADMIN, ADMIN_TOKEN, ServingCase, request
 
 
 class Access(ServingCase):
@@ -50,7 +50,8 @@ class Access(ServingCase):
         # A made-up resume token is no way round the expiry, for a player or a spectator.
         for role in ("player", "spectator"):
             hello = {"token": self.mint(exp=1, role=role), "spectate": role == "spectator"}
-            self.assertEqual(self.web_guest(server).hello(resume=bytes(21), **hello)["type"], "bye")
+            answer = self.web_client(server).hello(resume=bytes(21), **hello)
+            self.assertEqual(answer["type"], "bye")
         for guess in (None, token):
             self.assertEqual(request(server, "/admin/rooms/main/end", {}, token=guess).status, 401)
 
@@ -71,8 +72,8 @@ class Access(ServingCase):
         token = self.lockstep("token", *flags, env=environment).stdout.strip()
         claims = jwt.decode(token, self.key, ["HS256"])
         self.assertEqual([claims[key] for key in ("room", "player", "role")], list(flags[1::2]))
-        guest = self.web_guest(self.serve(env=environment))
-        self.assertEqual(guest.hello(room="final", token=token, spectate=True)["player"], -1)
+        client = self.web_client(self.serve(env=environment))
+        self.assertEqual(client.hello(room="final", token=token, spectate=True)["player"], -1)
 
     def test_token_finds_the_key_file_where_serve_does(self):
         token = self.lockstep("token", env={"LOCKSTEP_JOIN_KEY_FILE": "join.key"}).stdout.strip()

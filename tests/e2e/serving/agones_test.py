@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from harness import module, wait_until
-from visitors import ServingCase
+from serving_case import ServingCase
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -1,6 +1,6 @@
 """Real sockets that delay, lose, repeat and stop."""
 
-from visitors import Router, ServingCase
+from serving_case import Router, ServingCase
 
 SMALL_ARENA = ("--set", "pickups=20", "--set", "drones=4")
 

@@ -4,7 +4,7 @@ import json
 import os
 
 from harness import wait_until
-from visitors import ServingCase
+from serving_case import ServingCase
 
 CONFIG = """; A comment.
 [match]

@@ -6,7 +6,7 @@ import signal
 
 from harness import module, wait_until
 from prometheus_client.parser import text_string_to_metric_families
-from visitors import ADMIN, ADMIN_TOKEN, ServingCase, request
+from serving_case import ADMIN, ADMIN_TOKEN, ServingCase, request
 
 
 class Operations(ServingCase):
@@ -14,13 +14,13 @@ class Operations(ServingCase):
         server = self.serve("--game=life")
         self.lockstep("run", "--game=life", "--ticks=0", "--record=a.lsrec")
         info = self.lockstep("info", "a.lsrec", "--json").last
-        guest = self.web_guest(server)
+        client = self.web_client(server)
         game = {key: info[key] for key in ("game", "rules_version", "simulation_version")}
-        guest.hello(spectate=True, simulate=True, fingerprint=int(info["schema"], 16), **game)
-        guest.expect("chunk")
-        guest.send("desync", tick=0, hash=1)
-        guest.send("leave")
-        guest.expect("bye")
+        client.hello(spectate=True, simulate=True, fingerprint=int(info["schema"], 16), **game)
+        client.expect("chunk")
+        client.send("desync", tick=0, hash=1)
+        client.send("leave")
+        client.expect("bye")
         server.wait_for_line(event="desync")
         events = {line["event"]: line["player"] for line in server.stop().lines if "player" in line}
         self.assertEqual([events[name] for name in ("desync", "desync_explained", "left")],
@@ -70,7 +70,7 @@ class Operations(ServingCase):
 
     def test_a_player_who_missed_the_end_gets_the_result_though_the_name_is_reused(self):
         server = self.serve("--game", module("ledger"), "--tick-rate", 200, env=ADMIN)
-        away = self.web_guest(server)
+        away = self.web_client(server)
         self.assertEqual(away.hello()["room"], "main")
         token = away.expect("seated")["resume"]
         away.socket.shutdown()
@@ -84,7 +84,7 @@ class Operations(ServingCase):
         self.assertEqual(self.admin(server, "/main/result")["ticks"], 2)
 
         self.admin(server, "", {"name": "main"}, 201)
-        back = self.web_guest(server)
+        back = self.web_client(server)
         self.assertEqual(back.hello(resume=token)["type"], "welcome")
         self.assertEqual(json.loads(back.expect("phase")["result"]), first["result"])
         back.socket.shutdown()
@@ -129,7 +129,7 @@ class Operations(ServingCase):
         server.child.send_signal(signal.SIGTERM)
         server.wait_for_line(event="draining")
         self.assertEqual(request(server, "/readyz").status, 503)
-        self.assertEqual(self.web_guest(server).hello(room="new")["code"], "unavailable")
+        self.assertEqual(self.web_client(server).hello(room="new")["code"], "unavailable")
         self.await_tick(server, self.room(server)["tick"] + 3)
         self.admin(server, "/main/end", {})
         bots.wait()

@@ -9,7 +9,7 @@ import signal
 import time
 
 from harness import BUILD, LOCKSTEP, module, wait_until
-from visitors import ADMIN, ServingCase, request
+from serving_case import ADMIN, ServingCase, request
 
 LEDGER = ("--game", module("ledger"))
 

@@ -5,7 +5,7 @@ import socket
 import stat
 
 from harness import module
-from visitors import BareEnet, ServingCase
+from serving_case import BareEnet, ServingCase
 
 HANDSHAKE = b"LKST\x01\x00" + bytes(range(1, 33))
 

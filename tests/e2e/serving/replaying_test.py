@@ -1,7 +1,7 @@
 """`lockstep replay`."""
 
 from harness import module
-from visitors import ServingCase
+from serving_case import ServingCase
 
 
 class Replaying(ServingCase):
@@ -23,7 +23,7 @@ class Replaying(ServingCase):
     def test_a_viewer_seeks_and_steps_both_ways_to_the_recorded_hashes(self):
         hashes = self.record()
         server = self.serve("a.lsrec", command="replay")
-        viewer = self.web_guest(server)
+        viewer = self.web_client(server)
         self.assertTrue(viewer.hello(room="any")["replay"])
         self.assertEqual(self.await_rest(viewer, 120)["last_tick"], 120)
         for action, value, tick in [
@@ -42,7 +42,7 @@ class Replaying(ServingCase):
     def test_a_tick_that_differs_here_is_shown_without_the_mark(self):
         hashes = self.record("--game", module("ledger"))
         server = self.serve("a.lsrec", "--game", module("ledger_unannounced"), command="replay")
-        viewer = self.web_guest(server)
+        viewer = self.web_client(server)
         viewer.hello()
         self.assertFalse(self.await_rest(viewer, 120)["verified"])
         timeline = self.steer(viewer, "seek", 49, 49)

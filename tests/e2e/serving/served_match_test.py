@@ -6,7 +6,7 @@ import signal
 import time
 
 from harness import BUILD, json_lines, module
-from visitors import ServingCase
+from serving_case import ServingCase
 
 
 class ServedMatch(ServingCase):

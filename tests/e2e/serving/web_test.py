@@ -7,7 +7,7 @@ import ssl
 
 import websocket
 from harness import PATIENCE_S, SOURCE, module, wait_until
-from visitors import ServingCase, request
+from serving_case import ServingCase, request
 
 PAGE = SOURCE / "client" / "web"
 
@@ -44,9 +44,9 @@ class Web(ServingCase):
     def test_bad_requests_and_idle_connections_hurt_nobody(self):
         server = self.serve()
         for data in (b"", b"\0" * 5000, b"GET", b"GET / HTTP/1.1\r\nA: " + b"a" * 20000):
-            visitor = socket.create_connection(("127.0.0.1", server.http_port), PATIENCE_S)
-            self.addCleanup(visitor.close)
-            visitor.sendall(data)
+            connection = socket.create_connection(("127.0.0.1", server.http_port), PATIENCE_S)
+            self.addCleanup(connection.close)
+            connection.sendall(data)
         self.assertEqual(request(server, "/healthz").status, 200)
         server.stop()
 
@@ -67,8 +67,8 @@ class Web(ServingCase):
     def test_a_websocket_player_shares_a_room_with_an_enet_bot(self):
         server = self.serve("--players", 2)
         name = "<b>\x1b</b>"
-        guest = self.web_guest(server)
-        self.assertEqual(guest.hello(room=name, name="web")["player"], 0)
+        client = self.web_client(server)
+        self.assertEqual(client.hello(room=name, name="web")["player"], 0)
 
         def rooms():
             return json.loads(request(server, "/api/rooms").data)["rooms"]
@@ -76,34 +76,34 @@ class Web(ServingCase):
         wait_until(lambda: rooms()[0]["players"] == 1)
         self.assertEqual([(room["name"], room["state"]) for room in rooms()], [(name, "waiting")])
         self.start_bots(f"{server.address}/{name}")
-        resume = guest.expect("seated")["resume"]
-        wait_until(lambda: guest.socket.recv()[0] == 1, "a datagram")
-        guest.socket.shutdown()
+        resume = client.expect("seated")["resume"]
+        wait_until(lambda: client.socket.recv()[0] == 1, "a datagram")
+        client.socket.shutdown()
         server.wait_for_line(event="disconnected", player=0)
-        guest = self.web_guest(server)
-        self.assertEqual(guest.hello(room=name, resume=resume)["player"], 0)
-        guest.send("leave")
-        self.assertEqual(guest.expect("bye")["code"], "left")
-        self.assertEqual(guest.close_status(), 1000)
+        client = self.web_client(server)
+        self.assertEqual(client.hello(room=name, resume=resume)["player"], 0)
+        client.send("leave")
+        self.assertEqual(client.expect("bye")["code"], "left")
+        self.assertEqual(client.close_status(), 1000)
         server.stop()
 
     def test_bad_frames_close_their_own_socket_with_a_reason(self):
         server = self.serve("--game", "life")
-        self.assertEqual(self.web_guest(server).hello(protocol=99)["code"], "protocol")
-        self.assertEqual(self.web_guest(server).hello(resume=bytes(21))["code"], "seat_gone")
+        self.assertEqual(self.web_client(server).hello(protocol=99)["code"], "protocol")
+        self.assertEqual(self.web_client(server).hello(resume=bytes(21))["code"], "seat_gone")
         for frame, status in (("text", 1003), (b"", 1003), (b"\7x", 1003), (bytes(68000), 1009)):
-            guest = self.web_guest(server)
-            (guest.socket.send if isinstance(frame, str) else guest.socket.send_binary)(frame)
-            self.assertEqual(guest.close_status(), status)
-        guest = self.web_guest(server)
-        guest.hello()
-        guest.socket.send_binary(b"\0\xc1")
-        self.assertEqual(guest.expect("bye")["code"], "malformed")
+            client = self.web_client(server)
+            (client.socket.send if isinstance(frame, str) else client.socket.send_binary)(frame)
+            self.assertEqual(client.close_status(), status)
+        client = self.web_client(server)
+        client.hello()
+        client.socket.send_binary(b"\0\xc1")
+        self.assertEqual(client.expect("bye")["code"], "malformed")
         server.stop()
 
     def upgrade_status(self, server, **options):
         try:
-            return self.web_guest(server, **options).socket.status
+            return self.web_client(server, **options).socket.status
         except websocket.WebSocketBadStatusException as refusal:
             return refusal.status_code
 
@@ -127,8 +127,8 @@ class Web(ServingCase):
         )
         server = self.serve("--tls-cert", "cert.pem", "--tls-key", "key.pem")
         trust = {"ca_certs": str(self.folder / "cert.pem"), "cert_reqs": ssl.CERT_REQUIRED}
-        guest = self.web_guest(server, scheme="wss", sslopt=trust)
-        self.assertEqual(guest.hello()["type"], "welcome")
+        client = self.web_client(server, scheme="wss", sslopt=trust)
+        self.assertEqual(client.hello()["type"], "welcome")
         server.stop()
         swapped = ("--tls-cert", "key.pem", "--tls-key", "cert.pem")
         self.assertIn("PEM", self.lockstep("serve", "--port", 0, *swapped, status=2).stderr)

@@ -1,4 +1,4 @@
-"""Ways to visit a server that a test has started, other than through the client library."""
+"""Ways to connect to a test's server without the client library."""
 
 import http.client
 import json
@@ -64,13 +64,13 @@ class ServingCase(Case):
         dumped = self.lockstep("dump", ended["recording"], *flags).last
         self.assertEqual(seen["entities"], dumped["entities"])
 
-    def web_guest(self, server, **options):
-        guest = WebGuest(server, **options)
-        self.addCleanup(guest.socket.shutdown)
-        return guest
+    def web_client(self, server, **options):
+        client = WebClient(server, **options)
+        self.addCleanup(client.socket.shutdown)
+        return client
 
 
-class WebGuest:
+class WebClient:
     """Control messages over a WebSocket."""
 
     def __init__(self, server, path="/ws", scheme="ws", **options):

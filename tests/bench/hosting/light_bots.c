@@ -1,4 +1,4 @@
-#include "extras.h"
+#include "light_bots.h"
 
 #include "base/memory.h"
 #include "message/datagram.h"
@@ -13,7 +13,7 @@
 enum { PAD_BYTES = 4, UPDATES_AN_INPUT_IS_HELD = 8, LEAD_TICKS = 2, STARTS_A_ROUND = 4 };
 #define ROUND_NS (2 * LS_NS_PER_MS)
 
-typedef struct extra {
+typedef struct light_bot {
     ls_transport *transport;
     ls_peer peer;
     ls_secure *secure;
@@ -22,20 +22,20 @@ typedef struct extra {
     ls_ack_window ack_window;
     uint8_t pad[PAD_BYTES];
     uint64_t change, change_tick, applied;
-} extra;
+} light_bot;
 
 typedef struct buffers {
     ls_buffer in, ack, plain, sealed;
 } buffers;
 
-static void send_plain(extra *self, ls_channel channel, buffers *use) {
+static void send_plain(light_bot *self, ls_channel channel, buffers *use) {
     ls_transport_send(
         self->transport, self->peer, channel,
         ls_secure_seal(self->secure, channel, ls_buffer_bytes(&use->plain), &use->sealed));
     use->plain.size = 0;
 }
 
-static void take_update(extra *self, ls_bytes bytes) {
+static void take_update(light_bot *self, ls_bytes bytes) {
     ls_update update;
     LS_ASSERT(ls_update_decode(bytes, &update, NULL));
     self->tick = update.tick;
@@ -47,7 +47,7 @@ static void take_update(extra *self, ls_bytes bytes) {
         ls_ack_window_add(&self->ack_window, header.sequence);
 }
 
-static void report(extra *self, buffers *use) {
+static void report(light_bot *self, buffers *use) {
     uint64_t bits = self->random = ls_mix64(self->random + 1);
     if (bits % UPDATES_AN_INPUT_IS_HELD == 0) {
         const uint8_t pad[PAD_BYTES] = {(uint8_t)((bits >> 8) % 3 - 1),
@@ -69,7 +69,7 @@ static void report(extra *self, buffers *use) {
     send_plain(self, LS_CHANNEL_DATAGRAM, use);
 }
 
-static void attend(extra *self, buffers *use) {
+static void attend(light_bot *self, buffers *use) {
     bool updated = false;
     for (ls_transport_event event; ls_transport_next(self->transport, &event);) {
         LS_ASSERT(event.kind != LS_PEER_CLOSED);
@@ -99,15 +99,15 @@ static void attend(extra *self, buffers *use) {
     ls_transport_flush(self->transport);
 }
 
-_Noreturn void play_extras(uint16_t port, uint32_t count, uint32_t rooms) {
-    extra *extras = ls_allocate(count, sizeof *extras);
+_Noreturn void play_light_bots(uint16_t port, uint32_t count, uint32_t rooms) {
+    light_bot *light_bots = ls_allocate(count, sizeof *light_bots);
     struct epoll_event *ready = ls_allocate(count, sizeof *ready);
     int watches = epoll_create1(0);
     buffers use = {0};
     for (uint32_t started = 0;; ls_sleep_ns(ROUND_NS)) {
         for (int i = 0; i < STARTS_A_ROUND && started < count; i++, started++) {
-            extra *self = &extras[started];
-            *self = (extra){.room = started % rooms + 1, .random = ls_mix64(started)};
+            light_bot *self = &light_bots[started];
+            *self = (light_bot){.room = started % rooms + 1, .random = ls_mix64(started)};
             self->transport = ls_udp_connect("127.0.0.1", port, (ls_transport_limits){0},
                                              (ls_impairment){0}, NULL);
             LS_ASSERT(self->transport);

@@ -1,0 +1,104 @@
+// What the files of the HTTP server share.
+#ifndef LS_HOST_HTTP_INTERNAL_H
+#define LS_HOST_HTTP_INTERNAL_H
+
+#include "host/http.h"
+#include "os/file.h"
+#include <libwebsockets.h>
+
+#define LS_MAX_REQUEST_BODY_BYTES (64 << 10)
+#define LS_HTTP_TIMEOUT_S 30
+
+// One request and its response.
+typedef struct ls_exchange {
+    uint64_t id; // A room's reply carries this.
+    char method[8];
+    char path[256];
+    char room[80]; // From the query, for a name that a path cannot carry.
+    bool authorised;
+    uint64_t known_version; // From If-None-Match.
+    ls_buffer request;
+
+    bool routed;
+    unsigned status; // 0 until there is a response.
+    const char *type;
+    uint64_t version; // For the ETag, or 0.
+    ls_buffer body;
+    ls_file *file; // In place of the body.
+    uint64_t size, sent;
+    bool head_sent;
+} ls_exchange;
+
+// One TCP connection.
+typedef struct ls_http_connection {
+    ls_http *http;
+    struct lws *wsi;
+    uint64_t id; // serial << 16 | its index in the table.
+    uint8_t address[16];
+    uint16_t port;
+    ls_exchange exchange;
+
+    // Once it is a WebSocket.
+    enum { LS_WEBSOCKET_NONE, LS_WEBSOCKET_OPEN, LS_WEBSOCKET_FAILED, LS_WEBSOCKET_CLOSING } phase;
+    ls_close_reason reason;
+    bool sent_close_frame;
+    void *user;
+    ls_buffer incoming, outgoing;
+    size_t outgoing_sent;
+} ls_http_connection;
+
+struct ls_http {
+    ls_transport transport; // First, so that a pointer to it can be cast to this struct.
+    ls_http_host host;
+    uint64_t next_serial;
+    struct lws_context *context;
+    struct lws_vhost *vhost;
+    int socket;
+    uint16_t port;
+    uv_poll_t watch;
+    uv_timer_t pause;
+    ls_http_connection **connections; // With NULL for a free place.
+    uint32_t connection_capacity;
+    ls_accept_limiter accepts;
+    ls_transport_status totals;
+    ls_buffer frame;
+};
+
+// NULL if it has gone.
+static inline ls_http_connection *ls_http_connection_find(const ls_http *http, uint64_t id) {
+    ls_http_connection *connection = http->connections[id & UINT16_MAX];
+    return connection && connection->id == id ? connection : NULL;
+}
+
+// ---- request.c, response.c and websocket.c. An int result is what libwebsockets' callback
+// returns.
+
+int ls_exchange_begin(ls_http_connection *connection);
+int ls_exchange_read(ls_http_connection *connection, ls_bytes part);
+int ls_exchange_route(ls_http_connection *connection);
+int ls_exchange_write(ls_http_connection *connection);
+void ls_exchange_clear(ls_exchange *exchange);
+
+// Sends the exchange's body or file.
+void ls_respond(ls_http_connection *connection, unsigned status, const char *type);
+// Releases `json`.
+void ls_respond_json(ls_http_connection *connection, unsigned status, json_t *json);
+LS_PRINTF(3, 4)
+void ls_respond_error(ls_http_connection *connection, unsigned status, const char *format, ...);
+
+extern const ls_transport_calls ls_websocket_calls;
+int ls_websocket_filter(ls_http_connection *connection);
+int ls_websocket_open(ls_http_connection *connection);
+int ls_websocket_read(ls_http_connection *connection, ls_bytes part);
+int ls_websocket_write(ls_http_connection *connection);
+void ls_websocket_closed(ls_http_connection *connection);
+
+// ---- routes.c, admin.c and metrics.c
+
+void ls_route(ls_http_connection *connection);
+json_t *ls_room_json(ls_room_task *task);
+// `path` follows "/admin/".
+void ls_route_admin(ls_http_connection *connection, const char *path);
+void ls_write_metrics(ls_http *http, ls_buffer *out);
+
+#endif

@@ -1,0 +1,75 @@
+// Reads an HTTP request, and routes it once it is complete.
+#include "host/http/internal.h"
+#include <sodium.h>
+#include <stdio.h>
+
+// Comparing hashes hides the token's length as well as its bytes.
+static bool is_authorised(struct lws *wsi, const char *token) {
+    static const char scheme[] = "Bearer ";
+    char header[1024];
+    if (!token || lws_hdr_copy(wsi, header, sizeof header, WSI_TOKEN_HTTP_AUTHORIZATION) <= 0 ||
+        strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return false;
+    const char *offered = header + strlen(scheme);
+    uint8_t ours[crypto_hash_sha256_BYTES], theirs[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(ours, (const uint8_t *)token, strlen(token));
+    crypto_hash_sha256(theirs, (const uint8_t *)offered, strlen(offered));
+    return sodium_memcmp(ours, theirs, sizeof ours) == 0;
+}
+
+static void read_request_line(struct lws *wsi, ls_exchange *exchange) {
+    char *path = NULL;
+    int length = 0;
+    int method = lws_http_get_uri_and_method(wsi, &path, &length);
+    snprintf(exchange->method, sizeof exchange->method, "%s",
+             method == LWSHUMETH_GET    ? "GET"
+             : method == LWSHUMETH_HEAD ? "HEAD"
+             : method == LWSHUMETH_POST ? "POST"
+                                        : "OTHER");
+    if (path && length < (int)sizeof exchange->path)
+        memcpy(exchange->path, path, (size_t)length);
+    char argument[sizeof exchange->room];
+    const char *room = lws_get_urlarg_by_name(wsi, "room=", argument, sizeof argument);
+    if (room)
+        snprintf(exchange->room, sizeof exchange->room, "%s", room);
+}
+
+int ls_exchange_begin(ls_http_connection *connection) {
+    ls_exchange *exchange = &connection->exchange;
+    const ls_http_host *host = &connection->http->host;
+    ls_exchange_clear(exchange);
+    exchange->id = ++connection->http->next_serial << 16 | (connection->id & UINT16_MAX);
+    read_request_line(connection->wsi, exchange);
+    exchange->authorised = is_authorised(connection->wsi, host->options->http.admin_token);
+    char header[32];
+    if (lws_hdr_copy(connection->wsi, header, sizeof header, WSI_TOKEN_HTTP_IF_NONE_MATCH) > 1)
+        exchange->known_version = strtoull(header + 1, NULL, 16);
+    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_HTTP_CONTENT, LS_HTTP_TIMEOUT_S);
+
+    uint64_t length = 0;
+    if (lws_hdr_copy(connection->wsi, header, sizeof header, WSI_TOKEN_HTTP_CONTENT_LENGTH) > 0)
+        length = strtoull(header, NULL, 10);
+    if (length > LS_MAX_REQUEST_BODY_BYTES)
+        ls_respond_error(connection, 413, "a request may carry %d bytes",
+                         LS_MAX_REQUEST_BODY_BYTES);
+    else if (lws_hdr_total_length(connection->wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0)
+        ls_respond_error(connection, 411, "send the body with a Content-Length");
+    else if (!length || strcmp(exchange->method, "POST") != 0)
+        return ls_exchange_route(connection);
+    return 0;
+}
+
+int ls_exchange_read(ls_http_connection *connection, ls_bytes part) {
+    ls_exchange *exchange = &connection->exchange;
+    if (!exchange->routed && exchange->request.size + part.size <= LS_MAX_REQUEST_BODY_BYTES)
+        ls_write_bytes(&exchange->request, part.data, part.size);
+    return 0;
+}
+
+int ls_exchange_route(ls_http_connection *connection) {
+    if (connection->exchange.id && !connection->exchange.routed) {
+        connection->exchange.routed = true;
+        ls_route(connection);
+    }
+    return 0;
+}
