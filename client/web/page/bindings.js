@@ -33,7 +33,7 @@ function rangeOf({ member }) {
  */
 function angleFor(field, turns) {
   const positive = field.member.least >= 0n ? (turns + 1) % 1 : turns;
-  // A value that would round up to a whole turn is no turn at all.
+  // An angle that would round up to a whole turn wraps to zero.
   return field.per > 1 ? Math.round(positive * field.per) % field.per : positive;
 }
 

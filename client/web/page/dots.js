@@ -8,7 +8,7 @@ const FAR = 1 << 20;
 export class Dots {
   #pen = offscreenPen(1, 1);
   #image = new ImageData(1, 1);
-  // The image's own are slow to read.
+  // Copied here because the image's own properties are slow to read.
   #width = 1;
   #height = 1;
   #pixels = new Uint32Array(1);

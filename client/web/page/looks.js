@@ -174,7 +174,7 @@ export class Looks {
       for (let row = 0; row < count; row++) {
         const index = enabled[row] ? scene.find(slots[row], generations[row]) : -1;
         const value = reads ? values[row] : 0;
-        // NaN is an owner-only field of another's.
+        // NaN stands for an owner-only field of another player's entity.
         if (index >= 0 && !Number.isNaN(value)) apply(scene, index, value, frame);
       }
     }

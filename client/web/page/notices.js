@@ -42,7 +42,7 @@ export function showNotice(layout, notice, stage) {
     const field = fields.find((candidate) => candidate.path === path);
     if (!field) return braces;
     const value = valueOf(notice, field);
-    // The isolates keep a name's own direction marks from turning the rest of the line.
+    // Unicode bidi isolates keep a name's direction marks from reversing the rest of the line.
     return `\u2068${field.hint.role === "player" ? (stage.names[value] ?? value) : value}\u2069`;
   });
   if (text) announce(text);

@@ -1,5 +1,5 @@
 // What there is to draw, as flat arrays, so that a frame of many thousand entities allocates
-// nothing for each. An entity glides from where it was last drawn to where the server last put it.
+// nothing for each. An entity is interpolated from where it was last drawn to its newest position.
 import { entityId } from "../lib/schema.js";
 import { PLAIN } from "./colours.js";
 
@@ -8,7 +8,7 @@ import { PLAIN } from "./colours.js";
 // A little longer than the time between updates, so that a late one does not stop the motion.
 const GLIDE_INTERVALS = 1.6;
 const LONGEST_INTERVAL_MS = 250;
-// A move of more radii than this in a tick is a jump, and is not glided.
+// A move of more radii than this in a tick is a teleport, and is not interpolated.
 const JUMP_RADII = 8;
 
 const COLUMNS = /** @type {const} */ ([
@@ -55,13 +55,13 @@ export class Scene {
   #startMs = 0;
   #intervalMs = 33;
 
-  /** @param {number} room how many entities may then be added */
-  clear(room) {
+  /** @param {number} capacity how many entities may then be added */
+  clear(capacity) {
     this.count = 0;
     this.avatar = -1;
     this.labels.clear();
-    if (room > this.x.length)
-      for (const column of COLUMNS) this[column] = new Float64Array(2 * room);
+    if (capacity > this.x.length)
+      for (const column of COLUMNS) this[column] = new Float64Array(2 * capacity);
   }
 
   /**

@@ -35,7 +35,7 @@ const OUTLINES = {
 export const SHAPES = Object.keys(OUTLINES);
 const PATHS = Object.values(OUTLINES);
 
-/** A sprite reaches this many radii from its centre, which leaves room for the glow. */
+/** A sprite reaches this many radii from its centre, which leaves space for the glow. */
 export const SPRITE_REACH = 2;
 const MOST_SPRITES = 2048;
 const LARGEST_RADIUS = 128;

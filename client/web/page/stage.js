@@ -14,7 +14,7 @@ import { Terrain } from "./terrain.js";
 
 const MOST_BURSTS = 256;
 const MOST_LABELS = 256;
-// A longer leap in a replay is a seek, across which nothing glides.
+// A longer jump in a replay is a seek, across which nothing is interpolated.
 const MOST_GLIDE_TICKS = 64;
 
 export class Stage {

@@ -3,7 +3,7 @@ import { element, field, write } from "./dom.js";
 
 /** @import { Client } from "../lib/client.js" */
 
-// A seek that gets no answer, as one to the present tick may not, stops blocking the next.
+// A seek to the current tick may get no answer, so it blocks the next seek only this long.
 const SEEK_PATIENCE_MS = 500;
 
 /** @param {number} seconds */
