@@ -9,6 +9,7 @@ typedef struct config {
     ls_command_line *line;
     ls_text_file *file;
     ls_error error; // The first.
+    int line_room;  // The size of inih's buffer for a line.
 } config;
 
 // A comment starts a line or follows a space, outside quotes. inih knows only the one with ";",
@@ -30,6 +31,10 @@ static size_t before_comment(const char *line) {
 
 static char *next_line(char *out, int room, void *data) {
     config *self = data;
+    // After a line that fills its buffer, inih r59 asks for the rest with a smaller one.
+    if (room < self->line_room)
+        return NULL;
+    self->line_room = room;
     const char *line = NULL;
     if (self->error.status != LS_OK || !ls_text_file_next(self->file, &line, &self->error) || !line)
         return NULL;

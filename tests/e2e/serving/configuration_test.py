@@ -51,6 +51,10 @@ class Configuration(ServingCase):
             path = self.write("serve.ini", f"# First.\n\n{line}\n")
             self.assertRegex(self.fails("--config", path), f"serve.ini: line 3: .*{words}")
 
+    def test_the_longest_line_is_read_and_so_is_the_next(self):
+        path = self.write("serve.ini", "ticks =".ljust(198) + "3\nplaers = 2\n")
+        self.assertRegex(self.fails("--config", path), "serve.ini: line 2: .*players")
+
     def test_what_cannot_work_stops_the_server_before_it_listens(self):
         self.write("plain", "not a folder, nor a key")
         self.write("recordings/placeholder", "")
