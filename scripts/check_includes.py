@@ -35,7 +35,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "protocol/transport": {"os"},
     "server/log": {"os"},
     "server/room": ROOM,
-    "server/replay": REPLAY,
+    "server/replay": REPLAY | {"games"},
     "server/recorder": REPLAY | {"replay"},
     "server/check": REPLAY | {"replay"},
     "server/room_task": ROOM | {"os", "room", "recorder", "log"},

@@ -1,25 +1,14 @@
-// The process that starts the players, passes the reference's hashes to the trials, and turns what
-// comes back into findings. It never runs the game.
+// The process that starts the trial processes, passes the reference's hashes to the trials, and
+// turns what comes back into findings. It never runs the game.
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "check/internal.h"
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-typedef struct child {
-    pid_t pid; // 0 when it is not running.
-    int socket;
-} child;
 
 typedef struct checker {
     const ls_check_options *options;
     ls_check_report *report;
-    child children[LS_TRIAL_COUNT];
+    ls_process children[LS_TRIAL_COUNT];
     uint32_t live_trials; // Those that have not differed yet.
     uint64_t tick;
     // The reference's ls_stage_results, of this tick and the last.
@@ -29,58 +18,27 @@ typedef struct checker {
     bool stopped;
 } checker;
 
-static _Noreturn void restart_program(const char *const *command, ls_trial trial, int socket) {
+// `start` is the body of LS_IPC_START. Trials get the reference's addresses, but for the two that
+// are meant to differ, so that a game which depends on addresses does not fail in all of them.
+static bool start_child(checker *check, ls_trial trial, ls_bytes start, ls_error *error) {
+    const char *const *command = check->options->command;
     size_t count = 0;
     while (command[count])
         count++;
-    char number[16];
-    (void)snprintf(number, sizeof number, "--trial=%d", (int)trial);
+    char flag[24]; // Of one length for every trial, since the arguments shift the stack.
+    (void)snprintf(flag, sizeof flag, "--trial=%02d", (int)trial);
     const char **arguments = (const char **)ls_allocate(count + 2, sizeof *arguments);
-    memcpy((void *)arguments, (const void *)command, count * sizeof *arguments);
-    arguments[count] = number;
-    if (dup2(socket, LS_CHILD_SOCKET) >= 0 && fcntl(LS_CHILD_SOCKET, F_SETFD, 0) == 0)
-        execv("/proc/self/exe", (char *const *)arguments);
-    perror("lockstep check: cannot start itself again");
-    _exit(2);
-}
-
-static bool start_child(checker *check, ls_trial trial, ls_bytes snapshot, ls_error *error) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot make a socket pair: %s", strerror(errno));
-    pid_t pid = fork();
-    if (pid == 0) {
-        close(ends[0]);
-        for (int i = 0; i < LS_TRIAL_COUNT; i++)
-            if (check->children[i].pid)
-                close(check->children[i].socket);
-        dup2(STDERR_FILENO, STDOUT_FILENO); // What the game prints is no result of ours.
-        if (trial == LS_TRIAL_REPEAT || trial == LS_TRIAL_OTHER_BUILD)
-            restart_program(check->options->command, trial, ends[1]);
-        ls_check_play(check->options, trial, snapshot, ends[1]);
-        _exit(0);
-    }
-    if (pid < 0)
-        ls_error_set(error, LS_ERROR_SYSTEM, "cannot start a process: %s", strerror(errno));
-    else
-        check->children[trial] = (child){pid, ends[0]};
-    close(ends[1]);
-    if (pid < 0)
-        close(ends[0]);
-    return pid > 0;
-}
-
-// Returns how it ended, which matters only if it had died already.
-static int stop_child(child *process) {
-    int status = 0;
-    if (!process->pid)
-        return status;
-    kill(process->pid, SIGKILL);
-    close(process->socket);
-    while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR) {
-    }
-    process->pid = 0;
-    return status;
+    memcpy((void *)(arguments + 1), (const void *)command, count * sizeof *arguments);
+    arguments[0] = command[0];
+    arguments[1] = flag;
+    ls_process_options how = {.arguments = arguments,
+                              .fixed_addresses =
+                                  trial != LS_TRIAL_REPEAT && trial != LS_TRIAL_OTHER_BUILD};
+    bool started = ls_process_start(&check->children[trial], &how, error);
+    free((void *)arguments);
+    if (started)
+        ls_ipc_send(check->children[trial].channel, LS_IPC_START, start.data, start.size);
+    return started;
 }
 
 static uint32_t stage_count(const ls_buffer *stages) {
@@ -93,9 +51,9 @@ static ls_stage_label label_at(const ls_buffer *stages, uint32_t place) {
 }
 
 static void fetch_state(checker *check, uint32_t stage, ls_buffer *state) {
-    int socket = check->children[LS_TRIAL_REFERENCE].socket;
-    ls_note_send(socket, LS_NOTE_FETCH, &stage, sizeof stage);
-    if (ls_note_read(socket, state) != LS_NOTE_STATE)
+    ls_ipc_channel channel = check->children[LS_TRIAL_REFERENCE].channel;
+    ls_ipc_send(channel, LS_IPC_FETCH, &stage, sizeof stage);
+    if (ls_ipc_read(channel, state) != LS_IPC_STATE)
         state->size = 0;
 }
 
@@ -119,7 +77,7 @@ static ls_finding *add_finding(checker *check, ls_finding_kind kind, ls_trial tr
     return finding;
 }
 
-static void note_difference(checker *check, ls_trial trial, uint32_t stage) {
+static void record_difference(checker *check, ls_trial trial, uint32_t stage) {
     const ls_schema *schema = check->options->schema;
     bool whole_tick = trial == LS_TRIAL_OVERLAP && check->tick;
     ls_difference difference = {.part = LS_DIFFERENCE_NONE};
@@ -145,23 +103,23 @@ static ls_stage_label running_stage(const checker *check, ls_trial trial, uint32
                     stages_done);
 }
 
-static void note_failure(checker *check, ls_trial trial, ls_note note, uint32_t stages_done) {
-    int status = stop_child(&check->children[trial]);
+static void record_failure(checker *check, ls_trial trial, uint8_t message, uint32_t stages_done) {
+    ls_process_exit ended = ls_process_stop(&check->children[trial]);
     ls_finding *finding =
         add_finding(check, LS_FINDING_FAILURE, trial, running_stage(check, trial, stages_done));
     if (!finding)
         return;
-    if (note == LS_NOTE_FAILED)
+    if (message == LS_IPC_FAILED)
         (void)snprintf(finding->detail, sizeof finding->detail, "%s", (char *)check->body.data);
-    else if (WIFSIGNALED(status))
+    else if (ended.kind != LS_PROCESS_EXITED)
         (void)snprintf(finding->detail, sizeof finding->detail, "the process died: %s",
-                       strsignal(WTERMSIG(status)));
+                       ls_process_exit_cause(ended));
     else
         (void)snprintf(finding->detail, sizeof finding->detail, "the process exited with status %d",
-                       WEXITSTATUS(status));
+                       ended.code);
 }
 
-static void note_own_finding(checker *check) {
+static void record_own_finding(checker *check) {
     const ls_finding *sent = (const void *)check->body.data;
     ls_finding *finding = add_finding(check, sent->kind, LS_TRIAL_REFERENCE, sent->stage);
     if (finding)
@@ -173,23 +131,23 @@ static void note_own_finding(checker *check) {
 
 // False if the trials are not to play this tick.
 static bool step_reference(checker *check) {
-    int socket = check->children[LS_TRIAL_REFERENCE].socket;
+    ls_ipc_channel channel = check->children[LS_TRIAL_REFERENCE].channel;
     ls_buffer spare = check->earlier_stages;
     check->earlier_stages = check->stages;
     check->stages = spare;
     check->stages.size = 0;
-    ls_note_send(socket, LS_NOTE_STEP, NULL, 0);
+    ls_ipc_send(channel, LS_IPC_STEP, NULL, 0);
     for (;;) {
-        ls_note note = ls_note_read(socket, &check->body);
-        if (note == LS_NOTE_STAGE) {
+        uint8_t message = ls_ipc_read(channel, &check->body);
+        if (message == LS_IPC_STAGE) {
             ls_write_bytes(&check->stages, check->body.data, check->body.size);
-        } else if (note == LS_NOTE_FINDING) {
-            note_own_finding(check);
-        } else if (note == LS_NOTE_DONE) {
+        } else if (message == LS_IPC_FINDING) {
+            record_own_finding(check);
+        } else if (message == LS_IPC_DONE) {
             check->stopped = check->body.data[0];
             return check->live_trials != 0;
         } else {
-            note_failure(check, LS_TRIAL_REFERENCE, note, stage_count(&check->stages));
+            record_failure(check, LS_TRIAL_REFERENCE, message, stage_count(&check->stages));
             return false;
         }
     }
@@ -197,17 +155,17 @@ static bool step_reference(checker *check) {
 
 static void collect(checker *check, ls_trial trial) {
     uint32_t stages_done = 0;
-    ls_note note;
-    while ((note = ls_note_read(check->children[trial].socket, &check->body)) == LS_NOTE_STAGE)
+    uint8_t message;
+    while ((message = ls_ipc_read(check->children[trial].channel, &check->body)) == LS_IPC_STAGE)
         stages_done++;
-    if (note == LS_NOTE_STATE)
-        note_difference(check, trial, stages_done);
-    else if (note != LS_NOTE_DONE)
-        note_failure(check, trial, note, stages_done);
-    if (note != LS_NOTE_DONE)
+    if (message == LS_IPC_STATE)
+        record_difference(check, trial, stages_done);
+    else if (message != LS_IPC_DONE)
+        record_failure(check, trial, message, stages_done);
+    if (message != LS_IPC_DONE)
         check->live_trials &= ~(1u << trial);
-    if (note != LS_NOTE_DONE || trial == LS_TRIAL_RESTORE)
-        stop_child(&check->children[trial]);
+    if (message != LS_IPC_DONE || trial == LS_TRIAL_RESTORE)
+        ls_process_stop(&check->children[trial]);
 }
 
 static bool step_trials(checker *check, ls_error *error) {
@@ -216,11 +174,11 @@ static bool step_trials(checker *check, ls_error *error) {
         !start_child(check, LS_TRIAL_RESTORE, ls_buffer_bytes(&check->start_state), error))
         return false;
     for (int trial = LS_TRIAL_REPEAT; trial < LS_TRIAL_COUNT; trial++)
-        if (check->children[trial].pid)
-            ls_note_send(check->children[trial].socket, LS_NOTE_STEP, check->stages.data,
-                         check->stages.size);
+        if (check->children[trial].id)
+            ls_ipc_send(check->children[trial].channel, LS_IPC_STEP, check->stages.data,
+                        check->stages.size);
     for (int trial = LS_TRIAL_REPEAT; trial < LS_TRIAL_COUNT; trial++)
-        if (check->children[trial].pid)
+        if (check->children[trial].id)
             collect(check, (ls_trial)trial);
     if (restores)
         fetch_state(check, stage_count(&check->stages) - 1, &check->start_state);
@@ -241,9 +199,13 @@ static uint32_t trials_for(const ls_check_options *options) {
 
 static bool play(checker *check, ls_error *error) {
     const ls_check_options *options = check->options;
+    const char *name = options->trapped_import;
+    ls_bytes import = {(const uint8_t *)name, name ? strlen(name) + 1 : 0};
     for (int trial = 0; trial < LS_TRIAL_COUNT; trial++)
         if ((trial == LS_TRIAL_REFERENCE || (check->live_trials >> trial & 1)) &&
-            trial != LS_TRIAL_RESTORE && !start_child(check, (ls_trial)trial, (ls_bytes){0}, error))
+            trial != LS_TRIAL_RESTORE &&
+            !start_child(check, (ls_trial)trial, trial == LS_TRIAL_IMPORT ? import : (ls_bytes){0},
+                         error))
             return false;
     for (; check->tick <= options->ticks && !check->stopped && check->live_trials; check->tick++) {
         check->report->ticks = check->tick;
@@ -257,14 +219,16 @@ static bool play(checker *check, ls_error *error) {
     return true;
 }
 
-// That trial cannot tell systems apart, so it counts only where the others found nothing alike.
-static void drop_echo_of_overlap(ls_check_report *report) {
+// The overlap trial cannot tell systems apart, so it counts only where the others found nothing
+// alike.
+static void drop_duplicate_of_overlap(ls_check_report *report) {
     ls_finding *end = report->findings + report->finding_count;
-    for (ls_finding *echo = report->findings; echo < end; echo++) {
+    for (ls_finding *duplicate = report->findings; duplicate < end; duplicate++) {
         for (const ls_finding *other = report->findings; other < end; other++) {
-            if (echo->trials == 1u << LS_TRIAL_OVERLAP && other != echo &&
-                other->kind == echo->kind) {
-                memmove(echo, echo + 1, (size_t)(end - echo - 1) * sizeof *echo);
+            if (duplicate->trials == 1u << LS_TRIAL_OVERLAP && other != duplicate &&
+                other->kind == duplicate->kind) {
+                memmove(duplicate, duplicate + 1,
+                        (size_t)(end - duplicate - 1) * sizeof *duplicate);
                 report->finding_count--;
                 return;
             }
@@ -279,7 +243,7 @@ static bool run_trials(const ls_check_options *options, uint32_t trials, ls_chec
     checker check = {.options = options, .report = report, .live_trials = trials};
     bool done = play(&check, error);
     for (int trial = 0; trial < LS_TRIAL_COUNT; trial++)
-        stop_child(&check.children[trial]);
+        ls_process_stop(&check.children[trial]);
     ls_buffer *buffers[] = {&check.stages, &check.earlier_stages, &check.body,
                             &check.reference_state, &check.start_state};
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
@@ -311,7 +275,7 @@ bool ls_check_game(const ls_check_options *options, ls_check_report *report, ls_
     for (uint32_t i = 0; done && i < report->finding_count; i++)
         if (report->findings[i].kind == LS_FINDING_IMPORT)
             done = place_import(*options, &report->findings[i], error);
-    drop_echo_of_overlap(report);
+    drop_duplicate_of_overlap(report);
     ls_check_diagnose(report);
     return done;
 }

@@ -5,7 +5,7 @@
 #define LS_CHECK_CHECK_H
 
 #include "desync/stage_label.h"
-#include "replay/notes.h"
+#include "os/ipc.h"
 #include "snapshot/diff.h"
 
 #define LS_MAX_FINDINGS 64
@@ -13,7 +13,7 @@
 // Where several trials expose one system, the first of them gives the likely cause.
 typedef enum ls_trial {
     LS_TRIAL_REFERENCE,
-    LS_TRIAL_REPEAT,       // The program is started again, with other addresses and a stirred heap.
+    LS_TRIAL_REPEAT,       // Other addresses, and a shuffled heap.
     LS_TRIAL_POISON,       // Stack, scratch and heap memory hold one byte...
     LS_TRIAL_OTHER_POISON, // ...or another, of the other sign.
     LS_TRIAL_RESTORE,      // Each tick runs in a new process, from a snapshot.
@@ -57,8 +57,8 @@ typedef struct ls_check_options {
     const char *const *allowed_imports;
     uint32_t allowed_import_count;
     const char *trapped_import; // The check sets this itself, for LS_TRIAL_IMPORT.
-    // The arguments that start this program again, ending with NULL. With `--trial N` appended,
-    // it must call ls_check_play for that trial on LS_CHILD_SOCKET.
+    // The command and flags that start this program again, ending with NULL. With `--trial=N`
+    // after the command, it must call ls_check_play for that trial on LS_PARENT_CHANNEL.
     const char *const *command;
     void (*progress)(uint64_t tick, uint64_t ticks); // May be NULL.
 } ls_check_options;
@@ -70,11 +70,10 @@ typedef struct ls_check_report {
     ls_finding findings[LS_MAX_FINDINGS];
 } ls_check_report;
 
-// The process must have one thread and must not have run the game, since it is forked.
 bool ls_check_game(const ls_check_options *options, ls_check_report *report, ls_error *error);
 
-// The other end: plays one trial until the socket closes. `snapshot` may be empty.
-void ls_check_play(const ls_check_options *options, ls_trial trial, ls_bytes snapshot, int socket);
+// The other end: plays one trial until the channel closes.
+void ls_check_play(const ls_check_options *options, ls_trial trial, ls_ipc_channel channel);
 
 const char *ls_trial_name(ls_trial trial);
 const char *ls_finding_kind_name(ls_finding_kind kind);

@@ -96,11 +96,11 @@ bool ls_check_imports(const ls_check_options *options, ls_check_report *report, 
 
 static struct {
     const char *name;
-    int socket;
+    ls_ipc_channel channel;
 } trapped;
 
 static _Noreturn void spring_trap(void) {
-    ls_note_send(trapped.socket, LS_NOTE_FAILED, trapped.name, strlen(trapped.name) + 1);
+    ls_ipc_send(trapped.channel, LS_IPC_FAILED, trapped.name, strlen(trapped.name) + 1);
     _exit(0);
 }
 
@@ -127,9 +127,9 @@ static void trap_relocations(ls_bytes file, const ElfW(Shdr) * relocations, uint
     }
 }
 
-void ls_check_trap_import(const ls_game *game, const char *name, int socket) {
+void ls_check_trap_import(const ls_game *game, const char *name, ls_ipc_channel channel) {
     trapped.name = name;
-    trapped.socket = socket;
+    trapped.channel = channel;
     ls_buffer file = {0};
     Dl_info module;
     bool read = dladdr(game, &module) && ls_elf_read(game, &file, NULL);

@@ -8,21 +8,21 @@
 #define MOST_KEPT_BYTES ((size_t)1 << 30)
 #define NOT_KEPT UINT32_MAX
 
-static void report(int socket, ls_finding_kind kind, const ls_stage_result *stage,
+static void report(ls_ipc_channel channel, ls_finding_kind kind, const ls_stage_result *stage,
                    ls_difference difference) {
     ls_finding finding = {.kind = kind, .stage = stage->label, .difference = difference};
-    ls_note_send(socket, LS_NOTE_FINDING, &finding, sizeof finding);
+    ls_ipc_send(channel, LS_IPC_FINDING, &finding, sizeof finding);
 }
 
 static void look_for_nan(ls_watch *watch, const ls_schema *schema, const ls_stage_result *stage,
-                         int socket) {
+                         ls_ipc_channel channel) {
     ls_arena arena = {0};
     ls_frame frame;
     if (ls_snapshot_parse(schema, ls_buffer_bytes(&watch->latest), &arena, &frame, NULL)) {
         ls_difference nan = ls_find_nan(&frame);
         watch->seen_nan = nan.part != LS_DIFFERENCE_NONE;
         if (watch->seen_nan)
-            report(socket, LS_FINDING_NAN, stage, nan);
+            report(channel, LS_FINDING_NAN, stage, nan);
     }
     ls_arena_free(&arena);
 }
@@ -51,7 +51,7 @@ static void keep(ls_watch *watch, bool changed) {
 }
 
 void ls_watch_stage(ls_watch *watch, ls_world *world, const ls_stage_result *stage,
-                    const ls_system *system, int socket) {
+                    const ls_system *system, ls_ipc_channel channel) {
     const ls_schema *schema = ls_world_schema(world);
     // The world's own hash follows declared writes alone. This one reads every byte.
     uint64_t hash = ls_frame_hash(ls_world_frame(world));
@@ -66,10 +66,10 @@ void ls_watch_stage(ls_watch *watch, ls_world *world, const ls_stage_result *sta
     }
     keep(watch, changed);
     if (changed && !watch->seen_nan)
-        look_for_nan(watch, schema, stage, socket);
+        look_for_nan(watch, schema, stage, channel);
     if (hash != stage->hash && !watch->seen_write) {
         watch->seen_write = true;
-        report(socket, LS_FINDING_UNDECLARED_WRITE, stage,
+        report(channel, LS_FINDING_UNDECLARED_WRITE, stage,
                ls_find_undeclared_write(schema, system, ls_buffer_bytes(&watch->before),
                                         ls_buffer_bytes(&watch->latest)));
     }

@@ -11,7 +11,7 @@
 typedef struct check_flags {
     ls_game_flags shared;
     uint64_t ticks, bots, trial;
-    bool bots_given;
+    bool bots_given, is_trial;
     const char *against;
     ls_text_list allowed_imports;
 } check_flags;
@@ -159,25 +159,23 @@ static bool check_game(const check_flags *flags, const ls_found_game *found,
                                 .command = command,
                                 .progress = isatty(STDERR_FILENO) ? show_progress : NULL};
     bool done = true;
-    if (flags->trial)
-        ls_check_play(&options, (ls_trial)flags->trial, (ls_bytes){0}, LS_CHILD_SOCKET);
+    if (flags->is_trial)
+        ls_check_play(&options, (ls_trial)flags->trial, LS_PARENT_CHANNEL);
     else
         done = run_and_print(flags, &options, clean, error);
     ls_match_settings_free(&settings);
     return done;
 }
 
-static bool check(check_flags *flags, int argc, char **argv, bool *clean, ls_error *error) {
+static bool check(check_flags *flags, char **argv, bool *clean, ls_error *error) {
+    if (flags->is_trial && !ls_process_attach(error))
+        return LS_FAIL_WITHIN(error, "--trial");
     if (flags->trial == LS_TRIAL_OTHER_BUILD)
         flags->shared.game = flags->against;
     ls_found_game found;
     if (!ls_find_game(&flags->shared, &found, error))
         return false;
-    const char **command = (const char **)ls_allocate((size_t)argc + 2, sizeof *command);
-    command[0] = "lockstep";
-    memcpy((void *)(command + 1), (const void *)argv, (size_t)argc * sizeof *command);
-    bool done = check_game(flags, &found, command, clean, error);
-    free((void *)command);
+    bool done = check_game(flags, &found, (const char *const *)argv, clean, error);
     ls_found_game_close(&found);
     return done;
 }
@@ -195,7 +193,7 @@ int ls_command_check_game(int argc, char **argv) {
         {"allow-import", "NAME", "Accept an import that never reaches the state. May repeat.",
          .list = &given.allowed_imports},
         {"trial", "N", "Only for the processes that the check itself starts.",
-         .number = &given.trial, .least = 1, .most = LS_TRIAL_COUNT - 1},
+         .number = &given.trial, .most = LS_TRIAL_COUNT - 1, .given = &given.is_trial},
         LS_JSON_FLAG(&given.shared),
         {0}};
     ls_command_line line = {
@@ -208,7 +206,7 @@ int ls_command_check_game(int argc, char **argv) {
         return line.exit_status;
     ls_error error;
     bool clean = true;
-    bool done = check(&given, argc, argv, &clean, &error);
+    bool done = check(&given, argv, &clean, &error);
     ls_command_line_free(&line);
     return !done ? ls_command_failed(&line, &error) : clean ? LS_EXIT_DONE : LS_EXIT_NO;
 }

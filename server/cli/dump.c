@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/viewing.h"
+#include "replay/opened_recording.h"
 #include "sim/inspect.h"
 #include "snapshot/snapshot.h"
 #include "state_sender/capture.h"
@@ -29,13 +29,13 @@ static void print_frame(const dump_flags *flags, const ls_frame *frame, uint64_t
     ls_buffer_free(&out);
 }
 
-static bool dump_keyframe(const dump_flags *flags, ls_viewing *viewing, const ls_keyframe *keyframe,
-                          ls_error *error) {
-    const ls_recording_header *header = viewing->file->header;
+static bool dump_keyframe(const dump_flags *flags, ls_opened_recording *opened,
+                          const ls_keyframe *keyframe, ls_error *error) {
+    const ls_recording_header *header = opened->file->header;
     ls_buffer snapshot = {0};
     ls_arena arena = {0};
     ls_frame frame;
-    bool read = ls_recording_load(viewing->file->reader, keyframe, &snapshot, error) &&
+    bool read = ls_recording_load(opened->file->reader, keyframe, &snapshot, error) &&
                 ls_snapshot_read(header->schema, ls_buffer_bytes(&snapshot), &arena, &frame, error);
     if (read && header->simulation_version == LS_SIMULATION_VERSION &&
         ls_frame_hash(&frame) != keyframe->hash)
@@ -46,25 +46,25 @@ static bool dump_keyframe(const dump_flags *flags, ls_viewing *viewing, const ls
         print_frame(flags, &frame, keyframe->hash);
     ls_arena_free(&arena);
     ls_buffer_free(&snapshot);
-    return read || ls_viewing_blame(viewing, error);
+    return read || ls_opened_recording_blame(opened, error);
 }
 
-static bool dump(const dump_flags *flags, ls_viewing *viewing, ls_error *error) {
-    const ls_schema *schema = viewing->file->header->schema;
+static bool dump(const dump_flags *flags, ls_opened_recording *opened, ls_error *error) {
+    const ls_schema *schema = opened->file->header->schema;
     if (flags->as_player && flags->player >= schema->max_players)
         return LS_FAIL(error, LS_ERROR_INVALID, "--view: the players of %s are 0 to %u",
                        schema->game, schema->max_players - 1);
-    if (!ls_viewing_holds(viewing, flags->tick, error))
+    if (!ls_opened_recording_holds(opened, flags->tick, error))
         return false;
-    const ls_keyframe *keyframe = ls_keyframe_before(&viewing->summary, flags->tick);
+    const ls_keyframe *keyframe = ls_keyframe_before(&opened->summary, flags->tick);
     if (keyframe && keyframe->tick == flags->tick)
-        return dump_keyframe(flags, viewing, keyframe, error);
-    if (!ls_viewing_start(viewing, &flags->shared, error))
+        return dump_keyframe(flags, opened, keyframe, error);
+    if (!ls_opened_recording_start(opened, &flags->shared, error))
         return false;
-    if (ls_replayer_seek(viewing->playback, flags->tick, error) != LS_REPLAYER_AGREES)
-        return ls_viewing_blame(viewing, error);
-    print_frame(flags, ls_world_frame(ls_replayer_world(viewing->playback)),
-                ls_replayer_recorded_hash(viewing->playback));
+    if (ls_replayer_seek(opened->replayer, flags->tick, error) != LS_REPLAYER_AGREES)
+        return ls_opened_recording_blame(opened, error);
+    print_frame(flags, ls_world_frame(ls_replayer_world(opened->replayer)),
+                ls_replayer_recorded_hash(opened->replayer));
     return true;
 }
 
@@ -87,11 +87,11 @@ int ls_command_dump(int argc, char **argv) {
                             .most_operands = 1};
     if (!ls_command_line_parse(&line, argc, argv))
         return line.exit_status;
-    ls_viewing viewing;
+    ls_opened_recording opened;
     ls_error error;
-    bool done =
-        ls_viewing_open(&viewing, line.operands.items[0], &error) && dump(&to, &viewing, &error);
-    ls_viewing_close(&viewing);
+    bool done = ls_opened_recording_open(&opened, line.operands.items[0], &error) &&
+                dump(&to, &opened, &error);
+    ls_opened_recording_close(&opened);
     ls_command_line_free(&line);
     if (done)
         return LS_EXIT_DONE;

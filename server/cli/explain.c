@@ -1,8 +1,8 @@
 #include "replay/explain.h"
 #include "cli/commands.h"
-#include "cli/explain_client.h"
 #include "cli/output.h"
 #include "os/file.h"
+#include "replay/desync_child.h"
 #include "schema/json.h"
 #include <inttypes.h>
 
@@ -128,7 +128,7 @@ int ls_command_explain(int argc, char **argv) {
     ls_error error;
     bool differs = false;
     const char *path = line.operands.items[0];
-    bool done = for_server ? ls_explain_client(path, client_tick, &shared, &error)
+    bool done = for_server ? ls_desync_child_run(path, client_tick, &shared, &error)
                            : explain_file(path, &shared, &differs, &error);
     ls_command_line_free(&line);
     return !done ? ls_command_failed(&line, &error) : differs ? LS_EXIT_NO : LS_EXIT_DONE;

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/game_flags.h"
-#include "cli/secrets.h"
+#include "cli/secret_files.h"
 #include "os/file.h"
 #include <stdio.h>
 

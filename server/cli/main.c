@@ -1,6 +1,9 @@
 #include "cli/commands.h"
 #include "flags/flags.h"
+#include "recorder/unfinished.h"
+#include "replay/verifier.h"
 #include <signal.h>
+#include <string.h>
 
 int main(int argc, char **argv) {
     static const ls_subcommand commands[] = {
@@ -25,5 +28,10 @@ int main(int argc, char **argv) {
         .commands = commands};
     // Passing a limit on file size is then a failed write, as a full disk is.
     (void)signal(SIGXFSZ, SIG_IGN);
+    // Commands for the program's own child processes, which the help does not list.
+    if (argc > 1 && strcmp(argv[1], LS_VERIFIER_COMMAND) == 0)
+        return ls_verifier_main(argc - 1, argv + 1);
+    if (argc > 1 && strcmp(argv[1], LS_DRY_RUN_COMMAND) == 0)
+        return ls_dry_run_main(argc - 1, argv + 1);
     return ls_program_main(&program, argc, argv);
 }

@@ -15,12 +15,12 @@ typedef struct span {
 } span;
 
 // One worker's spans of the present tick, on a cache line of their own.
-typedef struct lane {
+typedef struct worker_timeline {
     span *spans;
     uint32_t count, capacity;
     bool named;
     uint8_t apart[LS_CACHE_LINE];
-} lane;
+} worker_timeline;
 
 typedef struct total {
     const char *name;
@@ -28,7 +28,7 @@ typedef struct total {
 } total;
 
 struct ls_profile {
-    lane lanes[LS_MAX_WORKERS];
+    worker_timeline timelines[LS_MAX_WORKERS];
     total *totals;
     uint32_t total_count, total_capacity;
     uint64_t ticks, origin_ns, traced;
@@ -67,7 +67,7 @@ void ls_profile_destroy(ls_profile *profile) {
     if (!profile)
         return;
     for (uint32_t i = 0; i < LS_MAX_WORKERS; i++)
-        free(profile->lanes[i].spans);
+        free(profile->timelines[i].spans);
     // A run that failed leaves a whole trace, or if it never began, no file in the next one's way.
     if (profile->trace && !profile->ended && !profile->ticks && !profile->overwrote)
         (void)unlink(ls_file_path(profile->trace));
@@ -81,7 +81,7 @@ void ls_profile_destroy(ls_profile *profile) {
 
 static void take_span(void *self, const char *name, uint32_t worker, uint64_t begin_ns,
                       uint64_t end_ns) {
-    lane *own = &((ls_profile *)self)->lanes[worker];
+    worker_timeline *own = &((ls_profile *)self)->timelines[worker];
     LS_RESERVE(own->spans, own->capacity, own->count + 1);
     own->spans[own->count++] = (span){name, begin_ns, end_ns};
 }
@@ -106,12 +106,12 @@ static void trace_span(ls_profile *profile, const span *traced, uint32_t worker,
     if (!profile->trace || profile->traced++ >= LS_MAX_TRACED_SPANS)
         return;
     ls_buffer *text = &profile->text;
-    if (!profile->lanes[worker].named)
+    if (!profile->timelines[worker].named)
         ls_write_format(text,
                         ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%u,\"name\":\"thread_name\","
                         "\"args\":{\"name\":\"worker %u\"}}",
                         worker + 1, worker);
-    profile->lanes[worker].named = true;
+    profile->timelines[worker].named = true;
     ls_write_format(text,
                     ",\n{\"ph\":\"X\",\"pid\":1,\"tid\":%u,\"ts\":%.3f,\"dur\":%.3f,"
                     "\"args\":{\"tick\":%" PRIu64 "},\"name\":",
@@ -126,7 +126,7 @@ bool ls_profile_tick(ls_profile *profile, uint64_t tick, uint64_t begin_ns, uint
     profile->ticks++;
     trace_span(profile, &(span){"tick", begin_ns, end_ns}, 0, tick);
     for (uint32_t worker = 0; worker < LS_MAX_WORKERS; worker++) {
-        lane *own = &profile->lanes[worker];
+        worker_timeline *own = &profile->timelines[worker];
         for (uint32_t i = 0; i < own->count; i++) {
             if (own->spans[i].begin_ns < begin_ns) // It belongs to the last keyframe.
                 continue;

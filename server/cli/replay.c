@@ -1,26 +1,27 @@
 #include "cli/commands.h"
 #include "cli/hosting.h"
-#include "cli/viewing.h"
+#include "replay/opened_recording.h"
 
 static ls_world *go_to(void *self, uint64_t tick, bool *verified, ls_error *error) {
     return ls_replayer_show(self, tick, verified, error);
 }
 
-static bool serve(ls_viewing *viewing, const ls_game_flags *flags, ls_hosting *hosting,
+static bool serve(ls_opened_recording *opened, const ls_game_flags *flags, ls_hosting *hosting,
                   ls_replay_source *replay_source, ls_error *error) {
-    if (!ls_viewing_holds(viewing, 0, error) || !ls_viewing_start(viewing, flags, error))
+    if (!ls_opened_recording_holds(opened, 0, error) ||
+        !ls_opened_recording_start(opened, flags, error))
         return false;
     *replay_source = (ls_replay_source){
-        .self = viewing->playback, .last_tick = viewing->summary.tick, .go_to = go_to};
+        .self = opened->replayer, .last_tick = opened->summary.tick, .go_to = go_to};
     hosting->options.replay_source = replay_source;
-    hosting->options.schema = viewing->found.schema;
-    hosting->options.room.tick_rate_hz = viewing->file->header->tick_rate_hz;
-    hosting->options.workers = 1; // The playback has the others.
+    hosting->options.schema = opened->found.schema;
+    hosting->options.room.tick_rate_hz = opened->file->header->tick_rate_hz;
+    hosting->options.workers = 1; // The replayer has the others.
     if (!ls_hosting_open(hosting, flags->json, error))
         return false;
-    if (viewing->damage.status != LS_OK)
+    if (opened->damage.status != LS_OK)
         ls_log(hosting->options.logger, LS_LOG_WARNING, "showing only a part: %s",
-               viewing->damage.message);
+               opened->damage.message);
     ls_host_run(hosting->host);
     return true;
 }
@@ -42,13 +43,13 @@ int ls_command_replay(int argc, char **argv) {
         .most_operands = 1};
     if (!ls_command_line_parse(&line, argc, argv))
         return line.exit_status;
-    ls_viewing viewing;
+    ls_opened_recording opened;
     ls_replay_source replay_source;
     ls_error error;
-    bool served = ls_viewing_open(&viewing, line.operands.items[0], &error) &&
-                  serve(&viewing, &shared, &hosting, &replay_source, &error);
+    bool served = ls_opened_recording_open(&opened, line.operands.items[0], &error) &&
+                  serve(&opened, &shared, &hosting, &replay_source, &error);
     ls_hosting_close(&hosting);
-    ls_viewing_close(&viewing);
+    ls_opened_recording_close(&opened);
     ls_command_line_free(&line);
     return served ? LS_EXIT_DONE : ls_command_failed(&line, &error);
 }

@@ -1,35 +1,22 @@
 #include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/secrets.h"
+#include "cli/secret_files.h"
 #include "cli/serve_flags.h"
 #include "os/folder.h"
-#include "recorder/resume.h"
+#include "recorder/unfinished.h"
 #include "secure/join_token.h"
 #include <errno.h>
 #include <unistd.h>
 
 #define MIN_ADMIN_TOKEN_BYTES 16
-// For a match's last keyframe and the ticks after it.
-#define REHEARSAL_S 300
-
-// An unfinished recording.
-typedef struct leftover {
-    const char *path;
-    ls_found_game game; // All zeros if it cannot be resumed.
-    ls_game_flags found_by;
-    ls_error obstacle;
-    ls_buffer set_aside_as;
-} leftover;
 
 typedef struct server {
     ls_serve_flags flags;
     ls_found_game game;
     ls_match_settings settings;
     ls_buffer join_key, admin_token;
-    ls_error key_trouble; // Why the keys will not outlast the process.
-    ls_paths recordings;
-    leftover *leftovers;
-    uint32_t leftover_count;
+    ls_error key_error; // Why the keys will not outlast the process.
+    ls_unfinished_list unfinished;
 } server;
 
 static bool choose_game(server *self, ls_error *error) {
@@ -100,11 +87,11 @@ static bool place_keys(server *self, const char *real_folder, ls_error *error) {
         return !chosen || keep_keys(chosen, keys, error);
     ls_buffer beside = {0};
     ls_write_format(&beside, "%s.key", real_folder);
-    ls_error trouble;
-    bool kept = keep_keys((char *)beside.data, keys, &trouble);
+    ls_error failure;
+    bool kept = keep_keys((char *)beside.data, keys, &failure);
     bool damaged = !kept && ls_path_exists((char *)beside.data);
     if (!kept)
-        *(damaged ? error : &self->key_trouble) = trouble;
+        *(damaged ? error : &self->key_error) = failure;
     ls_buffer_free(&beside);
     return !damaged;
 }
@@ -127,53 +114,13 @@ static bool prepare_disk(server *self, ls_error *error) {
     return placed;
 }
 
-// After an upgrade --game is the new version, and the one that a room needs lies in --games.
-static bool find_game_of(const server *self, leftover *one) {
-    ls_recording_file *file = ls_recording_file_open(one->path, &one->obstacle);
-    if (!file)
-        return false;
-    const ls_schema *recorded = file->header->schema;
-    one->found_by = self->flags.shared;
-    bool found = ls_find_recorded_game(&one->found_by, recorded, &one->game, &one->obstacle);
-    if (!found && one->found_by.game) {
-        one->found_by.game = NULL;
-        ls_error unused; // The first says how --game differs.
-        found = ls_find_recorded_game(&one->found_by, recorded, &one->game, &unused);
-    }
-    ls_recording_file_close(file);
-    return found;
-}
-
-// Each is tried in a child process, which must be done before this one has threads.
-static bool rehearse_leftovers(server *self, ls_error *error) {
-    if (!ls_list_files(self->flags.hosting.options.record_folder, LS_RECORDING_SUFFIX, false,
-                       &self->recordings, error))
-        return false;
-    self->leftovers = ls_allocate(self->recordings.count, sizeof *self->leftovers);
-    // Newest first, since it wins where two rooms have one name.
-    for (uint32_t i = self->recordings.count; i--;) {
-        if (!ls_resume_wanted(self->recordings.items[i]))
-            continue;
-        leftover *one = &self->leftovers[self->leftover_count++];
-        one->path = self->recordings.items[i];
-        if (!find_game_of(self, one) ||
-            ls_resume_dry_run(one->path, one->game.game, REHEARSAL_S, &one->obstacle))
-            continue;
-        ls_found_game_close(&one->game);
-        if (one->obstacle.status == LS_ERROR_GAME &&
-            !ls_resume_set_aside(one->path, &one->set_aside_as, NULL))
-            one->set_aside_as.size = 0;
-    }
-    return true;
-}
-
-static void resume_leftovers(server *self) {
+static void resume_unfinished(server *self) {
     ls_hosting *hosting = &self->flags.hosting;
     ls_logger *logger = hosting->options.logger;
     ls_buffer game_flags = {0};
-    for (uint32_t i = 0; i < self->leftover_count; i++) {
-        leftover *one = &self->leftovers[i];
-        const char *aside = (const char *)one->set_aside_as.data, *why = one->obstacle.message;
+    for (uint32_t i = 0; i < self->unfinished.count; i++) {
+        ls_unfinished *one = &self->unfinished.items[i];
+        const char *aside = (const char *)one->set_aside_as.data, *why = one->error.message;
         game_flags.size = 0;
         ls_write_text(&game_flags, "");
         ls_write_game_flags(&game_flags, &one->found_by);
@@ -185,7 +132,7 @@ static void resume_leftovers(server *self) {
                 aside, (const char *)game_flags.data);
         else if (!one->game.game ||
                  !ls_host_resume(hosting->host, one->path, one->game.game, one->game.schema,
-                                 hosting->options.room.last_tick, &one->obstacle))
+                                 hosting->options.room.last_tick, &one->error))
             ls_log(logger, LS_LOG_WARNING, "%s was not resumed: %s", one->path, why);
     }
     ls_buffer_free(&game_flags);
@@ -194,27 +141,24 @@ static void resume_leftovers(server *self) {
 static bool serve(server *self, ls_error *error) {
     ls_hosting *hosting = &self->flags.hosting;
     if (!choose_game(self, error) || !read_secrets(self, error) || !prepare_disk(self, error) ||
-        (self->flags.resume && !rehearse_leftovers(self, error)) ||
+        (self->flags.resume &&
+         !ls_unfinished_find(hosting->options.record_folder, &self->flags.shared, &self->unfinished,
+                             error)) ||
         !ls_hosting_open(hosting, self->flags.shared.json, error))
         return false;
-    if (self->key_trouble.status != LS_OK)
+    if (self->key_error.status != LS_OK)
         ls_log(hosting->options.logger, LS_LOG_WARNING,
                "the server's keys will change at a restart, which breaks pins and --resume; choose "
                "a place for them with --key-file (%s)",
-               self->key_trouble.message);
-    resume_leftovers(self);
+               self->key_error.message);
+    resume_unfinished(self);
     ls_host_run(hosting->host);
     return true;
 }
 
 static void release(server *self) {
     ls_hosting_close(&self->flags.hosting);
-    for (uint32_t i = 0; i < self->leftover_count; i++) {
-        ls_found_game_close(&self->leftovers[i].game);
-        ls_buffer_free(&self->leftovers[i].set_aside_as);
-    }
-    free(self->leftovers);
-    ls_paths_free(&self->recordings);
+    ls_unfinished_free(&self->unfinished);
     ls_secret_free(&self->join_key);
     ls_secret_free(&self->admin_token);
     ls_match_settings_free(&self->settings);

@@ -1,7 +1,7 @@
 #include "cli/serve_flags.h"
 
 #include "cli/config.h"
-#include "cli/secrets.h"
+#include "cli/secret_files.h"
 #include "transport/udp.h"
 
 #define DAY_S 86400

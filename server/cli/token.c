@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/game_flags.h"
-#include "cli/secrets.h"
+#include "cli/secret_files.h"
 #include "os/clock.h"
 #include "secure/join_token.h"
 #include <inttypes.h>

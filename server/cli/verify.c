@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/verifier.h"
+#include "cli/verify_report.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/folder.h"
@@ -21,7 +21,7 @@ typedef struct archive {
     const ls_verify_flags *flags;
     ls_paths paths;
     ls_verifiers *verifiers;
-    uint32_t lanes; // How many of them are used.
+    uint32_t verifier_count; // How many of them are used.
     ls_file_verdict **finished;
     uint32_t started, reported;
     uint32_t counts[3]; // By exit status.
@@ -83,7 +83,7 @@ static void show_progress(archive *all) {
     uint64_t now_ns = ls_now_ns(), done = all->bytes_done;
     if (!all->shows_progress || now_ns < all->progress_due_ns)
         return;
-    for (uint32_t i = 0; i < all->lanes; i++)
+    for (uint32_t i = 0; i < all->verifier_count; i++)
         done += (uint64_t)atomic_load(&all->verifiers->each[i].kib_read) << 10;
     (void)fprintf(stderr, "\r\033[KVerifying: %" PRIu64 "%%, %u of %u files done",
                   ls_min_u64(100, done * 100 / ls_max_u64(all->bytes, 1)), all->reported,
@@ -118,7 +118,7 @@ static void report(archive *all, const ls_file_verdict *file) {
     all->counts[status]++;
 }
 
-static void hand_in(archive *all, uint32_t index, ls_file_verdict *file) {
+static void report_in_order(archive *all, uint32_t index, ls_file_verdict *file) {
     if (all->shows_progress)
         all->bytes_done += size_of(file->path);
     all->finished[index] = file;
@@ -132,13 +132,13 @@ static void hand_in(archive *all, uint32_t index, ls_file_verdict *file) {
 // ---- Verifying.
 
 // True if the verifier finished a file or was given one.
-static bool tend(archive *all, ls_verifier *verifier, const ls_verify_flags *flags) {
+static bool poll_verifier(archive *all, ls_verifier *verifier, const ls_verify_flags *flags) {
     if (verifier->path) {
+        uint32_t index = verifier->index;
         ls_file_verdict *file = ls_verifier_collect(verifier, all->flags);
         if (!file)
             return false;
-        hand_in(all, verifier->index, file);
-        memset(verifier, 0, sizeof *verifier);
+        report_in_order(all, index, file);
         return true;
     }
     if (all->started == all->paths.count)
@@ -155,11 +155,11 @@ static bool verify_archive(archive *all, ls_error *error) {
     all->verifiers = ls_verifiers_create(error);
     if (!all->verifiers)
         return false;
-    // Each worker takes a file. With fewer files than workers, the files share them out.
+    // Each worker takes a file. With fewer files than workers, each file gets several threads.
     ls_verify_flags each = *all->flags;
     uint32_t cores = ls_min_u32(ls_core_count(), LS_MAX_WORKERS);
     uint32_t workers = each.shared.workers ? (uint32_t)each.shared.workers : cores;
-    all->lanes = ls_min_u32(ls_min_u32(workers, ls_max_u32(cores, 2)), all->paths.count);
+    all->verifier_count = ls_min_u32(ls_min_u32(workers, ls_max_u32(cores, 2)), all->paths.count);
     each.shared.workers = ls_max_u32(workers / ls_max_u32(all->paths.count, 1), 1);
 
     all->shows_progress = isatty(STDERR_FILENO);
@@ -170,10 +170,10 @@ static bool verify_archive(archive *all, ls_error *error) {
     while (all->reported < all->paths.count) {
         show_progress(all);
         bool moved = false;
-        for (uint32_t i = 0; i < all->lanes; i++)
-            moved |= tend(all, &all->verifiers->each[i], &each);
+        for (uint32_t i = 0; i < all->verifier_count; i++)
+            moved |= poll_verifier(all, &all->verifiers->each[i], &each);
         if (!moved)
-            ls_verifiers_wait(PROGRESS_PERIOD_NS);
+            ls_verifiers_wait(all->verifiers, PROGRESS_PERIOD_NS / LS_NS_PER_MS);
     }
     free((void *)all->finished);
     ls_verifiers_destroy(all->verifiers);
@@ -190,7 +190,7 @@ static bool write_junit(const archive *all, uint64_t start_ns, ls_error *error) 
     return written;
 }
 
-// Better said now than after an hour's work.
+// Checked first, so that an unwritable report does not waste a long run.
 static bool may_write(const char *path, bool force, ls_error *error) {
     if (!path)
         return true;

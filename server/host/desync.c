@@ -4,13 +4,13 @@
 #include "host/desync.h"
 
 #include "base/memory.h"
-#include "replay/notes.h"
+#include "replay/desync_child.h"
 #include "replay/replayer.h"
 #include <inttypes.h>
 
 // Each room also reports at most one desync in ten seconds.
 enum { MAX_DESYNC_QUERIES = 2, DESYNC_QUERY_INTERVAL_MS = 1000 };
-enum { MAX_NOTE_BYTES = 16384, MAX_UNSENT_BYTES = 4 * LS_MAX_OPAQUE_BYTES };
+enum { MAX_MESSAGE_BYTES = 16384, MAX_UNSENT_BYTES = 4 * LS_MAX_OPAQUE_BYTES };
 
 typedef struct desync_query {
     ls_desync_queries *queries;
@@ -85,20 +85,20 @@ static void send_claim(desync_query *query, ls_bytes claim) {
     if (uv_is_closing((uv_handle_t *)stream) ||
         uv_stream_get_write_queue_size(stream) > MAX_UNSENT_BYTES)
         return;
-    size_t size = LS_NOTE_HEAD_BYTES + claim.size;
+    size_t size = LS_IPC_HEAD_BYTES + claim.size;
     uv_write_t *request = ls_allocate(1, sizeof *request + size);
-    uint8_t *note = (uint8_t *)(request + 1);
-    note[0] = LS_NOTE_CLAIM;
-    ls_store_le(note + 1, claim.size, 8);
+    uint8_t *message = (uint8_t *)(request + 1);
+    message[0] = LS_IPC_CLAIM;
+    ls_store_le(message + 1, claim.size, 8);
     if (claim.size)
-        memcpy(note + LS_NOTE_HEAD_BYTES, claim.data, claim.size);
-    uv_buf_t bytes = uv_buf_init((char *)note, (unsigned)size);
+        memcpy(message + LS_IPC_HEAD_BYTES, claim.data, claim.size);
+    uv_buf_t bytes = uv_buf_init((char *)message, (unsigned)size);
     if (uv_write(request, stream, &bytes, 1, claim_written) != 0)
         free(request);
 }
 
-static void take_note(desync_query *query, uint8_t note, ls_bytes body) {
-    if (note == LS_NOTE_QUESTION) {
+static void take_message(desync_query *query, uint8_t kind, ls_bytes body) {
+    if (kind == LS_IPC_QUESTION) {
         ls_host_connection *connection =
             ls_connections_find(query->queries->connections, query->connection);
         if (connection && connection->task)
@@ -112,7 +112,7 @@ static void take_note(desync_query *query, uint8_t note, ls_bytes body) {
     }
     json_t *members = json_loadb((const char *)body.data, body.size, 0, NULL);
     const char *text = json_string_value(json_object_get(members, "text"));
-    if (note != LS_NOTE_EXPLANATION || !text || query->explained) {
+    if (kind != LS_IPC_EXPLANATION || !text || query->explained) {
         json_decref(members);
         return;
     }
@@ -123,25 +123,25 @@ static void take_note(desync_query *query, uint8_t note, ls_bytes body) {
 static void allocate_read_buffer(uv_handle_t *handle, size_t suggested LS_UNUSED,
                                  uv_buf_t *buffer) {
     ls_buffer *received = &((desync_query *)handle->data)->received;
-    ls_buffer_reserve(received, MAX_NOTE_BYTES);
-    *buffer = uv_buf_init((char *)received->data + received->size, MAX_NOTE_BYTES);
+    ls_buffer_reserve(received, MAX_MESSAGE_BYTES);
+    *buffer = uv_buf_init((char *)received->data + received->size, MAX_MESSAGE_BYTES);
 }
 
 static void read_from_child(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer LS_UNUSED) {
     desync_query *query = stream->data;
     ls_buffer *received = &query->received;
     received->size += size > 0 ? (size_t)size : 0;
-    while (received->size >= LS_NOTE_HEAD_BYTES) {
+    while (received->size >= LS_IPC_HEAD_BYTES) {
         ls_reader reader = ls_reader_of(received->data, received->size);
-        uint8_t note = ls_read_u8(&reader);
+        uint8_t kind = ls_read_u8(&reader);
         const uint8_t *body = ls_read_bytes(&reader, ls_read_u64(&reader));
         if (!body)
             break;
-        take_note(query, note, (ls_bytes){body, reader.offset - LS_NOTE_HEAD_BYTES});
+        take_message(query, kind, (ls_bytes){body, reader.offset - LS_IPC_HEAD_BYTES});
         received->size -= reader.offset;
         memmove(received->data, received->data + reader.offset, received->size);
     }
-    if (size < 0 || received->size > MAX_NOTE_BYTES)
+    if (size < 0 || received->size > MAX_MESSAGE_BYTES)
         close_once(stream);
 }
 
@@ -161,14 +161,15 @@ static int spawn(desync_query *query, const ls_schema *schema, const char *recor
     }
     *next++ = "--";
     *next = recording;
-    uv_stdio_container_t streams[LS_CHILD_SOCKET + 1] = {
-        [LS_CHILD_SOCKET] = {(uv_stdio_flags)(UV_CREATE_PIPE | UV_READABLE_PIPE | UV_WRITABLE_PIPE),
-                             .data.stream = (uv_stream_t *)&query->pipe}};
+    uv_stdio_container_t streams[LS_PARENT_CHANNEL + 1] = {
+        [LS_PARENT_CHANNEL] = {
+            (uv_stdio_flags)(UV_CREATE_PIPE | UV_READABLE_PIPE | UV_WRITABLE_PIPE),
+            .data.stream = (uv_stream_t *)&query->pipe}};
     // This path still names the running program after an upgrade has replaced its file.
     uv_process_options_t how = {.exit_cb = child_exited,
                                 .file = "/proc/self/exe",
                                 .args = (char **)arguments,
-                                .stdio_count = LS_CHILD_SOCKET + 1,
+                                .stdio_count = LS_PARENT_CHANNEL + 1,
                                 .stdio = streams};
     return uv_spawn(query->queries->loop, &query->process, &how);
 }

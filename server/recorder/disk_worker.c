@@ -5,7 +5,7 @@
 #include "os/thread.h"
 #include <stdatomic.h>
 
-// Half of the promised second, which leaves the other half for the round itself.
+// A recording reaches the disk within a second: half to wait, and half for the fsync calls.
 #define SYNC_PERIOD_NS (500 * LS_NS_PER_MS)
 
 struct ls_synced_file {
@@ -15,7 +15,7 @@ struct ls_synced_file {
     // Under the disk worker's lock.
     ls_error error;
     bool released;
-    bool *closed; // Of a thread that waits for that, or NULL.
+    bool *closed; // Set when the file is closed, for a thread that waits. May be NULL.
     ls_synced_file *next;
 };
 
@@ -30,8 +30,8 @@ struct ls_disk_worker {
 
 // Returns with the lock held, as it was called.
 static void sync_round(ls_disk_worker *disk_worker, bool released_only) {
-    for (ls_synced_file **link = &disk_worker->files; *link;) {
-        ls_synced_file *synced = *link;
+    for (ls_synced_file **slot = &disk_worker->files; *slot;) {
+        ls_synced_file *synced = *slot;
         bool released = synced->released;
         if ((released || !released_only) && atomic_exchange(&synced->dirty, false)) {
             ls_error error;
@@ -44,10 +44,10 @@ static void sync_round(ls_disk_worker *disk_worker, bool released_only) {
             }
         }
         if (!released) {
-            link = &synced->next;
+            slot = &synced->next;
             continue;
         }
-        *link = synced->next;
+        *slot = synced->next;
         ls_file_close(synced->file);
         if (synced->closed)
             *synced->closed = true;
@@ -140,10 +140,11 @@ ls_synced_file *ls_disk_worker_adopt(ls_disk_worker *disk_worker, ls_file *file)
     synced->disk_worker = disk_worker;
     synced->file = file;
     pthread_mutex_lock(&disk_worker->lock);
-    ls_synced_file **link = &disk_worker->files;
-    while (*link)
-        link = &(*link)->next;
-    *link = synced;
+    LS_ASSERT(!disk_worker->stopping);
+    ls_synced_file **slot = &disk_worker->files;
+    while (*slot)
+        slot = &(*slot)->next;
+    *slot = synced;
     pthread_mutex_unlock(&disk_worker->lock);
     return synced;
 }
@@ -163,6 +164,7 @@ void ls_disk_worker_release(ls_synced_file *synced, bool wait) {
     ls_disk_worker *disk_worker = synced->disk_worker;
     bool closed = false;
     pthread_mutex_lock(&disk_worker->lock);
+    LS_ASSERT(!synced->released && !disk_worker->stopping);
     synced->released = disk_worker->any_released = true;
     synced->closed = wait ? &closed : NULL;
     pthread_cond_signal(&disk_worker->sync_wanted);
@@ -174,10 +176,11 @@ void ls_disk_worker_release(ls_synced_file *synced, bool wait) {
 void ls_disk_worker_pack(ls_disk_worker *disk_worker, ls_packing_task *task) {
     task->next = NULL;
     pthread_mutex_lock(&disk_worker->lock);
-    ls_packing_task **link = &disk_worker->tasks;
-    while (*link)
-        link = &(*link)->next;
-    *link = task;
+    LS_ASSERT(!disk_worker->stopping); // The packer would never run the task.
+    ls_packing_task **slot = &disk_worker->tasks;
+    while (*slot)
+        slot = &(*slot)->next;
+    *slot = task;
     pthread_cond_signal(&disk_worker->task_added);
     pthread_mutex_unlock(&disk_worker->lock);
 }

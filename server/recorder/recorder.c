@@ -10,15 +10,16 @@
 // Each retry costs a snapshot, so they grow rarer while the disk stays full.
 enum { LONGEST_RETRY_S = 32 };
 
-// A seek or a resume repeats the steps since the last keyframe, so by default this much stepping
-// earns a new one. The floor keeps a keyframe's pause under 1% of the ticks, and bounds the file.
+// A seek or a resume repeats the steps since the last keyframe, so by default a new keyframe is
+// written after this much time in steps. The least spacing keeps a keyframe's pause under 1% of the
+// ticks, and bounds the file.
 #define KEYFRAME_WORK_NS (3 * LS_NS_PER_S)
 enum { CLOSEST_KEYFRAME_TICKS = 150 };
 
 typedef enum recorder_state {
     RECORDING,
     FAILING,   // Nothing is written until the next retry.
-    RECOVERING // Past a gap whose keyframe is not yet whole. A failure takes back all of it.
+    RECOVERING // After a gap, until its keyframe is written. A failure truncates the gap too.
 } recorder_state;
 
 struct ls_recorder {
@@ -33,8 +34,8 @@ struct ls_recorder {
     ls_synced_file *synced;
     ls_recording_writer *writer;
     ls_buffer out;
-    ls_buffer header;           // Until it has been written.
-    ls_recording_summary sound; // Where a failure cuts the file back to.
+    ls_buffer header;            // Until it has been written.
+    ls_recording_summary intact; // Where a failure cuts the file back to.
     recorder_state state;
     uint64_t tick, hash;
     uint64_t keyframe_tick, retry_tick;
@@ -54,14 +55,16 @@ static bool fail(ls_recorder *recorder) {
     recorder->state = FAILING;
     recorder->retry_tick = recorder->tick + (uint64_t)recorder->retry_s * recorder->tick_rate_hz;
     recorder->retry_s = ls_min_u32(recorder->retry_s * 2, LONGEST_RETRY_S);
-    ls_recording_writer_rewind(recorder->writer, &recorder->sound);
+    ls_recording_writer_rewind(recorder->writer, &recorder->intact);
     // If this fails too, the torn record reads as a cut, and a retry shortens the file first.
     if (recorder->file && !recorder->header.size)
-        ls_file_truncate(recorder->file, recorder->sound.size, NULL);
+        ls_file_truncate(recorder->file, recorder->intact.size, NULL);
     return false;
 }
 
 static bool commit(ls_recorder *recorder) {
+    // Records go only to an open file that has its header.
+    LS_ASSERT(recorder->file && recorder->synced && !recorder->header.size);
     bool written =
         ls_file_append(recorder->file, recorder->out.data, recorder->out.size, &recorder->error);
     recorder->out.size = 0;
@@ -69,7 +72,7 @@ static bool commit(ls_recorder *recorder) {
         return fail(recorder);
     ls_synced_file_touch(recorder->synced);
     if (recorder->state == RECORDING)
-        recorder->sound = *ls_recording_written(recorder->writer);
+        recorder->intact = *ls_recording_written(recorder->writer);
     return true;
 }
 
@@ -90,17 +93,18 @@ static bool write_header(ls_recorder *recorder) {
     return true;
 }
 
-// Leaves the file with a header, and nothing past its sound records.
+// Leaves the file with a header, and nothing past its last intact record.
 static bool repair(ls_recorder *recorder) {
     if (!recorder->file && !make_file(recorder))
         return false;
     if (!recorder->header.size)
-        return ls_file_truncate(recorder->file, recorder->sound.size, &recorder->error);
+        return ls_file_truncate(recorder->file, recorder->intact.size, &recorder->error);
     return ls_file_truncate(recorder->file, 0, &recorder->error) && write_header(recorder);
 }
 
-// The gap record doubles as a probe, so a disk that is still full costs no snapshot.
+// Writing the gap record also tests the disk, so a disk that is still full costs no snapshot.
 static bool open_gap(ls_recorder *recorder) {
+    LS_ASSERT(!recorder->packing); // The chunks of an older keyframe must not follow the gap.
     if (!repair(recorder))
         return fail(recorder);
     recorder->state = RECOVERING;
@@ -118,8 +122,8 @@ static void await_keyframe(ls_recorder *recorder) {
 static void record_inputs(void *self, const ls_inputs *inputs) {
     ls_recorder *recorder = self;
     pthread_mutex_lock(&recorder->lock);
-    // Unpaced ticks would otherwise outrun the start snapshot by far.
-    if (!recorder->options.live && !recorder->sound.keyframe_count)
+    // Otherwise an unpaced run could write many ticks before its first keyframe is in the file.
+    if (!recorder->options.live && !recorder->intact.keyframe_count)
         await_keyframe(recorder);
     if (recorder->state != FAILING) {
         ls_recording_write_inputs(recorder->writer, inputs, &recorder->out);
@@ -212,11 +216,12 @@ static bool is_failing(void *self) {
 
 static bool write_chunk(ls_recorder *recorder, ls_bytes chunk, bool last) {
     pthread_mutex_lock(&recorder->lock);
+    LS_ASSERT(recorder->packing);
     if (recorder->state != FAILING) {
         ls_recording_write_chunk(recorder->writer, chunk, last, &recorder->out);
         if (commit(recorder) && last) {
             recorder->state = RECORDING;
-            recorder->sound = *ls_recording_written(recorder->writer);
+            recorder->intact = *ls_recording_written(recorder->writer);
             recorder->retry_s = 1;
         }
     }
@@ -267,7 +272,7 @@ static bool release(ls_recorder *recorder, bool whole, ls_error *error) {
     if (!whole && error)
         *error = recorder->error;
     // A file of ours that never got a tick would only fail a later check of its folder.
-    if (recorder->file && !recorder->sound.started && !recorder->options.overwrite)
+    if (recorder->file && !recorder->intact.started && !recorder->options.overwrite)
         (void)unlink(recorder->options.path);
     if (recorder->synced)
         ls_disk_worker_release(recorder->synced, !recorder->options.live);
@@ -287,7 +292,7 @@ ls_recorder *ls_recorder_create(const ls_recorder_options *options,
                                 const ls_recording_header *header, ls_error *error) {
     ls_recorder *recorder = new_recorder(options, header->schema, header->tick_rate_hz);
     ls_recording_write_header(recorder->writer, header, &recorder->header);
-    recorder->sound = *ls_recording_written(recorder->writer);
+    recorder->intact = *ls_recording_written(recorder->writer);
     if (make_file(recorder) && write_header(recorder))
         return recorder;
     if (options->live && (recorder->file || is_disk_trouble(errno))) {
@@ -304,7 +309,7 @@ ls_recorder *ls_recorder_continue(const ls_recorder_options *options, ls_file *f
     ls_recorder *recorder = new_recorder(options, schema, tick_rate_hz);
     recorder->file = file;
     recorder->synced = ls_disk_worker_adopt(options->disk_worker, file);
-    recorder->sound = *summary;
+    recorder->intact = *summary;
     recorder->tick = summary->tick;
     if (summary->keyframe_count)
         schedule_keyframe(recorder, summary->keyframes[summary->keyframe_count - 1].tick);
@@ -323,8 +328,8 @@ const ls_recording_sink *ls_recorder_sink(ls_recorder *recorder) { return &recor
 void ls_recorder_read_health(ls_recorder *recorder, ls_recorder_health *health) {
     pthread_mutex_lock(&recorder->lock);
     health->failing = recorder->state != RECORDING;
-    health->bytes = recorder->sound.size;
-    health->keyframes = recorder->sound.keyframe_count;
+    health->bytes = recorder->intact.size;
+    health->keyframes = recorder->intact.keyframe_count;
     health->failures = recorder->failures;
     health->error = recorder->error;
     pthread_mutex_unlock(&recorder->lock);

@@ -1,64 +1,64 @@
 #include "recorder/resume.h"
 
 #include "os/folder.h"
+#include "os/ipc.h"
 #include "os/os_error.h"
 #include "replay/replayer.h"
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define SET_ASIDE_SUFFIX ".crashed" LS_RECORDING_SUFFIX
 
-// The game's last calls get this part of a rehearsal's time. A hang is nearly always in them, and
-// the other rooms' players keep trying for only a minute.
+// The unfinished step and the finish hook get this fraction of a dry run's time. A hang is nearly
+// always in them, and the other rooms' players keep trying for only a minute.
 enum { LAST_CALLS_DIVISOR = 20 };
 
 // An unfinished recording, simulated to where its match stood.
-typedef struct revival {
+typedef struct recovery {
     ls_recording_file *file;
     ls_recording_summary summary;
-    ls_replayer *playback;
-    uint32_t last_calls_s; // In a rehearsal.
-} revival;
+    ls_replayer *replayer;
+    uint32_t last_calls_s; // In a dry run.
+} recovery;
 
-static void free_revival(revival *revived) {
-    ls_replayer_destroy(revived->playback);
-    ls_recording_summary_free(&revived->summary);
-    ls_recording_file_close(revived->file);
+static void free_recovery(recovery *recovered) {
+    ls_replayer_destroy(recovered->replayer);
+    ls_recording_summary_free(&recovered->summary);
+    ls_recording_file_close(recovered->file);
 }
 
-static bool simulate(revival *revived, const ls_game *game, const ls_tuning *tuning,
+static bool simulate(recovery *recovered, const ls_game *game, const ls_tuning *tuning,
                      ls_error *error) {
-    ls_recording_reader *reader = revived->file->reader;
-    if (!ls_recording_survey(reader, true, &revived->summary, error))
+    ls_recording_reader *reader = recovered->file->reader;
+    if (!ls_recording_survey(reader, true, &recovered->summary, error))
         return false;
-    if (revived->summary.complete)
+    if (recovered->summary.complete)
         return LS_FAIL(error, LS_ERROR_REFUSED, "its match has ended");
-    revived->playback = ls_replayer_create(reader, game, tuning, error);
+    recovered->replayer = ls_replayer_create(reader, game, tuning, error);
     const ls_inputs *inputs = NULL;
-    if (!revived->playback ||
-        ls_replayer_seek(revived->playback, revived->summary.tick, error) != LS_REPLAYER_AGREES ||
-        !ls_replayer_peek(revived->playback, &inputs, error))
+    if (!recovered->replayer ||
+        ls_replayer_seek(recovered->replayer, recovered->summary.tick, error) !=
+            LS_REPLAYER_AGREES ||
+        !ls_replayer_peek(recovered->replayer, &inputs, error))
         return false;
-    if (revived->last_calls_s)
-        alarm(revived->last_calls_s);
+    if (recovered->last_calls_s)
+        alarm(recovered->last_calls_s);
     // Their orders may have been acknowledged, so these inputs must apply.
-    if (!inputs || ls_world_step(ls_replayer_world(revived->playback), inputs, error))
+    if (!inputs || ls_world_step(ls_replayer_world(recovered->replayer), inputs, error))
         return true;
     if (error)
         error->status = LS_ERROR_GAME;
-    return LS_FAIL_WITHIN(error, "the step to tick %" PRIu64 " fails", revived->summary.tick + 1);
+    return LS_FAIL_WITHIN(error, "the step to tick %" PRIu64 " fails", recovered->summary.tick + 1);
 }
 
-static bool revive(revival *revived, const char *path, const ls_game *game, const ls_tuning *tuning,
-                   ls_error *error) {
-    revived->file = ls_recording_file_open(path, error);
-    return revived->file &&
-           (simulate(revived, game, tuning, error) || LS_FAIL_WITHIN(error, "%s", path));
+static bool recover(recovery *recovered, const char *path, const ls_game *game,
+                    const ls_tuning *tuning, ls_error *error) {
+    recovered->file = ls_recording_file_open(path, error);
+    return recovered->file &&
+           (simulate(recovered, game, tuning, error) || LS_FAIL_WITHIN(error, "%s", path));
 }
 
 bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls_schema *schema,
@@ -68,85 +68,76 @@ bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls
     if (!file)
         return errno == EWOULDBLOCK &&
                LS_FAIL(error, LS_ERROR_REFUSED, "%s: another process is writing it", options->path);
-    revival revived = {0};
-    if (!revive(&revived, options->path, game, tuning, error)) {
-        free_revival(&revived);
+    recovery recovered = {0};
+    if (!recover(&recovered, options->path, game, tuning, error)) {
+        free_recovery(&recovered);
         ls_file_close(file);
         return false;
     }
-    ls_world *world = ls_replayer_world(revived.playback);
+    ls_world *world = ls_replayer_world(recovered.replayer);
     resumed->tick = ls_world_tick(world);
     resumed->policy = ls_world_policy(world);
-    resumed->paused = revived.summary.paused;
-    resumed->epoch = revived.summary.resumes + 1;
-    resumed->recorder = ls_recorder_continue(options, file, schema,
-                                             revived.file->header->tick_rate_hz, &revived.summary);
+    resumed->paused = recovered.summary.paused;
+    resumed->epoch = recovered.summary.resumes + 1;
+    resumed->recorder = ls_recorder_continue(
+        options, file, schema, recovered.file->header->tick_rate_hz, &recovered.summary);
     const ls_recording_sink *sink = ls_recorder_sink(resumed->recorder);
     if (sink->reached(sink->self, resumed->tick, ls_world_hash(world))) {
         ls_world_save(world, &resumed->snapshot);
         sink->keyframe(sink->self, &resumed->snapshot);
     }
     ls_world_save(world, &resumed->snapshot);
-    free_revival(&revived);
+    free_recovery(&recovered);
     return true;
 }
 
-// The child reports an ls_error, which is LS_OK if all went well, and nothing if it dies.
-_Noreturn static void rehearse(const char *path, const ls_game *game, uint32_t timeout_s,
-                               int report) {
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+enum { MESSAGE_RESULT = 1 }; // An ls_error, which is LS_OK if all went well.
+
+void ls_resume_dry_run_child(const char *path, const ls_game *game, uint32_t timeout_s) {
     (void)signal(SIGALRM, SIG_DFL);
     alarm(timeout_s);
     ls_error error = {0};
-    revival revived = {.last_calls_s = (timeout_s - 1) / LAST_CALLS_DIVISOR + 1};
-    if (revive(&revived, path, game, NULL, &error)) {
+    recovery recovered = {.last_calls_s = (timeout_s - 1) / LAST_CALLS_DIVISOR + 1};
+    if (recover(&recovered, path, game, NULL, &error)) {
         // A finish hook that crashes would otherwise end every server that resumes this match.
         ls_buffer result = {0};
-        ls_world_result_json(ls_replayer_world(revived.playback), &result, NULL);
+        ls_world_result_json(ls_replayer_world(recovered.replayer), &result, NULL);
         error.status = LS_OK;
     }
-    _exit(write(report, &error, sizeof error) != (ssize_t)sizeof error);
+    ls_ipc_send(LS_PARENT_CHANNEL, MESSAGE_RESULT, &error, sizeof error);
+    _exit(0);
 }
 
-static bool blame_game(const char *path, int status, ls_error *error) {
-    if (!WIFSIGNALED(status))
+static bool blame_game(const char *path, ls_process_exit ended, ls_error *error) {
+    if (ended.kind == LS_PROCESS_EXITED)
         return LS_FAIL(error, LS_ERROR_GAME, "%s: the game exited with status %d as it resumed",
-                       path, WEXITSTATUS(status));
-    if (WTERMSIG(status) == SIGALRM)
+                       path, ended.code);
+    if (ended.code == SIGALRM)
         return LS_FAIL(error, LS_ERROR_GAME, "%s: the game hung as it resumed", path);
-    // An operator or the kernel stopped it, which says nothing of the game.
-    bool stopped =
-        WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGINT;
+    bool stopped = ended.kind == LS_PROCESS_KILLED;
     return LS_FAIL(error, stopped ? LS_ERROR_SYSTEM : LS_ERROR_GAME,
                    "%s: the game %s as it resumed: %s", path, stopped ? "was stopped" : "crashed",
-                   strsignal(WTERMSIG(status)));
+                   ls_process_exit_cause(ended));
 }
 
-bool ls_resume_dry_run(const char *path, const ls_game *game, uint32_t timeout_s, ls_error *error) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return LS_OS_FAIL(error, path, "make a pipe to resume it");
-    (void)fflush(NULL); // Or a game that calls exit would print our buffers a second time.
-    pid_t child = fork();
-    if (child == 0)
-        rehearse(path, game, timeout_s, ends[1]);
-    if (child < 0)
-        ls_report_os_error(error, path, "start a process to resume it");
-    close(ends[1]);
-    ls_error report;
-    ssize_t got = TEMP_FAILURE_RETRY(read(ends[0], &report, sizeof report));
-    close(ends[0]);
-    if (child < 0)
-        return false;
-    int status = 0;
-    (void)TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    if (got != (ssize_t)sizeof report)
-        return blame_game(path, status, error);
-    if (report.status != LS_OK && error)
-        *error = report;
-    return report.status == LS_OK;
+bool ls_resume_dry_run(const char *path, const char *const *arguments, ls_error *error) {
+    ls_process child;
+    if (!ls_process_start(&child, &(ls_process_options){.arguments = arguments}, error))
+        return LS_FAIL_WITHIN(error, "%s", path);
+    ls_buffer body = {0};
+    ls_error result;
+    bool reported =
+        ls_ipc_read(child.channel, &body) == MESSAGE_RESULT && body.size == sizeof result;
+    if (reported)
+        memcpy(&result, body.data, sizeof result);
+    ls_buffer_free(&body);
+    ls_process_exit ended;
+    ls_process_wait(&child, UINT64_MAX, &ended);
+    if (!reported)
+        return blame_game(path, ended, error);
+    if (result.status != LS_OK && error)
+        *error = result;
+    return result.status == LS_OK;
 }
 
 static size_t without_suffix(const char *path, const char *suffix) {

@@ -24,9 +24,11 @@ bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls
                const ls_tuning *tuning, ls_resumed *resumed, ls_error *error);
 
 // Does that simulation in a child process and changes nothing, so that game code which crashes or
-// hangs again takes no other match with it: that is LS_ERROR_GAME. Call it before starting threads.
+// hangs again takes no other match with it: that is LS_ERROR_GAME.
+// The child gets `arguments`, which must lead it to ls_resume_dry_run_child.
+bool ls_resume_dry_run(const char *path, const char *const *arguments, ls_error *error);
 // It runs the finish hook too. That and the unfinished step get a twentieth of the timeout.
-bool ls_resume_dry_run(const char *path, const ls_game *game, uint32_t timeout_s, ls_error *error);
+_Noreturn void ls_resume_dry_run_child(const char *path, const ls_game *game, uint32_t timeout_s);
 
 // Renames a recording that cannot be resumed to "<name>.crashed.lsrec", and appends that path to
 // `new_path`. It is its own reproducer: `verify --reproduce` runs the step that never finished.

@@ -29,11 +29,11 @@ static bool may_remove(const char *path, bool expired) {
 
 // Holds the file's lock meanwhile, so that nobody is writing it or starts to.
 static bool remove_idle(const char *path, bool *removed, ls_error *error) {
-    ls_error refusal;
-    ls_file *lock = ls_file_reopen(path, &refusal);
+    ls_error os_error;
+    ls_file *lock = ls_file_reopen(path, &os_error);
     if (!lock)
         return errno == EWOULDBLOCK || errno == ENOENT ||
-               LS_FAIL(error, refusal.status, "%s", refusal.message);
+               LS_FAIL(error, os_error.status, "%s", os_error.message);
     *removed = unlink(path) == 0;
     ls_file_close(lock);
     return *removed || LS_OS_FAIL(error, path, "remove");

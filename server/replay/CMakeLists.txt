@@ -1,4 +1,4 @@
-lockstep_part(ls_recording ls_desync ls_flags PkgConfig::jansson PkgConfig::zstd
+lockstep_part(ls_recording ls_desync ls_flags ls_games PkgConfig::jansson PkgConfig::zstd
               ${CMAKE_DL_LIBS})
 
 # A trace says how the program that wrote it was built.

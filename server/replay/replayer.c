@@ -60,70 +60,70 @@ ls_replayer *ls_replayer_create(ls_recording_reader *reader, const ls_game *game
     ls_schema *schema = ls_schema_create(game, error);
     if (!schema)
         return NULL;
-    ls_replayer *playback = NULL;
+    ls_replayer *replayer = NULL;
     if (ls_replayer_accepts(header->schema, schema, error)) {
-        playback = LS_NEW(ls_replayer);
-        playback->reader = reader;
-        playback->game = game;
-        playback->tuning = tuning ? *tuning : ls_tuning_defaults();
-        playback->settings = ls_value_from_packed(schema->settings, header->settings);
+        replayer = LS_NEW(ls_replayer);
+        replayer->reader = reader;
+        replayer->game = game;
+        replayer->tuning = tuning ? *tuning : ls_tuning_defaults();
+        replayer->settings = ls_value_from_packed(schema->settings, header->settings);
         ls_recording_seek(reader, NULL);
     }
     ls_schema_destroy(schema);
-    return playback;
+    return replayer;
 }
 
-void ls_replayer_destroy(ls_replayer *playback) {
-    if (!playback)
+void ls_replayer_destroy(ls_replayer *replayer) {
+    if (!replayer)
         return;
-    if (playback->world) {
-        ls_inputs_destroy(playback->inputs);
-        ls_world_destroy(playback->world);
+    if (replayer->world) {
+        ls_inputs_destroy(replayer->inputs);
+        ls_world_destroy(replayer->world);
     }
-    ls_recording_summary_free(&playback->summary);
-    ls_value_free(&playback->settings);
-    free(playback);
+    ls_recording_summary_free(&replayer->summary);
+    ls_value_free(&replayer->settings);
+    free(replayer);
 }
 
-void ls_replayer_audit(ls_replayer *playback) { playback->auditing = true; }
-void ls_replayer_rehash(ls_replayer *playback) { playback->rehashing = true; }
-ls_world *ls_replayer_world(const ls_replayer *playback) { return playback->world; }
-uint64_t ls_replayer_recorded_hash(const ls_replayer *playback) { return playback->recorded_hash; }
+void ls_replayer_audit(ls_replayer *replayer) { replayer->auditing = true; }
+void ls_replayer_rehash(ls_replayer *replayer) { replayer->rehashing = true; }
+ls_world *ls_replayer_world(const ls_replayer *replayer) { return replayer->world; }
+uint64_t ls_replayer_recorded_hash(const ls_replayer *replayer) { return replayer->recorded_hash; }
 
-const ls_recording_event *ls_replayer_event(const ls_replayer *playback) {
-    return &playback->event;
+const ls_recording_event *ls_replayer_event(const ls_replayer *replayer) {
+    return &replayer->event;
 }
 
-const ls_divergence *ls_replayer_divergence(const ls_replayer *playback) {
-    return &playback->divergence;
+const ls_divergence *ls_replayer_divergence(const ls_replayer *replayer) {
+    return &replayer->divergence;
 }
 
 // ---- Comparing.
 
 // The error already holds the cause.
-static ls_replayer_result diverge(ls_replayer *playback, ls_divergence_kind kind, ls_error *error) {
-    const ls_recording_event *event = &playback->event;
-    playback->divergence = (ls_divergence){kind, event->tick, event->hash, event->keyframe};
-    playback->agrees = false;
+static ls_replayer_result diverge(ls_replayer *replayer, ls_divergence_kind kind, ls_error *error) {
+    const ls_recording_event *event = &replayer->event;
+    replayer->divergence = (ls_divergence){kind, event->tick, event->hash, event->keyframe};
+    replayer->agrees = false;
     ls_error_prefix(error, "diverges at tick %" PRIu64, event->tick);
     if (error)
         error->status = LS_ERROR_GAME;
     return LS_REPLAYER_DIVERGED;
 }
 
-static ls_replayer_result compare(ls_replayer *playback, ls_divergence_kind kind, uint64_t hash,
+static ls_replayer_result compare(ls_replayer *replayer, ls_divergence_kind kind, uint64_t hash,
                                   ls_error *error) {
     static const char *const subjects[] = {
         [LS_DIVERGED_START] = "the start state's hash here",
         [LS_DIVERGED_STEP] = "the hash here",
         [LS_DIVERGED_KEYFRAME] = "the hash of its keyframe",
         [LS_DIVERGED_REHASH] = "a system wrote what it does not declare: the hash of every byte"};
-    playback->agrees = hash == playback->event.hash;
-    if (playback->agrees)
+    replayer->agrees = hash == replayer->event.hash;
+    if (replayer->agrees)
         return LS_REPLAYER_AGREES;
     ls_error_set(error, LS_ERROR_GAME, "%s is %016" PRIx64 ", and the recorded one is %016" PRIx64,
-                 subjects[kind], hash, playback->event.hash);
-    return diverge(playback, kind, error);
+                 subjects[kind], hash, replayer->event.hash);
+    return diverge(replayer, kind, error);
 }
 
 static ls_replayer_result unusable_keyframe(const ls_keyframe *keyframe, ls_error *error) {
@@ -132,16 +132,16 @@ static ls_replayer_result unusable_keyframe(const ls_keyframe *keyframe, ls_erro
     return LS_REPLAYER_FAILED;
 }
 
-static ls_replayer_result audit_keyframe(ls_replayer *playback, ls_error *error) {
-    const ls_keyframe *keyframe = &playback->event.keyframe;
+static ls_replayer_result audit_keyframe(ls_replayer *replayer, ls_error *error) {
+    const ls_keyframe *keyframe = &replayer->event.keyframe;
     ls_buffer snapshot = {0};
     ls_arena arena = {0};
     ls_frame frame;
     ls_replayer_result result = LS_REPLAYER_FAILED;
-    if (ls_recording_load(playback->reader, keyframe, &snapshot, error))
-        result = ls_snapshot_read(ls_world_schema(playback->world), ls_buffer_bytes(&snapshot),
+    if (ls_recording_load(replayer->reader, keyframe, &snapshot, error))
+        result = ls_snapshot_read(ls_world_schema(replayer->world), ls_buffer_bytes(&snapshot),
                                   &arena, &frame, error)
-                     ? compare(playback, LS_DIVERGED_KEYFRAME, ls_frame_hash(&frame), error)
+                     ? compare(replayer, LS_DIVERGED_KEYFRAME, ls_frame_hash(&frame), error)
                      : unusable_keyframe(keyframe, error);
     ls_arena_free(&arena);
     ls_buffer_free(&snapshot);
@@ -150,176 +150,176 @@ static ls_replayer_result audit_keyframe(ls_replayer *playback, ls_error *error)
 
 // ---- Placing the world.
 
-static ls_world *create_world(const ls_replayer *playback, ls_bytes snapshot, ls_error *error) {
-    const ls_recording_header *header = ls_recording_header_of(playback->reader);
+static ls_world *create_world(const ls_replayer *replayer, ls_bytes snapshot, ls_error *error) {
+    const ls_recording_header *header = ls_recording_header_of(replayer->reader);
     ls_world_options options = ls_world_defaults();
     options.policy = header->policy;
     options.seed = header->seed;
-    options.settings = playback->settings;
+    options.settings = replayer->settings;
     options.max_entities = LS_MAX_ENTITIES; // The server's own may have been any up to this.
     options.snapshot = snapshot.data;
     options.snapshot_size = snapshot.size;
-    options.tuning = &playback->tuning;
-    return ls_world_create(playback->game, &options, error);
+    options.tuning = &replayer->tuning;
+    return ls_world_create(replayer->game, &options, error);
 }
 
 // With no bytes, the world is made by the start hook.
-static bool set_world(ls_replayer *playback, ls_bytes snapshot, ls_error *error) {
-    if (!playback->world) {
-        playback->world = create_world(playback, snapshot, error);
-        if (playback->world)
-            playback->inputs = ls_inputs_create(ls_world_schema(playback->world));
-        return playback->world != NULL;
+static bool set_world(ls_replayer *replayer, ls_bytes snapshot, ls_error *error) {
+    if (!replayer->world) {
+        replayer->world = create_world(replayer, snapshot, error);
+        if (replayer->world)
+            replayer->inputs = ls_inputs_create(ls_world_schema(replayer->world));
+        return replayer->world != NULL;
     }
     if (snapshot.data)
-        return ls_world_restore(playback->world, snapshot.data, snapshot.size, error);
-    ls_world *fresh = create_world(playback, snapshot, error);
+        return ls_world_restore(replayer->world, snapshot.data, snapshot.size, error);
+    ls_world *fresh = create_world(replayer, snapshot, error);
     if (!fresh)
         return false;
     ls_buffer start = {0};
     ls_world_save(fresh, &start);
     ls_world_destroy(fresh);
-    bool restored = ls_world_restore(playback->world, start.data, start.size, error);
+    bool restored = ls_world_restore(replayer->world, start.data, start.size, error);
     ls_buffer_free(&start);
     return restored;
 }
 
 // Puts the world at the mark that was just read.
-static ls_replayer_result enter_mark(ls_replayer *playback, bool from_keyframe, ls_error *error) {
-    const ls_keyframe *keyframe = &playback->event.keyframe;
+static ls_replayer_result enter_mark(ls_replayer *replayer, bool from_keyframe, ls_error *error) {
+    const ls_keyframe *keyframe = &replayer->event.keyframe;
     ls_buffer snapshot = {0};
-    bool loaded = !from_keyframe || ls_recording_load(playback->reader, keyframe, &snapshot, error);
-    playback->placed = loaded && set_world(playback, ls_buffer_bytes(&snapshot), error);
+    bool loaded = !from_keyframe || ls_recording_load(replayer->reader, keyframe, &snapshot, error);
+    replayer->placed = loaded && set_world(replayer, ls_buffer_bytes(&snapshot), error);
     ls_buffer_free(&snapshot);
-    playback->has_inputs = false;
-    playback->recorded_hash = keyframe->hash;
+    replayer->has_inputs = false;
+    replayer->recorded_hash = keyframe->hash;
     if (!loaded)
         return LS_REPLAYER_FAILED;
-    if (!playback->placed)
+    if (!replayer->placed)
         return from_keyframe ? unusable_keyframe(keyframe, error)
-                             : diverge(playback, LS_DIVERGED_FAILURE, error);
-    return compare(playback, from_keyframe ? LS_DIVERGED_KEYFRAME : LS_DIVERGED_START,
-                   ls_world_hash(playback->world), error);
+                             : diverge(replayer, LS_DIVERGED_FAILURE, error);
+    return compare(replayer, from_keyframe ? LS_DIVERGED_KEYFRAME : LS_DIVERGED_START,
+                   ls_world_hash(replayer->world), error);
 }
 
 // ---- Stepping.
 
-static bool copy_inputs(ls_replayer *playback, const ls_inputs *recorded, ls_error *error) {
-    ls_inputs_clear(playback->inputs);
+static bool copy_inputs(ls_replayer *replayer, const ls_inputs *recorded, ls_error *error) {
+    ls_inputs_clear(replayer->inputs);
     for (uint32_t i = 0; i < ls_inputs_count(recorded); i++) {
         ls_input input = ls_inputs_at(recorded, i);
-        if (!ls_inputs_add(playback->inputs, &input, error))
-            return LS_FAIL_WITHIN(error, "tick %" PRIu64, playback->event.tick);
+        if (!ls_inputs_add(replayer->inputs, &input, error))
+            return LS_FAIL_WITHIN(error, "tick %" PRIu64, replayer->event.tick);
     }
-    playback->has_inputs = true;
+    replayer->has_inputs = true;
     return true;
 }
 
 // Reads on to the next event that moves the world or ends the recording.
-static ls_replayer_result read_ahead(ls_replayer *playback, ls_error *error) {
-    const ls_recording_event *event = &playback->event;
+static ls_replayer_result read_ahead(ls_replayer *replayer, ls_error *error) {
+    const ls_recording_event *event = &replayer->event;
     ls_replayer_result result = LS_REPLAYER_AGREES;
-    while (!playback->event_waits && result == LS_REPLAYER_AGREES) {
-        if (!ls_recording_next(playback->reader, &playback->event, error))
+    while (!replayer->event_waits && result == LS_REPLAYER_AGREES) {
+        if (!ls_recording_next(replayer->reader, &replayer->event, error))
             return LS_REPLAYER_FAILED;
         if (event->kind == LS_RECORDED_INPUTS) {
-            if (!playback->placed || !copy_inputs(playback, event->inputs, error))
+            if (!replayer->placed || !copy_inputs(replayer, event->inputs, error))
                 return LS_REPLAYER_FAILED;
         } else if (event->kind == LS_RECORDED_KEYFRAME) {
-            if (playback->auditing)
-                result = audit_keyframe(playback, error);
-        } else if (event->kind == LS_RECORDED_MARK && playback->placed &&
+            if (replayer->auditing)
+                result = audit_keyframe(replayer, error);
+        } else if (event->kind == LS_RECORDED_MARK && replayer->placed &&
                    !event->keyframe.after_gap) {
-            if (playback->auditing)
-                result = compare(playback, LS_DIVERGED_REHASH,
-                                 ls_world_hash_from_scratch(playback->world), error);
+            if (replayer->auditing)
+                result = compare(replayer, LS_DIVERGED_REHASH,
+                                 ls_world_hash_from_scratch(replayer->world), error);
         } else {
-            playback->event_waits = true;
+            replayer->event_waits = true;
         }
     }
     return result;
 }
 
-ls_replayer_result ls_replayer_step(ls_replayer *playback, ls_error *error) {
-    const ls_recording_event *event = &playback->event;
-    ls_replayer_result result = read_ahead(playback, error);
+ls_replayer_result ls_replayer_step(ls_replayer *replayer, ls_error *error) {
+    const ls_recording_event *event = &replayer->event;
+    ls_replayer_result result = read_ahead(replayer, error);
     if (result != LS_REPLAYER_AGREES)
         return result;
     if (event->kind == LS_RECORDED_END || event->kind == LS_RECORDED_CUT)
         return LS_REPLAYER_ENDED;
-    playback->event_waits = false;
+    replayer->event_waits = false;
     if (event->kind == LS_RECORDED_MARK)
-        return enter_mark(playback, event->keyframe.after_gap, error);
+        return enter_mark(replayer, event->keyframe.after_gap, error);
 
-    playback->has_inputs = false;
-    playback->recorded_hash = event->hash;
-    playback->placed = ls_world_step(playback->world, playback->inputs, error);
-    if (!playback->placed)
-        return diverge(playback, LS_DIVERGED_FAILURE, error);
-    result = compare(playback, LS_DIVERGED_STEP, ls_world_hash(playback->world), error);
-    if (result != LS_REPLAYER_AGREES || !playback->rehashing)
+    replayer->has_inputs = false;
+    replayer->recorded_hash = event->hash;
+    replayer->placed = ls_world_step(replayer->world, replayer->inputs, error);
+    if (!replayer->placed)
+        return diverge(replayer, LS_DIVERGED_FAILURE, error);
+    result = compare(replayer, LS_DIVERGED_STEP, ls_world_hash(replayer->world), error);
+    if (result != LS_REPLAYER_AGREES || !replayer->rehashing)
         return result;
-    return compare(playback, LS_DIVERGED_REHASH, ls_world_hash_from_scratch(playback->world),
+    return compare(replayer, LS_DIVERGED_REHASH, ls_world_hash_from_scratch(replayer->world),
                    error);
 }
 
-bool ls_replayer_peek(ls_replayer *playback, const ls_inputs **inputs, ls_error *error) {
-    bool read = read_ahead(playback, error) == LS_REPLAYER_AGREES;
-    *inputs = read && playback->has_inputs ? playback->inputs : NULL;
+bool ls_replayer_peek(ls_replayer *replayer, const ls_inputs **inputs, ls_error *error) {
+    bool read = read_ahead(replayer, error) == LS_REPLAYER_AGREES;
+    *inputs = read && replayer->has_inputs ? replayer->inputs : NULL;
     return read;
 }
 
 // ---- Seeking.
 
-static ls_replayer_result jump(ls_replayer *playback, const ls_keyframe *keyframe,
+static ls_replayer_result jump(ls_replayer *replayer, const ls_keyframe *keyframe,
                                ls_error *error) {
-    ls_recording_seek(playback->reader, keyframe);
-    playback->placed = playback->event_waits = playback->has_inputs = false;
+    ls_recording_seek(replayer->reader, keyframe);
+    replayer->placed = replayer->event_waits = replayer->has_inputs = false;
     if (!keyframe)
-        return ls_replayer_step(playback, error);
-    if (!ls_recording_next(playback->reader, &playback->event, error))
+        return ls_replayer_step(replayer, error);
+    if (!ls_recording_next(replayer->reader, &replayer->event, error))
         return LS_REPLAYER_FAILED;
-    return enter_mark(playback, true, error);
+    return enter_mark(replayer, true, error);
 }
 
-ls_replayer_result ls_replayer_restart(ls_replayer *playback, ls_error *error) {
-    return jump(playback, NULL, error);
+ls_replayer_result ls_replayer_restart(ls_replayer *replayer, ls_error *error) {
+    return jump(replayer, NULL, error);
 }
 
-static void survey(ls_replayer *playback) {
-    if (playback->surveyed)
+static void survey(ls_replayer *replayer) {
+    if (replayer->surveyed)
         return;
-    ls_recording_survey(playback->reader, true, &playback->summary, &playback->damage);
-    playback->surveyed = true;
-    playback->placed = playback->event_waits = false;
+    ls_recording_survey(replayer->reader, true, &replayer->summary, &replayer->damage);
+    replayer->surveyed = true;
+    replayer->placed = replayer->event_waits = false;
 }
 
 // Whether stepping is the better way there. The next tick is stepped to even if it has a keyframe,
 // since that checks it.
-static bool is_on_the_way(const ls_replayer *playback, const ls_keyframe *keyframe, uint64_t tick) {
-    if (!playback->placed)
+static bool is_on_the_way(const ls_replayer *replayer, const ls_keyframe *keyframe, uint64_t tick) {
+    if (!replayer->placed)
         return false;
-    uint64_t now = ls_world_tick(playback->world);
+    uint64_t now = ls_world_tick(replayer->world);
     return (now <= tick && (!keyframe || keyframe->tick <= now)) ||
-           (now + 1 == tick && playback->agrees);
+           (now + 1 == tick && replayer->agrees);
 }
 
-static ls_replayer_result travel(ls_replayer *playback, uint64_t tick, bool past_divergence,
+static ls_replayer_result travel(ls_replayer *replayer, uint64_t tick, bool past_divergence,
                                  ls_error *error) {
-    if (!ls_recording_holds(&playback->summary, tick, error)) {
-        if (playback->damage.status != LS_OK && error)
-            *error = playback->damage;
+    if (!ls_recording_holds(&replayer->summary, tick, error)) {
+        if (replayer->damage.status != LS_OK && error)
+            *error = replayer->damage;
         return LS_REPLAYER_FAILED;
     }
-    const ls_keyframe *keyframe = ls_keyframe_before(&playback->summary, tick);
-    ls_replayer_result result = playback->agrees ? LS_REPLAYER_AGREES : LS_REPLAYER_DIVERGED;
-    if (!is_on_the_way(playback, keyframe, tick) || !(playback->agrees || past_divergence))
-        result = jump(playback, keyframe, error);
+    const ls_keyframe *keyframe = ls_keyframe_before(&replayer->summary, tick);
+    ls_replayer_result result = replayer->agrees ? LS_REPLAYER_AGREES : LS_REPLAYER_DIVERGED;
+    if (!is_on_the_way(replayer, keyframe, tick) || !(replayer->agrees || past_divergence))
+        result = jump(replayer, keyframe, error);
     while (result == LS_REPLAYER_AGREES ||
-           (result == LS_REPLAYER_DIVERGED && past_divergence && playback->placed)) {
-        if (ls_world_tick(playback->world) == tick)
+           (result == LS_REPLAYER_DIVERGED && past_divergence && replayer->placed)) {
+        if (ls_world_tick(replayer->world) == tick)
             return result;
-        result = ls_world_tick(playback->world) < tick ? ls_replayer_step(playback, error)
+        result = ls_world_tick(replayer->world) < tick ? ls_replayer_step(replayer, error)
                                                        : LS_REPLAYER_ENDED;
     }
     if (result != LS_REPLAYER_ENDED)
@@ -328,18 +328,18 @@ static ls_replayer_result travel(ls_replayer *playback, uint64_t tick, bool past
     return LS_REPLAYER_FAILED;
 }
 
-ls_replayer_result ls_replayer_seek(ls_replayer *playback, uint64_t tick, ls_error *error) {
-    survey(playback);
-    return travel(playback, tick, false, error);
+ls_replayer_result ls_replayer_seek(ls_replayer *replayer, uint64_t tick, ls_error *error) {
+    survey(replayer);
+    return travel(replayer, tick, false, error);
 }
 
-ls_world *ls_replayer_show(ls_replayer *playback, uint64_t tick, bool *verified, ls_error *error) {
-    survey(playback);
-    const ls_keyframe *after = ls_keyframe_after_gap(&playback->summary, tick);
-    bool backward = playback->placed && tick < ls_world_tick(playback->world);
+ls_world *ls_replayer_show(ls_replayer *replayer, uint64_t tick, bool *verified, ls_error *error) {
+    survey(replayer);
+    const ls_keyframe *after = ls_keyframe_after_gap(&replayer->summary, tick);
+    bool backward = replayer->placed && tick < ls_world_tick(replayer->world);
     if (after)
         tick = backward ? after->gap_begins : after->tick;
-    ls_replayer_result result = travel(playback, tick, true, error);
+    ls_replayer_result result = travel(replayer, tick, true, error);
     *verified = result == LS_REPLAYER_AGREES;
-    return result != LS_REPLAYER_FAILED && playback->placed ? playback->world : NULL;
+    return result != LS_REPLAYER_FAILED && replayer->placed ? replayer->world : NULL;
 }

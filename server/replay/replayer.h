@@ -19,37 +19,37 @@ typedef enum ls_replayer_result {
 // error says which version is needed.
 bool ls_replayer_accepts(const ls_schema *recorded, const ls_schema *here, ls_error *error);
 
-// Refuses a game that did not make the recording. The reader must outlive the playback, which moves
+// Refuses a game that did not make the recording. The reader must outlive the replayer, which moves
 // it. `tuning` may be NULL. There is no world until a step or a seek.
 ls_replayer *ls_replayer_create(ls_recording_reader *reader, const ls_game *game,
                                 const ls_tuning *tuning, ls_error *error);
-void ls_replayer_destroy(ls_replayer *playback);
+void ls_replayer_destroy(ls_replayer *replayer);
 
 // From now on, each keyframe that is passed is unpacked and compared too.
-void ls_replayer_audit(ls_replayer *playback);
+void ls_replayer_audit(ls_replayer *replayer);
 // From now on, every byte is hashed again after each step, and not only at a keyframe.
-void ls_replayer_rehash(ls_replayer *playback);
+void ls_replayer_rehash(ls_replayer *replayer);
 
 // The first step gives tick 0, and one that meets a gap gives the tick after it. The error is
 // filled for a divergence too.
-ls_replayer_result ls_replayer_step(ls_replayer *playback, ls_error *error);
+ls_replayer_result ls_replayer_step(ls_replayer *replayer, ls_error *error);
 // Goes back to tick 0 by the start hook, and not by its keyframe.
-ls_replayer_result ls_replayer_restart(ls_replayer *playback, ls_error *error);
+ls_replayer_result ls_replayer_restart(ls_replayer *replayer, ls_error *error);
 // Stops early at a divergence.
-ls_replayer_result ls_replayer_seek(ls_replayer *playback, uint64_t tick, ls_error *error);
+ls_replayer_result ls_replayer_seek(ls_replayer *replayer, uint64_t tick, ls_error *error);
 // A seek for a viewer. It goes on past a divergence, and for a tick in a gap gives the far side.
 // NULL if the recording is damaged there or a step fails.
-ls_world *ls_replayer_show(ls_replayer *playback, uint64_t tick, bool *verified, ls_error *error);
+ls_world *ls_replayer_show(ls_replayer *replayer, uint64_t tick, bool *verified, ls_error *error);
 
 // The same world from the first step or seek on, and NULL before.
-ls_world *ls_replayer_world(const ls_replayer *playback);
+ls_world *ls_replayer_world(const ls_replayer *replayer);
 // The recorded hash of the world's tick.
-uint64_t ls_replayer_recorded_hash(const ls_replayer *playback);
+uint64_t ls_replayer_recorded_hash(const ls_replayer *replayer);
 // What the last step acted on: a hash, a mark at the start or after a gap, the end or a cut.
-const ls_recording_event *ls_replayer_event(const ls_replayer *playback);
+const ls_recording_event *ls_replayer_event(const ls_replayer *replayer);
 // The inputs that the next step will use, in the world's schema, even if the recording ends before
-// their hash. NULL if it holds none. Valid until the playback next moves.
-bool ls_replayer_peek(ls_replayer *playback, const ls_inputs **inputs, ls_error *error);
+// their hash. NULL if it holds none. Valid until the replayer next moves.
+bool ls_replayer_peek(ls_replayer *replayer, const ls_inputs **inputs, ls_error *error);
 
 typedef enum ls_divergence_kind {
     LS_DIVERGED_START,    // The start hook gave another state.
@@ -66,6 +66,6 @@ typedef struct ls_divergence {
 } ls_divergence;
 
 // The latest one.
-const ls_divergence *ls_replayer_divergence(const ls_replayer *playback);
+const ls_divergence *ls_replayer_divergence(const ls_replayer *replayer);
 
 #endif

@@ -4,19 +4,19 @@
 #include <inttypes.h>
 
 // A keyframe that disagrees may have come some ticks after its own, so that tick is made again.
-static bool trace_state(ls_recording_reader *reader, ls_replayer *playback,
+static bool trace_state(ls_recording_reader *reader, ls_replayer *replayer,
                         const ls_divergence *divergence, ls_buffer *trace, ls_error *error) {
     if (divergence->keyframe.after_gap)
         return LS_FAIL(error, LS_ERROR_INVALID, "nothing leads to the keyframe after a gap");
-    bool placed = ls_world_tick(ls_replayer_world(playback)) == divergence->tick;
+    bool placed = ls_world_tick(ls_replayer_world(replayer)) == divergence->tick;
     if (!placed && divergence->tick == 0)
-        placed = ls_replayer_restart(playback, error) == LS_REPLAYER_AGREES;
+        placed = ls_replayer_restart(replayer, error) == LS_REPLAYER_AGREES;
     else if (!placed)
-        placed = ls_replayer_seek(playback, divergence->tick - 1, error) == LS_REPLAYER_AGREES &&
-                 ls_replayer_step(playback, error) == LS_REPLAYER_AGREES;
+        placed = ls_replayer_seek(replayer, divergence->tick - 1, error) == LS_REPLAYER_AGREES &&
+                 ls_replayer_step(replayer, error) == LS_REPLAYER_AGREES;
     ls_buffer recorded = {0};
     bool traced = placed && ls_recording_load(reader, &divergence->keyframe, &recorded, error) &&
-                  ls_trace_state(ls_replayer_world(playback), ls_buffer_bytes(&recorded),
+                  ls_trace_state(ls_replayer_world(replayer), ls_buffer_bytes(&recorded),
                                  divergence->recorded_hash, trace, error);
     ls_buffer_free(&recorded);
     return traced;
@@ -24,15 +24,15 @@ static bool trace_state(ls_recording_reader *reader, ls_replayer *playback,
 
 // An undeclared write shows at the next keyframe. This moves `divergence` back to the first tick
 // since the keyframe before at which it shows.
-static bool find_write(ls_replayer *playback, ls_divergence *divergence, ls_error *error) {
-    ls_replayer_rehash(playback);
-    ls_replayer_result result = ls_replayer_seek(playback, divergence->tick - 1, error);
+static bool find_write(ls_replayer *replayer, ls_divergence *divergence, ls_error *error) {
+    ls_replayer_rehash(replayer);
+    ls_replayer_result result = ls_replayer_seek(replayer, divergence->tick - 1, error);
     if (result == LS_REPLAYER_AGREES)
-        result = ls_replayer_step(playback, error);
+        result = ls_replayer_step(replayer, error);
     if (result == LS_REPLAYER_AGREES)
         return LS_FAIL(error, LS_ERROR_GAME,
                        "the write did not happen again; `lockstep check` may find it");
-    *divergence = *ls_replayer_divergence(playback);
+    *divergence = *ls_replayer_divergence(replayer);
     return result == LS_REPLAYER_DIVERGED;
 }
 
@@ -43,21 +43,21 @@ static bool is_in_a_step(const ls_divergence *divergence) {
 // Keeping each tick's state would slow every file that agrees, so the last agreed one is made again
 // from a keyframe. A game that is not deterministic may diverge on that way too, and then the
 // earlier tick is traced.
-static bool trace_divergence(ls_recording_reader *reader, ls_replayer *playback,
+static bool trace_divergence(ls_recording_reader *reader, ls_replayer *replayer,
                              ls_divergence divergence, ls_buffer *trace, ls_error *error) {
     if (divergence.kind == LS_DIVERGED_REHASH && divergence.tick > 0 &&
-        !find_write(playback, &divergence, error))
+        !find_write(replayer, &divergence, error))
         return false;
     ls_buffer first_result = {0};
     ls_replayer_result result = LS_REPLAYER_DIVERGED;
     while (result == LS_REPLAYER_DIVERGED && is_in_a_step(&divergence)) {
         first_result.size = 0;
         if (divergence.kind == LS_DIVERGED_STEP)
-            ls_world_save_unchecked(ls_replayer_world(playback), &first_result);
+            ls_world_save_unchecked(ls_replayer_world(replayer), &first_result);
         uint64_t tick = divergence.tick;
-        result = ls_replayer_seek(playback, tick - 1, error);
+        result = ls_replayer_seek(replayer, tick - 1, error);
         if (result == LS_REPLAYER_DIVERGED)
-            divergence = *ls_replayer_divergence(playback);
+            divergence = *ls_replayer_divergence(replayer);
         if (result == LS_REPLAYER_DIVERGED && divergence.tick >= tick) {
             result = LS_REPLAYER_FAILED;
             ls_error_set(error, LS_ERROR_INVALID, "a keyframe holds another tick than it says");
@@ -66,15 +66,15 @@ static bool trace_divergence(ls_recording_reader *reader, ls_replayer *playback,
     const ls_inputs *inputs = NULL;
     bool traced = false;
     if (result == LS_REPLAYER_AGREES && divergence.kind == LS_DIVERGED_REHASH)
-        traced = ls_replayer_peek(playback, &inputs, error) &&
-                 ls_trace_undeclared_write(ls_replayer_world(playback), inputs,
+        traced = ls_replayer_peek(replayer, &inputs, error) &&
+                 ls_trace_undeclared_write(ls_replayer_world(replayer), inputs,
                                            divergence.recorded_hash, trace, error);
     else if (result == LS_REPLAYER_AGREES)
-        traced = ls_replayer_peek(playback, &inputs, error) &&
-                 ls_trace_step(ls_replayer_world(playback), inputs, divergence.recorded_hash,
+        traced = ls_replayer_peek(replayer, &inputs, error) &&
+                 ls_trace_step(ls_replayer_world(replayer), inputs, divergence.recorded_hash,
                                ls_buffer_bytes(&first_result), trace, error);
     else if (divergence.kind == LS_DIVERGED_START || divergence.kind == LS_DIVERGED_KEYFRAME)
-        traced = trace_state(reader, playback, &divergence, trace, error);
+        traced = trace_state(reader, replayer, &divergence, trace, error);
     else if (result == LS_REPLAYER_DIVERGED)
         ls_error_set(error, LS_ERROR_GAME, "no one step shows this; `lockstep check` may find it");
     ls_buffer_free(&first_result);
@@ -94,9 +94,9 @@ static bool run_finish_hook(ls_world *world, ls_error *error) {
     return ran || LS_FAIL_WITHIN(error, "the finish hook fails");
 }
 
-static ls_outcome judge_end(ls_replayer *playback, const ls_verify_options *options,
+static ls_outcome judge_end(ls_replayer *replayer, const ls_verify_options *options,
                             ls_verdict *verdict) {
-    const ls_recording_event *end = ls_replayer_event(playback);
+    const ls_recording_event *end = ls_replayer_event(replayer);
     verdict->closed = end->kind == LS_RECORDED_END;
     if (!verdict->started) {
         ls_error_set(&verdict->error, LS_ERROR_INVALID,
@@ -107,10 +107,10 @@ static ls_outcome judge_end(ls_replayer *playback, const ls_verify_options *opti
         note_gap(verdict, end->tick, end->match_ticks + 1);
 
     const ls_inputs *inputs = NULL;
-    verdict->step_pending = ls_replayer_peek(playback, &inputs, NULL) && inputs;
+    verdict->step_pending = ls_replayer_peek(replayer, &inputs, NULL) && inputs;
     if (!options->reproduce)
         return LS_VERIFIED;
-    ls_world *world = ls_replayer_world(playback);
+    ls_world *world = ls_replayer_world(replayer);
     if (!inputs || ls_world_step(world, inputs, &verdict->error))
         return verdict->closed || run_finish_hook(world, &verdict->error) ? LS_VERIFIED
                                                                           : LS_UNUSABLE;
@@ -123,13 +123,13 @@ static ls_outcome judge_end(ls_replayer *playback, const ls_verify_options *opti
 void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify_options *options,
                ls_verdict *verdict) {
     *verdict = (ls_verdict){.outcome = LS_UNUSABLE};
-    ls_replayer *playback = ls_replayer_create(reader, game, options->tuning, &verdict->error);
-    if (!playback)
+    ls_replayer *replayer = ls_replayer_create(reader, game, options->tuning, &verdict->error);
+    if (!replayer)
         return;
-    ls_replayer_audit(playback);
-    const ls_recording_event *event = ls_replayer_event(playback);
+    ls_replayer_audit(replayer);
+    const ls_recording_event *event = ls_replayer_event(replayer);
     ls_replayer_result result;
-    while ((result = ls_replayer_step(playback, &verdict->error)) == LS_REPLAYER_AGREES) {
+    while ((result = ls_replayer_step(replayer, &verdict->error)) == LS_REPLAYER_AGREES) {
         if (event->kind == LS_RECORDED_MARK && event->keyframe.after_gap)
             note_gap(verdict, event->keyframe.gap_begins, event->tick);
         verdict->started = true;
@@ -139,20 +139,20 @@ void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify
             options->progress(options->self, event->offset);
     }
     if (result == LS_REPLAYER_ENDED) {
-        verdict->outcome = judge_end(playback, options, verdict);
+        verdict->outcome = judge_end(replayer, options, verdict);
     } else if (result == LS_REPLAYER_DIVERGED) {
         verdict->outcome = LS_DIVERGED;
-        verdict->divergence = *ls_replayer_divergence(playback);
+        verdict->divergence = *ls_replayer_divergence(replayer);
     }
     if (verdict->outcome == LS_DIVERGED) {
         if (options->diverged)
             options->diverged(options->self);
-        if (options->trace && !trace_divergence(reader, playback, verdict->divergence,
+        if (options->trace && !trace_divergence(reader, replayer, verdict->divergence,
                                                 options->trace, &verdict->untraced))
             options->trace->size = 0;
         ls_recording_summary summary;
         verdict->closed = ls_recording_survey(reader, true, &summary, NULL) && summary.complete;
         ls_recording_summary_free(&summary);
     }
-    ls_replayer_destroy(playback);
+    ls_replayer_destroy(replayer);
 }

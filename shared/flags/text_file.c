@@ -4,17 +4,20 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "os/os_error.h"
+#include <errno.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <stdio.h>
-
-typedef enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG } encoding;
 
 enum { END = -1, MALFORMED = -2 };
 
 struct ls_text_file {
     FILE *stream;
     char *path;
-    encoding encoding;
+    bool is_utf16;
+    iconv_t decoder;
+    char decoded[4]; // One character of a UTF-16 file, as UTF-8.
+    size_t decoded_size, decoded_taken;
     int first[2]; // The bytes that were read to find the encoding.
     unsigned first_taken;
     bool after_return;
@@ -34,12 +37,18 @@ ls_text_file *ls_text_file_open(const char *path, ls_error *error) {
     file->path = ls_copy_text(standard ? "standard input" : path);
     int a = file->first[0] = getc(stream);
     int b = file->first[1] = a == EOF ? EOF : getc(stream);
-    // Without a mark, UTF-16 shows by the zero half of its first character.
-    if ((a == 0xff && b == 0xfe) || (a > 0 && b == 0))
-        file->encoding = UTF16_LITTLE;
-    else if ((a == 0xfe && b == 0xff) || (a == 0 && b > 0))
-        file->encoding = UTF16_BIG;
-    return file;
+    // Without a byte-order mark, UTF-16 shows by the zero half of its first character.
+    bool little = (a == 0xff && b == 0xfe) || (a > 0 && b == 0);
+    if (!little && !(a == 0xfe && b == 0xff) && !(a == 0 && b > 0))
+        return file;
+    file->decoder = iconv_open("UTF-8", little ? "UTF-16LE" : "UTF-16BE");
+    file->is_utf16 = (intptr_t)file->decoder != -1;
+    if (file->is_utf16)
+        return file;
+    ls_error_set(error, LS_ERROR_SYSTEM, "%s: this system cannot decode UTF-16; save it as UTF-8",
+                 file->path);
+    ls_text_file_close(file);
+    return NULL;
 }
 
 void ls_text_file_close(ls_text_file *file) {
@@ -47,6 +56,8 @@ void ls_text_file_close(ls_text_file *file) {
         return;
     if (file->stream != stdin)
         (void)fclose(file->stream);
+    if (file->is_utf16)
+        iconv_close(file->decoder);
     ls_buffer_free(&file->line);
     free(file->path);
     free(file);
@@ -58,51 +69,37 @@ static int32_t next_byte(ls_text_file *file) {
     return byte == EOF ? END : byte;
 }
 
-static int32_t next_utf16_unit(ls_text_file *file) {
-    int32_t a = next_byte(file);
-    if (a == END)
-        return END;
-    int32_t b = next_byte(file);
-    if (b == END)
-        return MALFORMED;
-    return file->encoding == UTF16_LITTLE ? b << 8 | a : a << 8 | b;
-}
-
-// A byte of UTF-8, or a whole character of UTF-16.
-static int32_t next_symbol(ls_text_file *file) {
-    if (file->encoding == UTF8)
+// Converts one character at a time, so that a pipe is not read ahead, and an error has its line.
+static int32_t next_utf8_byte(ls_text_file *file) {
+    if (!file->is_utf16)
         return next_byte(file);
-    int32_t high = next_utf16_unit(file);
-    if (high < 0xd800 || high > 0xdfff)
-        return high;
-    int32_t low = next_utf16_unit(file);
-    if (high > 0xdbff || low < 0xdc00 || low > 0xdfff)
-        return MALFORMED;
-    return 0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00);
-}
-
-static void append_symbol(ls_text_file *file, uint32_t symbol) {
-    if (file->encoding == UTF8 || symbol < 0x80) {
-        ls_write_u8(&file->line, (uint8_t)symbol);
-        return;
+    char units[4];
+    for (size_t size = 0; file->decoded_taken == file->decoded_size;) {
+        int32_t byte = size < sizeof units ? next_byte(file) : END;
+        if (byte == END)
+            return size ? MALFORMED : END;
+        units[size++] = (char)byte;
+        char *from = units, *to = file->decoded;
+        size_t from_left = size, to_left = sizeof file->decoded;
+        if (iconv(file->decoder, &from, &from_left, &to, &to_left) == (size_t)-1 && errno != EINVAL)
+            return MALFORMED;
+        file->decoded_size = sizeof file->decoded - to_left;
+        file->decoded_taken = 0;
     }
-    unsigned trailing = symbol < 0x800 ? 1 : symbol < 0x10000 ? 2 : 3;
-    ls_write_u8(&file->line, (uint8_t)(0xff80u >> trailing | symbol >> (6 * trailing)));
-    while (trailing--)
-        ls_write_u8(&file->line, (uint8_t)(0x80 | (symbol >> (6 * trailing) & 0x3f)));
+    return (uint8_t)file->decoded[file->decoded_taken++];
 }
 
 // Returns what ended the line.
 static int32_t gather_line(ls_text_file *file) {
     file->line.size = 0;
-    int32_t symbol = next_symbol(file);
-    if (file->after_return && symbol == '\n')
-        symbol = next_symbol(file);
-    for (; symbol > 0 && symbol != '\n' && symbol != '\r' && file->line.size <= LS_MAX_LINE_BYTES;
-         symbol = next_symbol(file))
-        append_symbol(file, (uint32_t)symbol);
-    file->after_return = symbol == '\r';
-    return symbol;
+    int32_t byte = next_utf8_byte(file);
+    if (file->after_return && byte == '\n')
+        byte = next_utf8_byte(file);
+    for (; byte > 0 && byte != '\n' && byte != '\r' && file->line.size <= LS_MAX_LINE_BYTES;
+         byte = next_utf8_byte(file))
+        ls_write_u8(&file->line, (uint8_t)byte);
+    file->after_return = byte == '\r';
+    return byte;
 }
 
 bool ls_text_file_next(ls_text_file *file, const char **line, ls_error *error) {

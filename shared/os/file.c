@@ -16,7 +16,7 @@
 #define READ_CHUNK_BYTES 65536
 
 struct ls_file {
-    int descriptor;
+    int fd;
     atomic_bool name_unsynced;
     char *path;
 };
@@ -25,7 +25,7 @@ void ls_file_close(ls_file *file) {
     if (!file)
         return;
     int code = errno;
-    (void)close(file->descriptor);
+    (void)close(file->fd);
     free(file->path);
     free(file);
     errno = code;
@@ -38,13 +38,13 @@ static ls_file *abandon(ls_file *file, const char *action, ls_error *error) {
 }
 
 static ls_file *open_file(const char *path, int how, uint32_t flags, ls_error *error) {
-    int descriptor = open(path, how | O_CLOEXEC, flags & LS_CREATE_PRIVATE ? 0600 : 0666);
-    if (descriptor < 0) {
+    int fd = open(path, how | O_CLOEXEC, flags & LS_CREATE_PRIVATE ? 0600 : 0666);
+    if (fd < 0) {
         ls_report_os_error(error, path, how & O_CREAT ? "create" : "open");
         return NULL;
     }
     ls_file *file = LS_NEW(ls_file);
-    file->descriptor = descriptor;
+    file->fd = fd;
     file->path = ls_copy_text(path);
     atomic_init(&file->name_unsynced, (how & O_CREAT) != 0);
     return file;
@@ -52,7 +52,7 @@ static ls_file *open_file(const char *path, int how, uint32_t flags, ls_error *e
 
 static mode_t mode_of(const ls_file *file) {
     struct stat status;
-    return fstat(file->descriptor, &status) == 0 ? status.st_mode : 0;
+    return fstat(file->fd, &status) == 0 ? status.st_mode : 0;
 }
 
 static ls_file *open_locked(const char *path, int how, uint32_t flags, ls_error *error) {
@@ -60,7 +60,7 @@ static ls_file *open_locked(const char *path, int how, uint32_t flags, ls_error 
     if (!file || !S_ISREG(mode_of(file)))
         return file;
     // A file system without locks is still good for writing.
-    if (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (flock(file->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return abandon(file, "lock", error);
     return file;
 }
@@ -80,8 +80,7 @@ ls_file *ls_file_create(const char *path, uint32_t flags, ls_error *error) {
     if (!file || !force || !S_ISREG(mode_of(file)))
         return file;
     // Emptied only now that the lock shows that nobody is writing it.
-    if (ftruncate(file->descriptor, 0) != 0 ||
-        (flags & LS_CREATE_PRIVATE && fchmod(file->descriptor, 0600) != 0))
+    if (ftruncate(file->fd, 0) != 0 || (flags & LS_CREATE_PRIVATE && fchmod(file->fd, 0600) != 0))
         return abandon(file, "overwrite", error);
     return file;
 }
@@ -94,7 +93,7 @@ const char *ls_file_path(const ls_file *file) { return file->path; }
 
 bool ls_file_size(ls_file *file, uint64_t *size, ls_error *error) {
     struct stat status;
-    if (fstat(file->descriptor, &status) != 0)
+    if (fstat(file->fd, &status) != 0)
         return LS_OS_FAIL(error, file->path, "find the size");
     *size = (uint64_t)status.st_size;
     return true;
@@ -105,7 +104,7 @@ bool ls_file_read_at(ls_file *file, uint64_t offset, void *bytes, size_t size, s
     *got = 0;
     while (*got < size) {
         ssize_t count =
-            pread(file->descriptor, (uint8_t *)bytes + *got, size - *got, (off_t)(offset + *got));
+            pread(file->fd, (uint8_t *)bytes + *got, size - *got, (off_t)(offset + *got));
         if (count == 0)
             break;
         if (count > 0)
@@ -118,7 +117,7 @@ bool ls_file_read_at(ls_file *file, uint64_t offset, void *bytes, size_t size, s
 
 bool ls_file_append(ls_file *file, const void *bytes, size_t size, ls_error *error) {
     for (size_t done = 0; done < size;) {
-        ssize_t count = write(file->descriptor, (const uint8_t *)bytes + done, size - done);
+        ssize_t count = write(file->fd, (const uint8_t *)bytes + done, size - done);
         if (count >= 0)
             done += (size_t)count;
         else if (errno != EINTR)
@@ -128,24 +127,23 @@ bool ls_file_append(ls_file *file, const void *bytes, size_t size, ls_error *err
 }
 
 bool ls_file_truncate(ls_file *file, uint64_t size, ls_error *error) {
-    return ftruncate(file->descriptor, (off_t)size) == 0 ||
-           LS_OS_FAIL(error, file->path, "shorten");
+    return ftruncate(file->fd, (off_t)size) == 0 || LS_OS_FAIL(error, file->path, "shorten");
 }
 
 // As far as it can be done: not every folder can be opened, nor every file system sync one.
 static void sync_name(const char *path) {
     char *parent = ls_path_parent(path);
-    int descriptor = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     free(parent);
-    if (descriptor >= 0) {
-        (void)fsync(descriptor);
-        (void)close(descriptor);
+    if (fd >= 0) {
+        (void)fsync(fd);
+        (void)close(fd);
     }
 }
 
 // EINVAL is a pipe or a device, which has nothing to sync.
 static bool sync_content(ls_file *file, ls_error *error) {
-    return fsync(file->descriptor) == 0 || errno == EINVAL ||
+    return fsync(file->fd) == 0 || errno == EINVAL ||
            LS_OS_FAIL(error, file->path, "write to the disk");
 }
 
@@ -160,7 +158,7 @@ bool ls_file_sync(ls_file *file, ls_error *error) {
 static bool read_to_end(ls_file *file, size_t most_bytes, ls_buffer *out, ls_error *error) {
     for (size_t start = out->size; out->size - start <= most_bytes;) {
         ls_buffer_reserve(out, READ_CHUNK_BYTES);
-        ssize_t count = read(file->descriptor, out->data + out->size, READ_CHUNK_BYTES);
+        ssize_t count = read(file->fd, out->data + out->size, READ_CHUNK_BYTES);
         if (count == 0) {
             out->data[out->size] = 0;
             return true;
@@ -203,7 +201,7 @@ static bool publish(const char *draft, const char *path, bool force) {
            (errno != EEXIST && renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) == 0);
 }
 
-// A rename would replace the device, pipe or link itself, such as /dev/stdout.
+// A rename would replace the device, pipe or symbolic link itself, such as /dev/stdout.
 static bool is_special(const char *path) {
     struct stat status;
     return lstat(path, &status) == 0 && !S_ISREG(status.st_mode);

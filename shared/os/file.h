@@ -1,4 +1,4 @@
-// Files. Every error names the path and the cause. A refusal by the system is LS_ERROR_SYSTEM, and
+// Files. Every error names the path and the cause. An OS error is LS_ERROR_SYSTEM, and
 // leaves its reason in errno.
 #ifndef LS_OS_FILE_H
 #define LS_OS_FILE_H

@@ -299,6 +299,11 @@ TEST(a_match_resumes_from_a_crash_at_any_point_to_the_same_end) {
     ls_disk_worker_destroy(options.disk_worker);
 }
 
+// Starts this test program again. `finish` names the child's finish hook.
+static bool dry_run(const char *path, const char *finish, ls_error *error) {
+    return ls_resume_dry_run(path, (const char *[]){path, finish, NULL}, error);
+}
+
 TEST(a_step_that_crashes_again_is_found_in_a_child_and_set_aside) {
     ls_recorder_options options = {ls_disk_worker_create(NULL), PATH};
     test_match *match = match_create(1, 0);
@@ -314,8 +319,8 @@ TEST(a_step_that_crashes_again_is_found_in_a_child_and_set_aside) {
     ls_disk_worker_destroy(options.disk_worker);
 
     ls_error error;
-    assert_ok(ls_resume_dry_run("sound.lsrec", match->game, 100, &error), error);
-    assert_false(ls_resume_dry_run(PATH, match->game, 100, &error));
+    assert_ok(dry_run("sound.lsrec", "own", &error), error);
+    assert_false(dry_run(PATH, "own", &error));
     assert_int_equal(error.status, LS_ERROR_GAME);
     assert_contains(error.message, "crashed");
     ls_buffer path = {0};
@@ -339,11 +344,9 @@ TEST(a_finish_hook_that_crashes_or_hangs_is_found_in_the_child_too) {
     assert_true(ls_write_file(PATH, bytes.data, bytes.size, 0, NULL));
     ls_game game = *match->game;
     ls_error error;
-    game.finish = crash;
-    assert_false(ls_resume_dry_run(PATH, &game, 1000, &error));
+    assert_false(dry_run(PATH, "crash", &error));
     assert_contains(error.message, "crashed");
-    game.finish = dawdle;
-    assert_false(ls_resume_dry_run(PATH, &game, 20, &error));
+    assert_false(dry_run(PATH, "dawdle", &error));
     assert_contains(error.message, "hung");
     assert_int_equal(error.status, LS_ERROR_GAME);
 
@@ -446,7 +449,17 @@ TEST(retention_takes_no_lock_on_an_unfinished_recording_that_it_keeps) {
     match_destroy(match);
 }
 
-int main(void) {
+static void be_dry_run_child(const char *path, const char *finish) {
+    ls_game game = *match_create(1, 0)->game;
+    game.finish = !strcmp(finish, "crash")    ? crash
+                  : !strcmp(finish, "dawdle") ? dawdle
+                                              : game.finish;
+    ls_resume_dry_run_child(path, &game, game.finish == dawdle ? 20 : 1000);
+}
+
+int main(int argc, char **argv) {
+    if (argc == 3)
+        be_dry_run_child(argv[1], argv[2]);
     (void)signal(SIGXFSZ, SIG_IGN);
     const struct CMUnitTest tests[] = {
         scratch_test(many_matches_share_one_disk_worker_and_each_tick_is_in_the_file_at_once),

@@ -1,7 +1,6 @@
-#include "cli/explain_client.h"
+#include "replay/desync_child.h"
 
 #include "desync/query.h"
-#include "replay/notes.h"
 #include "replay/recording_file.h"
 #include "replay/replayer.h"
 #include "schema/json.h"
@@ -34,8 +33,9 @@ static bool lower_limit(int resource, uint64_t most) {
 }
 
 static bool limit_this_process(ls_error *error) {
-    struct timeval patience = {.tv_sec = ANSWER_TIMEOUT_S};
-    if (setsockopt(LS_CHILD_SOCKET, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) != 0)
+    struct timeval timeout = {.tv_sec = ANSWER_TIMEOUT_S};
+    if (!ls_process_attach(NULL) ||
+        setsockopt(LS_PARENT_CHANNEL, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) != 0)
         return LS_FAIL(error, LS_ERROR_INVALID, "--client-tick is for `lockstep serve` alone");
     alarm(LIFETIME_S);
     (void)setpriority(PRIO_PROCESS, 0, NICENESS); // It fails only if we are nicer already.
@@ -46,8 +46,8 @@ static bool limit_this_process(ls_error *error) {
 }
 
 static bool ask_client(void *self LS_UNUSED, ls_bytes question, ls_buffer *answer) {
-    ls_note_send(LS_CHILD_SOCKET, LS_NOTE_QUESTION, question.data, question.size);
-    return ls_note_read(LS_CHILD_SOCKET, answer) == LS_NOTE_CLAIM;
+    ls_ipc_send(LS_PARENT_CHANNEL, LS_IPC_QUESTION, question.data, question.size);
+    return ls_ipc_read(LS_PARENT_CHANNEL, answer) == LS_IPC_CLAIM;
 }
 
 static void send_explanation(uint64_t tick, const ls_desync_query_result *result) {
@@ -68,28 +68,28 @@ static void send_explanation(uint64_t tick, const ls_desync_query_result *result
     ls_difference_write_json(&json, difference, "here", "claimed");
     ls_json_write_text_key(&json, "remark", result->remark);
     ls_write_text(&json, "}");
-    ls_note_send(LS_CHILD_SOCKET, LS_NOTE_EXPLANATION, json.data, json.size);
+    ls_ipc_send(LS_PARENT_CHANNEL, LS_IPC_EXPLANATION, json.data, json.size);
     ls_buffer_free(&text);
     ls_buffer_free(&json);
 }
 
-static bool inquire(ls_replayer *playback, const ls_found_game *found, uint64_t tick,
-                    ls_error *error) {
+static bool query_client(ls_replayer *replayer, const ls_found_game *found, uint64_t tick,
+                         ls_error *error) {
     ls_buffer before = {0}, inputs = {0}, after = {0}, report = {0};
     const ls_inputs *next = NULL;
     // Tick 0, and the first after a gap, have no tick before them.
-    if (tick && ls_replayer_seek(playback, tick - 1, NULL) == LS_REPLAYER_AGREES &&
-        ls_replayer_peek(playback, &next, NULL) && next) {
-        ls_world_save_unchecked(ls_replayer_world(playback), &before);
+    if (tick && ls_replayer_seek(replayer, tick - 1, NULL) == LS_REPLAYER_AGREES &&
+        ls_replayer_peek(replayer, &next, NULL) && next) {
+        ls_world_save_unchecked(ls_replayer_world(replayer), &before);
         ls_inputs_encode(next, &inputs);
     }
     bool done =
-        (ls_replayer_seek(playback, tick, error) == LS_REPLAYER_AGREES ||
+        (ls_replayer_seek(replayer, tick, error) == LS_REPLAYER_AGREES ||
          LS_FAIL_WITHIN(error, "the server's own recording does not replay to that tick")) &&
-        (ls_note_read(LS_CHILD_SOCKET, &report) == LS_NOTE_CLAIM ||
+        (ls_ipc_read(LS_PARENT_CHANNEL, &report) == LS_IPC_CLAIM ||
          LS_FAIL(error, LS_ERROR_INVALID, "the server sent no report"));
     if (done) {
-        ls_world_save_unchecked(ls_replayer_world(playback), &after);
+        ls_world_save_unchecked(ls_replayer_world(replayer), &after);
         ls_disputed_tick disputed = {found->game, ls_buffer_bytes(&before),
                                      ls_buffer_bytes(&inputs), ls_buffer_bytes(&after)};
         ls_desync_query_result result = ls_desync_query_run(
@@ -106,19 +106,19 @@ static bool inquire(ls_replayer *playback, const ls_found_game *found, uint64_t 
 static bool explain(const char *recording, uint64_t tick, const ls_game_flags *flags,
                     ls_error *error) {
     ls_found_game found = {0};
-    ls_replayer *playback = NULL;
+    ls_replayer *replayer = NULL;
     ls_recording_file *file = ls_recording_file_open(recording, error);
     if (file && ls_find_recorded_game(flags, file->header->schema, &found, error))
-        playback = ls_replayer_create(file->reader, found.game, NULL, error);
-    bool done = playback && inquire(playback, &found, tick, error);
-    ls_replayer_destroy(playback);
+        replayer = ls_replayer_create(file->reader, found.game, NULL, error);
+    bool done = replayer && query_client(replayer, &found, tick, error);
+    ls_replayer_destroy(replayer);
     ls_found_game_close(&found);
     ls_recording_file_close(file);
     return done;
 }
 
-bool ls_explain_client(const char *recording, uint64_t tick, const ls_game_flags *flags,
-                       ls_error *error) {
+bool ls_desync_child_run(const char *recording, uint64_t tick, const ls_game_flags *flags,
+                         ls_error *error) {
     if (!limit_this_process(error))
         return false;
     ls_error cause;

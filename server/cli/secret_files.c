@@ -1,4 +1,4 @@
-#include "cli/secrets.h"
+#include "cli/secret_files.h"
 
 #include "os/file.h"
 #include <ctype.h>

@@ -6,10 +6,10 @@
 
 enum { SHUFFLE_WORKERS = 7 };
 
-typedef struct player {
+typedef struct trial_process {
     const ls_check_options *options;
     ls_trial trial;
-    int socket;
+    ls_ipc_channel channel;
     ls_world *world;
     ls_bots *bots;
     ls_inputs *inputs;
@@ -20,15 +20,15 @@ typedef struct player {
     uint32_t stages_done;
     bool differed;
     ls_watch watch;
-    void *litter; // Keeps later allocations off the addresses that the reference gets.
-} player;
+    void *heap_padding; // Keeps later allocations off the addresses that the reference gets.
+} trial_process;
 
-static uint32_t draw_below(player *self, uint32_t bound) {
+static uint32_t draw_below(trial_process *self, uint32_t bound) {
     self->random = ls_mix_in(self->random, bound);
     return (uint32_t)(self->random % bound);
 }
 
-static uint32_t *shuffled_places(player *self, uint32_t count) {
+static uint32_t *shuffled_places(trial_process *self, uint32_t count) {
     uint32_t *places = ls_allocate(count, sizeof *places);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t other = draw_below(self, i + 1);
@@ -46,7 +46,7 @@ static void run_shuffled(void *self, ls_task_function *task, void *data, uint32_
 }
 
 // Frees small blocks in a shuffled order, so that the game's own come back in another order.
-static void stir_heap(player *self) {
+static void shuffle_heap(trial_process *self) {
     enum { BLOCKS = 512 };
     void *blocks[BLOCKS];
     for (size_t i = 0; i < BLOCKS; i++)
@@ -55,7 +55,7 @@ static void stir_heap(player *self) {
     for (size_t i = 0; i < BLOCKS; i++)
         free(blocks[places[i]]);
     free(places);
-    self->litter = ls_resize(self->litter, 16 + draw_below(self, 4096), 1);
+    self->heap_padding = ls_resize(self->heap_padding, 16 + draw_below(self, 4096), 1);
 }
 
 // Every other trial fills with zeros, so that only these two can expose an unset value.
@@ -63,25 +63,25 @@ static uint8_t poison_of(ls_trial trial) {
     return trial == LS_TRIAL_POISON ? 0xa5 : trial == LS_TRIAL_OTHER_POISON ? 0x5a : 0;
 }
 
-static void report_stage(player *self, ls_stage_label label, const ls_system *system) {
+static void report_stage(trial_process *self, ls_stage_label label, const ls_system *system) {
     if (self->differed)
         return;
     ls_stage_result result = {label, ls_world_hash(self->world)};
     const ls_stage_result *expected = (const void *)self->expected.data;
     size_t count = self->expected.size / sizeof *expected;
     if (self->trial == LS_TRIAL_REFERENCE) {
-        ls_watch_stage(&self->watch, self->world, &result, system, self->socket);
+        ls_watch_stage(&self->watch, self->world, &result, system, self->channel);
     } else {
         size_t place = self->trial == LS_TRIAL_OVERLAP ? count - 1 : self->stages_done++;
         self->differed = place >= count || expected[place].hash != result.hash;
     }
     if (!self->differed) {
-        ls_note_send(self->socket, LS_NOTE_STAGE, &result, sizeof result);
+        ls_ipc_send(self->channel, LS_IPC_STAGE, &result, sizeof result);
         return;
     }
     ls_buffer state = {0};
     ls_world_save_unchecked(self->world, &state);
-    ls_note_send(self->socket, LS_NOTE_STATE, state.data, state.size);
+    ls_ipc_send(self->channel, LS_IPC_STATE, state.data, state.size);
     ls_buffer_free(&state);
 }
 
@@ -89,7 +89,7 @@ static void after_stage(void *data, ls_world *world LS_UNUSED, const ls_stage *s
     report_stage(data, ls_label_of(stage), stage->system);
 }
 
-static bool tune(player *self, ls_tuning *tuning, ls_error *error) {
+static bool tune(trial_process *self, ls_tuning *tuning, ls_error *error) {
     *tuning = ls_tuning_defaults();
     tuning->parallel_threshold = 0;
     tuning->max_simd = self->trial == LS_TRIAL_AVX2     ? LS_SIMD_AVX2
@@ -109,7 +109,7 @@ static bool tune(player *self, ls_tuning *tuning, ls_error *error) {
     return true;
 }
 
-static bool create_world(player *self, ls_bytes snapshot, ls_error *error) {
+static bool create_world(trial_process *self, ls_bytes snapshot, ls_error *error) {
     ls_tuning tuning;
     ls_world_options options = ls_world_defaults();
     options.seed = self->options->seed;
@@ -130,11 +130,11 @@ static bool create_world(player *self, ls_bytes snapshot, ls_error *error) {
     return true;
 }
 
-static bool play_tick(player *self, ls_bytes snapshot, ls_error *error) {
+static bool play_tick(trial_process *self, ls_bytes snapshot, ls_error *error) {
     self->stages_done = 0;
     ls_watch_next_tick(&self->watch);
     if (self->trial == LS_TRIAL_REPEAT)
-        stir_heap(self);
+        shuffle_heap(self);
     if (!self->world) {
         if (!create_world(self, snapshot, error))
             return false;
@@ -152,32 +152,37 @@ static bool play_tick(player *self, ls_bytes snapshot, ls_error *error) {
     return true;
 }
 
-static void serve(player *self, ls_bytes snapshot) {
-    for (ls_note note; (note = ls_note_read(self->socket, &self->expected)) != LS_NOTE_CLOSED;) {
+static void serve(trial_process *self, ls_bytes snapshot) {
+    for (uint8_t message;
+         (message = ls_ipc_read(self->channel, &self->expected)) != LS_IPC_CLOSED;) {
         ls_error error;
-        if (note == LS_NOTE_FETCH) {
+        if (message == LS_IPC_FETCH) {
             uint32_t stage;
             memcpy(&stage, self->expected.data, sizeof stage);
             ls_bytes state = ls_watch_state(&self->watch, stage);
-            ls_note_send(self->socket, LS_NOTE_STATE, state.data, state.size);
+            ls_ipc_send(self->channel, LS_IPC_STATE, state.data, state.size);
         } else if (play_tick(self, snapshot, &error)) {
             bool ended = ls_world_ended(self->world);
-            ls_note_send(self->socket, LS_NOTE_DONE, &ended, sizeof ended);
+            ls_ipc_send(self->channel, LS_IPC_DONE, &ended, sizeof ended);
         } else {
-            ls_note_send(self->socket, LS_NOTE_FAILED, error.message, strlen(error.message) + 1);
+            ls_ipc_send(self->channel, LS_IPC_FAILED, error.message, strlen(error.message) + 1);
         }
     }
 }
 
-void ls_check_play(const ls_check_options *options, ls_trial trial, ls_bytes snapshot, int socket) {
+void ls_check_play(const ls_check_options *options, ls_trial trial, ls_ipc_channel channel) {
 #ifdef M_PERTURB
     // New heap blocks get the complement of this byte.
     mallopt(M_PERTURB, (uint8_t)~poison_of(trial));
 #endif
-    if (trial == LS_TRIAL_IMPORT && options->trapped_import)
-        ls_check_trap_import(options->game, options->trapped_import, socket);
-    player self = {.options = options, .trial = trial, .socket = socket, .random = options->seed};
-    serve(&self, snapshot);
+    ls_buffer start = {0};
+    ls_ipc_read(channel, &start);
+    if (trial == LS_TRIAL_IMPORT && start.size)
+        ls_check_trap_import(options->game, (const char *)start.data, channel);
+    trial_process self = {
+        .options = options, .trial = trial, .channel = channel, .random = options->seed};
+    serve(&self, trial == LS_TRIAL_RESTORE ? ls_buffer_bytes(&start) : (ls_bytes){0});
+    ls_buffer_free(&start);
     if (self.world) {
         ls_inputs_destroy(self.inputs);
         ls_bots_destroy(self.bots);
@@ -187,5 +192,5 @@ void ls_check_play(const ls_check_options *options, ls_trial trial, ls_bytes sna
         ls_pool_destroy(self.pool);
     ls_watch_free(&self.watch);
     ls_buffer_free(&self.expected);
-    free(self.litter);
+    free(self.heap_padding);
 }

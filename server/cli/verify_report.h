@@ -1,18 +1,9 @@
 // What `verify` says of each file: a line of text or JSON, and a JUnit report.
-#ifndef LS_CLI_VERDICTS_H
-#define LS_CLI_VERDICTS_H
+#ifndef LS_CLI_VERIFY_REPORT_H
+#define LS_CLI_VERIFY_REPORT_H
 
 #include "cli/game_flags.h"
-#include "replay/verify.h"
-
-typedef struct ls_file_verdict {
-    const char *path;
-    const ls_game_flags *game_flags;
-    ls_verdict verdict;
-    bool lacking; // It verified, but --require-complete refuses it.
-    char *trace;  // The path of the trace that was written, or NULL.
-    double seconds;
-} ls_file_verdict;
+#include "replay/verifier.h"
 
 enum ls_exit ls_file_verdict_status(const ls_file_verdict *file);
 

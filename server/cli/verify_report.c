@@ -1,4 +1,4 @@
-#include "cli/verdicts.h"
+#include "cli/verify_report.h"
 
 #include "base/memory.h"
 #include "base/text.h"

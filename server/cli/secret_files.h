@@ -1,7 +1,7 @@
 // Secrets come from files or the environment, never from a flag, which other users can see.
 // No error quotes one.
-#ifndef LS_CLI_SECRETS_H
-#define LS_CLI_SECRETS_H
+#ifndef LS_CLI_SECRET_FILES_H
+#define LS_CLI_SECRET_FILES_H
 
 #include "secure/keys.h"
 

@@ -1,33 +1,40 @@
-#include "cli/verifier.h"
+#include "replay/verifier.h"
 
 #include "base/memory.h"
 #include "os/clock.h"
 #include "os/folder.h"
+#include "os/ipc.h"
 #include "replay/recording_file.h"
 #include "replay/trace.h"
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define MOST_TRACE_COPIES 10000
+
+enum {
+    MESSAGE_FILE = 1, // To the child: a file_request, and then the path with its zero.
+    MESSAGE_READY     // From it: the verdict is in shared memory, and it can take another file.
+};
+
+typedef struct file_request {
+    int memory_id;
+    uint32_t place, workers; // `place` is that of its ls_verifier.
+    bool reproduce, force;
+} file_request;
 
 // ---- In the child.
 
 // Only the first divergence can have the path of --trace. Others go beside it, and without the flag
 // into the working folder, since an archive is often read-only. None of those replaces a file.
-static char *save_trace(ls_verifiers *all, const ls_verifier *file, const ls_verify_flags *flags,
-                        ls_bytes trace, ls_error *error) {
+static char *save_trace(ls_verifiers *all, const ls_verifier *file, const char *source,
+                        const ls_verify_flags *flags, ls_bytes trace, ls_error *error) {
     if (flags->trace && !atomic_flag_test_and_set(&all->trace_taken))
         return ls_write_file(flags->trace, trace.data, trace.size,
                              flags->force ? LS_CREATE_FORCE : 0, error)
                    ? ls_copy_text(flags->trace)
                    : NULL;
-    const char *slash = strrchr(file->path, '/'), *name = slash ? slash + 1 : file->path;
+    const char *slash = strrchr(source, '/'), *name = slash ? slash + 1 : source;
     const char *suffix = strstr(name, LS_RECORDING_SUFFIX);
     int stem = (int)(suffix ? (size_t)(suffix - name) : strlen(name));
     char *folder = flags->trace ? ls_path_parent(flags->trace) : NULL;
@@ -50,9 +57,10 @@ static char *save_trace(ls_verifiers *all, const ls_verifier *file, const ls_ver
     return (char *)path.data;
 }
 
-static void keep_trace(ls_verifiers *all, ls_verifier *own, const ls_verify_flags *flags,
-                       ls_bytes trace) {
-    char *path = trace.size ? save_trace(all, own, flags, trace, &own->verdict.untraced) : NULL;
+static void keep_trace(ls_verifiers *all, ls_verifier *own, const char *source,
+                       const ls_verify_flags *flags, ls_bytes trace) {
+    char *path =
+        trace.size ? save_trace(all, own, source, flags, trace, &own->verdict.untraced) : NULL;
     if (path)
         (void)snprintf(own->trace, sizeof own->trace, "%s", path);
     free(path);
@@ -75,14 +83,16 @@ static void note_progress(void *self, uint64_t offset) {
 
 static void note_divergence(void *self) { atomic_store(&((ls_verifier *)self)->tracing, true); }
 
-static void verify_file(ls_verifiers *all, ls_verifier *own, const ls_verify_flags *flags) {
+// Returns whether this process is fit to verify another file.
+static bool verify_file(ls_verifiers *all, ls_verifier *own, const char *path,
+                        const ls_verify_flags *flags) {
     ls_verdict *verdict = &own->verdict;
     ls_found_game found = {0};
     ls_tuning tuning;
     ls_pool *pool = NULL;
-    ls_recording_file *recording = ls_recording_file_open(own->path, &verdict->error);
+    ls_recording_file *recording = ls_recording_file_open(path, &verdict->error);
     if (!recording)
-        drop_path(&verdict->error, own->path);
+        drop_path(&verdict->error, path);
     else if (ls_find_recorded_game(&flags->shared, recording->header->schema, &found,
                                    &verdict->error))
         pool = ls_start_workers(&flags->shared, &tuning, &verdict->error);
@@ -95,70 +105,101 @@ static void verify_file(ls_verifiers *all, ls_verifier *own, const ls_verify_fla
                                      .self = own,
                                      .trace = &trace};
         ls_verify(recording->reader, found.game, &options, verdict);
-        keep_trace(all, own, flags, ls_buffer_bytes(&trace));
+        keep_trace(all, own, path, flags, ls_buffer_bytes(&trace));
         ls_buffer_free(&trace);
     }
     own->finished = true;
+    bool reusable = verdict->outcome == LS_VERIFIED && !found.module && !flags->shared.games;
     ls_pool_destroy(pool);
     ls_recording_file_close(recording);
     ls_found_game_close(&found);
+    return reusable;
+}
+
+static const char *or_null(const char *argument) { return *argument ? argument : NULL; }
+
+int ls_verifier_main(int argc, char **argv) {
+    if (argc != 4 || !ls_process_attach(NULL))
+        return LS_EXIT_UNUSABLE;
+    ls_verify_flags flags = {.shared = {.game = or_null(argv[1]), .games = or_null(argv[2])},
+                             .trace = or_null(argv[3])};
+    ls_verifiers *all = NULL;
+    ls_buffer body = {0};
+    while (ls_ipc_read(LS_PARENT_CHANNEL, &body) == MESSAGE_FILE) {
+        file_request request;
+        LS_ASSERT(body.size > sizeof request);
+        memcpy(&request, body.data, sizeof request);
+        flags.shared.workers = request.workers;
+        flags.reproduce = request.reproduce;
+        flags.force = request.force;
+        if (!all)
+            all = ls_shared_memory_open(request.memory_id, NULL);
+        const char *path = (const char *)body.data + sizeof request;
+        if (!all || !verify_file(all, &all->each[request.place], path, &flags))
+            break;
+        ls_ipc_send(LS_PARENT_CHANNEL, MESSAGE_READY, NULL, 0);
+    }
+    ls_buffer_free(&body);
+    return all ? LS_EXIT_DONE : LS_EXIT_UNUSABLE;
 }
 
 // ---- In the parent.
 
-static sigset_t child_signal(void) {
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SIGCHLD);
-    return set;
-}
-
 ls_verifiers *ls_verifiers_create(ls_error *error) {
-    ls_verifiers *all =
-        mmap(NULL, sizeof *all, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (all == MAP_FAILED) {
-        ls_error_set(error, LS_ERROR_SYSTEM, "cannot map shared memory: %s", strerror(errno));
-        return NULL;
+    int id;
+    ls_verifiers *all = ls_shared_memory_create(sizeof *all, &id, error);
+    if (all) {
+        all->memory_id = id;
+        atomic_flag_clear(&all->trace_taken);
     }
-    atomic_flag_clear(&all->trace_taken);
-    sigset_t set = child_signal();
-    (void)signal(SIGCHLD, SIG_DFL); // Our own parent may have left it ignored.
-    sigprocmask(SIG_BLOCK, &set, NULL);
     return all;
 }
 
-void ls_verifiers_destroy(ls_verifiers *all) { munmap(all, sizeof *all); }
-
-void ls_verifiers_wait(uint64_t most_ns) {
-    sigset_t set = child_signal();
-    struct timespec span = {(time_t)(most_ns / LS_NS_PER_S), (long)(most_ns % LS_NS_PER_S)};
-    (void)sigtimedwait(&set, NULL, &span);
+void ls_verifiers_destroy(ls_verifiers *all) {
+    for (size_t i = 0; i < LS_COUNT_OF(all->each); i++)
+        ls_process_stop(&all->each[i].process);
+    ls_shared_memory_close(all);
 }
+
+void ls_verifiers_wait(const ls_verifiers *all, uint32_t timeout_ms) {
+    ls_ipc_channel channels[LS_COUNT_OF(all->each)];
+    uint32_t count = 0;
+    for (size_t i = 0; i < LS_COUNT_OF(all->each); i++)
+        if (all->each[i].path && all->each[i].process.id)
+            channels[count++] = all->each[i].process.channel;
+    ls_ipc_wait(channels, count, timeout_ms);
+}
+
+static const char *or_empty(const char *text) { return text ? text : ""; }
 
 void ls_verifier_start(ls_verifiers *all, ls_verifier *verifier, const ls_verify_flags *flags,
                        bool in_place) {
     verifier->start_ns = verifier->moved_ns = ls_now_ns();
     verifier->verdict.outcome = LS_UNUSABLE;
     if (in_place) {
-        verify_file(all, verifier, flags);
+        verify_file(all, verifier, verifier->path, flags);
         return;
     }
-    (void)fflush(NULL); // Or the child would print our buffers a second time.
-    pid_t parent = getpid(), child = fork();
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        dup2(STDERR_FILENO, STDOUT_FILENO); // What the game prints is no result of ours.
-        if (getppid() == parent)
-            verify_file(all, verifier, flags);
-        exit(0);
-    }
-    if (child > 0) {
-        verifier->pid = child;
+    const char *arguments[] = {LS_VERIFIER_COMMAND, or_empty(flags->shared.game),
+                               or_empty(flags->shared.games), or_empty(flags->trace), NULL};
+    if (!verifier->process.id &&
+        !ls_process_start(&verifier->process, &(ls_process_options){.arguments = arguments},
+                          &verifier->verdict.error)) {
+        verifier->finished = true;
         return;
     }
-    ls_error_set(&verifier->verdict.error, LS_ERROR_SYSTEM, "cannot start a process: %s",
-                 strerror(errno));
-    verifier->finished = true;
+    file_request request;
+    memset(&request, 0, sizeof request); // Its padding is sent too.
+    request.memory_id = all->memory_id;
+    request.place = (uint32_t)(verifier - all->each);
+    request.workers = (uint32_t)flags->shared.workers;
+    request.reproduce = flags->reproduce;
+    request.force = flags->force;
+    ls_buffer body = {0};
+    ls_write_bytes(&body, &request, sizeof request);
+    ls_write_bytes(&body, verifier->path, strlen(verifier->path) + 1);
+    ls_ipc_send(verifier->process.channel, MESSAGE_FILE, body.data, body.size);
+    ls_buffer_free(&body);
 }
 
 static void watch_for_stall(ls_verifier *verifier, double timeout_s) {
@@ -169,30 +210,29 @@ static void watch_for_stall(ls_verifier *verifier, double timeout_s) {
         verifier->moved_ns = now_ns;
     } else if (timeout_s > 0 && (double)(now_ns - verifier->moved_ns) / 1e9 > timeout_s) {
         verifier->timed_out = true;
-        kill(verifier->pid, SIGKILL);
+        ls_process_kill(&verifier->process);
     }
 }
 
 // The recording holds a step that did not end here, which is a divergence.
-static void judge_death(ls_verifier *verifier, int status, double timeout_s) {
+static void judge_death(ls_verifier *verifier, ls_process_exit ended, double timeout_s) {
     ls_verdict *verdict = &verifier->verdict;
-    int sent = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     // An operator or the kernel stopped it, which says nothing of the game.
-    bool stopped = !verifier->timed_out && (sent == SIGKILL || sent == SIGTERM || sent == SIGINT);
+    bool stopped = !verifier->timed_out && ended.kind == LS_PROCESS_KILLED;
     ls_error cause;
     if (verifier->timed_out)
         ls_error_set(&cause, LS_ERROR_GAME, "the step took over %g s", timeout_s);
     else if (stopped)
         ls_error_set(&cause, LS_ERROR_SYSTEM,
-                     "its process was stopped (%s), perhaps for want of memory", strsignal(sent));
-    else if (sent)
+                     "its process was stopped (%s), perhaps for want of memory",
+                     ls_process_exit_cause(ended));
+    else if (ended.kind == LS_PROCESS_CRASHED)
         ls_error_set(&cause, LS_ERROR_GAME,
                      "its process crashed (%s); verify this file alone with --reproduce under a "
                      "debugger",
-                     strsignal(sent));
+                     ls_process_exit_cause(ended));
     else
-        ls_error_set(&cause, LS_ERROR_GAME, "its process exited with status %d",
-                     WEXITSTATUS(status));
+        ls_error_set(&cause, LS_ERROR_GAME, "its process exited with status %d", ended.code);
 
     if (atomic_load(&verifier->tracing)) {
         verdict->untraced = cause;
@@ -205,14 +245,25 @@ static void judge_death(ls_verifier *verifier, int status, double timeout_s) {
     ls_error_prefix(&verdict->error, "%s tick %" PRIu64, stopped ? "at" : "diverges at", tick);
 }
 
+// Whether the child has finished its file, or has ended.
+static bool child_is_done(ls_process *process, ls_process_exit *ended) {
+    if (!ls_ipc_wait(&process->channel, 1, 0))
+        return ls_process_wait(process, 0, ended);
+    ls_buffer body = {0};
+    bool ready = ls_ipc_read(process->channel, &body) == MESSAGE_READY;
+    ls_buffer_free(&body);
+    // The channel closes a moment before the process can be waited for.
+    return ready || ls_process_wait(process, ls_now_ns() + 100 * LS_NS_PER_MS, ended);
+}
+
 ls_file_verdict *ls_verifier_collect(ls_verifier *verifier, const ls_verify_flags *flags) {
-    int status = 0;
-    if (verifier->pid && waitpid(verifier->pid, &status, WNOHANG) == 0) {
+    ls_process_exit ended = {0};
+    if (verifier->process.id && !child_is_done(&verifier->process, &ended)) {
         watch_for_stall(verifier, flags->step_timeout_s);
         return NULL;
     }
     if (!verifier->finished)
-        judge_death(verifier, status, flags->step_timeout_s);
+        judge_death(verifier, ended, flags->step_timeout_s);
     const ls_verdict *verdict = &verifier->verdict;
     ls_file_verdict *file = LS_NEW(ls_file_verdict);
     *file = (ls_file_verdict){.path = verifier->path,
@@ -222,5 +273,10 @@ ls_file_verdict *ls_verifier_collect(ls_verifier *verifier, const ls_verify_flag
                                          flags->require_complete && !ls_verdict_complete(verdict),
                               .trace = *verifier->trace ? ls_copy_text(verifier->trace) : NULL,
                               .seconds = (double)(ls_now_ns() - verifier->start_ns) / 1e9};
+    ls_process process = verifier->process;
+    if (verifier->timed_out) // It may have finished just before it was killed.
+        ls_process_stop(&process);
+    memset(verifier, 0, sizeof *verifier);
+    verifier->process = process;
     return file;
 }
