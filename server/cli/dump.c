@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/game_flags.h"
 #include "cli/output.h"
 #include "replay/opened_recording.h"
 #include "sim/inspect.h"

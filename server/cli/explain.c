@@ -1,5 +1,6 @@
 #include "replay/explain.h"
 #include "cli/commands.h"
+#include "cli/game_flags.h"
 #include "cli/output.h"
 #include "os/file.h"
 #include "replay/desync_child.h"

@@ -104,6 +104,7 @@ class Scripts(Case):
             "PowerShell": b"\xff\xfe" + windows.encode("utf-16-le"),
             "big-endian UTF-16": b"\xfe\xff" + clean.encode("utf-16-be"),
             "unmarked UTF-16": clean.encode("utf-16-le"),
+            "unmarked big-endian UTF-16": clean.encode("utf-16-be"),
             "key order": script(dict(reversed(line.items())) for line in EVERY_KIND),
             "5.0": clean.replace(": 5,", ": 5.0,").replace(": 2,", ": 2.0,"),
             "no last newline": clean.rstrip(),

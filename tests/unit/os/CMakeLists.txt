@@ -1,6 +1,7 @@
 lockstep_test(file LIBRARIES ls_os)
 lockstep_test(pool LIBRARIES ls_os LABELS threads)
 lockstep_test(module LIBRARIES ls_os)
+lockstep_test(process LIBRARIES ls_os)
 
 set(flaws none abi simulation no_game import rounding)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
