@@ -3,6 +3,17 @@ include(CMakeDependentOption)
 string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" wasm32 LOCKSTEP_WASM)
 string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux LOCKSTEP_LINUX)
 
+# The subfolders of shared/os that this system takes. `generic` does without what only Linux has.
+if(LOCKSTEP_WASM)
+  set(LOCKSTEP_SYSTEM_FOLDERS wasm)
+elseif(WIN32)
+  set(LOCKSTEP_SYSTEM_FOLDERS windows generic)
+elseif(APPLE)
+  set(LOCKSTEP_SYSTEM_FOLDERS macos posix generic)
+else()
+  set(LOCKSTEP_SYSTEM_FOLDERS linux posix)
+endif()
+
 cmake_dependent_option(LOCKSTEP_CLIENT "Build the client library" ON "NOT LOCKSTEP_WASM" OFF)
 cmake_dependent_option(LOCKSTEP_PROGRAMS "Build lockstep and lockstep-client" ON LOCKSTEP_CLIENT OFF)
 cmake_dependent_option(LOCKSTEP_SERVER "Build lockstep serve and replay, with libuv and inih" ON

@@ -33,11 +33,12 @@ function(lockstep_strict target)
 endfunction()
 
 # lockstep_part(<library>...): the static library ls_<folder>, from the calling folder's sources.
-# Its headers are included as "<folder>/<name>.h".
+# Its headers are included as "<folder>/<name>.h". Subfolders in LOCKSTEP_SYSTEM_FOLDERS count too.
 function(lockstep_part)
   get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
   get_filename_component(side "${CMAKE_CURRENT_SOURCE_DIR}" DIRECTORY)
-  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  list(TRANSFORM LOCKSTEP_SYSTEM_FOLDERS APPEND /*.c OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS *.c ${patterns})
   add_library(ls_${folder} STATIC ${sources})
   target_include_directories(ls_${folder} PUBLIC "${side}")
   target_link_libraries(ls_${folder} PUBLIC lockstep_game ${ARGN})

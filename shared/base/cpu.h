@@ -11,8 +11,7 @@ extern ls_simd ls_cpu_simd;
 ls_simd ls_simd_available(void);
 const char *ls_simd_name(ls_simd simd);
 
-// GCC for Windows does not align the stack for AVX registers (its bug 54412), so it gets no AVX2.
-#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
+#ifdef __x86_64__
 #define LS_TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
 #else
 #define LS_TARGET_AVX2

@@ -6,7 +6,8 @@
 #include <lockstep/common.h>
 #include <stdarg.h>
 
-#define LS_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define LS_PRINTF(format_at, first_at)                                                             \
+    __attribute__((format(LS_PP_PRINTF_STYLE, format_at, first_at)))
 #define LS_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define LS_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define LS_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -3,11 +3,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "os/thread.h"
-#include <sys/resource.h>
-#include <unistd.h>
-
-// Enough to let a tick go first, and too little to starve a job on a loaded machine.
-#define NICENESS 5
 
 typedef struct piece {
     void (*work)(void *data);
@@ -40,8 +35,7 @@ static bool take(ls_background *background, piece *next) {
 }
 
 static void *serve(void *data) {
-    id_t self = (id_t)gettid(); // Linux keeps a niceness for each thread.
-    (void)setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + NICENESS);
+    ls_thread_lower_priority();
     for (piece next; take(data, &next);)
         next.work(next.data);
     return NULL;

@@ -14,6 +14,8 @@ uint64_t ls_now_ns(void);
 uint64_t ls_unix_time_ms(void);
 // Both go on sleeping after a signal.
 void ls_sleep_until_ns(uint64_t deadline_ns);
-void ls_sleep_ns(uint64_t duration_ns);
+static inline void ls_sleep_ns(uint64_t duration_ns) {
+    ls_sleep_until_ns(ls_now_ns() + duration_ns);
+}
 
 #endif

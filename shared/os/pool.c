@@ -16,12 +16,8 @@
 #include "os/background.h"
 #include "os/clock.h"
 #include "os/thread.h"
-#include <linux/futex.h>
-#include <sched.h>
 #include <stdalign.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 // About the cost of a sleep and a wake. A long spin steals time from the thread that it waits for
 // whenever the two share a core.
@@ -67,11 +63,7 @@ typedef struct spinner {
 
 // False when it is time to sleep.
 static bool spin(spinner *spun) {
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
+    LS_PP_PAUSE();
     if (++spun->spins % SPINS_BETWEEN_CLOCK_READS != 0)
         return true;
     uint64_t now_ns = ls_now_ns();
@@ -81,7 +73,7 @@ static bool spin(spinner *spun) {
 }
 
 static int note_cpu(task_queue *own) {
-    int cpu = sched_getcpu();
+    int cpu = ls_current_cpu();
     if (cpu != atomic_load_explicit(&own->cpu, memory_order_relaxed))
         atomic_store_explicit(&own->cpu, cpu, memory_order_relaxed);
     return cpu;
@@ -94,13 +86,11 @@ static bool shares_core(const task_queue *other, int cpu) {
 
 // A sleeper sets its flag and then checks its condition; a waker makes the condition true and then
 // checks the flag. All four are sequentially consistent, so one of the two sees the other.
-static void sleep_on(atomic_uint *asleep) {
-    (void)syscall(SYS_futex, asleep, FUTEX_WAIT_PRIVATE, 1, NULL, NULL, 0);
-}
+static void sleep_on(atomic_uint *asleep) { ls_futex_wait(asleep, 1); }
 
 static void wake(atomic_uint *asleep) {
     if (atomic_load(asleep) && atomic_exchange(asleep, 0))
-        (void)syscall(SYS_futex, asleep, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+        ls_futex_wake(asleep);
 }
 
 // ---- Taking tasks.

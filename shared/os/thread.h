@@ -4,11 +4,21 @@
 
 #include <lockstep/common.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 // `name` shows in top and in debuggers, cut to 15 bytes. End the thread with ls_thread_join.
 bool ls_thread_start(pthread_t *thread, const char *name, void *(*run)(void *data), void *data,
                      ls_error *error);
 void ls_thread_join(pthread_t thread);
+// From here on, the calling thread gives way to those that run ticks.
+void ls_thread_lower_priority(void);
+// The core that the calling thread is on, or -1 if the system does not say.
+int ls_current_cpu(void);
+
+// Sleeps if the word holds `value`, until it is woken. It may return for no reason.
+void ls_futex_wait(atomic_uint *word, unsigned value);
+// Wakes the one thread that sleeps on the word, if any.
+void ls_futex_wake(atomic_uint *word);
 
 // A condition whose deadlines are on the clock of ls_now_ns.
 void ls_condition_init(pthread_cond_t *condition);

@@ -75,7 +75,9 @@ static void refresh_in_parallel(const ls_world *world, ls_table *table) {
     const uint8_t *stale = table->block_hashes.stale, *first = memchr(stale, 1, count);
     if (!first)
         return;
-    const uint8_t *last = memrchr(stale, 1, count);
+    const uint8_t *last = stale + count - 1;
+    while (!*last)
+        last--;
     uint32_t stale_count = 0;
     for (const uint8_t *index = first; index <= last; index++)
         stale_count += *index;

@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_COMMON_H
 #define LOCKSTEP_COMMON_H
 
+#include <lockstep/detail/compiler.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -13,10 +14,6 @@
 #define LS_BEGIN_C
 #define LS_END_C
 #endif
-
-#define LS_API __attribute__((visibility("default")))
-#define LS_UNUSED __attribute__((unused))
-#define LS_INLINE static inline __attribute__((always_inline, unused))
 
 #define LS_VERSION "1.0.0"
 // The version of the descriptors, context and function table that a module is compiled against.

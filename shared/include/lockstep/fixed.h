@@ -39,7 +39,7 @@ LS_INLINE int32_t ls_divide32(int32_t dividend, int32_t divisor) {
 LS_INLINE uint32_t ls_isqrt32(uint32_t number) {
     // Halved, since vectors convert only signed integers. The estimate is the root or one more.
     float odd = (float)(int32_t)(number >> 1) * 2.0F + 1.0F;
-    uint32_t root = (uint32_t)ls_min32((int32_t)(__builtin_sqrtf(odd) + 0.5F), UINT16_MAX);
+    uint32_t root = (uint32_t)ls_min32((int32_t)(LS_PP_SQRTF(odd) + 0.5F), UINT16_MAX);
     return root - (root * root > number);
 }
 

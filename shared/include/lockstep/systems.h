@@ -30,6 +30,11 @@
 
 #include <lockstep/detail/terms.h>
 
+#if !LS_PP_GNU
+#error                                                                                             \
+    "A game's systems need gcc or clang. Code for another compiler, such as a client or an embedder, takes the game's types from <lockstep/declare.h>."
+#endif
+
 // clang-format off
 // The body runs for each matching entity, with `cx`, `self` and a pointer for each named term.
 #define LS_SYSTEM(name, ...) LS_PP_ENTITY_SYSTEM(LS_PP_ONE_PATH, void, LS_PP_OPEN, name, __VA_ARGS__)
@@ -70,7 +75,7 @@
 #define LS_FOR_EACH_BATCH(cx, query, rows) \
     for (LS_PP_CURSOR rows##_cursor = ls_cursor_of(cx, &query); rows##_cursor.open; rows##_cursor.open = false) \
         for (query##_rows rows; ls_next_batch(&rows##_cursor) && (rows = query##_rows_of(&rows##_cursor.batch), true);)
-#define LS_PP_CURSOR __attribute__((cleanup(ls_close_cursor))) ls_cursor
+#define LS_PP_CURSOR LS_PP_CLEANUP(ls_close_cursor) ls_cursor
 
 // Members of LS_GAME, each for up to 32 names. For more, give the member an array of your own.
 #define LS_TYPES(...) .types = LS_PP_LIST(ls_type, LS_PP_EACH(LS_PP_TYPE_ADDRESS, _, __VA_ARGS__))
@@ -78,7 +83,7 @@
 
 // Defines the module's one exported symbol from members of ls_game.
 #define LS_GAME(...) \
-    LS_PP_DEFINE LS_API const ls_game LS_PP_JOIN(ls_game_, LS_GAME_ID) = {LS_GAME_HEADER, __VA_ARGS__}
+    LS_PP_DEFINE LS_PP_EXPORT const ls_game LS_PP_JOIN(ls_game_, LS_GAME_ID) = {LS_GAME_HEADER, __VA_ARGS__}
 // clang-format on
 
 LS_INLINE ls_cursor ls_cursor_of(ls_context *cx, const ls_query *query) {

@@ -4,8 +4,15 @@
 #define LOCKSTEP_WORLD_H
 
 #include <lockstep/executor.h>
-#include <lockstep/game.h>
 #include <lockstep/inputs.h>
+
+// Any compiler can embed a game, though only gcc and clang can compile one.
+#if LS_PP_GNU
+#include <lockstep/game.h>
+#else
+#include <lockstep/fixed.h>
+#include <lockstep/random.h>
+#endif
 
 LS_BEGIN_C
 

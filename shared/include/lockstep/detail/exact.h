@@ -25,7 +25,7 @@ LS_INLINE double ls_double_of_bits(uint64_t bits) {
 // The square root rounded down, or one more.
 LS_INLINE uint64_t ls_root_estimate(uint64_t number) {
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || !defined(__x86_64__)
-    return (uint64_t)(__builtin_sqrt((double)number) + 0.5);
+    return (uint64_t)(LS_PP_SQRT((double)number) + 0.5);
 #else
     // Before AVX-512, vectors cannot convert 64-bit integers, so each half goes through the
     // fraction bits of a power of two, and the root comes back the same way, in quarters.
@@ -33,7 +33,7 @@ LS_INLINE uint64_t ls_root_estimate(uint64_t number) {
     const uint64_t two_50 = UINT64_C(0x4310000000000000);
     double high = ls_double_of_bits(two_84 | number >> 32) - ls_double_of_bits(two_84);
     double low = ls_double_of_bits(two_52 | (uint32_t)number) - ls_double_of_bits(two_52);
-    double biased = __builtin_sqrt(high + low) + ls_double_of_bits(two_50);
+    double biased = LS_PP_SQRT(high + low) + ls_double_of_bits(two_50);
     uint64_t bits;
     memcpy(&bits, &biased, sizeof bits);
     return (bits - two_50 + 2) >> 2;

@@ -121,7 +121,7 @@ LS_INLINE bool ls_within(int32_t a, int32_t b, int32_t radius) {
 #define LS_PP_CARRIED_CARRY(...) __VA_ARGS__
 #define LS_PP_CARRIED_NONE(...)
 // An index holds small integers as 32-bit ones: a narrower type would halve a sweep's vectors.
-#define LS_PP_WIDE(T, f) __typeof__(+(T##_##f##_field)0)
+#define LS_PP_WIDE(T, f) LS_PP_TYPEOF(+(T##_##f##_field)0)
 #define LS_PP_S_CARRY_MEMBER(i, pass, T, f, m) LS_PP_CARRIED_##pass(LS_PP_WIDE(T, f) f;)
 #define LS_PP_S_CARRY_POINTER(i, pass, T, f, m) LS_PP_CARRIED_##pass(const LS_PP_WIDE(T, f) *f;)
 #define LS_PP_S_CARRY_BIND(i, pass, T, f, m) LS_PP_CARRIED_##pass(bound.f = (const LS_PP_WIDE(T, f) *)*column++;)

@@ -2,6 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_PREPROCESSOR_H
 #define LOCKSTEP_DETAIL_PREPROCESSOR_H
 
+#include <lockstep/detail/compiler.h>
+
 #define LS_PP_JOIN(a, b) LS_PP_JOIN_NOW(a, b)
 #define LS_PP_JOIN_NOW(a, b) a##b
 #define LS_PP_OPEN(...) __VA_ARGS__
@@ -54,7 +56,7 @@ template <typename Item, const Item *...Items> struct ls_pp_list {
     static constexpr const Item *items[] = {Items...};
 };
 template <typename Value> const Value *ls_pp_address(const Value &value) { return &value; }
-template <typename Item, unsigned long Count> const Item *ls_pp_array(const Item (&items)[Count]) {
+template <typename Item, size_t Count> const Item *ls_pp_array(const Item (&items)[Count]) {
     return items;
 }
 }
@@ -75,38 +77,6 @@ template <typename Item, unsigned long Count> const Item *ls_pp_array(const Item
     { 0 }
 #define LS_PP_EXTERN extern
 #define LS_PP_DEFINE
-#endif
-
-// LS_INDEPENDENT_ROWS goes before a loop in which each turn touches its own row alone, and sums
-// nothing. Columns never overlap, which the compiler cannot see through the engine's pointers.
-#ifdef __clang__
-#define LS_INDEPENDENT_ROWS _Pragma("clang loop vectorize(enable)")
-#define LS_PP_LANE_LOOP _Pragma("clang loop unroll(disable) vectorize(enable)")
-#pragma clang diagnostic ignored "-Wpass-failed" // Many bodies cannot vectorise, and need not.
-#else
-#define LS_INDEPENDENT_ROWS _Pragma("GCC ivdep")
-// Unrolled first, a short loop over SIMD lanes is no longer seen as one vector operation.
-#define LS_PP_LANE_LOOP _Pragma("GCC unroll 1")
-#endif
-
-// Hides a counter. gcc would otherwise fuse two turns of its loop, and run out of registers.
-#ifndef __clang__
-#define LS_PP_OPAQUE(counter) __asm__("" : "+r"(counter))
-#else
-#define LS_PP_OPAQUE(counter)
-#endif
-
-#if defined(__x86_64__) && defined(__clang__)
-#define LS_PP_AVX2 __attribute__((target("avx2")))
-#define LS_PP_AVX512                                                                               \
-    __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq"), min_vector_width(512)))
-#elif defined(__x86_64__)
-#define LS_PP_AVX2 __attribute__((target("avx2")))
-#define LS_PP_AVX512                                                                               \
-    __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,prefer-vector-width=512")))
-#else
-#define LS_PP_AVX2
-#define LS_PP_AVX512
 #endif
 
 #endif

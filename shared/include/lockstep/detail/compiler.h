@@ -1,0 +1,92 @@
+// All that the headers ask of a compiler beyond standard C and C++. Nothing here is for games to
+// use.
+//
+// A game, and Lockstep's own source, need gcc or clang. A client or an embedder needs only the
+// first half of this file, so MSVC compiles those too.
+#ifndef LOCKSTEP_DETAIL_COMPILER_H
+#define LOCKSTEP_DETAIL_COMPILER_H
+
+#include <stddef.h>
+
+#if defined(__GNUC__) || defined(__clang__)
+#define LS_PP_GNU 1
+#define LS_UNUSED __attribute__((unused))
+#define LS_INLINE static inline __attribute__((always_inline, unused))
+#define LS_PP_SQRT __builtin_sqrt
+#define LS_PP_SQRTF __builtin_sqrtf
+#else
+#include <math.h>
+#define LS_PP_GNU 0
+#define LS_UNUSED
+#define LS_INLINE static inline
+#define LS_PP_SQRT sqrt
+#define LS_PP_SQRTF sqrtf
+#endif
+
+// LS_API marks a library's functions, and LS_PP_EXPORT a module's game. A library's DLL exports by
+// a list, so that the same declarations serve the static library.
+#ifdef _WIN32
+#define LS_API
+#define LS_PP_EXPORT __declspec(dllexport)
+#else
+#define LS_API __attribute__((visibility("default")))
+#define LS_PP_EXPORT LS_API
+#endif
+
+// ---- For gcc and clang alone.
+#if LS_PP_GNU
+
+#define LS_PP_TYPEOF __typeof__
+#define LS_PP_CLEANUP(function) __attribute__((cleanup(function)))
+
+// gcc for Windows takes `printf` to mean Microsoft's formats, which lack %zu.
+#if defined(_WIN32) && !defined(__clang__)
+#define LS_PP_PRINTF_STYLE gnu_printf
+#else
+#define LS_PP_PRINTF_STYLE printf
+#endif
+
+// Tells the CPU that this thread is spinning.
+#if defined(__x86_64__) || defined(__i386__)
+#define LS_PP_PAUSE() __builtin_ia32_pause()
+#elif defined(__aarch64__)
+#define LS_PP_PAUSE() __asm__ volatile("isb")
+#else
+#define LS_PP_PAUSE() ((void)0)
+#endif
+
+// LS_INDEPENDENT_ROWS goes before a loop in which each turn touches its own row alone, and sums
+// nothing. Columns never overlap, which the compiler cannot see through the engine's pointers.
+#ifdef __clang__
+#define LS_INDEPENDENT_ROWS _Pragma("clang loop vectorize(enable)")
+#define LS_PP_LANE_LOOP _Pragma("clang loop unroll(disable) vectorize(enable)")
+#pragma clang diagnostic ignored "-Wpass-failed" // Many bodies cannot vectorise, and need not.
+#else
+#define LS_INDEPENDENT_ROWS _Pragma("GCC ivdep")
+// Unrolled first, a short loop over SIMD lanes is no longer seen as one vector operation.
+#define LS_PP_LANE_LOOP _Pragma("GCC unroll 1")
+#endif
+
+// Hides a counter. gcc would otherwise fuse two turns of its loop, and run out of registers.
+#ifndef __clang__
+#define LS_PP_OPAQUE(counter) __asm__("" : "+r"(counter))
+#else
+#define LS_PP_OPAQUE(counter)
+#endif
+
+#if defined(__x86_64__) && defined(__clang__)
+#define LS_PP_AVX2 __attribute__((target("avx2")))
+#define LS_PP_AVX512                                                                               \
+    __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq"), min_vector_width(512)))
+#elif defined(__x86_64__)
+#define LS_PP_AVX2 __attribute__((target("avx2")))
+#define LS_PP_AVX512                                                                               \
+    __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,prefer-vector-width=512")))
+#else
+#define LS_PP_AVX2
+#define LS_PP_AVX512
+#endif
+
+#endif
+
+#endif
