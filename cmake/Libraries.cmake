@@ -48,7 +48,8 @@ function(export_only target)
   else()
     set(file "${PROJECT_BINARY_DIR}/${file}.map")
     set(text "{ global: ${names}; local: *; };\n")
-    target_link_options(${target} PRIVATE
+    # Both libraries export ls_buffer_free. Each must call its own, which knows its allocator.
+    target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions
       "LINKER:--version-script=${file}" LINKER:--as-needed LINKER:--gc-sections)
   endif()
   file(CONFIGURE OUTPUT "${file}" CONTENT "${text}" @ONLY)

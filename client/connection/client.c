@@ -133,10 +133,10 @@ void ls_client_destroy(ls_client *client) {
                             &client->native, &client->notice};
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
         ls_buffer_free(buffers[i]);
-    free(client->entities);
-    free(client->seats);
-    free(client->matched);
-    free(client);
+    ls_free(client->entities);
+    ls_free(client->seats);
+    ls_free(client->matched);
+    ls_free(client);
 }
 
 bool ls_client_poll(ls_client *client, ls_error *error) {

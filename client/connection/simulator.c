@@ -16,7 +16,7 @@ static void answer_question(void *desync_client, ls_bytes question, ls_buffer *a
 
 static void destroy_desync_client(void *desync_client) {
     ls_desync_client_free(desync_client);
-    free(desync_client);
+    ls_free(desync_client);
 }
 
 static ls_simulation *create(const ls_client_options *options, ls_error *error) {

@@ -80,7 +80,7 @@ void ls_session_destroy(ls_session *session) {
                             &session->ack, &session->reply};
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
         ls_buffer_free(buffers[i]);
-    free(session);
+    ls_free(session);
 }
 
 void ls_session_send(ls_session *session, const ls_message *message) {

@@ -53,7 +53,7 @@ static void pass_evidence(simulation *self, uint64_t tick, uint64_t server_hash,
     for (const ls_queued *one = ls_fifo_first(history); one; one = ls_fifo_next(history, one))
         inputs[evidence.input_count++] = ls_queued_bytes(one);
     self->desync_hooks.begin(self->desync_hooks.self, &evidence, &self->scratch);
-    free(inputs);
+    ls_free(inputs);
 }
 
 static void report_desync(simulation *self, uint64_t tick, uint64_t server_hash,
@@ -262,8 +262,8 @@ static void destroy(ls_simulation *table) {
     ls_fifo_clear(&self->since_checkpoint);
     ls_buffer_free(&self->snapshot);
     ls_buffer_free(&self->scratch);
-    free(self->notices);
-    free(self);
+    ls_free(self->notices);
+    ls_free(self);
 }
 
 ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning,

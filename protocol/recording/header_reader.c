@@ -98,7 +98,7 @@ void ls_recording_close(ls_recording_reader *reader) {
     ls_input_codec_free(&reader->codec);
     ls_buffer_free(&reader->header_bytes);
     ls_buffer_free(&reader->window.bytes);
-    free(reader);
+    ls_free(reader);
 }
 
 const ls_recording_header *ls_recording_header_of(const ls_recording_reader *reader) {

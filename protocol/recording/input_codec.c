@@ -19,7 +19,7 @@ ls_input_codec ls_input_codec_create(const ls_schema *schema) {
 }
 
 void ls_input_codec_free(ls_input_codec *codec) {
-    free(codec->held);
+    ls_free(codec->held);
     codec->held = NULL;
 }
 

@@ -63,7 +63,7 @@ void ls_memory_recording_destroy(ls_memory_recording *recording) {
     ls_recording_writer_destroy(recording->writer);
     ls_keyframe_packer_destroy(recording->packer);
     ls_buffer_free(&recording->bytes);
-    free(recording);
+    ls_free(recording);
 }
 
 const ls_recording_sink *ls_memory_recording_sink(ls_memory_recording *recording) {

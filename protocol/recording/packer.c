@@ -26,7 +26,7 @@ ls_keyframe_packer *ls_keyframe_packer_create(void) {
 void ls_keyframe_packer_destroy(ls_keyframe_packer *packer) {
     if (packer)
         ZSTD_freeCCtx(packer->context);
-    free(packer);
+    ls_free(packer);
 }
 
 void ls_keyframe_packer_begin(ls_keyframe_packer *packer, ls_bytes snapshot) {

@@ -10,8 +10,8 @@ void ls_recording_summary_add(ls_recording_summary *summary, const ls_keyframe *
 }
 
 void ls_recording_summary_free(ls_recording_summary *summary) {
-    free(summary->keyframes);
-    free(summary->result);
+    ls_free(summary->keyframes);
+    ls_free(summary->result);
     *summary = (ls_recording_summary){0};
 }
 

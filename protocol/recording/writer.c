@@ -24,7 +24,7 @@ void ls_recording_writer_destroy(ls_recording_writer *writer) {
     ls_recording_summary_free(&writer->written);
     ls_input_codec_free(&writer->codec);
     ls_buffer_free(&writer->payload);
-    free(writer);
+    ls_free(writer);
 }
 
 const ls_recording_summary *ls_recording_written(const ls_recording_writer *writer) {

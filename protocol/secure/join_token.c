@@ -1,4 +1,5 @@
 #include "secure/join_token.h"
+#include "base/memory.h"
 
 #include <jansson.h>
 #include <sodium.h>
@@ -34,17 +35,19 @@ void ls_join_token_write(ls_bytes key, const ls_join_claims *claims, ls_buffer *
     LS_ASSERT(json);
     if (claims->not_before_s)
         json_object_set_new(json, "nbf", json_integer((json_int_t)claims->not_before_s));
-    char *payload = json_dumps(json, JSON_COMPACT);
-    LS_ASSERT(payload);
+    size_t size = json_dumpb(json, NULL, 0, JSON_COMPACT);
+    LS_ASSERT(size);
+    char *payload = ls_allocate(size, 1);
+    json_dumpb(json, payload, size, JSON_COMPACT);
     size_t start = token->size;
     write_part(token, header, strlen(header));
     ls_write_text(token, ".");
-    write_part(token, payload, strlen(payload));
+    write_part(token, payload, size);
     uint8_t signature[crypto_auth_hmacsha256_BYTES];
     sign(key, token->data + start, token->size - start, signature);
     ls_write_text(token, ".");
     write_part(token, signature, sizeof signature);
-    free(payload);
+    ls_free(payload);
     json_decref(json);
 }
 

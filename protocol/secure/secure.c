@@ -67,7 +67,7 @@ ls_secure *ls_secure_server(uint16_t version, const ls_server_keys *keys) {
 void ls_secure_destroy(ls_secure *secure) {
     if (secure)
         ls_secure_wipe(secure, sizeof *secure);
-    free(secure);
+    ls_free(secure);
 }
 
 bool ls_secure_is_established(const ls_secure *secure) { return secure->phase == ESTABLISHED; }

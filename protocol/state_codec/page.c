@@ -86,7 +86,7 @@ uint64_t ls_page_changed_rows(const ls_page *before, const ls_page *page) {
 void ls_page_release(ls_page *page) {
     LS_ASSERT(!page || page->references);
     if (page && --page->references == 0)
-        free(page);
+        ls_free(page);
 }
 
 bool ls_page_equal(const ls_page *a, const ls_page *b) {

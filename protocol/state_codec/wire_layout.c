@@ -182,11 +182,11 @@ void ls_wire_layout_init(ls_wire_layout *wire, const ls_schema *schema) {
 
 void ls_wire_layout_free(ls_wire_layout *wire) {
     for (uint32_t t = 0; t < wire->schema->type_count; t++) {
-        free(wire->types[t].lanes);
-        free(wire->types[t].parts);
-        free(wire->types[t].access);
+        ls_free(wire->types[t].lanes);
+        ls_free(wire->types[t].parts);
+        ls_free(wire->types[t].access);
     }
-    free(wire->types);
-    free(wire->sheets);
-    free(wire->parts);
+    ls_free(wire->types);
+    ls_free(wire->sheets);
+    ls_free(wire->parts);
 }

@@ -50,8 +50,8 @@ void ls_mirror_reset(ls_mirror *mirror) {
     }
     for (uint32_t i = 0; i < mirror->history_count; i++)
         ls_page_history_destroy(mirror->histories[i].history);
-    free(mirror->histories);
-    free(mirror->records);
+    ls_free(mirror->histories);
+    ls_free(mirror->records);
     *mirror = (ls_mirror){mirror->wire, mirror->callback, mirror->data, mirror->history_updates,
                           .stats = mirror->stats};
 }
@@ -62,7 +62,7 @@ void ls_mirror_destroy(ls_mirror *mirror) {
     mirror->callback = NULL;
     ls_mirror_reset(mirror);
     ls_wire_layout_free(&mirror->wire);
-    free(mirror);
+    ls_free(mirror);
 }
 
 static uint32_t history_place(const ls_mirror *mirror, uint64_t key) {

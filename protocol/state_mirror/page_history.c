@@ -6,8 +6,8 @@ void ls_page_history_destroy(ls_page_history *history) {
     for (uint32_t i = 0; i < history->version_count; i++)
         ls_page_release(history->versions[i].page);
     ls_page_release(history->now);
-    free(history->versions);
-    free(history);
+    ls_free(history->versions);
+    ls_free(history);
 }
 
 size_t ls_page_history_bytes(const ls_page_history *history) {

@@ -1,4 +1,5 @@
 #include "state_sender/body_cache.h"
+#include "base/memory.h"
 
 #include "base/warm.h"
 
@@ -18,7 +19,7 @@ typedef struct ls_cached_body {
 void ls_body_cache_clear(ls_body_cache *cache) {
     if (!cache->entries ||
         (cache->stored * 2 > cache->entry_count && cache->entry_count < MAX_ENTRIES)) {
-        free(cache->entries);
+        ls_free(cache->entries);
         cache->entry_count = ls_max_u32(cache->entry_count * 2, MIN_ENTRIES);
         cache->entries = ls_allocate(cache->entry_count, sizeof *cache->entries);
     }
@@ -28,7 +29,7 @@ void ls_body_cache_clear(ls_body_cache *cache) {
 }
 
 void ls_body_cache_free(ls_body_cache *cache) {
-    free(cache->entries);
+    ls_free(cache->entries);
     ls_buffer_free(&cache->bodies);
 }
 

@@ -35,9 +35,9 @@ void ls_capture_release(ls_capture *capture) {
         return;
     for (uint32_t i = 0; i < capture->page_count; i++)
         ls_page_release(capture->pages[i].page);
-    free(capture->pages);
-    free(capture->visibility.rows);
-    free(capture);
+    ls_free(capture->pages);
+    ls_free(capture->visibility.rows);
+    ls_free(capture);
 }
 
 ls_stream *ls_stream_create(const ls_schema *schema) {
@@ -56,18 +56,18 @@ void ls_stream_destroy(ls_stream *stream) {
         ls_byte_sheet *kept = &stream->byte_sheets[s];
         for (uint32_t p = 0; kept->pages && p < stream->wire.sheets[s].page_limit; p++)
             ls_page_release(kept->pages[p]);
-        free((void *)kept->pages);
-        free(kept->bytes);
+        ls_free((void *)kept->pages);
+        ls_free(kept->bytes);
     }
-    free(stream->byte_sheets);
-    free(stream->part_rows);
-    free(stream->merged.items);
-    free(stream->queue.items);
+    ls_free(stream->byte_sheets);
+    ls_free(stream->part_rows);
+    ls_free(stream->merged.items);
+    ls_free(stream->queue.items);
     ls_buffer_free(&stream->scratch);
     ls_body_cache_free(&stream->cache);
     ls_staging_free(&stream->staging);
     ls_wire_layout_free(&stream->wire);
-    free(stream);
+    ls_free(stream);
 }
 
 void ls_stream_warm(const ls_stream *stream) {

@@ -24,8 +24,8 @@ static void drop_oldest(ls_page_baselines *baselines, uint32_t count) {
 void ls_page_baselines_destroy(ls_page_baselines *baselines) {
     drop_oldest(baselines, baselines->version_count);
     ls_page_release(baselines->now.page);
-    free(baselines->versions);
-    free(baselines);
+    ls_free(baselines->versions);
+    ls_free(baselines);
 }
 
 // A change that the rows' hashes miss goes out with the next audit.

@@ -8,6 +8,7 @@
 // did not fit go first in the next update. No datagram is ever retransmitted: when an ack shows
 // that one was lost (sent_packets.h), its rows are marked stale and their current values are sent.
 #include "state_sender/sender.h"
+#include "base/memory.h"
 
 #include "base/warm.h"
 #include "state_sender/internal.h"
@@ -55,9 +56,9 @@ void ls_sender_destroy(ls_sender *sender) {
         return;
     for (uint32_t i = 0; i < sender->pages.count; i++)
         ls_page_baselines_destroy(sender->pages.items[i].baselines);
-    free(sender->pages.items);
+    ls_free(sender->pages.items);
     ls_sent_packets_free(&sender->packets);
-    free(sender);
+    ls_free(sender);
 }
 
 static void warm_lists(const ls_sender *sender) {

@@ -6,6 +6,7 @@
 // the ring for a while, since it may only have been reordered. The rings are bounded: when one is
 // full, the oldest datagram is presumed lost and forgotten.
 #include "state_sender/sent_packets.h"
+#include "base/memory.h"
 
 #include "base/warm.h"
 
@@ -30,8 +31,8 @@ typedef struct ls_sent_record {
 typedef enum ack_result { ARRIVED, MISSING, FAILED } ack_result;
 
 void ls_sent_packets_free(ls_sent_packets *packets) {
-    free(packets->ring);
-    free(packets->records);
+    ls_free(packets->ring);
+    ls_free(packets->records);
 }
 
 // Doubles a ring. With the old ring in both halves, every counter still finds its item.

@@ -258,8 +258,8 @@ LS_AVX2_DISPATCH_VOID(ls_stage_frame,
                       (staging, stack, wire, frame, visibility));
 
 void ls_staging_free(ls_staging *staging) {
-    free(staging->tables);
-    free(staging->present);
-    free(staging->words);
-    free(staging->columns);
+    ls_free(staging->tables);
+    ls_free(staging->present);
+    ls_free(staging->words);
+    ls_free(staging->columns);
 }

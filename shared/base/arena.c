@@ -28,9 +28,9 @@ void ls_arena_free(ls_arena *arena) {
     for (ls_arena_spill *spill = atomic_exchange(&arena->spills, NULL), *next; spill;
          spill = next) {
         next = spill->next;
-        free(spill);
+        ls_free_aligned(spill);
     }
-    free(arena->block);
+    ls_free_aligned(arena->block);
     arena->block = NULL;
     arena->capacity = 0;
     atomic_store(&arena->used, 0);

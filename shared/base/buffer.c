@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 void ls_buffer_free(ls_buffer *buffer) {
-    free(buffer->data);
+    ls_free(buffer->data);
     *buffer = (ls_buffer){0};
 }
 

@@ -1,12 +1,21 @@
 #include "base/error.h"
 
+#include "base/hooks.h"
 #include "base/text.h"
 #include <stdio.h>
 #include <stdlib.h>
 
-void ls_abort(const char *file, int line, const char *condition) {
-    (void)fprintf(stderr, "lockstep: internal error at %s:%d: %s\n", file, line, condition);
+void ls_die(const char *file, int line, const char *message) {
+    ls_log_to_embedder(message);
+    if (ls_installed_hooks.assertion_failed)
+        ls_installed_hooks.assertion_failed(ls_installed_hooks.user, message, file, line);
     abort();
+}
+
+void ls_abort(const char *file, int line, const char *condition) {
+    char message[1024];
+    (void)snprintf(message, sizeof message, "internal error at %s:%d: %s", file, line, condition);
+    ls_die(file, line, message);
 }
 
 void ls_error_set_list(ls_error *error, ls_status status, const char *format, va_list arguments) {

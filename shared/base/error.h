@@ -22,6 +22,8 @@
 #define LS_DEBUG_ASSERT(condition) LS_ASSERT(condition)
 #endif
 
+// Tells the embedder's hooks, and aborts.
+_Noreturn void ls_die(const char *file, int line, const char *message);
 _Noreturn void ls_abort(const char *file, int line, const char *condition);
 
 // Control characters and broken UTF-8 in the message become '?', so it is safe on a terminal.

@@ -14,8 +14,8 @@ void ls_block_hashes_reserve(ls_block_hashes *block_hashes, size_t count) {
 }
 
 void ls_block_hashes_free(ls_block_hashes *block_hashes) {
-    free(block_hashes->hashes);
-    free(block_hashes->stale);
+    ls_free(block_hashes->hashes);
+    ls_free(block_hashes->stale);
 }
 
 void ls_block_hashes_touch_rows(ls_block_hashes *block_hashes, uint32_t width, uint32_t first,

@@ -6,9 +6,9 @@
 enum { RUN = 128 };
 
 void ls_entities_free(ls_entities *entities) {
-    free(entities->generations);
-    free(entities->free_slots);
-    free(entities->locations);
+    ls_free(entities->generations);
+    ls_free(entities->free_slots);
+    ls_free(entities->locations);
     ls_block_hashes_free(&entities->generation_hashes);
     ls_block_hashes_free(&entities->free_slot_hashes);
 }

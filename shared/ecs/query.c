@@ -266,8 +266,8 @@ void ls_cached_query_rebuild(ls_cached_query *query, const ls_store *store) {
 }
 
 void ls_cached_query_free(ls_cached_query *query) {
-    free(query->visits);
-    free(query->data);
+    ls_free(query->visits);
+    ls_free(query->data);
 }
 
 bool ls_cached_query_any(ls_cached_query *query, const ls_store *store) {

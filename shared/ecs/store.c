@@ -30,12 +30,12 @@ void ls_store_free(ls_store *store) {
     for (uint32_t i = 0; i < store->table_count; i++)
         ls_table_destroy(store->tables[i]);
     for (uint32_t id = 0; store->singletons && id < store->schema->type_count; id++) {
-        free(store->singletons[id].value);
+        ls_free_aligned(store->singletons[id].value);
         ls_block_hashes_free(&store->singletons[id].block_hashes);
     }
-    free(store->singletons);
-    free(store->tables);
-    free(store->ordered);
+    ls_free(store->singletons);
+    ls_free(store->tables);
+    ls_free(store->ordered);
     ls_entities_free(&store->entities);
     ls_types_free(&store->types);
 }

@@ -54,23 +54,23 @@ static size_t stagger(uint32_t column, uint32_t capacity) {
 
 static void free_column(ls_table *table, uint32_t column) {
     if (table->columns[column])
-        free((uint8_t *)table->columns[column] - stagger(column, table->capacity));
+        ls_free_aligned((uint8_t *)table->columns[column] - stagger(column, table->capacity));
 }
 
 void ls_table_destroy(ls_table *table) {
     for (uint32_t column = 0; column < table->column_count; column++)
         free_column(table, column);
     ls_block_hashes_free(&table->block_hashes);
-    free(table->types);
-    free(table->component_places);
-    free(table->components);
-    free(table->descriptors);
-    free(table->columns);
-    free(table->strides);
-    free(table->fields);
-    free(table->holes);
-    free(table->edges);
-    free(table);
+    ls_free(table->types);
+    ls_free(table->component_places);
+    ls_free(table->components);
+    ls_free(table->descriptors);
+    ls_free(table->columns);
+    ls_free(table->strides);
+    ls_free(table->fields);
+    ls_free(table->holes);
+    ls_free(table->edges);
+    ls_free(table);
 }
 
 static size_t bitmap_bytes(uint32_t rows) { return (size_t)ls_divide_up(rows, 64) * 8; }

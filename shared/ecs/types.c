@@ -49,9 +49,9 @@ bool ls_types_init(ls_types *types, const ls_schema *schema, ls_error *error) {
 
 void ls_types_free(ls_types *types) {
     for (uint32_t id = 0; types->implementers && id < types->schema->type_count; id++)
-        free(types->implementers[id].items);
-    free(types->implementers);
-    free(types->known);
+        ls_free(types->implementers[id].items);
+    ls_free(types->implementers);
+    ls_free(types->known);
 }
 
 static void remember(ls_types *types, const ls_type *type, const ls_layout *layout) {

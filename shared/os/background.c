@@ -59,7 +59,7 @@ void ls_background_destroy(ls_background *background) {
         ls_thread_join(background->threads[i]);
     pthread_cond_destroy(&background->changed);
     pthread_mutex_destroy(&background->mutex);
-    free(background);
+    ls_free(background);
 }
 
 static bool has_threads(ls_background *background) {

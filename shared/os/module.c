@@ -92,7 +92,7 @@ static void *load(const char *path, ls_error *error) {
     void *library = dlopen(exact, RTLD_NOW | RTLD_LOCAL);
     const char *fault = fault_of_float_mode();
     (void)fesetenv(&callers_mode);
-    free(exact);
+    ls_free(exact);
     if (!library) {
         ls_error_set(error, LS_ERROR_INVALID, "%s: cannot load the module: %s", path, dlerror());
     } else if (fault) {
@@ -151,5 +151,5 @@ void ls_module_close(ls_module *module) {
     if (!module)
         return;
     (void)dlclose(module->library);
-    free(module);
+    ls_free(module);
 }

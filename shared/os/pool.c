@@ -250,7 +250,7 @@ void ls_pool_destroy(ls_pool *pool) {
         wake(&pool->queues[at].queue.asleep);
     for (uint32_t at = 1; at < pool->started_count; at++)
         ls_thread_join(pool->queues[at].queue.thread);
-    free(pool);
+    ls_free_aligned(pool);
 }
 
 const ls_executor *ls_pool_executor(ls_pool *pool) { return &pool->executor; }

@@ -33,10 +33,10 @@ ls_inputs *ls_inputs_create(const ls_schema *schema) {
 void ls_inputs_destroy(ls_inputs *inputs) {
     if (!inputs)
         return;
-    free(inputs->entries);
+    ls_free(inputs->entries);
     ls_buffer_free(&inputs->values);
     ls_buffer_free(&inputs->scratch);
-    free(inputs);
+    ls_free(inputs);
 }
 
 void ls_inputs_clear(ls_inputs *inputs) {

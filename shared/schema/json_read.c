@@ -307,7 +307,7 @@ bool ls_value_assign(const ls_layout *layout, const char *key, const char *text,
     bool assigned = assign(layout, path, text, draft, &cause);
     if (assigned)
         memcpy(packed, draft, layout->size);
-    free(draft);
-    free(path);
+    ls_free(draft);
+    ls_free(path);
     return assigned || REFUSE(error, "%s%s", layout->name, cause.message);
 }

@@ -19,7 +19,7 @@ void *ls_schema_take(ls_schema *schema, size_t count, size_t size) {
 }
 
 void *ls_schema_try_take(ls_schema *schema, size_t size) {
-    block *taken = calloc(1, sizeof *taken + ls_max_size(size, 1));
+    block *taken = ls_try_allocate(1, sizeof *taken + ls_max_size(size, 1));
     return taken ? own(schema, taken) : NULL;
 }
 
@@ -32,9 +32,9 @@ void ls_schema_destroy(ls_schema *schema) {
         return;
     for (block *owned = schema->storage, *next; owned; owned = next) {
         next = owned->next;
-        free(owned);
+        ls_free(owned);
     }
-    free(schema);
+    ls_free(schema);
 }
 
 static int compare_to_name(const void *name, const void *layout) {

@@ -245,6 +245,6 @@ ls_value ls_value_from_packed(const ls_layout *layout, const uint8_t *packed) {
 }
 
 void ls_value_free(ls_value *value) {
-    free((void *)value->data);
+    ls_free((void *)value->data);
     *value = (ls_value){0};
 }

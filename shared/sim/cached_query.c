@@ -67,7 +67,7 @@ void ls_free_cached_queries(ls_world *world) {
     for (ls_view *cached; (cached = world->cached_queries);) {
         world->cached_queries = cached->next;
         ls_cached_query_free(&cached->query);
-        free(cached->batches);
-        free(cached);
+        ls_free(cached->batches);
+        ls_free(cached);
     }
 }

@@ -75,11 +75,11 @@ void ls_indexer_free(ls_indexer *indexer) {
     if (!indexer)
         return;
     ls_grid_free(&indexer->grid);
-    free(indexer->blocks);
-    free(indexer->entities);
+    ls_free(indexer->blocks);
+    ls_free(indexer->entities);
     ls_buffer_free(&indexer->order);
     ls_buffer_free(&indexer->spare);
-    free(indexer);
+    ls_free(indexer);
 }
 
 static void add_blocks(ls_world *world, ls_scheduled *system, const ls_visit *visit,

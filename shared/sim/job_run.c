@@ -62,7 +62,7 @@ void ls_job_run_free_spares(ls_job_state *state) {
         ls_buffer_free(&run->results);
         ls_buffer_free(&run->record);
         ls_buffer_free(&run->scratch);
-        free(run);
+        ls_free(run);
     }
 }
 

@@ -48,7 +48,7 @@ void ls_job_free(ls_job_state *state) {
     ls_job_run_free_spares(state);
     pthread_mutex_destroy(&state->lock);
     pthread_cond_destroy(&state->thread_left);
-    free(state);
+    ls_free(state);
 }
 
 void *ls_api_job_data(ls_context *cx, const ls_type *type, bool shared) {

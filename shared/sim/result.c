@@ -35,7 +35,7 @@ static uint8_t *make_result(ls_world *world, const ls_layout *layout, ls_error *
     uint8_t *packed = run_finish_hook(world, native, error) ? ls_allocate(1, layout->size) : NULL;
     if (packed)
         ls_value_pack(layout, native, packed);
-    free(native);
+    ls_free(native);
     return packed;
 }
 
@@ -47,7 +47,7 @@ bool ls_world_result(ls_world *world, const ls_type *type, void *value, ls_error
     if (!packed)
         return false;
     ls_value_unpack(layout, packed, value);
-    free(packed);
+    ls_free(packed);
     return true;
 }
 
@@ -63,6 +63,6 @@ bool ls_world_result_json(ls_world *world, ls_buffer *json, ls_error *error) {
     if (!packed)
         return false;
     ls_json_write_value(json, layout, packed);
-    free(packed);
+    ls_free(packed);
     return true;
 }

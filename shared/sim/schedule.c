@@ -182,25 +182,25 @@ static void free_system(ls_scheduled *system) {
          extra++) {
         if (extra->condition)
             ls_cached_query_free(extra->condition);
-        free(extra->condition);
-        free(extra->identity);
+        ls_free(extra->condition);
+        ls_free(extra->identity);
     }
     ls_indexer_free(system->indexer);
     ls_sweeper_free(system->sweeper);
     ls_job_free(system->job);
     ls_cached_query_free(&system->rows);
-    free(system->extras);
-    free(system->access);
-    free(system->touched);
-    free(system->batches);
+    ls_free(system->extras);
+    ls_free(system->access);
+    ls_free(system->touched);
+    ls_free(system->batches);
 }
 
 void ls_schedule_free(ls_schedule *schedule) {
     for (uint32_t place = 0; schedule->systems && place < schedule->count + LS_HOOKS; place++)
         free_system(&schedule->systems[place]);
-    free(schedule->systems);
-    free(schedule->by_wave);
-    free(schedule->jobs);
-    free(schedule->last_writers);
-    free(schedule->received);
+    ls_free(schedule->systems);
+    ls_free(schedule->by_wave);
+    ls_free(schedule->jobs);
+    ls_free(schedule->last_writers);
+    ls_free(schedule->received);
 }

@@ -24,9 +24,9 @@ void ls_seats_init(ls_seats *seats, const ls_schema *schema) {
 }
 
 void ls_seats_free(ls_seats *seats) {
-    free(seats->seats);
-    free(seats->held);
-    free(seats->held_native);
+    ls_free(seats->seats);
+    ls_free(seats->held);
+    ls_free(seats->held_native);
 }
 
 void ls_seats_restore(ls_seats *seats, const ls_frame *frame) {

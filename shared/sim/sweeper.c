@@ -33,9 +33,9 @@ void ls_sweeper_free(ls_sweeper *sweeper) {
     if (!sweeper)
         return;
     for (uint32_t i = 0; i < sweeper->result->column_count; i++)
-        free(sweeper->columns[i]);
-    free(sweeper->columns);
-    free(sweeper);
+        ls_free(sweeper->columns[i]);
+    ls_free(sweeper->columns);
+    ls_free(sweeper);
 }
 
 typedef struct sweep {
@@ -73,7 +73,7 @@ void ls_sweeper_run(ls_world *world, ls_scheduled *system) {
         sweeper->capacity =
             ls_max_u32(ls_max_u32(indexer->member_count, 64), sweeper->capacity * 2);
         for (uint32_t i = 0; i < sweeper->result->column_count; i++) {
-            free(sweeper->columns[i]);
+            ls_free(sweeper->columns[i]);
             sweeper->columns[i] =
                 ls_allocate(sweeper->capacity, sweeper->result->columns[i].native_size);
         }

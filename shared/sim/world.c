@@ -25,9 +25,9 @@ static ls_worker *create_worker(ls_world *world) {
 }
 
 static void destroy_worker(ls_worker *worker) {
-    free(worker->calls);
-    free(worker->job_scratch);
-    free(worker);
+    ls_free_aligned(worker->calls);
+    ls_free_aligned(worker->job_scratch);
+    ls_free_aligned(worker);
 }
 
 bool ls_world_tune(ls_world *world, const ls_tuning *given, ls_error *error) {
@@ -153,13 +153,13 @@ void ls_world_destroy(ls_world *world) {
     ls_buffer_free(&world->pending);
     ls_buffer_free(&world->scratch);
     ls_buffer_free(&world->digests);
-    free(world->mailboxes);
-    free(world->frame_cache.tables);
-    free(world->frame_cache.components);
-    free(world->frame_cache.singletons);
+    ls_free(world->mailboxes);
+    ls_free(world->frame_cache.tables);
+    ls_free(world->frame_cache.components);
+    ls_free(world->frame_cache.singletons);
     pthread_mutex_destroy(&world->fault.lock);
     ls_schema_destroy(world->schema);
-    free(world);
+    ls_free(world);
 }
 
 uint64_t ls_world_tick(const ls_world *world) { return world->tick; }

@@ -100,9 +100,9 @@ static bool is_64_bits(ls_kind kind) {
 
 void ls_grid_free(ls_grid *grid) {
     for (uint32_t i = 0; i < grid->column_count; i++)
-        free(grid->columns[i]);
-    free(grid->members);
-    free(grid->starts);
+        ls_free(grid->columns[i]);
+    ls_free(grid->members);
+    ls_free(grid->starts);
 }
 
 // Sized for the widest grid that this many points may get, so moving them never allocates.

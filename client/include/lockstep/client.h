@@ -26,6 +26,14 @@ struct ls_executor;
 struct ls_game;
 struct ls_world;
 
+// ---- The library.
+
+// The release of the client library that is running. LS_VERSION is that of the headers.
+LS_API const char *ls_client_version(void);
+// Call it before anything else, while no other thread uses the library. The struct is copied.
+// A program that also uses the engine library must give that the same allocator.
+LS_API bool ls_client_set_hooks(const ls_hooks *hooks, ls_error *error);
+
 // ---- Connecting.
 
 // Called from inside ls_client_poll. Each may be NULL. They may read the client and send inputs,

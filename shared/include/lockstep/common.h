@@ -88,6 +88,22 @@ typedef struct ls_buffer {
     size_t size, capacity;
 } ls_buffer;
 
+// What an embedder puts in place of the C library's heap and stderr, with ls_set_hooks and
+// ls_client_set_hooks. Any member may be NULL. Any thread may call them, several at once.
+typedef struct ls_hooks {
+    uint32_t struct_size;
+    void *user;
+    // Like malloc, realloc and free, with malloc's alignment. Set all three or none. They never get
+    // a size of 0 or a NULL block. Blocks with a wider alignment are cut from these too.
+    void *(*allocate)(void *user, size_t size);
+    void *(*resize)(void *user, void *memory, size_t size);
+    void (*release)(void *user, void *memory);
+    // Gets what cannot be returned in an ls_error, as one line without its newline.
+    void (*log)(void *user, const char *message);
+    // Called after `log` when the library cannot go on. When it returns, the process aborts.
+    void (*assertion_failed)(void *user, const char *message, const char *file, int line);
+} ls_hooks;
+
 LS_BEGIN_C
 LS_API void ls_buffer_free(ls_buffer *buffer);
 LS_END_C

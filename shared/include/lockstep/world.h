@@ -20,6 +20,14 @@ LS_BEGIN_C
 #define LS_MAX_TABLES 65536 // Sets of components that entities have had, in the life of a world.
 #define LS_MAX_TICK_MEGABYTES 16384
 
+// ---- The library.
+
+// The release of the engine library that is running. LS_VERSION is that of the headers.
+LS_API const char *ls_version(void);
+// Call it before anything else, while no other thread uses the library. The struct is copied.
+// A program that also uses the client library must give that the same allocator.
+LS_API bool ls_set_hooks(const ls_hooks *hooks, ls_error *error);
+
 // ---- Modules. They are trusted native code: load only paths that the operator gave.
 
 typedef struct ls_module ls_module;

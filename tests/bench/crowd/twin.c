@@ -187,7 +187,7 @@ void twin_destroy(twin *self) {
     void *owned[] = {self->pages,  self->sorted, self->leaves, self->starts,
                      self->places, self->teams,  self->rows,   self};
     for (size_t i = 0; i < LS_COUNT_OF(owned); i++)
-        free(owned[i]);
+        ls_free_aligned(owned[i]);
 }
 
 static void sort_into_cells(const twin *self) {

@@ -43,7 +43,7 @@ static scene *create(const trial_options *options) {
     return s;
 }
 
-static void destroy(scene *s) { free(s); }
+static void destroy(scene *s) { ls_free_aligned(s); }
 
 static void in_parallel(scene *s, ls_task_function *task, uint32_t count) {
     s->options.executor->run(s->options.executor->self, task, s, count);

@@ -1,0 +1,1 @@
+lockstep_test(hooks LIBRARIES ls_sim ls_os ls_games)
