@@ -18,7 +18,7 @@ cmake_dependent_option(LOCKSTEP_CLIENT "Build the client library" ON "NOT LOCKST
 cmake_dependent_option(LOCKSTEP_PROGRAMS "Build lockstep and lockstep-client" ON LOCKSTEP_CLIENT OFF)
 cmake_dependent_option(LOCKSTEP_SERVER "Build lockstep serve and replay, with libuv and inih" ON
                        "LOCKSTEP_PROGRAMS;LOCKSTEP_LINUX" OFF)
-cmake_dependent_option(LOCKSTEP_HTTP "Serve HTTP and WebSocket, with libwebsockets" ON
+cmake_dependent_option(LOCKSTEP_HTTP "HTTP, WebSocket and the webhook, with libwebsockets and libcurl" ON
                        LOCKSTEP_SERVER OFF)
 cmake_dependent_option(LOCKSTEP_TERMINAL "Build the terminal client, with ncurses" ON
                        "LOCKSTEP_PROGRAMS;LOCKSTEP_LINUX" OFF)

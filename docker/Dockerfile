@@ -15,7 +15,7 @@ FROM ${BASE}
 ARG DEBIAN_FRONTEND=noninteractive
 COPY --from=build /source/build/deb/*.deb /tmp/
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends /tmp/*.deb \
+    && apt-get install -y --no-install-recommends /tmp/*.deb ca-certificates \
     && apt-get clean \
     && rm -rf /tmp/*.deb /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin lockstep \

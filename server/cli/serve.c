@@ -14,8 +14,9 @@ typedef struct server {
     ls_serve_flags flags;
     ls_found_game game;
     ls_match_settings settings;
-    ls_buffer join_key, admin_token;
-    ls_error key_error; // Why the keys will not outlast the process.
+    ls_buffer join_key, admin_token, webhook_key;
+    char *results_folder; // The default one.
+    ls_error key_error;   // Why the keys will not outlast the process.
     ls_unfinished_list unfinished;
 } server;
 
@@ -56,6 +57,28 @@ static bool read_secrets(server *self, ls_error *error) {
         return false;
     options->join_key = ls_buffer_bytes(&self->join_key);
     options->http.admin_token = (const char *)self->admin_token.data;
+    return true;
+}
+
+static bool prepare_for_backend(server *self, ls_error *error) {
+    ls_host_options *options = &self->flags.hosting.options;
+    if (options->admin_rooms_only &&
+        (!options->http.admin_token || self->flags.hosting.no_http || !ls_host_has_http()))
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "--admin-rooms-only needs the admin API: HTTP, and --admin-token-file");
+    if (options->webhook.url &&
+        !ls_secret_read(self->flags.webhook_key_file, LS_WEBHOOK_KEY_VARIABLE,
+                        LS_MIN_JOIN_KEY_BYTES, &self->webhook_key, error))
+        return false;
+    options->webhook.key = ls_buffer_bytes(&self->webhook_key);
+    if (options->webhook.url && !self->webhook_key.size)
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "--webhook needs --webhook-key-file; `lockstep keygen` makes a key");
+    if (options->results_folder)
+        return ls_make_folder(options->results_folder, error);
+    if (options->record_folder) // Hidden, so that `recordings/*` names only recordings.
+        options->results_folder = self->results_folder =
+            ls_path_join(options->record_folder, ".results");
     return true;
 }
 
@@ -140,7 +163,8 @@ static void resume_unfinished(server *self) {
 
 static bool serve(server *self, ls_error *error) {
     ls_hosting *hosting = &self->flags.hosting;
-    if (!choose_game(self, error) || !read_secrets(self, error) || !prepare_disk(self, error) ||
+    if (!choose_game(self, error) || !read_secrets(self, error) ||
+        !prepare_for_backend(self, error) || !prepare_disk(self, error) ||
         (self->flags.resume &&
          !ls_unfinished_find(hosting->options.record_folder, &self->flags.shared, &self->unfinished,
                              error)) ||
@@ -161,6 +185,8 @@ static void release(server *self) {
     ls_unfinished_free(&self->unfinished);
     ls_secret_free(&self->join_key);
     ls_secret_free(&self->admin_token);
+    ls_secret_free(&self->webhook_key);
+    free(self->results_folder);
     ls_match_settings_free(&self->settings);
     ls_found_game_close(&self->game);
 }

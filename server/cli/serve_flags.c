@@ -12,8 +12,9 @@ typedef struct numbers {
     uint64_t keyframe_ticks, retain_mb, agones_port;
     uint64_t rooms, peers, peers_per_address, handshakes, messages, bytes, queued_bytes, entities;
     double wait_s, seat_hold_s, empty_s, spectator_delay_s, retain_days, drain_s, stall_s, join_s;
+    uint64_t rooms_per_address, retain_results;
     uint32_t policy, pacing;
-    bool peers_per_address_given, no_record;
+    bool peers_per_address_given, rooms_per_address_given, no_record;
     const char *config;
 } numbers;
 
@@ -26,6 +27,8 @@ static numbers numbers_of(const ls_host_options *options) {
                      .client_kbps = room->bytes_per_second / 125,
                      .orders_per_tick = room->orders_per_tick,
                      .rooms = limits->rooms,
+                     .rooms_per_address = limits->rooms_per_address,
+                     .retain_results = options->retain_results,
                      .peers = limits->peers,
                      .peers_per_address = limits->peers_per_address,
                      .handshakes = limits->handshakes_per_second,
@@ -68,6 +71,9 @@ static void apply_numbers(const numbers *from, ls_host_options *options) {
         .bytes_per_second = (uint32_t)from->bytes,
         // The room acts first, and says why. The transport must fit one more message beyond that.
         .queued_bytes = room->max_backlog_bytes + LS_MAX_SERVER_MESSAGE_BYTES};
+    if (from->rooms_per_address_given || !ls_is_loopback_name(options->bind))
+        options->limits.rooms_per_address = (uint32_t)from->rooms_per_address;
+    options->retain_results = (uint32_t)from->retain_results;
     options->world.policy = (ls_policy)from->policy;
     options->world.max_entities = (uint32_t)from->entities;
     options->keyframe_ticks = (uint32_t)from->keyframe_ticks;
@@ -148,10 +154,34 @@ static ls_flag *add_operating_flags(ls_flag *at, ls_serve_flags *flags, numbers 
     return ADD_FLAGS(at, table);
 }
 
+static ls_flag *add_backend_flags(ls_flag *at, ls_serve_flags *flags, numbers *to) {
+    ls_host_options *options = &flags->hosting.options;
+    const ls_flag table[] = {
+        {"admin-rooms-only", NULL, "Only the admin API makes rooms; a join never does.",
+         .on = &options->admin_rooms_only},
+        {"results", "DIR", "The folder for results. The default is .results in --record's folder.",
+         .text = &options->results_folder, .environment = "LOCKSTEP_RESULTS"},
+        {"retain-results", "N",
+         "Remove the oldest results beyond this many. The default is 100000.",
+         .number = &to->retain_results, .least = 1, .most = 1000000},
+        {"webhook", "URL", "Post each match's result here.", .text = &options->webhook.url,
+         .environment = "LOCKSTEP_WEBHOOK"},
+        {"webhook-key-file", "FILE",
+         "Sign those posts with this key. " LS_WEBHOOK_KEY_VARIABLE " may hold the key.",
+         .text = &flags->webhook_key_file, .environment = "LOCKSTEP_WEBHOOK_KEY_FILE"},
+        {"webhook-ca", "FILE", "Trust these PEM certificates for it, in place of the system's.",
+         .text = &options->webhook.ca_file}};
+    return ADD_FLAGS(at, table);
+}
+
 static ls_flag *add_limit_flags(ls_flag *at, numbers *to) {
     const ls_flag table[] = {
         {"max-rooms", "N", "The default is 512.", .number = &to->rooms, .least = 1,
          .most = LS_MAX_ROOMS},
+        {"max-rooms-per-address", "N",
+         "Open rooms that one address's joins made. The default is 16, and no limit on loopback.",
+         .number = &to->rooms_per_address, .least = 1, .most = LS_MAX_ROOMS,
+         .given = &to->rooms_per_address_given},
         {"max-peers", "N", "Connections in all. The default is 2048.", .number = &to->peers,
          .least = 1, .most = LS_UDP_MAX_PEERS},
         {"max-peers-per-address", "N", "The default is 256, and no limit on loopback.",
@@ -187,7 +217,7 @@ bool ls_serve_flags_parse(ls_serve_flags *flags, int argc, char **argv) {
     const ls_flag listening[] = {LS_HOSTING_FLAGS(&flags->hosting)};
     ls_flag *at = add_match_flags(flags->table, flags, &chosen);
     at = add_operating_flags(ADD_FLAGS(at, listening), flags, &chosen);
-    add_limit_flags(at, &chosen);
+    add_limit_flags(add_backend_flags(at, flags, &chosen), &chosen);
     ls_command_line *line = &flags->line;
     *line = (ls_command_line){
         .command = "lockstep serve",

@@ -8,7 +8,7 @@
 typedef struct ls_serve_flags {
     ls_game_flags shared;
     ls_hosting hosting; // Its options are filled in from the flags.
-    const char *key_file, *join_key_file, *admin_token_file;
+    const char *key_file, *join_key_file, *admin_token_file, *webhook_key_file;
     bool resume;
     ls_flag table[LS_MAX_FLAGS];
     ls_command_line line;

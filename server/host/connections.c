@@ -160,7 +160,8 @@ static void accept_peer(ls_connections *connections, ls_transport *transport, ls
 static void join_room(ls_connections *connections, ls_host_connection *connection, ls_bytes hello) {
     ls_bye_code code = LS_BYE_OTHER;
     ls_error error = {0};
-    connection->task = ls_room_registry_join(connections->rooms, connection->id,
+    ls_peer_info info = info_of(connection->transport, connection->peer);
+    connection->task = ls_room_registry_join(connections->rooms, connection->id, info.address,
                                              max_datagram(connection), hello, &code, &error);
     // With neither a room nor an error, the peer has just gone, and its close event will follow.
     if (!connection->task && error.status)

@@ -16,7 +16,7 @@ typedef struct desync_query {
     ls_desync_queries *queries;
     uint64_t connection, tick;
     int32_t player;
-    char room[sizeof((ls_room_plan *)0)->name];
+    ls_room_plan room; // For its name and id.
     uv_process_t process;
     uv_pipe_t pipe;
     uint32_t open_handles;
@@ -43,16 +43,16 @@ ls_desync_queries *ls_desync_queries_create(const ls_host_options *options, uv_l
 }
 
 // Takes over `members`, which may be NULL.
-static void report(ls_desync_queries *queries, const char *room, int32_t player, uint64_t tick,
-                   json_t *members, const char *text) {
-    json_t *all = json_pack("{ss so sI}", "room", room, "player", ls_player_json(player), "tick",
-                            (json_int_t)tick);
+static void report(ls_desync_queries *queries, const ls_room_plan *room, int32_t player,
+                   uint64_t tick, json_t *members, const char *text) {
+    json_t *all = ls_room_event_json(
+        room, json_pack("{so sI}", "player", ls_player_json(player), "tick", (json_int_t)tick));
     if (members)
         json_object_update_missing(all, members);
     else
         json_object_set_new(all, "remark", ls_text_json(text));
     ls_log_event(queries->options->logger, "desync_explained", all,
-                 "Room \"%s\": the desync of player %d: %s", room, player, text);
+                 "Room \"%s\": the desync of player %d: %s", room->name, player, text);
     json_decref(members);
 }
 
@@ -61,7 +61,7 @@ static void handle_closed(uv_handle_t *handle) {
     if (--query->open_handles)
         return;
     if (!query->explained)
-        report(query->queries, query->room, query->player, query->tick, NULL,
+        report(query->queries, &query->room, query->player, query->tick, NULL,
                query->queries->stopping
                    ? "the server stopped before it was explained"
                    : "the process that was to explain it failed, or passed its limits");
@@ -117,7 +117,7 @@ static void take_message(desync_query *query, uint8_t kind, ls_bytes body) {
         return;
     }
     query->explained = true;
-    report(query->queries, query->room, query->player, query->tick, members, text);
+    report(query->queries, &query->room, query->player, query->tick, members, text);
 }
 
 static void allocate_read_buffer(uv_handle_t *handle, size_t suggested LS_UNUSED,
@@ -207,15 +207,16 @@ static desync_query *reserve_query(ls_desync_queries *queries) {
 static void take_report(ls_desync_queries *queries, ls_host_connection *connection,
                         const ls_room_message *message) {
     ls_room_task *task = connection->task;
-    const char *room = ls_room_task_get_plan(task)->name;
+    const ls_room_plan *room = ls_room_task_get_plan(task);
     LS_ASSERT(message->body.size >= 8);
     uint64_t claimed = ls_load_le(message->body.data, 8);
-    ls_log_event(queries->options->logger, "desync",
-                 json_pack("{ss so sI so}", "room", room, "player", ls_player_json(message->detail),
-                           "tick", (json_int_t)message->number, "claimed_hash",
-                           ls_hash_json(claimed)),
-                 "Room \"%s\": player %d claims the hash %016" PRIx64 " at tick %" PRIu64, room,
-                 message->detail, claimed, message->number);
+    ls_log_event(
+        queries->options->logger, "desync",
+        ls_room_event_json(room, json_pack("{so sI so}", "player", ls_player_json(message->detail),
+                                           "tick", (json_int_t)message->number, "claimed_hash",
+                                           ls_hash_json(claimed))),
+        "Room \"%s\": player %d claims the hash %016" PRIx64 " at tick %" PRIu64, room->name,
+        message->detail, claimed, message->number);
     const char *recording = ls_room_task_recording_path(task);
     desync_query *query = recording ? reserve_query(queries) : NULL;
     if (!query) {
@@ -227,8 +228,8 @@ static void take_report(ls_desync_queries *queries, ls_host_connection *connecti
     *query = (desync_query){.queries = queries,
                             .connection = connection->id,
                             .tick = message->number,
-                            .player = message->detail};
-    memcpy(query->room, room, sizeof query->room);
+                            .player = message->detail,
+                            .room = *room};
     start(query, ls_room_task_get_plan(task)->schema, recording,
           (ls_bytes){message->body.data + 8, message->body.size - 8});
 }

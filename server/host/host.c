@@ -55,6 +55,7 @@ ls_host_options ls_host_defaults(void) {
                                .port = 7777,
                                .http = {.enabled = ls_host_has_http(), .port = 7780},
                                .limits = {.rooms = 512,
+                                          .rooms_per_address = 16,
                                           .peers = 2048,
                                           .peers_per_address = 256,
                                           .handshakes_per_second = 2000,
@@ -64,6 +65,7 @@ ls_host_options ls_host_defaults(void) {
                                           .queued_bytes = 20 << 20},
                                .room = ls_room_defaults(),
                                .world = ls_world_defaults(),
+                               .retain_results = 100000,
                                .drain_ms = 5000,
                                .stall_ms = 10000};
     ls_server_keys_generate(&options.keys);
@@ -271,10 +273,12 @@ ls_host *ls_host_create(const ls_host_options *options, ls_error *error) {
     host->rooms.totals = host->connections.totals = &host->totals;
     host->rooms.threads = &host->threads;
     host->rooms.task_host = ls_io_task_host(&host->io, options->logger);
+    host->rooms.results = ls_results_create(&host->options);
     host->connections.rooms = &host->rooms;
     ls_connections_init(&host->connections);
     if (!listen_udp(host, error) || !open_loop(host, error) ||
-        (options->http.enabled && !open_http(host, error)) || !start_threads(host, error)) {
+        (options->http.enabled && !open_http(host, error)) || !start_threads(host, error) ||
+        !ls_results_start(host->rooms.results, error)) {
         ls_host_destroy(host);
         return NULL;
     }
@@ -337,6 +341,7 @@ void ls_host_destroy(ls_host *host) {
     ls_scheduler_destroy(host->threads.scheduler);
     ls_connections_close_all(&host->connections);
     ls_room_registry_free(&host->rooms);
+    ls_results_destroy(host->rooms.results);
     ls_periodic_task_stop(host->retention);
     ls_disk_worker_destroy(host->threads.disk_worker);
     if (host->threads.pool)

@@ -14,7 +14,8 @@ typedef struct ls_host ls_host;
 
 typedef struct ls_host_limits {
     uint32_t rooms;
-    uint32_t peers; // Over ENet and WebSocket together.
+    uint32_t rooms_per_address; // That its joins have opened. 0 is no limit.
+    uint32_t peers;             // Over ENet and WebSocket together.
     uint32_t peers_per_address;
     uint32_t handshakes_per_second;
     uint32_t join_timeout_ms; // From a connection to its hello.
@@ -32,6 +33,12 @@ typedef struct ls_http_options {
     const char *admin_token; // NULL turns the admin API off.
 } ls_http_options;
 
+typedef struct ls_webhook_options {
+    const char *url;     // NULL turns the webhook off.
+    const char *ca_file; // PEM certificates to trust, or NULL for the system's.
+    ls_bytes key;        // It signs each request.
+} ls_webhook_options;
+
 // All that this points at must outlive the host.
 typedef struct ls_host_options {
     ls_logger *logger;
@@ -41,6 +48,7 @@ typedef struct ls_host_options {
     ls_server_keys keys;
     ls_bytes join_key; // Empty lets anyone in.
     ls_host_limits limits;
+    bool admin_rooms_only; // A join never opens a room.
 
     const ls_schema *schema;
     const ls_game *game;
@@ -58,6 +66,10 @@ typedef struct ls_host_options {
     uint64_t retain_s, retain_bytes; // 0 keeps all.
     const char *games_folder;        // With `game_name`, what the operator gave, or NULL:
     const char *game_name;           // a child process finds the same game by them.
+
+    const char *results_folder; // NULL keeps results only in memory.
+    uint32_t retain_results;
+    ls_webhook_options webhook;
 
     uint32_t drain_ms;    // How long SIGTERM lets matches go on.
     uint32_t stall_ms;    // A room this far overdue makes the server unhealthy.

@@ -36,6 +36,10 @@ static void deliver(ls_io *io, const ls_room_message *message) {
         ls_room_task_destroy(task);
         return;
     }
+    if (message->kind == LS_ROOM_MESSAGE_RESULT) {
+        ls_results_add(io->rooms->results, message->number, message->body, message->detail);
+        return;
+    }
     if (message->kind == LS_ROOM_MESSAGE_REPLY) {
         ls_http_reply(io->http, message->number, message->detail, (const char *)message->body.data);
         return;

@@ -14,6 +14,15 @@ ls_room_task *ls_room_registry_find(const ls_room_registry *registry, const char
     return NULL;
 }
 
+ls_room_task *ls_room_registry_find_match(const ls_room_registry *registry, const char *match) {
+    for (uint32_t i = registry->count; i--;) {
+        ls_match_id id = ls_match_id_of(ls_room_task_get_plan(registry->tasks[i]));
+        if (strcmp(id.text, match) == 0)
+            return registry->tasks[i];
+    }
+    return NULL;
+}
+
 ls_room_plan ls_room_registry_plan(const ls_room_registry *registry, const char *name) {
     const ls_host_options *options = registry->options;
     ls_room_plan plan = {.game = options->game,
@@ -48,7 +57,9 @@ ls_room_task *ls_room_registry_open(ls_room_registry *registry, ls_room_plan *pl
                                          .world = options->world,
                                          .replay_source = options->replay_source,
                                          .record_folder = options->record_folder,
-                                         .keyframe_ticks = options->keyframe_ticks};
+                                         .keyframe_ticks = options->keyframe_ticks,
+                                         .results_folder = options->results_folder,
+                                         .has_webhook = options->webhook.url != NULL};
     task_options.room.resume_key = options->keys.resume_key;
     ls_room_task *task = ls_room_task_create(++registry->next_serial, plan, &task_options,
                                              registry->threads, &registry->task_host);
@@ -58,6 +69,22 @@ ls_room_task *ls_room_registry_open(ls_room_registry *registry, ls_room_plan *pl
     atomic_store(&registry->shared_count, registry->count);
     ls_total_add(&registry->totals->rooms_opened, 1);
     return task;
+}
+
+// A server that died between filing a result and completing the recording has left a match that
+// must not go on, since its result may have been read.
+static void end_if_filed(const ls_room_registry *registry, ls_room_task *task) {
+    ls_match_id match = ls_match_id_of(ls_room_task_get_plan(task));
+    ls_buffer json = {0};
+    json_t *result = ls_results_find_match(registry->results, match.text, &json)
+                         ? json_loadb((const char *)json.data, json.size, 0, NULL)
+                         : NULL;
+    const char *reason = json_string_value(json_object_get(result, "reason"));
+    if (reason && json_is_false(json_object_get(result, "failed")))
+        ls_room_task_post(
+            task, &(ls_room_message){LS_ROOM_MESSAGE_END, .body = ls_terminated(reason)}, false);
+    json_decref(result);
+    ls_buffer_free(&json);
 }
 
 bool ls_room_registry_resume(ls_room_registry *registry, const char *path, const ls_game *game,
@@ -76,7 +103,10 @@ bool ls_room_registry_resume(ls_room_registry *registry, const char *path, const
     if (last_tick)
         plan.last_tick = last_tick;
     plan.resume_path = ls_copy_text(path);
-    return ls_room_registry_open(registry, &plan, error);
+    ls_room_task *task = ls_room_registry_open(registry, &plan, error);
+    if (task)
+        end_if_filed(registry, task);
+    return task;
 }
 
 // The token decides the name, and whether its holder may take a seat.
@@ -116,9 +146,25 @@ static ls_room_task *destination(const ls_room_registry *registry, const ls_hell
     return ls_room_registry_find(registry, hello->room);
 }
 
+// Whether a join from this address may open a room.
+static bool may_open(const ls_room_registry *registry, const uint8_t address[16], ls_bye_code *code,
+                     ls_error *error) {
+    const ls_host_options *options = registry->options;
+    *code = options->admin_rooms_only ? LS_BYE_FORBIDDEN : LS_BYE_LIMIT;
+    if (options->admin_rooms_only)
+        return LS_FAIL(error, LS_ERROR_REFUSED,
+                       "no room of that name is open: its match has ended, or has not been made");
+    uint32_t opened = 0, most = options->limits.rooms_per_address;
+    for (uint32_t i = 0; most && i < registry->count; i++)
+        opened += memcmp(ls_room_task_get_plan(registry->tasks[i])->opener, address, 16) == 0;
+    return !most || opened < most ||
+           LS_FAIL(error, LS_ERROR_LIMIT, "this address has reached its limit of %u rooms", most);
+}
+
 // The room to which the message was posted, or NULL with the reason.
 static ls_room_task *admit(ls_room_registry *registry, const ls_hello *hello,
-                           const ls_room_message *message, ls_bye_code *code, ls_error *error) {
+                           const uint8_t address[16], const ls_room_message *message,
+                           ls_bye_code *code, ls_error *error) {
     bool returning = hello->resume.size > 0;
     if (registry->accepting > (returning ? LS_ACCEPT_RETURNING : LS_ACCEPT_ALL)) {
         *code = LS_BYE_UNAVAILABLE;
@@ -140,8 +186,10 @@ static ls_room_task *admit(ls_room_registry *registry, const ls_hello *hello,
         ls_error_set(error, LS_ERROR_REFUSED, "the match is no longer on this server");
         return NULL;
     }
-    *code = LS_BYE_LIMIT;
+    if (!may_open(registry, address, code, error))
+        return NULL;
     ls_room_plan plan = ls_room_registry_plan(registry, hello->room);
+    memcpy(plan.opener, address, sizeof plan.opener);
     task = ls_room_registry_open(registry, &plan, error);
     if (task)
         ls_room_task_admit(task, message, false);
@@ -149,8 +197,8 @@ static ls_room_task *admit(ls_room_registry *registry, const ls_hello *hello,
 }
 
 ls_room_task *ls_room_registry_join(ls_room_registry *registry, uint64_t peer,
-                                    uint32_t max_datagram, ls_bytes hello, ls_bye_code *code,
-                                    ls_error *error) {
+                                    const uint8_t address[16], uint32_t max_datagram,
+                                    ls_bytes hello, ls_bye_code *code, ls_error *error) {
     ls_owned_hello owned = {0};
     if (!ls_hello_decode(hello, &owned.hello, code, error))
         return NULL;
@@ -170,35 +218,7 @@ ls_room_task *ls_room_registry_join(ls_room_registry *registry, uint64_t peer,
         memcpy(owned.resume, owned.hello.resume.data, owned.hello.resume.size);
     ls_room_message message = {LS_ROOM_MESSAGE_CONNECT, .peer = peer, .number = max_datagram,
                                .body = {(const uint8_t *)&owned, sizeof owned}};
-    return max_datagram ? admit(registry, &owned.hello, &message, code, error) : NULL;
-}
-
-static void forget_outcome(ls_ended_room *outcome) {
-    free(outcome->name);
-    free(outcome->recording_path);
-    ls_buffer_free(&outcome->json);
-}
-
-static void remember_outcome(ls_room_registry *registry, ls_room_task *task) {
-    ls_ended_room *outcome = &registry->outcomes[registry->next_outcome++ % LS_REMEMBERED_OUTCOMES];
-    forget_outcome(outcome);
-    const char *path = ls_room_task_recording_path(task);
-    *outcome = (ls_ended_room){.name = ls_copy_text(ls_room_task_get_plan(task)->name),
-                               .recording_path = path ? ls_copy_text(path) : NULL,
-                               .serial = ls_room_task_serial(task)};
-    ls_bytes json = ls_room_task_outcome(task);
-    ls_write_bytes(&outcome->json, json.data, json.size);
-}
-
-const ls_ended_room *ls_room_registry_outcome(const ls_room_registry *registry, const char *name) {
-    const ls_ended_room *newest = NULL;
-    for (uint32_t i = 0; i < LS_REMEMBERED_OUTCOMES; i++) {
-        const ls_ended_room *outcome = &registry->outcomes[i];
-        if (outcome->name && strcmp(outcome->name, name) == 0 &&
-            (!newest || outcome->serial > newest->serial))
-            newest = outcome;
-    }
-    return newest;
+    return max_datagram ? admit(registry, &owned.hello, address, &message, code, error) : NULL;
 }
 
 ls_room_task *ls_room_registry_remove(ls_room_registry *registry, uint64_t serial) {
@@ -210,8 +230,6 @@ ls_room_task *ls_room_registry_remove(ls_room_registry *registry, uint64_t seria
     memmove(registry->tasks + place, registry->tasks + place + 1,
             (--registry->count - place) * sizeof *registry->tasks);
     atomic_store(&registry->shared_count, registry->count);
-    if (ls_room_task_outcome(task).size)
-        remember_outcome(registry, task);
     return task;
 }
 
@@ -235,7 +253,5 @@ ls_room_summary ls_room_registry_summary(const ls_room_registry *registry) {
 void ls_room_registry_free(ls_room_registry *registry) {
     for (uint32_t i = 0; i < registry->count; i++)
         ls_room_task_destroy(registry->tasks[i]);
-    for (uint32_t i = 0; i < LS_REMEMBERED_OUTCOMES; i++)
-        forget_outcome(&registry->outcomes[i]);
     free(registry->tasks);
 }

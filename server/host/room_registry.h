@@ -2,36 +2,27 @@
 #ifndef LS_HOST_ROOM_REGISTRY_H
 #define LS_HOST_ROOM_REGISTRY_H
 
-#include "host/host.h"
+#include "host/results.h"
 #include "host/totals.h"
 
-// How many ended rooms the admin API still knows of.
-#define LS_REMEMBERED_OUTCOMES 1024
-
-typedef struct ls_ended_room {
-    char *name, *recording_path;
-    ls_buffer json;
-    uint64_t serial; // Rooms of one name may end in another order than they were opened in.
-} ls_ended_room;
-
-// The owner sets the first four members and zeroes the rest.
+// The owner sets the first five members and zeroes the rest.
 typedef struct ls_room_registry {
     const ls_host_options *options;
     ls_totals *totals;
     const ls_room_threads *threads;
     ls_room_task_host task_host;
+    ls_results *results;
 
     enum { LS_ACCEPT_ALL, LS_ACCEPT_RETURNING, LS_ACCEPT_NONE } accepting;
     ls_room_task **tasks; // Oldest first.
     uint32_t count, capacity;
     atomic_uint shared_count; // A copy of `count` that any thread may read.
     uint64_t next_serial;
-    ls_ended_room outcomes[LS_REMEMBERED_OUTCOMES]; // A ring.
-    uint32_t next_outcome;
 } ls_room_registry;
 
 // The newest room of that name, or NULL.
 ls_room_task *ls_room_registry_find(const ls_room_registry *registry, const char *name);
+ls_room_task *ls_room_registry_find_match(const ls_room_registry *registry, const char *match);
 // The plan for a new room, from the server's options.
 ls_room_plan ls_room_registry_plan(const ls_room_registry *registry, const char *name);
 // Takes over the plan's memory, even when the server is full. The caller wakes the task.
@@ -44,12 +35,10 @@ bool ls_room_registry_resume(ls_room_registry *registry, const char *path, const
 // or NULL with the reason for the refusal. With a `max_datagram` of 0 the peer has already gone:
 // a valid hello then gives NULL and leaves `error` alone.
 ls_room_task *ls_room_registry_join(ls_room_registry *registry, uint64_t peer,
-                                    uint32_t max_datagram, ls_bytes hello, ls_bye_code *code,
-                                    ls_error *error);
-// Takes a finished task out of the table and remembers its outcome. The caller destroys it.
+                                    const uint8_t address[16], uint32_t max_datagram,
+                                    ls_bytes hello, ls_bye_code *code, ls_error *error);
+// Takes a finished task out of the table. The caller destroys it.
 ls_room_task *ls_room_registry_remove(ls_room_registry *registry, uint64_t serial);
-// The newest ended room of that name that is remembered, or NULL.
-const ls_ended_room *ls_room_registry_outcome(const ls_room_registry *registry, const char *name);
 void ls_room_registry_free(ls_room_registry *registry);
 
 // Sums over all open rooms.

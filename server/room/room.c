@@ -233,6 +233,10 @@ bool ls_room_set(ls_room *room, const char *key, const char *text, ls_error *err
     return check_live(room, error) && ls_match_set(room->match, key, text, error);
 }
 
+const uint8_t *ls_room_settings(const ls_room *room) {
+    return room->match ? room->match->settings : NULL;
+}
+
 ls_room_status ls_room_get_status(const ls_room *room) {
     ls_room_status status = room->totals;
     status.phase = room->live.phase;

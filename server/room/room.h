@@ -143,6 +143,8 @@ void ls_room_suspend(ls_room *room, const char *reason);
 bool ls_room_kick(ls_room *room, ls_player player, const char *reason, ls_error *error);
 // As `--set KEY=TEXT`. It is an input of the next tick.
 bool ls_room_set(ls_room *room, const char *key, const char *text, ls_error *error);
+// Packed, as they will be from the next tick. NULL for a replay, or a game that has none.
+const uint8_t *ls_room_settings(const ls_room *room);
 
 // Sends a desync query to a client that has reported a desync. False if it has gone, or has had 8
 // questions about that report.

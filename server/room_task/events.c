@@ -1,4 +1,5 @@
 // What a room reports, as events for the operator.
+#include "recorder/result_file.h"
 #include "room_task/internal.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,9 +8,25 @@ json_t *ls_player_json(int32_t player) {
     return player == LS_NO_SEAT ? json_null() : json_integer(player);
 }
 
+// The digits are in the order that makes the first 12 those in the name of the match's recording.
+ls_match_id ls_match_id_of(const ls_room_plan *plan) {
+    ls_match_id id;
+    snprintf(id.text, sizeof id.text, "%012" PRIx64 "%010" PRIx64 "%010" PRIx64,
+             ls_load_le(plan->id, 6), ls_load_le(plan->id + 6, 5), ls_load_le(plan->id + 11, 5));
+    return id;
+}
+
+json_t *ls_room_event_json(const ls_room_plan *plan, json_t *members) {
+    ls_match_id id = ls_match_id_of(plan);
+    json_t *all = json_pack("{ss ss}", "room", plan->name, "match", id.text);
+    json_object_update_new(all, members);
+    return all;
+}
+
 static json_t *members_of(const ls_room_task *task, const ls_room_event *event, const char *key) {
-    return json_pack("{ss so so}", "room", task->plan.name, "player", ls_player_json(event->player),
-                     key, ls_text_json(event->text));
+    return ls_room_event_json(&task->plan,
+                              json_pack("{so so}", "player", ls_player_json(event->player), key,
+                                        ls_text_json(event->text)));
 }
 
 // `verb` is the event's name too.
@@ -32,10 +49,10 @@ static void report_phase(const ls_room_task *task) {
     const char *name = status.phase == LS_PHASE_PAUSED ? "room_paused"
                        : status.tick                   ? "room_continued"
                                                        : "room_started";
-    ls_log_event(task->host.logger, name,
-                 json_pack("{ss sI}", "room", task->plan.name, "tick", (json_int_t)status.tick),
-                 "Room \"%s\" %s at tick %" PRIu64, task->plan.name, name + strlen("room_"),
-                 status.tick);
+    ls_log_event(
+        task->host.logger, name,
+        ls_room_event_json(&task->plan, json_pack("{sI}", "tick", (json_int_t)status.tick)),
+        "Room \"%s\" %s at tick %" PRIu64, task->plan.name, name + strlen("room_"), status.tick);
 }
 
 static void pass_desync(ls_room_task *task, const ls_room_event *event) {
@@ -71,8 +88,9 @@ void ls_room_task_report_event(void *self, const ls_room_event *event) {
     case LS_ROOM_REFUSED:
         ls_room_task_count(task, (ls_room_counts){.refusals = 1});
         ls_log_event(logger, "refused",
-                     json_pack("{ss ss so}", "room", task->plan.name, "code",
-                               ls_bye_code_name(event->code), "reason", ls_text_json(event->text)),
+                     ls_room_event_json(&task->plan,
+                                        json_pack("{ss so}", "code", ls_bye_code_name(event->code),
+                                                  "reason", ls_text_json(event->text))),
                      "Room \"%s\" refused a client: %s", task->plan.name, event->text);
         break;
     case LS_ROOM_PHASE:
@@ -108,14 +126,44 @@ static json_t *work_done(const ls_room_task *task, const ls_room_status *status)
                      (json_int_t)stats.job_drops);
 }
 
+// The members of `room_ended` or `room_suspended`.
+static json_t *end_members(const ls_room_task *task, const ls_room_status *status) {
+    json_t *members =
+        ls_room_event_json(&task->plan, json_pack("{sI so so}", "ticks", (json_int_t)status->tick,
+                                                  "hash", ls_hash_json(status->hash), "recording",
+                                                  ls_text_json(task->recording_path)));
+    if (task->suspended)
+        return members;
+    json_t *result = json_loads(status->result, JSON_DECODE_ANY, NULL);
+    json_object_update_new(members, json_pack("{so sb so?}", "reason", ls_text_json(status->reason),
+                                              "failed", status->failed, "result", result));
+    json_object_update_new(members, work_done(task, status));
+    return members;
+}
+
+void ls_room_task_file_result(ls_room_task *task, const ls_room_status *status) {
+    if (task->options.replay_source || task->suspended)
+        return;
+    ls_buffer json = {0};
+    ls_write_json_line(&json, end_members(task, status));
+    ls_match_id match = ls_match_id_of(&task->plan);
+    // After a failure the host tries again, and reports the cause.
+    bool filed = task->options.results_folder &&
+                 ls_result_file_write(task->options.results_folder,
+                                      ls_result_id_of(match.text, status->failed),
+                                      task->options.has_webhook, ls_buffer_bytes(&json), NULL);
+    ls_room_message_write(&task->outbox,
+                          &(ls_room_message){LS_ROOM_MESSAGE_RESULT, filed, .number = task->serial,
+                                             .body = ls_buffer_bytes(&json)});
+    ls_buffer_free(&json);
+}
+
 void ls_room_task_report_end(ls_room_task *task, const ls_room_status *status) {
     ls_logger *logger = task->host.logger;
     if (task->options.replay_source)
         return;
     const char *name = task->plan.name, *path = task->recording_path;
-    json_t *members =
-        json_pack("{ss sI so so}", "room", name, "ticks", (json_int_t)status->tick, "hash",
-                  ls_hash_json(status->hash), "recording", ls_text_json(path));
+    json_t *members = end_members(task, status);
     if (task->suspended) {
         ls_log_event(logger, "room_suspended", members,
                      "Room \"%s\" was suspended at tick %" PRIu64 "%s", name, status->tick,
@@ -124,10 +172,6 @@ void ls_room_task_report_end(ls_room_task *task, const ls_room_status *status) {
     }
     if (status->failed)
         ls_log(logger, LS_LOG_ERROR, "room \"%s\" failed: %s", name, status->reason);
-    json_t *result = json_loads(status->result, JSON_DECODE_ANY, NULL);
-    json_object_update_new(members, json_pack("{so sb so?}", "reason", ls_text_json(status->reason),
-                                              "failed", status->failed, "result", result));
-    json_object_update_new(members, work_done(task, status));
     pthread_mutex_lock(&task->lock);
     ls_write_json_line(&task->outcome, json_incref(members));
     pthread_mutex_unlock(&task->lock);

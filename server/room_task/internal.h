@@ -48,6 +48,8 @@ bool ls_room_task_reopen_recording(ls_room_task *task, const ls_tuning *tuning, 
                                    ls_world_options *world, ls_room_options *room, ls_error *error);
 // `result` is NULL to leave it resumable.
 void ls_room_task_close_recording(ls_room_task *task, const char *result);
+// Writes the result of a match that has ended to the results folder, and posts it to the host.
+void ls_room_task_file_result(ls_room_task *task, const ls_room_status *status);
 // Reports `room_ended` or `room_suspended`.
 void ls_room_task_report_end(ls_room_task *task, const ls_room_status *status);
 

@@ -17,14 +17,17 @@ typedef enum ls_room_message_kind {
     LS_ROOM_MESSAGE_END,   // body: the reason, with a terminator
     LS_ROOM_MESSAGE_KICK,  // detail: the player; body: likewise
     LS_ROOM_MESSAGE_SET,   // body: keys and values in turn, each with a terminator
+    LS_ROOM_MESSAGE_READ_SETTINGS,
     // To the host.
     LS_ROOM_MESSAGE_SEND,    // peer; detail: the channel; body
     LS_ROOM_MESSAGE_CLOSE,   // peer
-    LS_ROOM_MESSAGE_REPLY,   // number: the request; detail: whether it was done; body: else why, as
-                             // text
+    LS_ROOM_MESSAGE_REPLY,   // number: the request; detail: whether it was done; body: as text,
+                             // the JSON that was asked for, or else why it was not done
     LS_ROOM_MESSAGE_DESYNC,  // peer; detail: the player; number: the tick; body: u64 hash, then
                              // claims
     LS_ROOM_MESSAGE_ANSWER,  // peer; body: its answer to a question
+    LS_ROOM_MESSAGE_RESULT,  // number: the task's serial; detail: whether it is in the results
+                             // folder; body: the members of `room_ended`, as JSON
     LS_ROOM_MESSAGE_FINISHED // number: the task's serial
 } ls_room_message_kind;
 

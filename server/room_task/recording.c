@@ -37,8 +37,8 @@ static char *new_path(const ls_room_task *task, uint64_t unix_s) {
     char stamp[32], name[64];
     struct tm utc;
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", gmtime_r(&(time_t){(time_t)unix_s}, &utc));
-    snprintf(name, sizeof name, "%s-%012llx" LS_RECORDING_SUFFIX, stamp,
-             (unsigned long long)ls_load_le(task->plan.id, 6));
+    ls_match_id match = ls_match_id_of(&task->plan);
+    snprintf(name, sizeof name, "%s-%.12s" LS_RECORDING_SUFFIX, stamp, match.text);
     return ls_path_join(task->options.record_folder, name);
 }
 
@@ -127,8 +127,8 @@ bool ls_room_task_reopen_recording(ls_room_task *task, const ls_tuning *tuning, 
     room->epoch = resumed.epoch;
     room->paused = resumed.paused;
     ls_log_event(task->host.logger, "room_resumed",
-                 json_pack("{ss sI so}", "room", plan->name, "tick", (json_int_t)resumed.tick,
-                           "recording", ls_text_json(plan->resume_path)),
+                 ls_room_event_json(plan, json_pack("{sI so}", "tick", (json_int_t)resumed.tick,
+                                                    "recording", ls_text_json(plan->resume_path))),
                  "Room \"%s\" resumed at tick %llu from %s", plan->name,
                  (unsigned long long)resumed.tick, plan->resume_path);
     return true;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "os/clock.h"
 #include "room_task/internal.h"
+#include "schema/json.h"
 #include "schema/values.h"
 
 // Past this, a room that is not keeping up takes no new connections.
@@ -147,6 +148,15 @@ static void reply(ls_room_task *task, uint64_t request, bool done, const char *w
                                                  .body = ls_terminated(why)});
 }
 
+static void reply_with_settings(ls_room_task *task, uint64_t request) {
+    const uint8_t *settings = ls_room_settings(task->room);
+    ls_buffer json = {0};
+    if (settings)
+        ls_json_write_value(&json, task->plan.schema->settings, settings);
+    reply(task, request, true, settings ? (const char *)json.data : "{}");
+    ls_buffer_free(&json);
+}
+
 static void read_message(ls_room_task *task, const ls_room_message *message, uint64_t now_ns) {
     ls_error error = {0};
     switch (message->kind) {
@@ -166,6 +176,9 @@ static void read_message(ls_room_task *task, const ls_room_message *message, uin
     case LS_ROOM_MESSAGE_SUSPEND:
         task->suspended = ls_room_get_status(task->room).phase != LS_PHASE_ENDED;
         ls_room_suspend(task->room, "the server is shutting down");
+        break;
+    case LS_ROOM_MESSAGE_READ_SETTINGS:
+        reply_with_settings(task, message->number);
         break;
     default:
         reply(task, message->number, apply_admin_request(task, message, now_ns, &error),
@@ -289,6 +302,8 @@ static uint64_t run_room(ls_task *scheduled) {
     ls_room_task_watch_recording(task);
     if (!task->concluded && (status.phase == LS_PHASE_ENDED || status.finished)) {
         task->concluded = true;
+        // A complete recording is never resumed, so the result must be on disk before it is.
+        ls_room_task_file_result(task, &status);
         ls_room_task_close_recording(task, task->suspended || status.failed ? NULL : status.result);
         // Its name is free before anyone hears that it has ended.
         publish(task, &status, due_ns);

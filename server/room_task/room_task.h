@@ -18,10 +18,20 @@ typedef struct ls_room_plan {
     const ls_schema *schema;
     uint64_t seed, last_tick;
     uint32_t players_to_start, tick_rate_hz;
-    uint8_t *settings; // Packed, or NULL. The task frees it.
-    char *resume_path; // The recording to resume, or NULL. Likewise.
-    bool keep_open;    // It stays open even if its first client is refused.
+    uint8_t *settings;  // Packed, or NULL. The task frees it.
+    char *resume_path;  // The recording to resume, or NULL. Likewise.
+    bool keep_open;     // It stays open even if its first client is refused.
+    uint8_t opener[16]; // The address whose join opened it, or zeros. Only the host reads it.
 } ls_room_plan;
+
+// A match's id as events and routes give it: 32 hexadecimal digits.
+typedef struct ls_match_id {
+    char text[2 * LS_ROOM_ID_BYTES + 1];
+} ls_match_id;
+
+ls_match_id ls_match_id_of(const ls_room_plan *plan);
+// Adds `room` and `match` in front of an event's members, which it releases.
+json_t *ls_room_event_json(const ls_room_plan *plan, json_t *members);
 
 // A hello that owns its bytes, as the body of LS_ROOM_MESSAGE_CONNECT.
 typedef struct ls_owned_hello {
@@ -44,6 +54,8 @@ typedef struct ls_room_task_options {
     const ls_replay_source *replay_source; // If set, the room shows this in place of a match.
     const char *record_folder;             // NULL records nothing.
     uint32_t keyframe_ticks;
+    const char *results_folder; // Or NULL.
+    bool has_webhook;           // Its result is then filed as unsent.
 } ls_room_task_options;
 
 // The threads that the rooms of one process share.

@@ -7,18 +7,21 @@
 // ls_route_admin. List each route in docs/operating.md.
 #include "base/memory.h"
 #include "host/http/internal.h"
+#include "os/folder.h"
 #include "schema/json.h"
 #include "schema/values.h"
 #include <stdio.h>
 
-void ls_http_reply(ls_http *http, uint64_t request, bool done, const char *why) {
+void ls_http_reply(ls_http *http, uint64_t request, bool done, const char *text) {
     ls_http_connection *connection = http->connections[request & UINT16_MAX];
     if (!connection || connection->exchange.id != request)
         return;
-    if (done)
-        ls_respond_json(connection, 200, json_pack("{sb}", "ok", true));
-    else
-        ls_respond_error(connection, 409, "%s", why);
+    if (!done) {
+        ls_respond_error(connection, 409, "%s", text);
+        return;
+    }
+    ls_write_format(&connection->exchange.body, "%s\n", *text ? text : "{\"ok\":true}");
+    ls_respond(connection, 200, "application/json");
 }
 
 static void ask_room(ls_http_connection *connection, ls_room_task *task, ls_room_message message) {
@@ -28,9 +31,10 @@ static void ask_room(ls_http_connection *connection, ls_room_task *task, ls_room
 
 json_t *ls_room_json(ls_room_task *task) {
     ls_room_status room = ls_room_task_get_status(task).room;
-    return json_pack("{ss ss sI si si si}", "name", ls_room_task_get_plan(task)->name, "state",
-                     ls_phase_name(room.phase), "tick", (json_int_t)room.tick, "players",
-                     (int)room.seats, "max_players",
+    ls_match_id match = ls_match_id_of(ls_room_task_get_plan(task));
+    return json_pack("{ss ss ss sI si si si}", "name", ls_room_task_get_plan(task)->name, "match",
+                     match.text, "state", ls_phase_name(room.phase), "tick", (json_int_t)room.tick,
+                     "players", (int)room.seats, "max_players",
                      (int)ls_room_task_get_plan(task)->schema->max_players, "spectators",
                      (int)room.spectators);
 }
@@ -190,10 +194,16 @@ static void post_action(ls_http_connection *connection, ls_room_task *task, cons
     ls_respond_error(connection, 404, "POST to pause, resume, end, kick or settings");
 }
 
-static void send_recording(ls_http_connection *connection, const char *path) {
+static void send_recording(ls_http_connection *connection, ls_bytes result) {
     ls_exchange *exchange = &connection->exchange;
+    json_t *members = json_loadb((const char *)result.data, result.size, 0, NULL);
+    const char *path = json_string_value(json_object_get(members, "recording"));
+    // Only the file's name is taken from the result, since the folder may have moved.
+    const char *folder = connection->http->host.options->record_folder;
+    const char *name = path ? strrchr(path, '/') : NULL;
+    char *found = folder && name ? ls_path_join(folder, name + 1) : NULL;
     ls_error error = {.message = "the match was not recorded"};
-    ls_file *file = path ? ls_file_open(path, &error) : NULL;
+    ls_file *file = found ? ls_file_open(found, &error) : NULL;
     if (file && ls_file_size(file, &exchange->size, &error)) {
         exchange->file = file;
         ls_respond(connection, 200, "application/octet-stream");
@@ -201,52 +211,77 @@ static void send_recording(ls_http_connection *connection, const char *path) {
         ls_file_close(file);
         ls_respond_error(connection, 404, "%s", error.message);
     }
+    free(found);
+    json_decref(members);
 }
 
-static void get_action(ls_http_connection *connection, const ls_http_host *host, const char *name,
-                       const char *action) {
-    ls_room_task *task = ls_room_registry_find(host->rooms, name);
-    const ls_ended_room *remembered = ls_room_registry_outcome(host->rooms, name);
-    ls_bytes outcome = {0};
-    const char *recording_path = NULL;
-    if (task && (!remembered || ls_room_task_serial(task) > remembered->serial)) {
-        outcome = ls_room_task_outcome(task);
-        recording_path = ls_room_task_recording_path(task);
-    } else if (remembered) {
-        outcome = ls_buffer_bytes(&remembered->json);
-        recording_path = remembered->recording_path;
+// What a path names: an open room, the result of a match that has ended, both or neither.
+typedef struct target {
+    ls_room_task *task;
+    ls_buffer result;
+} target;
+
+static target find_target(const ls_room_registry *rooms, const char *key, bool by_match) {
+    target found = {by_match ? ls_room_registry_find_match(rooms, key)
+                             : ls_room_registry_find(rooms, key),
+                    {0}};
+    if (by_match && !found.task) {
+        ls_results_find_match(rooms->results, key, &found.result);
+        return found;
     }
-    if (strcmp(action, "result") != 0 && strcmp(action, "recording") != 0) {
-        ls_respond_error(connection, 404, "GET a room's result or recording");
-    } else if (!outcome.size) {
-        ls_respond_error(connection, task ? 409 : 404,
-                         task ? "the match has not ended" : "there is no such room");
-    } else if (strcmp(action, "recording") == 0) {
-        send_recording(connection, recording_path);
+    uint64_t ended = by_match ? 0 : ls_results_find_room(rooms->results, key, &found.result);
+    if (found.task && ls_room_task_serial(found.task) > ended) {
+        ls_bytes result = ls_room_task_outcome(found.task);
+        found.result.size = 0;
+        ls_write_bytes(&found.result, result.data, result.size);
+    }
+    return found;
+}
+
+static void get_action(ls_http_connection *connection, target *found, const char *action) {
+    bool settings = strcmp(action, "settings") == 0, recording = strcmp(action, "recording") == 0;
+    if (!settings && !recording && strcmp(action, "result") != 0) {
+        ls_respond_error(connection, 404, "GET a room's settings, result or recording");
+    } else if (!found->task && (settings || !found->result.size)) {
+        ls_respond_error(connection, 404, "there is no such room");
+    } else if (settings) {
+        ask_room(connection, found->task, (ls_room_message){.kind = LS_ROOM_MESSAGE_READ_SETTINGS});
+    } else if (!found->result.size) {
+        ls_respond_error(connection, 409, "the match has not ended");
+    } else if (recording) {
+        send_recording(connection, ls_buffer_bytes(&found->result));
     } else {
-        ls_write_bytes(&connection->exchange.body, outcome.data, outcome.size);
+        ls_buffer_swap(&connection->exchange.body, &found->result);
         ls_respond(connection, 200, "application/json");
     }
 }
 
-// `path` follows "/admin/rooms". A GET has no body.
+static const char *after(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+// `path` follows "/admin/". A GET has no body.
 static void route_rooms(ls_http_connection *connection, const char *path, json_t *body) {
     const ls_http_host *host = &connection->http->host;
-    const char *action = strrchr(path, '/');
-    if (!*path && body) {
+    const char *match = after(path, "matches/"), *key = match ? match : after(path, "rooms/");
+    const char *action = key ? strrchr(key, '/') : NULL;
+    if (strcmp(path, "rooms") == 0 && body) {
         create_room(connection, host, body);
-    } else if (!*path) {
+    } else if (strcmp(path, "rooms") == 0) {
         list_rooms(connection, host);
-    } else if (*path != '/' || action == path) {
-        ls_respond_error(connection, 404, "the path is /admin/rooms/NAME/ACTION");
+    } else if (!action) {
+        ls_respond_error(connection, 404,
+                         "the path is /admin/rooms/NAME/ACTION or /admin/matches/ID/ACTION");
     } else {
         char name[sizeof connection->exchange.path];
-        snprintf(name, sizeof name, "%.*s", (int)(action - path - 1), path + 1);
-        const char *room = *connection->exchange.room ? connection->exchange.room : name;
+        snprintf(name, sizeof name, "%.*s", (int)(action - key), key);
+        const char *room = !match && *connection->exchange.room ? connection->exchange.room : name;
+        target found = find_target(host->rooms, room, match != NULL);
         if (body)
-            post_action(connection, ls_room_registry_find(host->rooms, room), action + 1, body);
+            post_action(connection, found.task, action + 1, body);
         else
-            get_action(connection, host, room, action + 1);
+            get_action(connection, &found, action + 1);
+        ls_buffer_free(&found.result);
     }
 }
 
@@ -267,19 +302,16 @@ static void route_post(ls_http_connection *connection, const char *path) {
 }
 
 void ls_route_admin(ls_http_connection *connection, const char *path) {
-    static const char rooms[] = "rooms";
     const ls_exchange *exchange = &connection->exchange;
     if (!connection->http->host.options->http.admin_token)
         ls_respond_error(connection, 403, "the admin API is off; --admin-token-file turns it on");
     else if (!exchange->authorised)
         ls_respond_error(connection, 401,
                          "send the admin token as \"Authorization: Bearer TOKEN\"");
-    else if (strncmp(path, rooms, strlen(rooms)) != 0)
-        ls_respond_error(connection, 404, "the admin API is under /admin/rooms");
     else if (strcmp(exchange->method, "GET") == 0)
-        route_rooms(connection, path + strlen(rooms), NULL);
+        route_rooms(connection, path, NULL);
     else if (strcmp(exchange->method, "POST") == 0)
-        route_post(connection, path + strlen(rooms));
+        route_post(connection, path);
     else
         ls_respond_error(connection, 405, "use GET or POST");
 }

@@ -9,7 +9,7 @@ from installed import BUILD_PATIENCE_S
 
 ENGINE = ["libxxhash", "jansson"]
 CLIENT = [*ENGINE, "libzstd", "libsodium", "libenet", "msgpack-c", "msgpack"]
-SERVER = [*CLIENT, "libuv", "inih", "libwebsockets", "ncursesw"]
+SERVER = [*CLIENT, "libuv", "inih", "libwebsockets", "libcurl", "ncursesw"]
 
 
 class Options(Case):

@@ -26,7 +26,7 @@ class Recovery(ServingCase):
             wait_until(lambda: payer.stdout and payer.last["applied"] > applied + 20, "orders")
 
     def only_recording(self):
-        (path,) = (self.folder / "recordings").iterdir()
+        (path,) = (self.folder / "recordings").glob("*.lsrec")
         return path
 
     def dump(self, tick):
