@@ -49,7 +49,8 @@ function(export_only target)
     set(file "${PROJECT_BINARY_DIR}/${file}.map")
     set(text "{ global: ${names}; local: *; };\n")
     # Both libraries export ls_buffer_free. Each must call its own, which knows its allocator.
-    target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions
+    # The library stays loaded, since the thread of a name lookup may outlive its client.
+    target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete
       "LINKER:--version-script=${file}" LINKER:--as-needed LINKER:--gc-sections)
   endif()
   file(CONFIGURE OUTPUT "${file}" CONTENT "${text}" @ONLY)

@@ -21,6 +21,7 @@ bool ls_join_options(const ls_join_flags *flags, const char *address, ls_client_
     options->name = flags->name;
     options->server_key = flags->server_key;
     options->token = flags->token;
+    options->mtu = (uint32_t)flags->mtu;
     options->impairment.lag_ms = (uint32_t)flags->lag_ms;
     options->impairment.jitter_ms = (uint32_t)flags->jitter_ms;
     if (flags->connect_timeout_s > 0)

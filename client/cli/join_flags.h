@@ -3,12 +3,13 @@
 #define LS_CLI_JOIN_FLAGS_H
 
 #include "flags/flags.h"
+#include "transport/transport.h"
 #include <lockstep/client.h>
 
 // Start from all zeros.
 typedef struct ls_join_flags {
     const char *name, *server_key, *token, *loss;
-    uint64_t lag_ms, jitter_ms;
+    uint64_t lag_ms, jitter_ms, mtu;
     double connect_timeout_s, reconnect_timeout_s;
     bool reconnect_given;
 } ls_join_flags;
@@ -20,6 +21,8 @@ typedef struct ls_join_flags {
      .text = &(to)->server_key, .environment = "LOCKSTEP_SERVER_KEY"},                             \
     {"token", "TOKEN", "A join token, for a server that needs one.",                               \
      .text = &(to)->token, .environment = "LOCKSTEP_TOKEN"},                                       \
+    {"mtu", "BYTES", "The most UDP payload in one datagram. The default is 1200.",                 \
+     .number = &(to)->mtu, .least = LS_MIN_MTU, .most = LS_MAX_MTU},                               \
     {"lag", "MS", "Add this much to the round trip.", .number = &(to)->lag_ms, .most = 10000},     \
     {"jitter", "MS", "Delay each datagram by up to this much more.",                               \
      .number = &(to)->jitter_ms, .most = 10000},                                                   \

@@ -5,12 +5,16 @@
 bool ls_address_parse(const char *text, ls_address *address, ls_error *error) {
     if (!text || !*text)
         return LS_FAIL(error, LS_ERROR_INVALID, "no address was given; write it as host:port/room");
-    if (strstr(text, "://") || *text == '[')
+    if (strstr(text, "://"))
         return LS_FAIL(error, LS_ERROR_INVALID,
-                       "\"%s\": write the address as host:port/room, with an IPv4 host and the "
-                       "server's UDP port",
+                       "\"%s\": write the address as host:port/room, with the server's UDP port",
                        text);
-    size_t host_bytes = strcspn(text, ":/");
+    size_t host_bytes = *text == '[' ? strcspn(text, "]") + 1 : strcspn(text, ":/");
+    if (*text == '[' ? !text[host_bytes - 1] || !strchr(":/", text[host_bytes])
+                     : text[host_bytes] == ':' &&
+                           text[host_bytes + 1 + strcspn(text + host_bytes + 1, ":/")] == ':')
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "\"%s\": write an IPv6 address in brackets, as in [::1]:7777/room", text);
     if (!host_bytes || host_bytes >= sizeof address->host)
         return LS_FAIL(error, LS_ERROR_INVALID, "\"%s\" does not start with a host", text);
     *address = (ls_address){.port = LS_DEFAULT_PORT, .room = LS_DEFAULT_ROOM};

@@ -4,7 +4,6 @@
 #include "connection/internal.h"
 #include "os/clock.h"
 #include "state_mirror/mirror.h"
-#include <poll.h>
 
 #define FAREWELL_NS (300 * LS_NS_PER_MS)
 #define LONGEST_SLEEP_MS 1000
@@ -67,7 +66,9 @@ static bool take_options(ls_client *client, const ls_client_options *options, ls
     client->pinned = options->server_key != NULL;
     if (client->pinned && !ls_key_parse(options->server_key, &client->server_key, error))
         return LS_FAIL_WITHIN(error, "the server key");
-    return ls_address_parse(options->address, &client->address, error);
+    return ls_address_parse(options->address, &client->address, error) &&
+           ls_endpoints_look_up(client->address.host, client->address.port, &client->endpoints,
+                                error);
 }
 
 static bool start_session(ls_client *client, const ls_client_options *options, ls_error *error) {
@@ -129,6 +130,7 @@ void ls_client_destroy(ls_client *client) {
         ls_session_destroy(client->session);
     }
     ls_link_hang_up(client);
+    ls_lookup_release(client->lookup);
     ls_buffer *buffers[] = {&client->plaintext, &client->ciphertext, &client->packed,
                             &client->native, &client->notice};
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
@@ -159,9 +161,11 @@ bool ls_client_poll(ls_client *client, ls_error *error) {
     return false;
 }
 
-int ls_client_descriptor(const ls_client *client) {
-    return client->transport ? ls_transport_status_of(client->transport).descriptor : -1;
+static intptr_t descriptor_of(const ls_client *client) {
+    return client->transport ? ls_transport_status_of(client->transport).descriptor : LS_NO_SOCKET;
 }
+
+int ls_client_descriptor(const ls_client *client) { return (int)descriptor_of(client); }
 
 uint32_t ls_client_timeout_ms(const ls_client *client) {
     uint64_t now_ns = ls_now_ns();
@@ -174,6 +178,5 @@ uint32_t ls_client_timeout_ms(const ls_client *client) {
 }
 
 void ls_client_wait(const ls_client *client, uint32_t most_ms) {
-    struct pollfd watch = {.fd = ls_client_descriptor(client), .events = POLLIN};
-    poll(&watch, 1, (int)ls_min_u32(most_ms, ls_client_timeout_ms(client)));
+    ls_socket_wait(descriptor_of(client), ls_min_u32(most_ms, ls_client_timeout_ms(client)));
 }

@@ -20,7 +20,7 @@ struct ls_simulator {
 };
 
 typedef struct ls_address {
-    char host[256];
+    char host[256]; // With its brackets, if it is an IPv6 address.
     uint16_t port;
     char room[LS_MAX_ROOM_NAME_BYTES + 1];
 } ls_address;
@@ -32,6 +32,12 @@ struct ls_client {
     ls_address address;
     ls_session *session;
     uint64_t update_due_ns;
+
+    ls_endpoints endpoints; // The host's addresses.
+    uint32_t endpoint;      // The one to dial, which is the last that answered if any has.
+    uint32_t tries;         // Since one last answered.
+    uint64_t next_try_ns;   // When to move on to the next, or UINT64_MAX.
+    ls_lookup *lookup;      // A fresh lookup of the host's name, while one is under way.
 
     ls_transport *transport; // NULL between links.
     ls_peer peer;

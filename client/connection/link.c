@@ -2,6 +2,10 @@
 #include "connection/internal.h"
 #include "os/clock.h"
 
+// How long one of several addresses has to answer. It doubles each time that all have been tried.
+#define FIRST_TRY_NS (500 * LS_NS_PER_MS)
+#define MAX_TRY_DOUBLINGS 3
+
 void ls_link_hang_up(void *self) {
     ls_client *client = self;
     if (!client->transport)
@@ -16,16 +20,56 @@ void ls_link_hang_up(void *self) {
     client->secure = NULL;
 }
 
-void ls_link_dial(void *self) {
-    ls_client *client = self;
+static void dial_endpoint(ls_client *client) {
     ls_link_hang_up(client);
     const ls_client_impairment *wanted = &client->options.impairment;
     ls_impairment impairment = {wanted->lag_ms, wanted->jitter_ms, wanted->loss,
                                 wanted->seed + ((uint64_t)client->dials++ << 32)};
     ls_transport_limits limits = {.message_bytes =
-                                      LS_MAX_SERVER_MESSAGE_BYTES + LS_SECURE_RELIABLE_OVERHEAD};
-    client->transport = ls_udp_connect(client->address.host, client->address.port, limits,
-                                       impairment, &client->dial_failure);
+                                      LS_MAX_SERVER_MESSAGE_BYTES + LS_SECURE_RELIABLE_OVERHEAD,
+                                  .mtu = client->options.mtu};
+    uint32_t count = client->endpoints.count;
+    // A machine may have no sockets at all of one family.
+    for (uint32_t left = count; left && !client->transport; left--) {
+        client->endpoint = (client->endpoint + (client->tries++ > 0)) % count;
+        client->transport = ls_udp_connect(client->endpoints.items[client->endpoint], limits,
+                                           impairment, &client->dial_failure);
+    }
+    if (client->transport)
+        client->dial_failure.status = LS_OK;
+    uint32_t rounds = ls_min_u32((client->tries - 1) / count, MAX_TRY_DOUBLINGS);
+    client->next_try_ns = count > 1 ? ls_now_ns() + (FIRST_TRY_NS << rounds) : UINT64_MAX;
+}
+
+// A server that restarts may come back at another address. A lookup can take seconds, so it runs
+// beside the dials, which use the last addresses found. True if the one in use has gone.
+static bool take_lookup(ls_client *client) {
+    ls_endpoints found;
+    if (!client->lookup || !ls_lookup_result(client->lookup, &found))
+        return false;
+    ls_lookup_release(client->lookup);
+    client->lookup = NULL;
+    if (!found.count)
+        return false;
+    // Name servers shuffle their answers, so the address in use keeps its turn if it is still
+    // there.
+    ls_endpoint dialled = client->endpoints.items[client->endpoint];
+    client->endpoints = found;
+    for (client->endpoint = 0; client->endpoint < found.count; client->endpoint++)
+        if (ls_endpoint_equal(&found.items[client->endpoint], &dialled))
+            return false;
+    client->endpoint = client->tries = 0;
+    return true;
+}
+
+void ls_link_dial(void *self) {
+    ls_client *client = self;
+    const ls_address *address = &client->address;
+    (void)take_lookup(client);
+    if (client->dials && !client->lookup &&
+        !ls_endpoint_parse(address->host, address->port, &(ls_endpoint){0}))
+        client->lookup = ls_lookup_start(address->host, address->port);
+    dial_endpoint(client);
 }
 
 static void send_raw(ls_client *client, ls_channel channel, ls_bytes message) {
@@ -63,6 +107,7 @@ static void begin_handshake(ls_client *client, ls_peer peer) {
 }
 
 static void finish_handshake(ls_client *client) {
+    client->tries = 0;
     client->pinned = true;
     client->server_key = *ls_secure_server_key(client->secure);
     ls_key_format(&client->server_key, client->server_key_text);
@@ -115,4 +160,7 @@ void ls_link_receive(ls_client *client) {
         else
             take_close(client, event.reason);
     }
+    bool unanswered = client->transport && !client->secure;
+    if (unanswered && (take_lookup(client) || ls_now_ns() >= client->next_try_ns))
+        dial_endpoint(client);
 }

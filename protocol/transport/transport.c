@@ -28,5 +28,6 @@ ls_transport_limits ls_transport_limits_or_defaults(ls_transport_limits limits) 
         .message_bytes = or_default(limits.message_bytes, 1U << 20),
         .queued_bytes = or_default(limits.queued_bytes, 4U << 20),
         .timeout_ms = or_default(limits.timeout_ms, 10000),
+        .mtu = or_default(limits.mtu, LS_DEFAULT_MTU),
     };
 }

@@ -39,6 +39,11 @@ typedef struct ls_transport_event {
     ls_close_reason reason;
 } ls_transport_event;
 
+// With the headers of IPv6 and UDP, the default fits the 1,280 bytes that every IPv6 path carries.
+#define LS_DEFAULT_MTU 1200
+#define LS_MIN_MTU 576
+#define LS_MAX_MTU 1400
+
 // A zero takes the default.
 typedef struct ls_transport_limits {
     uint32_t peers;             // 1,024.
@@ -46,6 +51,7 @@ typedef struct ls_transport_limits {
     uint32_t message_bytes;     // The longest message accepted from a peer: 1 MiB.
     uint32_t queued_bytes;      // Unsent or unacknowledged, for each peer: 4 MiB.
     uint32_t timeout_ms;        // Of silence, and for a closing peer to take the rest: 10 s.
+    uint32_t mtu;               // The most UDP payload in a datagram: LS_DEFAULT_MTU.
 } ls_transport_limits;
 
 ls_transport_limits ls_transport_limits_or_defaults(ls_transport_limits limits);
@@ -58,8 +64,9 @@ typedef struct ls_peer_info {
 } ls_peer_info;
 
 typedef struct ls_transport_status {
-    int descriptor;      // Poll it for reading. -1 if there is none.
-    uint32_t timeout_ms; // Call ls_transport_next within this time, even if nothing arrives.
+    intptr_t descriptor;        // Poll it for reading. -1 if there is none.
+    intptr_t second_descriptor; // The same, for a listener that has two sockets.
+    uint32_t timeout_ms;        // Call ls_transport_next within this time, even if nothing arrives.
     // Each drain visits every peer, so with many of them, ignore the descriptor for this long
     // after a drain and let datagrams gather.
     uint32_t rest_ms;

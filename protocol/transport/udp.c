@@ -58,8 +58,29 @@ void ls_udp_fail(ls_udp_connection *connection, ls_close_reason reason) {
     ls_udp_set_phase(connection, LS_UDP_FAILED);
 }
 
+// Lets the relay or the gateway pass on what ENet has sent.
+static void pass_on(ls_udp *udp) {
+    if (udp->relay && ls_relay_service(udp->relay, ls_now_ns()))
+        udp->relayed = true;
+    if (udp->gateway)
+        ls_gateway_pass_out(udp->gateway);
+}
+
+static ls_endpoint endpoint_of(const ls_udp *udp, const ENetPeer *peer) {
+    const ls_endpoint *client =
+        udp->gateway ? ls_gateway_client(udp->gateway, peer->address) : NULL;
+    return client ? *client : ls_endpoint_from_ipv4(peer->address.host, peer->address.port);
+}
+
+static uint64_t address_key(const ls_udp *udp, const ENetPeer *peer) {
+    ls_endpoint endpoint = endpoint_of(udp, peer);
+    return ls_address_key(endpoint.address);
+}
+
 static void drop(ls_udp_connection *connection, ls_close_reason reason) {
+    ls_udp_steady_clock();
     enet_peer_disconnect_now(slot_of(connection), reason);
+    pass_on(connection->owner);
     ls_udp_set_phase(connection, LS_UDP_FREE);
 }
 
@@ -92,9 +113,10 @@ static ls_close_reason reason_to_refuse(const ls_udp *udp, const ENetPeer *newco
     if (udp->in_phase[LS_UDP_OPEN] >= udp->limits.peers)
         return LS_CLOSE_FULL;
     uint32_t neighbours = 0;
+    uint64_t key = address_key(udp, newcomer);
     for (size_t slot = 0; slot < udp->host->peerCount; slot++)
         neighbours += udp->connections[slot].phase == LS_UDP_OPEN &&
-                      udp->host->peers[slot].address.host == newcomer->address.host;
+                      address_key(udp, &udp->host->peers[slot]) == key;
     return neighbours >= udp->limits.peers_per_address ? LS_CLOSE_ADDRESS_LIMIT : LS_CLOSE_NORMAL;
 }
 
@@ -124,7 +146,7 @@ static bool report_disconnect(ls_udp_connection *connection, uint32_t data,
                               ls_transport_event *event) {
     bool known = connection->phase != LS_UDP_FREE && connection->phase != LS_UDP_CLOSING;
     *event = event_of(connection, LS_PEER_CLOSED);
-    event->reason = data < LS_CLOSE_REASONS ? (ls_close_reason)data : LS_CLOSE_NORMAL;
+    event->reason = ls_udp_close_reason(data);
     if (connection->phase == LS_UDP_CONNECTING && data == 0)
         event->reason = LS_CLOSE_UNREACHABLE;
     ls_udp_set_phase(connection, LS_UDP_FREE);
@@ -207,22 +229,23 @@ static void collect_totals(ls_udp *udp) {
     host->totalSentPackets = host->totalReceivedPackets = 0;
 }
 
-static void service_relay(ls_udp *udp) {
-    if (udp->relay)
-        ls_relay_service(udp->relay, ls_now_ns());
-}
-
 // One round of sending and reading, which visits every slot twice.
 static bool service(ls_udp *udp, ENetEvent *event) {
     udp->serviced_ns = udp->now_ns = ls_now_ns();
     udp->rounds++;
-    service_relay(udp);
+    if (udp->relay)
+        pass_on(udp);
+    bool gateway_empty = !udp->gateway || ls_gateway_pass_in(udp->gateway);
+    ls_udp_steady_clock();
     // A negative result is one bad datagram or one failed send, and the next round goes on.
     int result = enet_host_service(udp->host, event, 0);
-    service_relay(udp);
+    pass_on(udp);
     // A connect or a disconnect makes ENet return before it has read all.
     bool read_all = result == 0 || (result > 0 && event->type == ENET_EVENT_TYPE_RECEIVE);
-    udp->socket_empty = read_all && udp->host->totalReceivedPackets < DATAGRAMS_A_ROUND;
+    read_all &= udp->host->totalReceivedPackets < DATAGRAMS_A_ROUND;
+    if (read_all && udp->gateway)
+        ls_gateway_note_read(udp->gateway, NULL);
+    udp->socket_empty = read_all && gateway_empty;
     collect_totals(udp);
     return result > 0;
 }
@@ -243,6 +266,10 @@ static bool udp_next(ls_transport *transport, ls_transport_event *event) {
         if (enet_host_check_events(udp->host, &found) > 0) {
             if (translate(udp, &found, event))
                 return true;
+        } else if (udp->close_pending) {
+            udp->close_pending = false;
+            if (udp->connections->phase == LS_UDP_OPEN)
+                ls_udp_fail(udp->connections, udp->connections->reason);
         } else if (!udp->socket_empty && udp->rounds < MAX_ROUNDS) {
             if (service(udp, &found) && translate(udp, &found, event))
                 return true;
@@ -257,11 +284,9 @@ static bool udp_next(ls_transport *transport, ls_transport_event *event) {
     }
 }
 
-// Above this ENet splits a message and sends it reliably. The peer chooses the MTU; more than the
-// default would be split by IP instead.
+// Above this ENet splits a message and sends it reliably.
 static uint32_t datagram_bytes(const ENetPeer *peer) {
-    return ls_min_u32(peer->mtu, LS_UDP_MAX_MTU) -
-           (uint32_t)(sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendFragment));
+    return peer->mtu - (uint32_t)(sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendFragment));
 }
 
 static void uncount_packet(ENetPacket *packet) {
@@ -299,8 +324,9 @@ static bool udp_send(ls_transport *transport, ls_peer peer, ls_channel channel, 
 }
 
 static void udp_flush(ls_transport *transport) {
+    ls_udp_steady_clock();
     enet_host_flush(udp_of(transport)->host);
-    service_relay(udp_of(transport));
+    pass_on(udp_of(transport));
 }
 
 static void udp_attach(ls_transport *transport, ls_peer peer, void *user) {
@@ -324,13 +350,13 @@ static bool udp_info(ls_transport *transport, ls_peer peer, ls_peer_info *info) 
     if (!connection || connection->phase != LS_UDP_OPEN)
         return false;
     const ENetPeer *slot = slot_of(connection);
+    ls_endpoint endpoint = endpoint_of(connection->owner, slot);
     *info = (ls_peer_info){
         .datagram_bytes = datagram_bytes(slot),
         .queued_bytes = connection->queued_bytes,
-        .address = {[10] = 0xff, [11] = 0xff},
-        .port = slot->address.port,
+        .port = endpoint.port,
     };
-    memcpy(info->address + 12, &slot->address.host, 4);
+    memcpy(info->address, endpoint.address, sizeof info->address);
     return true;
 }
 
@@ -340,6 +366,9 @@ static uint32_t timeout_ms(const ls_udp *udp) {
     bool idle =
         udp->host->peerCount == 1 && udp->host->peers[0].state == ENET_PEER_STATE_DISCONNECTED;
     uint64_t due_ns = udp->serviced_ns + (idle ? LS_NS_PER_S : TIMER_MS * LS_NS_PER_MS);
+    // The caller watches only the relay's socket, and on macOS loopback does not deliver at once.
+    if (udp->relayed)
+        due_ns = udp->serviced_ns + LS_NS_PER_MS;
     if (udp->relay)
         due_ns = ls_min_u64(due_ns, ls_relay_next_due_ns(udp->relay));
     uint64_t now_ns = ls_now_ns();
@@ -350,7 +379,8 @@ static ls_transport_status udp_status(ls_transport *transport) {
     ls_udp *udp = udp_of(transport);
     collect_totals(udp);
     ls_transport_status status = udp->totals;
-    status.descriptor = udp->relay ? ls_relay_fd(udp->relay) : udp->host->socket;
+    status.descriptor = udp->relay ? ls_relay_descriptor(udp->relay) : (intptr_t)udp->host->socket;
+    status.second_descriptor = udp->gateway ? ls_gateway_descriptor(udp->gateway) : LS_NO_SOCKET;
     status.timeout_ms = timeout_ms(udp);
     status.peers = udp->in_phase[LS_UDP_OPEN];
     status.closing = udp->in_phase[LS_UDP_CLOSING];
@@ -361,13 +391,16 @@ static ls_transport_status udp_status(ls_transport *transport) {
 static void udp_destroy(ls_transport *transport) {
     ls_udp *udp = udp_of(transport);
     release_delivered(udp);
+    ls_udp_steady_clock();
     for (size_t slot = 0; slot < udp->host->peerCount; slot++)
         enet_peer_disconnect_now(&udp->host->peers[slot], LS_CLOSE_NORMAL);
     if (udp->relay)
         ls_relay_destroy(udp->relay);
+    if (udp->gateway)
+        ls_gateway_destroy(udp->gateway);
     enet_host_destroy(udp->host);
-    free(udp->connections);
-    free(udp);
+    ls_free(udp->connections);
+    ls_free(udp);
 }
 
 const ls_transport_calls ls_udp_calls = {

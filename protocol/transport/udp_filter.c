@@ -1,5 +1,5 @@
 // Sees each datagram before ENet does. It notes that the sender is alive, frees a slot for a new
-// peer, and refuses a message whose declared size is too large.
+// peer, lowers that peer's MTU to ours, and refuses a message whose declared size is too large.
 #include "transport/udp_state.h"
 
 // The least that a fragment carries at ENet's smallest MTU, rounded down.
@@ -29,6 +29,29 @@ static void free_a_slot(ls_udp *udp) {
         enet_peer_reset(oldest);
         ((ls_udp_connection *)oldest->data)->heard_ns = udp->now_ns;
     }
+}
+
+// ENet 1.3.17 takes whatever MTU a client asks for, and the client then accepts a lower answer.
+static void limit_mtu(uint8_t *connect, uint32_t most) {
+    uint32_t mtu;
+    memcpy(&mtu, connect + offsetof(ENetProtocolConnect, mtu), sizeof mtu);
+    mtu = ENET_HOST_TO_NET_32(ls_min_u32(ENET_NET_TO_HOST_32(mtu), most));
+    memcpy(connect + offsetof(ENetProtocolConnect, mtu), &mtu, sizeof mtu);
+}
+
+// On a disconnect ENet discards the messages that it has read and not yet delivered. For a client
+// that has not polled for a while, those may include its resume token, so the close must wait.
+static bool postpone_close(ls_udp *udp, ls_udp_connection *connection, const uint8_t *at,
+                           size_t left) {
+    ENetProtocolDisconnect command;
+    if (udp->listening || connection->phase != LS_UDP_OPEN || left < sizeof command ||
+        (at[0] & ENET_PROTOCOL_COMMAND_MASK) != ENET_PROTOCOL_COMMAND_DISCONNECT ||
+        enet_list_empty(&udp->host->peers[0].dispatchedCommands))
+        return false;
+    memcpy(&command, at, sizeof command);
+    connection->reason = ls_udp_close_reason(ENET_NET_TO_HOST_32(command.data));
+    udp->close_pending = true;
+    return true;
 }
 
 static size_t payload_bytes(const ENetProtocol *command, int kind) {
@@ -76,8 +99,11 @@ static bool sizes_are_allowed(const uint8_t *at, size_t left, uint32_t most) {
 
 int ls_udp_filter(ENetHost *host, ENetEvent *event LS_UNUSED) {
     ls_udp *udp = ((ls_udp_connection *)host->peers[0].data)->owner;
-    const uint8_t *data = host->receivedData;
+    uint8_t *data = host->receivedData;
     size_t size = host->receivedDataLength;
+    udp->relayed = false;
+    if (udp->gateway)
+        ls_gateway_note_read(udp->gateway, &host->receivedAddress);
     // A reply to port 0 fails, and a failed send makes ENet skip the peers after it.
     if (size <= sizeof(ENetProtocolHeader) || host->receivedAddress.port == 0)
         return 1;
@@ -88,6 +114,7 @@ int ls_udp_filter(ENetHost *host, ENetEvent *event LS_UNUSED) {
         if (!udp->listening || size < header_bytes + sizeof(ENetProtocolConnect) ||
             (data[header_bytes] & ENET_PROTOCOL_COMMAND_MASK) != ENET_PROTOCOL_COMMAND_CONNECT)
             return 1;
+        limit_mtu(data + header_bytes, udp->limits.mtu);
         free_a_slot(udp);
         return 0;
     }
@@ -97,6 +124,8 @@ int ls_udp_filter(ENetHost *host, ENetEvent *event LS_UNUSED) {
     ls_udp_connection *connection = &udp->connections[slot];
     if (connection->phase == LS_UDP_OPEN)
         connection->heard_ns = udp->now_ns;
+    if (postpone_close(udp, connection, data + header_bytes, size - header_bytes))
+        return 1;
     if (sizes_are_allowed(data + header_bytes, size - header_bytes, udp->limits.message_bytes))
         return 0;
     if (connection->phase == LS_UDP_OPEN)

@@ -2,6 +2,7 @@
 #ifndef LS_TRANSPORT_UDP_STATE_H
 #define LS_TRANSPORT_UDP_STATE_H
 
+#include "transport/gateway.h"
 #include "transport/relay.h"
 
 typedef enum ls_udp_phase {
@@ -27,7 +28,8 @@ typedef struct ls_udp_connection {
 typedef struct ls_udp {
     ls_transport base;
     ENetHost *host;
-    ls_relay *relay;
+    ls_relay *relay;     // A client's, or NULL.
+    ls_gateway *gateway; // A listener's, or NULL.
     ls_transport_limits limits;
     ls_udp_connection *connections;
     // ENet visits host->peerCount slots on every call, so that is kept to the slots in use.
@@ -35,6 +37,9 @@ typedef struct ls_udp {
     uint32_t in_phase[LS_UDP_CLOSING + 1];
     ENetPacket *delivered; // Holds the bytes of the latest event.
     bool listening;
+    bool relayed; // The relay has passed ENet a datagram, and ENet has read none since.
+    // The server has closed a client's connection, whose last messages are still to be delivered.
+    bool close_pending;
     // Whether this drain has emptied the socket, and whether the last one stopped before it had.
     bool socket_empty, cut_short;
     uint32_t rounds;
@@ -43,6 +48,14 @@ typedef struct ls_udp {
 } ls_udp;
 
 extern const ls_transport_calls ls_udp_calls;
+
+// Call it before any function of ENet that sends or reads. See udp_clock.c.
+void ls_udp_steady_clock(void);
+
+// From the data of ENet's disconnect command.
+static inline ls_close_reason ls_udp_close_reason(uint32_t data) {
+    return data < LS_CLOSE_REASONS ? (ls_close_reason)data : LS_CLOSE_NORMAL;
+}
 
 void ls_udp_set_phase(ls_udp_connection *connection, ls_udp_phase phase);
 // Ends an open connection. The next event tells the caller, and the peer is told then too.

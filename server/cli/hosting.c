@@ -34,6 +34,7 @@ bool ls_hosting_open(ls_hosting *hosting, bool json, ls_error *error) {
     if (!check_origins(&hosting->origins, error))
         return false;
     options->port = (uint16_t)hosting->port;
+    options->mtu = (uint32_t)hosting->mtu;
     http->enabled = ls_host_has_http() && !hosting->no_http;
     // One who asks for any free port does not want a clash on the other.
     http->port = hosting->port || hosting->http_port_given ? (uint16_t)hosting->http_port : 0;

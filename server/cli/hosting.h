@@ -11,10 +11,11 @@
 
 #include "flags/flags.h"
 #include "host/host.h"
+#include "transport/transport.h"
 
 typedef struct ls_hosting {
     ls_host_options options;
-    uint64_t port, http_port;
+    uint64_t port, http_port, mtu;
     bool http_port_given, no_http;
     ls_text_list origins;
     uint32_t log_format, log_level;
@@ -23,13 +24,15 @@ typedef struct ls_hosting {
 
 // clang-format off
 #define LS_HOSTING_FLAGS(to)                                                                       \
-    {"bind", "ADDR", "The IPv4 address to listen on. The default is 127.0.0.1; 0.0.0.0 is all.",   \
+    {"bind", "ADDR", "Where to listen. The default is 127.0.0.1; 0.0.0.0 is all IPv4, :: is all.", \
      .text = &(to)->options.bind, .environment = "LOCKSTEP_BIND"},                                 \
     {"port", "N", "The UDP port. The default is 7777, and 0 picks a free one.",                    \
      .number = &(to)->port, .most = 65535, .environment = "LOCKSTEP_PORT"},                        \
     {"http-port", "N", "The port of the page. The default is 7780, or a free one with --port 0.",  \
      .number = &(to)->http_port, .most = 65535, .environment = "LOCKSTEP_HTTP_PORT",               \
      .given = &(to)->http_port_given},                                                             \
+    {"mtu", "BYTES", "The most UDP payload in one datagram. The default is 1200.",                 \
+     .number = &(to)->mtu, .least = LS_MIN_MTU, .most = LS_MAX_MTU},                               \
     {"no-http", NULL, "Serve neither HTTP nor WebSocket.", .on = &(to)->no_http},                  \
     {"tls-cert", "FILE", "Serve HTTPS with this PEM certificate chain.",                           \
      .text = &(to)->options.http.certificate, .environment = "LOCKSTEP_TLS_CERT"},                 \

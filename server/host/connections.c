@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include <arpa/inet.h>
+#include "os/socket.h"
 #include <stdio.h>
 
 // The most that one connection may have unread in its room's inbox.
@@ -36,13 +36,8 @@ void ls_connections_log_refusal(ls_connections *connections, const uint8_t from[
     ls_total_add(&connections->totals->refusals, 1);
     if (!ls_rate_limiter_take(&connections->refusal_logs, 1, REFUSAL_LOGS_PER_SECOND, ls_now_ns()))
         return;
-    struct in6_addr address;
-    memcpy(&address, from, sizeof address);
-    char text[INET6_ADDRSTRLEN];
-    if (IN6_IS_ADDR_V4MAPPED(&address))
-        inet_ntop(AF_INET, from + 12, text, sizeof text);
-    else
-        inet_ntop(AF_INET6, &address, text, sizeof text);
+    char text[LS_ADDRESS_TEXT_BYTES];
+    ls_address_format(from, text);
     ls_log_event(connections->options->logger, "refused",
                  json_pack("{ss ss so}", "address", text, "code", ls_bye_code_name(code), "reason",
                            ls_text_json(reason)),
@@ -121,9 +116,10 @@ static void refuse(ls_connections *connections, ls_host_connection *connection, 
 bool ls_accept_limiter_take(ls_accept_limiter *limiter, const ls_host_limits *limits,
                             const uint8_t from[16]) {
     uint64_t now_ns = ls_now_ns();
+    uint64_t key = ls_address_key(from);
     // The address's limiter comes first, so that one address cannot use up everybody's allowance.
     ls_rate_limiter *own =
-        &limiter->by_address[ls_hash(from, 16) % LS_COUNT_OF(limiter->by_address)];
+        &limiter->by_address[ls_hash(&key, sizeof key) % LS_COUNT_OF(limiter->by_address)];
     return ls_rate_limiter_take(own, 1, ls_max_u32(limits->peers_per_address, MIN_RATE_PER_ADDRESS),
                                 now_ns) &&
            ls_rate_limiter_take(&limiter->all, 1, limits->handshakes_per_second, now_ns);
@@ -307,7 +303,7 @@ void ls_connections_free(ls_connections *connections) {
 }
 
 bool ls_is_loopback_name(const char *name) {
-    struct in_addr address;
+    ls_endpoint endpoint;
     return strcmp(name, "localhost") == 0 ||
-           (inet_pton(AF_INET, name, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
+           (ls_endpoint_parse(name, 0, &endpoint) && ls_address_is_loopback(endpoint.address));
 }

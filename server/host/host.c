@@ -185,7 +185,8 @@ static bool listen_udp(ls_host *host, ls_error *error) {
                                   .peers_per_address = options->limits.peers_per_address,
                                   .message_bytes =
                                       LS_MAX_CLIENT_MESSAGE_BYTES + LS_SECURE_RELIABLE_OVERHEAD,
-                                  .queued_bytes = options->limits.queued_bytes};
+                                  .queued_bytes = options->limits.queued_bytes,
+                                  .mtu = options->mtu};
     ls_udp_listener listener;
     if (!ls_udp_listen(options->bind, options->port, limits, &listener, error))
         return false;
@@ -238,19 +239,23 @@ static bool start_threads(ls_host *host, ls_error *error) {
 
 static void announce(const ls_host *host) {
     const ls_host_options *options = &host->options;
-    char key[LS_KEY_TEXT_BYTES], page[384] = "";
+    char key[LS_KEY_TEXT_BYTES], page[384] = "", name[264];
+    bool bare_ipv6 = strchr(options->bind, ':') && options->bind[0] != '[';
+    snprintf(name, sizeof name, bare_ipv6 ? "[%s]" : "%s", options->bind);
+    ls_endpoint local;
+    bool everywhere =
+        ls_endpoint_parse(options->bind, 0, &local) && ls_address_is_any(local.address);
     ls_key_format(&options->keys.public_key, key);
     if (host->http)
         snprintf(page, sizeof page, "; open %s://%s:%u/",
-                 options->http.certificate ? "https" : "http",
-                 strcmp(options->bind, "0.0.0.0") == 0 ? "localhost" : options->bind,
+                 options->http.certificate ? "https" : "http", everywhere ? "localhost" : name,
                  ls_http_port(host->http));
     json_t *http_port = host->http ? json_integer(ls_http_port(host->http)) : json_null();
-    ls_log_event(
-        options->logger, "listening",
-        json_pack("{si so so ss ss}", "port", host->port, "http_port", http_port, "bind",
-                  ls_text_json(options->bind), "game", options->schema->game, "server_key", key),
-        "Serving %s on UDP %s:%u%s", options->schema->game, options->bind, host->port, page);
+    ls_log_event(options->logger, "listening",
+                 json_pack("{si so so ss ss}", "port", host->port, "http_port", http_port, "bind",
+                           ls_text_json(options->bind), "game", options->schema->game, "server_key",
+                           key),
+                 "Serving %s on UDP %s:%u%s", options->schema->game, name, host->port, page);
     ls_log(options->logger, LS_LOG_INFO, "clients can pin the server key %s", key);
     if (ls_is_loopback_name(options->bind))
         return;

@@ -44,6 +44,7 @@ typedef struct ls_host_options {
     ls_logger *logger;
     const char *bind;
     uint16_t port;
+    uint32_t mtu; // Of UDP payload, or 0 for the default.
     ls_http_options http;
     ls_server_keys keys;
     ls_bytes join_key; // Empty lets anyone in.

@@ -82,9 +82,7 @@ static void deliver_outbox(ls_io *io) {
 static void run_io(ls_io *io);
 
 static void on_readable(uv_poll_t *watch, int status LS_UNUSED, int events LS_UNUSED) {
-    ls_io *io = watch->data;
-    io->watching = uv_is_active((uv_handle_t *)watch); // libuv stops a watch that had an error.
-    run_io(io);
+    run_io(watch->data);
 }
 
 static void on_timer(uv_timer_t *timer) { run_io(timer->data); }
@@ -97,11 +95,11 @@ static void schedule_next_run(ls_io *io) {
     io->resting = resting;
     bool pending = io->outbox.size > 0;
     pthread_mutex_unlock(&io->outbox_lock);
-    if (resting && io->watching)
-        uv_poll_stop(&io->socket_watch);
-    else if (!resting && !io->watching)
-        uv_poll_start(&io->socket_watch, UV_READABLE, on_readable);
-    io->watching = !resting;
+    for (uint32_t i = 0; i < io->socket_count; i++)
+        if (resting && uv_is_active((uv_handle_t *)&io->socket_watches[i]))
+            uv_poll_stop(&io->socket_watches[i]);
+        else if (!resting && !uv_is_active((uv_handle_t *)&io->socket_watches[i]))
+            uv_poll_start(&io->socket_watches[i], UV_READABLE, on_readable);
     // libuv would run a timer of 0 again and again, ahead of every other handle.
     uint32_t wait_ms = ls_max_u32(resting ? status.rest_ms : status.timeout_ms, 1);
     uv_update_time(io->timer.loop);
@@ -123,14 +121,22 @@ static void on_wakeup(uv_async_t *wakeup) { run_io(wakeup->data); }
 
 bool ls_io_open(ls_io *io, uv_loop_t *loop) {
     pthread_mutex_init(&io->outbox_lock, NULL);
-    io->socket_watch.data = io->timer.data = io->wakeup.data = io;
+    io->timer.data = io->wakeup.data = io;
     uv_timer_init(loop, &io->timer);
-    return uv_async_init(loop, &io->wakeup, on_wakeup) == 0 &&
-           uv_poll_init(loop, &io->socket_watch, ls_transport_status_of(io->udp).descriptor) == 0;
+    ls_transport_status status = ls_transport_status_of(io->udp);
+    const intptr_t sockets[] = {status.descriptor, status.second_descriptor};
+    io->socket_count = status.second_descriptor < 0 ? 1 : 2;
+    for (uint32_t i = 0; i < io->socket_count; i++) {
+        io->socket_watches[i].data = io;
+        if (uv_poll_init(loop, &io->socket_watches[i], (int)sockets[i]) != 0)
+            return false;
+    }
+    return uv_async_init(loop, &io->wakeup, on_wakeup) == 0;
 }
 
 void ls_io_close(ls_io *io) {
-    uv_handle_t *handles[] = {(uv_handle_t *)&io->socket_watch, (uv_handle_t *)&io->timer,
+    uv_handle_t *handles[] = {(uv_handle_t *)&io->socket_watches[0],
+                              (uv_handle_t *)&io->socket_watches[1], (uv_handle_t *)&io->timer,
                               (uv_handle_t *)&io->wakeup};
     for (size_t i = 0; i < LS_COUNT_OF(handles); i++)
         if (handles[i]->loop)

@@ -15,10 +15,10 @@ typedef struct ls_io {
     ls_desync_queries *desync_queries;
     ls_http *http; // NULL without HTTP.
 
-    uv_poll_t socket_watch;
+    uv_poll_t socket_watches[2];
+    uint32_t socket_count;
     uv_timer_t timer;
     uv_async_t wakeup;
-    bool watching;
     ls_buffer delivering;
 
     pthread_mutex_t outbox_lock; // Guards the members below.

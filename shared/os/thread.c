@@ -19,7 +19,7 @@ typedef struct thread_start {
 // On macOS a thread can name only itself.
 static void *name_and_run(void *data) {
     thread_start start = *(thread_start *)data;
-    free(data);
+    ls_free(data);
     ls_native_name_thread(start.name);
     return start.run(start.data);
 }
@@ -36,7 +36,7 @@ bool ls_thread_start(pthread_t *thread, const char *name, void *(*run)(void *dat
     pthread_attr_destroy(&attributes);
     if (code == 0)
         return true;
-    free(start);
+    ls_free(start);
     return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot start the thread %s: %s", name, strerror(code));
 }
 

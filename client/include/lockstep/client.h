@@ -66,7 +66,7 @@ typedef struct ls_client_impairment {
 // Text is copied.
 typedef struct ls_client_options {
     uint32_t struct_size;
-    const char *address;    // "host", "host:port" or "host:port/room". IPv4.
+    const char *address;    // "host", "host:port" or "host:port/room". IPv6 is "[::1]".
     const char *name;       // The player's, or NULL.
     const char *server_key; // 64 hex digits. With NULL any key is trusted, an interceptor's too.
     const char *token;      // A join token, for a server that asks for one, or NULL.
@@ -85,6 +85,7 @@ typedef struct ls_client_options {
     ls_client_impairment impairment;
     ls_client_callbacks callbacks;
     void *user;
+    uint32_t mtu; // The most UDP payload in one datagram: 576 to 1,400, or 0 for 1,200.
 } ls_client_options;
 
 // A program that never names this links without the engine.
@@ -101,7 +102,7 @@ LS_INLINE ls_client_options ls_client_defaults(void) {
     return options;
 }
 
-// Starts to connect. Only the lookup of a host's name can block.
+// Starts to connect. It blocks only to look up a host's name, whose addresses are tried in turn.
 LS_API ls_client *ls_client_connect(const ls_client_options *options, ls_error *error);
 // Gives up the seat. Polling goes on until the server has heard, for a second at most.
 LS_API void ls_client_close(ls_client *client);

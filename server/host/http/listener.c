@@ -2,9 +2,10 @@
 // limits for each address, and the system's own reason when the port cannot be had.
 #include "base/memory.h"
 #include "host/http/internal.h"
+#include "os/server_socket.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <netdb.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
 
@@ -68,7 +69,8 @@ static bool find_slot(const ls_http *http, const uint8_t address[16], uint32_t *
         if (!http->connections[i])
             *slot = i;
         else
-            same_address += memcmp(http->connections[i]->address, address, 16) == 0;
+            same_address +=
+                ls_address_key(http->connections[i]->address) == ls_address_key(address);
     }
     return *slot != UINT32_MAX && same_address < http->host.options->limits.peers_per_address +
                                                      SPARE_CONNECTIONS_PER_ADDRESS;
@@ -84,10 +86,9 @@ static void refuse(ls_http *http, int fd) {
     ls_total_add(&http->host.totals->refusals, 1);
 }
 
-static void adopt(ls_http *http, int fd, const struct sockaddr_in *from) {
-    ls_http_connection connection = {
-        .http = http, .address = {[10] = 0xff, [11] = 0xff}, .port = ntohs(from->sin_port)};
-    memcpy(connection.address + 12, &from->sin_addr, 4);
+static void adopt(ls_http *http, int fd, const ls_endpoint *from) {
+    ls_http_connection connection = {.http = http, .port = from->port};
+    memcpy(connection.address, from->address, sizeof connection.address);
     uint32_t slot;
     if (!find_slot(http, connection.address, &slot) ||
         !ls_accept_limiter_take(&http->accepts, &http->host.options->limits, connection.address)) {
@@ -112,9 +113,8 @@ static void resume_accepting(uv_timer_t *pause) {
 static void on_connection(uv_poll_t *watch, int status LS_UNUSED, int events LS_UNUSED) {
     ls_http *http = watch->data;
     for (int i = 0; i < ACCEPTS_PER_CALL; i++) {
-        struct sockaddr_in from = {0};
-        int fd = accept4(http->socket, (struct sockaddr *)&from, &(socklen_t){sizeof from},
-                         SOCK_NONBLOCK | SOCK_CLOEXEC);
+        ls_endpoint from;
+        int fd = ls_socket_accept(http->socket, &from);
         if (fd >= 0) {
             adopt(http, fd, &from);
             continue;
@@ -129,29 +129,22 @@ static void on_connection(uv_poll_t *watch, int status LS_UNUSED, int events LS_
 }
 
 static bool listen_tcp(ls_http *http, const char *name, uint16_t port, ls_error *error) {
-    struct addrinfo *found;
-    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found) != 0)
-        return LS_FAIL(error, LS_ERROR_INVALID, "\"%s\" is no IPv4 address or known host", name);
-    struct sockaddr_in address;
-    memcpy(&address, found->ai_addr, sizeof address);
-    freeaddrinfo(found);
-    address.sin_port = htons(port);
-    http->socket = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (http->socket >= 0 &&
-        setsockopt(http->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-        bind(http->socket, (struct sockaddr *)&address, sizeof address) == 0 &&
-        listen(http->socket, SOMAXCONN) == 0 &&
-        getsockname(http->socket, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0) {
-        http->port = ntohs(address.sin_port);
+    ls_endpoints local;
+    if (!ls_endpoints_look_up(name, port, &local, error))
+        return false;
+    ls_socket socket;
+    bool listening = ls_socket_listen(&socket, local.items);
+    http->socket = (int)socket.handle;
+    http->port = local.items[0].port;
+    if (listening)
         return true;
-    }
     if (errno == EADDRINUSE)
         return LS_FAIL(
             error, LS_ERROR_SYSTEM,
             "HTTP port %u on %s is already in use; choose another with --http-port, or 0 "
             "for any",
             port, name);
-    return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot listen on TCP %s:%u: %s", name, port,
+    return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot listen on TCP port %u of %s: %s", port, name,
                    strerror(errno));
 }
 

@@ -30,7 +30,8 @@ static bool is_own_origin(const ls_http_host *host, const char *origin, const ch
     if (!after_scheme || strcasecmp(after_scheme + 3, authority) != 0)
         return false;
     char name[256];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(authority, ":"), authority);
+    size_t length = *authority == '[' ? strcspn(authority, "]") + 1 : strcspn(authority, ":");
+    snprintf(name, sizeof name, "%.*s", (int)length, authority);
     return !ls_is_loopback_name(host->options->bind) || ls_is_loopback_name(name);
 }
 
@@ -221,7 +222,7 @@ static bool websocket_info(ls_transport *transport, ls_peer peer, ls_peer_info *
 
 static ls_transport_status websocket_status(ls_transport *transport) {
     ls_transport_status status = ((ls_http *)transport)->totals;
-    status.descriptor = -1;
+    status.descriptor = status.second_descriptor = -1;
     return status;
 }
 

@@ -108,10 +108,11 @@ _Noreturn void play_light_bots(uint16_t port, uint32_t count, uint32_t rooms) {
         for (int i = 0; i < STARTS_A_ROUND && started < count; i++, started++) {
             light_bot *self = &light_bots[started];
             *self = (light_bot){.room = started % rooms + 1, .random = ls_mix64(started)};
-            self->transport = ls_udp_connect("127.0.0.1", port, (ls_transport_limits){0},
+            self->transport = ls_udp_connect(ls_endpoint_loopback(port), (ls_transport_limits){0},
                                              (ls_impairment){0}, NULL);
             LS_ASSERT(self->transport);
-            epoll_ctl(watches, EPOLL_CTL_ADD, ls_transport_status_of(self->transport).descriptor,
+            epoll_ctl(watches, EPOLL_CTL_ADD,
+                      (int)ls_transport_status_of(self->transport).descriptor,
                       &(struct epoll_event){EPOLLIN, {.ptr = self}});
         }
         for (int i = epoll_wait(watches, ready, (int)count, 0); i-- > 0;)

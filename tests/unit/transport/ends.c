@@ -2,13 +2,16 @@
 
 #include "base/memory.h"
 
-network *network_open(ls_transport_limits limits) {
+network *network_open(ls_transport_limits limits) { return network_open_at("127.0.0.1", limits); }
+
+network *network_open_at(const char *address, ls_transport_limits limits) {
     network *net = LS_NEW(network);
     ls_udp_listener listener = {0};
     ls_error error;
-    assert_ok(ls_udp_listen("127.0.0.1", 0, limits, &listener, &error), error);
+    assert_ok(ls_udp_listen(address, 0, limits, &listener, &error), error);
     net->server.transport = listener.transport;
     net->port = listener.port;
+    net->dialled = address;
     return net;
 }
 
@@ -28,7 +31,9 @@ void network_close(network *net) {
 end *add_client(network *net, ls_transport_limits limits, ls_impairment impairment) {
     end *client = &net->clients[net->client_count++];
     ls_error error;
-    client->transport = ls_udp_connect("127.0.0.1", net->port, limits, impairment, &error);
+    ls_endpoint server;
+    assert_true(ls_endpoint_parse(net->dialled, net->port, &server));
+    client->transport = ls_udp_connect(server, limits, impairment, &error);
     assert_ok(client->transport, error);
     return client;
 }

@@ -20,9 +20,11 @@ typedef struct network {
     end server, clients[300];
     uint32_t client_count;
     uint16_t port;
+    const char *dialled; // The address that the next client dials.
 } network;
 
 network *network_open(ls_transport_limits limits);
+network *network_open_at(const char *address, ls_transport_limits limits);
 void network_close(network *net);
 end *add_client(network *net, ls_transport_limits limits, ls_impairment impairment);
 // Returns once both ends know of the connection.

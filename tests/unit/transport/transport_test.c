@@ -33,7 +33,7 @@ TEST(a_datagram_is_never_split) {
     network *net = OPEN(0);
     end *client = connect_client(net);
     uint32_t most = info_of(&net->server).datagram_bytes;
-    assert_in_range(most, 1364, 1372);
+    assert_in_range(most, 1164, 1172);
     assert_false(send_zeros(&net->server, LS_CHANNEL_DATAGRAM, most + 1));
     assert_true(send_zeros(&net->server, LS_CHANNEL_DATAGRAM, most));
     SERVICE_UNTIL(net, client->messages[LS_CHANNEL_DATAGRAM]);

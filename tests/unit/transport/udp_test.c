@@ -43,10 +43,11 @@ TEST(a_bad_address_or_a_taken_port_is_explained) {
     assert_false(
         ls_udp_listen("127.0.0.1", net->port, (ls_transport_limits){0}, &listener, &error));
     assert_contains(error.message, "already in use");
-    assert_false(ls_udp_listen("::1", 0, (ls_transport_limits){0}, &listener, &error));
-    assert_contains(error.message, "IPv4 only");
+    assert_false(
+        ls_udp_listen("127.0.0.1", 0, (ls_transport_limits){.mtu = 9000}, &listener, &error));
+    assert_contains(error.message, "576 to 1400");
     assert_false(ls_udp_listen("", 0, (ls_transport_limits){0}, &listener, &error));
-    assert_contains(error.message, "not an IPv4 address");
+    assert_contains(error.message, "not an IP address");
     assert_false(
         ls_udp_listen("127.0.0.1", 0, (ls_transport_limits){.peers = 5000}, &listener, &error));
     assert_contains(error.message, "at most 4000 peers");
@@ -59,17 +60,18 @@ TEST(the_descriptor_wakes_a_poll) {
     send_text(client, LS_CHANNEL_DATAGRAM, "wake");
     ls_transport_flush(client->transport);
     ls_transport_status status = ls_transport_status_of(net->server.transport);
-    struct pollfd wait = {.fd = status.descriptor, .events = POLLIN};
+    struct pollfd wait = {.fd = (int)status.descriptor, .events = POLLIN};
     assert_int_equal(poll(&wait, 1, 30000), 1);
     assert_in_range(status.timeout_ms, 0, 20);
     network_close(net);
 }
 
-TEST(datagrams_follow_the_mtu_that_the_client_chose) {
+TEST(datagrams_follow_the_lower_mtu_of_the_two_ends) {
     network *net = OPEN(0);
-    const uint32_t cases[][2] = {{576, 548}, {4096, 1372}};
+    const uint32_t cases[][2] = {{576, 548}, {1400, 1172}, {4096, 1172}};
     for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
         ENetPeer *peer = connect_bare(net, cases[i][0]);
+        assert_int_equal(peer->mtu, ls_min_u32(cases[i][0], LS_DEFAULT_MTU));
         uint32_t most = info_of(&net->server).datagram_bytes;
         assert_in_range(most, cases[i][1] - 8, cases[i][1]);
         assert_true(send_zeros(&net->server, LS_CHANNEL_DATAGRAM, most));
@@ -223,15 +225,17 @@ TEST(a_bad_link_loses_datagrams_but_no_reliable_message) {
 static size_t cross_relay(uint64_t seed, uint8_t *arrivals) {
     ENetAddress client, server, entrance;
     ENetSocket near = open_socket(&client), far = open_socket(&server);
-    ls_relay *relay =
-        ls_relay_create((ls_impairment){.lag_ms = 100, .jitter_ms = 20, .loss = 0.25, .seed = seed},
-                        client, server, &entrance);
+    ls_endpoint opened;
+    ls_relay *relay = ls_relay_create(
+        (ls_impairment){.lag_ms = 100, .jitter_ms = 20, .loss = 0.25, .seed = seed},
+        ls_endpoint_loopback(client.port), ls_endpoint_loopback(server.port), &opened);
+    entrance = loopback(opened.port);
     size_t count = 0;
     for (uint32_t now_ms = 0; now_ms < 300; now_ms++) {
         uint8_t number = (uint8_t)now_ms;
         if (now_ms < 200) {
             send_raw(near, entrance, &number, 1);
-            struct pollfd wait = {.fd = ls_relay_fd(relay), .events = POLLIN};
+            struct pollfd wait = {.fd = (int)ls_relay_descriptor(relay), .events = POLLIN};
             assert_int_equal(poll(&wait, 1, 30000), 1);
         }
         ls_relay_service(relay, now_ms * LS_NS_PER_MS);
@@ -265,7 +269,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_address_or_a_taken_port_is_explained),
         cmocka_unit_test(the_descriptor_wakes_a_poll),
-        cmocka_unit_test(datagrams_follow_the_mtu_that_the_client_chose),
+        cmocka_unit_test(datagrams_follow_the_lower_mtu_of_the_two_ends),
         cmocka_unit_test(the_limit_on_what_peers_send_does_not_bind_the_server),
         cmocka_unit_test(stray_and_oversized_datagrams_harm_nobody),
         cmocka_unit_test(a_fragment_count_beyond_the_length_is_refused),
