@@ -4,7 +4,8 @@
 
 #include "schema/schema.h"
 
-#define LS_RECORDING_VERSION 1
+// The newest. A file gets the lowest version that has all that its game uses.
+#define LS_RECORDING_VERSION 2
 #define LS_RECORDING_SUFFIX ".lsrec"
 #define LS_MAX_RECORDED_ROOM_BYTES 255
 #define LS_MAX_NOTES_BYTES 4096
@@ -23,8 +24,8 @@ typedef struct ls_recording_header {
     uint64_t started_unix_s; // 0 if unknown.
     const char *room;        // NULL or empty if the match had none.
     ls_bytes notes;          // What a host needs to resume the room. Never a secret.
-    // A reader fills this in. A writer puts its own.
-    uint32_t simulation_version;
+    // A reader fills these in. A writer puts its own.
+    uint32_t simulation_version, format_version;
 } ls_recording_header;
 
 // A tick from which reading can start.

@@ -66,11 +66,13 @@ static bool read_header(ls_recording_reader *reader, ls_error *error) {
     ls_write_bytes(&reader->header_bytes, record.payload.data, record.payload.size);
     ls_reader bytes = ls_reader_of(reader->header_bytes.data, reader->header_bytes.size);
     uint32_t version = ls_read_u32(&bytes);
-    if (record.kind != LS_RECORD_HEADER || version != LS_RECORDING_VERSION)
-        return LS_FAIL(error, LS_ERROR_VERSION,
-                       "the recording has format version %u, and this build reads version %d; use "
-                       "the release of Lockstep that wrote it",
-                       version, LS_RECORDING_VERSION);
+    if (record.kind != LS_RECORD_HEADER || !version || version > LS_RECORDING_VERSION)
+        return LS_FAIL(
+            error, LS_ERROR_VERSION,
+            "the recording has format version %u, and this build reads up to version %d; use "
+            "the release of Lockstep that wrote it",
+            version, LS_RECORDING_VERSION);
+    reader->header.format_version = version;
     reader->first_offset = record.end;
     return parse_header(reader, &bytes, error) || ls_recording_damaged(reader, offset, error);
 }

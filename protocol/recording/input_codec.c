@@ -216,7 +216,7 @@ static bool read_other(ls_input_kind kind, ls_reader *reader, ls_inputs *inputs,
         at += part.size;
         at += (size_t)ls_read_varint(reader, size - at);
     }
-    if (reader->failed || kind < LS_INPUT_JOIN || kind > LS_INPUT_JOB_DROP)
+    if (reader->failed || !ls_input_is_known(kind))
         return malformed(error);
     input.value = (ls_bytes){value, size};
     return ls_inputs_add(inputs, &input, error);

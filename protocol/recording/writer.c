@@ -38,6 +38,10 @@ static void emit(ls_recording_writer *writer, ls_record_kind kind, ls_buffer *ou
     writer->payload.size = 0;
 }
 
+static uint32_t version_for(const ls_schema *schema) {
+    return schema->join || schema->teams || schema->tracks_links ? 2 : 1;
+}
+
 void ls_recording_write_header(ls_recording_writer *writer, const ls_recording_header *header,
                                ls_buffer *out) {
     const ls_layout *settings = header->schema->settings;
@@ -45,7 +49,7 @@ void ls_recording_write_header(ls_recording_writer *writer, const ls_recording_h
     LS_ASSERT(strlen(room) <= LS_MAX_RECORDED_ROOM_BYTES &&
               header->notes.size <= LS_MAX_NOTES_BYTES);
     ls_buffer *payload = &writer->payload, schema = {0};
-    ls_write_u32(payload, LS_RECORDING_VERSION);
+    ls_write_u32(payload, version_for(header->schema));
     ls_write_u32(payload, LS_SIMULATION_VERSION);
     ls_write_u64(payload, header->seed);
     ls_write_u64(payload, header->started_unix_s);

@@ -78,7 +78,7 @@ static void write_json(const ls_recording_file *file, const ls_recording_summary
     ls_write_format(out,
                     ",\"format_version\":%d,\"simulation_version\":%u,\"bytes\":%" PRIu64
                     ",\"keyframes\":%u,\"resumes\":%u,\"gaps\":[",
-                    LS_RECORDING_VERSION, header->simulation_version, file->size,
+                    header->format_version, header->simulation_version, file->size,
                     summary->keyframe_count, summary->resumes);
     write_gaps(summary, true, out);
     ls_write_format(out, "],\"result\":%s}\n", safe_result(summary));
@@ -124,7 +124,7 @@ static void write_text(const ls_recording_file *file, const ls_recording_summary
     ls_write_format(out,
                     "\nKeyframes  %u\nSize       %" PRIu64 " bytes\n"
                     "Versions   format %d, simulation %u\n",
-                    summary->keyframe_count, file->size, LS_RECORDING_VERSION,
+                    summary->keyframe_count, file->size, header->format_version,
                     header->simulation_version);
 }
 

@@ -200,16 +200,29 @@ static bool is_seated(const ls_world *world, ls_player player) {
     return seat && seat->occupied;
 }
 
+static void join(const ls_bots *bots, ls_world *world, ls_player seat, uint64_t *state,
+                 ls_inputs *inputs) {
+    char name[LS_MAX_PLAYER_NAME_BYTES + 1];
+    int size = snprintf(name, sizeof name, "bot %d", seat);
+    uint8_t value[LS_MAX_JOIN_BYTES];
+    ls_join given = {{(uint8_t *)name, (size_t)size}, LS_DEFAULT_TEAM, bots->schema->join, value};
+    if (given.layout)
+        draw_value(given.layout, world, seat, state, value);
+    bool accepted = ls_inputs_add_join(inputs, seat, &given, NULL);
+    LS_ASSERT(accepted);
+}
+
 void ls_bots_fill(ls_bots *bots, ls_world *world, ls_inputs *inputs) {
+    uint64_t state = ls_mix_in(bots->seed, ls_world_tick(world));
     for (ls_player seat = 0; seat < bots->count; seat++) {
-        if (is_seated(world, seat))
-            continue;
-        char name[LS_MAX_PLAYER_NAME_BYTES + 1];
-        int size = snprintf(name, sizeof name, "bot %d", seat);
-        add(inputs, (ls_input){LS_INPUT_JOIN, seat, .value = {(uint8_t *)name, (size_t)size}});
+        // A bot that the game removes comes back as a new player.
+        bool removed = ls_world_removal(world, seat) != LS_REMOVAL_NONE;
+        if (removed)
+            add(inputs, (ls_input){.kind = LS_INPUT_LEAVE, .player = seat});
+        if (removed || !is_seated(world, seat))
+            join(bots, world, seat, &state, inputs);
     }
     // Held inputs stand together, which a recording codes best.
-    uint64_t state = ls_mix_in(bots->seed, ls_world_tick(world));
     for (ls_player seat = 0; seat < bots->count && bots->schema->input; seat++)
         hold(bots, world, seat, &state, inputs);
     for (ls_player seat = 0; seat < bots->count && bots->order_count; seat++)

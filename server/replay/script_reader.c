@@ -208,7 +208,7 @@ void ls_script_begin(ls_script *script, const ls_schema *schema, const uint8_t *
 
 // ---- A player's lines.
 
-static bool add_join(ls_script *script, ls_player player, const char *name, ls_inputs *inputs,
+static bool add_join(ls_script *script, ls_player player, const ls_join *join, ls_inputs *inputs,
                      ls_error *error) {
     const ls_layout *input = script->schema->input;
     if (script->joined[player])
@@ -216,7 +216,24 @@ static bool add_join(ls_script *script, ls_player player, const char *name, ls_i
     script->joined[player] = true;
     if (input)
         memcpy(script->held[player], input->defaults, input->size);
-    return ls_inputs_join(inputs, player, name, error);
+    return join ? ls_inputs_add_join(inputs, player, join, error)
+                : ls_inputs_join(inputs, player, NULL, error);
+}
+
+// `value` is where the join's packed value goes.
+static bool read_join(const ls_script *script, ls_join *join, uint8_t *value, ls_error *error) {
+    const ls_schema *schema = script->schema;
+    const json_t *given = json_object_get(script->line, "value");
+    const char *name = NULL;
+    uint64_t team = 0;
+    bool has_team = false;
+    if (!read_text(script->line, "name", &name, error) ||
+        !read_number(script->line, "team", LS_MAX_PLAYERS - 1, &team, &has_team, error))
+        return false;
+    *join = (ls_join){.name = {(const uint8_t *)name, name ? strlen(name) : 0},
+                      .team = has_team ? (int)team : LS_DEFAULT_TEAM};
+    return ls_join_check(schema, join, error) &&
+           (!given || ls_json_read_join_value(schema, given, value, join, error));
 }
 
 static bool read_player(const ls_script *script, ls_player *player, ls_error *error) {
@@ -283,18 +300,23 @@ static bool add_held(ls_script *script, ls_player player, const json_t *json, ls
 }
 
 static bool add_seat_line(ls_script *script, ls_inputs *inputs, ls_error *error) {
-    static const char *const keys[] = {"tick",  "player", "join",  "name",
-                                       "input", "leave",  "order", NULL};
+    static const char *const keys[] = {"tick", "player", "join",  "name",  "team", "value",
+                                       "link", "input",  "leave", "order", NULL};
     const json_t *held = json_object_get(script->line, "input");
-    const char *name = NULL;
+    uint8_t value[LS_MAX_JOIN_BYTES];
+    ls_join given;
     ls_player player = 0;
-    bool join = false, leave = false;
+    bool join = false, leave = false, connected = false;
     if (!check_keys(script->line, keys, error) || !read_player(script, &player, error) ||
         !read_flag(script->line, "join", &join, error) ||
         !read_flag(script->line, "leave", &leave, error) ||
-        !read_text(script->line, "name", &name, error))
+        !read_flag(script->line, "link", &connected, error) ||
+        !read_join(script, &given, value, error))
         return false;
-    if ((join || name || !script->joined[player]) && !add_join(script, player, name, inputs, error))
+    join |= given.name.data || given.layout || given.team != LS_DEFAULT_TEAM;
+    if ((join || !script->joined[player]) && !add_join(script, player, &given, inputs, error))
+        return false;
+    if (json_object_get(script->line, "link") && !ls_inputs_link(inputs, player, connected, error))
         return false;
     if (held && !add_held(script, player, held, inputs, error))
         return false;

@@ -26,8 +26,15 @@ void ls_script_write_header(const ls_recording_header *header, uint64_t ticks, l
                     schema->job_count ? ",\"scripted_jobs\":true" : "");
 }
 
-static void write_join(ls_bytes name, ls_buffer *out) {
+static void write_join(ls_join join, ls_buffer *out) {
     ls_write_text(out, ",\"join\":true");
+    if (join.team != LS_DEFAULT_TEAM)
+        ls_write_format(out, ",\"team\":%d", join.team);
+    if (join.layout) {
+        ls_write_text(out, ",\"value\":");
+        ls_json_write_value(out, join.layout, join.value);
+    }
+    ls_bytes name = join.name;
     if (!name.size)
         return;
     char text[LS_MAX_PLAYER_NAME_BYTES + 1] = {0};
@@ -59,12 +66,16 @@ static void write_order(const ls_layout *layout, const ls_input *order, uint64_t
 
 static void write_input(ls_script_writer *writer, const ls_schema *schema, const ls_input *input,
                         ls_buffer *out) {
-    if (input->kind <= LS_INPUT_ORDER)
+    if (ls_input_has_player(input->kind))
         ls_write_format(out, ",\"player\":%d", input->player);
     switch (input->kind) {
     case LS_INPUT_JOIN:
+    case LS_INPUT_JOIN_WITH:
         writer->last_order[input->player] = 0;
-        write_join(input->value, out);
+        write_join(ls_join_of(schema, input), out);
+        break;
+    case LS_INPUT_LINK:
+        ls_write_format(out, ",\"link\":%s", input->subject ? "true" : "false");
         break;
     case LS_INPUT_LEAVE:
         ls_write_text(out, ",\"leave\":true");

@@ -1,6 +1,7 @@
 #include <lockstep/world.h>
 
 #include "base/memory.h"
+#include "base/module_abi.h"
 #include "os/file.h"
 #include "os/folder.h"
 #include <dlfcn.h>
@@ -114,14 +115,14 @@ static bool check_game(const ls_game *game, const char *path, ls_error *error) {
                        "%s: is not a game module: it exports no " LS_GAME_SYMBOL
                        "; put LS_GAME(...) in one of its source files",
                        path);
-    if (game->abi != LS_MODULE_ABI)
+    if (!ls_abi_is_known(game->abi))
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "%s: was built for module ABI %u, and this engine has ABI %d; " HOW_TO_BUILD,
                        path, game->abi, LS_MODULE_ABI);
-    if (game->struct_size < sizeof(ls_game))
+    if (game->struct_size < ls_game_size(game->abi))
         return LS_FAIL(error, LS_ERROR_GAME,
                        "%s: its game descriptor has %u bytes, not %zu; declare it with LS_GAME",
-                       path, game->struct_size, sizeof(ls_game));
+                       path, game->struct_size, ls_game_size(game->abi));
     if (game->simulation_version != LS_SIMULATION_VERSION)
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "%s: was built for simulation version %u, and this engine has version %d; "

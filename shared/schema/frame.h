@@ -18,6 +18,12 @@
 typedef bool ls_text_sink(void *data, ls_buffer *text);
 #define LS_TEXT_SINK_BYTES ((size_t)64 << 10)
 
+// The state of a seat that is not in ls_seat, which cannot grow. All zeros for an empty seat.
+typedef struct ls_seat_status {
+    bool link_lost;
+    uint8_t removal; // An ls_removal.
+} ls_seat_status;
+
 typedef struct ls_frame_component {
     const ls_layout *layout;
     void *const *columns; // `rows` values for each column of the layout. Never write to them.
@@ -39,6 +45,7 @@ typedef struct ls_frame {
     uint64_t tick, seed;
     uint32_t seat_count; // One past the highest seat ever joined.
     const ls_seat *seats;
+    const ls_seat_status *seat_statuses;
     const uint8_t *held; // A value of `schema->input` for each of those seats, always packed.
     const void *const *singletons; // By type id, the settings too. NULL where there is none.
     uint32_t slot_count, free_count;
@@ -76,5 +83,17 @@ void ls_frame_read_component(const ls_frame *frame, const ls_frame_component *co
                              uint32_t row, uint8_t *packed);
 // False where the singleton does not exist.
 bool ls_frame_read_singleton(const ls_frame *frame, const ls_layout *layout, uint8_t *packed);
+
+// The byte in which snapshots and the hash hold a seat's `occupied` and its status.
+#define LS_MAX_SEAT_FLAGS (LS_REMOVAL_BAR << 2 | 3)
+static inline uint8_t ls_seat_flags(const ls_frame *frame, uint32_t player) {
+    ls_seat_status status = frame->seat_statuses[player];
+    return (uint8_t)(frame->seats[player].occupied | status.link_lost << 1 | status.removal << 2);
+}
+
+static inline void ls_seat_take_flags(ls_seat *seat, ls_seat_status *status, uint8_t flags) {
+    seat->occupied = flags & 1;
+    *status = (ls_seat_status){.link_lost = flags & 2, .removal = flags >> 2};
+}
 
 #endif

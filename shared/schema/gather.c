@@ -1,6 +1,7 @@
 // From a game's descriptor to its schema: finds every type, numbers them and compiles them.
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/module_abi.h"
 #include "base/text.h"
 #include "schema/compile.h"
 
@@ -60,6 +61,8 @@ static bool gather(type_list *list, ls_schema *schema, const ls_game *game, ls_e
     for (const ls_type *const *type = game->types; type && *type; type++)
         if (!add_type(list, *type, 0, error))
             return false;
+    if (!add_type(list, game->join_type, 0, error))
+        return false;
     uint32_t count = 0;
     for (; game->systems && game->systems[count]; count++) {
         const ls_system *system = game->systems[count];
@@ -83,17 +86,17 @@ static bool gather(type_list *list, ls_schema *schema, const ls_game *game, ls_e
 }
 
 static bool check_versions(const ls_game *game, ls_error *error) {
-    if (game->abi != LS_MODULE_ABI || game->struct_size < sizeof *game)
+    if (!ls_abi_is_known(game->abi) || game->struct_size < ls_game_size(game->abi))
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "the game was built for module ABI %u, and this engine has %d; build it "
                        "again with these headers, starting its descriptor with LS_GAME_HEADER",
                        game->abi, LS_MODULE_ABI);
     // Its further members, such as a hook, would be ignored, and the match would silently differ.
-    if (game->struct_size > sizeof *game)
+    if (game->struct_size > ls_game_size(game->abi))
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "the game's ls_game has %u bytes, and this engine knows %zu; it is from "
                        "newer headers, so use a newer engine or build it again with these",
-                       game->struct_size, sizeof *game);
+                       game->struct_size, ls_game_size(game->abi));
     if (game->simulation_version != LS_SIMULATION_VERSION)
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "the game was built for simulation version %u, and this engine has %d; "
@@ -165,6 +168,19 @@ static bool compile_types(ls_schema *schema, const type_list *list, ls_error *er
     return true;
 }
 
+static bool read_join_rules(ls_schema *schema, const ls_game *game, ls_error *error) {
+    const ls_layout *join = game->join_type ? ls_schema_find(schema, game->join_type->name) : NULL;
+    if (join && (join->role != LS_ROLE_STRUCT || join->size > LS_MAX_JOIN_BYTES))
+        return MISTAKE(error, "the join_type `%s` must be an LS_STRUCT of at most %d bytes",
+                       join->name, LS_MAX_JOIN_BYTES);
+    if (game->teams > LS_MAX_PLAYERS)
+        return MISTAKE(error, "teams is %u, and the limit is %d", game->teams, LS_MAX_PLAYERS);
+    schema->join = join;
+    schema->teams = game->teams;
+    schema->tracks_links = game->link != NULL;
+    return true;
+}
+
 static void describe(ls_buffer *out, const char *name, const uint64_t *numbers, size_t count) {
     ls_write_blob(out, name, strlen(name));
     for (size_t i = 0; i < count; i++)
@@ -200,8 +216,12 @@ bool ls_schema_fill(ls_schema *schema, const ls_game *game, ls_error *error) {
     if (!game)
         return LS_FAIL(error, LS_ERROR_INVALID, "no game was given");
     type_list list = {.count = 0};
-    if (!check_versions(game, error) || !read_header(schema, game, error) ||
-        !gather(&list, schema, game, error) || !compile_types(schema, &list, error))
+    if (!check_versions(game, error))
+        return false;
+    ls_game wide = ls_game_widened(game);
+    game = &wide;
+    if (!read_header(schema, game, error) || !gather(&list, schema, game, error) ||
+        !compile_types(schema, &list, error) || !read_join_rules(schema, game, error))
         return false;
     schema->fingerprint = fingerprint_of(schema);
     return true;

@@ -58,17 +58,14 @@ ls_input ls_inputs_at(const ls_inputs *inputs, uint32_t index) {
                       {inputs->values.data + at->offset, at->size}};
 }
 
-static bool is_known(ls_input_kind kind) {
-    return kind >= LS_INPUT_JOIN && kind <= LS_INPUT_JOB_DROP;
-}
-
-static bool has_player(ls_input_kind kind) { return kind <= LS_INPUT_ORDER; }
 static bool has_number(ls_input_kind kind) {
-    return kind == LS_INPUT_ORDER || kind >= LS_INPUT_JOB_MERGE;
+    return kind == LS_INPUT_ORDER || kind == LS_INPUT_JOIN_WITH || ls_input_decides_job(kind);
 }
-static bool has_subject(ls_input_kind kind) { return has_number(kind) || kind == LS_INPUT_POLICY; }
+static bool has_subject(ls_input_kind kind) {
+    return has_number(kind) || kind == LS_INPUT_POLICY || kind == LS_INPUT_LINK;
+}
 static bool has_value(ls_input_kind kind) {
-    return kind != LS_INPUT_LEAVE && kind <= LS_INPUT_SETTINGS;
+    return (kind != LS_INPUT_LEAVE && kind <= LS_INPUT_SETTINGS) || kind == LS_INPUT_JOIN_WITH;
 }
 
 static bool check_value(const ls_schema *schema, const ls_layout *layout, ls_role role,
@@ -82,18 +79,59 @@ static bool check_value(const ls_schema *schema, const ls_layout *layout, ls_rol
     return ls_value_check(layout, value.data, LS_CHECK_RANGES, error);
 }
 
+ls_join ls_join_of(const ls_schema *schema, const ls_input *input) {
+    ls_join join = {.name = input->value, .team = (int)input->number - 1};
+    if (input->subject) {
+        join.layout = &schema->types[input->subject - 1];
+        join.value = input->value.data;
+        join.name = (ls_bytes){join.value + join.layout->size, join.name.size - join.layout->size};
+    }
+    return join;
+}
+
+bool ls_join_check(const ls_schema *schema, const ls_join *join, ls_error *error) {
+    if (join->team != LS_DEFAULT_TEAM && !schema->teams)
+        return REFUSE(error, "`%s` declares no teams, so a join cannot name one", schema->game);
+    if (join->team >= (int)schema->teams)
+        return REFUSE(error, "there is no team %d: `%s` has teams 0 to %u", join->team,
+                      schema->game, schema->teams - 1);
+    return !join->layout || (schema->join && schema->join->id == join->layout->id) ||
+           REFUSE(error, "`%s` is not the join_type of `%s`", join->layout->name, schema->game);
+}
+
+static bool check_name(ls_bytes name, ls_error *error) {
+    return (name.size <= LS_MAX_PLAYER_NAME_BYTES &&
+            ls_utf8_prefix(name.data, name.size) == name.size) ||
+           REFUSE(error, "a player's name must be UTF-8 of at most %d bytes",
+                  LS_MAX_PLAYER_NAME_BYTES);
+}
+
+static bool check_join_with(const ls_schema *schema, const ls_input *input, ls_error *error) {
+    if (input->subject > schema->type_count || input->number > LS_MAX_PLAYERS ||
+        (!input->subject && !input->number))
+        return REFUSE(error, "a join's team or type is malformed");
+    const ls_layout *layout = input->subject ? &schema->types[input->subject - 1] : NULL;
+    if (layout && (layout->role != LS_ROLE_STRUCT || layout->size > LS_MAX_JOIN_BYTES ||
+                   layout->size > input->value.size))
+        return REFUSE(error, "a join cannot hold this `%s`", layout->name);
+    ls_join join = ls_join_of(schema, input);
+    return check_name(join.name, error) &&
+           (!layout || ls_value_check(layout, join.value, LS_CHECK_RANGES, error));
+}
+
 static bool check(const ls_schema *schema, const ls_input *input, ls_error *error) {
-    if (!is_known(input->kind))
+    if (!ls_input_is_known(input->kind))
         return REFUSE(error, "there is no input of kind %u", (unsigned)input->kind);
-    if (has_player(input->kind) && input->player >= schema->max_players)
+    if (ls_input_has_player(input->kind) && input->player >= schema->max_players)
         return REFUSE(error, "there is no player %u: `%s` has seats 0 to %u", input->player,
                       schema->game, schema->max_players - 1);
     switch (input->kind) {
     case LS_INPUT_JOIN:
-        return (input->value.size <= LS_MAX_PLAYER_NAME_BYTES &&
-                ls_utf8_prefix(input->value.data, input->value.size) == input->value.size) ||
-               REFUSE(error, "a player's name must be UTF-8 of at most %d bytes",
-                      LS_MAX_PLAYER_NAME_BYTES);
+        return check_name(input->value, error);
+    case LS_INPUT_JOIN_WITH:
+        return check_join_with(schema, input, error);
+    case LS_INPUT_LINK:
+        return input->subject <= 1 || REFUSE(error, "a link is either lost or back");
     case LS_INPUT_LEAVE:
         return true;
     case LS_INPUT_HELD:
@@ -128,7 +166,7 @@ bool ls_inputs_add(ls_inputs *inputs, const ls_input *input, ls_error *error) {
                 .size = (uint32_t)size,
                 .subject = has_subject(input->kind) ? input->subject : 0,
                 .kind = (uint8_t)input->kind,
-                .player = has_player(input->kind) ? input->player : 0};
+                .player = ls_input_has_player(input->kind) ? input->player : 0};
     // The value may be one of this list's own, which growing would move.
     size_t own_offset = (uintptr_t)input->value.data - (uintptr_t)inputs->values.data;
     bool is_own = own_offset < inputs->values.size;
@@ -138,28 +176,74 @@ bool ls_inputs_add(ls_inputs *inputs, const ls_input *input, ls_error *error) {
     return true;
 }
 
-static bool add_native(ls_inputs *inputs, ls_input input, ls_role role, ls_value value,
-                       ls_error *error) {
+// Packs the value into the list's scratch buffer, and returns its layout or NULL.
+static const ls_layout *pack(ls_inputs *inputs, ls_role role, ls_value value, ls_error *error) {
     const ls_layout *layout = ls_schema_match(inputs->schema, value.type, error);
     if (!layout)
-        return false;
-    if (layout->role != role)
-        return REFUSE(error, "`%s` has the role %s, not %s", layout->name,
-                      ls_role_name(layout->role), ls_role_name(role));
+        return NULL;
+    if (layout->role != role) {
+        ls_error_set(error, LS_ERROR_INVALID, "`%s` has the role %s, not %s", layout->name,
+                     ls_role_name(layout->role), ls_role_name(role));
+        return NULL;
+    }
     const void *native = value.data ? value.data : layout->native_defaults;
     if (!ls_value_packs_whole(layout, native, error))
-        return false;
+        return NULL;
     inputs->scratch.size = 0;
     ls_value_pack(layout, native, ls_buffer_extend(&inputs->scratch, layout->size));
+    return layout;
+}
+
+static bool add_native(ls_inputs *inputs, ls_input input, ls_role role, ls_value value,
+                       ls_error *error) {
+    const ls_layout *layout = pack(inputs, role, value, error);
+    if (!layout)
+        return false;
     input.subject = layout->id;
     input.value = ls_buffer_bytes(&inputs->scratch);
     return ls_inputs_add(inputs, &input, error);
 }
 
+bool ls_inputs_add_join(ls_inputs *inputs, ls_player player, const ls_join *join, ls_error *error) {
+    size_t size = join->layout ? join->layout->size : 0;
+    if (!check_name(join->name, error))
+        return false;
+    if (join->team < LS_DEFAULT_TEAM || join->team >= LS_MAX_PLAYERS)
+        return REFUSE(error, "there is no team %d", join->team);
+    if (size > LS_MAX_JOIN_BYTES)
+        return REFUSE(error, "a join cannot hold this `%s`", join->layout->name);
+    uint8_t bytes[LS_MAX_JOIN_BYTES + LS_MAX_PLAYER_NAME_BYTES];
+    if (size)
+        memcpy(bytes, join->value, size);
+    if (join->name.size)
+        memcpy(bytes + size, join->name.data, join->name.size);
+    ls_input input = {.player = player,
+                      .subject = join->layout ? (uint16_t)(join->layout->id + 1) : 0,
+                      .number = (uint64_t)((int64_t)join->team + 1),
+                      .value = {bytes, size + join->name.size}};
+    input.kind = input.subject || input.number ? LS_INPUT_JOIN_WITH : LS_INPUT_JOIN;
+    return ls_inputs_add(inputs, &input, error);
+}
+
+bool ls_inputs_join_with(ls_inputs *inputs, ls_player player, const char *name, int team,
+                         ls_value value, ls_error *error) {
+    ls_join join = {.name = {(const uint8_t *)name, name ? strlen(name) : 0}, .team = team};
+    if (value.type || value.data) {
+        join.layout = pack(inputs, LS_ROLE_STRUCT, value, error);
+        if (!join.layout)
+            return false;
+        join.value = inputs->scratch.data;
+    }
+    return ls_inputs_add_join(inputs, player, &join, error);
+}
+
 bool ls_inputs_join(ls_inputs *inputs, ls_player player, const char *name, ls_error *error) {
-    ls_bytes text = {(const uint8_t *)name, name ? strlen(name) : 0};
+    return ls_inputs_join_with(inputs, player, name, LS_DEFAULT_TEAM, (ls_value){0}, error);
+}
+
+bool ls_inputs_link(ls_inputs *inputs, ls_player player, bool connected, ls_error *error) {
     return ls_inputs_add(
-        inputs, &(ls_input){.kind = LS_INPUT_JOIN, .player = player, .value = text}, error);
+        inputs, &(ls_input){.kind = LS_INPUT_LINK, .player = player, .subject = connected}, error);
 }
 
 bool ls_inputs_leave(ls_inputs *inputs, ls_player player, ls_error *error) {
@@ -200,7 +284,7 @@ void ls_inputs_encode(const ls_inputs *inputs, ls_buffer *out) {
     for (uint32_t i = 0; i < ls_inputs_count(inputs); i++) {
         ls_input input = ls_inputs_at(inputs, i);
         ls_write_u8(out, (uint8_t)input.kind);
-        if (has_player(input.kind))
+        if (ls_input_has_player(input.kind))
             ls_write_u8(out, input.player);
         if (has_subject(input.kind))
             ls_write_varint(out, input.subject);
@@ -213,9 +297,9 @@ void ls_inputs_encode(const ls_inputs *inputs, ls_buffer *out) {
 
 static ls_input decode_input(ls_reader *reader, ls_buffer *scratch) {
     ls_input input = {.kind = (ls_input_kind)ls_read_u8(reader)};
-    if (!is_known(input.kind)) // Adding it then refuses it by its number.
+    if (!ls_input_is_known(input.kind)) // Adding it then refuses it by its number.
         return input;
-    if (has_player(input.kind))
+    if (ls_input_has_player(input.kind))
         input.player = ls_read_u8(reader);
     if (has_subject(input.kind))
         input.subject = (uint16_t)ls_read_varint(reader, UINT16_MAX);

@@ -5,7 +5,7 @@
 #define LS_SCHEMA_JSON_H
 
 #include "base/reader.h"
-#include "schema/schema.h"
+#include "schema/input_list.h"
 #include <jansson.h>
 
 // Writers append compact text, and keep a zero after it as ls_write_text does.
@@ -26,6 +26,10 @@ void ls_json_write_value(ls_buffer *out, const ls_layout *layout, const uint8_t 
 // `checks` are those of ls_value_check. On failure `packed` may be partly written.
 bool ls_json_read_value(const ls_layout *layout, const json_t *object, unsigned checks,
                         uint8_t *packed, ls_error *error);
+// Gives a join the game's join value, with defaults for the fields that the object does not name.
+// `packed` must hold LS_MAX_JOIN_BYTES, and last as long as the join.
+bool ls_json_read_join_value(const ls_schema *schema, const json_t *object, uint8_t *packed,
+                             ls_join *join, ls_error *error);
 bool ls_json_read_entity(const json_t *json, ls_entity *entity, ls_error *error);
 // A whole number from 0 to `most`, as a number or a decimal string.
 bool ls_json_read_unsigned(const json_t *json, uint64_t most, uint64_t *value, ls_error *error);

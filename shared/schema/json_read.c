@@ -311,3 +311,14 @@ bool ls_value_assign(const ls_layout *layout, const char *key, const char *text,
     ls_free(path);
     return assigned || REFUSE(error, "%s%s", layout->name, cause.message);
 }
+
+bool ls_json_read_join_value(const ls_schema *schema, const json_t *object, uint8_t *packed,
+                             ls_join *join, ls_error *error) {
+    if (!schema->join)
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "`%s` declares no join_type, so a join cannot bring a value", schema->game);
+    memcpy(packed, schema->join->defaults, schema->join->size);
+    join->layout = schema->join;
+    join->value = packed;
+    return ls_json_read_value(schema->join, object, LS_CHECK_RANGES, packed, error);
+}

@@ -81,6 +81,10 @@ struct ls_schema {
     uint32_t type_count;
     const ls_layout *types;                     // Sorted by name, bytewise. Nested types too.
     const ls_layout *settings, *input, *result; // Each may be NULL.
+    // What the game asks of a host. These are not encoded, so a decoded schema has zeros.
+    const ls_layout *join; // Or NULL.
+    uint32_t teams;
+    bool tracks_links;
     uint32_t job_count;
     const char *const *jobs; // The names of the LS_FORM_JOB systems, in declaration order.
     // Covers what shapes state and inputs; not hints, steps, audiences or the tick rate.

@@ -132,14 +132,48 @@ static void set_team(ls_context *cx, ls_player player, uint8_t team) {
     if (!ls_call_is_open(call))
         return;
     if (call->owner != ls_schedule_hook(&world->schedule, LS_HOOK_JOIN) &&
-        call->owner != ls_schedule_hook(&world->schedule, LS_HOOK_LEAVE))
-        ls_call_fail(call, "only the join and leave hooks may set a team");
+        call->owner != ls_schedule_hook(&world->schedule, LS_HOOK_LEAVE) &&
+        call->owner != ls_schedule_hook(&world->schedule, LS_HOOK_LINK))
+        ls_call_fail(call, "only the join, leave and link hooks may set a team");
     else if (!ls_world_seat(world, player)->occupied || team >= LS_MAX_PLAYERS)
         ls_call_fail(call,
                      "seat %u cannot get team %u: it must be occupied, and teams are below %d",
                      player, team, LS_MAX_PLAYERS);
     else
         world->seats.seats[player].team = team;
+}
+
+static const void *join_value(ls_context *cx, const ls_type *type) {
+    ls_call *call = (ls_call *)cx;
+    const ls_world *world = call->world;
+    const ls_layout *layout = ls_call_resolve(call, type);
+    if (layout && layout != world->schema->join)
+        ls_call_fail(call, "`%s` is not the game's join_type", layout->name);
+    else if (layout && call->owner != ls_schedule_hook(&world->schedule, LS_HOOK_JOIN))
+        ls_call_fail(call, "only the join hook may read the join value; it can keep what is "
+                           "needed later in a component");
+    else if (layout)
+        return world->seats.join_value;
+    return ls_call_placeholder(call, type);
+}
+
+static bool link_lost(ls_context *cx, ls_player player) {
+    return ls_world_link_lost(((ls_call *)cx)->world, player);
+}
+
+static void remove_player(ls_context *cx, ls_player player, ls_removal removal) {
+    ls_call *call = (ls_call *)cx;
+    ls_seats *seats = &call->world->seats;
+    if (!ls_call_is_open(call))
+        return;
+    if (call->owner->read_only) {
+        ls_call_fail(call, "it only reads, so it may not remove a player");
+    } else if (removal != LS_REMOVAL_KICK && removal != LS_REMOVAL_BAR) {
+        ls_call_fail(call, "a player is removed with LS_REMOVAL_KICK or LS_REMOVAL_BAR");
+    } else if (ls_world_seat(call->world, player)->occupied) {
+        atomic_fetch_or(&seats->removals[player], (unsigned char)(1u << removal));
+        atomic_store(&seats->has_removals, true);
+    }
 }
 
 static ls_inbox inbox(ls_context *cx, const ls_type *type, ls_entity target) {
@@ -208,4 +242,7 @@ const ls_api ls_engine_api = {.struct_size = sizeof(ls_api),
                               .index = find_index,
                               .job_data = ls_api_job_data,
                               .scratch = scratch,
-                              .fail = fail};
+                              .fail = fail,
+                              .join_value = join_value,
+                              .link_lost = link_lost,
+                              .remove_player = remove_player};

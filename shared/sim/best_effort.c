@@ -41,7 +41,7 @@ static ls_job_run *find_run(const ls_world *world, const ls_input *decision) {
 static bool is_decided(const ls_inputs *inputs, uint32_t count, uint16_t job, uint64_t start_tick) {
     for (uint32_t i = 0; i < count; i++) {
         ls_input input = ls_inputs_at(inputs, i);
-        if (input.kind >= LS_INPUT_JOB_MERGE && input.subject == job && input.number == start_tick)
+        if (ls_input_decides_job(input.kind) && input.subject == job && input.number == start_tick)
             return true;
     }
     return false;

@@ -200,7 +200,7 @@ void ls_api_play_now(ls_context *cx) {
     if (!may_command(call))
         return;
     if (call->owner->system) {
-        ls_call_fail(call, "only the start, join and leave hooks may play their commands; a "
+        ls_call_fail(call, "only hooks may play their commands; a "
                            "system's are played once, at its playback point");
         return;
     }

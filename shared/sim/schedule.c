@@ -74,7 +74,7 @@ static void put_in_serial_order(ls_schedule *schedule, const ls_game *game,
 }
 
 static void enter_hooks(ls_schedule *schedule, const ls_schema *schema) {
-    static const char *const names[LS_HOOKS] = {"start", "join", "leave", "finish"};
+    static const char *const names[LS_HOOKS] = {"start", "join", "leave", "link", "finish"};
     for (ls_hook hook = 0; hook < LS_HOOKS; hook++) {
         enter(schedule, schedule->count + hook, names[hook], schema);
         ls_scheduled *entry = ls_schedule_hook(schedule, hook);

@@ -34,6 +34,7 @@ typedef enum ls_hook {
     LS_HOOK_START,
     LS_HOOK_JOIN,
     LS_HOOK_LEAVE,
+    LS_HOOK_LINK,
     LS_HOOK_FINISH,
     LS_HOOKS
 } ls_hook;

@@ -117,6 +117,7 @@ static void play_queue(ls_world *world, ls_point point) {
 
 static bool play(ls_world *world, ls_point point) {
     play_queue(world, point);
+    ls_seats_take_removals(&world->seats);
     return end_stage(world, LS_STAGE_PLAYBACK, ls_point_name(point), NULL);
 }
 

@@ -47,6 +47,7 @@ const ls_frame *ls_world_raw_frame(ls_world *world) {
     frame->seed = world->seed;
     frame->seat_count = world->seats.count;
     frame->seats = world->seats.seats;
+    frame->seat_statuses = world->seats.statuses;
     frame->held = world->seats.held;
     frame->singletons = frame_cache->singletons;
     frame->slot_count = store->entities.slot_count;

@@ -181,11 +181,16 @@ static bool diff_seat(const ls_frame *here, const ls_frame *there, uint32_t play
         return ls_diff_scalar("(exists)", LS_KIND_BOOL, player < here->seat_count,
                               player < there->seat_count, found);
     const ls_seat *ours = &here->seats[player], *theirs = &there->seats[player];
+    ls_seat_status our_status = here->seat_statuses[player];
+    ls_seat_status their_status = there->seat_statuses[player];
     const ls_layout *input = here->schema->input;
     return ls_diff_scalar("occupied", LS_KIND_BOOL, ours->occupied, theirs->occupied, found) ||
            ls_diff_scalar("occupancy", LS_KIND_U32, ours->occupancy, theirs->occupancy, found) ||
            ls_diff_scalar("team", LS_KIND_U8, ours->team, theirs->team, found) ||
            ls_diff_scalar("last_order", LS_KIND_U64, ours->last_order, theirs->last_order, found) ||
+           ls_diff_scalar("link_lost", LS_KIND_BOOL, our_status.link_lost, their_status.link_lost,
+                          found) ||
+           ls_diff_scalar("removal", LS_KIND_U8, our_status.removal, their_status.removal, found) ||
            diff_names(ours->name, theirs->name, found) ||
            (input && ls_diff_value(input, here->held + player * input->size,
                                    there->held + player * input->size, found));

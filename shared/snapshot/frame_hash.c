@@ -48,7 +48,7 @@ uint64_t ls_hash_seats(const ls_frame *frame, ls_buffer *scratch) {
          seat++) {
         ls_write_u64(scratch, seat->last_order);
         ls_write_u32(scratch, seat->occupancy);
-        ls_write_u8(scratch, seat->occupied);
+        ls_write_u8(scratch, ls_seat_flags(frame, (uint32_t)(seat - frame->seats)));
         ls_write_u8(scratch, seat->team);
         ls_write_blob(scratch, seat->name, strlen(seat->name));
     }

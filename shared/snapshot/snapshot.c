@@ -31,7 +31,7 @@ static void write_seats(ls_buffer *out, const ls_frame *frame) {
         const ls_seat *seat = &frame->seats[i];
         ls_write_u64(out, seat->last_order);
         ls_write_u32(out, seat->occupancy);
-        ls_write_u8(out, seat->occupied);
+        ls_write_u8(out, ls_seat_flags(frame, i));
         ls_write_u8(out, seat->team);
         memcpy(memset(ls_buffer_extend(out, NAME_BYTES), 0, NAME_BYTES), seat->name,
                strnlen(seat->name, LS_MAX_PLAYER_NAME_BYTES));
@@ -172,11 +172,14 @@ static bool read_flag(ls_reader *reader) { return ls_read_varint(reader, 1); }
 
 static void parse_seats(ls_reader *reader, ls_arena *arena, ls_frame *frame) {
     ls_seat *seats = ls_arena_take_zeroed(arena, frame->seat_count * sizeof *seats);
+    ls_seat_status *statuses = ls_arena_take_zeroed(arena, frame->seat_count * sizeof *statuses);
     frame->seats = seats;
+    frame->seat_statuses = statuses;
     for (ls_seat *seat = seats; seat < seats + frame->seat_count; seat++) {
         seat->last_order = ls_read_u64(reader);
         seat->occupancy = ls_read_u32(reader);
-        seat->occupied = read_flag(reader);
+        ls_seat_take_flags(seat, &statuses[seat - seats],
+                           (uint8_t)ls_read_varint(reader, LS_MAX_SEAT_FLAGS));
         seat->team = ls_read_u8(reader);
         const uint8_t *name = ls_read_bytes(reader, NAME_BYTES);
         if (!name)

@@ -20,6 +20,8 @@ static bool check_players(const ls_frame *frame, ls_error *error) {
         const ls_seat *seat = &frame->seats[i];
         if (seat->team >= LS_MAX_PLAYERS)
             return REFUSE(error, "seat %u has the team %u", i, seat->team);
+        if (!seat->occupied && ls_seat_flags(frame, i))
+            return REFUSE(error, "seat %u is empty, so it has no lost link and no removal", i);
         if (input && !ls_value_check(input, frame->held + i * input->size, LS_CHECK_RANGES, error))
             return LS_FAIL_WITHIN(error, "seat %u", i);
     }

@@ -37,18 +37,23 @@ static bool read_over_defaults(const ls_layout *layout, const json_t *json, unsi
     return !json || ls_json_read_value(layout, json, checks, packed, error);
 }
 
-static bool read_seat(builder *into, const json_t *json, ls_seat *seat, uint8_t *held) {
+static bool read_seat(builder *into, const json_t *json, ls_seat *seat, ls_seat_status *status,
+                      uint8_t *held) {
     static const ls_json_key keys[] = {{"name", JSON_STRING},     {"occupied", JSON_TRUE},
                                        {"team", JSON_NULL},       {"occupancy", JSON_NULL},
-                                       {"last_order", JSON_NULL}, {"input", JSON_OBJECT}};
+                                       {"last_order", JSON_NULL}, {"link_lost", JSON_TRUE},
+                                       {"removal", JSON_NULL},    {"input", JSON_OBJECT}};
     const ls_layout *input = into->frame.schema->input;
-    uint64_t team, occupancy;
+    uint64_t team, occupancy, removal;
     if (!ls_json_check_keys(json, keys, LS_COUNT_OF(keys) - !input, into->error) ||
         !ls_json_read_count(json, "team", LS_MAX_PLAYERS - 1, &team, into->error) ||
+        !ls_json_read_count(json, "removal", LS_REMOVAL_BAR, &removal, into->error) ||
         !ls_json_read_count(json, "occupancy", UINT32_MAX, &occupancy, into->error) ||
         !ls_json_read_count(json, "last_order", UINT64_MAX, &seat->last_order, into->error))
         return false;
     seat->team = (uint8_t)team;
+    status->removal = (uint8_t)removal;
+    status->link_lost = json_is_true(json_object_get(json, "link_lost"));
     seat->occupancy = (uint32_t)occupancy;
     seat->occupied = json_is_true(json_object_get(json, "occupied"));
     const json_t *name = json_object_get(json, "name");
@@ -66,12 +71,15 @@ static bool read_seats(builder *into, const json_t *list) {
     if (count > schema->max_players)
         return REFUSE(into->error, "`%s` has only %u seats", schema->game, schema->max_players);
     ls_seat *seats = take(into, count, sizeof *seats);
+    ls_seat_status *statuses = take(into, count, sizeof *statuses);
     uint8_t *held = take(into, count, held_size);
     into->frame.seat_count = (uint32_t)count;
     into->frame.seats = seats;
+    into->frame.seat_statuses = statuses;
     into->frame.held = held;
     for (size_t i = 0; i < count; i++)
-        if (!read_seat(into, json_array_get(list, i), &seats[i], held + i * held_size))
+        if (!read_seat(into, json_array_get(list, i), &seats[i], &statuses[i],
+                       held + i * held_size))
             return LS_FAIL_WITHIN(into->error, "seats[%zu]", i);
     return true;
 }

@@ -75,6 +75,11 @@ static void write_seat(writer *to, uint32_t player) {
     ls_write_format(to->out,
                     ",\"occupied\":%s,\"team\":%u,\"occupancy\":%u,\"last_order\":\"%" PRIu64 "\"",
                     truth(seat->occupied), seat->team, seat->occupancy, seat->last_order);
+    ls_seat_status status = to->frame->seat_statuses[player];
+    if (status.link_lost)
+        ls_write_text(to->out, ",\"link_lost\":true");
+    if (status.removal)
+        ls_write_format(to->out, ",\"removal\":%u", status.removal);
     if (input) {
         ls_write_text(to->out, ",\"input\":");
         ls_json_write_value(to->out, input, to->frame->held + player * input->size);

@@ -17,7 +17,7 @@
 
 #define LS_VERSION "1.0.0"
 // The version of the descriptors, context and function table that a module is compiled against.
-#define LS_MODULE_ABI 1
+#define LS_MODULE_ABI 2
 // The version of everything in the engine that affects a hash: row order, ids, random numbers,
 // query order and maths.
 #define LS_SIMULATION_VERSION 1
@@ -49,11 +49,18 @@ typedef uint8_t ls_player;
 // For an LS_OWNER field that names nobody. Zero is the first seat.
 #define LS_NO_PLAYER 255
 
+// What the game has asked the host to do with a seat's player.
+typedef enum ls_removal {
+    LS_REMOVAL_NONE,
+    LS_REMOVAL_KICK, // They may join again.
+    LS_REMOVAL_BAR   // Their account may not join this match again.
+} ls_removal;
+
 typedef struct ls_seat {
     uint64_t last_order; // The sequence number of the occupant's latest applied order, or 0.
     uint32_t occupancy;  // How many times the seat has been joined.
     bool occupied;
-    uint8_t team; // Selects the bit of LS_SEEN_BY fields. A join sets it to the seat number.
+    uint8_t team; // Selects the bit of LS_SEEN_BY fields. By default it is the seat number.
     char name[LS_MAX_PLAYER_NAME_BYTES + 1];
 } ls_seat;
 

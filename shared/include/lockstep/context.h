@@ -85,6 +85,9 @@ typedef struct ls_api {
     void *(*job_data)(ls_context *cx, const ls_type *type, bool shared);
     void *(*scratch)(ls_context *cx, size_t bytes);
     void (*fail)(ls_context *cx, const char *message);
+    const void *(*join_value)(ls_context *cx, const ls_type *type);
+    bool (*link_lost)(ls_context *cx, ls_player player);
+    void (*remove_player)(ls_context *cx, ls_player player, ls_removal removal);
 } ls_api;
 
 // The `cx` of one call to a system or a hook, which holds that call's command buffer. It is valid
@@ -179,8 +182,8 @@ LS_INLINE void ls_end_match(ls_context *cx) {
     cx->api->command(cx, LS_COMMAND_END_MATCH, LS_NO_ENTITY, NULL, NULL);
 }
 
-// Applies a hook's commands now, without waiting for the hook to return. Only the start, join and
-// leave hooks may call it. It invalidates provisional handles, column pointers and open queries.
+// Applies a hook's commands now, without waiting for the hook to return. Only hooks may call it.
+// It invalidates provisional handles, column pointers and open queries.
 LS_INLINE void ls_play_now(ls_context *cx) { cx->api->play_now(cx); }
 
 // ---- Other entities. Entities and components are added and removed only at playback points, so
@@ -229,7 +232,22 @@ LS_INLINE const ls_seat *ls_seat_of(ls_context *cx, ls_player player) {
     return cx->api->seat(cx, player);
 }
 
-// In the join and leave hooks only. Teams are below LS_MAX_PLAYERS.
+// In the join hook only: the player's value of the game's `join_type`, or the type's defaults if
+// they brought none. It lasts for the call, and the engine neither keeps nor shows it.
+#define LS_JOIN_VALUE(cx, T) ((const T *)(cx)->api->join_value(cx, &T##_type))
+
+// What the link hook was last told of this player. Always false in a game without that hook.
+LS_INLINE bool ls_link_lost(ls_context *cx, ls_player player) {
+    return cx->api->link_lost(cx, player);
+}
+
+// Asks the host to remove a player. A server makes their leave an input of the next tick, and an
+// embedder reads ls_world_removal. It needs no term, and an empty seat is ignored.
+LS_INLINE void ls_remove_player(ls_context *cx, ls_player player, ls_removal removal) {
+    cx->api->remove_player(cx, player, removal);
+}
+
+// In the join, leave and link hooks only. Teams are below LS_MAX_PLAYERS.
 LS_INLINE void ls_set_team(ls_context *cx, ls_player player, uint8_t team) {
     cx->api->set_team(cx, player, team);
 }

@@ -161,6 +161,13 @@ typedef struct ls_game {
     void (*finish)(ls_context *cx, void *result);
     const ls_type *const *types;     // Those that no system's terms name. Ends with NULL.
     const ls_system *const *systems; // In serial order. Ends with NULL.
+    // An LS_STRUCT that each player brings to the join, such as a loadout, or NULL.
+    const ls_type *join_type;
+    // How many teams a join may choose from. One that names none gets the seat number modulo this.
+    // With 0 no join may name a team, and a player's team is their seat number.
+    uint32_t teams;
+    // Runs like `join` when a player's link is lost, and when it is back. The two alternate.
+    void (*link)(ls_context *cx, ls_player player, bool connected);
 } ls_game;
 
 #define LS_GAME_HEADER                                                                             \

@@ -22,6 +22,13 @@ LS_API void ls_inputs_clear(ls_inputs *inputs);
 
 // `name` is UTF-8 of at most LS_MAX_PLAYER_NAME_BYTES, or NULL.
 LS_API bool ls_inputs_join(ls_inputs *inputs, ls_player player, const char *name, ls_error *error);
+// A join with a team, for a game that has `teams`, and a value of its `join_type`. Either may be
+// left out: pass LS_DEFAULT_TEAM, or a value that is all zeros.
+#define LS_DEFAULT_TEAM (-1)
+LS_API bool ls_inputs_join_with(ls_inputs *inputs, ls_player player, const char *name, int team,
+                                ls_value value, ls_error *error);
+// For a game with a link hook: the player's link is lost, or is back.
+LS_API bool ls_inputs_link(ls_inputs *inputs, ls_player player, bool connected, ls_error *error);
 LS_API bool ls_inputs_leave(ls_inputs *inputs, ls_player player, ls_error *error);
 // The player holds this value of the game's LS_INPUT until another replaces it.
 LS_API bool ls_inputs_hold(ls_inputs *inputs, ls_player player, ls_value input, ls_error *error);

@@ -13,6 +13,7 @@
 #define LS_MAX_FIELD_OPTIONS 6        // On one field.
 #define LS_MAX_HINT_BYTES 255         // Of one hint.
 #define LS_MAX_INPUT_BYTES 16384      // Of an order or the settings.
+#define LS_MAX_JOIN_BYTES 4096        // Of a join value.
 #define LS_MAX_HELD_BYTES 64          // Of the held input, which travels in every datagram.
 #define LS_MAX_COMPONENT_BYTES 65536  // Of a component, an event or a notice.
 #define LS_MAX_VALUE_BYTES (64 << 20) // Of a singleton or a job's data.

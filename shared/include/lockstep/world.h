@@ -117,6 +117,10 @@ LS_API uint64_t ls_world_seed(const ls_world *world);
 LS_API ls_policy ls_world_policy(const ls_world *world);
 LS_API const ls_schema *ls_world_schema(const ls_world *world);
 LS_API const ls_seat *ls_world_seat(const ls_world *world, ls_player player);
+// Whether the player's last ls_inputs_link said that the link was lost.
+LS_API bool ls_world_link_lost(const ls_world *world, ls_player player);
+// What the game has asked for with ls_remove_player. It stays until the player's leave.
+LS_API ls_removal ls_world_removal(const ls_world *world, ls_player player);
 // Whether the game has called ls_end_match. An ended world refuses to step.
 LS_API bool ls_world_ended(const ls_world *world);
 // Runs the finish hook, which fills the game's LS_RESULT.
