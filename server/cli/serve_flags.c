@@ -13,6 +13,7 @@ typedef struct numbers {
     uint64_t rooms, peers, peers_per_address, handshakes, messages, bytes, queued_bytes, entities;
     double wait_s, seat_hold_s, empty_s, spectator_delay_s, retain_days, drain_s, stall_s, join_s;
     uint64_t rooms_per_address, retain_results;
+    double request_s;
     uint32_t policy, pacing;
     bool peers_per_address_given, rooms_per_address_given, no_record;
     const char *config;
@@ -41,6 +42,7 @@ static numbers numbers_of(const ls_host_options *options) {
                      .drain_s = options->drain_ms / 1000.0,
                      .stall_s = options->stall_ms / 1000.0,
                      .join_s = limits->join_timeout_ms / 1000.0,
+                     .request_s = limits->request_timeout_ms / 1000.0,
                      .policy = options->world.policy};
 }
 
@@ -67,6 +69,7 @@ static void apply_numbers(const numbers *from, ls_host_options *options) {
         .peers_per_address = (uint32_t)(one_address ? from->peers : from->peers_per_address),
         .handshakes_per_second = (uint32_t)from->handshakes,
         .join_timeout_ms = milliseconds(from->join_s),
+        .request_timeout_ms = milliseconds(from->request_s),
         .messages_per_second = (uint32_t)from->messages,
         .bytes_per_second = (uint32_t)from->bytes,
         // The room acts first, and says why. The transport must fit one more message beyond that.
@@ -193,6 +196,8 @@ static ls_flag *add_limit_flags(ls_flag *at, numbers *to) {
          .number = &to->handshakes, .least = 1, .most = 1000000},
         {"join-timeout", "S", "From connecting to naming a room. The default is 15.",
          .decimal = &to->join_s, .most = DAY_S},
+        {"request-timeout", "S", "For the whole of an HTTP request to arrive. The default is 15.",
+         .decimal = &to->request_s, .least = 1, .most = DAY_S},
         {"max-message-rate", "N", "Messages a second from a client. The default is 20000.",
          .number = &to->messages, .least = 1, .most = 1000000},
         {"max-byte-rate", "N", "Bytes a second from a client. The default is 4 MiB.",

@@ -60,6 +60,7 @@ ls_host_options ls_host_defaults(void) {
                                           .peers_per_address = 256,
                                           .handshakes_per_second = 2000,
                                           .join_timeout_ms = 15000,
+                                          .request_timeout_ms = 15000,
                                           .messages_per_second = 20000,
                                           .bytes_per_second = 4 << 20,
                                           .queued_bytes = 20 << 20},

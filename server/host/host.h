@@ -18,7 +18,8 @@ typedef struct ls_host_limits {
     uint32_t peers;             // Over ENet and WebSocket together.
     uint32_t peers_per_address;
     uint32_t handshakes_per_second;
-    uint32_t join_timeout_ms; // From a connection to its hello.
+    uint32_t join_timeout_ms;    // From a connection to its hello.
+    uint32_t request_timeout_ms; // For the whole of an HTTP request to arrive.
     // For each peer.
     uint32_t messages_per_second, bytes_per_second;
     uint32_t queued_bytes;

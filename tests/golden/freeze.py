@@ -142,7 +142,7 @@ class Freeze(Case):
             "server_key": server.kill().lines[0]["server_key"], "token": token,
             "resume": client.last("seated")["resume"].hex(), "last_order": client.last_order,
         }, indent=1) + "\n")
-        (recording,) = (self.folder / "recordings").iterdir()
+        (recording,) = (self.folder / "recordings").glob("*.lsrec")
         shutil.copy(recording, self.folder / "medley-unfinished.lsrec")
 
         server = self.serve(*flags, env=ADMIN)

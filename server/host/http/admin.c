@@ -4,7 +4,7 @@
 // To add POST /admin/rooms/NAME/ACTION, add a row to `room_actions` and name it in the 404 text of
 // post_action. If the room must act, add a kind to room_task/message.h and handle it in
 // apply_admin_request in room_task/room_task.c. GET actions are in get_action, and other paths in
-// ls_route_admin. List each route in docs/operating.md.
+// admin_request.c. List each route in docs/operating.md.
 #include "base/memory.h"
 #include "host/http/internal.h"
 #include "os/folder.h"
@@ -76,18 +76,20 @@ static bool read_plan(const json_t *body, ls_room_plan *plan, ls_error *error) {
 }
 
 static void create_room(ls_http_connection *connection, const ls_http_host *host, json_t *body) {
-    const char *name = "";
-    json_t *unused;
-    json_error_t fault;
-    if (json_unpack_ex(body, &fault, JSON_STRICT, "{ss s?o s?o s?o s?o}", "name", &name, "players",
-                       &unused, "ticks", &unused, "seed", &unused, "settings", &unused) != 0) {
-        ls_respond_error(connection, 400, "%s", fault.text);
+    static const ls_json_key keys[] = {{"name", JSON_STRING},
+                                       {"players", JSON_NULL},
+                                       {"ticks", JSON_NULL},
+                                       {"seed", JSON_NULL},
+                                       {"settings", JSON_NULL}};
+    const char *name = json_string_value(json_object_get(body, "name"));
+    ls_error error = {.message = "give the room a `name`"};
+    if (!ls_json_check_keys(body, keys, LS_COUNT_OF(keys), &error) || !name) {
+        ls_respond_error(connection, 400, "%s", error.message);
         return;
     }
     ls_room_task *task = ls_room_registry_find(host->rooms, name);
     ls_room_plan plan = ls_room_registry_plan(host->rooms, name);
     plan.keep_open = true;
-    ls_error error;
     if (!*name || strlen(name) >= sizeof plan.name) {
         ls_respond_error(connection, 400, "a room's name has 1 to %zu bytes", sizeof plan.name - 1);
     } else if (!read_plan(body, &plan, &error)) {
@@ -256,52 +258,51 @@ static void get_action(ls_http_connection *connection, target *found, const char
     }
 }
 
-static const char *after(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
-// `path` follows "/admin/". A GET has no body.
-static void route_rooms(ls_http_connection *connection, const char *path, json_t *body) {
-    const ls_http_host *host = &connection->http->host;
-    const char *match = after(path, "matches/"), *key = match ? match : after(path, "rooms/");
-    const char *action = key ? strrchr(key, '/') : NULL;
-    if (strcmp(path, "rooms") == 0 && body) {
-        create_room(connection, host, body);
-    } else if (strcmp(path, "rooms") == 0) {
-        list_rooms(connection, host);
-    } else if (!action) {
-        ls_respond_error(connection, 404,
-                         "the path is /admin/rooms/NAME/ACTION or /admin/matches/ID/ACTION");
-    } else {
-        char name[sizeof connection->exchange.path];
-        snprintf(name, sizeof name, "%.*s", (int)(action - key), key);
-        const char *room = !match && *connection->exchange.room ? connection->exchange.room : name;
-        target found = find_target(host->rooms, room, match != NULL);
-        if (body)
-            post_action(connection, found.task, action + 1, body);
-        else
-            get_action(connection, &found, action + 1);
-        ls_buffer_free(&found.result);
+// A GET has no body.
+static void route_target(ls_http_connection *connection, const ls_admin_path *path, json_t *body) {
+    const ls_room_registry *rooms = connection->http->host.rooms;
+    const char *key = (const char *)path->key.data, *action = (const char *)path->action.data;
+    const char *unused = (const char *)path->unused.data;
+    if (unused && strcmp(unused, "-") != 0 && strcmp(unused, key) != 0 &&
+        ls_room_registry_find(rooms, unused)) {
+        ls_respond_error(connection, 400, "the path and the query name two different rooms");
+        return;
     }
+    target found = find_target(rooms, key, path->kind == LS_ADMIN_MATCH);
+    if (body)
+        post_action(connection, found.task, action, body);
+    else
+        get_action(connection, &found, action);
+    ls_buffer_free(&found.result);
 }
 
-static void route_post(ls_http_connection *connection, const char *path) {
-    const ls_buffer *request = &connection->exchange.request;
-    json_error_t fault;
-    json_t *body = request->size ? json_loadb((const char *)request->data, request->size,
-                                              JSON_REJECT_DUPLICATES, &fault)
-                                 : json_object();
+static void route_request(ls_http_connection *connection, json_t *body) {
+    const ls_http_host *host = &connection->http->host;
+    ls_admin_path path = {0};
+    if (ls_admin_read_path(connection, &path)) {
+        if (path.kind != LS_ADMIN_ALL_ROOMS)
+            route_target(connection, &path, body);
+        else if (body)
+            create_room(connection, host, body);
+        else
+            list_rooms(connection, host);
+    }
+    ls_buffer_free(&path.key);
+    ls_buffer_free(&path.action);
+    ls_buffer_free(&path.unused);
+}
+
+static void route_post(ls_http_connection *connection) {
+    const ls_exchange *exchange = &connection->exchange;
     ls_log(connection->http->host.options->logger, LS_LOG_INFO, "admin: POST %s",
-           connection->exchange.path);
-    if (json_is_object(body))
-        route_rooms(connection, path, body);
-    else
-        ls_respond_error(connection, 400, "the body is not a JSON object: %s",
-                         body ? "it is an array" : fault.text);
+           exchange->target.size ? (const char *)exchange->target.data : exchange->path);
+    json_t *body = ls_admin_read_body(connection);
+    if (body)
+        route_request(connection, body);
     json_decref(body);
 }
 
-void ls_route_admin(ls_http_connection *connection, const char *path) {
+void ls_route_admin(ls_http_connection *connection) {
     const ls_exchange *exchange = &connection->exchange;
     if (!connection->http->host.options->http.admin_token)
         ls_respond_error(connection, 403, "the admin API is off; --admin-token-file turns it on");
@@ -309,9 +310,9 @@ void ls_route_admin(ls_http_connection *connection, const char *path) {
         ls_respond_error(connection, 401,
                          "send the admin token as \"Authorization: Bearer TOKEN\"");
     else if (strcmp(exchange->method, "GET") == 0)
-        route_rooms(connection, path, NULL);
+        route_request(connection, NULL);
     else if (strcmp(exchange->method, "POST") == 0)
-        route_post(connection, path);
+        route_post(connection);
     else
         ls_respond_error(connection, 405, "use GET or POST");
 }

@@ -3,6 +3,7 @@
 #define LS_HOST_HTTP_INTERNAL_H
 
 #include "host/http.h"
+#include "os/clock.h"
 #include "os/file.h"
 #include <libwebsockets.h>
 
@@ -13,8 +14,8 @@
 typedef struct ls_exchange {
     uint64_t id; // A room's reply carries this.
     char method[8];
-    char path[256];
-    char room[80]; // From the query, for a name that a path cannot carry.
+    char path[256];   // Decoded, with its slashes and dots resolved.
+    ls_buffer target; // The path and the query as they were sent, or empty if that is not known.
     bool authorised;
     uint64_t known_version; // From If-None-Match.
     ls_buffer request;
@@ -37,6 +38,10 @@ typedef struct ls_http_connection {
     uint8_t address[16];
     uint16_t port;
     ls_exchange exchange;
+    uv_poll_t *poll;        // The library's.
+    ls_buffer request_line; // The start of the next request.
+    lws_dll2_t place;       // In `transient`.
+    uint64_t deadline_ns;   // For the whole of the next request.
 
     // Once it is a WebSocket.
     enum { LS_WEBSOCKET_NONE, LS_WEBSOCKET_OPEN, LS_WEBSOCKET_FAILED, LS_WEBSOCKET_CLOSING } phase;
@@ -57,6 +62,9 @@ struct ls_http {
     uint16_t port;
     uv_poll_t watch;
     uv_timer_t pause;
+    uv_prepare_t before_poll;
+    uv_poll_cb library_callback;
+    lws_dll2_owner_t transient; // Every connection but the open WebSockets, least recent first.
     ls_http_connection **connections; // With NULL for a free place.
     uint32_t connection_capacity;
     ls_accept_limiter accepts;
@@ -69,6 +77,23 @@ static inline ls_http_connection *ls_http_connection_find(const ls_http *http, u
     ls_http_connection *connection = http->connections[id & UINT16_MAX];
     return connection && connection->id == id ? connection : NULL;
 }
+
+// Puts it last among the connections that may be closed to make space, and starts the time for its
+// next request.
+static inline void ls_http_connection_renew(ls_http_connection *connection) {
+    ls_http *http = connection->http;
+    connection->deadline_ns =
+        ls_now_ns() + http->host.options->limits.request_timeout_ms * LS_NS_PER_MS;
+    lws_dll2_remove(&connection->place);
+    lws_dll2_add_tail(&connection->place, &http->transient);
+}
+
+// ---- request_line.c
+
+// Call it before each poll of the loop, since the library puts its own callback back.
+void ls_request_line_watch(ls_http_connection *connection);
+// Fills in the target of an exchange whose method is known.
+void ls_request_line_take(ls_http_connection *connection);
 
 // ---- request.c, response.c and websocket.c. An int result is what libwebsockets' callback
 // returns.
@@ -93,12 +118,30 @@ int ls_websocket_read(ls_http_connection *connection, ls_bytes part);
 int ls_websocket_write(ls_http_connection *connection);
 void ls_websocket_closed(ls_http_connection *connection);
 
+// ---- admin_request.c
+
+// What a request to the admin API names. Start from all zeros.
+typedef struct ls_admin_path {
+    enum { LS_ADMIN_ALL_ROOMS, LS_ADMIN_ROOM, LS_ADMIN_MATCH } kind;
+    ls_buffer key;    // The room's name or the match's id.
+    ls_buffer action; // The last segment.
+    ls_buffer unused; // The name in the path, where `?room=` took its place.
+} ls_admin_path;
+
+// On failure each has sent the response. The caller frees the path's buffers in either case.
+bool ls_admin_read_path(ls_http_connection *connection, ls_admin_path *path);
+json_t *ls_admin_read_body(ls_http_connection *connection);
+
 // ---- routes.c, admin.c and metrics.c
+
+// What follows the prefix, or NULL if the text does not start with it.
+static inline const char *ls_after_prefix(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
 
 void ls_route(ls_http_connection *connection);
 json_t *ls_room_json(ls_room_task *task);
-// `path` follows "/admin/".
-void ls_route_admin(ls_http_connection *connection, const char *path);
+void ls_route_admin(ls_http_connection *connection);
 void ls_write_metrics(ls_http *http, ls_buffer *out);
 
 #endif

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 // Extra connections for pages, probes and the admin API when the server is full of players.
@@ -14,16 +15,47 @@
 #define SPARE_CONNECTIONS_PER_ADDRESS 16
 #define ACCEPTS_PER_CALL 64
 #define PAUSE_MS 100
+#define MAX_OPEN_FILES (1 << 20)
 
 bool ls_host_has_http(void) { return true; }
 
 static void drop_connection(ls_http_connection *connection) {
+    lws_set_opaque_user_data(connection->wsi, NULL);
     ls_websocket_closed(connection);
+    lws_dll2_remove(&connection->place);
+    ls_buffer_free(&connection->request_line);
     connection->http->connections[connection->id & UINT16_MAX] = NULL;
     ls_exchange_clear(&connection->exchange);
     ls_buffer_free(&connection->incoming);
     ls_buffer_free(&connection->outgoing);
     free(connection);
+}
+
+// At once, whatever state the library has it in.
+static void cut_connection(ls_http_connection *connection) {
+    shutdown(lws_get_socket_fd(connection->wsi), SHUT_RDWR);
+    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_HTTP_CONTENT, LWS_TO_KILL_ASYNC);
+    drop_connection(connection);
+}
+
+static ls_http_connection *connection_at(lws_dll2_t *place) {
+    return (void *)((char *)place - offsetof(ls_http_connection, place));
+}
+
+// The library's own timeouts start again with each byte, so they never end a slow request.
+static void before_poll(uv_prepare_t *handle) {
+    ls_http *http = handle->data;
+    uint64_t now_ns = http->transient.head ? ls_now_ns() : 0;
+    for (lws_dll2_t *place = http->transient.head; place;) {
+        ls_http_connection *connection = connection_at(place);
+        place = place->next;
+        if (connection->phase || connection->exchange.routed)
+            continue;
+        if (now_ns >= connection->deadline_ns)
+            cut_connection(connection);
+        else
+            ls_request_line_watch(connection);
+    }
 }
 
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user LS_UNUSED,
@@ -41,7 +73,11 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     case LWS_CALLBACK_HTTP_WRITEABLE:
         return ls_exchange_write(connection);
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-        return strcasecmp(data, "websocket") == 0 ? ls_websocket_filter(connection) : -1;
+        if (strcasecmp(data, "websocket") == 0)
+            return ls_websocket_filter(connection);
+        // The library reads the header again, and with no protocol there it stays in HTTP/1.1.
+        *(char *)data = 0;
+        return 0;
     case LWS_CALLBACK_ESTABLISHED:
         return ls_websocket_open(connection);
     case LWS_CALLBACK_RECEIVE:
@@ -53,7 +89,6 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
                                             : 0; // A second close frame is an error to a browser.
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_WSI_DESTROY:
-        lws_set_opaque_user_data(wsi, NULL);
         drop_connection(connection);
         return 0;
     default:
@@ -61,8 +96,23 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     }
 }
 
+// Cuts the least recent connection that is neither a player's nor the admin's, so that slow or
+// refused clients cannot keep a probe out. `address` is NULL for any.
+static bool take_slot(ls_http *http, const uint8_t *address, uint32_t *slot) {
+    for (lws_dll2_t *place = http->transient.head; place; place = place->next) {
+        ls_http_connection *connection = connection_at(place);
+        if (connection->exchange.authorised ||
+            (address && memcmp(connection->address, address, 16) != 0))
+            continue;
+        *slot = connection->id & UINT16_MAX;
+        cut_connection(connection);
+        return true;
+    }
+    return false;
+}
+
 // False if there is no slot for one more from this address.
-static bool find_slot(const ls_http *http, const uint8_t address[16], uint32_t *slot) {
+static bool find_slot(ls_http *http, const uint8_t address[16], uint32_t *slot) {
     uint32_t same_address = 0;
     *slot = UINT32_MAX;
     for (uint32_t i = http->connection_capacity; i--;) {
@@ -72,8 +122,10 @@ static bool find_slot(const ls_http *http, const uint8_t address[16], uint32_t *
             same_address +=
                 ls_address_key(http->connections[i]->address) == ls_address_key(address);
     }
-    return *slot != UINT32_MAX && same_address < http->host.options->limits.peers_per_address +
-                                                     SPARE_CONNECTIONS_PER_ADDRESS;
+    if (same_address >=
+        http->host.options->limits.peers_per_address + SPARE_CONNECTIONS_PER_ADDRESS)
+        return take_slot(http, address, slot);
+    return *slot != UINT32_MAX || take_slot(http, NULL, slot);
 }
 
 static void refuse(ls_http *http, int fd) {
@@ -90,8 +142,8 @@ static void adopt(ls_http *http, int fd, const ls_endpoint *from) {
     ls_http_connection connection = {.http = http, .port = from->port};
     memcpy(connection.address, from->address, sizeof connection.address);
     uint32_t slot;
-    if (!find_slot(http, connection.address, &slot) ||
-        !ls_accept_limiter_take(&http->accepts, &http->host.options->limits, connection.address)) {
+    if (!ls_accept_limiter_take(&http->accepts, &http->host.options->limits, connection.address) ||
+        !find_slot(http, connection.address, &slot)) {
         refuse(http, fd);
         return;
     }
@@ -102,6 +154,7 @@ static void adopt(ls_http *http, int fd, const ls_endpoint *from) {
     connection.id = ++http->next_serial << 16 | slot;
     http->connections[slot] = memcpy(LS_NEW(ls_http_connection), &connection, sizeof connection);
     lws_set_opaque_user_data(connection.wsi, http->connections[slot]);
+    ls_http_connection_renew(http->connections[slot]);
 }
 
 static void on_connection(uv_poll_t *watch, int status, int events);
@@ -172,6 +225,16 @@ static bool create_context(ls_http *http, const struct lws_context_creation_info
     return ok;
 }
 
+// libwebsockets sizes its tables by the limit on open files, and above ten million, which some
+// container runtimes give, it allows only 2,560.
+static void lower_huge_file_limit(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur > MAX_OPEN_FILES) {
+        files.rlim_cur = MAX_OPEN_FILES;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
 static bool start_library(ls_http *http, const ls_http_options *options, ls_error *error) {
     static const struct lws_protocols protocols[] = {
         {.name = "lockstep", .callback = on_event, .tx_packet_size = 64 << 10}, {0}};
@@ -191,6 +254,7 @@ static bool start_library(ls_http *http, const ls_http_options *options, ls_erro
                    LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN | LWS_SERVER_OPTION_DISABLE_IPV6 |
                    (options->certificate ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
         .foreign_loops = (void *[]){http->host.loop},
+        .user = http,
         .pcontext = &http->context,
         .ssl_cert_filepath = options->certificate,
         .ssl_private_key_filepath = options->private_key,
@@ -198,6 +262,7 @@ static bool start_library(ls_http *http, const ls_http_options *options, ls_erro
         .max_http_header_data = 16384, // Browsers send localhost the cookies of every port.
         .retry_and_idle_policy = &liveness};
     lws_set_log_level(0, NULL);
+    lower_huge_file_limit();
     if (!create_context(http, &info, error))
         return false;
     if (!http->context)
@@ -224,7 +289,9 @@ bool ls_http_open(const ls_http_host *host, ls_http **opened, ls_error *error) {
     if (uv_poll_init(host->loop, &http->watch, http->socket) != 0)
         return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot watch the HTTP port");
     uv_timer_init(host->loop, &http->pause);
-    http->watch.data = http->pause.data = http;
+    uv_prepare_init(host->loop, &http->before_poll);
+    http->watch.data = http->pause.data = http->before_poll.data = http;
+    uv_prepare_start(&http->before_poll, before_poll);
     resume_accepting(&http->pause);
     return true;
 }
@@ -239,6 +306,7 @@ void ls_http_close(ls_http *http) {
     if (http->watch.data) {
         uv_close((uv_handle_t *)&http->watch, NULL);
         uv_close((uv_handle_t *)&http->pause, NULL);
+        uv_close((uv_handle_t *)&http->before_poll, NULL);
     }
     if (http->context)
         lws_context_destroy(http->context);

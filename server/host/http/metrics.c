@@ -86,6 +86,13 @@ void ls_write_metrics(ls_http *http, ls_buffer *out) {
     counter(out, "refusals_total", "Clients turned away or cut off.", &totals->refusals);
     counter(out, "recording_failures_total", "Times that a recording could not be written.",
             &totals->recording_failures);
+    ls_results_status results = ls_results_get_status(http->host.rooms->results);
+    plain(out, "unsent_results", "gauge", "Results that wait in memory for the webhook.",
+          results.unsent);
+    plain(out, "webhook_deliveries_total", "counter", "Results that the webhook took.",
+          results.deliveries);
+    plain(out, "webhook_failures_total", "counter", "Posts to the webhook that failed.",
+          results.failed_tries);
     write_tick_times(out, totals);
     write_traffic(out, http);
 }

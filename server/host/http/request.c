@@ -28,10 +28,18 @@ static void read_request_line(struct lws *wsi, ls_exchange *exchange) {
                                         : "OTHER");
     if (path && length < (int)sizeof exchange->path)
         memcpy(exchange->path, path, (size_t)length);
-    char argument[sizeof exchange->room];
-    const char *room = lws_get_urlarg_by_name(wsi, "room=", argument, sizeof argument);
-    if (room)
-        snprintf(exchange->room, sizeof exchange->room, "%s", room);
+}
+
+// A client that sends `Expect: 100-continue` holds its body back until it has this answer.
+static int invite_body(struct lws *wsi) {
+    static const char answer[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    char expectation[16];
+    if (lws_hdr_copy(wsi, expectation, sizeof expectation, WSI_TOKEN_HTTP_EXPECT) <= 0 ||
+        strcasecmp(expectation, "100-continue") != 0)
+        return 0;
+    uint8_t head[LWS_PRE + sizeof answer];
+    memcpy(head + LWS_PRE, answer, sizeof answer);
+    return lws_write(wsi, head + LWS_PRE, strlen(answer), LWS_WRITE_HTTP_HEADERS) < 0 ? -1 : 0;
 }
 
 int ls_exchange_begin(ls_http_connection *connection) {
@@ -40,6 +48,7 @@ int ls_exchange_begin(ls_http_connection *connection) {
     ls_exchange_clear(exchange);
     exchange->id = ++connection->http->next_serial << 16 | (connection->id & UINT16_MAX);
     read_request_line(connection->wsi, exchange);
+    ls_request_line_take(connection);
     exchange->authorised = is_authorised(connection->wsi, host->options->http.admin_token);
     char header[32];
     if (lws_hdr_copy(connection->wsi, header, sizeof header, WSI_TOKEN_HTTP_IF_NONE_MATCH) > 1)
@@ -56,6 +65,8 @@ int ls_exchange_begin(ls_http_connection *connection) {
         ls_respond_error(connection, 411, "send the body with a Content-Length");
     else if (!length || strcmp(exchange->method, "POST") != 0)
         return ls_exchange_route(connection);
+    else
+        return invite_body(connection->wsi);
     return 0;
 }
 

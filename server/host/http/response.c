@@ -7,6 +7,7 @@
 #define HEAD_BYTES 1024
 
 void ls_exchange_clear(ls_exchange *exchange) {
+    ls_buffer_free(&exchange->target);
     ls_buffer_free(&exchange->request);
     ls_buffer_free(&exchange->body);
     ls_file_close(exchange->file);
@@ -96,5 +97,6 @@ int ls_exchange_write(ls_http_connection *connection) {
     }
     bool open = stays_open(exchange);
     ls_exchange_clear(exchange);
+    ls_http_connection_renew(connection);
     return open && lws_http_transaction_completed(connection->wsi) == 0 ? 0 : -1;
 }

@@ -70,11 +70,11 @@ static void report_readiness(ls_http_connection *connection, const ls_http_host 
 }
 
 void ls_route(ls_http_connection *connection) {
-    static const char admin[] = "/admin/";
     const ls_http_host *host = &connection->http->host;
     const char *path = connection->exchange.path, *method = connection->exchange.method;
-    if (strncmp(path, admin, strlen(admin)) == 0) {
-        ls_route_admin(connection, path + strlen(admin));
+    const char *target = (const char *)connection->exchange.target.data;
+    if (ls_after_prefix(path, "/admin/") || (target && ls_after_prefix(target, "/admin/"))) {
+        ls_route_admin(connection);
     } else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
         ls_respond_error(connection, 405, "use GET");
     } else if (strcmp(path, "/api/rooms") == 0) {

@@ -76,6 +76,8 @@ int ls_websocket_filter(ls_http_connection *connection) {
 
 int ls_websocket_open(ls_http_connection *connection) {
     connection->phase = LS_WEBSOCKET_OPEN;
+    lws_dll2_remove(&connection->place);
+    ls_buffer_free(&connection->request_line);
     connection->http->totals.peers++;
     report(connection, (ls_transport_event){.kind = LS_PEER_CONNECTED});
     return 0;
@@ -206,6 +208,7 @@ static void websocket_close(ls_transport *transport, ls_peer peer) {
     connection->phase = LS_WEBSOCKET_CLOSING;
     connection->http->totals.peers--;
     connection->http->totals.closing++;
+    ls_http_connection_renew(connection);
     start_closing(connection);
 }
 

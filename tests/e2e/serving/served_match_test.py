@@ -68,7 +68,7 @@ class ServedMatch(ServingCase):
         self.assertEqual(len({ended["hash"] for ended in rooms}), 3)
         for ended in rooms:
             self.assert_verifies(ended)
-        self.assertEqual(len(list((self.folder / "recordings").iterdir())), 3)
+        self.assertEqual(len(list((self.folder / "recordings").glob("*.lsrec"))), 3)
 
     def test_classic_pacing_plays_to_the_end(self):
         server = self.serve("--pacing", "wait", "--players", 2, "--ticks", 40, "--tick-rate", 100)

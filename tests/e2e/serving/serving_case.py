@@ -64,6 +64,14 @@ class ServingCase(Case):
         dumped = self.lockstep("dump", ended["recording"], *flags).last
         self.assertEqual(seen["entities"], dumped["entities"])
 
+    def make_certificate(self):
+        """Writes cert.pem and key.pem, for 127.0.0.1."""
+        self.call(
+            *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(),
+            *"-keyout key.pem -out cert.pem -subj /CN=test".split(),
+            *("-addext", "subjectAltName=IP:127.0.0.1"),
+        )
+
     def web_client(self, server, **options):
         client = WebClient(server, **options)
         self.addCleanup(client.socket.shutdown)

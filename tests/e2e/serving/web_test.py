@@ -120,11 +120,7 @@ class Web(ServingCase):
         self.assertEqual(self.upgrade_status(generous, origin="https://game.example.net"), 403)
 
     def test_tls(self):
-        self.call(
-            *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(),
-            *"-keyout key.pem -out cert.pem -subj /CN=test".split(),
-            *("-addext", "subjectAltName=IP:127.0.0.1"),
-        )
+        self.make_certificate()
         server = self.serve("--tls-cert", "cert.pem", "--tls-key", "key.pem")
         trust = {"ca_certs": str(self.folder / "cert.pem"), "cert_reqs": ssl.CERT_REQUIRED}
         client = self.web_client(server, scheme="wss", sslopt=trust)
