@@ -18,7 +18,10 @@ if(LOCKSTEP_INSTALL)
   include(cmake/Package.cmake)
 endif()
 
-if(LOCKSTEP_BUILD_TESTS)
+if(LOCKSTEP_BUILD_TESTS AND LOCKSTEP_WASM)
+  enable_testing()
+  add_subdirectory(tests/wasm)
+elseif(LOCKSTEP_BUILD_TESTS)
   lockstep_tests_lack(lacking)
   if(NOT lacking)
     enable_language(CXX) # The public headers are tested as C++ too.

@@ -25,6 +25,7 @@ endfunction()
 
 if(LOCKSTEP_WASM)
   add_library(Threads::Threads INTERFACE IMPORTED)
+  include_directories("${PROJECT_SOURCE_DIR}/shared/os/wasm/include") # Locks that do nothing.
 else()
   find_package(Threads REQUIRED)
 endif()

@@ -21,10 +21,8 @@ function(link_closure)
   set(externals ${externals} PARENT_SCOPE)
 endfunction()
 
-# export_only(<target> <header>...): exports the functions that the headers declare on a line that
-# starts with LS_API. A list, unlike dllexport, lets one object file serve the static library too,
-# and keeps the client's copy of the engine to itself.
-function(export_only target)
+# public_functions(<variable> <header>...): those declared on a line that starts with LS_API.
+function(public_functions variable)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   set(names "")
   foreach(header IN LISTS ARGN)
@@ -33,7 +31,14 @@ function(export_only target)
     list(TRANSFORM declarations REPLACE "^.*[^a-z0-9_]([a-z0-9_]+)\\($" "\\1")
     list(APPEND names ${declarations})
   endforeach()
+  set(${variable} ${names} PARENT_SCOPE)
+endfunction()
 
+# export_only(<target> <header>...): exports the headers' public functions. A list, unlike
+# dllexport, lets one object file serve the static library too, and keeps the client's copy of the
+# engine to itself.
+function(export_only target)
+  public_functions(names ${ARGN})
   get_target_property(file ${target} OUTPUT_NAME)
   if(WIN32)
     set(file "${PROJECT_BINARY_DIR}/${file}.def")
@@ -92,20 +97,18 @@ function(public_library name file_name)
   set_target_properties(${static} PROPERTIES
     EXPORT_NAME ${name}_static OUTPUT_NAME ${file_name}$<$<BOOL:${MSVC}>:-static>)
 
-  if(NOT LOCKSTEP_WASM)
-    set(shared lockstep_${name}_library)
-    list(APPEND targets ${shared})
-    list(TRANSFORM arg_PARTS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
-    add_library(${shared} SHARED ${objects})
-    add_library(Lockstep::${name} ALIAS ${shared})
-    target_link_libraries(${shared} PRIVATE ${arg_PARTS})
-    set_target_properties(${shared} PROPERTIES EXPORT_NAME ${name} OUTPUT_NAME ${file_name}
-      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-    if(WIN32)
-      set_target_properties(${shared} PROPERTIES PREFIX "")
-    endif()
-    export_only(${shared} ${arg_HEADERS})
+  set(shared lockstep_${name}_library)
+  list(APPEND targets ${shared})
+  list(TRANSFORM arg_PARTS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  add_library(${shared} SHARED ${objects})
+  add_library(Lockstep::${name} ALIAS ${shared})
+  target_link_libraries(${shared} PRIVATE ${arg_PARTS})
+  set_target_properties(${shared} PROPERTIES EXPORT_NAME ${name} OUTPUT_NAME ${file_name}
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  if(WIN32)
+    set_target_properties(${shared} PROPERTIES PREFIX "")
   endif()
+  export_only(${shared} ${arg_HEADERS})
 
   foreach(target IN LISTS targets)
     target_link_libraries(${target} PUBLIC lockstep_game)
@@ -119,6 +122,10 @@ endfunction()
 
 set(LOCKSTEP_PUBLIC_TARGETS lockstep_game)
 set_target_properties(lockstep_game PROPERTIES EXPORT_NAME game)
+if(LOCKSTEP_WASM)
+  include(cmake/Wasm.cmake)
+  return()
+endif()
 
 file(GLOB headers CONFIGURE_DEPENDS shared/include/lockstep/*.h)
 public_library(engine lockstep PARTS ls_sim ls_snapshot ls_ecs ls_schema ls_os ls_base

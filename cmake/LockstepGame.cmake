@@ -24,10 +24,14 @@ function(lockstep_game_flags target)
 endfunction()
 
 # lockstep_add_game(<target> <source>...): builds a module that `--game` loads, <target>.so or on
-# Windows <target>.dll. WebAssembly has no modules, so there it makes objects to link to the engine.
+# Windows <target>.dll. For WebAssembly it builds <target>.wasm, which holds the engine too.
 function(lockstep_add_game target)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "wasm32")
-    add_library(${target} OBJECT ${ARGN})
+    add_executable(${target} ${ARGN})
+    target_link_libraries(${target} PRIVATE Lockstep::wasm)
+    # It goes where a module would.
+    set_target_properties(${target} PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY "$<TARGET_PROPERTY:${target},LIBRARY_OUTPUT_DIRECTORY>")
   else()
     add_library(${target} MODULE ${ARGN})
   endif()

@@ -41,8 +41,9 @@ set_property(CACHE LOCKSTEP_BUILD_TESTS PROPERTY STRINGS AUTO ON OFF)
 set(LOCKSTEP_FOLDERS shared/*)
 if(LOCKSTEP_CLIENT)
   list(APPEND LOCKSTEP_FOLDERS protocol/* client/session client/connection)
-elseif(LOCKSTEP_WASM) # The page owns the socket.
-  list(APPEND LOCKSTEP_FOLDERS protocol/message protocol/recording protocol/state_* client/session)
+elseif(LOCKSTEP_WASM) # Wasm.cmake adds what it can use of three more parts.
+  set(LOCKSTEP_FOLDERS shared/base shared/schema shared/spatial shared/ecs shared/snapshot shared/sim
+      shared/desync shared/games protocol/message protocol/recording protocol/state_* client/session)
 endif()
 if(LOCKSTEP_PROGRAMS)
   list(APPEND LOCKSTEP_FOLDERS

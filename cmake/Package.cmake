@@ -29,6 +29,14 @@ endif()
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Lockstep")
 set(package_files LockstepConfig.cmake LockstepGame.cmake)
+if(LOCKSTEP_WASM)
+  list(APPEND package_files LockstepWasm.cmake)
+  # The loader. Node takes a .js file for a module only beside such a package.json.
+  file(GLOB loader CONFIGURE_DEPENDS client/web/lib/wasm*.js)
+  file(CONFIGURE OUTPUT loader/package.json CONTENT "{\"type\": \"module\"}\n")
+  install(FILES ${loader} "${PROJECT_BINARY_DIR}/loader/package.json"
+          DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/lockstep/wasm")
+endif()
 foreach(file IN LISTS package_files)
   configure_file(cmake/${file} ${file} COPYONLY)
 endforeach()
@@ -39,7 +47,7 @@ install(FILES ${package_files} DESTINATION "${package_folder}")
 install(EXPORT Lockstep NAMESPACE Lockstep:: FILE LockstepTargets.cmake
         DESTINATION "${package_folder}")
 # The static libraries of a build folder link targets that only this project has.
-list(FILTER LOCKSTEP_PUBLIC_TARGETS EXCLUDE REGEX "_static$")
+list(FILTER LOCKSTEP_PUBLIC_TARGETS EXCLUDE REGEX "_(static|wasm)$")
 export(TARGETS ${LOCKSTEP_PUBLIC_TARGETS} NAMESPACE Lockstep:: FILE LockstepTargets.cmake)
 
 # ---- pkg-config. Paths are relative to the file, so an installed tree may move.
@@ -62,10 +70,12 @@ function(pkg_config_file name description cflags libs)
 endfunction()
 
 lockstep_float_flags(float_flags)
-pkg_config_file(lockstep-game "Headers and flags for a game module"
-                "${float_flags};-fPIC;-fvisibility=hidden" -lm)
-pkg_config_file(lockstep "The deterministic engine" "${float_flags}" "-L\${libdir} -llockstep -lm"
-                lockstep_engine_static)
+if(NOT LOCKSTEP_WASM)
+  pkg_config_file(lockstep-game "Headers and flags for a game module"
+                  "${float_flags};-fPIC;-fvisibility=hidden" -lm)
+  pkg_config_file(lockstep "The deterministic engine" "${float_flags}" "-L\${libdir} -llockstep -lm"
+                  lockstep_engine_static)
+endif()
 if(LOCKSTEP_CLIENT)
   pkg_config_file(lockstep-client "The client library" "" "-L\${libdir} -llockstep-client -lm"
                   lockstep_client_static)

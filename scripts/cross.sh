@@ -45,8 +45,9 @@ END
 }
 
 build_libraries() {
-    local toolchain=$PWD/cmake/toolchains/$system.cmake work=$cache/$preset.build stamp
-    stamp=$cache/$preset/.built-$(cat cmake/cross/* "$toolchain" | sha256sum | cut -c 1-16)
+    local toolchain=$PWD/cmake/toolchains/$system.cmake work=$cache/$preset.build stamp included=()
+    [[ $system != wasm ]] || included=(cmake/LockstepWasm.cmake)
+    stamp=$cache/$preset/.built-$(cat cmake/cross/* "$toolchain" "${included[@]}" | sha256sum | cut -c 1-16)
     [[ ! -e $stamp ]] || return 0
     say "Compiling the libraries into $cache/$preset"
     update_source_lists

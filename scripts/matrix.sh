@@ -47,5 +47,7 @@ LIBRARIES+=("$(package_for 'libmsgpack-c-dev|libmsgpack-dev')")
 build release "${TARGETS[@]}"
 build clang "${TARGETS[@]}"
 for cpu in "${CPUS[@]}"; do cross_build "$cpu"; done
+need node
+scripts/cross.sh wasm matrix_games
 say "Recording on each build, and verifying on the others"
 python3 -B tests/matrix/matrix.py "$@"

@@ -12,8 +12,8 @@
 
 #include "message/message.h"
 
-enum { LOSS_WINDOW = 256, MAX_EXTRAPOLATED_TICKS = 4 };
-
+#define LOSS_WINDOW 256
+#define MAX_EXTRAPOLATED_TICKS 4
 #define SMOOTHING (1.0 / 16)
 #define FIRST_ROUND_TRIP 0.1 // Until one is measured.
 #define STAMP_ERROR 0.002    // Both ends round to milliseconds.

@@ -3,6 +3,7 @@
 #define LS_CLI_OUTPUT_H
 
 #include "base/buffer.h"
+#include "schema/json.h"
 
 // Writes the text to stdout and empties the buffer. False once stdout has failed.
 bool ls_print_buffer(ls_buffer *text);
@@ -13,7 +14,5 @@ void ls_write_printable(ls_buffer *out, const char *text);
 // A recording's lack of the ticks between two others, as a JSON object or in words.
 void ls_write_gap(ls_buffer *out, const char *separator, bool json, uint64_t after,
                   uint64_t before);
-
-static inline const char *ls_json_bool(bool value) { return value ? "true" : "false"; }
 
 #endif

@@ -5,7 +5,9 @@
 #include "base/numbers.h"
 #include "base/sized.h"
 #include <stdatomic.h>
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 // Once set, the allocator cannot change, since a block must go back to where it came from.
 static atomic_bool has_allocated;
@@ -101,8 +103,10 @@ void *ls_grow(void *items, uint32_t *capacity, size_t needed, size_t size) {
     return ls_resize(items, needed > *capacity ? SIZE_MAX : *capacity, size);
 }
 
-void ls_prefer_huge_pages(void *memory, size_t bytes) {
+void ls_prefer_huge_pages(void *memory LS_UNUSED, size_t bytes LS_UNUSED) {
+#ifdef __linux__
     const size_t huge = 2 << 20, skipped = -(uintptr_t)memory % huge;
     if (bytes >= 2 * huge)
         (void)madvise((uint8_t *)memory + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
+#endif
 }

@@ -7,7 +7,7 @@ function(lockstep_bundle target)
     file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c")
     target_sources(${target} PRIVATE ${sources})
     set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS
-      "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>>:LS_GAME_ID=${id}>")
+      "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,${target}>:LS_GAME_ID=${id}>")
   endforeach()
   list(JOIN ids "," ids)
   target_compile_definitions(${target} PRIVATE LS_BUNDLED_IDS=${ids})

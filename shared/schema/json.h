@@ -8,6 +8,8 @@
 #include "schema/input_list.h"
 #include <jansson.h>
 
+static inline const char *ls_json_bool(bool value) { return value ? "true" : "false"; }
+
 // Writers append compact text, and keep a zero after it as ls_write_text does.
 // Control characters are escaped, and malformed UTF-8 becomes U+FFFD.
 void ls_json_write_string(ls_buffer *out, const char *text);

@@ -26,6 +26,8 @@ GCC = Build("gcc -O3", "release")
 CLANG = Build("clang -O0", "clang")  # Also built with -funsigned-char, where gcc's is signed.
 AARCH64 = Build("aarch64", "aarch64")
 BUILDS = [GCC, CLANG, AARCH64, Build("s390x", "s390x"), Build("i686", "i686")]
+WASM = Build("wasm", "wasm")  # It only verifies.
+CHECKERS = [*BUILDS, WASM]
 
 
 class Match:
@@ -54,7 +56,14 @@ def in_parallel(function, items):
 
 
 class Matrix(Case):
+    def verify_in_wasm(self, module, *paths, status=0):
+        return self.call("node", SOURCE / "tests/matrix/verify.js", module.with_suffix(".wasm"),
+                         *paths, status=status, timeout_s=PATIENCE_S)
+
     def on(self, build, command, game, *arguments, status=0):
+        if build is WASM:
+            module = WASM.folder / "games" / game
+            return self.verify_in_wasm(module, arguments[0], status=status).last
         path = build.folder / "games" / game if game.endswith(".so") else game
         return self.call(
             *build.launcher, build.folder / "bin" / "lockstep", command, "--json",
@@ -81,7 +90,7 @@ class Matrix(Case):
         return verdict["ok"] and (verdict["ticks"], verdict["hash"]) == (match.ticks, final_hash)
 
     def test_every_build_verifies_every_other_builds_recordings(self):
-        pairs = [(maker, checker) for maker in BUILDS for checker in BUILDS if maker != checker]
+        pairs = [(maker, checker) for maker in BUILDS for checker in CHECKERS if maker != checker]
         equal = dict.fromkeys(pairs, 0)
         for number, match in enumerate(MATCHES):
             made = in_parallel(lambda build: self.record(build, match, number), BUILDS)
@@ -96,9 +105,9 @@ class Matrix(Case):
                 self.assertTrue(match.best_effort or len({digest for _, digest in made}) == 1)
 
         print(f"\nMatches equal on every tick, of {len(MATCHES)}. Rows record, columns verify.\n")
-        print(" " * 10 + "".join(f"{checker.name:>11}" for checker in BUILDS))
+        print(" " * 10 + "".join(f"{checker.name:>11}" for checker in CHECKERS))
         for maker in BUILDS:
-            cells = (equal.get((maker, checker), "-") for checker in BUILDS)
+            cells = (equal.get((maker, checker), "-") for checker in CHECKERS)
             print(f"{maker.name:10}" + "".join(f"{cell:>11}" for cell in cells), flush=True)
         self.assertEqual(set(equal.values()), {len(MATCHES)})
 
@@ -113,6 +122,10 @@ class Matrix(Case):
         for folder in (SOURCE / "tests" / "golden").glob("*/stored"):
             counts = in_parallel(lambda build: len(verdicts(build, folder)), BUILDS)
             self.assertGreaterEqual(min(counts), 7)
+            modules = [WASM.folder / "games" / game for game in ("arena", "armies", "life")]
+            modules.append(WASM.folder / "golden" / folder.parent.name / "then" / "medley")
+            runs = [self.verify_in_wasm(it, *folder.glob(f"{it.name}*.lsrec")) for it in modules]
+            self.assertEqual(sum(len(run.lines) for run in runs), min(counts))
 
     def explain(self, match, maker, checker):
         """The two commands: `verify` where it differs, then `explain` where it was recorded."""
@@ -142,6 +155,10 @@ class Matrix(Case):
         """The control for the grid's gcc and clang: their chars do differ in sign."""
         found = self.explain(Match("plain_char.so", 40, 40, "--set=units=400"), GCC, CLANG)
         self.assert_names(found, tick=28, field="mood")
+
+    def test_a_plain_char_is_named_from_a_trace_that_wasm_wrote(self):
+        found = self.explain(Match("plain_char.so", 40, 40, "--set=units=400"), CLANG, WASM)
+        self.assert_names(found, tick=28, field="mood", here=128, there=-128)
 
     def test_a_fused_multiply_add_is_named_without_the_helpers_flags(self):
         """With them, the same source is fused.so in the grid."""

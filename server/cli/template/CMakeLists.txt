@@ -11,6 +11,10 @@ lockstep_add_game(game game.c)
 set_target_properties(game PROPERTIES OUTPUT_NAME GAME_NAME)
 target_compile_options(game PRIVATE -Wall -Wextra -Wconversion)
 
+if(NOT TARGET Lockstep::engine) # A WebAssembly build makes only the game.
+  return()
+endif()
+
 enable_testing()
 add_executable(game_test game_test.c)
 target_link_libraries(game_test PRIVATE Lockstep::engine)

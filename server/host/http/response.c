@@ -51,6 +51,7 @@ static bool write_head(ls_http_connection *connection) {
         {"cache-control:", exchange->version ? "no-cache" : "no-store"},
         {"etag:", exchange->version ? version : NULL},
         {"content-security-policy:", "default-src 'self'; img-src 'self' data: blob:; "
+                                     "script-src 'self' 'wasm-unsafe-eval'; "
                                      "base-uri 'none'; frame-ancestors 'self'"},
         {"x-content-type-options:", "nosniff"},
         {"referrer-policy:", "no-referrer"}, // A page's address may hold a join token.

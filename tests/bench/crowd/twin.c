@@ -1,5 +1,6 @@
 #include "twin.h"
 
+#include "base/cpu.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/memory.h"
@@ -94,7 +95,7 @@ static void update_plain(const twin *self, page *restrict units, uint32_t count)
 
 #ifdef __x86_64__
 // Eight candidates at a time. A lane that does not count gets the largest unsigned distance.
-LS_PP_AVX2 static void update_avx2(const twin *self, page *restrict units, uint32_t count) {
+LS_TARGET_AVX2 static void update_avx2(const twin *self, page *restrict units, uint32_t count) {
     const __m256i lanes = _mm256_setr_epi32(1, 2, 3, 4, 5, 6, 7, 8);
     const __m256i reach = _mm256_set1_epi32(PUSH_SQUARED);
     const uint32_t side = self->side, *starts = self->starts, *places = self->places;
@@ -159,7 +160,7 @@ twin *twin_create(Crowd crowd) {
     self->rows = touched(self->units, sizeof *self->rows);
     self->update = update_plain;
 #ifdef __x86_64__
-    self->update = __builtin_cpu_supports("avx2") ? update_avx2 : update_plain;
+    self->update = ls_cpu_simd >= LS_SIMD_AVX2 ? update_avx2 : update_plain;
 #endif
     for (int32_t id = 0; id < crowd.units; id++) {
         Position at;

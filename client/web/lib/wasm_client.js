@@ -1,0 +1,331 @@
+// The C client library of client.h, over a WebSocket. The protocol, the mirror and reconnecting
+// are all the library's. This file owns the socket and the timer.
+import { LockstepError } from "./wasm_runtime.js";
+
+/** @import { Argument, Runtime } from "./wasm_runtime.js" */
+
+/**
+ * @typedef {object} ClientOptions
+ * @property {string} [room]
+ * @property {string} [name]
+ * @property {string} [token]
+ * @property {boolean} [spectate]
+ * @property {boolean} [simulate] receive inputs in place of state, and run the game here
+ * @property {number} [connectTimeoutMs]
+ * @property {number} [reconnectTimeoutMs]
+ * @property {number} [interpolationDelayMs]
+ * @property {() => void} [onJoin] at first, and after each reconnect
+ * @property {(tick: number) => void} [onUpdate]
+ * @property {(id: string, how: "entered" | "left" | "destroyed") => void} [onPresence]
+ * @property {(type: string, value: Record<string, any>, tick: number) => void} [onNotice]
+ * @property {(text: string) => void} [onWarning]
+ * @property {(error: LockstepError | null) => void} [onClose] null after a leave or the match's end
+ */
+
+/**
+ * @typedef {object} Status
+ * @property {"connecting" | "waiting" | "running" | "paused" | "reconnecting" | "ended" | "closed"} state
+ * @property {number} player the seat, or -1
+ * @property {number} tickRate
+ * @property {number} tick
+ * @property {boolean} exact
+ * @property {unknown} result null until the match has ended
+ */
+
+const DATAGRAM = 1;
+// TCP drops nothing, so past this a report would only grow stale in the socket's queue.
+const MAX_BYTES_BEFORE_DATAGRAM = 256 << 10;
+
+/** @param {string} id such as "5v1" */
+function entityOf(id) {
+  const [, index, generation] = /^(\d{1,9})v([1-9]\d{0,9})$/.exec(id) ?? [];
+  if (!index) throw new LockstepError("invalid", `an entity is written as "5v1", and not "${id}"`);
+  return (BigInt(generation) << 32n) | BigInt(index);
+}
+
+export class Client {
+  /** @type {Map<number, Client>} Those that are not closed, by the `user` option. */
+  static #open = new Map();
+  static #nextUser = 1;
+
+  /** The functions of connection/wasm/imports.h. */
+  static imports = {
+    /** @param {number} user */
+    dial(user) {
+      const client = Client.#open.get(user);
+      if (client) client.#dial();
+    },
+    /** @param {number} user */
+    hangUp(user) {
+      const client = Client.#open.get(user);
+      if (client) client.#hangUp();
+    },
+    /** @type {(user: number, channel: number, address: number, size: number) => boolean} */
+    send(user, channel, address, size) {
+      const client = Client.#open.get(user);
+      return client ? client.#send(channel, client.#runtime.bytes(address, size)) : false;
+    },
+    /** @type {(user: number, callback: number, values: number) => void} */
+    emit(user, callback, values) {
+      const client = Client.#open.get(user);
+      if (client) client.#emit(client.#runtime.text(callback), client.#runtime.text(values));
+    },
+  };
+
+  #runtime;
+  #url;
+  #options;
+  #user = Client.#nextUser++;
+  #client = 0;
+  /** @type {WebSocket | null} */
+  #socket = null;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #timer;
+  #pollQueued = false;
+  #destroyed = false;
+
+  /**
+   * @param {Runtime} runtime
+   * @param {string | URL} url
+   * @param {ClientOptions} options
+   */
+  constructor(runtime, url, options) {
+    this.#runtime = runtime;
+    this.#url = new URL(url);
+    this.#options = options;
+    const { protocol, hostname, port } = this.#url;
+    if (protocol !== "ws:" && protocol !== "wss:")
+      throw new LockstepError("invalid", `write the address as ws://host:7780/ws, and not ${url}`);
+    const { room = "", ...rest } = options; // JSON leaves out the callbacks.
+    const address = `${hostname}:${port || (protocol === "ws:" ? 80 : 443)}/${room}`;
+    const json = JSON.stringify(rest, (_, value) => value ?? undefined);
+    Client.#open.set(this.#user, this);
+    try {
+      this.#client = runtime.must("ls_js_client_connect", this.#user, address, json);
+    } catch (error) {
+      this.#stop();
+      throw error;
+    }
+    this.#pollSoon();
+  }
+
+  /** @returns {number} the `ls_client *` */
+  get pointer() {
+    if (this.#destroyed) throw new LockstepError("invalid", "the client has been destroyed");
+    return this.#client;
+  }
+
+  /** @returns {Status} */
+  status() {
+    const status = this.#read("ls_js_client_write_status");
+    return { ...status, result: JSON.parse(status.result || "null") };
+  }
+
+  /** @returns {Record<string, number>} */
+  stats() {
+    return this.#read("ls_js_client_write_stats");
+  }
+
+  /** @param {Record<string, any>} value of the game's input type, to hold until the next call */
+  hold(value) {
+    this.#runtime.must("ls_client_hold", this.pointer, this.#input(null, value));
+    this.#pollSoon();
+  }
+
+  /**
+   * Sends an order, exactly once, and returns its sequence number.
+   * @param {string} name
+   * @param {Record<string, any>} [value]
+   */
+  order(name, value = {}) {
+    const order = this.#input(String(name), value);
+    const sequence = this.#runtime.must("ls_client_order", this.pointer, order);
+    this.#pollSoon();
+    return Number(sequence);
+  }
+
+  /** The mirror includes every order up to this sequence number. */
+  get ordersApplied() {
+    return Number(this.#runtime.call("ls_client_orders_applied", this.pointer));
+  }
+
+  /**
+   * @param {string} id
+   * @param {string} component
+   * @returns {Record<string, any> | null}
+   */
+  get(id, component) {
+    return this.#value(entityOf(id), component);
+  }
+
+  /**
+   * @param {string} name of a singleton or the settings
+   * @returns {Record<string, any> | null}
+   */
+  singleton(name) {
+    return this.#value(0n, name);
+  }
+
+  /**
+   * A numeric field at the moment to draw, or NaN where the entity lacks it.
+   * @param {string} id
+   * @param {string} component
+   * @param {string} path such as "at.x"
+   * @returns {number}
+   */
+  interpolate(id, component, path) {
+    const field = [String(component), String(path)];
+    return this.#runtime.call("ls_js_client_interpolate", this.pointer, entityOf(id), ...field);
+  }
+
+  /** The mirror, as `lockstep dump --view` prints it. */
+  toJSON() {
+    return this.#read("ls_client_write_json");
+  }
+
+  /** Gives up the seat. `onClose` follows, and the mirror stays readable. */
+  leave() {
+    const client = this.pointer;
+    // Later, since a callback must not close the client that is calling it.
+    queueMicrotask(() => this.#advance("ls_client_close", client));
+  }
+
+  /** Gives up the seat, and frees the client's memory. No callback follows. */
+  destroy() {
+    if (this.#destroyed) return;
+    this.#destroyed = true;
+    queueMicrotask(() => {
+      if (!this.#runtime.crashed) {
+        this.#runtime.call("ls_client_close", this.#client); // Or destroying would wait.
+        this.#runtime.call("ls_client_destroy", this.#client);
+      }
+      this.#stop();
+    });
+  }
+
+  /** @param {string} name of a function that appends JSON */
+  #read(name) {
+    this.#runtime.call(name, this.pointer, this.#runtime.out);
+    return this.#runtime.takeJson();
+  }
+
+  /**
+   * @param {bigint} entity
+   * @param {string} type
+   */
+  #value(entity, type) {
+    const runtime = this.#runtime;
+    runtime.must("ls_js_client_write_value", this.pointer, entity, String(type), runtime.out);
+    return runtime.takeJson();
+  }
+
+  /**
+   * @param {string | null} order
+   * @param {Record<string, any>} value
+   */
+  #input(order, value) {
+    const schema = this.#runtime.call("ls_js_client_schema", this.pointer);
+    return this.#runtime.input(schema, order, value);
+  }
+
+  #pollSoon() {
+    if (this.#pollQueued) return;
+    this.#pollQueued = true;
+    queueMicrotask(() => {
+      this.#pollQueued = false;
+      this.#advance();
+    });
+  }
+
+  /**
+   * Makes a call that may run callbacks, if one is named, and then polls.
+   * @param {string} [name]
+   * @param {...Argument} values
+   */
+  #advance(name, ...values) {
+    if (this.#destroyed || !Client.#open.has(this.#user)) return;
+    const runtime = this.#runtime;
+    let error;
+    clearTimeout(this.#timer);
+    try {
+      if (name) runtime.call(name, ...values);
+      if (runtime.call("ls_client_poll", this.#client, runtime.error)) {
+        const waitMs = runtime.call("ls_client_timeout_ms", this.#client);
+        this.#timer = setTimeout(() => this.#advance(), waitMs);
+        return;
+      }
+      error = runtime.lastError();
+    } catch (thrown) {
+      if (!(thrown instanceof LockstepError)) throw thrown;
+      error = thrown;
+    }
+    this.#stop();
+    if (!this.#destroyed) this.#options.onClose?.(error);
+  }
+
+  #stop() {
+    clearTimeout(this.#timer);
+    this.#hangUp();
+    Client.#open.delete(this.#user);
+  }
+
+  // ---- Called from C. An exception would unwind the C code halfway, so none leaves these.
+
+  #dial() {
+    this.#hangUp();
+    /** @param {string} why */
+    const lose = (why) => this.#advance("ls_js_link_closed", this.#client, why);
+    try {
+      this.#socket = new WebSocket(this.#url, "lockstep");
+    } catch (error) {
+      queueMicrotask(() => lose(String(error)));
+      return;
+    }
+    this.#socket.binaryType = "arraybuffer";
+    this.#socket.onopen = () => this.#advance("ls_js_link_opened", this.#client);
+    this.#socket.onclose = this.#socket.onerror = () => lose("the WebSocket failed or was closed");
+    this.#socket.onmessage = ({ data }) => {
+      const bytes = new Uint8Array(data instanceof ArrayBuffer ? data : new ArrayBuffer(0));
+      this.#advance("ls_js_link_message", this.#client, bytes, bytes.length);
+    };
+  }
+
+  #hangUp() {
+    const socket = this.#socket;
+    this.#socket = null;
+    if (!socket) return;
+    // Node's WebSocket libraries throw an error that has no handler.
+    Object.assign(socket, { onopen: null, onclose: null, onmessage: null, onerror() {} });
+    socket.close();
+  }
+
+  /**
+   * @param {number} channel
+   * @param {Uint8Array} bytes
+   */
+  #send(channel, bytes) {
+    const socket = this.#socket;
+    if (!socket || socket.readyState !== socket.OPEN) return false;
+    if (channel === DATAGRAM && socket.bufferedAmount > MAX_BYTES_BEFORE_DATAGRAM) return false;
+    const message = new Uint8Array(1 + bytes.length);
+    message[0] = channel;
+    message.set(bytes, 1);
+    socket.send(message);
+    return true;
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} values the items of a JSON array
+   */
+  #emit(name, values) {
+    const callback = /** @type {Record<string, any>} */ (this.#options)[name];
+    try {
+      if (!this.#destroyed) callback?.(...JSON.parse(`[${values}]`));
+    } catch (error) {
+      queueMicrotask(() => {
+        throw error;
+      });
+    }
+  }
+}
