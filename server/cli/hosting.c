@@ -48,6 +48,10 @@ bool ls_hosting_open(ls_hosting *hosting, bool json, ls_error *error) {
                                 .json_logs = hosting->log_format == 1,
                                 .level = (ls_log_level)hosting->log_level};
     options->logger = ls_logger_create(&logger, error);
+    const char *warnings = (const char *)hosting->warnings.data;
+    for (size_t at = 0; options->logger && at < hosting->warnings.size;
+         at += strlen(warnings + at) + 1)
+        ls_log(options->logger, LS_LOG_WARNING, "%s", warnings + at);
     hosting->host = options->logger ? ls_host_create(options, error) : NULL;
     return hosting->host;
 }
@@ -55,6 +59,7 @@ bool ls_hosting_open(ls_hosting *hosting, bool json, ls_error *error) {
 void ls_hosting_close(ls_hosting *hosting) {
     if (hosting->host)
         ls_host_destroy(hosting->host);
+    ls_buffer_free(&hosting->warnings);
     ls_logger_destroy(hosting->options.logger);
     ls_secure_wipe(&hosting->options.keys, sizeof hosting->options.keys);
 }

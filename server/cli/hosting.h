@@ -19,6 +19,7 @@ typedef struct ls_hosting {
     bool http_port_given, no_http;
     ls_text_list origins;
     uint32_t log_format, log_level;
+    ls_buffer warnings; // For the log once it is open, each with a terminator.
     ls_host *host;
 } ls_hosting;
 

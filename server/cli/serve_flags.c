@@ -13,7 +13,8 @@ typedef struct numbers {
     uint64_t rooms, peers, peers_per_address, handshakes, messages, bytes, queued_bytes, entities;
     double wait_s, seat_hold_s, empty_s, spectator_delay_s, retain_days, drain_s, stall_s, join_s;
     uint64_t rooms_per_address, retain_results;
-    double request_s;
+    double request_s, agones_wait_s;
+    uint32_t agones_idle;
     uint32_t policy, pacing;
     bool peers_per_address_given, rooms_per_address_given, no_record;
     const char *config;
@@ -43,6 +44,7 @@ static numbers numbers_of(const ls_host_options *options) {
                      .stall_s = options->stall_ms / 1000.0,
                      .join_s = limits->join_timeout_ms / 1000.0,
                      .request_s = limits->request_timeout_ms / 1000.0,
+                     .agones_wait_s = options->agones_wait_ms / 1000.0,
                      .policy = options->world.policy};
 }
 
@@ -85,6 +87,8 @@ static void apply_numbers(const numbers *from, ls_host_options *options) {
     options->drain_ms = milliseconds(from->drain_s);
     options->stall_ms = milliseconds(from->stall_s);
     options->agones_port = (uint16_t)from->agones_port;
+    options->agones_wait_ms = milliseconds(from->agones_wait_s);
+    options->agones_idle = (enum ls_agones_idle)from->agones_idle;
     if (from->no_record)
         options->record_folder = NULL;
 }
@@ -124,6 +128,7 @@ static ls_flag *add_match_flags(ls_flag *at, ls_serve_flags *flags, numbers *to)
 }
 
 static ls_flag *add_operating_flags(ls_flag *at, ls_serve_flags *flags, numbers *to) {
+    static const char *const agones_idles[] = {"ready", "shutdown", NULL};
     const ls_flag table[] = {
         {"record", "DIR", "The folder for recordings. The default is ./recordings.",
          .text = &flags->hosting.options.record_folder, .environment = "LOCKSTEP_RECORD"},
@@ -151,6 +156,10 @@ static ls_flag *add_operating_flags(ls_flag *at, ls_serve_flags *flags, numbers 
          .decimal = &to->stall_s, .most = DAY_S},
         {"agones-port", "N", "Report to the Agones sidecar on this port.",
          .number = &to->agones_port, .most = 65535, .environment = "AGONES_SDK_HTTP_PORT"},
+        {"agones-wait", "S", "Hold an allocation this long for its players. The default is 60.",
+         .decimal = &to->agones_wait_s, .most = DAY_S},
+        {"agones-idle", NULL, "What an allocated server with no rooms does. The default is ready.",
+         .choice = &to->agones_idle, .choices = agones_idles},
         {"config", "FILE", "An INI file with a key for any of these flags.", .text = &to->config,
          .environment = "LOCKSTEP_CONFIG"},
         LS_JSON_FLAG(&flags->shared)};
@@ -233,8 +242,9 @@ bool ls_serve_flags_parse(ls_serve_flags *flags, int argc, char **argv) {
     if (!ls_command_line_parse(line, argc, argv))
         return false;
     ls_error error;
-    if (chosen.config && !ls_config_read(chosen.config, line, &error)) {
+    if (chosen.config && !ls_config_read(chosen.config, line, &flags->hosting.warnings, &error)) {
         int status = ls_command_failed(line, &error);
+        ls_buffer_free(&flags->hosting.warnings);
         ls_command_line_free(line);
         line->exit_status = status;
         return false;

@@ -67,6 +67,7 @@ ls_host_options ls_host_defaults(void) {
                                .room = ls_room_defaults(),
                                .world = ls_world_defaults(),
                                .retain_results = 100000,
+                               .agones_wait_ms = 60000,
                                .drain_ms = 5000,
                                .stall_ms = 10000};
     ls_server_keys_generate(&options.keys);
@@ -116,10 +117,17 @@ static void advance_shutdown(ls_host *host, uint64_t now_ns) {
         uv_stop(&host->loop);
 }
 
+static void report_to_agones(ls_host *host, bool healthy) {
+    bool busy = host->phase != LS_HOST_SERVING || ls_results_get_status(host->rooms.results).unsent;
+    ls_agones_report(host->agones,
+                     (ls_agones_status){host->rooms.count, atomic_load(&host->totals.rooms_opened),
+                                        healthy, busy});
+}
+
 static void check_health(ls_host *host) {
     uint32_t stalled = ls_room_registry_summary(&host->rooms).stalled_rooms;
     if (host->agones)
-        ls_agones_report(host->agones, host->rooms.count, !stalled);
+        report_to_agones(host, !stalled);
     if (stalled > host->stalled_rooms)
         ls_log(host->options.logger, LS_LOG_ERROR, "%u of %u rooms have stopped ticking", stalled,
                host->rooms.count);
@@ -314,8 +322,7 @@ void ls_host_run(ls_host *host) {
     const ls_host_options *options = &host->options;
     if (options->agones_port) {
         ls_error error;
-        host->agones =
-            ls_agones_start(options->agones_port, options->limits.rooms, options->logger, &error);
+        host->agones = ls_agones_start(options, &error);
         if (!host->agones)
             ls_log(options->logger, LS_LOG_ERROR, "cannot report to Agones: %s", error.message);
     }

@@ -76,6 +76,9 @@ typedef struct ls_host_options {
     uint32_t drain_ms;    // How long SIGTERM lets matches go on.
     uint32_t stall_ms;    // A room this far overdue makes the server unhealthy.
     uint16_t agones_port; // Of the sidecar, or 0.
+
+    uint32_t agones_wait_ms; // How long an allocation is held for its players.
+    enum ls_agones_idle { LS_AGONES_IDLE_READY, LS_AGONES_IDLE_SHUTDOWN } agones_idle;
 } ls_host_options;
 
 // Fresh keys, loopback, the usual ports and limits. The caller adds a logger and a game or a replay

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "os/clock.h"
+#include "os/socket.h"
 #include "replay/recording_file.h"
 #include "secure/join_token.h"
 #include <stdio.h>
@@ -155,8 +156,10 @@ static bool may_open(const ls_room_registry *registry, const uint8_t address[16]
         return LS_FAIL(error, LS_ERROR_REFUSED,
                        "no room of that name is open: its match has ended, or has not been made");
     uint32_t opened = 0, most = options->limits.rooms_per_address;
-    for (uint32_t i = 0; most && i < registry->count; i++)
-        opened += memcmp(ls_room_task_get_plan(registry->tasks[i])->opener, address, 16) == 0;
+    for (uint32_t i = 0; most && i < registry->count; i++) {
+        const ls_room_plan *plan = ls_room_task_get_plan(registry->tasks[i]);
+        opened += !plan->keep_open && ls_address_key(plan->opener) == ls_address_key(address);
+    }
     return !most || opened < most ||
            LS_FAIL(error, LS_ERROR_LIMIT, "this address has reached its limit of %u rooms", most);
 }

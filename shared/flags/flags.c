@@ -249,7 +249,8 @@ static bool read_environment(ls_command_line *line, ls_error *error) {
         if (line->parsed[flag - line->flags])
             continue;
         const char *value = flag->environment ? getenv(flag->environment) : NULL;
-        if (value && *value) {
+        // A Kubernetes Service named `lockstep` sets LOCKSTEP_PORT=udp://ADDRESS in every pod.
+        if (value && *value && !(flag->number && strstr(value, "://"))) {
             if (!set_parsed(line, flag, value, error))
                 return LS_FAIL_WITHIN(error, "$%s", flag->environment);
         } else if (flag->required) {
@@ -311,6 +312,10 @@ bool ls_command_line_supply(ls_command_line *line, const char *name, const char 
     if (flag->given)
         *flag->given = true;
     return true;
+}
+
+const ls_flag *ls_command_line_find(const ls_command_line *line, const char *name) {
+    return find_flag(line, name, strlen(name), NULL);
 }
 
 void ls_command_line_free(ls_command_line *line) {

@@ -64,6 +64,9 @@ bool ls_command_line_parse(ls_command_line *line, int argc, char **argv);
 bool ls_command_line_supply(ls_command_line *line, const char *name, const char *value,
                             ls_error *error);
 
+// The flag that such a name gives, or NULL.
+const ls_flag *ls_command_line_find(const ls_command_line *line, const char *name);
+
 void ls_command_line_free(ls_command_line *line);
 
 // Print "<command>: <message>" to stderr. Both return LS_EXIT_UNUSABLE, but for an error of

@@ -102,7 +102,7 @@ static bool take_slot(ls_http *http, const uint8_t *address, uint32_t *slot) {
     for (lws_dll2_t *place = http->transient.head; place; place = place->next) {
         ls_http_connection *connection = connection_at(place);
         if (connection->exchange.authorised ||
-            (address && memcmp(connection->address, address, 16) != 0))
+            (address && ls_address_key(connection->address) != ls_address_key(address)))
             continue;
         *slot = connection->id & UINT16_MAX;
         cut_connection(connection);

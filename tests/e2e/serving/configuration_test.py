@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 
-from harness import wait_until
+from harness import LOCKSTEP, wait_until
 from serving_case import ServingCase
 
 CONFIG = """; A comment.
@@ -50,6 +51,44 @@ class Configuration(ServingCase):
         ):
             path = self.write("serve.ini", f"# First.\n\n{line}\n")
             self.assertRegex(self.fails("--config", path), f"serve.ini: line 3: .*{words}")
+
+    def test_quotes_keep_what_would_start_a_comment(self):
+        for value, folder in (
+            ('"a ;b" ; A comment.', "a ;b"),
+            ("'c ; #d'", "c ; #d"),
+            ("rock 'n ; It has no closing quote.", "rock 'n"),
+            ("e;f \t", "e;f"),
+        ):
+            self.serve("--config", self.write("serve.ini", f"record = {value}\n")).stop()
+            self.assertTrue((self.folder / folder).is_dir(), os.listdir(self.folder))
+
+    def test_a_tilde_in_a_path_is_the_home_folder(self):
+        path = self.write("serve.ini", 'record = ~/rec\nkey-file = "~/my key"\nresults = ~$x\n')
+        self.serve("--config", path, env={"HOME": self.folder / "home"}).stop()
+        self.assertEqual(sorted(os.listdir(self.folder / "home")), ["my key", "rec"])
+        self.assertEqual(sorted(os.listdir(self.folder)), ["home", "serve.ini", "~$x"])
+
+    def test_a_repeated_key_is_reported_and_the_last_one_wins(self):
+        origins = "allow-origin = https://a.example\nallow-origin = https://b.example"
+        text = f"{CONFIG}\npickups = 6\n[more]\ntick-rate = 90\nticks = 2\n{origins}\n"
+        server = self.serve("--config", self.write("serve.ini", text))
+        self.start_bots(server.address).wait()
+        self.assertEqual(server.wait_for_line(event="room_ended")["ticks"], 2)
+        self.assertEqual(
+            re.findall(r"serve.ini: line (\d+): the (.*) is on line (\d+)", server.stop().stderr),
+            [
+                ("10", "setting `pickups`", "9"),
+                ("12", "key `tick-rate`", "5"),
+                ("13", "key `ticks`", "4"),
+            ],
+        )
+
+    def test_a_port_variable_that_kubernetes_set_is_ignored(self):
+        path = self.write("serve.ini", "port = 0\n")
+        links = {"LOCKSTEP_PORT": "udp://127.0.0.1:1", "LOCKSTEP_HTTP_PORT": "tcp://127.0.0.1:1"}
+        server = self.start(LOCKSTEP, "serve", "--json", "--config", path, env=links)
+        self.assertGreater(server.wait_for_line(event="listening")["port"], 1)
+        self.assertIn("LOCKSTEP_HTTP_PORT", self.fails(env={"LOCKSTEP_HTTP_PORT": "eighty"}))
 
     def test_the_longest_line_is_read_and_so_is_the_next(self):
         path = self.write("serve.ini", "ticks =".ljust(198) + "3\nplaers = 2\n")

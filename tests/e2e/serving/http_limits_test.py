@@ -92,7 +92,10 @@ class HttpLimits(ServingCase):
 
         def join(room, source):
             link = socket.create_connection(("127.0.0.1", server.http_port), 60, (source, 0))
-            return self.web_client(server, socket=link).hello(room=room)
+            client = self.web_client(server, socket=link)
+            answer = client.hello(room=room)
+            client.socket.shutdown()
+            return answer
 
         for room in ("a", "b"):
             self.assertEqual(join(room, "127.0.0.2")["type"], "welcome")
