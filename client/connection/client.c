@@ -62,7 +62,7 @@ static bool take_options(ls_client *client, const ls_client_options *options, ls
         return LS_FAIL(error, LS_ERROR_INVALID, "`impairment.loss` is a share, from 0 to 1");
     client->options = *options;
     client->options.address = client->options.name = client->options.game_name = NULL;
-    client->options.server_key = client->options.token = NULL;
+    client->options.server_key = client->options.token = client->options.resume_token = NULL;
     client->pinned = options->server_key != NULL;
     if (client->pinned && !ls_key_parse(options->server_key, &client->server_key, error))
         return LS_FAIL_WITHIN(error, "the server key");
@@ -79,6 +79,12 @@ static bool start_session(ls_client *client, const ls_client_options *options, l
     session.name = options->name;
     session.token = options->token;
     session.spectate = options->spectate;
+    uint8_t resume[LS_MAX_RESUME_BYTES];
+    session.resume.data = resume;
+    if (options->resume_token &&
+        !ls_hex_parse(options->resume_token, resume, sizeof resume, &session.resume.size))
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "`resume_token` is not the text that ls_client_resume_token gives");
     session.connect_timeout_ms = options->connect_timeout_ms;
     session.reconnect_timeout_ms = options->reconnect_timeout_ms;
     session.interpolation_delay_ms = options->interpolation_delay_ms;

@@ -49,6 +49,7 @@ struct ls_client {
     bool pinned;
     ls_key server_key;
     char server_key_text[LS_KEY_TEXT_BYTES];
+    char resume_text[2 * LS_MAX_RESUME_BYTES + 1];
     uint64_t earlier_bytes_received, earlier_bytes_sent; // Over links that have gone.
     bool unflushed;
     ls_buffer plaintext, ciphertext;

@@ -63,6 +63,12 @@ const char *ls_client_state_name(ls_client_state state) {
     return (size_t)state < LS_COUNT_OF(names) ? names[state] : "unknown";
 }
 
+const char *ls_client_resume_token(ls_client *client) {
+    ls_bytes token = ls_session_get_status(client->session)->resume;
+    ls_hex_format(token, client->resume_text, sizeof client->resume_text);
+    return token.size ? client->resume_text : NULL;
+}
+
 const char *ls_client_player_name(const ls_client *client, ls_player player) {
     if (player >= LS_MAX_PLAYERS)
         return NULL;

@@ -254,3 +254,17 @@ bool ls_recording_survey(ls_recording_reader *reader, bool trust_index,
     ls_recording_seek(reader, NULL);
     return sound;
 }
+
+bool ls_recording_read_accounts(ls_recording_reader *reader, const ls_recording_summary *summary,
+                                ls_accounts *accounts, ls_error *error) {
+    ls_record record = {.end = reader->first_offset};
+    while (record.end < summary->size) {
+        ls_record_status status = ls_record_read(&reader->window, record.end, &record, error);
+        if (status != LS_RECORD_WHOLE)
+            return status == LS_RECORD_CUT;
+        ls_account_entry entry;
+        if (record.kind == LS_RECORD_ACCOUNT && ls_account_entry_read(record.payload, &entry))
+            ls_accounts_put(accounts, &entry);
+    }
+    return true;
+}

@@ -3,6 +3,7 @@
 #ifndef LS_RECORDING_READER_H
 #define LS_RECORDING_READER_H
 
+#include "recording/accounts.h"
 #include "recording/format.h"
 #include <lockstep/inputs.h>
 
@@ -60,5 +61,10 @@ bool ls_recording_has_index(ls_recording_reader *reader);
 // the first event. Free the summary even after a failure: it tells what came before the damage.
 bool ls_recording_survey(ls_recording_reader *reader, bool trust_index,
                          ls_recording_summary *summary, ls_error *error);
+
+// Adds the accounts as they stand at the end of a recording that has been surveyed. Free them even
+// after a failure. The place of reading does not move.
+bool ls_recording_read_accounts(ls_recording_reader *reader, const ls_recording_summary *summary,
+                                ls_accounts *accounts, ls_error *error);
 
 #endif

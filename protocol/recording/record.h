@@ -26,8 +26,9 @@ typedef enum ls_record_kind {
     LS_RECORD_RESUME,
     LS_RECORD_END,
     LS_RECORD_PAUSE,
-    // This kind and those up to 15 are for later releases, which may add what changes no tick.
-    LS_RECORD_FIRST_EXTENSION
+    // This kind and those up to 15 change no tick, so a reader that does not know them skips them.
+    LS_RECORD_FIRST_EXTENSION,
+    LS_RECORD_ACCOUNT = LS_RECORD_FIRST_EXTENSION
 } ls_record_kind;
 
 // Appends a record that will lie at `offset` in its file, and returns the offset after it.

@@ -12,6 +12,7 @@
 #ifndef LS_RECORDING_SINK_H
 #define LS_RECORDING_SINK_H
 
+#include "recording/accounts.h"
 #include <lockstep/inputs.h>
 
 typedef struct ls_recording_sink {
@@ -27,6 +28,8 @@ typedef struct ls_recording_sink {
     bool (*failing)(void *self);
     // An operator has paused the match, or continued it. May be NULL.
     void (*paused)(void *self, bool paused);
+    // A seat's account or a bar has changed, or is repeated after a keyframe. May be NULL.
+    void (*account)(void *self, const ls_account_entry *entry);
 } ls_recording_sink;
 
 #endif

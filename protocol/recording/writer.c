@@ -115,6 +115,13 @@ void ls_recording_write_pause(ls_recording_writer *writer, bool paused, ls_buffe
     emit(writer, LS_RECORD_PAUSE, out);
 }
 
+void ls_recording_write_account(ls_recording_writer *writer, const ls_account_entry *entry,
+                                ls_buffer *out) {
+    LS_ASSERT(!writer->gap_open);
+    ls_account_entry_write(entry, &writer->payload);
+    emit(writer, LS_RECORD_ACCOUNT, out);
+}
+
 void ls_recording_write_gap(ls_recording_writer *writer, ls_buffer *out) {
     LS_ASSERT(!writer->written.complete);
     writer->gap_open = true;

@@ -1,1 +1,1 @@
-lockstep_part(ls_base PkgConfig::sodium PkgConfig::jansson)
+lockstep_part(ls_schema PkgConfig::sodium PkgConfig::jansson)

@@ -25,6 +25,14 @@ void ls_key_pair_generate(ls_key *secret_key, ls_key *public_key) {
     crypto_scalarmult_base(public_key->bytes, secret_key->bytes);
 }
 
+void ls_hex_format(ls_bytes bytes, char *text, size_t capacity) {
+    sodium_bin2hex(text, capacity, bytes.data, bytes.size);
+}
+
+bool ls_hex_parse(const char *text, uint8_t *bytes, size_t capacity, size_t *size) {
+    return sodium_hex2bin(bytes, capacity, text, strlen(text), NULL, size, NULL) == 0;
+}
+
 void ls_key_format(const ls_key *key, char text[LS_KEY_TEXT_BYTES]) {
     sodium_bin2hex(text, LS_KEY_TEXT_BYTES, key->bytes, LS_KEY_BYTES);
 }

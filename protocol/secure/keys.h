@@ -29,6 +29,11 @@ void ls_secure_wipe(void *bytes, size_t size);
 // An X25519 pair.
 void ls_key_pair_generate(ls_key *secret_key, ls_key *public_key);
 
+// The text's capacity must be over twice the size of the bytes.
+void ls_hex_format(ls_bytes bytes, char *text, size_t capacity);
+// False unless all of the text is pairs of hex digits, and they fit.
+bool ls_hex_parse(const char *text, uint8_t *bytes, size_t capacity, size_t *size);
+
 // 64 hex digits.
 void ls_key_format(const ls_key *key, char text[LS_KEY_TEXT_BYTES]);
 bool ls_key_parse(const char *text, ls_key *key, ls_error *error);

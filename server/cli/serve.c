@@ -56,6 +56,9 @@ static bool read_secrets(server *self, ls_error *error) {
                         MIN_ADMIN_TOKEN_BYTES, &self->admin_token, error))
         return false;
     options->join_key = ls_buffer_bytes(&self->join_key);
+    if (options->token_audience && !options->join_key.size)
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "--token-audience needs a join key; without one, anyone may join");
     options->http.admin_token = (const char *)self->admin_token.data;
     return true;
 }

@@ -147,6 +147,8 @@ static ls_flag *add_operating_flags(ls_flag *at, ls_serve_flags *flags, numbers 
         {"join-key-file", "FILE",
          "Admit only tokens signed with this key. " LS_JOIN_KEY_VARIABLE " may hold the key.",
          .text = &flags->join_key_file, .environment = LS_JOIN_KEY_FILE_VARIABLE},
+        {"token-audience", "NAME", "Admit only tokens whose aud claim has this name.",
+         .text = &flags->hosting.options.token_audience},
         {"admin-token-file", "FILE",
          "Turn on the admin API. " LS_ADMIN_TOKEN_VARIABLE " may hold the token.",
          .text = &flags->admin_token_file, .environment = "LOCKSTEP_ADMIN_TOKEN_FILE"},

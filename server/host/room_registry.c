@@ -111,13 +111,13 @@ bool ls_room_registry_resume(ls_room_registry *registry, const char *path, const
 }
 
 // The token decides the name, and whether its holder may take a seat.
-static bool check_token(const ls_room_registry *registry, ls_hello *hello, ls_error *error) {
+static bool check_token(const ls_room_registry *registry, ls_hello *hello, ls_join_grant *grant, ls_error *error) {
     if (!registry->options->join_key.size)
         return true;
     if (!*hello->token)
         return LS_FAIL(error, LS_ERROR_REFUSED, "this server needs a join token");
     ls_join_claims claims;
-    if (!ls_join_token_read(registry->options->join_key, hello->token, &claims, error))
+    if (!ls_join_token_read(registry->options->join_key, registry->options->token_audience, hello->token, &claims, error))
         return false;
     // A match may outlast its tokens. The room checks the resume token of a returning player.
     bool returning = hello->resume.size && !hello->spectate && !registry->options->replay_source;
@@ -131,6 +131,10 @@ static bool check_token(const ls_room_registry *registry, ls_hello *hello, ls_er
         return LS_FAIL(error, LS_ERROR_REFUSED,
                        "the join token is a player's, and cannot spectate");
     snprintf(hello->name, sizeof hello->name, "%s", claims.player);
+    *grant = claims.grant;
+    // Only its room knows whether an account has a seat, so a draining server leaves that to it.
+    grant->only_returning =
+        *grant->account && !hello->spectate && registry->accepting == LS_ACCEPT_RETURNING;
     return true;
 }
 
@@ -165,10 +169,12 @@ static bool may_open(const ls_room_registry *registry, const uint8_t address[16]
 }
 
 // The room to which the message was posted, or NULL with the reason.
-static ls_room_task *admit(ls_room_registry *registry, const ls_hello *hello,
+static ls_room_task *admit(ls_room_registry *registry, const ls_owned_hello *owned,
                            const uint8_t address[16], const ls_room_message *message,
                            ls_bye_code *code, ls_error *error) {
-    bool returning = hello->resume.size > 0;
+    const ls_hello *hello = &owned->hello;
+    bool returning = hello->resume.size > 0 ||
+                     (owned->grant.only_returning && ls_room_registry_find(registry, hello->room));
     if (registry->accepting > (returning ? LS_ACCEPT_RETURNING : LS_ACCEPT_ALL)) {
         *code = LS_BYE_UNAVAILABLE;
         ls_error_set(error, LS_ERROR_REFUSED, "the server is shutting down");
@@ -207,7 +213,7 @@ ls_room_task *ls_room_registry_join(ls_room_registry *registry, uint64_t peer,
         return NULL;
     if (!*owned.hello.room)
         snprintf(owned.hello.room, sizeof owned.hello.room, "%s", ls_room_defaults().name);
-    if (!check_token(registry, &owned.hello, error)) {
+    if (!check_token(registry, &owned.hello, &owned.grant, error)) {
         *code = LS_BYE_TOKEN;
         return NULL;
     }
@@ -221,7 +227,7 @@ ls_room_task *ls_room_registry_join(ls_room_registry *registry, uint64_t peer,
         memcpy(owned.resume, owned.hello.resume.data, owned.hello.resume.size);
     ls_room_message message = {LS_ROOM_MESSAGE_CONNECT, .peer = peer, .number = max_datagram,
                                .body = {(const uint8_t *)&owned, sizeof owned}};
-    return max_datagram ? admit(registry, &owned.hello, address, &message, code, error) : NULL;
+    return max_datagram ? admit(registry, &owned, address, &message, code, error) : NULL;
 }
 
 ls_room_task *ls_room_registry_remove(ls_room_registry *registry, uint64_t serial) {

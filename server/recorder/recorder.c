@@ -206,6 +206,16 @@ static void record_pause(void *self, bool paused) {
     pthread_mutex_unlock(&recorder->lock);
 }
 
+static void record_account(void *self, const ls_account_entry *entry) {
+    ls_recorder *recorder = self;
+    pthread_mutex_lock(&recorder->lock);
+    if (recorder->state != FAILING) {
+        ls_recording_write_account(recorder->writer, entry, &recorder->out);
+        commit(recorder);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+}
+
 static bool is_failing(void *self) {
     ls_recorder_health health;
     ls_recorder_read_health(self, &health);
@@ -251,7 +261,7 @@ static ls_recorder *new_recorder(const ls_recorder_options *options, const ls_sc
                                  uint32_t tick_rate_hz) {
     ls_recorder *recorder = LS_NEW(ls_recorder);
     recorder->sink = (ls_recording_sink){recorder,        record_inputs, record_hash,
-                                         record_keyframe, is_failing,    record_pause};
+                                         record_keyframe, is_failing,    record_pause, record_account};
     recorder->options = *options;
     recorder->options.path = ls_copy_text(options->path);
     recorder->follows_work = !options->keyframe_ticks;

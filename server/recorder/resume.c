@@ -69,7 +69,10 @@ bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls
         return errno == EWOULDBLOCK &&
                LS_FAIL(error, LS_ERROR_REFUSED, "%s: another process is writing it", options->path);
     recovery recovered = {0};
-    if (!recover(&recovered, options->path, game, tuning, error)) {
+    if (!recover(&recovered, options->path, game, tuning, error) ||
+        !ls_recording_read_accounts(recovered.file->reader, &recovered.summary, &resumed->accounts,
+                                    error)) {
+        ls_accounts_free(&resumed->accounts);
         free_recovery(&recovered);
         ls_file_close(file);
         return false;

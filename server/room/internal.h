@@ -51,6 +51,8 @@ typedef struct ls_room_client {
     bool has_stamp;
     uint16_t stamp_ms;
     uint64_t stamp_arrival_ns, last_update_ns, next_warning_ns;
+    uint64_t joined_ns;
+    char account[LS_MAX_ACCOUNT_BYTES + 1]; // Or empty.
 } ls_room_client;
 
 #define FOR_EACH_CLIENT(room, client)                                                              \
@@ -101,8 +103,9 @@ static inline ls_room_client *ls_room_client_present(ls_room_client *client) {
 }
 
 // The files below are in layers: each calls only those that come before it. match.h adds
-// player_slots.c, which lies below disconnect.c, and match.c, which lies above phase.c. At the top
-// are room.c, admission.c and requests.c, which hold most of the functions of room.h.
+// accounts.c and player_slots.c, which lie below disconnect.c, kicks.c, which lies above it, and
+// match.c, which lies above phase.c. At the top are room.c, admission.c and requests.c, which hold
+// most of the functions of room.h.
 
 // ---- room_client.c
 
@@ -118,7 +121,7 @@ void ls_room_client_send(const ls_room_client *client, const ls_message *message
 LS_PRINTF(3, 4)
 bool ls_room_client_warn(ls_room_client *client, const char *code, const char *format, ...);
 size_t ls_room_client_backlog(const ls_room_client *client);
-// Fills in the event's peer and player from `client`, unless that is NULL.
+// Fills in the event's peer, player and account from `client`, unless that is NULL.
 void ls_room_tell_host(const ls_room *room, const ls_room_client *client, ls_room_event event);
 void ls_room_say_bye(ls_room *room, uint64_t peer, ls_bye_code code, const char *reason);
 // Frees the clients that are marked `gone`.

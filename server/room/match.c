@@ -19,7 +19,7 @@ enum {
     SILENCE_MS = 2000 // A client reports at least four times a second.
 };
 
-ls_match *ls_match_create(ls_room *room, ls_world *world) {
+ls_match *ls_match_create(ls_room *room, ls_world *world, const ls_accounts *accounts) {
     ls_match *match = LS_NEW(ls_match);
     match->room = room;
     match->world = world;
@@ -29,6 +29,8 @@ ls_match *ls_match_create(ls_room *room, ls_world *world) {
         match->settings = ls_allocate(1, settings->size);
         ls_frame_read_singleton(ls_world_frame(world), settings, match->settings);
     }
+    for (uint32_t i = 0; i < accounts->count; i++)
+        ls_accounts_put(&match->accounts, &accounts->entries[i]);
     ls_player_slots_restore(match);
     ls_match_restart_clock(match);
     return match;
@@ -38,7 +40,9 @@ void ls_match_destroy(ls_match *match) {
     for (uint32_t i = 0; i < match->slot_count; i++) {
         ls_player_inputs_release(&match->slots[i].inputs, false);
         ls_fifo_clear(&match->slots[i].notices);
+        free(match->slots[i].join_value);
     }
+    ls_accounts_free(&match->accounts);
     ls_inputs_destroy(match->inputs);
     ls_world_destroy(match->world);
     free(match->slots);
@@ -46,10 +50,11 @@ void ls_match_destroy(ls_match *match) {
     free(match);
 }
 
-static void record_state(ls_match *match, uint64_t hash) {
+// Returns whether it wrote a keyframe.
+static bool record_state(ls_match *match, uint64_t hash) {
     uint64_t tick = ls_world_tick(match->world);
     if (!match->sink.reached || !match->sink.reached(match->sink.self, tick, hash))
-        return;
+        return false;
     ls_buffer snapshot = {0};
     ls_world_save(match->world, &snapshot);
     match->sink.keyframe(match->sink.self, &snapshot);
@@ -61,11 +66,13 @@ static void record_state(ls_match *match, uint64_t hash) {
                             .tick = tick,
                             .text = "the game has written to state that it did not declare; "
                                     "`lockstep check` finds the system"});
+    return true;
 }
 
 void ls_match_record(ls_match *match, const ls_recording_sink *sink) {
     match->sink = *sink;
     record_state(match, match->room->live.hash);
+    ls_match_record_accounts(match);
 }
 
 void ls_match_restart_clock(ls_match *match) {
@@ -96,6 +103,16 @@ bool ls_match_set(ls_match *match, const char *key, const char *text, ls_error *
     return true;
 }
 
+// A link counts as lost from the silence that also rests the held input, which is long before the
+// transport gives up.
+static void seal_link(ls_match *match, ls_player player) {
+    const ls_room_client *client = match->slots[player].client;
+    bool lost = !client || ls_ns_since(ls_max_u64(client->joined_ns, client->stamp_arrival_ns),
+                                       match->room->now_ns) >= ls_ms_to_ns(SILENCE_MS);
+    if (lost != ls_world_link_lost(match->world, player))
+        LS_ASSERT(ls_inputs_link(match->inputs, player, !lost, NULL));
+}
+
 static void seal_slot(ls_match *match, ls_player player, uint64_t tick) {
     ls_room *room = match->room;
     ls_player_slot *slot = &match->slots[player];
@@ -112,7 +129,9 @@ static void seal_slot(ls_match *match, ls_player player, uint64_t tick) {
     if (slot->state == LS_PLAYER_SLOT_FREE)
         return;
     if (slot->state == LS_PLAYER_SLOT_JOINING)
-        LS_ASSERT(ls_inputs_join(match->inputs, player, slot->name, NULL));
+        ls_player_slot_seal_join(match, player);
+    else if (slot->state == LS_PLAYER_SLOT_SEATED && room->schema->tracks_links)
+        seal_link(match, player);
     uint32_t before = slot->inputs.orders.count;
     slot->inputs.silent = slot->client && ls_ns_since(slot->client->stamp_arrival_ns,
                                                       room->now_ns) >= ls_ms_to_ns(SILENCE_MS);
@@ -188,7 +207,9 @@ static void play_tick(ls_match *match) {
         return;
     }
     uint64_t hash = ls_world_hash(match->world);
-    record_state(match, hash);
+    // A keyframe may follow a gap, in which changes of accounts were lost too.
+    if (record_state(match, hash))
+        ls_match_record_accounts(match);
     for (uint32_t i = 0; i < match->slot_count; i++)
         if (match->slots[i].client)
             acknowledge(match, &match->slots[i]);
@@ -200,6 +221,9 @@ static void play_tick(ls_match *match) {
     if (room->totals.lateness_ns <= ls_max_u64(room->period_ns, ls_ms_to_ns(SKIP_UPDATES_FROM_MS)))
         ls_broadcast_send_updates(&room->live);
     end_if_over(match);
+    // After the tick's notices, which may say why. At the end, everyone stays for the result.
+    if (!ls_room_is_over(room))
+        ls_match_obey_removals(match);
 }
 
 static bool awaits_input(const ls_match *match) {

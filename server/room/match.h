@@ -19,6 +19,9 @@ typedef struct ls_player_slot {
     bool lagging, throttled;
     bool saw_end;
     char name[LS_MAX_PLAYER_NAME_BYTES + 1];
+    // What the join brings, until it is sealed.
+    int team;            // Or LS_DEFAULT_TEAM.
+    uint8_t *join_value; // Packed, or NULL.
     ls_player_inputs inputs;
     ls_fifo notices; // Recent `notices` messages by tick, to send again after a reconnect.
     bool thin;
@@ -37,12 +40,13 @@ struct ls_match {
     uint64_t awaits_absent_until_ns;
     ls_player_slot *slots; // By seat number, up to the highest ever taken.
     uint32_t slot_count, slot_capacity;
+    ls_accounts accounts;
 };
 
 // ---- match.c
 
 // The match owns the world from here on.
-ls_match *ls_match_create(ls_room *room, ls_world *world);
+ls_match *ls_match_create(ls_room *room, ls_world *world, const ls_accounts *accounts);
 void ls_match_destroy(ls_match *match);
 void ls_match_record(ls_match *match, const ls_recording_sink *sink);
 // The next tick is due one period from now.
@@ -51,21 +55,46 @@ uint64_t ls_match_advance(ls_match *match);
 ls_tick_window ls_match_window(const ls_match *match);
 bool ls_match_set(ls_match *match, const char *key, const char *text, ls_error *error);
 
+// ---- kicks.c
+
+bool ls_match_kick(ls_match *match, const ls_kick *kick, ls_error *error);
+// Kicks the players whom the game has asked to remove.
+void ls_match_obey_removals(ls_match *match);
+
+// ---- accounts.c
+
+// Of the seat's latest player, who may be joining or have left. Empty if that player had none.
+const char *ls_match_account(const ls_match *match, ls_player player);
+// The seat that the account holds or is joining, or LS_NO_SEAT.
+int32_t ls_match_seat_of(const ls_match *match, const char *account);
+void ls_match_set_account(ls_match *match, ls_player player, const char *account);
+// Voids the seat's resume tokens.
+void ls_match_count_takeover(ls_match *match, ls_player player);
+bool ls_match_bar(ls_match *match, const char *account, ls_error *error);
+// Writes all of them to the recording again.
+void ls_match_record_accounts(ls_match *match);
+
 // ---- player_slots.c
 
 // Makes a slot for each seat of a restored world. Occupied ones wait for their resume tokens.
 void ls_player_slots_restore(ls_match *match);
-// Takes the lowest free slot and returns its seat number, or LS_NO_SEAT if the room is full.
-int32_t ls_player_slot_take(ls_match *match, const char *name);
-// The seat that a resume token names, or LS_NO_SEAT unless it was issued to the present player.
+ls_player_slot_state ls_player_slot_state_of(const ls_match *match, uint32_t seat);
+// The lowest free seat, or LS_NO_SEAT if the room is full.
+int32_t ls_player_slot_find_free(const ls_match *match);
+// The seat must be free, and the join allowed by the game.
+void ls_player_slot_take(ls_match *match, ls_player player, const ls_join *join);
+// Adds a joining slot's join to the tick's inputs.
+void ls_player_slot_seal_join(ls_match *match, ls_player player);
+// The seat that a resume token names, or LS_NO_SEAT unless it was issued to the present player
+// since the seat was last taken over.
 int32_t ls_player_slot_claim(const ls_match *match, ls_bytes token);
 void ls_player_slot_attach(ls_match *match, ls_room_client *client);
 void ls_player_slot_send_token(ls_match *match, const ls_room_client *client);
 // Takes a closed client out of its slot. `code` decides whether the seat is held or given up.
 void ls_player_slot_detach(ls_match *match, const ls_room_client *client, ls_bye_code code,
                            const char *reason);
-void ls_player_slot_give_up(ls_match *match, ls_player player, bool keep_orders,
-                            const char *reason);
+// For a seat whose player is away.
+void ls_player_slot_give_up(ls_match *match, ls_player player, const char *reason);
 // Gives up the seats that have been held for too long.
 void ls_player_slots_expire(ls_match *match);
 // Whether a player who was away at the end may yet come back for the result.

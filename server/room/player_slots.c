@@ -29,18 +29,47 @@ void ls_player_slots_restore(ls_match *match) {
     }
 }
 
-int32_t ls_player_slot_take(ls_match *match, const char *name) {
-    uint32_t player = 0;
-    while (player < match->slot_count && match->slots[player].state != LS_PLAYER_SLOT_FREE)
-        player++;
-    if (player >= match->room->schema->max_players)
-        return LS_NO_SEAT;
-    ls_player_slot *slot = player < match->slot_count ? &match->slots[player] : add_slot(match);
+ls_player_slot_state ls_player_slot_state_of(const ls_match *match, uint32_t seat) {
+    return seat < match->slot_count ? match->slots[seat].state : LS_PLAYER_SLOT_FREE;
+}
+
+int32_t ls_player_slot_find_free(const ls_match *match) {
+    for (uint32_t seat = 0; seat < match->room->schema->max_players; seat++)
+        if (ls_player_slot_state_of(match, seat) == LS_PLAYER_SLOT_FREE)
+            return (int32_t)seat;
+    return LS_NO_SEAT;
+}
+
+void ls_player_slot_take(ls_match *match, ls_player player, const ls_join *join) {
+    while (match->slot_count <= player)
+        add_slot(match);
+    ls_player_slot *slot = &match->slots[player];
+    LS_ASSERT(slot->state == LS_PLAYER_SLOT_FREE && join->name.size < sizeof slot->name);
     LS_ASSERT(!slot->client && !slot->inputs.orders.count && !slot->notices.count);
     slot->state = LS_PLAYER_SLOT_JOINING;
-    ls_copy_fitting(slot->name, sizeof slot->name, name);
+    memcpy(memset(slot->name, 0, sizeof slot->name), join->name.data, join->name.size);
+    slot->team = join->team;
+    free(slot->join_value);
+    slot->join_value =
+        join->layout ? memcpy(ls_allocate(1, join->layout->size), join->value, join->layout->size)
+                     : NULL;
     ls_player_inputs_start(&slot->inputs, match->room->schema, NULL, 0);
-    return (int32_t)player;
+}
+
+void ls_player_slot_seal_join(ls_match *match, ls_player player) {
+    const ls_player_slot *slot = &match->slots[player];
+    ls_join join = {.name = {(const uint8_t *)slot->name, strlen(slot->name)},
+                    .team = slot->team,
+                    .layout = slot->join_value ? match->room->schema->join : NULL,
+                    .value = slot->join_value};
+    LS_ASSERT(ls_inputs_add_join(match->inputs, player, &join, NULL));
+    ls_match_set_account(match, player, slot->client->account);
+}
+
+// What a resume token must hold. It rises with each join and each takeover of the seat.
+static uint32_t token_number(const ls_match *match, ls_player player) {
+    return ls_world_seat(match->world, player)->occupancy +
+           ls_accounts_at(&match->accounts, player)->takeovers;
 }
 
 static ls_bytes match_id(const ls_match *match) {
@@ -52,7 +81,7 @@ int32_t ls_player_slot_claim(const ls_match *match, ls_bytes token) {
     if (!ls_resume_token_check(&match->room->options.resume_key, match_id(match), token, &claim) ||
         claim.seat >= match->slot_count ||
         match->slots[claim.seat].state != LS_PLAYER_SLOT_SEATED ||
-        ls_world_seat(match->world, claim.seat)->occupancy != claim.occupancy)
+        token_number(match, claim.seat) != claim.occupancy)
         return LS_NO_SEAT;
     return claim.seat;
 }
@@ -77,14 +106,14 @@ void ls_player_slot_send_token(ls_match *match, const ls_room_client *client) {
     ls_player player = (ls_player)client->player;
     LS_ASSERT(match->slots[player].state == LS_PLAYER_SLOT_SEATED);
     uint8_t token[LS_RESUME_TOKEN_BYTES];
-    ls_resume_claim claim = {player, ls_world_seat(match->world, player)->occupancy};
+    ls_resume_claim claim = {player, token_number(match, player)};
     ls_resume_token_make(&match->room->options.resume_key, match_id(match), claim, token);
     ls_room_client_send(client,
                         &(ls_message){.kind = LS_MESSAGE_SEATED, .data = {token, sizeof token}});
 }
 
-void ls_player_slot_give_up(ls_match *match, ls_player player, bool keep_orders,
-                            const char *reason) {
+static void give_up(ls_match *match, ls_player player, const char *account, bool keep_orders,
+                    const char *reason) {
     ls_player_slot *slot = &match->slots[player];
     LS_ASSERT(!slot->client);
     LS_ASSERT(slot->state == LS_PLAYER_SLOT_JOINING || slot->state == LS_PLAYER_SLOT_SEATED);
@@ -93,7 +122,12 @@ void ls_player_slot_give_up(ls_match *match, ls_player player, bool keep_orders,
     ls_player_inputs_release(&slot->inputs, recorded && keep_orders);
     ls_fifo_clear(&slot->notices);
     ls_room_tell_host(match->room, NULL,
-                      (ls_room_event){.kind = LS_ROOM_LEFT, .player = player, .text = reason});
+                      (ls_room_event){.kind = LS_ROOM_LEFT, .player = player, .text = reason,
+                                      .account = account});
+}
+
+void ls_player_slot_give_up(ls_match *match, ls_player player, const char *reason) {
+    give_up(match, player, ls_match_account(match, player), false, reason);
 }
 
 void ls_player_slot_detach(ls_match *match, const ls_room_client *client, ls_bye_code code,
@@ -104,7 +138,7 @@ void ls_player_slot_detach(ls_match *match, const ls_room_client *client, ls_bye
     slot->lost_ns = match->room->now_ns;
     slot->saw_end |= code == LS_BYE_ENDED;
     if (code == LS_BYE_LEFT || code == LS_BYE_KICKED || slot->state == LS_PLAYER_SLOT_JOINING)
-        ls_player_slot_give_up(match, (ls_player)client->player, code == LS_BYE_LEFT, reason);
+        give_up(match, (ls_player)client->player, client->account, code == LS_BYE_LEFT, reason);
     else
         ls_player_inputs_release(&slot->inputs, false);
 }
@@ -118,7 +152,7 @@ void ls_player_slots_expire(ls_match *match) {
     for (uint32_t i = 0; i < match->slot_count; i++) {
         const ls_player_slot *slot = &match->slots[i];
         if (slot->state == LS_PLAYER_SLOT_SEATED && !slot->client && is_overdue(match, slot))
-            ls_player_slot_give_up(match, (ls_player)i, false, "the player did not come back");
+            ls_player_slot_give_up(match, (ls_player)i, "the player did not come back");
     }
 }
 

@@ -53,6 +53,7 @@ static ls_room *create(ls_world *world, const ls_room_options *options, uint64_t
     room->options = *options;
     ls_copy_fitting(room->name, sizeof room->name, options->name);
     room->options.name = room->name;
+    room->options.accounts = (ls_accounts){0};
     if (!options->tick_rate_hz)
         room->options.tick_rate_hz = schema->tick_rate_hz;
     room->period_ns = ls_ms_to_ns(1000) / room->options.tick_rate_hz;
@@ -77,7 +78,7 @@ ls_room *ls_room_create(const ls_game *game, const ls_world_options *world_optio
         ls_world_destroy(world);
         return NULL;
     }
-    room->match = ls_match_create(room, world);
+    room->match = ls_match_create(room, world, &options->accounts);
     if (options->spectator_delay_ms && options->max_spectators) {
         room->delay = ls_delay_create(room, game, world_options, error);
         if (!room->delay) {
@@ -214,19 +215,8 @@ bool ls_room_pause(ls_room *room, bool paused, uint64_t now_ns, ls_error *error)
     return true;
 }
 
-bool ls_room_kick(ls_room *room, ls_player player, const char *reason, ls_error *error) {
-    if (!check_live(room, error))
-        return false;
-    const ls_player_slot *slot =
-        player < room->match->slot_count ? &room->match->slots[player] : NULL;
-    if (!slot || slot->state == LS_PLAYER_SLOT_FREE || slot->state == LS_PLAYER_SLOT_LEAVING)
-        return LS_FAIL(error, LS_ERROR_INVALID, "seat %u is empty", player);
-    reason = reason && *reason ? reason : "the operator removed the player";
-    if (slot->client)
-        ls_room_client_close(slot->client, LS_BYE_KICKED, reason);
-    else
-        ls_player_slot_give_up(room->match, player, false, reason);
-    return true;
+bool ls_room_kick(ls_room *room, const ls_kick *kick, ls_error *error) {
+    return check_live(room, error) && ls_match_kick(room->match, kick, error);
 }
 
 bool ls_room_set(ls_room *room, const char *key, const char *text, ls_error *error) {

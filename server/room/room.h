@@ -8,6 +8,7 @@
 
 #include "message/message.h"
 #include "recording/sink.h"
+#include "secure/join_token.h"
 #include "secure/keys.h"
 #include <lockstep/world.h>
 
@@ -38,6 +39,7 @@ typedef struct ls_room_event {
     uint64_t tick, hash;
     const char *text; // Never NULL.
     ls_bytes data;
+    const char *account; // Of the client or the seat. Empty if there is none.
 } ls_room_event;
 
 // Called from inside the room's functions. They may call only ls_room_get_status and ls_room_world.
@@ -62,6 +64,7 @@ typedef struct ls_room_options {
     uint8_t match_id[LS_ROOM_ID_BYTES]; // Unique to the match, and the same after a resume.
     uint32_t epoch;                     // How often the match has been resumed.
     bool paused;                        // A resumed match starts paused.
+    ls_accounts accounts;               // Of a resumed match. They are copied.
     uint32_t tick_rate_hz;              // 0 is the game's own.
     uint32_t players_to_start;
     uint64_t last_tick; // 0 for none.
@@ -111,9 +114,10 @@ void ls_room_destroy(ls_room *room);
 
 // ---- Traffic. A peer that the room does not know is ignored.
 
-// The join token is the caller's to check. A refusal is sent, and the peer closed, before false is
-// returned. `max_datagram` is the most plaintext that the unreliable channel carries.
-bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello, uint32_t max_datagram,
+// The join token is the caller's to check, and `grant` is what it said, or NULL. A refusal is sent,
+// and the peer closed, before false is returned. `max_datagram` is the most plaintext that the
+// unreliable channel carries.
+bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello, const ls_join_grant *grant, uint32_t max_datagram,
                      uint64_t now_ns);
 // `arrival_ns` is when the bytes came, however long they were queued since. Datagrams may wait for
 // the next deadline, unless the room has `wait_for_inputs`. Bad bytes close this peer alone.
@@ -140,7 +144,16 @@ void ls_room_end(ls_room *room, const char *reason, uint64_t now_ns);
 // Closes every client with LS_BYE_UNAVAILABLE, so that they come back, and leaves the match
 // resumable. The room is `finished` at once.
 void ls_room_suspend(ls_room *room, const char *reason);
-bool ls_room_kick(ls_room *room, ls_player player, const char *reason, ls_error *error);
+
+// It holds no pointers.
+typedef struct ls_kick {
+    ls_player player; // Unless there is an account.
+    char reason[LS_MAX_REASON_BYTES + 1];
+    char account[LS_MAX_ACCOUNT_BYTES + 1];
+    bool bar; // For the rest of the match. An account may be barred while it is not in the room.
+} ls_kick;
+
+bool ls_room_kick(ls_room *room, const ls_kick *kick, ls_error *error);
 // As `--set KEY=TEXT`. It is an input of the next tick.
 bool ls_room_set(ls_room *room, const char *key, const char *text, ls_error *error);
 // Packed, as they will be from the next tick. NULL for a replay, or a game that has none.
@@ -166,6 +179,16 @@ typedef struct ls_room_status {
 } ls_room_status;
 
 ls_room_status ls_room_get_status(const ls_room *room);
+
+// The latest player of a seat, who may have left.
+typedef struct ls_room_player {
+    const char *account; // Empty if they had none. It lasts until the room next changes.
+    uint8_t team;
+    bool left;
+} ls_room_player;
+
+// False if nobody has played in the seat.
+bool ls_room_get_player(const ls_room *room, ls_player seat, ls_room_player *player);
 // The live world. The caller may read and save it, but not change it.
 ls_world *ls_room_world(const ls_room *room);
 

@@ -62,7 +62,9 @@ void ls_room_tell_host(const ls_room *room, const ls_room_client *client, ls_roo
     if (client) {
         event.peer = client->peer;
         event.player = client->player;
+        event.account = client->account;
     }
+    event.account = event.account ? event.account : "";
     event.text = event.text ? event.text : "";
     if (room->options.host.event)
         room->options.host.event(room->options.host.self, &event);

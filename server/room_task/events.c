@@ -23,9 +23,13 @@ json_t *ls_room_event_json(const ls_room_plan *plan, json_t *members) {
     return all;
 }
 
+static json_t *account_json(const char *account) {
+    return *account ? ls_text_json(account) : json_null();
+}
+
 static json_t *members_of(const ls_room_task *task, const ls_room_event *event, const char *key) {
     return ls_room_event_json(&task->plan,
-                              json_pack("{so so}", "player", ls_player_json(event->player), key,
+                              json_pack("{so so so}", "player", ls_player_json(event->player), "account", account_json(event->account), key,
                                         ls_text_json(event->text)));
 }
 
@@ -89,7 +93,7 @@ void ls_room_task_report_event(void *self, const ls_room_event *event) {
         ls_room_task_count(task, (ls_room_counts){.refusals = 1});
         ls_log_event(logger, "refused",
                      ls_room_event_json(&task->plan,
-                                        json_pack("{ss so}", "code", ls_bye_code_name(event->code),
+                                        json_pack("{so ss so}", "account", account_json(event->account), "code", ls_bye_code_name(event->code),
                                                   "reason", ls_text_json(event->text))),
                      "Room \"%s\" refused a client: %s", task->plan.name, event->text);
         break;
@@ -126,6 +130,17 @@ static json_t *work_done(const ls_room_task *task, const ls_room_status *status)
                      (json_int_t)stats.job_drops);
 }
 
+static json_t *accounts_json(const ls_room *room) {
+    json_t *list = json_array();
+    ls_room_player player;
+    for (int seat = 0; seat < LS_MAX_PLAYERS; seat++)
+        if (ls_room_get_player(room, (ls_player)seat, &player))
+            json_array_append_new(list, json_pack("{si so si sb}", "player", seat, "account",
+                                                  account_json(player.account), "team",
+                                                  (int)player.team, "left", player.left));
+    return list;
+}
+
 // The members of `room_ended` or `room_suspended`.
 static json_t *end_members(const ls_room_task *task, const ls_room_status *status) {
     json_t *members =
@@ -137,6 +152,7 @@ static json_t *end_members(const ls_room_task *task, const ls_room_status *statu
     json_t *result = json_loads(status->result, JSON_DECODE_ANY, NULL);
     json_object_update_new(members, json_pack("{so sb so?}", "reason", ls_text_json(status->reason),
                                               "failed", status->failed, "result", result));
+    json_object_set_new(members, "accounts", accounts_json(task->room));
     json_object_update_new(members, work_done(task, status));
     return members;
 }

@@ -15,7 +15,7 @@ typedef enum ls_room_message_kind {
     // From an operator. number: the request that awaits a reply, or 0.
     LS_ROOM_MESSAGE_PAUSE, // detail: whether to be paused
     LS_ROOM_MESSAGE_END,   // body: the reason, with a terminator
-    LS_ROOM_MESSAGE_KICK,  // detail: the player; body: likewise
+    LS_ROOM_MESSAGE_KICK,  // body: an ls_kick
     LS_ROOM_MESSAGE_SET,   // body: keys and values in turn, each with a terminator
     LS_ROOM_MESSAGE_READ_SETTINGS,
     // To the host.

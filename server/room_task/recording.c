@@ -125,6 +125,7 @@ bool ls_room_task_reopen_recording(ls_room_task *task, const ls_tuning *tuning, 
     world->snapshot_size = snapshot->size;
     world->policy = resumed.policy;
     room->epoch = resumed.epoch;
+    room->accounts = resumed.accounts;
     room->paused = resumed.paused;
     ls_log_event(task->host.logger, "room_resumed",
                  ls_room_event_json(plan, json_pack("{sI so}", "tick", (json_int_t)resumed.tick,

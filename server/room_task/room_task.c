@@ -102,6 +102,7 @@ static bool open_room(ls_room_task *task, ls_error *error) {
         ls_room_task_reopen_recording(task, &tuning, &snapshot, &world, &room, error))
         task->room = ls_room_create(plan->game, &world, &room, ls_now_ns(), error);
     ls_buffer_free(&snapshot);
+    ls_accounts_free(&room.accounts);
     ls_value_free(&settings);
     return task->room;
 }
@@ -112,7 +113,7 @@ static void connect_peer(ls_room_task *task, const ls_room_message *message, uin
     memcpy(&owned, message->body.data, sizeof owned);
     owned.hello.resume.data = owned.resume;
     task->had_client |=
-        ls_room_connect(task->room, message->peer, &owned.hello, (uint32_t)message->number, now_ns);
+        ls_room_connect(task->room, message->peer, &owned.hello, &owned.grant, (uint32_t)message->number, now_ns);
 }
 
 static bool change_settings(ls_room *room, const char *pairs, const char *end, ls_error *error) {
@@ -124,6 +125,13 @@ static bool change_settings(ls_room *room, const char *pairs, const char *end, l
     return true;
 }
 
+static bool kick(ls_room *room, ls_bytes body, ls_error *error) {
+    ls_kick request;
+    LS_ASSERT(body.size == sizeof request);
+    memcpy(&request, body.data, sizeof request);
+    return ls_room_kick(room, &request, error);
+}
+
 static bool apply_admin_request(ls_room_task *task, const ls_room_message *message, uint64_t now_ns,
                                 ls_error *error) {
     const char *text = (const char *)message->body.data;
@@ -131,7 +139,7 @@ static bool apply_admin_request(ls_room_task *task, const ls_room_message *messa
     case LS_ROOM_MESSAGE_PAUSE:
         return ls_room_pause(task->room, message->detail, now_ns, error);
     case LS_ROOM_MESSAGE_KICK:
-        return ls_room_kick(task->room, (ls_player)message->detail, text, error);
+        return kick(task->room, message->body, error);
     case LS_ROOM_MESSAGE_SET:
         return change_settings(task->room, text, text + message->body.size, error);
     default:

@@ -37,6 +37,7 @@ json_t *ls_room_event_json(const ls_room_plan *plan, json_t *members);
 typedef struct ls_owned_hello {
     ls_hello hello;
     uint8_t resume[LS_RESUME_TOKEN_BYTES];
+    ls_join_grant grant;
 } ls_owned_hello;
 
 typedef struct ls_room_task_status {

@@ -130,7 +130,7 @@ static void server_open(server *host, unsigned flags) {
         ls_room_record(host->room, ls_memory_recording_sink(host->recording));
     }
     ls_hello hello = {.protocol = LS_PROTOCOL_VERSION, .spectate = true};
-    LS_ASSERT(ls_room_connect(host->room, BYSTANDER, &hello, DATAGRAM_BYTES, 0));
+    LS_ASSERT(ls_room_connect(host->room, BYSTANDER, &hello, NULL, DATAGRAM_BYTES, 0));
 }
 
 // Whatever the clients sent, the match's recording must verify.
@@ -168,7 +168,7 @@ static void server_act(server *host, unsigned action, uint64_t peer, ls_bytes by
         ls_room_receive(host->room, peer, channel_of(action), bytes, host->now_ns);
     } else if (fuzz_judge(ls_hello_decode(bytes, &hello, &code, &error), &error)) {
         host->admitted[peer] =
-            ls_room_connect(host->room, peer, &hello, DATAGRAM_BYTES, host->now_ns);
+            ls_room_connect(host->room, peer, &hello, NULL, DATAGRAM_BYTES, host->now_ns);
     } else {
         host->turned_away = true;
     }

@@ -157,18 +157,19 @@ static bool read_token(ls_buffer *token) {
     ls_error error = {0};
     ls_bytes key = ls_key_bytes(&token_key);
     ls_write_text(token, "");
-    ls_join_token_read(key, (const char *)token->data, &claims, NULL);
+    ls_join_token_read(key, NULL, (const char *)token->data, &claims, NULL);
     uint8_t signature[crypto_auth_hmacsha256_BYTES];
     crypto_auth_hmacsha256(signature, token->data, token->size, token_key.bytes);
     write_base64(token, (ls_bytes){signature, sizeof signature});
-    if (!fuzz_judge(ls_join_token_read(key, (const char *)token->data, &claims, &error), &error))
+    if (!fuzz_judge(ls_join_token_read(key, NULL, (const char *)token->data, &claims, &error), &error))
         return false;
     ls_join_claims_current(&claims, 1000, NULL);
     token->size = 0;
-    ls_join_token_write(key, &claims, token);
-    LS_ASSERT(ls_join_token_read(key, (const char *)token->data, &again, NULL));
+    ls_join_token_write(key, NULL, &claims, token);
+    LS_ASSERT(ls_join_token_read(key, NULL, (const char *)token->data, &again, NULL));
     LS_ASSERT(!strcmp(claims.room, again.room) && !strcmp(claims.player, again.player) &&
-              claims.spectator == again.spectator && claims.expires_s == again.expires_s);
+              claims.spectator == again.spectator && claims.expires_s == again.expires_s &&
+!strcmp(claims.grant.account, again.grant.account));
     return true;
 }
 
@@ -198,8 +199,8 @@ static bool run_token(ls_bytes input) {
 static void sow_tokens(const fuzz_seeds *seeds) {
     ls_buffer text = {0}, seed = {0};
     for (unsigned spectator = 0; spectator < 2; spectator++, text.size = 0) {
-        ls_join_claims claims = {"hall", "Zo\xc3\xab", spectator, spectator * 900, 2000};
-        ls_join_token_write(ls_key_bytes(&token_key), &claims, &text);
+        ls_join_claims claims = {"hall", "Zo\xc3\xab", spectator, spectator * 900, 2000, {"u1", true, true, 1, 2, "{\"gun\":1}"}};
+        ls_join_token_write(ls_key_bytes(&token_key), NULL, &claims, &text);
         for (const char *from = (const char *)text.data, *dot; (dot = strchr(from, '.'));
              from = dot + 1) {
             uint8_t part[256];

@@ -121,7 +121,7 @@ static void run_room(conversation *talk, uint64_t now_ns) {
         if (talk->admitted)
             ls_room_receive(talk->room, 1, piece->kind, ls_queued_bytes(piece), now_ns);
         else if (ls_hello_decode(ls_queued_bytes(piece), &hello, &talk->bye, NULL))
-            talk->admitted = ls_room_connect(talk->room, 1, &hello, DATAGRAM_BYTES, now_ns);
+            talk->admitted = ls_room_connect(talk->room, 1, &hello, NULL, DATAGRAM_BYTES, now_ns);
     }
     ls_room_advance(talk->room, now_ns);
 }

@@ -126,7 +126,7 @@ static void open_room(netsim *sim) {
     if (!sim->recording)
         start_recording(sim);
     ls_room_record(sim->room, &(ls_recording_sink){sim, record_inputs, record_reached,
-                                                   record_keyframe, NULL, NULL});
+                                                   record_keyframe, NULL, NULL, NULL});
     sim->wake_ns = sim->net.now_ns;
 }
 
@@ -168,7 +168,7 @@ static void server_receive(netsim *sim, const packet *got) {
     } else if (got->channel == LS_CHANNEL_CONTROL) {
         on->admitted = ls_hello_decode(bytes, &hello, &code, NULL);
         if (on->admitted)
-            ls_room_connect(sim->room, on->id, &hello, link_datagram_bytes(on->model),
+            ls_room_connect(sim->room, on->id, &hello, NULL, link_datagram_bytes(on->model),
                             sim->net.now_ns);
         else
             network_close(&sim->net, on, TO_CLIENT, true);

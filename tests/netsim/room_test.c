@@ -118,15 +118,15 @@ TEST(a_room_seats_128_and_takes_the_whole_budget_of_each_in_one_tick) {
 
     ls_hello hello = {.simulate = true, .game = "patrol", .rules_version = 1};
     hello.fingerprint = schema->fingerprint;
-    assert_false(ls_room_connect(room, 0, &hello, LS_MIN_DATAGRAM_BYTES, 0));
+    assert_false(ls_room_connect(room, 0, &hello, NULL, LS_MIN_DATAGRAM_BYTES, 0));
     hello.simulation_version = LS_SIMULATION_VERSION;
     hello.fingerprint++;
-    assert_false(ls_room_connect(room, 0, &hello, LS_MIN_DATAGRAM_BYTES, 0));
+    assert_false(ls_room_connect(room, 0, &hello, NULL, LS_MIN_DATAGRAM_BYTES, 0));
     assert_int_equal(code, LS_BYE_GAME);
 
     ls_buffer bytes = {0};
     for (uint64_t peer = 0; peer <= LS_MAX_PLAYERS; peer++) {
-        assert_int_equal(ls_room_connect(room, peer, &(ls_hello){0}, LS_MIN_DATAGRAM_BYTES, 0),
+        assert_int_equal(ls_room_connect(room, peer, &(ls_hello){0}, NULL, LS_MIN_DATAGRAM_BYTES, 0),
                          peer < LS_MAX_PLAYERS);
         for (uint64_t sequence = 1; sequence <= 200; sequence++) {
             bytes.size = 0;
@@ -173,9 +173,9 @@ TEST(a_seat_is_lost_by_a_kick_a_long_absence_or_a_forged_token) {
     client *kicked = netsim_add(sim, PLAYER), *absent = netsim_add(sim, IDLER);
     client *forger = netsim_add(sim, IDLER), *victim = netsim_add(sim, PLAYER);
     netsim_run(sim, 500);
-    assert_true(ls_room_kick(sim->room, 0, "be nice", NULL));
-    assert_false(ls_room_kick(sim->room, 0, NULL, NULL));
-    assert_false(ls_room_kick(sim->room, 100, NULL, NULL));
+    assert_true(ls_room_kick(sim->room, &(ls_kick){0, "be nice"}, NULL));
+    assert_false(ls_room_kick(sim->room, &(ls_kick){0}, NULL));
+    assert_false(ls_room_kick(sim->room, &(ls_kick){.player = 100}, NULL));
     netsim_kill_client(absent);
     netsim_kill_client(forger);
     forger->token[0] = (uint8_t)victim->status->player;

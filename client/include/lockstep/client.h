@@ -86,6 +86,8 @@ typedef struct ls_client_options {
     ls_client_callbacks callbacks;
     void *user;
     uint32_t mtu; // The most UDP payload in one datagram: 576 to 1,400, or 0 for 1,200.
+    // What ls_client_resume_token gave an earlier client, whose seat this one takes. Or NULL.
+    const char *resume_token;
 } ls_client_options;
 
 // A program that never names this links without the engine.
@@ -177,6 +179,9 @@ LS_INLINE ls_client_stats ls_client_get_stats(const ls_client *client) {
 }
 
 LS_API const char *ls_client_state_name(ls_client_state state);
+// Text that returns to this seat while the server holds it, such as after a crash. It is a secret.
+// NULL until the join is recorded, and for a spectator. It lasts until the next call.
+LS_API const char *ls_client_resume_token(ls_client *client);
 // NULL for an empty seat. The name is another user's text: valid UTF-8, and nothing more.
 LS_API const char *ls_client_player_name(const ls_client *client, ls_player player);
 // -1 for an empty seat.

@@ -131,16 +131,37 @@ static void end_room(ls_http_connection *connection, ls_room_task *task, json_t 
                                .body = ls_terminated(reason_or(body, "an operator ended it"))});
 }
 
-static void kick(ls_http_connection *connection, ls_room_task *task, json_t *body) {
-    const char *reason = reason_or(body, "an operator removed this player");
+static bool read_kick(const json_t *body, ls_kick *request, ls_error *error) {
+    const json_t *account = json_object_get(body, "account"), *bar = json_object_get(body, "bar");
     uint64_t player = LS_MAX_PLAYERS;
-    if (read_number(body, "player", LS_MAX_PLAYERS - 1, &player, NULL) && player < LS_MAX_PLAYERS)
+    if (!read_number(body, "player", LS_MAX_PLAYERS - 1, &player, NULL) ||
+        (player < LS_MAX_PLAYERS) == (account != NULL))
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "give the seat as {\"player\": 0 to %d}, or else an \"account\"",
+                       LS_MAX_PLAYERS - 1);
+    size_t size = json_string_length(account);
+    if (account && (!size || size > LS_MAX_ACCOUNT_BYTES))
+        return LS_FAIL(error, LS_ERROR_INVALID, "\"account\" must be text of 1 to %d bytes",
+                       LS_MAX_ACCOUNT_BYTES);
+    if (bar && !json_is_boolean(bar))
+        return LS_FAIL(error, LS_ERROR_INVALID, "\"bar\" must be true or false");
+    *request = (ls_kick){.player = (ls_player)player, .bar = json_is_true(bar)};
+    ls_copy_fitting(request->account, sizeof request->account,
+                    account ? json_string_value(account) : "");
+    ls_copy_fitting(request->reason, sizeof request->reason,
+                    reason_or(body, "an operator removed this player"));
+    return true;
+}
+
+static void kick(ls_http_connection *connection, ls_room_task *task, json_t *body) {
+    ls_kick request;
+    ls_error error;
+    if (read_kick(body, &request, &error))
         ask_room(connection, task,
-                 (ls_room_message){LS_ROOM_MESSAGE_KICK, (int32_t)player,
-                                   .body = ls_terminated(reason)});
+                 (ls_room_message){LS_ROOM_MESSAGE_KICK,
+                                   .body = {(const uint8_t *)&request, sizeof request}});
     else
-        ls_respond_error(connection, 400, "give the seat as {\"player\": 0 to %d}",
-                         LS_MAX_PLAYERS - 1);
+        ls_respond_error(connection, 400, "%s", error.message);
 }
 
 // All of them are tried on a copy first, so that one bad value changes none.

@@ -305,12 +305,38 @@ TEST(structs_of_other_releases_are_read_and_filled_to_their_own_size) {
     stop_server(&running);
 }
 
+TEST(a_client_that_is_given_a_resume_token_takes_that_seat) {
+    server running = start_server(ls_bundled_game("arena"));
+    ls_client *other = join(&running, ls_client_defaults());
+    ls_client *first = join(&running, ls_client_defaults());
+    poll_until(first, ls_client_resume_token(first) && ship_of(first));
+    ls_client_options options = ls_client_defaults();
+    options.resume_token = ls_client_resume_token(first);
+    ls_client *second = join(&running, options);
+    assert_int_equal(ls_client_get_status(second).player, 1);
+    assert_int_equal(ship_of(second), ship_of(first));
+
+    ls_error error;
+    while (ls_client_poll(first, &error))
+        ls_client_wait(first, 10);
+    assert_contains(error.message, "another connection");
+    options.address = running.address;
+    options.resume_token = "not a token";
+    assert_null(ls_client_connect(&options, &error));
+    assert_contains(error.message, "resume_token");
+    ls_client_destroy(first);
+    ls_client_destroy(second);
+    ls_client_destroy(other);
+    stop_server(&running);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(callbacks_follow_the_mirror_and_motion_is_interpolated),
         cmocka_unit_test(a_simulating_client_reads_its_own_world_by_the_same_calls),
         cmocka_unit_test(each_kind_of_client_is_told_only_its_own_secrets),
         cmocka_unit_test(structs_of_other_releases_are_read_and_filled_to_their_own_size),
+        cmocka_unit_test(a_client_that_is_given_a_resume_token_takes_that_seat),
         cmocka_unit_test(a_disabled_component_is_present_but_not_enabled),
         cmocka_unit_test(a_client_without_the_games_headers_gives_orders_that_apply_once)};
     return RUN_TESTS(tests);

@@ -1,0 +1,3 @@
+if(TARGET ls_room)
+  lockstep_test(room_accounts LIBRARIES ls_room)
+endif()
