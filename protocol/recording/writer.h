@@ -30,7 +30,7 @@ void ls_recording_write_hash(ls_recording_writer *writer, uint64_t hash, ls_buff
 void ls_recording_write_pause(ls_recording_writer *writer, bool paused, ls_buffer *out);
 
 void ls_recording_write_account(ls_recording_writer *writer, const ls_account_entry *entry,
- ls_buffer *out);
+                                ls_buffer *out);
 
 // Says that ticks were lost. A mark must follow.
 void ls_recording_write_gap(ls_recording_writer *writer, ls_buffer *out);

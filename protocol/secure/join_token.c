@@ -162,7 +162,7 @@ static bool read_grant(const json_t *payload, ls_join_grant *grant, ls_error *er
     else if (!read_text(payload, "sub", grant->account, sizeof grant->account, error))
         return false;
     int known = !!json_object_get(own, "seat") + !!json_object_get(own, "team") +
-                   !!json_object_get(own, "value");
+                !!json_object_get(own, "value");
     if (own && (!json_is_object(own) || json_object_size(own) != (size_t)known))
         return REFUSE(error, "the join token's \"" OWN_CLAIM "\" must be an object with no keys "
                              "but \"seat\", \"team\" and \"value\"");

@@ -17,8 +17,8 @@ static bool copy_name(char *to, size_t room, const char *flag, const char *name,
     return true;
 }
 
-static bool print_token(const char *key_file, const char *audience, const ls_join_claims *claims, bool json,
-                        ls_error *error) {
+static bool print_token(const char *key_file, const char *audience, const ls_join_claims *claims,
+                        bool json, ls_error *error) {
     ls_buffer key = {0}, token = {0};
     bool has_key =
         ls_secret_read(key_file, LS_JOIN_KEY_VARIABLE, LS_MIN_JOIN_KEY_BYTES, &key, error) &&

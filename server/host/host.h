@@ -48,7 +48,7 @@ typedef struct ls_host_options {
     uint32_t mtu; // Of UDP payload, or 0 for the default.
     ls_http_options http;
     ls_server_keys keys;
-    ls_bytes join_key; // Empty lets anyone in.
+    ls_bytes join_key;          // Empty lets anyone in.
     const char *token_audience; // What a join token's "aud" must name, or NULL.
     ls_host_limits limits;
     bool admin_rooms_only; // A join never opens a room.

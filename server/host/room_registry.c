@@ -111,13 +111,15 @@ bool ls_room_registry_resume(ls_room_registry *registry, const char *path, const
 }
 
 // The token decides the name, and whether its holder may take a seat.
-static bool check_token(const ls_room_registry *registry, ls_hello *hello, ls_join_grant *grant, ls_error *error) {
+static bool check_token(const ls_room_registry *registry, ls_hello *hello, ls_join_grant *grant,
+                        ls_error *error) {
     if (!registry->options->join_key.size)
         return true;
     if (!*hello->token)
         return LS_FAIL(error, LS_ERROR_REFUSED, "this server needs a join token");
     ls_join_claims claims;
-    if (!ls_join_token_read(registry->options->join_key, registry->options->token_audience, hello->token, &claims, error))
+    if (!ls_join_token_read(registry->options->join_key, registry->options->token_audience,
+                            hello->token, &claims, error))
         return false;
     // A match may outlast its tokens. The room checks the resume token of a returning player.
     bool returning = hello->resume.size && !hello->spectate && !registry->options->replay_source;

@@ -7,7 +7,7 @@
 #include <lockstep/world.h>
 
 typedef struct ls_resumed {
-    ls_buffer snapshot; // The state to go on from, for ls_world_options. The caller frees it.
+    ls_buffer snapshot;   // The state to go on from, for ls_world_options. The caller frees it.
     ls_accounts accounts; // Likewise.
     uint64_t tick;
     ls_policy policy;

@@ -79,7 +79,8 @@ static bool read_join(const ls_schema *schema, const ls_join_grant *grant, ls_jo
                   LS_FAIL(&cause, LS_ERROR_INVALID, "there is no seat %u: `%s` has seats 0 to %u",
                           grant->seat, schema->game, schema->max_players - 1));
     json_decref(json);
-    return valid || REFUSE(why, LS_BYE_TOKEN, "the join token does not fit the game: %s", cause.message);
+    return valid ||
+           REFUSE(why, LS_BYE_TOKEN, "the join token does not fit the game: %s", cause.message);
 }
 
 // `held` is the seat that the account is already joining, or LS_NO_SEAT.
@@ -176,8 +177,8 @@ static void repeat_notices(const ls_player_slot *slot, uint64_t from_tick) {
             ls_room_client_send_bytes(slot->client, ls_queued_bytes(sent));
 }
 
-bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello, const ls_join_grant *grant, uint32_t max_datagram,
-                     uint64_t now_ns) {
+bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello,
+                     const ls_join_grant *grant, uint32_t max_datagram, uint64_t now_ns) {
     LS_ASSERT(!ls_room_client_find(room, peer));
     room->now_ns = ls_max_u64(room->now_ns, now_ns);
     ls_room_sweep(room);
@@ -190,8 +191,9 @@ bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello, const 
         REFUSE(&why, LS_BYE_LIMIT, "the link carries datagrams of %u bytes, and %d are needed",
                max_datagram, LS_MIN_DATAGRAM_BYTES);
     if (!fits || !check_game(room, hello, &why) || !find_seat(room, hello, grant, &player, &why)) {
-        ls_room_event event = {LS_ROOM_REFUSED, peer, LS_NO_SEAT, why.code,
-                               .text = why.error.message, .account = grant->account};
+        ls_room_event event = {
+            LS_ROOM_REFUSED,          peer, LS_NO_SEAT, why.code, .text = why.error.message,
+            .account = grant->account};
         ls_room_tell_host(room, NULL, event);
         ls_room_say_bye(room, peer, why.code, why.error.message);
         return false;

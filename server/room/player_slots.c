@@ -121,9 +121,10 @@ static void give_up(ls_match *match, ls_player player, const char *account, bool
     slot->state = recorded ? LS_PLAYER_SLOT_LEAVING : LS_PLAYER_SLOT_FREE;
     ls_player_inputs_release(&slot->inputs, recorded && keep_orders);
     ls_fifo_clear(&slot->notices);
-    ls_room_tell_host(match->room, NULL,
-                      (ls_room_event){.kind = LS_ROOM_LEFT, .player = player, .text = reason,
-                                      .account = account});
+    ls_room_tell_host(
+        match->room, NULL,
+        (ls_room_event){
+            .kind = LS_ROOM_LEFT, .player = player, .text = reason, .account = account});
 }
 
 void ls_player_slot_give_up(ls_match *match, ls_player player, const char *reason) {

@@ -117,8 +117,8 @@ void ls_room_destroy(ls_room *room);
 // The join token is the caller's to check, and `grant` is what it said, or NULL. A refusal is sent,
 // and the peer closed, before false is returned. `max_datagram` is the most plaintext that the
 // unreliable channel carries.
-bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello, const ls_join_grant *grant, uint32_t max_datagram,
-                     uint64_t now_ns);
+bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello,
+                     const ls_join_grant *grant, uint32_t max_datagram, uint64_t now_ns);
 // `arrival_ns` is when the bytes came, however long they were queued since. Datagrams may wait for
 // the next deadline, unless the room has `wait_for_inputs`. Bad bytes close this peer alone.
 void ls_room_receive(ls_room *room, uint64_t peer, ls_channel channel, ls_bytes bytes,

@@ -28,9 +28,9 @@ static json_t *account_json(const char *account) {
 }
 
 static json_t *members_of(const ls_room_task *task, const ls_room_event *event, const char *key) {
-    return ls_room_event_json(&task->plan,
-                              json_pack("{so so so}", "player", ls_player_json(event->player), "account", account_json(event->account), key,
-                                        ls_text_json(event->text)));
+    return ls_room_event_json(
+        &task->plan, json_pack("{so so so}", "player", ls_player_json(event->player), "account",
+                               account_json(event->account), key, ls_text_json(event->text)));
 }
 
 // `verb` is the event's name too.
@@ -91,11 +91,13 @@ void ls_room_task_report_event(void *self, const ls_room_event *event) {
         break;
     case LS_ROOM_REFUSED:
         ls_room_task_count(task, (ls_room_counts){.refusals = 1});
-        ls_log_event(logger, "refused",
-                     ls_room_event_json(&task->plan,
-                                        json_pack("{so ss so}", "account", account_json(event->account), "code", ls_bye_code_name(event->code),
-                                                  "reason", ls_text_json(event->text))),
-                     "Room \"%s\" refused a client: %s", task->plan.name, event->text);
+        ls_log_event(
+            logger, "refused",
+            ls_room_event_json(&task->plan,
+                               json_pack("{so ss so}", "account", account_json(event->account),
+                                         "code", ls_bye_code_name(event->code), "reason",
+                                         ls_text_json(event->text))),
+            "Room \"%s\" refused a client: %s", task->plan.name, event->text);
         break;
     case LS_ROOM_PHASE:
         report_phase(task);

@@ -112,8 +112,8 @@ static void connect_peer(ls_room_task *task, const ls_room_message *message, uin
     LS_ASSERT(message->body.size == sizeof owned);
     memcpy(&owned, message->body.data, sizeof owned);
     owned.hello.resume.data = owned.resume;
-    task->had_client |=
-        ls_room_connect(task->room, message->peer, &owned.hello, &owned.grant, (uint32_t)message->number, now_ns);
+    task->had_client |= ls_room_connect(task->room, message->peer, &owned.hello, &owned.grant,
+                                        (uint32_t)message->number, now_ns);
 }
 
 static bool change_settings(ls_room *room, const char *pairs, const char *end, ls_error *error) {

@@ -161,7 +161,8 @@ static bool read_token(ls_buffer *token) {
     uint8_t signature[crypto_auth_hmacsha256_BYTES];
     crypto_auth_hmacsha256(signature, token->data, token->size, token_key.bytes);
     write_base64(token, (ls_bytes){signature, sizeof signature});
-    if (!fuzz_judge(ls_join_token_read(key, NULL, (const char *)token->data, &claims, &error), &error))
+    if (!fuzz_judge(ls_join_token_read(key, NULL, (const char *)token->data, &claims, &error),
+                    &error))
         return false;
     ls_join_claims_current(&claims, 1000, NULL);
     token->size = 0;
@@ -169,7 +170,7 @@ static bool read_token(ls_buffer *token) {
     LS_ASSERT(ls_join_token_read(key, NULL, (const char *)token->data, &again, NULL));
     LS_ASSERT(!strcmp(claims.room, again.room) && !strcmp(claims.player, again.player) &&
               claims.spectator == again.spectator && claims.expires_s == again.expires_s &&
-!strcmp(claims.grant.account, again.grant.account));
+              !strcmp(claims.grant.account, again.grant.account));
     return true;
 }
 
@@ -199,7 +200,9 @@ static bool run_token(ls_bytes input) {
 static void sow_tokens(const fuzz_seeds *seeds) {
     ls_buffer text = {0}, seed = {0};
     for (unsigned spectator = 0; spectator < 2; spectator++, text.size = 0) {
-        ls_join_claims claims = {"hall", "Zo\xc3\xab", spectator, spectator * 900, 2000, {"u1", true, true, 1, 2, "{\"gun\":1}"}};
+        ls_join_claims claims = {"hall",    "Zo\xc3\xab",
+                                 spectator, spectator * 900,
+                                 2000,      {"u1", true, true, 1, 2, "{\"gun\":1}"}};
         ls_join_token_write(ls_key_bytes(&token_key), NULL, &claims, &text);
         for (const char *from = (const char *)text.data, *dot; (dot = strchr(from, '.'));
              from = dot + 1) {

@@ -126,8 +126,9 @@ TEST(a_room_seats_128_and_takes_the_whole_budget_of_each_in_one_tick) {
 
     ls_buffer bytes = {0};
     for (uint64_t peer = 0; peer <= LS_MAX_PLAYERS; peer++) {
-        assert_int_equal(ls_room_connect(room, peer, &(ls_hello){0}, NULL, LS_MIN_DATAGRAM_BYTES, 0),
-                         peer < LS_MAX_PLAYERS);
+        assert_int_equal(
+            ls_room_connect(room, peer, &(ls_hello){0}, NULL, LS_MIN_DATAGRAM_BYTES, 0),
+            peer < LS_MAX_PLAYERS);
         for (uint64_t sequence = 1; sequence <= 200; sequence++) {
             bytes.size = 0;
             ls_message_encode(&(ls_message){LS_MESSAGE_ORDER, .order = {sequence, 0, note->id}},

@@ -176,14 +176,14 @@ TEST(a_client_without_the_games_headers_gives_orders_that_apply_once) {
     server running = start_server(ls_module_game(module));
     ls_client *client = join(&running, ls_client_defaults());
     ls_client_field amount = field_of(client, "Pay", "amount"),
-                    desync_clients = field_of(client, "Pay", "witnesses"),
+                    witnesses = field_of(client, "Pay", "witnesses"),
                     total = field_of(client, "Books", "total"),
                     move = field_of(client, "Pad", "move");
     uint64_t value[32];
     ls_error error;
     assert_true(ls_client_default_value(client, amount.type, value));
-    ls_field_set_entity(&desync_clients, value, 2, LS_NO_ENTITY);
-    assert_int_equal(ls_field_length(&desync_clients, value), 3);
+    ls_field_set_entity(&witnesses, value, 2, LS_NO_ENTITY);
+    assert_int_equal(ls_field_length(&witnesses, value), 3);
     for (uint32_t i = 1; i <= 300; i++) {
         ls_field_set_number(&amount, value, 0, i);
         assert_int_equal(ls_client_order(client, (ls_value){amount.type, value}, &error), i);

@@ -11,7 +11,7 @@ LS_SETTINGS(Terms, (u32, bonus, LS_RANGE(0, 1000)),
 LS_INPUT(Pad, (i8, move, LS_RANGE(-1, 1)), (bool, fire), (u16, aim), (i64, wide), (f32, lean),
          (array(u8, 3), keys));
 
-LS_ORDER(Pay, (u32, amount), (list(entity, 8), desync_clients), (text(15), memo));
+LS_ORDER(Pay, (u32, amount), (list(entity, 8), witnesses), (text(15), memo));
 // Its field has the name of a key of an input script.
 LS_ORDER(Stamp, (u32, tick));
 

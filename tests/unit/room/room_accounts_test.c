@@ -27,9 +27,9 @@ static void link_changed(ls_context *cx, ls_player player LS_UNUSED, bool connec
     LS_WRITE_SINGLETON(cx, Tally)->back += connected;
 }
 
-static const ls_game squads = {LS_GAME_HEADER,       .name = "squads",       .tick_rate_hz = 20,
-                               .max_players = SEATS, .join = join,           LS_TYPES(Tally),
-                               .join_type = &Kit_type, .teams = 2,           .link = link_changed};
+static const ls_game squads = {LS_GAME_HEADER,         .name = "squads", .tick_rate_hz = 20,
+                               .max_players = SEATS,   .join = join,     LS_TYPES(Tally),
+                               .join_type = &Kit_type, .teams = 2,       .link = link_changed};
 
 typedef struct device {
     uint64_t id;
@@ -156,9 +156,7 @@ static device *dial(rig *at, ls_hello hello, ls_join_grant grant) {
         assert_contains(refused->reason, cause);                                                   \
     } while (0)
 
-static Tally tally(const rig *at) {
-    return *LS_WORLD_SINGLETON(ls_room_world(at->room), Tally);
-}
+static Tally tally(const rig *at) { return *LS_WORLD_SINGLETON(ls_room_world(at->room), Tally); }
 
 static uint32_t seats(const rig *at) { return ls_room_get_status(at->room).seats; }
 
