@@ -6,6 +6,7 @@
 #include "state_mirror/mirror.h"
 
 #define FAREWELL_NS (300 * LS_NS_PER_MS)
+#define STALL_NS LS_NS_PER_S
 #define LONGEST_SLEEP_MS 1000
 
 void ls_client_read_defaults(ls_client_options *options) {
@@ -98,7 +99,8 @@ static bool start_session(ls_client *client, const ls_client_options *options, l
     client->session = ls_session_create(&session, ls_now_ns(), error);
     if (!client->session)
         return false;
-    client->update_due_ns = ls_session_update(client->session, ls_now_ns());
+    client->polled_ns = ls_now_ns();
+    client->update_due_ns = ls_session_update(client->session, client->polled_ns);
     if (client->dial_failure.status != LS_OK && error)
         *error = client->dial_failure;
     return client->dial_failure.status == LS_OK;
@@ -124,6 +126,7 @@ void ls_client_close(ls_client *client) {
 void ls_client_destroy(ls_client *client) {
     if (!client)
         return;
+    ls_interpolator_destroy(client->interpolator);
     if (client->session) {
         client->options.callbacks = (ls_client_callbacks){0};
         ls_session_state state = ls_session_get_status(client->session)->state;
@@ -150,6 +153,9 @@ void ls_client_destroy(ls_client *client) {
 bool ls_client_poll(ls_client *client, ls_error *error) {
     const ls_session_status *status = ls_session_get_status(client->session);
     if (status->state != LS_SESSION_CLOSED) {
+        uint64_t now_ns = ls_now_ns();
+        client->stalled = now_ns - client->polled_ns > STALL_NS;
+        client->polled_ns = now_ns;
         ls_link_receive(client);
         client->update_due_ns = ls_session_update(client->session, ls_now_ns());
         client->entities_current = false;

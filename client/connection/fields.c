@@ -38,14 +38,6 @@ const void *ls_client_value_as(const ls_client *client, ls_value value, const ls
     return layout && layout->type == value.type ? value.data : NULL;
 }
 
-double ls_scalar_number(ls_kind kind, int64_t scalar) {
-    if (ls_kind_is_float(kind))
-        return ls_float_value(kind, scalar);
-    if (kind == LS_KIND_FIXED)
-        return (double)scalar / LS_FIXED_ONE;
-    return ls_kind_is_signed(kind) ? (double)scalar : (double)(uint64_t)scalar;
-}
-
 // The range of a float field is in whole numbers, and not in its own bits.
 static double bound_of(const ls_member *member, int64_t bound, double unbounded) {
     if (ls_kind_is_float(member->kind))

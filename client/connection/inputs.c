@@ -21,14 +21,30 @@ static const ls_layout *layout_with_role(ls_client *client, const ls_type *type,
     return NULL;
 }
 
+// Packing would cut an overlong list or text, and the game would get what nobody asked for.
+static const ls_layout *layout_to_send(ls_client *client, ls_value value, ls_role role,
+                                       ls_error *error) {
+    const ls_layout *layout = layout_with_role(client, value.type, role, error);
+    return layout && (!value.data || ls_value_packs_whole(layout, value.data, error)) ? layout
+                                                                                      : NULL;
+}
+
 bool ls_client_hold(ls_client *client, ls_value input, ls_error *error) {
-    const ls_layout *layout = layout_with_role(client, input.type, LS_ROLE_INPUT, error);
-    return layout &&
-           ls_session_hold(client->session, ls_client_pack(client, layout, input.data), error);
+    const ls_layout *layout = layout_to_send(client, input, LS_ROLE_INPUT, error);
+    if (!layout)
+        return false;
+    const uint8_t *packed = ls_client_pack(client, layout, input.data);
+    // A loop that holds the same value on every turn must still be able to sleep.
+    bool changes = memcmp(packed, ls_session_held(client->session), layout->size) != 0;
+    if (!ls_session_hold(client->session, packed, error))
+        return false;
+    if (changes)
+        client->update_due_ns = 0;
+    return true;
 }
 
 uint64_t ls_client_order(ls_client *client, ls_value order, ls_error *error) {
-    const ls_layout *layout = layout_with_role(client, order.type, LS_ROLE_ORDER, error);
+    const ls_layout *layout = layout_to_send(client, order, LS_ROLE_ORDER, error);
     if (!layout)
         return 0;
     client->update_due_ns = 0;

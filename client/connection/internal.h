@@ -5,6 +5,7 @@
 
 #include "schema/frame.h"
 #include "secure/secure.h"
+#include "session/interpolation.h"
 #include "session/session.h"
 #include "transport/udp.h"
 #include <lockstep/client.h>
@@ -31,7 +32,8 @@ struct ls_client {
     ls_client_options options; // Its strings are not kept.
     ls_address address;
     ls_session *session;
-    uint64_t update_due_ns;
+    uint64_t update_due_ns, polled_ns;
+    bool stalled; // This poll comes long after the last.
 
     ls_endpoints endpoints; // The host's addresses.
     uint32_t endpoint;      // The one to dial, which is the last that answered if any has.
@@ -54,6 +56,7 @@ struct ls_client {
     bool unflushed;
     ls_buffer plaintext, ciphertext;
 
+    ls_interpolator *interpolator; // NULL until it is first needed.
     ls_entity *entities;
     uint32_t entity_count, entity_capacity;
     bool entities_current;
@@ -75,8 +78,6 @@ void ls_link_receive(ls_client *client);
 
 // NULL before the join, and for a type that is not the game's.
 const ls_layout *ls_client_layout(const ls_client *client, const ls_type *type, ls_error *error);
-// A scalar of ls_scalar_load, as ls_field_number gives it.
-double ls_scalar_number(ls_kind kind, int64_t scalar);
 
 // ---- reading.c and inputs.c
 

@@ -88,9 +88,10 @@ static void lose(ls_client *client, const char *why) {
     ls_session_link_down(client->session, why, ls_now_ns());
 }
 
-// A refusal ends a client that has never joined. One that has a seat to get back goes on trying.
+// A refusal ends a client that has never joined. One that has a seat to get back goes on trying,
+// and so does one that has stalled, since the server may only have tired of waiting for it.
 static void take_refusal(ls_client *client, const ls_error *error) {
-    if (ls_session_get_status(client->session)->state != LS_SESSION_CONNECTING) {
+    if (ls_session_get_status(client->session)->state != LS_SESSION_CONNECTING || client->stalled) {
         lose(client, error->message);
         return;
     }

@@ -109,27 +109,51 @@ double ls_client_render_tick(const ls_client *client) {
     return ls_session_render_tick(client->session);
 }
 
+static bool interpolate(ls_client *client, ls_entity entity, const ls_layout *layout,
+                        const uint32_t *columns, uint32_t count, double *numbers) {
+    if (layout->role != LS_ROLE_COMPONENT)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        if (columns[i] >= layout->column_count ||
+            layout->columns[columns[i]].member->shape != LS_SHAPE_SINGLE)
+            return false;
+    if (!ls_client_world(client)) {
+        if (!client->interpolator)
+            client->interpolator = ls_interpolator_create(ls_session_schema(client->session));
+        return ls_interpolate(client->interpolator, ls_session_mirror(client->session), entity,
+                              layout, ls_client_render_tick(client), columns, count, numbers);
+    }
+    if (!read_packed(client, entity, layout, ls_reuse(&client->packed, layout->size)))
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        numbers[i] = ls_column_number(&layout->columns[columns[i]], client->packed.data);
+    return true;
+}
+
 bool ls_client_interpolate(ls_client *client, ls_entity entity, const ls_client_field *field,
                            double *number) {
     const ls_layout *layout = ls_client_layout(client, field->type, NULL);
-    if (!layout || layout->role != LS_ROLE_COMPONENT || field->shape != LS_SHAPE_SINGLE)
+    return layout && interpolate(client, entity, layout, &field->index, 1, number);
+}
+
+// The number of columns if there is none.
+static uint32_t find_column(const ls_layout *layout, const char *path, const char *suffix) {
+    size_t length = strlen(path);
+    uint32_t index = 0;
+    while (index < layout->column_count &&
+           (strncmp(layout->columns[index].path, path, length) != 0 ||
+            strcmp(layout->columns[index].path + length, suffix) != 0))
+        index++;
+    return index;
+}
+
+bool ls_client_interpolate_vec2(ls_client *client, ls_entity entity, const ls_type *type,
+                                const char *path, double *xy) {
+    const ls_layout *layout = ls_client_layout(client, type, NULL);
+    if (!layout)
         return false;
-    uint8_t *before = ls_reuse(&client->packed, 2 * (size_t)layout->size), *after = before;
-    double fraction = 0;
-    if (ls_client_world(client)) {
-        if (!read_packed(client, entity, layout, before))
-            return false;
-    } else {
-        after += layout->size;
-        if (!ls_mirror_bracket(ls_session_mirror(client->session), entity, layout,
-                               ls_client_render_tick(client), before, after, &fraction))
-            return false;
-    }
-    uint32_t offset = layout->columns[field->index].offset;
-    double from = ls_scalar_number(field->kind, ls_scalar_load(field->kind, before + offset));
-    double to = ls_scalar_number(field->kind, ls_scalar_load(field->kind, after + offset));
-    *number = from + (to - from) * fraction;
-    return true;
+    const uint32_t columns[] = {find_column(layout, path, ".x"), find_column(layout, path, ".y")};
+    return interpolate(client, entity, layout, columns, 2, xy);
 }
 
 void ls_client_write_members(ls_client *client, ls_buffer *out) {

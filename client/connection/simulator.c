@@ -7,7 +7,7 @@
 static void begin_desync_query(void *desync_client, const ls_desync_evidence *evidence,
                                ls_buffer *report) {
     ls_desync_client_begin(desync_client, evidence->game, evidence->world, evidence->snapshot,
-                           evidence->inputs, evidence->input_count, report);
+                           evidence->inputs, report);
 }
 
 static void answer_question(void *desync_client, ls_bytes question, ls_buffer *answer) {

@@ -30,7 +30,7 @@ void ls_client_read_status(const ls_client *client, ls_client_status *out) {
                              .tick_rate_hz = status->tick_rate_hz,
                              .tick = status->tick,
                              .exact = client->options.simulator
-                                          ? ls_session_world(client->session) != NULL
+                                          ? ls_session_world(client->session) && !status->desynced
                                           : mirror && ls_mirror_exact(mirror),
                              .room = client->address.room,
                              .game = schema ? schema->game : "",

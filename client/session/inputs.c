@@ -4,6 +4,7 @@
 enum {
     MAX_PENDING_CHANGES = 256,
     MAX_PENDING_TICKS = 4096,
+    MAX_DEFERRED_TICKS = 8, // Past this, it is left to the server to spread presses over ticks.
     HEARTBEAT_MS = 250,
     REPORT_HEADER_BYTES = 24,
     TICK_BYTES = 7, // As a varint.
@@ -25,6 +26,42 @@ static bool check_playing(const ls_session *session, ls_error *error) {
     return true;
 }
 
+// The tick to aim a new input at. It never goes back, and in a room that waits it lies past
+// `through_tick`, for which the client has promised to send nothing more.
+static uint64_t aim(ls_session *session) {
+    ls_outbox *outbox = &session->outbox;
+    uint64_t tick = ls_link_clock_aim(&session->clock, session->now_ns);
+    if (session->waits)
+        tick = ls_max_u64(tick, outbox->through_tick + 1);
+    outbox->latest_aim = ls_max_u64(outbox->latest_aim, tick);
+    return outbox->latest_aim;
+}
+
+// Queues the held value as a change. One that undoes a press or a release of its own tick is aimed
+// at the next, where the server would put it, so that the pending inputs predict the truth.
+static void note_change(ls_session *session) {
+    ls_outbox *outbox = &session->outbox;
+    ls_buttons now = ls_buttons_of(session->schema->input, outbox->last_sent);
+    ls_buttons next = ls_buttons_of(session->schema->input, outbox->held);
+    bool counts = now != next && session->clock.running;
+    uint64_t tick = aim(session);
+    if (counts && tick == outbox->change_tick &&
+        ls_buttons_undo(outbox->buttons_before, now, next) &&
+        tick < ls_link_clock_aim(&session->clock, session->now_ns) + MAX_DEFERRED_TICKS)
+        tick = ++outbox->latest_aim;
+    if (tick != outbox->change_tick)
+        outbox->buttons_before = now;
+    outbox->change_tick = tick;
+    memcpy(outbox->last_sent, outbox->held, held_size(session));
+    if (outbox->changes.count == MAX_PENDING_CHANGES)
+        ls_fifo_pop(&outbox->changes);
+    ls_fifo_push(&outbox->changes, (ls_queued){++outbox->newest_change, tick, counts, 0},
+                 (ls_bytes){outbox->held, held_size(session)});
+    outbox->report_due = true;
+}
+
+const uint8_t *ls_session_held(const ls_session *session) { return session->outbox.held; }
+
 bool ls_session_hold(ls_session *session, const uint8_t *packed, ls_error *error) {
     if (!check_playing(session, error))
         return false;
@@ -33,7 +70,12 @@ bool ls_session_hold(ls_session *session, const uint8_t *packed, ls_error *error
         return LS_FAIL(error, LS_ERROR_INVALID, "%s has no held input", session->schema->game);
     if (!ls_value_check(input, packed, LS_CHECK_RANGES, error))
         return false;
-    memcpy(session->outbox.held, packed, input->size);
+    // Values that come between two reports merge, unless that would lose a press or a release.
+    ls_outbox *outbox = &session->outbox;
+    if (ls_buttons_undo(ls_buttons_of(input, outbox->last_sent), ls_buttons_of(input, outbox->held),
+                        ls_buttons_of(input, packed)))
+        note_change(session);
+    memcpy(outbox->held, packed, input->size);
     return true;
 }
 
@@ -64,7 +106,7 @@ void ls_outbox_restart(ls_session *session, uint64_t last_order) {
     ls_outbox_retire(session, 0, last_order);
     outbox->newest_order = ls_max_u64(outbox->newest_order, last_order);
     outbox->sent_order = outbox->promised_order = 0;
-    outbox->through_tick = outbox->latest_aim = 0;
+    outbox->through_tick = outbox->latest_aim = outbox->change_tick = 0;
     outbox->report_due = true;
     ls_fifo_clear(&outbox->changes);
     // The server reset the held input when the old connection ended, so any value but the default
@@ -85,17 +127,6 @@ void ls_outbox_retire(ls_session *session, uint64_t held, uint64_t last_order) {
     }
     while ((oldest = ls_fifo_first(&outbox->orders)) && oldest->number <= last_order)
         ls_fifo_pop(&outbox->orders);
-}
-
-// The tick to aim a new input at. It never goes back, and in a room that waits it lies past
-// `through_tick`, for which the client has promised to send nothing more.
-static uint64_t aim(ls_session *session) {
-    ls_outbox *outbox = &session->outbox;
-    uint64_t tick = ls_link_clock_aim(&session->clock, session->now_ns);
-    if (session->waits)
-        tick = ls_max_u64(tick, outbox->through_tick + 1);
-    outbox->latest_aim = ls_max_u64(outbox->latest_aim, tick);
-    return outbox->latest_aim;
 }
 
 // The server fills in trailing zeros, which are most of an order that holds a list.
@@ -127,30 +158,46 @@ static bool held_has_changed(const ls_session *session) {
     return memcmp(session->outbox.held, session->outbox.last_sent, held_size(session)) != 0;
 }
 
-static void note_change(ls_session *session) {
-    ls_outbox *outbox = &session->outbox;
-    memcpy(outbox->last_sent, outbox->held, held_size(session));
-    if (outbox->changes.count == MAX_PENDING_CHANGES)
-        ls_fifo_pop(&outbox->changes);
-    ls_fifo_push(&outbox->changes, (ls_queued){++outbox->newest_change, aim(session), 0, 0},
-                 (ls_bytes){outbox->held, held_size(session)});
-}
-
-// Adds as many of the newest held-input changes as fit. Each report repeats them, so a lost report
-// costs nothing.
-static void add_changes(const ls_session *session, ls_report *report) {
+// Adds the changes from the one numbered `first`, or `most` of them.
+static void add_changes(const ls_session *session, uint64_t first, uint32_t most,
+                        ls_report *report) {
     const ls_fifo *changes = &session->outbox.changes;
-    uint32_t capacity = session->max_datagram - REPORT_HEADER_BYTES - (uint32_t)report->ack.size;
-    uint32_t most = ls_min_u32(LS_MAX_HELD_CHANGES, capacity / (TICK_BYTES + held_size(session)));
-    uint32_t count = ls_min_u32(changes->count, most);
-    LS_ASSERT(changes->count <= MAX_PENDING_CHANGES &&
-              changes->count <= session->outbox.newest_change);
-    report->first_held = session->outbox.newest_change + 1 - count;
-    for (const ls_queued *change = ls_fifo_first(changes); change;
+    report->first_held = first;
+    for (const ls_queued *change = ls_fifo_first(changes); change && report->change_count < most;
          change = ls_fifo_next(changes, change))
-        if (change->number >= report->first_held)
+        if (change->number >= first)
             report->changes[report->change_count++] =
                 (ls_held_change){change->when, ls_queued_bytes(change).data};
+}
+
+static void send_datagram(ls_session *session, const ls_report *report) {
+    session->scratch.size = 0;
+    ls_report_encode(report, held_size(session), &session->scratch);
+    session->options.link.send(session->options.link.self, LS_CHANNEL_DATAGRAM,
+                               ls_buffer_bytes(&session->scratch));
+}
+
+// Each report repeats as many of the newest changes as fit, so a lost report costs nothing. The
+// server skips older ones that it has missed, so those that press or release a button go first, in
+// reports of their own. The transport packs the reports together, which keeps them in order.
+static void report_changes(ls_session *session, ls_report *report) {
+    const ls_outbox *outbox = &session->outbox;
+    const ls_fifo *changes = &outbox->changes;
+    uint32_t capacity = session->max_datagram - REPORT_HEADER_BYTES - (uint32_t)report->ack.size;
+    uint32_t most = ls_min_u32(LS_MAX_HELD_CHANGES, capacity / (TICK_BYTES + held_size(session)));
+    LS_ASSERT(changes->count <= MAX_PENDING_CHANGES && changes->count <= outbox->newest_change);
+    uint64_t first = outbox->newest_change + 1 - ls_min_u32(changes->count, most), covered = 0;
+    for (const ls_queued *change = ls_fifo_first(changes); change && change->number < first;
+         change = ls_fifo_next(changes, change)) {
+        if (!change->kind || change->number < covered)
+            continue;
+        ls_report earlier = {.stamp_ms = report->stamp_ms};
+        add_changes(session, change->number, (uint32_t)ls_min_u64(most, first - change->number),
+                    &earlier);
+        send_datagram(session, &earlier);
+        covered = change->number + most;
+    }
+    add_changes(session, first, most, report);
 }
 
 // Adds copies of the newest orders, as many as fit beside the rest of the report.
@@ -200,14 +247,11 @@ static void send_report(ls_session *session) {
     if (session->status.player != LS_NO_SEAT) {
         if (held_has_changed(session))
             note_change(session);
-        add_changes(session, &report);
+        report_changes(session, &report);
         add_copies(session, &report);
         promise(session, &report);
     }
-    session->scratch.size = 0;
-    ls_report_encode(&report, held_size(session), &session->scratch);
-    session->options.link.send(session->options.link.self, LS_CHANNEL_DATAGRAM,
-                               ls_buffer_bytes(&session->scratch));
+    send_datagram(session, &report);
     session->outbox.report_due = false;
     session->outbox.reported_ns = session->now_ns;
 }

@@ -3,6 +3,7 @@
 #ifndef LS_SESSION_INTERNAL_H
 #define LS_SESSION_INTERNAL_H
 
+#include "message/buttons.h"
 #include "message/fifo.h"
 #include "session/link_clock.h"
 #include "session/session.h"
@@ -14,7 +15,11 @@ typedef enum ls_link_state { LS_LINK_DOWN, LS_LINK_DIALLING, LS_LINK_UP } ls_lin
 // Inputs that no update has included yet.
 typedef struct ls_outbox {
     uint8_t held[LS_MAX_HELD_BYTES], last_sent[LS_MAX_HELD_BYTES], applied[LS_MAX_HELD_BYTES];
-    ls_fifo changes, orders; // `number` is the sequence, and `when` the tick.
+    // `number` is the sequence, and `when` the tick. A change's `kind` is 1 if it must not be
+    // skipped.
+    ls_fifo changes, orders;
+    uint64_t change_tick;      // That of the newest change.
+    ls_buttons buttons_before; // As they were before that tick.
     uint64_t newest_change, newest_order, sent_order, promised_order;
     uint64_t through_tick, latest_aim;
     bool report_due;
@@ -32,6 +37,9 @@ struct ls_session {
     uint32_t max_datagram, attempts;
     uint64_t heard_ns, dial_ns, give_up_ns;
     ls_error last_failure;
+    uint64_t stall_ns,
+        stall_end_ns;       // The latest time without a call that could have cost the link.
+    ls_error stall_failure; // Set if it did, until the next welcome.
     bool seated, waits, inspecting, chose_view;
     int32_t view;
     uint8_t resume[LS_MAX_RESUME_BYTES];
@@ -50,6 +58,8 @@ struct ls_session {
 
 // ---- session.c
 
+// Every call that is handed the time starts with this.
+void ls_session_set_time(ls_session *session, uint64_t now_ns);
 void ls_session_send(ls_session *session, const ls_message *message);
 void ls_session_tell(const ls_session *session, ls_session_event event);
 // Hangs up for good. `error` is NULL for a good end.

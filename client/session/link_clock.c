@@ -39,7 +39,6 @@ void ls_link_clock_start(ls_link_clock *clock, uint32_t tick_rate_hz) {
     *clock = (ls_link_clock){.period = 1.0 / tick_rate_hz,
                              .speed = 1,
                              .round_trip = FIRST_ROUND_TRIP,
-                             .newest_tick = clock->newest_tick,
                              .render_tick = clock->render_tick,
                              .render_ns = clock->render_ns};
 }

@@ -22,7 +22,8 @@ typedef struct ls_link_clock {
 
 static inline uint16_t ls_stamp_ms(uint64_t now_ns) { return (uint16_t)(now_ns / 1000000); }
 
-// For a new connection, which may take another route.
+// For a new connection, which may take another route, or lead to a match that has resumed from an
+// earlier tick.
 void ls_link_clock_start(ls_link_clock *clock, uint32_t tick_rate_hz);
 // Call it when ticks stop, start or change their pace. The next tick then sets the clock anew.
 void ls_link_clock_set_pace(ls_link_clock *clock, bool running, double speed);

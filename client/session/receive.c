@@ -38,6 +38,7 @@ static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_erro
     status->replay = welcome->replay;
     session->waits = welcome->waits;
     session->attempts = 0;
+    session->stall_failure.status = LS_OK;
     session->unannounced = session->announced_exact = false;
     ls_link_clock_start(&session->clock, welcome->tick_rate_hz);
     ls_outbox_restart(session, welcome->last_order);
@@ -125,8 +126,10 @@ static void take_outcome(ls_session *session, const ls_simulation_outcome *outco
                                    ls_buffer_bytes(&session->reply));
     session->reply.size = 0;
     session->totals.desyncs += outcome->desynced;
+    session->status.desynced |= outcome->desynced;
     if (!outcome->advanced)
         return;
+    session->status.desynced = false;
     session->status.tick = outcome->tick;
     ls_outbox_retire(session, outcome->held, outcome->last_order);
     take_own_notices(session, outcome);
@@ -142,6 +145,8 @@ bool ls_session_simulate(ls_session *session, uint32_t most_ticks) {
         if (!simulation->step(simulation, &outcome))
             break;
         take_outcome(session, &outcome);
+        if (outcome.desynced) // What follows is not catching up, so it can always wait.
+            return true;
     }
     return false;
 }
@@ -162,7 +167,7 @@ static void take_bye(ls_session *session, ls_bye_code code, const char *reason) 
     ls_session_status *status = &session->status;
     status->bye = code;
     bool saw_end = code == LS_BYE_ENDED && status->phase == LS_PHASE_ENDED;
-    if (saw_end && status->state == LS_SESSION_IN_ROOM)
+    if (saw_end && status->state == LS_SESSION_IN_ROOM && !status->desynced)
         ls_session_simulate(session, UINT32_MAX);
     if (saw_end || status->state == LS_SESSION_LEAVING) {
         ls_session_close(session, NULL);
@@ -175,6 +180,8 @@ static void take_bye(ls_session *session, ls_bye_code code, const char *reason) 
                      "the server %s (%s): %s",
                      status->state == LS_SESSION_IN_ROOM ? "closed the connection" : "refused",
                      ls_bye_code_name(code), reason);
+        if (session->stall_failure.status != LS_OK)
+            ls_error_prefix(&error, "%s", session->stall_failure.message);
         ls_session_close(session, &error);
     }
 }
@@ -266,7 +273,7 @@ static bool take_update(ls_session *session, ls_bytes bytes, ls_error *error) {
 }
 
 void ls_session_receive(ls_session *session, ls_channel channel, ls_bytes bytes, uint64_t now_ns) {
-    session->now_ns = ls_max_u64(session->now_ns, now_ns);
+    ls_session_set_time(session, now_ns);
     if (session->link != LS_LINK_UP)
         return;
     session->heard_ns = session->now_ns;

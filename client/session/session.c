@@ -7,6 +7,8 @@
 
 enum {
     SILENCE_MS = 4000, // The server sends at least four datagrams a second.
+    LONGEST_SLEEP_MS = 250,
+    STALL_MS = 500, // So long without a call means that the program was busy with something else.
     FIRST_RETRY_MS = 100,
     MAX_RETRY_DOUBLINGS = 4
 };
@@ -83,6 +85,19 @@ void ls_session_destroy(ls_session *session) {
     ls_free(session);
 }
 
+void ls_session_set_time(ls_session *session, uint64_t now_ns) {
+    if (now_ns <= session->now_ns)
+        return;
+    uint64_t gap_ns = now_ns - session->now_ns;
+    session->now_ns = now_ns;
+    if (gap_ns > ls_ms_to_ns(STALL_MS) && session->status.state != LS_SESSION_LEAVING)
+        session->give_up_ns += gap_ns - ls_ms_to_ns(STALL_MS);
+    if (gap_ns >= ls_ms_to_ns(SILENCE_MS)) {
+        session->stall_ns = gap_ns;
+        session->stall_end_ns = now_ns;
+    }
+}
+
 void ls_session_send(ls_session *session, const ls_message *message) {
     session->scratch.size = 0;
     ls_message_encode(message, &session->scratch);
@@ -128,6 +143,14 @@ void ls_session_retry(ls_session *session, const char *why) {
     ls_session_status *status = &session->status;
     hang_up(session);
     ls_error_set(&session->last_failure, LS_ERROR_REFUSED, "%s", why);
+    if (session->stall_ns &&
+        session->now_ns - session->stall_end_ns < ls_ms_to_ns(2 * SILENCE_MS)) {
+        ls_error_set(&session->stall_failure, LS_ERROR_REFUSED,
+                     "this program did not poll the client for %.0f s",
+                     (double)session->stall_ns * 1e-9);
+        session->last_failure = session->stall_failure;
+        session->stall_ns = 0;
+    }
     if (status->state == LS_SESSION_IN_ROOM) {
         status->state = LS_SESSION_RECONNECTING;
         session->give_up_ns = session->now_ns + ls_ms_to_ns(session->options.reconnect_timeout_ms);
@@ -146,7 +169,7 @@ void ls_session_retry(ls_session *session, const char *why) {
 }
 
 void ls_session_link_up(ls_session *session, uint32_t max_datagram, uint64_t now_ns) {
-    session->now_ns = ls_max_u64(session->now_ns, now_ns);
+    ls_session_set_time(session, now_ns);
     if (session->link != LS_LINK_DIALLING)
         return;
     session->link = LS_LINK_UP;
@@ -157,7 +180,7 @@ void ls_session_link_up(ls_session *session, uint32_t max_datagram, uint64_t now
 }
 
 void ls_session_link_down(ls_session *session, const char *why, uint64_t now_ns) {
-    session->now_ns = ls_max_u64(session->now_ns, now_ns);
+    ls_session_set_time(session, now_ns);
     if (session->link == LS_LINK_DOWN)
         return;
     session->link = LS_LINK_DOWN;
@@ -180,6 +203,7 @@ uint64_t ls_session_watch_link(ls_session *session) {
     }
     uint64_t next_ns = session->link == LS_LINK_DOWN ? session->dial_ns
                                                      : session->heard_ns + ls_ms_to_ns(SILENCE_MS);
+    next_ns = ls_min_u64(next_ns, session->now_ns + ls_ms_to_ns(LONGEST_SLEEP_MS));
     return in_room ? next_ns : ls_min_u64(next_ns, session->give_up_ns);
 }
 

@@ -76,7 +76,7 @@ void ls_session_link_down(ls_session *session, const char *why, uint64_t now_ns)
 void ls_session_fail(ls_session *session, const ls_error *error);
 void ls_session_receive(ls_session *session, ls_channel channel, ls_bytes bytes, uint64_t now_ns);
 // Sends what is due, and notices a silent link. Call it after receiving and after giving inputs,
-// and again by the time that it returns.
+// and again by the time that it returns. Time in which nobody calls is not held against the server.
 uint64_t ls_session_update(ls_session *session, uint64_t now_ns);
 // Gives up the seat, and closes when the server has heard or a second has passed.
 void ls_session_leave(ls_session *session, uint64_t now_ns);
@@ -99,6 +99,7 @@ typedef struct ls_session_status {
     int32_t player;  // Or LS_NO_SEAT.
     uint32_t tick_rate_hz;
     bool replay;
+    bool desynced;       // A simulating client's world is wrong, until a fresh one arrives.
     uint64_t tick;       // Of the latest update.
     uint64_t last_order; // That update includes every order up to this one.
     uint64_t final_tick, final_hash;
@@ -129,6 +130,8 @@ double ls_session_render_tick(const ls_session *session);
 // ---- Inputs, as packed values. They are checked here, and sent by the next update call.
 
 bool ls_session_hold(ls_session *session, const uint8_t *packed, ls_error *error);
+// The value last given, or the defaults.
+const uint8_t *ls_session_held(const ls_session *session);
 // The order's sequence number, or 0. Past LS_ORDER_WINDOW unapplied ones, LS_ERROR_LIMIT.
 uint64_t ls_session_order(ls_session *session, const ls_layout *type, const uint8_t *packed,
                           ls_error *error);

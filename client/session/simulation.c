@@ -13,7 +13,9 @@ enum {
     CHECKPOINT_TICKS = 256         // How far back a desync client may have to start.
 };
 
-typedef enum stage { WITHOUT_WORLD, DOWNLOADING, STEPPING } stage;
+// After a desync, the desync client needs the state just before the bad tick. While RERUNNING, a
+// second world steps there from the checkpoint, one tick a call, so that no call takes long.
+typedef enum stage { WITHOUT_WORLD, DOWNLOADING, STEPPING, RERUNNING } stage;
 
 // What precedes a tick's inputs in the queue, where `number` is its hash and `when` the tick.
 typedef struct included {
@@ -26,7 +28,8 @@ typedef struct simulation {
     ls_tuning tuning;
     ls_desync_hooks desync_hooks;
     stage stage;
-    ls_world *world;
+    ls_world *world, *rerun;
+    uint64_t bad_tick, server_hash;
     bool broken; // A step failed, so the world accepts only a restore.
     ls_inputs *inputs;
     ls_buffer snapshot; // The download, and then the desync client's checkpoint.
@@ -41,47 +44,85 @@ static void restart(ls_simulation *table) {
     simulation *self = (simulation *)table;
     self->stage = WITHOUT_WORLD;
     ls_fifo_clear(&self->waiting);
+    if (self->rerun)
+        ls_world_destroy(self->rerun);
+    self->rerun = NULL;
 }
 
-static void pass_evidence(simulation *self, uint64_t tick, uint64_t server_hash,
-                          bool has_checkpoint) {
-    const ls_fifo *history = &self->since_checkpoint;
-    ls_bytes *inputs = ls_allocate(history->count, sizeof *inputs);
-    ls_desync_evidence evidence = {self->game, self->world, tick, server_hash, .inputs = inputs};
-    if (has_checkpoint)
-        evidence.snapshot = ls_buffer_bytes(&self->snapshot);
-    for (const ls_queued *one = ls_fifo_first(history); one; one = ls_fifo_next(history, one))
-        inputs[evidence.input_count++] = ls_queued_bytes(one);
-    self->desync_hooks.begin(self->desync_hooks.self, &evidence, &self->scratch);
-    ls_free(inputs);
+// Ticks go on coming until the server has heard of a desync.
+static bool takes_ticks(const simulation *self) {
+    return self->stage == DOWNLOADING || self->stage == STEPPING;
 }
 
-static void report_desync(simulation *self, uint64_t tick, uint64_t server_hash,
-                          ls_simulation_outcome *outcome) {
-    ls_message message = {.kind = LS_MESSAGE_DESYNC, .desync.tick = tick};
+static ls_world *world_from_snapshot(simulation *self, ls_error *error) {
+    ls_world_options options = ls_world_defaults();
+    options.snapshot = self->snapshot.data;
+    options.snapshot_size = self->snapshot.size;
+    options.tuning = &self->tuning;
+    options.max_entities = LS_MAX_ENTITIES;
+    return ls_world_create(self->game, &options, error);
+}
+
+// `before` is a snapshot of the tick before the bad one, or empty.
+static void report_desync(simulation *self, ls_bytes before, ls_simulation_outcome *outcome) {
+    ls_message message = {.kind = LS_MESSAGE_DESYNC, .desync.tick = self->bad_tick};
     self->scratch.size = 0;
     if (!self->broken) {
         message.desync.hash = ls_world_hash(self->world);
+        ls_desync_evidence evidence = {self->game,        self->world, self->bad_tick,
+                                       self->server_hash, before,      {0}};
+        if (before.size)
+            evidence.inputs = ls_queued_bytes(ls_fifo_first(&self->since_checkpoint));
         if (self->desync_hooks.begin)
-            pass_evidence(self, tick, server_hash, self->stage == STEPPING);
+            self->desync_hooks.begin(self->desync_hooks.self, &evidence, &self->scratch);
     }
     if (self->scratch.size <= LS_MAX_OPAQUE_BYTES)
         message.desync.data = ls_buffer_bytes(&self->scratch);
     ls_message_encode(&message, outcome->reply);
-    outcome->desynced = true;
     restart(&self->table);
+}
+
+static void note_desync(simulation *self, uint64_t tick, uint64_t server_hash,
+                        ls_simulation_outcome *outcome) {
+    self->bad_tick = tick;
+    self->server_hash = server_hash;
+    outcome->desynced = true;
+    if (self->stage == STEPPING && !self->broken && self->desync_hooks.begin)
+        self->rerun = world_from_snapshot(self, NULL);
+    if (self->rerun)
+        self->stage = RERUNNING;
+    else
+        report_desync(self, (ls_bytes){0}, outcome);
+}
+
+static void rerun_a_tick(simulation *self, ls_simulation_outcome *outcome) {
+    if (self->since_checkpoint.count == 1) {
+        self->snapshot.size = 0;
+        ls_world_save(self->rerun, &self->snapshot);
+        report_desync(self, ls_buffer_bytes(&self->snapshot), outcome);
+        return;
+    }
+    ls_bytes inputs = ls_queued_bytes(ls_fifo_first(&self->since_checkpoint));
+    ls_inputs *decoded = ls_inputs_create(ls_world_schema(self->rerun));
+    bool stepped = ls_inputs_decode(decoded, inputs.data, inputs.size, NULL) &&
+                   ls_world_step(self->rerun, decoded, NULL);
+    ls_inputs_destroy(decoded);
+    if (stepped)
+        ls_fifo_pop(&self->since_checkpoint);
+    else
+        report_desync(self, (ls_bytes){0}, outcome);
 }
 
 static bool begin_download(simulation *self, const ls_message *message, ls_error *error) {
     if (!message->snapshot.size || message->snapshot.size > MAX_SNAPSHOT_BYTES)
         return LS_FAIL(error, LS_ERROR_LIMIT, "a snapshot must have 1 to %d bytes",
                        MAX_SNAPSHOT_BYTES);
+    restart(&self->table);
     self->stage = DOWNLOADING;
     self->snapshot.size = 0;
     self->snapshot_size = message->snapshot.size;
     self->snapshot_hash = message->snapshot.hash;
     self->newest_tick = message->snapshot.tick;
-    ls_fifo_clear(&self->waiting);
     ls_fifo_clear(&self->since_checkpoint);
     return true;
 }
@@ -89,12 +130,7 @@ static bool begin_download(simulation *self, const ls_message *message, ls_error
 static bool restore(simulation *self, ls_error *error) {
     if (self->world)
         return ls_world_restore(self->world, self->snapshot.data, self->snapshot.size, error);
-    ls_world_options options = ls_world_defaults();
-    options.snapshot = self->snapshot.data;
-    options.snapshot_size = self->snapshot.size;
-    options.tuning = &self->tuning;
-    options.max_entities = LS_MAX_ENTITIES;
-    self->world = ls_world_create(self->game, &options, error);
+    self->world = world_from_snapshot(self, error);
     if (self->world)
         self->inputs = ls_inputs_create(ls_world_schema(self->world));
     return self->world != NULL;
@@ -119,7 +155,7 @@ static bool take_chunk(simulation *self, ls_bytes chunk, ls_simulation_outcome *
     if (outcome->advanced)
         self->stage = STEPPING;
     else
-        report_desync(self, outcome->tick, self->snapshot_hash, outcome);
+        note_desync(self, outcome->tick, self->snapshot_hash, outcome);
     if (!self->desync_hooks.begin)
         ls_buffer_free(&self->snapshot);
     return true;
@@ -138,9 +174,8 @@ static bool queue_tick(simulation *self, uint64_t hash, included inputs, ls_byte
 }
 
 static bool take_tick(simulation *self, const ls_message *message, ls_error *error) {
-    // Ticks go on coming until the server has heard of a desync, and an update may have had this
-    // one.
-    if (self->stage == WITHOUT_WORLD || message->tick.tick <= self->newest_tick)
+    // An update may have had this one.
+    if (!takes_ticks(self) || message->tick.tick <= self->newest_tick)
         return true;
     if (message->tick.tick != self->newest_tick + 1)
         return LS_FAIL(error, LS_ERROR_INVALID, "a tick came out of order");
@@ -156,7 +191,7 @@ static bool receive_update(ls_simulation *table, const ls_update *update, ls_err
         uint64_t tick = update->tick - --left, hash = ls_read_u64(&reader);
         ls_bytes encoded = ls_read_blob(&reader, update->state.size);
         included inputs = left ? (included){0} : (included){update->held, update->last_order};
-        if (!reader.failed && self->stage != WITHOUT_WORLD && tick == self->newest_tick + 1 &&
+        if (!reader.failed && takes_ticks(self) && tick == self->newest_tick + 1 &&
             !queue_tick(self, hash, inputs, encoded, error))
             return false;
     }
@@ -166,7 +201,7 @@ static bool receive_update(ls_simulation *table, const ls_update *update, ls_err
 
 static void acknowledge(ls_simulation *table, ls_buffer *ack) {
     const simulation *self = (simulation *)table;
-    if (self->stage != WITHOUT_WORLD)
+    if (takes_ticks(self))
         ls_write_varint(ack, self->newest_tick);
 }
 
@@ -215,6 +250,10 @@ static void keep_desync_evidence(simulation *self) {
 
 static bool step(ls_simulation *table, ls_simulation_outcome *outcome) {
     simulation *self = (simulation *)table;
+    if (self->stage == RERUNNING) {
+        rerun_a_tick(self, outcome);
+        return true;
+    }
     const ls_queued *next = ls_fifo_first(&self->waiting);
     if (self->stage != STEPPING || !next)
         return false;
@@ -229,7 +268,7 @@ static bool step(ls_simulation *table, ls_simulation_outcome *outcome) {
         keep_desync_evidence(self);
     self->broken = !decoded || !ls_world_step(self->world, self->inputs, NULL);
     if (self->broken || ls_world_hash(self->world) != next->number) {
-        report_desync(self, next->when, next->number, outcome);
+        note_desync(self, next->when, next->number, outcome);
         return true;
     }
     outcome->advanced = true;
@@ -254,11 +293,11 @@ static void destroy(ls_simulation *table) {
     simulation *self = (simulation *)table;
     if (self->desync_hooks.destroy)
         self->desync_hooks.destroy(self->desync_hooks.self);
+    restart(table);
     if (self->world) {
         ls_inputs_destroy(self->inputs);
         ls_world_destroy(self->world);
     }
-    ls_fifo_clear(&self->waiting);
     ls_fifo_clear(&self->since_checkpoint);
     ls_buffer_free(&self->snapshot);
     ls_buffer_free(&self->scratch);

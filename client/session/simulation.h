@@ -13,9 +13,8 @@ typedef struct ls_desync_evidence {
     const ls_game *game;
     ls_world *world; // At the bad tick. It may be changed: a fresh one follows.
     uint64_t tick, server_hash;
-    ls_bytes snapshot;      // Of an earlier tick, whose hash agreed. Empty if the download did not.
-    const ls_bytes *inputs; // Encoded, for each tick after that one, up to the bad one.
-    uint32_t input_count;
+    ls_bytes snapshot; // Of the tick before. Empty if it was the download that disagreed.
+    ls_bytes inputs;   // Of the bad tick, encoded.
 } ls_desync_evidence;
 
 // The client's end of a desync query, by which the server finds the field that differs. Both
@@ -55,7 +54,8 @@ struct ls_simulation {
     void (*acknowledge)(ls_simulation *self, ls_buffer *ack);
     // For a new connection, which starts with a snapshot.
     void (*restart)(ls_simulation *self);
-    // Steps one of the ticks that have arrived. False when none is waiting.
+    // Steps one of the ticks that have arrived, or one of a rerun after a desync. False when none
+    // is waiting.
     bool (*step)(ls_simulation *self, ls_simulation_outcome *outcome);
     ls_world *(*world)(ls_simulation *self);
     const ls_seat *(*seat)(ls_simulation *self, ls_player player);

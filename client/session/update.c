@@ -7,7 +7,7 @@ enum {
 };
 
 void ls_session_leave(ls_session *session, uint64_t now_ns) {
-    session->now_ns = ls_max_u64(session->now_ns, now_ns);
+    ls_session_set_time(session, now_ns);
     if (session->status.state >= LS_SESSION_LEAVING)
         return;
     if (session->link != LS_LINK_UP) {
@@ -21,7 +21,7 @@ void ls_session_leave(ls_session *session, uint64_t now_ns) {
 }
 
 uint64_t ls_session_update(ls_session *session, uint64_t now_ns) {
-    session->now_ns = ls_max_u64(session->now_ns, now_ns);
+    ls_session_set_time(session, now_ns);
     if (session->status.state == LS_SESSION_CLOSED)
         return UINT64_MAX;
     uint64_t next_ns = ls_session_watch_link(session);

@@ -68,10 +68,16 @@ bool ls_mirror_read(const ls_mirror *mirror, ls_entity entity, const ls_layout *
                     uint8_t *packed);
 // False also where ls_mirror_read is.
 bool ls_mirror_enabled(const ls_mirror *mirror, ls_entity entity, const ls_layout *component);
-// The values on either side of a moment, which is in ticks, and how far it lies between them
-// (0 to 1). Outside the history both are the nearest value. False where ls_mirror_read is.
+
+typedef struct ls_bracket {
+    double fraction; // How far the moment lies between the two values, from 0 to 1.
+    double ticks;    // From the last tick of the first to that of the second.
+} ls_bracket;
+
+// The values on either side of a moment, which is in ticks. Outside the history both are the
+// nearest value. False where ls_mirror_read is.
 bool ls_mirror_bracket(const ls_mirror *mirror, ls_entity entity, const ls_layout *component,
-                       double tick, uint8_t *before, uint8_t *after, double *fraction);
+                       double tick, uint8_t *before, uint8_t *after, ls_bracket *bracket);
 
 // The settings too. False until all of it has come. `packed` may be NULL.
 bool ls_mirror_read_singleton(const ls_mirror *mirror, const ls_layout *singleton, uint8_t *packed);

@@ -84,7 +84,7 @@ static double last_tick_held(const ls_mirror *mirror, const ls_received_version 
 }
 
 bool ls_mirror_bracket(const ls_mirror *mirror, ls_entity entity, const ls_layout *component,
-                       double tick, uint8_t *before, uint8_t *after, double *fraction) {
+                       double tick, uint8_t *before, uint8_t *after, ls_bracket *bracket) {
     if (!ls_mirror_read(mirror, entity, component, NULL))
         return false;
     const ls_wire_layout *wire = &mirror->wire;
@@ -105,10 +105,11 @@ bool ls_mirror_bracket(const ls_mirror *mirror, ls_entity entity, const ls_layou
             break;
         *((double)version->tick <= tick ? &earlier : &later) = version;
     }
-    *fraction = 0;
+    *bracket = (ls_bracket){0};
     if (earlier && later) {
         double start = last_tick_held(mirror, earlier, later);
-        *fraction = tick > start ? (tick - start) / ((double)later->tick - start) : 0;
+        bracket->ticks = (double)later->tick - start;
+        bracket->fraction = tick > start ? (tick - start) / bracket->ticks : 0;
     }
     uint64_t after_update = later ? later->update : UINT64_MAX;
     read_past(mirror, entity, component, earlier && later ? earlier->update : after_update, before);

@@ -90,7 +90,8 @@ static uint64_t next_due_ns(const ls_match *match) {
 ls_tick_window ls_match_window(const ls_match *match) {
     uint64_t next = match->room->live.tick + 1;
     return (ls_tick_window){next,
-                            next + (uint64_t)MAX_LEAD_SECONDS * match->room->options.tick_rate_hz};
+                            next + (uint64_t)MAX_LEAD_SECONDS * match->room->options.tick_rate_hz,
+                            match->room->live.phase == LS_PHASE_RUNNING};
 }
 
 bool ls_match_set(ls_match *match, const char *key, const char *text, ls_error *error) {

@@ -4,6 +4,8 @@
 
 enum {
     MAX_WAITING_CHANGES = 256,
+    // Past this many, the oldest presses and releases are merged, so that the delay has a bound.
+    MAX_BUTTON_BACKLOG = 64,
     // A tick takes no further order from a player after this much.
     ORDER_BYTES_PER_TICK = 64 << 10
 };
@@ -25,8 +27,12 @@ void ls_player_inputs_release(ls_player_inputs *player, bool keep_orders) {
     }
     player->newest_change = player->sealed_change = 0;
     player->through_tick = player->promised_order = 0;
-    if (player->schema && player->schema->input)
-        memcpy(player->wanted, player->schema->input->defaults, player->schema->input->size);
+    player->button_changes = 0;
+    const ls_layout *input = player->schema ? player->schema->input : NULL;
+    if (input) {
+        memcpy(player->wanted, input->defaults, input->size);
+        player->newest_buttons = ls_buttons_of(input, input->defaults);
+    }
 }
 
 bool ls_player_inputs_report(ls_player_inputs *player, const ls_report *report,
@@ -45,7 +51,13 @@ bool ls_player_inputs_report(ls_player_inputs *player, const ls_report *report,
             return LS_FAIL_WITHIN(error, "the held input");
         *late += change->tick && change->tick < window.next;
         player->newest_change = sequence;
-        ls_queued head = {.number = sequence, .when = ls_min_u64(change->tick, window.last)};
+        // What a player presses in a waiting or paused room is not played back when it starts.
+        ls_buttons buttons = ls_buttons_of(layout, change->value);
+        ls_queued head = {.number = sequence,
+                          .when = ls_min_u64(change->tick, window.last),
+                          .kind = window.running && buttons != player->newest_buttons};
+        player->newest_buttons = buttons;
+        player->button_changes += head.kind;
         ls_fifo_push(&player->changes, head, (ls_bytes){change->value, layout->size});
     }
     // A copy that would skip an order waits for the reliable ones before it.
@@ -94,9 +106,19 @@ bool ls_player_inputs_complete(const ls_player_inputs *player, uint64_t tick) {
 }
 
 static void seal_held(ls_player_inputs *player, ls_player seat, uint64_t tick, ls_inputs *inputs) {
-    uint32_t size = player->schema->input->size;
+    const ls_layout *layout = player->schema->input;
+    uint32_t size = layout->size;
+    ls_buttons changed = 0; // By the changes that this tick has taken.
     const ls_queued *change;
     while ((change = ls_fifo_first(&player->changes)) && change->when <= tick) {
+        if (change->kind) {
+            ls_buttons changing = ls_buttons_of(layout, player->wanted) ^
+                                  ls_buttons_of(layout, ls_queued_bytes(change).data);
+            if ((changed & changing) && player->button_changes <= MAX_BUTTON_BACKLOG)
+                break;
+            changed ^= changing;
+            player->button_changes--;
+        }
         memcpy(player->wanted, ls_queued_bytes(change).data, size);
         player->sealed_change = change->number;
         ls_fifo_pop(&player->changes);

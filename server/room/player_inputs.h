@@ -2,6 +2,7 @@
 #ifndef LS_ROOM_PLAYER_INPUTS_H
 #define LS_ROOM_PLAYER_INPUTS_H
 
+#include "message/buttons.h"
 #include "message/datagram.h"
 #include "message/fifo.h"
 #include "message/message.h"
@@ -9,7 +10,11 @@
 
 typedef struct ls_player_inputs {
     const ls_schema *schema;
-    ls_fifo changes, orders; // `number` is the sequence, and `when` the tick.
+    // `number` is the sequence, and `when` the tick. A change's `kind` is 1 if it pressed or
+    // released a button while the match ran.
+    ls_fifo changes, orders;
+    uint32_t button_changes;   // How many of those are waiting.
+    ls_buttons newest_buttons; // After the last change.
     uint64_t newest_change, sealed_change, newest_order, sealed_order;
     // The client has promised that it will aim nothing more at `through_tick` or before, and that
     // `promised_order` is the last order that it aimed there.
@@ -21,6 +26,7 @@ typedef struct ls_player_inputs {
 // The ticks that an input may be aimed at. One aimed outside them is moved inside.
 typedef struct ls_tick_window {
     uint64_t next, last;
+    bool running;
 } ls_tick_window;
 
 // `held` is what the world holds for the seat, or NULL for the defaults.

@@ -39,11 +39,10 @@ typedef struct ls_desync_client {
     uint32_t stage;
 } ls_desync_client;
 
-// `world` has just disagreed. It is run again from `checkpoint`, which may be empty, through the
-// encoded inputs of each tick since, and is left in any state. Appends the report.
+// `world` has just disagreed. Its tick is run again from the snapshot `before`, which may be empty,
+// with the encoded `inputs`, and it is left in any state. Appends the report.
 void ls_desync_client_begin(ls_desync_client *client, const ls_game *game, ls_world *world,
-                            ls_bytes checkpoint, const ls_bytes *inputs, uint32_t input_count,
-                            ls_buffer *report);
+                            ls_bytes before, ls_bytes inputs, ls_buffer *report);
 // Appends the answer. The question is untrusted, and a malformed one gets an empty answer.
 void ls_desync_client_answer(ls_desync_client *client, ls_bytes question, ls_buffer *answer);
 void ls_desync_client_free(ls_desync_client *client);

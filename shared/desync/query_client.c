@@ -10,24 +10,18 @@ void ls_desync_client_free(ls_desync_client *client) {
 }
 
 void ls_desync_client_begin(ls_desync_client *client, const ls_game *game, ls_world *world,
-                            ls_bytes checkpoint, const ls_bytes *inputs, uint32_t input_count,
-                            ls_buffer *report) {
+                            ls_bytes before, ls_bytes inputs, ls_buffer *report) {
     ls_desync_client_free(client);
     client->game = game;
     uint64_t disputed_hash = ls_world_hash(world);
     ls_world_save_unchecked(world, &client->after);
-    if (!checkpoint.size || !input_count ||
-        !ls_world_restore(world, checkpoint.data, checkpoint.size, NULL))
+    if (!before.size || !ls_world_restore(world, before.data, before.size, NULL))
         return;
-    for (uint32_t i = 0; i + 1 < input_count; i++)
-        if (!ls_step_encoded(world, inputs[i]))
-            return;
-    ls_bytes last = inputs[input_count - 1];
-    ls_world_save_unchecked(world, &client->before);
-    ls_write_bytes(&client->inputs, last.data, last.size);
+    ls_write_bytes(&client->before, before.data, before.size);
+    ls_write_bytes(&client->inputs, inputs.data, inputs.size);
     ls_rerun run = {.stage = LS_FINAL_STATE};
     // A second run that gives another result says nothing about the first.
-    if (ls_rerun_tick(world, last, &run) && ls_world_hash(world) == disputed_hash)
+    if (ls_rerun_tick(world, inputs, &run) && ls_world_hash(world) == disputed_hash)
         ls_write_bytes(report, run.hashes.data, run.hashes.size);
     ls_buffer_free(&run.hashes);
 }

@@ -17,7 +17,7 @@ static void note_stage(void *data, ls_world *world, const ls_stage *stage) {
     }
 }
 
-bool ls_step_encoded(ls_world *world, ls_bytes encoded) {
+static bool step_encoded(ls_world *world, ls_bytes encoded) {
     ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
     bool stepped = ls_inputs_decode(inputs, encoded.data, encoded.size, NULL) &&
                    ls_world_step(world, inputs, NULL);
@@ -27,7 +27,7 @@ bool ls_step_encoded(ls_world *world, ls_bytes encoded) {
 
 bool ls_rerun_tick(ls_world *world, ls_bytes inputs, ls_rerun *run) {
     ls_world_probe(world, &(ls_probe){.data = run, .after_stage = note_stage});
-    bool stepped = ls_step_encoded(world, inputs);
+    bool stepped = step_encoded(world, inputs);
     ls_world_probe(world, NULL);
     return stepped;
 }

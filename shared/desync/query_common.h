@@ -15,9 +15,7 @@ typedef struct ls_rerun {
     ls_buffer *state; // Gets the snapshot after `stage`, unless NULL.
 } ls_rerun;
 
-// Steps the world with encoded inputs.
-bool ls_step_encoded(ls_world *world, ls_bytes encoded);
-// The same, and records the world hash after each stage in `run`.
+// Steps the world with encoded inputs, and records the world hash after each stage in `run`.
 bool ls_rerun_tick(ls_world *world, ls_bytes inputs, ls_rerun *run);
 // The same in a temporary world, restored from the snapshot `before`.
 void ls_rerun_in_new_world(const ls_game *game, ls_bytes before, ls_bytes inputs, ls_rerun *run);

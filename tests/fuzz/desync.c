@@ -137,7 +137,7 @@ static void open_dispute(dispute *quarrel, const char *settings) {
     LS_ASSERT(ls_world_step(world, inputs, NULL));
     ls_bytes encoded = ls_buffer_bytes(&quarrel->inputs);
     ls_desync_client_begin(&quarrel->desync_client, &ls_game_medley, world,
-                           ls_buffer_bytes(&drifted), &encoded, 1, &quarrel->report);
+                           ls_buffer_bytes(&drifted), encoded, &quarrel->report);
     ls_buffer_free(&drifted);
     ls_inputs_destroy(inputs);
 }

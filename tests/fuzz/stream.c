@@ -36,12 +36,13 @@ static void expect_canonical(const ls_layout *layout, const uint8_t *packed) {
 
 static void read_entity(const ls_mirror *mirror, const ls_schema *schema, ls_entity entity) {
     uint8_t before[SMALL_BYTES], after[SMALL_BYTES];
-    double fraction, tick = (double)ls_mirror_tick(mirror) - 1.5;
+    ls_bracket bracket;
+    double tick = (double)ls_mirror_tick(mirror) - 1.5;
     for (const ls_layout *type = schema->types; type < schema->types + schema->type_count; type++) {
         if (type->role != LS_ROLE_COMPONENT ||
-            !ls_mirror_bracket(mirror, entity, type, tick, before, after, &fraction))
+            !ls_mirror_bracket(mirror, entity, type, tick, before, after, &bracket))
             continue;
-        LS_ASSERT(fraction >= 0 && fraction <= 1);
+        LS_ASSERT(bracket.fraction >= 0 && bracket.fraction <= 1);
         expect_canonical(type, before);
         expect_canonical(type, after);
         ls_mirror_enabled(mirror, entity, type);

@@ -30,7 +30,7 @@ static bool is_trusted(const client *who) {
 static bool read_component(const client *who, ls_entity entity, const char *name, void *value) {
     uint8_t packed[64];
     const ls_layout *layout = ls_schema_find(ls_session_schema(who->session), name);
-    if (!ls_mirror_read(ls_session_mirror(who->session), entity, layout, packed))
+    if (!layout || !ls_mirror_read(ls_session_mirror(who->session), entity, layout, packed))
         return false;
     ls_value_unpack(ls_schema_find(who->sim->schema, name), packed, value);
     return true;

@@ -107,8 +107,9 @@ static void record_keyframe(void *self, ls_buffer *snapshot) {
 
 static void start_recording(netsim *sim) {
     uint8_t settings[LS_MAX_INPUT_BYTES];
-    ls_frame_read_singleton(ls_world_frame(ls_room_world(sim->room)), sim->schema->settings,
-                            settings);
+    if (sim->schema->settings)
+        ls_frame_read_singleton(ls_world_frame(ls_room_world(sim->room)), sim->schema->settings,
+                                settings);
     ls_recording_header header = {.schema = sim->schema,
                                   .seed = sim->world.seed,
                                   .settings = settings,

@@ -64,11 +64,8 @@ static void begin(void *self, const ls_desync_evidence *evidence, ls_buffer *rep
     ls_world *world = ls_world_create(evidence->game, &options, NULL);
     assert_non_null(world);
     ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
-    for (uint32_t i = 0; i < evidence->input_count; i++) {
-        assert_true(
-            ls_inputs_decode(inputs, evidence->inputs[i].data, evidence->inputs[i].size, NULL));
-        assert_true(ls_world_step(world, inputs, NULL));
-    }
+    assert_true(ls_inputs_decode(inputs, evidence->inputs.data, evidence->inputs.size, NULL));
+    assert_true(ls_world_step(world, inputs, NULL));
     assert_int_equal(ls_world_tick(world), evidence->tick);
     assert_int_equal(ls_world_hash(world), evidence->server_hash);
     assert_int_not_equal(ls_world_hash(evidence->world), evidence->server_hash);

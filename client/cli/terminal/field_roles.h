@@ -3,7 +3,7 @@
 #ifndef LS_TERMINAL_FIELD_ROLES_H
 #define LS_TERMINAL_FIELD_ROLES_H
 
-#include "terminal/hints.h"
+#include "schema/hints.h"
 
 #include <lockstep/client.h>
 

@@ -142,7 +142,9 @@ typedef struct ls_client_status {
     int player; // The seat, or -1 for a spectator and before joining.
     uint32_t rules_version, tick_rate_hz;
     uint64_t tick; // The mirror's newest.
-    bool exact;    // All of the mirror is of that tick. After a loss, some entities may be older.
+    // All of the mirror is of that tick. After a loss, some entities may be older. A simulating
+    // client is not exact from a desync until it has a fresh snapshot.
+    bool exact;
     const char *room, *game;
     const char *hints;      // The game's own, for generic clients.
     const char *server_key; // As presented, in hex: what to pin next time.
@@ -255,9 +257,13 @@ LS_API bool ls_client_result(ls_client *client, const ls_type *type, void *value
 // The moment to draw, in ticks: a little behind the newest, so that there are two to blend.
 LS_API double ls_client_render_tick(const ls_client *client);
 // A single numeric field at that moment. False where the entity lacks the component. A simulating
-// client keeps no history, and gets the newest value.
+// client keeps no history, and gets the newest value. An angle turns the short way, and nothing is
+// blended across a jump: docs/hints.md says how both are known.
 LS_API bool ls_client_interpolate(ls_client *client, ls_entity entity, const ls_client_field *field,
                                   double *number);
+// The same for both halves of the vec2 at `path`, such as "at". `xy` gets two numbers.
+LS_API bool ls_client_interpolate_vec2(ls_client *client, ls_entity entity, const ls_type *type,
+                                       const char *path, double *xy);
 
 // Append JSON text and a zero that `size` does not count: the mirror as `dump --view` prints it,
 // and one value.
@@ -269,7 +275,8 @@ LS_API struct ls_world *ls_client_world(ls_client *client);
 
 // ---- Inputs. Values are checked against the schema, and refused before the join.
 
-// The player holds this value of the game's LS_INPUT until the next call.
+// The player holds this value of the game's LS_INPUT until the next call. However short a press or
+// a release of a bool is, the game sees it for a tick.
 LS_API bool ls_client_hold(ls_client *client, ls_value input, ls_error *error);
 // Returns the order's sequence number, or 0. It is applied exactly once, across reconnects too.
 LS_API uint64_t ls_client_order(ls_client *client, ls_value order, ls_error *error);

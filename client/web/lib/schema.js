@@ -317,8 +317,12 @@ export function pack(layout, value, bytes = new Uint8Array(layout.size)) {
  */
 function packMember(member, value, bytes) {
   if (member.shape === Shape.SINGLE) return packElement(member, value, bytes);
-  if (member.shape === Shape.TEXT)
-    return bytes.set(encodeText((value ?? "").split("\0")[0], member.capacity));
+  if (member.shape === Shape.TEXT) {
+    const text = encodeText((value ?? "").split("\0")[0]);
+    if (text.length > member.capacity)
+      throw new RangeError(`${member.name} holds ${member.capacity} bytes of UTF-8 at most`);
+    return bytes.set(text);
+  }
   const items = value ?? [];
   if (items.length > member.capacity)
     throw new RangeError(`${member.name} holds ${member.capacity} items at most`);

@@ -96,6 +96,8 @@ export class Controls {
    * @param {number} button that drags with it, or -1
    */
   #press(key, button) {
+    // The last tap may still be held, and would merge with this one.
+    if (this.#tappedUntil.delete(key)) this.#hold();
     this.#down.add(key);
     this.#tappedUntil.set(key, performance.now() + this.#tapMs);
     this.#hold();

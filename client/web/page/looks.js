@@ -58,6 +58,8 @@ function roleRules(field, siblings) {
       return rule(Rank.FIELD, (scene, i, value) => (scene.radius[i] = Math.abs(value) / per));
     case "heading":
       return rule(Rank.FIELD, (scene, i, value) => (scene.heading[i] = value / per));
+    case "jump":
+      return rule(Rank.FIELD, (scene, i, v) => (scene.jumps[i] = (scene.jumps[i] || 0) + v));
     case "colour":
       return rule(Rank.DERIVED, (scene, i, value) => (scene.colour[i] = value & 0xffffff));
     case "team":

@@ -8,7 +8,7 @@ import { PLAIN } from "./colours.js";
 // A little longer than the time between updates, so that a late one does not stop the motion.
 const GLIDE_INTERVALS = 1.6;
 const LONGEST_INTERVAL_MS = 250;
-// A move of more radii than this in a tick is a teleport, and is not interpolated.
+// Without a mark, a move of more radii than this in a tick is a jump, and is not interpolated.
 const JUMP_RADII = 8;
 
 const COLUMNS = /** @type {const} */ ([
@@ -20,6 +20,7 @@ const COLUMNS = /** @type {const} */ ([
   "fromY",
   "radius",
   "heading",
+  "jumps",
   "health",
   "colour",
   "shape",
@@ -38,6 +39,8 @@ export class Scene {
   radius = new Float64Array(0);
   /** In turns. */
   heading = new Float64Array(0);
+  /** The sum of its jump marks, or NaN if it has none. */
+  jumps = new Float64Array(0);
   /** From 0 to 1. */
   health = new Float64Array(0);
   colour = new Float64Array(0);
@@ -81,6 +84,7 @@ export class Scene {
     this.y[i] = y;
     this.radius[i] = 0.5;
     this.health[i] = 1;
+    this.jumps[i] = NaN;
     this.colour[i] = PLAIN;
     this.heading[i] = this.shape[i] = 0;
     this.team[i] = this.owner[i] = -1;
@@ -105,8 +109,11 @@ export class Scene {
     this.#progress = 0;
     for (let i = 0; i < this.count; i++) {
       const old = ticks > 0 ? before.find(this.slot[i], this.generation[i]) : -1;
-      const moved = old < 0 ? Infinity : this.#stride(i, before, old);
-      const glides = moved <= JUMP_RADII * this.radius[i] * ticks;
+      const glides =
+        old >= 0 &&
+        (Number.isNaN(this.jumps[i])
+          ? this.#stride(i, before, old) <= JUMP_RADII * this.radius[i] * ticks
+          : this.jumps[i] === before.jumps[old]);
       this.fromX[i] = glides ? before.shownX(old) : this.x[i];
       this.fromY[i] = glides ? before.shownY(old) : this.y[i];
     }

@@ -72,7 +72,7 @@ test("values pack to the documented bytes, within their ranges", () => {
   assert.deepEqual(unpack(type, bytesOf(packed)), value);
   assert.equal(unpack(type, pack(type, {})).level, 5);
   assert.equal(unpack(type, pack(type, { level: 70000 })).level, 9);
-  assert.equal(unpack(type, pack(type, { note: "aé" })).note, "a");
+  assert.throws(() => pack(type, { note: "aé" }), /2 bytes of UTF-8 at most/);
   assert.throws(() => pack(type, { levle: 1 }), /no field "levle"/);
   assert.throws(() => pack(type, { ratio: 1e300 }), /finite/);
   assert.throws(() => pack(type, { units: ["1v1", "2v1", "3v1"] }), /2 items at most/);
@@ -186,4 +186,26 @@ test("an entity glides, but not across a jump, a seek or a reused slot", () => {
   assert(second.shownX(0) > 0 && second.shownX(0) < 1);
   assert.deepEqual([second.shownX(1), second.shownX(2)], [50, 1]);
   assert.equal(sceneOf([[1, 2]], second, 0, 99).shownX(0), 2);
+});
+
+test("a jump mark decides what glides, however far it moves", () => {
+  const sceneOf = (places, before, nowMs) => {
+    const scene = new Scene();
+    scene.clear(places.length);
+    for (const [slot, [x, jumps]] of places.entries()) {
+      scene.add(slot, 1, x, 0);
+      scene.jumps[slot] = jumps;
+    }
+    scene.takeOver(before, 1, nowMs);
+    scene.advance(nowMs + 20);
+    return scene;
+  };
+  const still = [0, 0];
+  const [warped, fast] = [
+    [1, 1],
+    [50, 0],
+  ];
+  const second = sceneOf([warped, fast], sceneOf([still, still], new Scene(), 33), 66);
+  assert.equal(second.shownX(0), 1);
+  assert(second.shownX(1) > 0 && second.shownX(1) < 50);
 });

@@ -203,6 +203,22 @@ async function drawsAModuleThatItHasNeverSeen(rig) {
   });
 }
 
+async function deliversEveryQuickTap(rig) {
+  const server = await rig.serve(["--game", join(BUILD, "games/portal.so")]);
+  const page = await rig.open(server);
+  await page.fill("#join-name", "Ada");
+  await page.click("#join button");
+  await exactView(page);
+  const counted = (count) => window.client.match.mirror.singleton("Presses").count === count;
+  // All of these reach the server within a tick or two.
+  await page.evaluate(() => {
+    for (let i = 0; i < 40; i++) window.client.hold({ jump: i % 2 === 0 });
+  });
+  await until(page, counted, 20);
+  for (let i = 0; i < 20; i++) await page.keyboard.press("j");
+  await until(page, counted, 40);
+}
+
 test("the page", async (suite) => {
   const browser = await launchBrowser();
   const cases = [
@@ -212,6 +228,7 @@ test("the page", async (suite) => {
     drawsLifeCells,
     commandsAnArmyUnderFog,
     returnsToItsSeat,
+    deliversEveryQuickTap,
     keepsAWaitingRoomGoing,
     drawsAModuleThatItHasNeverSeen,
   ];

@@ -1,5 +1,8 @@
 lockstep_test(client_library LIBRARIES lockstep_client ls_host ls_games LABELS threads)
 add_dependencies(test_client_library ledger)
+lockstep_test(client_loop LIBRARIES lockstep_client ls_host LABELS threads)
+target_link_options(test_client_loop PRIVATE -Wl,--wrap=getaddrinfo)
+add_dependencies(test_client_loop portal)
 add_subdirectory("${PROJECT_SOURCE_DIR}/examples/predict" predict)
 
 lockstep_python_test(served_match LABELS threads)
@@ -16,6 +19,7 @@ if(LOCKSTEP_HTTP)
   lockstep_python_test(admin_requests)
   lockstep_python_test(http_limits)
   lockstep_python_test(results LABELS threads)
+  lockstep_python_test(networks)
   lockstep_python_test(access)
   lockstep_python_test(soak)
   set_tests_properties(soak PROPERTIES TIMEOUT 900) # Enough for LOCKSTEP_SOAK_S=600.

@@ -1,77 +1,8 @@
 // The public client library, against a real host on another thread of this process.
 #include "games/arena/arena.h"
 #include "games/bundled.h"
-#include "host/host.h"
-#include "os/clock.h"
-#include "os/thread.h"
-#include "support/test.h"
-#include <fcntl.h>
-#include <lockstep/client.h>
+#include "host_thread.h"
 #include <math.h>
-#include <signal.h>
-#include <stdio.h>
-#include <unistd.h>
-
-#define PATIENCE_NS (120 * LS_NS_PER_S)
-
-#define poll_until(client, condition)                                                              \
-    for (uint64_t give_up_ns = ls_now_ns() + PATIENCE_NS; !(condition);                            \
-         ls_client_wait(client, 10))                                                               \
-    assert_true(ls_client_poll(client, NULL) && ls_now_ns() < give_up_ns)
-
-typedef struct server {
-    ls_schema *schema;
-    ls_logger *logger;
-    ls_host *host;
-    pthread_t thread;
-    int sink;
-    char address[32];
-} server;
-
-static void *run_host(void *host) {
-    ls_host_run(host);
-    return NULL;
-}
-
-static server start_server(const ls_game *game) {
-    server made = {.schema = ls_schema_create(game, NULL), .sink = open("/dev/null", O_WRONLY)};
-    made.logger = ls_logger_create(
-        &(ls_logger_options){made.sink, STDERR_FILENO, .level = LS_LOG_WARNING}, NULL);
-    ls_host_options options = ls_host_defaults();
-    options.logger = made.logger;
-    options.port = 0;
-    options.http.enabled = false;
-    options.game = game;
-    options.schema = made.schema;
-    options.fixed_seed = true;
-    options.room.tick_rate_hz = 100;
-    options.room.allow_simulating = true;
-    ls_error error;
-    assert_ok(made.host = ls_host_create(&options, &error), error);
-    snprintf(made.address, sizeof made.address, "127.0.0.1:%u", ls_host_port(made.host));
-    assert_true(ls_thread_start(&made.thread, "host", run_host, made.host, NULL));
-    return made;
-}
-
-static void stop_server(server *running) {
-    raise(SIGINT);
-    ls_thread_join(running->thread);
-    ls_host_destroy(running->host);
-    ls_logger_destroy(running->logger);
-    ls_schema_destroy(running->schema);
-    close(running->sink);
-}
-
-static ls_client *join(const server *running, ls_client_options options) {
-    options.address = running->address;
-    ls_error error;
-    ls_client *client = ls_client_connect(&options, &error);
-    assert_ok(client, error);
-    assert_false(ls_client_hold(client, LS_VALUE(Pad, 0), &error));
-    assert_contains(error.message, "not joined");
-    poll_until(client, ls_client_get_status(client).tick > 0 && ls_client_get_status(client).exact);
-    return client;
-}
 
 static ls_entity ship_of(ls_client *client) {
     uint32_t count;

@@ -223,13 +223,13 @@ static bool ask(void *self, ls_bytes question, ls_buffer *answer) {
 
 // The client disagrees by the fault `first`, and later runs with `link->client`.
 static ls_desync_query_result run_query(line *link, fault first, fault server) {
-    ls_buffer checkpoint = state_at(0, SOUND), before = state_at(BAD_TICK - 1, SOUND);
+    ls_buffer before = state_at(BAD_TICK - 1, SOUND);
     ls_buffer after = state_at(BAD_TICK, server), report = {0};
-    ls_bytes none = {(const uint8_t *)"", 1}, inputs[BAD_TICK] = {none, none, none};
+    ls_bytes none = {(const uint8_t *)"", 1};
     ls_world *world = world_at(BAD_TICK, first);
     machine = link->client;
-    ls_desync_client_begin(&link->desync_client, &game, world, ls_buffer_bytes(&checkpoint), inputs,
-                           BAD_TICK, &report);
+    ls_desync_client_begin(&link->desync_client, &game, world, ls_buffer_bytes(&before), none,
+                           &report);
     garble(link, &report);
     machine = server;
     ls_disputed_tick tick = {&game, ls_buffer_bytes(&before), none, ls_buffer_bytes(&after)};
@@ -238,7 +238,6 @@ static ls_desync_query_result run_query(line *link, fault first, fault server) {
     assert_true(link->questions <= 3 && link->answered_bytes < after.size / 8);
     ls_world_destroy(world);
     ls_desync_client_free(&link->desync_client);
-    ls_buffer_free(&checkpoint);
     ls_buffer_free(&before);
     ls_buffer_free(&after);
     ls_buffer_free(&report);
@@ -303,7 +302,7 @@ TEST(an_desync_query_tells_a_further_record_from_the_size_that_it_resembles) {
         ls_world *server = chime_once(client_is_wrong ? SOUND : IN_EVENT);
         ls_buffer after = {0}, report = {0};
         ls_world_save_unchecked(server, &after);
-        ls_desync_client_begin(&link.desync_client, &chimes, client, (ls_bytes){0}, NULL, 0,
+        ls_desync_client_begin(&link.desync_client, &chimes, client, (ls_bytes){0}, (ls_bytes){0},
                                &report);
         ls_disputed_tick tick = {.game = &chimes, .after = ls_buffer_bytes(&after)};
         ls_desync_query_result found = ls_desync_query_run(&tick, ls_world_schema(server),

@@ -194,10 +194,11 @@ TEST(an_ack_that_is_malformed_or_names_an_unsent_datagram_is_refused) {
 static double x_at(fixture *f, ls_entity entity, double ticks_ago) {
     const ls_layout *layout = ls_schema_find(f->town->schema, "Body");
     uint8_t before[sizeof(Body)], after[sizeof(Body)];
-    double fraction, tick = (double)ls_world_tick(f->town->world) - ticks_ago;
-    assert_true(ls_mirror_bracket(f->link->mirror, entity, layout, tick, before, after, &fraction));
-    return (double)ls_scalar_load(LS_KIND_I32, before) * (1 - fraction) +
-           (double)ls_scalar_load(LS_KIND_I32, after) * fraction;
+    ls_bracket bracket;
+    double tick = (double)ls_world_tick(f->town->world) - ticks_ago;
+    assert_true(ls_mirror_bracket(f->link->mirror, entity, layout, tick, before, after, &bracket));
+    return (double)ls_scalar_load(LS_KIND_I32, before) * (1 - bracket.fraction) +
+           (double)ls_scalar_load(LS_KIND_I32, after) * bracket.fraction;
 }
 
 TEST(interpolation_spans_losses_and_does_not_creep_after_a_rest) {

@@ -1,7 +1,8 @@
-#include "terminal/hints.h"
+#include "schema/hints.h"
 
 #include "base/numbers.h"
 
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -56,7 +57,10 @@ bool ls_hint_lists(const char *hint, const char *key, const char *item) {
 
 double ls_hint_number(const char *hint, const char *key, uint32_t index, double fallback) {
     ls_hint_text item = ls_hint_item(hint, key, index);
-    char *end = NULL;
+    // strtod follows the locale of the program that embeds us.
+    char *point = strchr(item.text, '.'), *end = NULL;
+    if (point)
+        *point = *localeconv()->decimal_point;
     double number = strtod(item.text, &end);
     return end != item.text && isfinite(number) ? number : fallback;
 }

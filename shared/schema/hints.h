@@ -1,6 +1,6 @@
 // Reading a hint: words, key=value and key="value with spaces". docs/hints.md has the vocabulary.
-#ifndef LS_TERMINAL_HINTS_H
-#define LS_TERMINAL_HINTS_H
+#ifndef LS_SCHEMA_HINTS_H
+#define LS_SCHEMA_HINTS_H
 
 #include <lockstep/types.h>
 

@@ -1,0 +1,264 @@
+// The rules for sizes and jumps are those of the page, in looks.js and scene.js.
+#include "session/interpolation.h"
+
+#include "base/memory.h"
+#include "schema/hints.h"
+#include "schema/values.h"
+
+#include <lockstep/fixed.h>
+#include <math.h>
+
+// Without a mark, a move of more radii than this in a tick is a jump.
+#define JUMP_RADII 8
+#define DEFAULT_RADIUS 0.5
+
+// What the hints say about one component.
+typedef struct component_rules {
+    const ls_column *x, *y; // Its position, or NULL.
+    double x_per, y_per;
+    double *turns; // By column: the value of a whole turn for an angle, and otherwise 0.
+} component_rules;
+
+typedef enum rule_kind { JUMP_MARK, SIZE_FIELD, SIZE_KEY, POSITION_SIZE_KEY } rule_kind;
+
+// A field that bears on any entity that has its component.
+typedef struct entity_rule {
+    rule_kind kind;
+    const ls_layout *component;
+    const ls_column *column;
+    double number;   // The divisor of a size field, or the first size of a key.
+    bool is_indexed; // The field chooses among the key's sizes.
+} entity_rule;
+
+struct ls_interpolator {
+    const ls_schema *schema;
+    component_rules *components; // By type id.
+    entity_rule *rules;          // In the order of the components' names.
+    uint32_t rule_count, rule_capacity;
+    double least_radius;
+    uint8_t *values; // Two values of the component that is blended, and two of another.
+    size_t value_bytes;
+};
+
+double ls_scalar_number(ls_kind kind, int64_t scalar) {
+    if (ls_kind_is_float(kind))
+        return ls_float_value(kind, scalar);
+    if (kind == LS_KIND_FIXED)
+        return (double)scalar / LS_FIXED_ONE;
+    return ls_kind_is_signed(kind) ? (double)scalar : (double)(uint64_t)scalar;
+}
+
+double ls_column_number(const ls_column *column, const uint8_t *packed_value) {
+    ls_kind kind = column->member->kind;
+    return ls_scalar_number(kind, ls_scalar_load(kind, packed_value + column->offset));
+}
+
+// ---- Reading the hints.
+
+static bool is_number(const ls_column *column) {
+    return column->member->shape == LS_SHAPE_SINGLE && !column->member->nested;
+}
+
+static bool has_role(const ls_column *column, const char *role) {
+    return column->hint && strcmp(ls_hint_role(column->hint).text, role) == 0;
+}
+
+static double per_of(const ls_column *column) {
+    double per = column->hint ? fabs(ls_hint_number(column->hint, "per", 0, 1)) : 1;
+    return per > 0 ? per : 1;
+}
+
+static double listed_radius(const char *hint, uint32_t index, double fallback) {
+    double radius = fabs(ls_hint_number(hint, "size", index, fallback));
+    return radius > 0 ? radius : DEFAULT_RADIUS;
+}
+
+static uint32_t size_count(const char *hint) {
+    uint32_t count = 0;
+    while (hint && ls_hint_item(hint, "size", count).text[0])
+        count++;
+    return count;
+}
+
+static void add_rule(ls_interpolator *self, entity_rule rule) {
+    LS_RESERVE(self->rules, self->rule_capacity, self->rule_count + 1);
+    self->rules[self->rule_count++] = rule;
+}
+
+static void add_entity_rules(ls_interpolator *self, const ls_layout *component,
+                             const ls_column *column) {
+    if (is_number(column) && has_role(column, "jump"))
+        add_rule(self, (entity_rule){JUMP_MARK, component, column, 0, false});
+    if (is_number(column) && has_role(column, "size")) {
+        add_rule(self, (entity_rule){SIZE_FIELD, component, column, per_of(column), false});
+        self->least_radius = 0;
+    }
+    uint32_t sizes = size_count(column->hint);
+    for (uint32_t i = 0; i < sizes; i++)
+        self->least_radius = fmin(self->least_radius, listed_radius(column->hint, i, 0));
+    bool on_position =
+        has_role(column, "position") || has_role(column, "x") || has_role(column, "y");
+    if (sizes)
+        add_rule(self, (entity_rule){on_position ? POSITION_SIZE_KEY : SIZE_KEY, component, column,
+                                     listed_radius(column->hint, 0, 0),
+                                     sizes > 1 && is_number(column) && has_role(column, "look")});
+}
+
+static const ls_column *find_axis(const ls_layout *component, const char *axis, bool guess) {
+    for (uint32_t i = 0; i < component->column_count; i++) {
+        const ls_column *column = &component->columns[i];
+        bool named = strcmp(column->member->name, axis) == 0;
+        if (is_number(column) && column->audience != LS_AUDIENCE_SERVER &&
+            (guess ? named : has_role(column, axis) || (named && has_role(column, "position"))))
+            return column;
+    }
+    return NULL;
+}
+
+static bool find_position(ls_interpolator *self, const ls_layout *component, bool guess) {
+    const ls_column *x = find_axis(component, "x", guess), *y = find_axis(component, "y", guess);
+    if (component->role != LS_ROLE_COMPONENT || !x || !y)
+        return false;
+    component_rules *rules = &self->components[component->id];
+    *rules = (component_rules){x, y, per_of(x), per_of(y), rules->turns};
+    return true;
+}
+
+ls_interpolator *ls_interpolator_create(const ls_schema *schema) {
+    ls_interpolator *self = LS_NEW(ls_interpolator);
+    self->schema = schema;
+    self->components = ls_allocate(schema->type_count, sizeof *self->components);
+    self->least_radius = DEFAULT_RADIUS;
+    bool has_position = false;
+    const ls_layout *end = schema->types + schema->type_count;
+    for (const ls_layout *type = schema->types; type < end; type++) {
+        if (type->role != LS_ROLE_COMPONENT)
+            continue;
+        self->value_bytes = ls_max_size(self->value_bytes, type->size);
+        double *turns = self->components[type->id].turns =
+            ls_allocate(type->column_count, sizeof *turns);
+        for (uint32_t i = 0; i < type->column_count; i++) {
+            const ls_column *column = &type->columns[i];
+            if (has_role(column, "heading") || has_role(column, "angle") || has_role(column, "aim"))
+                turns[i] = per_of(column);
+            if (column->audience != LS_AUDIENCE_SERVER)
+                add_entity_rules(self, type, column);
+        }
+        has_position |= find_position(self, type, false);
+    }
+    const ls_layout *named = ls_schema_find(schema, "Position");
+    has_position = has_position || (named && find_position(self, named, true));
+    for (const ls_layout *type = schema->types; type < end && !has_position; type++)
+        has_position = find_position(self, type, true);
+    self->values = ls_allocate(4, self->value_bytes);
+    return self;
+}
+
+void ls_interpolator_destroy(ls_interpolator *self) {
+    if (!self)
+        return;
+    for (uint32_t i = 0; i < self->schema->type_count; i++)
+        ls_free(self->components[i].turns);
+    ls_free(self->components);
+    ls_free(self->rules);
+    ls_free(self->values);
+    ls_free(self);
+}
+
+// ---- Blending.
+
+static double radius_of(const ls_interpolator *self, const ls_mirror *mirror, ls_entity entity) {
+    uint8_t *value = self->values + 2 * self->value_bytes;
+    double radius = DEFAULT_RADIUS;
+    rule_kind strongest = POSITION_SIZE_KEY;
+    for (uint32_t i = 0; i < self->rule_count; i++) {
+        const entity_rule *rule = &self->rules[i];
+        if (rule->kind == JUMP_MARK || rule->kind > strongest ||
+            !ls_mirror_enabled(mirror, entity, rule->component))
+            continue;
+        strongest = rule->kind;
+        radius = rule->number;
+        if (rule->kind != SIZE_FIELD && !rule->is_indexed)
+            continue;
+        (void)ls_mirror_read(mirror, entity, rule->component, value);
+        double field = ls_column_number(rule->column, value);
+        if (rule->is_indexed) {
+            uint32_t last = size_count(rule->column->hint) - 1;
+            radius = listed_radius(rule->column->hint,
+                                   field >= 0 && field < last ? (uint32_t)field : last, 0);
+        } else {
+            radius = fabs(field) / rule->number;
+        }
+    }
+    return radius;
+}
+
+typedef enum mark_state { UNMARKED, MARK_STEADY, MARK_CHANGING } mark_state;
+
+static mark_state read_marks(const ls_interpolator *self, const ls_mirror *mirror, ls_entity entity,
+                             double tick) {
+    uint8_t *before = self->values + 2 * self->value_bytes, *after = before + self->value_bytes;
+    mark_state state = UNMARKED;
+    for (uint32_t i = 0; i < self->rule_count; i++) {
+        const entity_rule *rule = &self->rules[i];
+        ls_bracket bracket;
+        if (rule->kind != JUMP_MARK ||
+            !ls_mirror_bracket(mirror, entity, rule->component, tick, before, after, &bracket))
+            continue;
+        uint32_t offset = rule->column->offset;
+        if (bracket.fraction > 0 &&
+            memcmp(before + offset, after + offset, rule->column->size) != 0)
+            return MARK_CHANGING;
+        state = MARK_STEADY;
+    }
+    return state;
+}
+
+static bool looks_like_a_jump(const ls_interpolator *self, const ls_mirror *mirror,
+                              ls_entity entity, const component_rules *rules, double ticks) {
+    if (!rules->x)
+        return false;
+    const uint8_t *before = self->values, *after = before + self->value_bytes;
+    double stride =
+        fabs(ls_column_number(rules->x, after) - ls_column_number(rules->x, before)) /
+            rules->x_per +
+        fabs(ls_column_number(rules->y, after) - ls_column_number(rules->y, before)) / rules->y_per;
+    // The first test spares most entities the reads of the second.
+    return stride > JUMP_RADII * self->least_radius * ticks &&
+           stride > JUMP_RADII * radius_of(self, mirror, entity) * ticks;
+}
+
+// An angle that passes the end of its range comes back in at the other end. The range starts at
+// zero, unless one of the two values shows that it is centred there.
+static double blend_angle(double from, double to, double fraction, double turn) {
+    double change = remainder(to - from, turn), angle = from + change * fraction;
+    if (fabs(to - from) <= turn / 2)
+        return angle;
+    double least = from < 0 || to < 0 ? -turn / 2 : 0;
+    return angle - turn * floor((angle - least) / turn);
+}
+
+bool ls_interpolate(ls_interpolator *self, const ls_mirror *mirror, ls_entity entity,
+                    const ls_layout *component, double tick, const uint32_t *columns,
+                    uint32_t count, double *numbers) {
+    const component_rules *rules = &self->components[component->id];
+    uint8_t *before = self->values, *after = before + self->value_bytes;
+    ls_bracket bracket;
+    if (!ls_mirror_bracket(mirror, entity, component, tick, before, after, &bracket))
+        return false;
+    bool blends = bracket.fraction > 0;
+    if (blends) {
+        mark_state marks = read_marks(self, mirror, entity, tick);
+        blends = marks == UNMARKED ? !looks_like_a_jump(self, mirror, entity, rules, bracket.ticks)
+                                   : marks == MARK_STEADY;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        double from = ls_column_number(&component->columns[columns[i]], before);
+        double to = ls_column_number(&component->columns[columns[i]], after);
+        double turn = rules->turns[columns[i]];
+        numbers[i] = !blends    ? from
+                     : turn > 0 ? blend_angle(from, to, bracket.fraction, turn)
+                                : from + (to - from) * bracket.fraction;
+    }
+    return true;
+}

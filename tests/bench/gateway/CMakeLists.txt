@@ -1,0 +1,1 @@
+lockstep_bench(gateway gateway.c LIBRARIES ls_transport)
