@@ -7,10 +7,19 @@ spec:
   completionMode: Indexed
   completions: 8
   parallelism: 8
-  backoffLimitPerIndex: 0 # A divergence would only repeat, and the other shards should finish.
+  backoffLimitPerIndex: 2
+  podFailurePolicy:
+    rules:
+      # An evicted shard starts again, however often that happens.
+      - action: Ignore
+        onPodConditions: [{type: DisruptionTarget, status: "True"}]
+      # A divergence or a bad file would only repeat, and the other shards should finish.
+      - action: FailIndex
+        onExitCodes: {operator: In, values: [1, 2]}
   template:
     spec:
       restartPolicy: Never
+      enableServiceLinks: false
       securityContext:
         fsGroup: 10001
       containers:
