@@ -13,11 +13,15 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 if(APPLE)
   add_compile_definitions(_DARWIN_C_SOURCE)
 elseif(WIN32)
+  enable_language(RC)
   add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN NOMINMAX) # Windows 10
 endif()
 if(MINGW)
   add_compile_definitions(__USE_MINGW_ANSI_STDIO=1) # C's printf formats, such as %zu.
+  add_compile_definitions(_POSIX_THREAD_SAFE_FUNCTIONS=200112L) # gmtime_r
+  add_compile_definitions(getc_unlocked=getc)
   add_link_options(-static) # Nothing that we ship needs MinGW's own DLLs.
+  add_link_options(LINKER:--stack,8388608) # A main thread runs systems too, as on Linux.
 endif()
 
 # The public headers alone: all that a game needs.
@@ -30,6 +34,9 @@ target_include_directories(lockstep_game INTERFACE
 function(lockstep_strict target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow
     $<$<BOOL:${LOCKSTEP_WERROR}>:-Werror>)
+  if(MINGW) # Its own isnan and isfinite set this off.
+    target_compile_options(${target} PRIVATE -Wno-float-conversion)
+  endif()
 endfunction()
 
 # lockstep_part(<library>...): the static library ls_<folder>, from the calling folder's sources.
@@ -44,6 +51,21 @@ function(lockstep_part)
   target_link_libraries(ls_${folder} PUBLIC lockstep_game ${ARGN})
   lockstep_strict(ls_${folder})
   lockstep_game_flags(ls_${folder})
+endfunction()
+
+# lockstep_server_only(<file>...): these sources of the calling folder serve `lockstep serve` alone.
+function(lockstep_server_only)
+  if(NOT LOCKSTEP_SERVER)
+    set_source_files_properties(${ARGN} PROPERTIES HEADER_FILE_ONLY ON)
+  endif()
+endfunction()
+
+# lockstep_program(<target>): for the programs that are installed.
+function(lockstep_program target)
+  lockstep_strict(${target})
+  if(WIN32)
+    target_sources(${target} PRIVATE "${PROJECT_SOURCE_DIR}/shared/os/windows/program.rc")
+  endif()
 endfunction()
 
 # lockstep_add_folders(<pattern>...): adds each matching folder that has a CMakeLists.txt.

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(lockstep-client ${sources})
 target_link_libraries(lockstep-client PRIVATE ls_connection ls_flags ls_games)
-lockstep_strict(lockstep-client)
+lockstep_program(lockstep-client)
 
 if(LOCKSTEP_TERMINAL)
   add_subdirectory(terminal)

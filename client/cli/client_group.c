@@ -5,16 +5,17 @@
 #include "os/clock.h"
 #include "os/file_limit.h"
 #include "os/folder.h"
-#include <poll.h>
+#include "os/socket.h"
 #include <signal.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
+#include <stdatomic.h>
 
 // Starting is spread out, so that a large group stays under a server's handshake limit.
 #define STARTS_PER_SECOND 1000
 // With this many members, waking for every datagram would cost more than the datagrams.
 #define REST_FROM_MEMBERS 64
 #define REST_NS (2 * LS_NS_PER_MS)
+// A signal does not end a sleep on Windows, nor elsewhere if it comes just before one.
+#define LONGEST_SLEEP_NS (100 * LS_NS_PER_MS)
 #define FDS_PER_CLIENT 3 // With an impaired link.
 
 static void offer_game(ls_client_group *group, const ls_game *game, const char *wanted_name) {
@@ -37,10 +38,10 @@ static bool offer_module(ls_client_group *group, const char *path, const char *w
 
 static bool find_games(ls_client_group *group, ls_error *error) {
     const char *game = group->flags->game, *folder = group->flags->games;
-    if (game && strpbrk(game, "/."))
+    if (game && strpbrk(game, LS_PATH_SEPARATORS "."))
         return offer_module(group, game, NULL, error);
     ls_paths paths = {0};
-    bool listed = !folder || ls_list_files(folder, ".so", true, &paths, error);
+    bool listed = !folder || ls_list_files(folder, LS_MODULE_SUFFIX, true, &paths, error);
     for (uint32_t i = 0; listed && i < paths.count; i++)
         offer_module(group, paths.items[i], game, NULL);
     ls_paths_free(&paths);
@@ -90,7 +91,7 @@ static bool has_wrong_game(const ls_client_group_member *member) {
 }
 
 static bool poll_member(ls_client_group *group, ls_client_group_member *member,
-                        struct pollfd *watch, ls_error *error) {
+                        ls_socket_watch *watch, ls_error *error) {
     member->closed = !ls_client_poll(member->client, &member->error);
     if (member->closed && has_wrong_game(member) && !group->stop &&
         member->game + 1 < group->game_count) {
@@ -99,7 +100,7 @@ static bool poll_member(ls_client_group *group, ls_client_group_member *member,
         if (!start_member(group, member, error))
             return false;
     }
-    *watch = (struct pollfd){.fd = ls_client_descriptor(member->client), .events = POLLIN};
+    *watch = (ls_socket_watch){.handle = ls_client_socket(member->client)};
     member->due_ns = ls_now_ns() + ls_client_timeout_ms(member->client) * LS_NS_PER_MS;
     return true;
 }
@@ -113,19 +114,22 @@ static void leave(ls_client_group *group, uint32_t started) {
     }
 }
 
-// Sleeps, and returns whether a signal has come. The signal's fd is the first one polled.
-static bool sleep_until(const ls_client_group *group, struct pollfd *watches, uint32_t started,
+static atomic_bool signalled;
+
+static void note_signal(int signal LS_UNUSED) { signalled = true; }
+
+// Sleeps, and returns whether a signal has come.
+static bool sleep_until(const ls_client_group *group, ls_socket_watch *watches, uint32_t started,
                         uint64_t wake_ns) {
     if (group->count >= REST_FROM_MEMBERS)
         ls_sleep_ns(REST_NS);
     uint64_t now_ns = ls_now_ns();
-    uint64_t wait_ns = ls_min_u64(wake_ns - ls_min_u64(wake_ns, now_ns), LS_NS_PER_S);
-    poll(watches, started + 1, (int)((wait_ns + LS_NS_PER_MS - 1) / LS_NS_PER_MS));
-    struct signalfd_siginfo signal;
-    return watches[0].revents && read(watches[0].fd, &signal, sizeof signal) > 0;
+    uint64_t wait_ns = ls_min_u64(wake_ns - ls_min_u64(wake_ns, now_ns), LONGEST_SLEEP_NS);
+    ls_sockets_wait(watches, started, (uint32_t)((wait_ns + LS_NS_PER_MS - 1) / LS_NS_PER_MS));
+    return signalled;
 }
 
-static bool run_members(ls_client_group *group, struct pollfd *watches, ls_error *error) {
+static bool run_members(ls_client_group *group, ls_socket_watch *watches, ls_error *error) {
     uint64_t began_ns = ls_now_ns();
     uint64_t end_ns = group->flags->seconds_given
                           ? began_ns + (uint64_t)(group->flags->seconds * 1e9)
@@ -145,8 +149,8 @@ static bool run_members(ls_client_group *group, struct pollfd *watches, ls_error
         uint64_t wake_ns = more ? now_ns + LS_NS_PER_MS : leaving ? UINT64_MAX : end_ns;
         for (uint32_t i = 0; i < started; i++) {
             ls_client_group_member *member = &group->members[i];
-            if (!member->closed && (watches[i + 1].revents || member->due_ns <= now_ns) &&
-                !poll_member(group, member, &watches[i + 1], error))
+            if (!member->closed && (watches[i].readable || member->due_ns <= now_ns) &&
+                !poll_member(group, member, &watches[i], error))
                 return false;
             more |= !member->closed;
             wake_ns = ls_min_u64(wake_ns, member->closed ? UINT64_MAX : member->due_ns);
@@ -158,17 +162,10 @@ static bool run_members(ls_client_group *group, struct pollfd *watches, ls_error
 }
 
 bool ls_client_group_run(ls_client_group *group, ls_error *error) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    struct pollfd *watches = ls_allocate(group->count + 1, sizeof *watches);
-    watches[0] = (struct pollfd){.fd = signalfd(-1, &signals, SFD_CLOEXEC), .events = POLLIN};
-    if (watches[0].fd >= 0)
-        sigprocmask(SIG_BLOCK, &signals, NULL);
+    (void)signal(SIGINT, note_signal);
+    (void)signal(SIGTERM, note_signal);
+    ls_socket_watch *watches = ls_allocate(group->count, sizeof *watches);
     bool ran = run_members(group, watches, error);
-    if (watches[0].fd >= 0)
-        close(watches[0].fd);
     free(watches);
     return ran;
 }

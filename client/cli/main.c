@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "flags/flags.h"
+#include "os/system.h"
 
 int main(int argc, char **argv) {
     static const ls_subcommand commands[] = {
@@ -12,5 +13,6 @@ int main(int argc, char **argv) {
         .summary = "Joins a match on a Lockstep server. ADDRESS is host:port, or host:port/room.",
         .example = "lockstep-client bots 127.0.0.1:7777 --count 8 --seconds 30",
         .commands = commands};
+    ls_prepare_program();
     return ls_program_main(&program, argc, argv);
 }

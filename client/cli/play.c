@@ -5,8 +5,9 @@
 #include "terminal/terminal.h"
 #else
 static bool ls_terminal_play(ls_client_options options LS_UNUSED, ls_error *error) {
-    return LS_FAIL(error, LS_ERROR_INVALID,
-                   "this build has no terminal client; configure it with -DLOCKSTEP_TERMINAL=ON");
+    return LS_FAIL(
+        error, LS_ERROR_INVALID,
+        "this build has no terminal client, which needs Linux and -DLOCKSTEP_TERMINAL=ON");
 }
 #endif
 

@@ -1,8 +1,8 @@
 #include "cli/client_group.h"
 #include "cli/commands.h"
+#include "os/system.h"
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 
 typedef struct watcher {
@@ -76,7 +76,7 @@ int ls_command_watch(int argc, char **argv) {
         .most_operands = 1};
     if (!ls_command_line_parse(&line, argc, argv))
         return line.exit_status;
-    (void)signal(SIGPIPE, SIG_IGN);
+    ls_survive_broken_pipes();
     watcher self = {0};
     ls_error error;
     bool done = ls_client_group_open(&self.group, &chosen, line.operands.items[0], 1, &error);

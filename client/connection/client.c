@@ -173,11 +173,11 @@ bool ls_client_poll(ls_client *client, ls_error *error) {
     return false;
 }
 
-static intptr_t descriptor_of(const ls_client *client) {
+intptr_t ls_client_socket(const ls_client *client) {
     return client->transport ? ls_transport_status_of(client->transport).descriptor : LS_NO_SOCKET;
 }
 
-int ls_client_descriptor(const ls_client *client) { return (int)descriptor_of(client); }
+int ls_client_descriptor(const ls_client *client) { return (int)ls_client_socket(client); }
 
 uint32_t ls_client_timeout_ms(const ls_client *client) {
     uint64_t now_ns = ls_now_ns();
@@ -190,5 +190,5 @@ uint32_t ls_client_timeout_ms(const ls_client *client) {
 }
 
 void ls_client_wait(const ls_client *client, uint32_t most_ms) {
-    ls_socket_wait(descriptor_of(client), ls_min_u32(most_ms, ls_client_timeout_ms(client)));
+    ls_socket_wait(ls_client_socket(client), ls_min_u32(most_ms, ls_client_timeout_ms(client)));
 }

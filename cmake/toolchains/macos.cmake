@@ -8,6 +8,9 @@ string(REPLACE arm64 aarch64 cpu "${CMAKE_SYSTEM_PROCESSOR}")
 set(zig "${LOCKSTEP_CROSS_CACHE}/zig/bin/zig")
 set(CMAKE_C_COMPILER "${zig}" cc -target ${cpu}-macos.13.0)
 set(CMAKE_C_FLAGS_INIT -g0) # zig adds debug information unless it is told not to.
+foreach(kind EXE SHARED MODULE) # For libiconv.tbd.
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-L\"${CMAKE_CURRENT_LIST_DIR}\"")
+endforeach()
 set(CMAKE_USER_MAKE_RULES_OVERRIDE "${CMAKE_CURRENT_LIST_DIR}/zig_rules.cmake")
 
 # zig has no install_name_tool, so files are linked with their final names and paths.

@@ -18,7 +18,10 @@ static bool read_magic(ls_record_window *window, ls_error *error) {
         return false;
     if (memcmp(magic, LS_RECORDING_MAGIC, size) == 0)
         return size == LS_RECORDING_MAGIC_BYTES || cut_in_header(error);
-    if (memmem(magic, size, "LSR", 3))
+    bool has_letters = false;
+    for (size_t at = 0; at + 3 <= size; at++)
+        has_letters |= memcmp(magic + at, "LSR", 3) == 0;
+    if (has_letters)
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "damaged at offset 0: the signature is altered; if the file was copied as "
                        "text, copy it again as binary");

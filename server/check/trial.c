@@ -1,8 +1,8 @@
 // The process that plays one trial.
 #include "base/memory.h"
 #include "check/internal.h"
+#include "os/system.h"
 #include "replay/bots.h"
-#include <malloc.h>
 
 enum { SHUFFLE_WORKERS = 7 };
 
@@ -171,10 +171,7 @@ static void serve(trial_process *self, ls_bytes snapshot) {
 }
 
 void ls_check_play(const ls_check_options *options, ls_trial trial, ls_ipc_channel channel) {
-#ifdef M_PERTURB
-    // New heap blocks get the complement of this byte.
-    mallopt(M_PERTURB, (uint8_t)~poison_of(trial));
-#endif
+    ls_poison_heap(poison_of(trial));
     ls_buffer start = {0};
     ls_ipc_read(channel, &start);
     if (trial == LS_TRIAL_IMPORT && start.size)

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/game_flags.h"
 #include "cli/output.h"
+#include "os/system.h"
 #include "schema/json.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -26,6 +27,28 @@ static void write_trials(ls_buffer *out, uint32_t trials, bool json) {
                             ls_trial_name((ls_trial)trial));
 }
 
+// The parts of the check that need what some systems do not have.
+static const struct {
+    ls_system_feature feature;
+    const char *name, *loss;
+} optional_parts[] = {
+    {LS_READS_IMPORTS, "import", "calls of clocks, rand and inexact maths are not looked for"},
+    {LS_POISONS_HEAP, "heap-poison", "the poison trials leave the game's own heap blocks alone"},
+    {LS_FIXES_ADDRESSES, "fixed-addresses", "a game that depends on addresses may fail any trial"}};
+
+static void write_lacks(ls_buffer *out, bool json) {
+    for (size_t i = 0, written = 0; i < LS_COUNT_OF(optional_parts); i++) {
+        if (ls_system_has(optional_parts[i].feature))
+            continue;
+        if (json)
+            ls_write_format(out, "%s\"%s\"", written++ ? "," : "", optional_parts[i].name);
+        else
+            ls_write_format(out, "%s  %s: %s.\n",
+                            written++ ? "" : "This system lacks what a check on Linux has:\n",
+                            optional_parts[i].name, optional_parts[i].loss);
+    }
+}
+
 static void write_finding_json(ls_buffer *out, const ls_finding *finding) {
     ls_write_format(out, "{\"kind\":\"%s\"", ls_finding_kind_name(finding->kind));
     if (finding->is_uncalled)
@@ -47,6 +70,8 @@ static void write_json(ls_buffer *out, const ls_check_report *report) {
     ls_write_format(out, "{\"ok\":%s,\"ticks\":%" PRIu64 ",\"trials\":[",
                     ls_json_bool(!report->finding_count), report->ticks);
     write_trials(out, report->trials, true);
+    ls_write_text(out, "],\"lacks\":[");
+    write_lacks(out, true);
     ls_write_text(out, "],\"findings\":[");
     for (uint32_t i = 0; i < report->finding_count; i++) {
         ls_write_text(out, i ? "," : "");
@@ -96,6 +121,7 @@ static void write_text(ls_buffer *out, const ls_check_report *report) {
                     report->finding_count == 1 ? "" : "s", report->ticks);
     write_trials(out, report->trials, false);
     ls_write_text(out, ".\n");
+    write_lacks(out, false);
 }
 
 static void show_progress(uint64_t tick, uint64_t ticks) {

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "flags/flags.h"
+#include "os/system.h"
 #include "recorder/unfinished.h"
 #include "replay/verifier.h"
-#include <signal.h>
 #include <string.h>
 
 int main(int argc, char **argv) {
@@ -26,8 +26,7 @@ int main(int argc, char **argv) {
         .summary = "Hosts, records and verifies matches of a deterministic game.",
         .example = "lockstep run --bots 8 --ticks 900 --record match.lsrec",
         .commands = commands};
-    // Passing a limit on file size is then a failed write, as a full disk is.
-    (void)signal(SIGXFSZ, SIG_IGN);
+    ls_prepare_program();
     // Commands for the program's own child processes, which the help does not list.
     if (argc > 1 && strcmp(argv[1], LS_VERIFIER_COMMAND) == 0)
         return ls_verifier_main(argc - 1, argv + 1);

@@ -3,10 +3,12 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/output.h"
 #include "flags/flags.h"
 #include "os/embedded.h"
 #include "os/file.h"
 #include "os/folder.h"
+#include "os/system.h"
 #include <ctype.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -22,10 +24,10 @@ typedef struct game_name {
 
 // The folder's own name as an identifier: "My Game!" gives my_game.
 static game_name name_after(const char *folder) {
-    char *whole = realpath(folder, NULL);
+    char *whole = ls_path_resolve(folder);
     game_name name = {{0}};
     size_t length = 0;
-    for (const char *at = whole ? strrchr(whole, '/') : ""; *at && length < LS_MAX_NAME_BYTES;
+    for (const char *at = whole ? ls_path_name(whole) : ""; *at && length < LS_MAX_NAME_BYTES;
          at++) {
         int letter = tolower((unsigned char)*at);
         if (isalpha(letter) || (length && isdigit(letter)))
@@ -70,26 +72,27 @@ static bool write_from(const ls_embedded_file *file, const char *folder, const c
 static void print_path(const char *path) {
     char *shown = ls_copy_text(path);
     ls_make_printable(shown);
-    bool plain = !strpbrk(shown, " !\"#$&'()*;<>?[\\]`{|}~");
-    (void)fputs(plain ? "" : "'", stdout);
-    for (const char *at = shown; *at; at++)
-        (void)(*at == '\'' ? fputs("'\\''", stdout) : putchar(*at));
-    (void)fputs(plain ? "" : "'", stdout);
+    ls_buffer word = {0};
+    ls_write_shell_word(&word, shown);
+    ls_print_buffer(&word);
+    ls_buffer_free(&word);
     free(shown);
 }
 
 // The package lies above this program's bin/, in an installed tree and in a build folder alike.
 static void print_steps(const char *folder, const char *name) {
-    char *program = realpath("/proc/self/exe", NULL);
+    char *program = ls_program_path();
     char *bin = ls_path_parent(program ? program : "/usr/bin/lockstep");
     char *prefix = ls_path_parent(bin);
-    printf("Wrote the game %s. Build it, test it and host it:\n\n  cd ", name);
+    printf("Wrote the game %s. Build it, test it and %s it:\n\n  cd ", name,
+           LS_HAVE_SERVER ? "host" : "run");
     print_path(folder);
     printf("\n  cmake -B build -DCMAKE_PREFIX_PATH=");
     print_path(prefix);
     printf("\n  cmake --build build\n  ctest --test-dir build\n  ");
     print_path(program ? program : "lockstep");
-    printf(" serve --game build/%s.so\n", name);
+    printf(" %s --game build/%s" LS_MODULE_SUFFIX "\n",
+           LS_HAVE_SERVER ? "serve" : "run --bots 2 --ticks 300", name);
     free(prefix);
     free(bin);
     free(program);

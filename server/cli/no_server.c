@@ -1,6 +1,8 @@
-// What stands in for `serve` and `replay` where the server is not built.
+// What stands in for `serve`, `replay` and their child processes where the server is not built.
 #include "cli/commands.h"
 #include "flags/flags.h"
+#include "recorder/unfinished.h"
+#include "replay/desync_child.h"
 #include <stdio.h>
 
 static int refuse(const char *command) {
@@ -14,3 +16,10 @@ static int refuse(const char *command) {
 int ls_command_serve(int argc LS_UNUSED, char **argv LS_UNUSED) { return refuse("serve"); }
 
 int ls_command_replay(int argc LS_UNUSED, char **argv LS_UNUSED) { return refuse("replay"); }
+
+int ls_dry_run_main(int argc LS_UNUSED, char **argv) { return refuse(argv[0]); }
+
+bool ls_desync_child_run(const char *recording LS_UNUSED, uint64_t tick LS_UNUSED,
+                         const ls_game_flags *flags LS_UNUSED, ls_error *error) {
+    return LS_FAIL(error, LS_ERROR_INVALID, "--client-tick is for `lockstep serve` alone");
+}

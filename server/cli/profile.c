@@ -3,9 +3,9 @@
 #include "base/memory.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/folder.h"
 #include "schema/json.h"
 #include <inttypes.h>
-#include <unistd.h>
 
 enum { FLUSH_BYTES = 1 << 20, BUCKET_BITS = 7 };
 
@@ -70,7 +70,7 @@ void ls_profile_destroy(ls_profile *profile) {
         free(profile->timelines[i].spans);
     // A run that failed leaves a whole trace, or if it never began, no file in the next one's way.
     if (profile->trace && !profile->ended && !profile->ticks && !profile->overwrote)
-        (void)unlink(ls_file_path(profile->trace));
+        (void)ls_remove_file(ls_file_path(profile->trace));
     else if (!profile->ended)
         end_trace(profile, NULL);
     ls_file_close(profile->trace);

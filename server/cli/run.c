@@ -4,13 +4,13 @@
 #include "cli/output.h"
 #include "cli/profile.h"
 #include "os/clock.h"
+#include "os/folder.h"
 #include "recorder/recorder.h"
 #include "replay/bots.h"
 #include "replay/script.h"
 #include "sim/inspect.h"
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct run_flags {
@@ -78,8 +78,7 @@ static bool choose_settings(match *run, ls_error *error) {
 
 // So that a mistake late in a script leaves no half of a recording, and replaces none.
 static bool check_script_first(const match *run, ls_error *error) {
-    struct stat status;
-    if (!run->flags.inputs || stat(run->flags.inputs, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!run->flags.inputs || ls_status_of_path(run->flags.inputs, true).kind != LS_PATH_FILE)
         return true;
     ls_script *script = ls_script_open(run->flags.inputs, error);
     if (!script)
@@ -133,10 +132,13 @@ static bool start_recording(match *run, ls_error *error) {
 
 // Even --force must not replace the script while it is being read.
 static bool spares_script(const char *script, const char *output, ls_error *error) {
-    struct stat read, written;
-    bool found = output && stat(output, &written) == 0 && S_ISREG(written.st_mode) &&
-                 (strcmp(script, "-") ? stat(script, &read) : fstat(STDIN_FILENO, &read)) == 0;
-    return !found || read.st_dev != written.st_dev || read.st_ino != written.st_ino ||
+    if (!output)
+        return true;
+    ls_path_status written = ls_status_of_path(output, true);
+    ls_path_status read = strcmp(script, "-") ? ls_status_of_path(script, true)
+                                              : ls_status_of_descriptor(STDIN_FILENO);
+    return written.kind != LS_PATH_FILE || read.kind != LS_PATH_FILE ||
+           read.volume != written.volume || read.number != written.number ||
            LS_FAIL(error, LS_ERROR_INVALID, "%s: is the script of --inputs; write to another file",
                    output);
 }

@@ -11,7 +11,6 @@
 #include "recording/format.h"
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define PROGRESS_PERIOD_NS (100 * LS_NS_PER_MS)
@@ -60,7 +59,7 @@ static bool choose_files(const ls_command_line *line, const char *shard, ls_path
             ls_paths_add(&all, path);
         for (uint32_t place = first; place < all.count; place++) {
             const char *name = all.items[place] + (is_folder ? strlen(path) : 0);
-            name += strspn(name, "/");
+            name += strspn(name, LS_PATH_SEPARATORS);
             if (ls_hash(name, strlen(name)) % count == index)
                 ls_paths_add(chosen, all.items[place]);
         }
@@ -70,11 +69,6 @@ static bool choose_files(const ls_command_line *line, const char *shard, ls_path
                          LS_RECORDING_SUFFIX, line->operands.items[0]);
     ls_paths_free(&all);
     return listed;
-}
-
-static uint64_t size_of(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
 // ---- Progress and results.
@@ -120,7 +114,7 @@ static void report(archive *all, const ls_file_verdict *file) {
 
 static void report_in_order(archive *all, uint32_t index, ls_file_verdict *file) {
     if (all->shows_progress)
-        all->bytes_done += size_of(file->path);
+        all->bytes_done += ls_status_of_path(file->path, true).size;
     all->finished[index] = file;
     for (; all->reported < all->paths.count && all->finished[all->reported]; all->reported++) {
         report(all, all->finished[all->reported]);
@@ -165,7 +159,7 @@ static bool verify_archive(archive *all, ls_error *error) {
     all->shows_progress = isatty(STDERR_FILENO);
     all->progress_due_ns = ls_now_ns() + PROGRESS_PERIOD_NS;
     for (uint32_t i = 0; all->shows_progress && i < all->paths.count; i++)
-        all->bytes += size_of(all->paths.items[i]);
+        all->bytes += ls_status_of_path(all->paths.items[i], true).size;
     all->finished = ls_allocate(all->paths.count, sizeof *all->finished);
     while (all->reported < all->paths.count) {
         show_progress(all);
@@ -204,7 +198,7 @@ static bool may_write(const char *path, bool force, ls_error *error) {
         return force ||
                LS_FAIL(error, LS_ERROR_INVALID, "%s: exists; give --force to replace it", path);
     char *folder = ls_path_parent(path);
-    bool writable = access(folder, W_OK | X_OK) == 0 || LS_OS_FAIL(error, path, "create it");
+    bool writable = ls_may_write_in(folder) || LS_OS_FAIL(error, path, "create it");
     free(folder);
     return writable;
 }

@@ -2,10 +2,11 @@
 
 #include "base/memory.h"
 #include "os/clock.h"
+#include "os/folder.h"
+#include "os/os_error.h"
 #include "os/thread.h"
 #include "recorder/disk_worker.h"
 #include <errno.h>
-#include <unistd.h>
 
 // Each retry costs a snapshot, so they grow rarer while the disk stays full.
 enum { LONGEST_RETRY_S = 32 };
@@ -283,7 +284,7 @@ static bool release(ls_recorder *recorder, bool whole, ls_error *error) {
         *error = recorder->error;
     // A file of ours that never got a tick would only fail a later check of its folder.
     if (recorder->file && !recorder->intact.started && !recorder->options.overwrite)
-        (void)unlink(recorder->options.path);
+        (void)ls_remove_file(recorder->options.path);
     if (recorder->synced)
         ls_disk_worker_release(recorder->synced, !recorder->options.live);
     ls_recording_writer_destroy(recorder->writer);
@@ -296,8 +297,6 @@ static bool release(ls_recorder *recorder, bool whole, ls_error *error) {
     return whole;
 }
 
-static bool is_disk_trouble(int code) { return code == ENOSPC || code == EDQUOT || code == EIO; }
-
 ls_recorder *ls_recorder_create(const ls_recorder_options *options,
                                 const ls_recording_header *header, ls_error *error) {
     ls_recorder *recorder = new_recorder(options, header->schema, header->tick_rate_hz);
@@ -305,7 +304,7 @@ ls_recorder *ls_recorder_create(const ls_recorder_options *options,
     recorder->intact = *ls_recording_written(recorder->writer);
     if (make_file(recorder) && write_header(recorder))
         return recorder;
-    if (options->live && (recorder->file || is_disk_trouble(errno))) {
+    if (options->live && (recorder->file || ls_is_disk_trouble(errno))) {
         fail(recorder);
         return recorder;
     }

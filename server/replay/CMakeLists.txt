@@ -1,5 +1,5 @@
-lockstep_part(ls_recording ls_desync ls_flags ls_games PkgConfig::jansson PkgConfig::zstd
-              ${CMAKE_DL_LIBS})
+lockstep_part(ls_recording ls_desync ls_flags ls_games PkgConfig::jansson PkgConfig::zstd)
+lockstep_server_only(desync_child.c)
 
 # A trace says how the program that wrote it was built.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)

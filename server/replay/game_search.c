@@ -6,8 +6,6 @@
 #include "os/folder.h"
 #include "replay/replayer.h"
 
-#define MODULE_SUFFIX ".so"
-
 void ls_found_game_close(ls_found_game *found) {
     if (found->schema)
         ls_schema_destroy(found->schema);
@@ -63,7 +61,7 @@ static void consider(search *wanted, ls_found_game *candidate) {
 
 static bool search_folder(search *wanted, const char *folder, ls_error *error) {
     ls_paths paths = {0};
-    bool listed = ls_list_files(folder, MODULE_SUFFIX, true, &paths, error);
+    bool listed = ls_list_files(folder, LS_MODULE_SUFFIX, true, &paths, error);
     for (uint32_t i = 0; listed && i < paths.count; i++) {
         ls_found_game candidate;
         if (open_module(paths.items[i], &candidate, &wanted->unloaded))
@@ -129,7 +127,9 @@ static bool find(const ls_game_flags *flags, search *wanted, ls_found_game *foun
     return done;
 }
 
-static bool is_path(const char *game) { return strchr(game, '/') || strstr(game, MODULE_SUFFIX); }
+static bool is_path(const char *game) {
+    return strpbrk(game, LS_PATH_SEPARATORS) || strstr(game, LS_MODULE_SUFFIX);
+}
 
 bool ls_find_named_game(const ls_game_flags *flags, const char *name, const uint32_t *rules_version,
                         ls_found_game *found, ls_error *error) {

@@ -1,7 +1,7 @@
 #include "replay/recording_file.h"
 
 #include "base/memory.h"
-#include <sys/stat.h>
+#include "os/folder.h"
 
 static bool read_part(void *self, uint64_t offset, uint8_t *to, size_t size, ls_error *error) {
     size_t got = 0;
@@ -13,8 +13,7 @@ static bool open_reader(ls_recording_file *file, const char *path, ls_error *err
     file->file = ls_file_open(path, error);
     if (!file->file || !ls_file_size(file->file, &file->size, error))
         return false;
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+    if (ls_status_of_path(path, true).kind == LS_PATH_PIPE)
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "%s: a recording cannot be read from a pipe; save it to a file", path);
     ls_recording_source source = {.size = file->size, .self = file->file, .read = read_part};

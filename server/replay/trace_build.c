@@ -1,10 +1,9 @@
 #include "base/cpu.h"
 #include "base/text.h"
-#include "os/file.h"
-#include "replay/elf_file.h"
+#include "os/binary.h"
+#include "os/system.h"
 #include "replay/trace.h"
 #include <stdio.h>
-#include <sys/utsname.h>
 
 #ifdef __clang__
 #define COMPILER "clang " __clang_version__
@@ -15,20 +14,6 @@
 #ifndef LS_BUILD_FLAGS
 #define LS_BUILD_FLAGS "unknown flags"
 #endif
-
-// Appends the first CPU's model, where the kernel gives one.
-static void write_cpu_model(ls_buffer *out) {
-    ls_buffer info = {0};
-    const char *line = ls_read_file("/proc/cpuinfo", 4 << 20, &info, NULL)
-                           ? strstr((const char *)info.data, "model name")
-                           : NULL;
-    if (line) {
-        line += strcspn(line, ":\n");
-        line += strspn(line, ": ");
-        ls_write_format(out, " (%.*s)", (int)strcspn(line, "\n"), line);
-    }
-    ls_buffer_free(&info);
-}
 
 // Takes the text before the next zero or `separator` off the front of `rest`.
 static ls_bytes next_piece(ls_bytes *rest, char separator) {
@@ -57,18 +42,16 @@ static bool shapes_code(ls_bytes flag) {
            !memchr(flag.data, '/', flag.size);
 }
 
-// Compilers sign a section. The flags are in another with -frecord-gcc-switches, which
-// lockstep_add_game gives.
 static void write_module(const ls_game *game, ls_buffer *out) {
-    ls_buffer file = {0};
-    if (ls_elf_is_module(game) && ls_elf_read(game, &file, NULL)) {
+    ls_buffer tools = {0}, flags = {0};
+    if (ls_binary_build_notes(game, &tools, &flags)) {
         ls_write_text(out, "; module: ");
-        for (ls_bytes rest = ls_elf_named_section(ls_buffer_bytes(&file), ".comment"); rest.size;) {
+        for (ls_bytes rest = ls_buffer_bytes(&tools); rest.size;) {
             ls_bytes tool = next_piece(&rest, 0);
             if (tool.size)
                 ls_write_format(out, "%.*s, ", (int)tool.size, (const char *)tool.data);
         }
-        ls_bytes rest = ls_elf_named_section(ls_buffer_bytes(&file), ".GCC.command.line");
+        ls_bytes rest = ls_buffer_bytes(&flags);
         ls_write_text(out, rest.size ? "" : "unknown flags");
         for (const char *space = ""; rest.size;) {
             ls_bytes flag = next_piece(&rest, ' ');
@@ -78,19 +61,18 @@ static void write_module(const ls_game *game, ls_buffer *out) {
             space = " ";
         }
     }
-    ls_buffer_free(&file);
+    ls_buffer_free(&tools);
+    ls_buffer_free(&flags);
 }
 
 void ls_describe_build(const ls_game *game, const ls_world *world, char *text, size_t size) {
-    struct utsname system = {.machine = "unknown"};
-    (void)uname(&system);
     ls_world_stats stats = {.struct_size = sizeof stats, .simd = ls_simd_available()};
     if (world)
         ls_world_read_stats(world, &stats);
     ls_buffer out = {0};
-    ls_write_format(&out, "lockstep %s, %s, %s, %s", LS_VERSION, COMPILER,
-                    &LS_BUILD_FLAGS[strspn(LS_BUILD_FLAGS, " ")], system.machine);
-    write_cpu_model(&out);
+    ls_write_format(&out, "lockstep %s, %s, %s, ", LS_VERSION, COMPILER,
+                    &LS_BUILD_FLAGS[strspn(LS_BUILD_FLAGS, " ")]);
+    ls_describe_machine(&out);
     ls_write_format(&out, ", %s", ls_simd_name(stats.simd));
     write_module(game, &out);
     (void)snprintf(text, size, "%s", (const char *)out.data);

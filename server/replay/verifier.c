@@ -34,7 +34,7 @@ static char *save_trace(ls_verifiers *all, const ls_verifier *file, const char *
                              flags->force ? LS_CREATE_FORCE : 0, error)
                    ? ls_copy_text(flags->trace)
                    : NULL;
-    const char *slash = strrchr(source, '/'), *name = slash ? slash + 1 : source;
+    const char *name = ls_path_name(source);
     const char *suffix = strstr(name, LS_RECORDING_SUFFIX);
     int stem = (int)(suffix ? (size_t)(suffix - name) : strlen(name));
     char *folder = flags->trace ? ls_path_parent(flags->trace) : NULL;

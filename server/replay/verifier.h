@@ -4,10 +4,10 @@
 #ifndef LS_REPLAY_VERIFIER_H
 #define LS_REPLAY_VERIFIER_H
 
+#include "os/folder.h"
 #include "os/process.h"
 #include "replay/game_search.h"
 #include "replay/verify.h"
-#include <limits.h>
 #include <stdatomic.h>
 
 // The hidden command that a child is started with. It must lead to ls_verifier_main.
@@ -44,7 +44,7 @@ typedef struct ls_verifier {
     atomic_bool tracing;
     bool finished;
     ls_verdict verdict;
-    char trace[PATH_MAX];
+    char trace[LS_MAX_PATH_BYTES];
 } ls_verifier;
 
 typedef struct ls_verifiers {

@@ -164,8 +164,10 @@ static void print_wrapped(size_t used, const char *text) {
     while (*text) {
         size_t size = strlen(text);
         if (size > HELP_WIDTH - HELP_COLUMN) {
-            const char *space = memrchr(text, ' ', HELP_WIDTH - HELP_COLUMN + 1);
-            size = space ? (size_t)(space - text) : size;
+            size_t space = HELP_WIDTH - HELP_COLUMN;
+            while (space && text[space] != ' ')
+                space--;
+            size = space ? space : size;
         }
         printf("%*s%.*s\n", (int)(HELP_COLUMN - used), "", (int)size, text);
         text += size + (text[size] == ' ');

@@ -3,9 +3,9 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "os/os_error.h"
-#include <errno.h>
-#include <iconv.h>
+#include "os/utf16.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -14,20 +14,17 @@ enum { END = -1, MALFORMED = -2 };
 struct ls_text_file {
     FILE *stream;
     char *path;
-    bool is_utf16;
-    iconv_t decoder;
-    char decoded[4]; // One character of a UTF-16 file, as UTF-8.
-    size_t decoded_size, decoded_taken;
+    bool is_utf16, is_little_endian;
     int first[2]; // The bytes that were read to find the encoding.
     unsigned first_taken;
     bool after_return;
     uint64_t line_number;
-    ls_buffer line;
+    ls_buffer line, units; // `units` is the line of a UTF-16 file, before it is converted.
 };
 
 ls_text_file *ls_text_file_open(const char *path, ls_error *error) {
     bool standard = strcmp(path, "-") == 0;
-    FILE *stream = standard ? stdin : fopen(path, "rbe");
+    FILE *stream = standard ? stdin : ls_open_stream(path);
     if (!stream) {
         ls_report_os_error(error, path, "open");
         return NULL;
@@ -38,17 +35,9 @@ ls_text_file *ls_text_file_open(const char *path, ls_error *error) {
     int a = file->first[0] = getc(stream);
     int b = file->first[1] = a == EOF ? EOF : getc(stream);
     // Without a byte-order mark, UTF-16 shows by the zero half of its first character.
-    bool little = (a == 0xff && b == 0xfe) || (a > 0 && b == 0);
-    if (!little && !(a == 0xfe && b == 0xff) && !(a == 0 && b > 0))
-        return file;
-    file->decoder = iconv_open("UTF-8", little ? "UTF-16LE" : "UTF-16BE");
-    file->is_utf16 = (intptr_t)file->decoder != -1;
-    if (file->is_utf16)
-        return file;
-    ls_error_set(error, LS_ERROR_SYSTEM, "%s: this system cannot decode UTF-16; save it as UTF-8",
-                 file->path);
-    ls_text_file_close(file);
-    return NULL;
+    file->is_little_endian = (a == 0xff && b == 0xfe) || (a > 0 && b == 0);
+    file->is_utf16 = file->is_little_endian || (a == 0xfe && b == 0xff) || (a == 0 && b > 0);
+    return file;
 }
 
 void ls_text_file_close(ls_text_file *file) {
@@ -56,8 +45,7 @@ void ls_text_file_close(ls_text_file *file) {
         return;
     if (file->stream != stdin)
         (void)fclose(file->stream);
-    if (file->is_utf16)
-        iconv_close(file->decoder);
+    ls_buffer_free(&file->units);
     ls_buffer_free(&file->line);
     free(file->path);
     free(file);
@@ -69,37 +57,32 @@ static int32_t next_byte(ls_text_file *file) {
     return byte == EOF ? END : byte;
 }
 
-// Converts one character at a time, so that a pipe is not read ahead, and an error has its line.
-static int32_t next_utf8_byte(ls_text_file *file) {
-    if (!file->is_utf16)
-        return next_byte(file);
-    char units[4];
-    for (size_t size = 0; file->decoded_taken == file->decoded_size;) {
-        int32_t byte = size < sizeof units ? next_byte(file) : END;
-        if (byte == END)
-            return size ? MALFORMED : END;
-        units[size++] = (char)byte;
-        char *from = units, *to = file->decoded;
-        size_t from_left = size, to_left = sizeof file->decoded;
-        if (iconv(file->decoder, &from, &from_left, &to, &to_left) == (size_t)-1 && errno != EINVAL)
-            return MALFORMED;
-        file->decoded_size = sizeof file->decoded - to_left;
-        file->decoded_taken = 0;
-    }
-    return (uint8_t)file->decoded[file->decoded_taken++];
+// A byte, or two of a UTF-16 file.
+static int32_t next_unit(ls_text_file *file) {
+    int32_t first = next_byte(file);
+    if (!file->is_utf16 || first == END)
+        return first;
+    int32_t second = next_byte(file);
+    if (second == END)
+        return MALFORMED;
+    return file->is_little_endian ? second << 8 | first : first << 8 | second;
 }
 
-// Returns what ended the line.
+// Returns what ended the line. Converting a line at a time gives an error its line.
 static int32_t gather_line(ls_text_file *file) {
-    file->line.size = 0;
-    int32_t byte = next_utf8_byte(file);
-    if (file->after_return && byte == '\n')
-        byte = next_utf8_byte(file);
-    for (; byte > 0 && byte != '\n' && byte != '\r' && file->line.size <= LS_MAX_LINE_BYTES;
-         byte = next_utf8_byte(file))
-        ls_write_u8(&file->line, (uint8_t)byte);
-    file->after_return = byte == '\r';
-    return byte;
+    file->line.size = file->units.size = 0;
+    int32_t unit = next_unit(file);
+    if (file->after_return && unit == '\n')
+        unit = next_unit(file);
+    for (size_t count = 0; unit > 0 && unit != '\n' && unit != '\r' && count <= LS_MAX_LINE_BYTES;
+         unit = next_unit(file), count++) {
+        if (file->is_utf16)
+            ls_write_u16(&file->units, (uint16_t)unit);
+        else
+            ls_write_u8(&file->line, (uint8_t)unit);
+    }
+    file->after_return = unit == '\r';
+    return ls_write_from_utf16(&file->line, ls_buffer_bytes(&file->units)) ? unit : MALFORMED;
 }
 
 bool ls_text_file_next(ls_text_file *file, const char **line, ls_error *error) {

@@ -1,4 +1,6 @@
 lockstep_part(ls_base Threads::Threads ${CMAKE_DL_LIBS})
 if(WIN32)
-  target_link_libraries(ls_os PUBLIC ws2_32)
+  target_link_libraries(ls_os PUBLIC advapi32 synchronization ws2_32)
+elseif(APPLE)
+  target_link_libraries(ls_os PUBLIC iconv)
 endif()

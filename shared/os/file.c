@@ -3,17 +3,17 @@
 #include "base/memory.h"
 #include "os/clock.h"
 #include "os/folder.h"
+#include "os/native.h"
 #include "os/os_error.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define READ_CHUNK_BYTES 65536
+#define MOST_BYTES_A_CALL (1u << 30) // Windows and macOS count them in an int.
 
 struct ls_file {
     int fd;
@@ -26,8 +26,8 @@ void ls_file_close(ls_file *file) {
         return;
     int code = errno;
     (void)close(file->fd);
-    free(file->path);
-    free(file);
+    ls_free(file->path);
+    ls_free(file);
     errno = code;
 }
 
@@ -37,8 +37,7 @@ static ls_file *abandon(ls_file *file, const char *action, ls_error *error) {
     return NULL;
 }
 
-static ls_file *open_file(const char *path, int how, uint32_t flags, ls_error *error) {
-    int fd = open(path, how | O_CLOEXEC, flags & LS_CREATE_PRIVATE ? 0600 : 0666);
+static ls_file *adopt(int fd, const char *path, int how, ls_error *error) {
     if (fd < 0) {
         ls_report_os_error(error, path, how & O_CREAT ? "create" : "open");
         return NULL;
@@ -50,25 +49,25 @@ static ls_file *open_file(const char *path, int how, uint32_t flags, ls_error *e
     return file;
 }
 
-static mode_t mode_of(const ls_file *file) {
-    struct stat status;
-    return fstat(file->fd, &status) == 0 ? status.st_mode : 0;
+static ls_file *open_file(const char *path, int how, uint32_t flags, ls_error *error) {
+    return adopt(ls_native_open(path, how, flags & LS_CREATE_PRIVATE), path, how, error);
 }
+
+static ls_path_kind kind_of(const ls_file *file) { return ls_status_of_descriptor(file->fd).kind; }
 
 static ls_file *open_locked(const char *path, int how, uint32_t flags, ls_error *error) {
     ls_file *file = open_file(path, how | O_RDWR | O_APPEND, flags, error);
-    if (!file || !S_ISREG(mode_of(file)))
+    if (!file || kind_of(file) != LS_PATH_FILE)
         return file;
     // A file system without locks is still good for writing.
-    if (flock(file->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (!ls_native_lock(file->fd) && errno == EWOULDBLOCK)
         return abandon(file, "lock", error);
     return file;
 }
 
 ls_file *ls_file_open(const char *path, ls_error *error) {
-    // Without O_NONBLOCK, opening a pipe that has no writer would hang.
-    ls_file *file = open_file(path, O_RDONLY | O_NONBLOCK, 0, error);
-    if (!file || !S_ISDIR(mode_of(file)))
+    ls_file *file = adopt(ls_native_open_without_waiting(path), path, O_RDONLY, error);
+    if (!file || kind_of(file) != LS_PATH_FOLDER)
         return file;
     errno = EISDIR;
     return abandon(file, "read", error);
@@ -77,10 +76,11 @@ ls_file *ls_file_open(const char *path, ls_error *error) {
 ls_file *ls_file_create(const char *path, uint32_t flags, ls_error *error) {
     bool force = flags & LS_CREATE_FORCE;
     ls_file *file = open_locked(path, O_CREAT | (force ? 0 : O_EXCL), flags, error);
-    if (!file || !force || !S_ISREG(mode_of(file)))
+    if (!file || !force || kind_of(file) != LS_PATH_FILE)
         return file;
     // Emptied only now that the lock shows that nobody is writing it.
-    if (ftruncate(file->fd, 0) != 0 || (flags & LS_CREATE_PRIVATE && fchmod(file->fd, 0600) != 0))
+    if (!ls_native_truncate(file->fd, 0) ||
+        (flags & LS_CREATE_PRIVATE && !ls_native_make_private(file->fd)))
         return abandon(file, "overwrite", error);
     return file;
 }
@@ -92,10 +92,10 @@ ls_file *ls_file_reopen(const char *path, ls_error *error) {
 const char *ls_file_path(const ls_file *file) { return file->path; }
 
 bool ls_file_size(ls_file *file, uint64_t *size, ls_error *error) {
-    struct stat status;
-    if (fstat(file->fd, &status) != 0)
+    ls_path_status status = ls_status_of_descriptor(file->fd);
+    if (status.kind == LS_PATH_ABSENT)
         return LS_OS_FAIL(error, file->path, "find the size");
-    *size = (uint64_t)status.st_size;
+    *size = status.size;
     return true;
 }
 
@@ -103,8 +103,9 @@ bool ls_file_read_at(ls_file *file, uint64_t offset, void *bytes, size_t size, s
                      ls_error *error) {
     *got = 0;
     while (*got < size) {
-        ssize_t count =
-            pread(file->fd, (uint8_t *)bytes + *got, size - *got, (off_t)(offset + *got));
+        int64_t count =
+            ls_native_read_at(file->fd, (uint8_t *)bytes + *got,
+                              ls_min_size(size - *got, MOST_BYTES_A_CALL), offset + *got);
         if (count == 0)
             break;
         if (count > 0)
@@ -117,7 +118,8 @@ bool ls_file_read_at(ls_file *file, uint64_t offset, void *bytes, size_t size, s
 
 bool ls_file_append(ls_file *file, const void *bytes, size_t size, ls_error *error) {
     for (size_t done = 0; done < size;) {
-        ssize_t count = write(file->fd, (const uint8_t *)bytes + done, size - done);
+        ssize_t count = write(file->fd, (const uint8_t *)bytes + done,
+                              (unsigned)ls_min_size(size - done, MOST_BYTES_A_CALL));
         if (count >= 0)
             done += (size_t)count;
         else if (errno != EINTR)
@@ -127,23 +129,18 @@ bool ls_file_append(ls_file *file, const void *bytes, size_t size, ls_error *err
 }
 
 bool ls_file_truncate(ls_file *file, uint64_t size, ls_error *error) {
-    return ftruncate(file->fd, (off_t)size) == 0 || LS_OS_FAIL(error, file->path, "shorten");
+    return ls_native_truncate(file->fd, size) || LS_OS_FAIL(error, file->path, "shorten");
 }
 
-// As far as it can be done: not every folder can be opened, nor every file system sync one.
 static void sync_name(const char *path) {
     char *parent = ls_path_parent(path);
-    int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    free(parent);
-    if (fd >= 0) {
-        (void)fsync(fd);
-        (void)close(fd);
-    }
+    ls_native_sync_folder(parent);
+    ls_free(parent);
 }
 
 // EINVAL is a pipe or a device, which has nothing to sync.
 static bool sync_content(ls_file *file, ls_error *error) {
-    return fsync(file->fd) == 0 || errno == EINVAL ||
+    return ls_native_sync(file->fd) || errno == EINVAL ||
            LS_OS_FAIL(error, file->path, "write to the disk");
 }
 
@@ -182,6 +179,14 @@ bool ls_read_file(const char *path, size_t most_bytes, ls_buffer *out, ls_error 
     return done;
 }
 
+FILE *ls_open_stream(const char *path) {
+    int fd = ls_native_open(path, O_RDONLY, false);
+    FILE *stream = fd < 0 ? NULL : fdopen(fd, "rb");
+    if (!stream && fd >= 0)
+        (void)close(fd);
+    return stream;
+}
+
 // Errors name `path`, which is the name that the user knows.
 static bool write_draft(const char *draft, const char *path, ls_bytes bytes, uint32_t flags,
                         ls_error *error) {
@@ -193,18 +198,10 @@ static bool write_draft(const char *draft, const char *path, ls_bytes bytes, uin
     return done || LS_OS_FAIL(error, path, "write");
 }
 
-static bool publish(const char *draft, const char *path, bool force) {
-    if (force)
-        return rename(draft, path) == 0;
-    // Neither way to refuse an existing name is on every file system.
-    return link(draft, path) == 0 ||
-           (errno != EEXIST && renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) == 0);
-}
-
 // A rename would replace the device, pipe or symbolic link itself, such as /dev/stdout.
 static bool is_special(const char *path) {
-    struct stat status;
-    return lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    ls_path_kind kind = ls_status_of_path(path, false).kind;
+    return kind != LS_PATH_ABSENT && kind != LS_PATH_FILE;
 }
 
 static bool write_in_place(const char *path, ls_bytes bytes, uint32_t flags, ls_error *error) {
@@ -221,16 +218,18 @@ bool ls_write_file(const char *path, const void *bytes, size_t size, uint32_t fl
         return write_in_place(path, (ls_bytes){bytes, size}, flags, error);
     ls_buffer name = {0};
     char *parent = ls_path_parent(path);
-    ls_write_format(&name, "%s/.lockstep-%d-%" PRIu64, parent, (int)gettid(), ls_now_ns());
+    // A variable's address tells the threads of a process apart.
+    ls_write_format(&name, "%s/.lockstep-%d-%x-%" PRIu64, parent, (int)getpid(),
+                    (unsigned)(uintptr_t)&name, ls_now_ns());
     const char *draft = (const char *)name.data;
-    bool done =
-        write_draft(draft, path, (ls_bytes){bytes, size}, flags, error) &&
-        (publish(draft, path, flags & LS_CREATE_FORCE) || LS_OS_FAIL(error, path, "create"));
+    bool done = write_draft(draft, path, (ls_bytes){bytes, size}, flags, error) &&
+                (ls_native_publish(draft, path, flags & LS_CREATE_FORCE) ||
+                 LS_OS_FAIL(error, path, "create"));
     int code = errno;
-    (void)unlink(draft);
+    (void)ls_remove_file(draft);
     if (done)
         sync_name(path);
-    free(parent);
+    ls_free(parent);
     ls_buffer_free(&name);
     errno = code;
     return done;

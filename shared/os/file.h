@@ -4,6 +4,7 @@
 #define LS_OS_FILE_H
 
 #include "base/buffer.h"
+#include <stdio.h>
 
 // ---- Whole files.
 
@@ -19,6 +20,9 @@ typedef enum ls_create_flag {
 // Atomic and durable: the path never shows part of the bytes. `flags` are from ls_create_flag.
 bool ls_write_file(const char *path, const void *bytes, size_t size, uint32_t flags,
                    ls_error *error);
+
+// For reading through stdio. NULL leaves the reason in errno.
+FILE *ls_open_stream(const char *path);
 
 // ---- Open files. One thread may sync a file while another appends to it.
 

@@ -2,45 +2,50 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "os/native.h"
 #include "os/os_error.h"
-#include <dirent.h>
 #include <errno.h>
-#include <sys/stat.h>
 
 bool ls_path_exists(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0;
+    return ls_status_of_path(path, true).kind != LS_PATH_ABSENT;
 }
 
-bool ls_is_folder(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
+bool ls_is_folder(const char *path) { return ls_status_of_path(path, true).kind == LS_PATH_FOLDER; }
+
+static bool is_separator(char letter) { return letter && strchr(LS_PATH_SEPARATORS, letter); }
 
 static bool ends_with(const char *text, const char *suffix) {
     size_t length = strlen(text), suffix_length = strlen(suffix);
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+const char *ls_path_name(const char *path) {
+    size_t root = ls_native_root_size(path), start = strlen(path);
+    while (start > root && !is_separator(path[start - 1]))
+        start--;
+    return path + start;
+}
+
 char *ls_path_join(const char *folder, const char *name) {
     ls_buffer path = {0};
-    ls_write_format(&path, "%s%s%s", folder, !*folder || ends_with(folder, "/") ? "" : "/", name);
+    bool ended = !*folder || is_separator(folder[strlen(folder) - 1]);
+    ls_write_format(&path, "%s%s%s", folder, ended ? "" : "/", name);
     return (char *)path.data;
 }
 
 char *ls_path_parent(const char *path) {
-    size_t end = strlen(path);
-    while (end > 1 && path[end - 1] == '/')
+    size_t root = ls_native_root_size(path), end = strlen(path);
+    while (end > root && is_separator(path[end - 1]))
         end--;
-    while (end > 0 && path[end - 1] != '/')
+    while (end > root && !is_separator(path[end - 1]))
         end--;
-    while (end > 1 && path[end - 1] == '/')
+    while (end > root && is_separator(path[end - 1]))
         end--;
     return end ? memcpy(ls_allocate(end + 1, 1), path, end) : ls_copy_text(".");
 }
 
 static bool make_one_folder(const char *path) {
-    if (mkdir(path, 0777) == 0)
+    if (ls_native_make_folder(path))
         return true;
     int code = errno == EEXIST ? ENOTDIR : errno;
     if (ls_is_folder(path))
@@ -52,15 +57,15 @@ static bool make_one_folder(const char *path) {
 bool ls_make_folder(const char *path, ls_error *error) {
     char *prefix = ls_copy_text(path);
     bool made = true;
-    for (size_t at = 1; made && *path && path[at]; at++) {
-        if (path[at] != '/')
+    for (size_t at = ls_native_root_size(path); made && path[at]; at++) {
+        if (!is_separator(path[at]))
             continue;
         prefix[at] = 0;
         made = make_one_folder(prefix);
-        prefix[at] = '/';
+        prefix[at] = path[at];
     }
     made = (made && make_one_folder(path)) || LS_OS_FAIL(error, path, "make the folder");
-    free(prefix);
+    ls_free(prefix);
     return made;
 }
 
@@ -71,12 +76,12 @@ void ls_paths_add(ls_paths *paths, const char *path) {
 
 static void keep_first(ls_paths *paths, uint32_t count) {
     while (paths->count > count)
-        free(paths->items[--paths->count]);
+        ls_free(paths->items[--paths->count]);
 }
 
 void ls_paths_free(ls_paths *paths) {
     keep_first(paths, 0);
-    free(paths->items);
+    ls_free(paths->items);
     *paths = (ls_paths){0};
 }
 
@@ -90,12 +95,12 @@ typedef struct folder_walk {
 static bool visit_folder(const folder_walk *walk, const char *folder, uint32_t depth);
 
 static bool visit_entry(const folder_walk *walk, const char *path, uint32_t depth) {
-    struct stat status;
-    if (lstat(path, &status) != 0) // It may have gone since it was listed.
+    ls_path_kind kind = ls_status_of_path(path, false).kind;
+    if (kind == LS_PATH_ABSENT) // It may have gone since it was listed.
         return errno == ENOENT || LS_OS_FAIL(walk->error, path, "read");
-    if (S_ISDIR(status.st_mode))
+    if (kind == LS_PATH_FOLDER)
         return !walk->recursive || visit_folder(walk, path, depth + 1);
-    bool is_file = S_ISREG(status.st_mode) || (S_ISLNK(status.st_mode) && !ls_is_folder(path));
+    bool is_file = kind == LS_PATH_FILE || (kind == LS_PATH_LINK && !ls_is_folder(path));
     if (!is_file || !ends_with(path, walk->suffix))
         return true;
     if (walk->found->count >= LS_MAX_LISTED_PATHS)
@@ -105,28 +110,25 @@ static bool visit_entry(const folder_walk *walk, const char *path, uint32_t dept
     return true;
 }
 
+static void add_name(void *names, const char *name) { ls_paths_add(names, name); }
+
 static bool visit_folder(const folder_walk *walk, const char *folder, uint32_t depth) {
     if (depth > LS_MAX_FOLDER_DEPTH)
         return LS_FAIL(walk->error, LS_ERROR_LIMIT, "folders nest more than %d deep at %s",
                        LS_MAX_FOLDER_DEPTH, folder);
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return LS_OS_FAIL(walk->error, folder, "list the folder");
-    bool fine = true;
-    while (fine) {
-        errno = 0;
-        const struct dirent *entry = readdir(listing);
-        if (!entry) {
-            fine = errno == 0 || LS_OS_FAIL(walk->error, folder, "list the folder");
-            break;
-        }
-        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+    ls_paths names = {0};
+    bool fine = ls_native_list_names(folder, add_name, &names) ||
+                LS_OS_FAIL(walk->error, folder, "list the folder");
+    for (uint32_t i = 0; fine && i < names.count; i++) {
+        if (strcmp(names.items[i], ".") == 0 || strcmp(names.items[i], "..") == 0)
             continue;
-        char *path = ls_path_join(folder, entry->d_name);
+        char *path = ls_path_join(folder, names.items[i]);
         fine = visit_entry(walk, path, depth);
-        free(path);
+        ls_free(path);
     }
-    (void)closedir(listing);
+    int code = errno;
+    ls_paths_free(&names);
+    errno = code;
     return fine;
 }
 

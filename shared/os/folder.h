@@ -1,4 +1,4 @@
-// Paths and folders. Errors are as in file.h.
+// Paths and folders. A path is UTF-8 on every system. Errors are as in file.h.
 #ifndef LS_OS_FOLDER_H
 #define LS_OS_FOLDER_H
 
@@ -7,6 +7,32 @@
 #define LS_MAX_FOLDER_DEPTH 64
 #define LS_MAX_LISTED_PATHS (1u << 22)
 
+#ifdef _WIN32
+#define LS_PATH_SEPARATORS "/\\"
+#define LS_MODULE_SUFFIX ".dll"
+#else
+#define LS_PATH_SEPARATORS "/"
+#define LS_MODULE_SUFFIX ".so"
+#endif
+#define LS_MAX_PATH_BYTES 4096
+
+typedef enum ls_path_kind {
+    LS_PATH_ABSENT, // Or out of reach. errno says which.
+    LS_PATH_FILE,
+    LS_PATH_FOLDER,
+    LS_PATH_LINK,
+    LS_PATH_PIPE,
+    LS_PATH_DEVICE
+} ls_path_kind;
+
+typedef struct ls_path_status {
+    ls_path_kind kind;
+    uint64_t size;
+    uint64_t volume, number; // Together they tell one file from another.
+} ls_path_status;
+
+ls_path_status ls_status_of_path(const char *path, bool follow_links);
+ls_path_status ls_status_of_descriptor(int fd);
 // Both follow links.
 bool ls_path_exists(const char *path);
 bool ls_is_folder(const char *path);
@@ -14,6 +40,14 @@ bool ls_is_folder(const char *path);
 char *ls_path_join(const char *folder, const char *name);
 // The folder that holds `path`, "." if it names none, for free().
 char *ls_path_parent(const char *path);
+// What follows the last separator.
+const char *ls_path_name(const char *path);
+// The absolute path of something that exists, for free(). Otherwise NULL.
+char *ls_path_resolve(const char *path);
+
+// For both, false leaves the reason in errno.
+bool ls_may_write_in(const char *folder);
+bool ls_remove_file(const char *path); // It may be open.
 
 // Makes missing parents too. A folder that exists is fine.
 bool ls_make_folder(const char *path, ls_error *error);

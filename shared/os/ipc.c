@@ -1,31 +1,16 @@
 #include "os/ipc.h"
 
-#include <errno.h>
-#include <sys/socket.h>
+#include "os/native.h"
 
 static void send_all(ls_ipc_channel channel, const uint8_t *bytes, size_t size) {
-    while (size) {
-        ssize_t sent = send(channel, bytes, size, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
-            return;
-        if (sent > 0) {
-            bytes += sent;
-            size -= (size_t)sent;
-        }
-    }
+    for (size_t sent; size && (sent = ls_native_send(channel, bytes, size)); size -= sent)
+        bytes += sent;
 }
 
 static bool read_all(ls_ipc_channel channel, uint8_t *bytes, size_t size) {
-    while (size) {
-        ssize_t got = recv(channel, bytes, size, 0);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return false;
-        if (got > 0) {
-            bytes += got;
-            size -= (size_t)got;
-        }
-    }
-    return true;
+    for (size_t got; size && (got = ls_native_receive(channel, bytes, size)); size -= got)
+        bytes += got;
+    return !size;
 }
 
 enum { SMALL_BYTES = 128 };

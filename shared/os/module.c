@@ -2,68 +2,22 @@
 
 #include "base/memory.h"
 #include "base/module_abi.h"
-#include "os/file.h"
-#include "os/folder.h"
-#include <dlfcn.h>
+#include "os/native.h"
 #include <fenv.h>
 #include <float.h>
-#include <link.h>
 
 #define HOW_TO_BUILD "build it with lockstep_add_game() against Lockstep " LS_VERSION
-
-typedef ElfW(Ehdr) elf_header;
-typedef ElfW(Phdr) elf_segment;
 
 struct ls_module {
     void *library;
     const ls_game *game;
 };
 
-// ---- The file. dlopen crashes on one that is cut short, and calls one for another CPU missing.
-
-static bool read_whole(ls_file *file, uint64_t offset, void *to, size_t size) {
-    size_t got;
-    return ls_file_read_at(file, offset, to, size, &got, NULL) && got == size;
-}
-
-static bool is_for_this_cpu(const elf_header *header) {
-    static const char own_address = 0;
-    Dl_info own;
-    if (!dladdr(&own_address, &own))
-        return true;
-    const elf_header *ours = own.dli_fbase;
-    return header->e_ident[EI_CLASS] == ours->e_ident[EI_CLASS] &&
-           header->e_machine == ours->e_machine;
-}
-
-static bool holds_its_segments(ls_file *file, const elf_header *header, uint64_t size) {
-    for (uint64_t i = 0; i < header->e_phnum; i++) {
-        elf_segment segment;
-        if (!read_whole(file, header->e_phoff + i * sizeof segment, &segment, sizeof segment) ||
-            segment.p_offset > size || segment.p_filesz > size - segment.p_offset)
-            return false;
-    }
-    return true;
-}
-
-static const char *fault_of_file(ls_file *file) {
-    elf_header header;
-    uint64_t size;
-    if (!read_whole(file, 0, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return "is not a game module: it is no shared object";
-    if (!is_for_this_cpu(&header))
-        return "was built for another kind of CPU";
-    if (!ls_file_size(file, &size, NULL) || !holds_its_segments(file, &header, size))
-        return "is cut short or damaged";
-    return NULL;
-}
-
 static bool check_file(const char *path, ls_error *error) {
     ls_file *file = ls_file_open(path, error);
     if (!file)
         return false;
-    const char *fault = fault_of_file(file);
+    const char *fault = ls_native_module_fault(file);
     ls_file_close(file);
     return !fault || LS_FAIL(error, LS_ERROR_INVALID, "%s: %s; " HOW_TO_BUILD, path, fault);
 }
@@ -71,7 +25,7 @@ static bool check_file(const char *path, ls_error *error) {
 // ---- The floating-point mode. It is found by its effects, which are the same on every CPU.
 
 static const char *fault_of_float_mode(void) {
-    if (fegetexcept() > 0)
+    if (ls_native_floats_trap())
         return "makes floating-point exceptions trap";
     volatile float one = 1, small = FLT_EPSILON / 4, least_normal = FLT_MIN;
     volatile float above = one + small, below = one - small / 2;
@@ -84,24 +38,43 @@ static const char *fault_of_float_mode(void) {
     return NULL;
 }
 
-static void *load(const char *path, ls_error *error) {
-    // A bare name would make dlopen search the library folders.
-    char *exact = ls_path_join(strchr(path, '/') ? "" : ".", path);
-    fenv_t callers_mode;
-    (void)fegetenv(&callers_mode);
+typedef struct float_mode {
+    fenv_t environment;
+    unsigned vector_control; // MinGW's fesetenv does not restore this register.
+} float_mode;
+
+static float_mode enter_default_mode(void) {
+    float_mode before = {.vector_control = 0};
+#ifdef _WIN32
+    enum { DEFAULT_CONTROL = 0x1f80 };
+    before.vector_control = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(DEFAULT_CONTROL);
+#endif
+    (void)fegetenv(&before.environment);
     (void)fesetenv(FE_DFL_ENV);
-    void *library = dlopen(exact, RTLD_NOW | RTLD_LOCAL);
+    return before;
+}
+
+static void restore_mode(const float_mode *mode) {
+    (void)fesetenv(&mode->environment);
+#ifdef _WIN32
+    __builtin_ia32_ldmxcsr(mode->vector_control);
+#endif
+}
+
+static void *load(const char *path, ls_error *error) {
+    float_mode callers_mode = enter_default_mode();
+    void *library = ls_native_load(path, error);
     const char *fault = fault_of_float_mode();
-    (void)fesetenv(&callers_mode);
-    ls_free(exact);
+    restore_mode(&callers_mode);
     if (!library) {
-        ls_error_set(error, LS_ERROR_INVALID, "%s: cannot load the module: %s", path, dlerror());
+        ls_error_prefix(error, "%s: cannot load the module", path);
     } else if (fault) {
         ls_error_set(error, LS_ERROR_GAME,
                      "%s: would change the floating-point mode of every game in this process: "
                      "loading it %s; " HOW_TO_BUILD,
                      path, fault);
-        (void)dlclose(library);
+        ls_native_unload(library);
         return NULL;
     }
     return library;
@@ -139,7 +112,7 @@ ls_module *ls_module_open(const char *path, ls_error *error) {
     if (!library)
         return NULL;
     ls_module *module = LS_NEW(ls_module);
-    *module = (ls_module){library, dlsym(library, LS_GAME_SYMBOL)};
+    *module = (ls_module){library, ls_native_symbol(library, LS_GAME_SYMBOL)};
     if (check_game(module->game, path, error))
         return module;
     ls_module_close(module);
@@ -151,6 +124,6 @@ const ls_game *ls_module_game(const ls_module *module) { return module->game; }
 void ls_module_close(ls_module *module) {
     if (!module)
         return;
-    (void)dlclose(module->library);
+    ls_native_unload(module->library);
     ls_free(module);
 }

@@ -26,3 +26,11 @@ void ls_report_os_error(ls_error *error, const char *path, const char *action) {
                  path + skipped, action, cause_of(code));
     errno = code;
 }
+
+bool ls_is_disk_trouble(int code) {
+#ifdef EDQUOT
+    if (code == EDQUOT)
+        return true;
+#endif
+    return code == ENOSPC || code == EIO;
+}

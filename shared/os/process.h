@@ -5,8 +5,9 @@
 
 #include "base/error.h"
 
-// One end of a blocking stream socket. os/ipc.h sends messages over it. An event loop may take it
-// over, as uv_pipe_open does: then set the process's `channel` to LS_NO_CHANNEL.
+// One end of a blocking stream socket, or on Windows of a pipe. os/ipc.h sends messages over it.
+// An event loop may take it over, as uv_pipe_open does: then set the process's `channel` to
+// LS_NO_CHANNEL.
 typedef int ls_ipc_channel;
 #define LS_NO_CHANNEL (-1)
 // A child's end of the channel to its parent.
@@ -28,7 +29,7 @@ typedef struct ls_process {
 
 typedef enum ls_exit_kind {
     LS_PROCESS_EXITED,  // `code` is its exit status.
-    LS_PROCESS_CRASHED, // `code` is the signal, here and below.
+    LS_PROCESS_CRASHED, // `code` is the signal or Windows' status, here and below.
     LS_PROCESS_KILLED   // By its parent, an operator or the kernel, so not by a fault in its code.
 } ls_exit_kind;
 

@@ -81,4 +81,12 @@ int ls_socket_receive(ls_socket socket, uint8_t *buffer, size_t capacity, ls_end
 // Sleeps until there is something to read, a signal arrives or the time is up. Takes LS_NO_SOCKET.
 void ls_socket_wait(intptr_t handle, uint32_t most_ms);
 
+typedef struct ls_socket_watch {
+    intptr_t handle; // May be LS_NO_SOCKET.
+    bool readable;
+} ls_socket_watch;
+
+// The same for any of several sockets. It sets each one's `readable`.
+void ls_sockets_wait(ls_socket_watch *watches, uint32_t count, uint32_t most_ms);
+
 #endif

@@ -1,3 +1,7 @@
+if(NOT LOCKSTEP_LINUX) # The harnesses use memfd_create, fork and glob.
+  return()
+endif()
+
 add_library(fuzz_targets OBJECT desync.c inputs.c matches.c medley.c messages.c recording.c
             script.c secure.c stream.c worlds.c)
 target_link_libraries(fuzz_targets PUBLIC ls_room ls_simulation ls_recorder ls_games ls_secure)

@@ -3,8 +3,10 @@ if(LOCKSTEP_SANITIZER STREQUAL "thread")
   return()
 endif()
 
-add_executable(golden_conversation conversation.c)
-target_link_libraries(golden_conversation PRIVATE ls_room ls_simulation ls_os)
+if(LOCKSTEP_SERVER)
+  add_executable(golden_conversation conversation.c)
+  target_link_libraries(golden_conversation PRIVATE ls_room ls_simulation ls_os)
+endif()
 add_executable(golden_keeper keeper.c)
 target_link_libraries(golden_keeper PRIVATE Lockstep::engine)
 

@@ -114,7 +114,7 @@ TEST(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on) {
 
 TEST(a_best_effort_match_records_its_job_decisions_for_peers_and_delayed_spectators) {
     ls_error error;
-    ls_module *module = ls_module_open(TEST_GAMES "/slow_job.so", &error);
+    ls_module *module = ls_module_open(TEST_GAMES "/slow_job" MODULE_SUFFIX, &error);
     assert_ok(module, error);
     netsim *sim = netsim_create(5, "{\"slow_percent\": 0}");
     sim->game = ls_module_game(module);

@@ -9,14 +9,20 @@
 #include <unistd.h>
 
 static inline int enter_scratch(void **state) {
-    char *folder = strdup(P_tmpdir "/lockstep-test-XXXXXX");
-    *state = folder;
+#ifdef _WIN32
+    char prefix[32];
+    (void)snprintf(prefix, sizeof prefix, "lockstep-test-%d-", getpid());
+    char *folder = *state = _tempnam(NULL, prefix);
+    return folder && mkdir(folder) == 0 ? chdir(folder) : -1;
+#else
+    char *folder = *state = strdup(P_tmpdir "/lockstep-test-XXXXXX");
     return folder && mkdtemp(folder) ? chdir(folder) : -1;
+#endif
 }
 
-static inline int remove_entry(const char *path, const struct stat *status LS_UNUSED,
-                               int kind LS_UNUSED, struct FTW *place LS_UNUSED) {
-    return remove(path);
+static inline int remove_entry(const char *path, const struct stat *status LS_UNUSED, int kind,
+                               struct FTW *place LS_UNUSED) {
+    return kind == FTW_DP ? rmdir(path) : unlink(path);
 }
 
 static inline int leave_scratch(void **state) {

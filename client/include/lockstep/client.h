@@ -116,8 +116,11 @@ LS_API void ls_client_destroy(ls_client *client);
 // otherwise with the reason for the refusal or the loss. The mirror stays readable.
 LS_API bool ls_client_poll(ls_client *client, ls_error *error);
 
-// For a loop that sleeps: poll when the descriptor is readable or the timeout has passed. The
-// descriptor may change in any poll, and is -1 while there is no socket.
+// For a loop that sleeps: poll when the socket is readable or the timeout has passed. The socket is
+// a file descriptor, or on Windows a SOCKET. It may change in any poll, and is -1 while there is
+// none.
+LS_API intptr_t ls_client_socket(const ls_client *client);
+// The same as an int, which is narrower than a SOCKET.
 LS_API int ls_client_descriptor(const ls_client *client);
 LS_API uint32_t ls_client_timeout_ms(const ls_client *client);
 // Sleeps until a poll has work, a signal arrives, or `most_ms` have passed.

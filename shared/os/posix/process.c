@@ -2,23 +2,17 @@
 
 #include "base/memory.h"
 #include "os/clock.h"
+#include "os/native.h"
+#include "os/posix/spawn.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/personality.h>
-#include <sys/prctl.h>
-#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-// This path still names the running program after an upgrade has replaced its file.
-#define THIS_PROGRAM "/proc/self/exe"
-#define READ_PERSONALITY 0xffffffffu
 
 // Returns 0 or an errno. The child gets none of the parent's blocked signals.
 static int spawn(pid_t *id, const ls_process_options *options, ls_ipc_channel channel) {
@@ -26,7 +20,6 @@ static int spawn(pid_t *id, const ls_process_options *options, ls_ipc_channel ch
     while (options->arguments[count])
         count++;
     char **arguments = (char **)ls_allocate(count + 2, sizeof *arguments);
-    arguments[0] = program_invocation_short_name;
     memcpy((void *)(arguments + 1), (const void *)options->arguments, count * sizeof *arguments);
 
     posix_spawn_file_actions_t files;
@@ -45,12 +38,7 @@ static int spawn(pid_t *id, const ls_process_options *options, ls_ipc_channel ch
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
-    int before = options->fixed_addresses ? personality(READ_PERSONALITY) : -1;
-    if (before != -1)
-        personality((unsigned)before | ADDR_NO_RANDOMIZE);
-    int failure = posix_spawn(id, THIS_PROGRAM, &files, &attributes, arguments, environ);
-    if (before != -1)
-        personality((unsigned)before);
+    int failure = ls_native_spawn(id, &files, &attributes, arguments, options->fixed_addresses);
 
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
@@ -65,7 +53,7 @@ bool ls_process_start(ls_process *process, const ls_process_options *options, ls
     if (sigaction(SIGCHLD, NULL, &on_child) == 0 && on_child.sa_handler == SIG_IGN)
         (void)signal(SIGCHLD, SIG_DFL);
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (!ls_native_socket_pair(ends))
         return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot start a process: %s", strerror(errno));
     pid_t id = 0;
     int failure = spawn(&id, options, ends[1]);
@@ -89,7 +77,8 @@ static ls_process_exit exit_of(int status) {
 bool ls_process_wait(ls_process *process, uint64_t deadline_ns, ls_process_exit *ended) {
     LS_ASSERT(process->id > 0);
     int status = 0, how = deadline_ns == UINT64_MAX ? 0 : WNOHANG;
-    while (TEMP_FAILURE_RETRY(waitpid(process->id, &status, how)) == 0) {
+    for (pid_t got;
+         (got = waitpid(process->id, &status, how)) == 0 || (got < 0 && errno == EINTR);) {
         if (ls_now_ns() >= deadline_ns)
             return false;
         poll(NULL, 0, 1); // waitpid has no timeout.
@@ -125,37 +114,30 @@ bool ls_ipc_wait(const ls_ipc_channel *channels, uint32_t count, uint32_t timeou
     return ready;
 }
 
+size_t ls_native_send(ls_ipc_channel channel, const void *bytes, size_t size) {
+    for (;;) {
+        ssize_t sent = send(channel, bytes, ls_min_size(size, INT32_MAX), MSG_NOSIGNAL);
+        if (sent >= 0 || errno != EINTR)
+            return sent > 0 ? (size_t)sent : 0;
+    }
+}
+
+size_t ls_native_receive(ls_ipc_channel channel, void *bytes, size_t size) {
+    for (;;) {
+        ssize_t got = recv(channel, bytes, ls_min_size(size, INT32_MAX), 0);
+        if (got >= 0 || errno != EINTR)
+            return got > 0 ? (size_t)got : 0;
+    }
+}
+
 bool ls_process_attach(ls_error *error) {
     struct stat status;
     if (fstat(LS_PARENT_CHANNEL, &status) != 0 || !S_ISSOCK(status.st_mode))
         return LS_FAIL(error, LS_ERROR_INVALID, "this is only for Lockstep's own processes");
     fcntl(LS_PARENT_CHANNEL, F_SETFD, FD_CLOEXEC);
-    prctl(PR_SET_NAME, program_invocation_short_name); // Or `ps` would show "exe".
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ls_native_follow_parent();
     // A parent that died before that call has closed its end.
     struct pollfd parent = {.fd = LS_PARENT_CHANNEL};
     return poll(&parent, 1, 0) <= 0 ||
            LS_FAIL(error, LS_ERROR_SYSTEM, "the parent process has ended");
 }
-
-// System V memory is no file, so a limit on the size of files does not apply to it.
-void *ls_shared_memory_create(size_t size, int *id, ls_error *error) {
-    *id = shmget(IPC_PRIVATE, size, S_IRUSR | S_IWUSR);
-    if (*id < 0) {
-        ls_error_set(error, LS_ERROR_SYSTEM, "cannot make shared memory: %s", strerror(errno));
-        return NULL;
-    }
-    void *memory = ls_shared_memory_open(*id, error);
-    shmctl(*id, IPC_RMID, NULL); // Linux lets others open it until its last user has gone.
-    return memory;
-}
-
-void *ls_shared_memory_open(int id, ls_error *error) {
-    void *memory = shmat(id, NULL, 0);
-    if ((intptr_t)memory != -1)
-        return memory;
-    ls_error_set(error, LS_ERROR_SYSTEM, "cannot map shared memory: %s", strerror(errno));
-    return NULL;
-}
-
-void ls_shared_memory_close(void *memory) { shmdt(memory); }

@@ -1,4 +1,5 @@
 // What Berkeley sockets and Winsock both offer.
+#include "base/memory.h"
 #include "os/clock.h"
 #include "os/sockets/system.h"
 #include <errno.h>
@@ -133,4 +134,20 @@ void ls_socket_wait(intptr_t handle, uint32_t most_ms) {
 #endif
     struct pollfd watch = {.fd = (ls_system_socket)handle, .events = POLLIN};
     (void)poll(&watch, 1, most_ms > INT_MAX ? INT_MAX : (int)most_ms);
+}
+
+void ls_sockets_wait(ls_socket_watch *watches, uint32_t count, uint32_t most_ms) {
+    struct pollfd *polled = ls_allocate(count, sizeof *polled);
+    uint32_t used = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (watches[i].handle != LS_NO_SOCKET)
+            polled[used++] =
+                (struct pollfd){.fd = (ls_system_socket)watches[i].handle, .events = POLLIN};
+    if (used)
+        (void)poll(polled, used, most_ms > INT_MAX ? INT_MAX : (int)most_ms);
+    else
+        ls_socket_wait(LS_NO_SOCKET, most_ms);
+    for (uint32_t i = 0, at = 0; i < count; i++)
+        watches[i].readable = watches[i].handle != LS_NO_SOCKET && polled[at++].revents;
+    ls_free(polled);
 }

@@ -116,11 +116,11 @@ static void report(const char *what, reading result, double bytes, double target
 int main(void) {
     printf("%-44s %8s %7s %-7s %8s %8s\n", "UDP payload at 30 Hz", "bytes", "target", "",
            "current%", "rtt ms");
-    reading result = measure(TEST_GAMES "/crowd.so", 2000, 0);
+    reading result = measure(TEST_GAMES "/crowd" MODULE_SUFFIX, 2000, 0);
     report("a moving unit of 2,000, on loopback", result, result.bytes_per_update / 2000, 1.4);
-    result = measure(TEST_GAMES "/crowd.so", 2000, 100);
+    result = measure(TEST_GAMES "/crowd" MODULE_SUFFIX, 2000, 100);
     report("a moving unit of 2,000, at 100 ms", result, result.bytes_per_update / 2000, 2.2);
-    result = measure(TEST_GAMES "/statues.so", 10000, 0);
+    result = measure(TEST_GAMES "/statues" MODULE_SUFFIX, 10000, 0);
     report("an update of 10,000 units at rest", result, result.bytes_per_update, 100);
     return EXIT_SUCCESS;
 }

@@ -180,7 +180,7 @@ int main(int count, char **arguments) {
         {"armies", "{\"units\":1000000}", 1, 2, 20, 1, 8333},
     };
     ls_error error;
-    ls_module *crowd = ls_module_open(TEST_GAMES "/crowd.so", &error);
+    ls_module *crowd = ls_module_open(TEST_GAMES "/crowd" MODULE_SUFFIX, &error);
     require(crowd, error.message);
     printf("Times are CPU us: step and capture for a room's tick, send and apply for an update.\n"
            "%-26s %5s %7s %5s %7s %7s %9s %9s %8s %8s %7s\n",

@@ -111,7 +111,7 @@ int main(int argc, char **argv) {
         for (alarm(10);;)
             (void)ls_now_ns();
     ls_error error;
-    ls_module *module = ls_module_open(TEST_GAMES "/crowd.so", &error);
+    ls_module *module = ls_module_open(TEST_GAMES "/crowd" MODULE_SUFFIX, &error);
     require(module, &error);
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     printf("The widest path here is %s.\n", ls_simd_name(ls_simd_available()));

@@ -103,7 +103,7 @@ static ls_client_field field_of(ls_client *client, const char *type, const char 
 }
 
 TEST(a_client_without_the_games_headers_gives_orders_that_apply_once) {
-    ls_module *module = ls_module_open(TEST_GAMES "/ledger.so", NULL);
+    ls_module *module = ls_module_open(TEST_GAMES "/ledger" MODULE_SUFFIX, NULL);
     server running = start_server(ls_module_game(module));
     ls_client *client = join(&running, ls_client_defaults());
     ls_client_field amount = field_of(client, "Pay", "amount"),
@@ -138,7 +138,7 @@ TEST(a_client_without_the_games_headers_gives_orders_that_apply_once) {
 }
 
 TEST(a_disabled_component_is_present_but_not_enabled) {
-    ls_module *module = ls_module_open(TEST_GAMES "/lamps.so", NULL);
+    ls_module *module = ls_module_open(TEST_GAMES "/lamps" MODULE_SUFFIX, NULL);
     server running = start_server(ls_module_game(module));
     for (int simulates = 0; simulates < 2; simulates++) {
         ls_client_options options = ls_client_defaults();
@@ -182,7 +182,7 @@ static void overhear(void *user, ls_client *client, uint64_t tick LS_UNUSED, ls_
 }
 
 TEST(each_kind_of_client_is_told_only_its_own_secrets) {
-    ls_module *module = ls_module_open(TEST_GAMES "/whispers.so", NULL);
+    ls_module *module = ls_module_open(TEST_GAMES "/whispers" MODULE_SUFFIX, NULL);
     for (int simulates = 0; simulates < 2; simulates++) {
         server running = start_server(ls_module_game(module));
         overheard heard[2] = {{0}};

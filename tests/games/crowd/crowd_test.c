@@ -8,7 +8,7 @@ typedef struct outcome {
 
 static outcome play(Crowd crowd, uint32_t ticks, uint32_t workers, ls_simd simd) {
     ls_error error;
-    ls_module *module = ls_module_open(TEST_GAMES "/crowd.so", &error);
+    ls_module *module = ls_module_open(TEST_GAMES "/crowd" MODULE_SUFFIX, &error);
     assert_ok(module, error);
     ls_pool *pool = ls_pool_create(workers, &error);
     assert_ok(pool, error);

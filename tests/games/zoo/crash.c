@@ -2,6 +2,10 @@
 #include "zoo.h"
 #include <signal.h>
 
+#ifndef SIGKILL // Windows
+#define SIGKILL SIGABRT
+#endif
+
 LS_TASK(stumble, (sequential)) {
     if (cx->tick == 3)
         (void)raise(SIGKILL);

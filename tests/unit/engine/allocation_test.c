@@ -16,9 +16,11 @@ static atomic_uint allocations;
 COUNTED(void *, malloc, (size_t size), (size))
 COUNTED(void *, calloc, (size_t count, size_t size), (count, size))
 COUNTED(void *, realloc, (void *memory, size_t size), (memory, size))
+#ifndef _WIN32
 COUNTED(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 COUNTED(int, posix_memalign, (void **memory, size_t alignment, size_t size),
         (memory, alignment, size))
+#endif
 
 LS_INPUT(Pad, (i8, push));
 LS_ORDER(Whistle, (u8, pitch));

@@ -211,7 +211,7 @@ static void replay(const match *self, const ls_executor *executor, bool restorin
 
 TEST(a_match_with_a_randomly_slow_job_replays_and_restores_with_jobs_in_flight) {
     ls_error error;
-    ls_module *module = ls_module_open(TEST_GAMES "/slow_job.so", &error);
+    ls_module *module = ls_module_open(TEST_GAMES "/slow_job" MODULE_SUFFIX, &error);
     assert_ok(module, error);
     ls_pool *pool = open_pool(4);
     match *played = LS_NEW(match);

@@ -24,7 +24,7 @@ const ls_executor *start_shuffler(shuffler *self, uint32_t workers, uint64_t see
 
 ls_pool *open_pool(uint32_t workers) {
     ls_error error;
-    setenv("LS_CORES", "128", 1);
+    putenv((char *)"LS_CORES=128");
     ls_pool *pool = ls_pool_create(workers, &error);
     assert_ok(pool, error);
     return pool;

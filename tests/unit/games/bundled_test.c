@@ -100,9 +100,10 @@ TEST(every_vector_width_and_the_module_give_the_same_hashes) {
         ls_error error;
         char path[sizeof TEST_GAMES + LS_MAX_NAME_BYTES + 16];
         if (game == ls_bundled_game(game->name))
-            snprintf(path, sizeof path, "%s/%s.so", TEST_GAMES, game->name);
+            snprintf(path, sizeof path, "%s/%s" MODULE_SUFFIX, TEST_GAMES, game->name);
         else
-            snprintf(path, sizeof path, "%s/%s_%u.so", TEST_GAMES, game->name, game->rules_version);
+            snprintf(path, sizeof path, "%s/%s_%u" MODULE_SUFFIX, TEST_GAMES, game->name,
+                     game->rules_version);
         ls_module *module = ls_module_open(path, &error);
         assert_ok(module, error);
         assert_int_equal(digest_of_match(ls_module_game(module), LS_SIMD_AVX512), scalar);

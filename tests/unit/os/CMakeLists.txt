@@ -3,7 +3,10 @@ lockstep_test(pool LIBRARIES ls_os LABELS threads)
 lockstep_test(module LIBRARIES ls_os)
 lockstep_test(process LIBRARIES ls_os)
 
-set(flaws none abi simulation no_game import rounding)
+set(flaws none abi simulation no_game rounding)
+if(NOT WIN32) # A DLL cannot be linked with a symbol missing.
+  list(APPEND flaws import)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
   list(APPEND flaws flush)
 endif()

@@ -13,7 +13,7 @@
 
 // With a thread for each worker, whatever this machine has.
 static ls_pool *pool_of(uint32_t workers) {
-    assert_int_equal(setenv("LS_CORES", "128", 1), 0);
+    assert_int_equal(putenv((char *)"LS_CORES=128"), 0);
     return ls_pool_create(workers, NULL);
 }
 
@@ -147,7 +147,7 @@ TEST(the_worker_count_defaults_to_the_cores_and_is_bounded) {
     ls_error error;
     assert_null(ls_pool_create(LS_MAX_WORKERS + 1, &error));
     assert_contains(error.message, "1 to 128 workers");
-    assert_int_equal(setenv("LS_CORES", "3", 1), 0);
+    assert_int_equal(putenv((char *)"LS_CORES=3"), 0);
     ls_pool *pool = ls_pool_create(0, NULL);
     assert_int_equal(ls_pool_executor(pool)->workers, 3);
     ls_pool_destroy(pool);

@@ -2,7 +2,12 @@
 #include "os/clock.h"
 #include "os/ipc.h"
 #include "support/test.h"
+#include <stdio.h>
 #include <stdlib.h>
+
+// Windows hands a child one line, which these must survive.
+static const char *const AWKWARD[] = {"",     "two words", "\"", "a\\\"b", "C:\\folder\\",
+                                      "\\\\", "*.c"};
 
 // Echoes one message, and then does as its argument says.
 static int be_child(const char *action) {
@@ -50,12 +55,51 @@ TEST(a_wait_ends_at_its_deadline_and_the_child_can_be_killed) {
     assert_int_equal(child.id, 0);
 }
 
+// Its exit status is 0 if its arguments are right, and then it marks the memory that the first
+// names.
+static int check_arguments(int argc, char **argv) {
+    if (!ls_process_attach(NULL) || argc != 2 + (int)LS_COUNT_OF(AWKWARD))
+        return 1;
+    for (size_t i = 0; i < LS_COUNT_OF(AWKWARD); i++)
+        if (strcmp(argv[2 + i], AWKWARD[i]) != 0)
+            return 2;
+    uint8_t *memory = ls_shared_memory_open((int)strtol(argv[1], NULL, 10), NULL);
+    if (!memory)
+        return 3;
+    memory[99999] = 42;
+    ls_shared_memory_close(memory);
+    return 0;
+}
+
+TEST(a_child_gets_its_arguments_and_shares_memory) {
+    int id;
+    ls_error error;
+    uint8_t *memory = ls_shared_memory_create(100000, &id, &error);
+    assert_ok(memory, error);
+    char id_text[16];
+    (void)snprintf(id_text, sizeof id_text, "%d", id);
+    const char *arguments[LS_COUNT_OF(AWKWARD) + 2] = {id_text};
+    memcpy((void *)(arguments + 1), (const void *)AWKWARD, sizeof AWKWARD);
+    ls_process child;
+    ls_process_exit ended;
+    assert_ok(ls_process_start(&child, &(ls_process_options){.arguments = arguments}, &error),
+              error);
+    assert_true(ls_ipc_wait(&child.channel, 1, 120000)); // It closes.
+    assert_true(ls_process_wait(&child, UINT64_MAX, &ended));
+    assert_int_equal(ended.code, 0);
+    assert_int_equal(memory[99999], 42);
+    ls_shared_memory_close(memory);
+}
+
 int main(int argc, char **argv) {
+    if (argc > 2)
+        return check_arguments(argc, argv);
     if (argc == 2)
         return be_child(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_exit_is_told_from_a_crash),
         cmocka_unit_test(a_wait_ends_at_its_deadline_and_the_child_can_be_killed),
+        cmocka_unit_test(a_child_gets_its_arguments_and_shares_memory),
     };
     return RUN_TESTS(tests);
 }

@@ -6,7 +6,7 @@
 test_match *match_create(uint32_t bots, uint32_t ballast) {
     ls_error error;
     test_match *match = LS_NEW(test_match);
-    match->module = ls_module_open(TEST_GAMES "/ledger.so", &error);
+    match->module = ls_module_open(TEST_GAMES "/ledger" MODULE_SUFFIX, &error);
     assert_ok(match->module, error);
     match->game = ls_module_game(match->module);
 

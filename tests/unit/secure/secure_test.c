@@ -65,7 +65,8 @@ TEST(messages_are_hidden_and_cost_the_stated_overhead) {
     for (ls_channel channel = 0; channel < LS_CHANNEL_COUNT; channel++) {
         ls_bytes sealed = client_seals(p, channel);
         assert_int_equal(sealed.size, sizeof secret + overheads[channel]);
-        assert_null(memmem(sealed.data, sealed.size, "attack", 6));
+        for (size_t at = 0; at + 6 <= sealed.size; at++)
+            assert_memory_not_equal(sealed.data + at, "attack", 6);
         assert_int_equal(server_opens(p, channel, sealed), LS_SECURE_MESSAGE);
         assert_string_equal((const char *)p->plain.data, secret);
     }

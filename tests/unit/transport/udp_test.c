@@ -2,8 +2,6 @@
 #include "ends.h"
 #include "transport/udp_state.h"
 
-#include <poll.h>
-
 #define OPEN(...) network_open((ls_transport_limits){__VA_ARGS__})
 
 static ENetAddress loopback(uint16_t port) {
@@ -60,8 +58,9 @@ TEST(the_descriptor_wakes_a_poll) {
     send_text(client, LS_CHANNEL_DATAGRAM, "wake");
     ls_transport_flush(client->transport);
     ls_transport_status status = ls_transport_status_of(net->server.transport);
-    struct pollfd wait = {.fd = (int)status.descriptor, .events = POLLIN};
-    assert_int_equal(poll(&wait, 1, 30000), 1);
+    ls_socket_watch watch = {.handle = status.descriptor};
+    ls_sockets_wait(&watch, 1, 30000);
+    assert_true(watch.readable);
     assert_in_range(status.timeout_ms, 0, 20);
     network_close(net);
 }
@@ -224,7 +223,7 @@ TEST(a_bad_link_loses_datagrams_but_no_reliable_message) {
 // Sends 200 numbered datagrams through a relay, on a clock of its own, and lists what arrives.
 static size_t cross_relay(uint64_t seed, uint8_t *arrivals) {
     ENetAddress client, server, entrance;
-    ENetSocket near = open_socket(&client), far = open_socket(&server);
+    ENetSocket sender = open_socket(&client), receiver = open_socket(&server);
     ls_endpoint opened;
     ls_relay *relay = ls_relay_create(
         (ls_impairment){.lag_ms = 100, .jitter_ms = 20, .loss = 0.25, .seed = seed},
@@ -234,21 +233,22 @@ static size_t cross_relay(uint64_t seed, uint8_t *arrivals) {
     for (uint32_t now_ms = 0; now_ms < 300; now_ms++) {
         uint8_t number = (uint8_t)now_ms;
         if (now_ms < 200) {
-            send_raw(near, entrance, &number, 1);
-            struct pollfd wait = {.fd = (int)ls_relay_descriptor(relay), .events = POLLIN};
-            assert_int_equal(poll(&wait, 1, 30000), 1);
+            send_raw(sender, entrance, &number, 1);
+            ls_socket_watch watch = {.handle = ls_relay_descriptor(relay)};
+            ls_sockets_wait(&watch, 1, 30000);
+            assert_true(watch.readable);
         }
         ls_relay_service(relay, now_ms * LS_NS_PER_MS);
         ENetBuffer buffer = {.data = &number, .dataLength = 1};
-        while (enet_socket_receive(far, NULL, &buffer, 1) > 0) {
+        while (enet_socket_receive(receiver, NULL, &buffer, 1) > 0) {
             assert_true(now_ms - number >= 50);
             arrivals[count++] = number;
         }
     }
     assert_true(ls_relay_next_due_ns(relay) == UINT64_MAX);
     ls_relay_destroy(relay);
-    enet_socket_destroy(near);
-    enet_socket_destroy(far);
+    enet_socket_destroy(sender);
+    enet_socket_destroy(receiver);
     return count;
 }
 
