@@ -1,0 +1,2 @@
+lockstep_add_game(marbles marbles.c)
+lockstep_strict(marbles)

@@ -1,0 +1,8 @@
+add_library(kit_reference STATIC reference.c)
+target_include_directories(kit_reference PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(kit_reference PUBLIC lockstep_game PkgConfig::cmocka)
+foreach(name IN ITEMS kit_queries kit_mover kit_paths kit_sight)
+  lockstep_test(${name} LIBRARIES kit_reference)
+endforeach()
+lockstep_test(kit_bodies LIBRARIES kit_reference engine_trial LABELS threads)
+lockstep_test(kit_index LIBRARIES kit_reference engine_trial)
