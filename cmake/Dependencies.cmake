@@ -1,10 +1,20 @@
-# Every library is found through pkg-config, and only if the options need it.
+# Libraries are found through pkg-config, and only if the options need it.
 find_package(PkgConfig REQUIRED)
 
-# lockstep_dependency(<name> <module>...): PkgConfig::<name>, from the first module that exists.
+# lockstep_dependency(<name> <module>... [HEADER <file>]): PkgConfig::<name>, from the first module
+# that exists. HEADER is for a library that ships no .pc file, which is then found by its files.
 function(lockstep_dependency name)
-  pkg_search_module(${name} IMPORTED_TARGET GLOBAL ${ARGN})
-  if(NOT ${name}_FOUND AND VCPKG_TOOLCHAIN) # Not every port has a .pc file.
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" HEADER "")
+  pkg_search_module(${name} IMPORTED_TARGET GLOBAL ${arg_UNPARSED_ARGUMENTS})
+  if(NOT ${name}_FOUND AND arg_HEADER)
+    # A cross build's other libraries show where its own lie.
+    find_library(${name}_LIBRARY NAMES ${name} lib${name} HINTS ${xxhash_LIBRARY_DIRS} REQUIRED)
+    find_path(${name}_INCLUDE_DIR ${arg_HEADER} HINTS ${xxhash_INCLUDE_DIRS} REQUIRED)
+    add_library(PkgConfig::${name} INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(PkgConfig::${name} INTERFACE "${${name}_LIBRARY}")
+    target_include_directories(PkgConfig::${name} INTERFACE "${${name}_INCLUDE_DIR}")
+    set(${name}_LIBRARIES ${name} CACHE INTERNAL "")
+  elseif(NOT ${name}_FOUND AND VCPKG_TOOLCHAIN) # Not every port has a .pc file.
     find_library(${name}_LIBRARY ${name} REQUIRED)
     add_library(PkgConfig::${name} INTERFACE IMPORTED GLOBAL)
     target_link_libraries(PkgConfig::${name} INTERFACE "${${name}_LIBRARY}")
@@ -32,6 +42,7 @@ endif()
 
 lockstep_dependency(xxhash libxxhash)
 lockstep_dependency(jansson jansson)
+lockstep_dependency(csv libcsv HEADER csv.h)
 if(LOCKSTEP_CLIENT OR LOCKSTEP_WASM)
   lockstep_dependency(zstd libzstd)
   lockstep_dependency(msgpack msgpack-c msgpack)

@@ -128,7 +128,7 @@ if(LOCKSTEP_WASM)
 endif()
 
 file(GLOB headers CONFIGURE_DEPENDS shared/include/lockstep/*.h)
-public_library(engine lockstep PARTS ls_sim ls_snapshot ls_ecs ls_schema ls_os ls_base
+public_library(engine lockstep PARTS ls_sim ls_snapshot ls_data_file ls_ecs ls_schema ls_os ls_base
                HEADERS ${headers})
 if(LOCKSTEP_CLIENT)
   list(FILTER headers INCLUDE REGEX "/common\\.h$")

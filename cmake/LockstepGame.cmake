@@ -23,17 +23,44 @@ function(lockstep_game_flags target)
   target_link_options(${target} PRIVATE -fno-fast-math)
 endfunction()
 
-# lockstep_add_game(<target> <source>...): builds a module that `--game` loads, <target>.so or on
-# Windows <target>.dll. For WebAssembly it builds <target>.wasm, which holds the engine too.
+# lockstep_default_data(<folder> <output folder>): writes "default_data.h", which holds the folder's
+# files as `default_data`, for the member of that name in LS_GAME.
+function(lockstep_default_data folder output)
+  get_filename_component(folder "${folder}" ABSOLUTE)
+  file(GLOB paths CONFIGURE_DEPENDS LIST_DIRECTORIES false
+       "${folder}/*.json" "${folder}/*.tmj" "${folder}/*.csv" "${folder}/*.tsv")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+  set(text "#include <lockstep/types.h>\n\n")
+  set(table "")
+  foreach(path IN LISTS paths)
+    get_filename_component(name "${path}" NAME)
+    string(MAKE_C_IDENTIFIER "default_data_${name}" array)
+    file(READ "${path}" digits HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
+    string(APPEND text "static const unsigned char ${array}[] = {${bytes}0};\n")
+    string(APPEND table "    {NULL, \"${name}\", ${array}, sizeof ${array} - 1},\n")
+  endforeach()
+  string(APPEND text "static const ls_data_file default_data[] = {\n${table}    {NULL, NULL, NULL, 0}};\n")
+  file(CONFIGURE OUTPUT "${output}/default_data.h" CONTENT "${text}" @ONLY)
+endfunction()
+
+# lockstep_add_game(<target> <source>... [DATA <folder>]): builds a module that `--game` loads,
+# <target>.so or on Windows <target>.dll. For WebAssembly it builds <target>.wasm, which holds the
+# engine too. The folder holds the game's default data.
 function(lockstep_add_game target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" DATA "")
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "wasm32")
-    add_executable(${target} ${ARGN})
+    add_executable(${target} ${arg_UNPARSED_ARGUMENTS})
     target_link_libraries(${target} PRIVATE Lockstep::wasm)
     # It goes where a module would.
     set_target_properties(${target} PROPERTIES
       RUNTIME_OUTPUT_DIRECTORY "$<TARGET_PROPERTY:${target},LIBRARY_OUTPUT_DIRECTORY>")
   else()
-    add_library(${target} MODULE ${ARGN})
+    add_library(${target} MODULE ${arg_UNPARSED_ARGUMENTS})
+  endif()
+  if(arg_DATA)
+    lockstep_default_data("${arg_DATA}" "${CMAKE_CURRENT_BINARY_DIR}/${target}_data")
+    target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${target}_data")
   endif()
   if(MINGW)
     target_link_options(${target} PRIVATE -static) # The module needs none of MinGW's own DLLs.

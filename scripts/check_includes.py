@@ -8,7 +8,7 @@ from pathlib import Path
 SIDES = ("shared", "protocol", "server", "client")
 
 FORMATS = {"message", "state_codec", "recording", "secure"}
-SIMULATION = {"sim", "snapshot", "schema"}
+SIMULATION = {"sim", "data_file", "snapshot", "schema"}
 ROOM = SIMULATION | FORMATS | {"state_sender"}
 SESSION = SIMULATION | FORMATS | {"state_mirror"}
 REPLAY = SIMULATION | {"desync", "recording", "os", "flags"}
@@ -24,7 +24,8 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "shared/flags": {"os"},
     "shared/ecs": {"schema"},
     "shared/snapshot": {"schema"},
-    "shared/sim": {"schema", "spatial", "ecs", "snapshot"},
+    "shared/data_file": {"schema"},
+    "shared/sim": {"schema", "data_file", "spatial", "ecs", "snapshot"},
     "shared/desync": SIMULATION,
     "protocol/message": {"schema"},
     "protocol/state_codec": {"schema"},
@@ -50,7 +51,7 @@ PUBLIC_ONLY = {"shared/games", "shared/include", "client/include", "client/web"}
 
 # These are handed time, bytes and an executor, so that a seed replays all that they do.
 PURE = {"shared/ecs", "shared/sim", "shared/snapshot", "shared/desync", "shared/games"}
-PURE |= {"server/room", "client/session"}
+PURE |= {"shared/data_file", "server/room", "client/session"}
 SYSTEM_ACCESS = re.compile(
     r"(time|unistd|fcntl|poll|uv|libwebsockets|sys/(socket|time|stat)|enet/\w+)\.h"
 )

@@ -5,7 +5,7 @@ source scripts/common.sh
 declare -A DEBIAN_NAME=([aarch64]=arm64 [s390x]=s390x [i686]=i386)
 CPUS=(aarch64 s390x i686)
 LIBRARIES=(libenet-dev libxxhash-dev libzstd-dev libsodium-dev libuv1-dev libjansson-dev
-    libinih-dev libcmocka-dev)
+    libcsv-dev libinih-dev libcmocka-dev)
 TARGETS=(lockstep matrix_games)
 
 # Unpacks another CPU's packages into a private folder. Adding that architecture to dpkg would

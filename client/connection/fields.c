@@ -91,6 +91,8 @@ uint32_t ls_field_length(const ls_client_field *field, const void *value) {
         return (uint32_t)strnlen(start, field->capacity);
     if (field->shape == LS_SHAPE_LIST)
         return ls_min_u32((uint32_t)ls_scalar_load_native(LS_KIND_U32, start), field->capacity);
+    if (field->shape == LS_SHAPE_SPAN)
+        return (uint32_t)ls_scalar_load_native(LS_KIND_U32, start);
     return field->capacity;
 }
 
@@ -101,11 +103,14 @@ static size_t offset_of(const ls_client_field *field, uint32_t element) {
 static int64_t load(const ls_client_field *field, const void *value, uint32_t element) {
     if (field->kind == LS_KIND_STRUCT || element >= ls_field_length(field, value))
         return 0;
-    return ls_scalar_load_native(field->kind, (const char *)value + offset_of(field, element));
+    const char *items = (const char *)value + offset_of(field, 0);
+    if (field->shape == LS_SHAPE_SPAN)
+        memcpy((void *)&items, items, sizeof items);
+    return ls_scalar_load_native(field->kind, items + (size_t)element * field->element_size);
 }
 
 static void store(const ls_client_field *field, void *value, uint32_t element, int64_t scalar) {
-    if (field->kind == LS_KIND_STRUCT || element >= field->capacity)
+    if (field->kind == LS_KIND_STRUCT || field->shape == LS_SHAPE_SPAN || element >= field->capacity)
         return;
     if (field->shape == LS_SHAPE_LIST && element >= ls_field_length(field, value))
         ls_scalar_store_native(LS_KIND_U32, (char *)value + field->offset, element + 1);

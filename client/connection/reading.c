@@ -90,6 +90,11 @@ bool ls_client_singleton(ls_client *client, const ls_type *type, void *value) {
     return true;
 }
 
+const void *ls_client_data(ls_client *client, const ls_type *type) {
+    const ls_layout *layout = ls_client_layout(client, type, NULL);
+    return layout ? ls_session_data_value(client->session, layout) : NULL;
+}
+
 bool ls_client_result(ls_client *client, const ls_type *type, void *value) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
     if (!layout || layout->role != LS_ROLE_RESULT)
@@ -178,6 +183,13 @@ void ls_client_write_json(ls_client *client, ls_buffer *out) {
 
 bool ls_client_write_value_json(ls_client *client, ls_value value, ls_buffer *out) {
     const ls_layout *layout = ls_client_layout(client, value.type, NULL);
+    if (layout && layout->role == LS_ROLE_DATA) {
+        const ls_data *data = ls_session_data(client->session);
+        bool known = ls_data_value(data, layout) != NULL;
+        if (known)
+            ls_data_write_json(data, layout, out);
+        return known;
+    }
     if (layout)
         ls_json_write_value(out, layout, ls_client_pack(client, layout, value.data));
     return layout;

@@ -1,4 +1,4 @@
-lockstep_part(ls_message ls_state_mirror)
+lockstep_part(ls_message ls_state_mirror PkgConfig::zstd)
 
 # The half that runs the game is a library of its own, so that a thin client needs no engine.
 get_target_property(sources ls_session SOURCES)

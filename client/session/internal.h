@@ -5,6 +5,7 @@
 
 #include "message/buttons.h"
 #include "message/fifo.h"
+#include "session/data_receiver.h"
 #include "session/link_clock.h"
 #include "session/session.h"
 #include "session/simulation.h"
@@ -46,6 +47,7 @@ struct ls_session {
 
     ls_schema *schema;
     ls_buffer encoded_schema, result;
+    ls_data_receiver data;
     ls_mirror *mirror;
     bool unannounced, announced, announced_exact;
     uint64_t announced_tick;

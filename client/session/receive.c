@@ -25,6 +25,16 @@ static bool take_schema(ls_session *session, ls_bytes encoded, ls_error *error) 
     return true;
 }
 
+// A simulating client's world shares the session's data, so that is laid out for the game's structs.
+static void fetch_data(ls_session *session, const ls_welcome *welcome) {
+    const ls_simulation *simulation = session->options.simulation;
+    session->data.schema = simulation ? simulation->schema : session->schema;
+    session->data.part = simulation ? LS_DATA_WHOLE : LS_DATA_VISIBLE;
+    ls_message fetch;
+    if (ls_data_receiver_start(&session->data, welcome, &fetch))
+        ls_session_send(session, &fetch);
+}
+
 static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_error *error) {
     ls_session_status *status = &session->status;
     if (!welcome->tick_rate_hz || welcome->player < LS_NO_SEAT)
@@ -43,6 +53,7 @@ static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_erro
     ls_link_clock_start(&session->clock, welcome->tick_rate_hz);
     ls_outbox_restart(session, welcome->last_order);
     ls_mirror_reset(session->mirror);
+    fetch_data(session, welcome);
     if (session->options.simulation)
         session->options.simulation->restart(session->options.simulation);
     if (session->chose_view)
@@ -157,6 +168,7 @@ static bool pass_to_simulation(ls_session *session, const ls_message *message, l
     if (!simulation)
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "a thin client was sent a simulating one's message");
+    simulation->data = session->data.data;
     if (!simulation->receive(simulation, message, &outcome, error))
         return false;
     take_outcome(session, &outcome);
@@ -203,6 +215,8 @@ static bool take_in_room(ls_session *session, const ls_message *message, ls_erro
                                                     .text = message->warning.text,
                                                     .message = message});
         return true;
+    case LS_MESSAGE_DATA:
+        return ls_data_receiver_take(&session->data, message->data, error);
     case LS_MESSAGE_SNAPSHOT:
     case LS_MESSAGE_CHUNK:
     case LS_MESSAGE_TICK:
@@ -251,7 +265,8 @@ static bool take_update(ls_session *session, ls_bytes bytes, ls_error *error) {
         return false;
     bool newest = ls_link_clock_observe(&session->clock, &update, session->now_ns);
     session->outbox.report_due = true;
-    if (!update.state.size)
+    // State may overtake the last of the data. It then counts as lost, and is sent again.
+    if (!update.state.size || ls_data_receiver_waits(&session->data))
         return true;
     if (session->options.simulation)
         return session->options.simulation->receive_update(session->options.simulation, &update,

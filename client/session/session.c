@@ -75,6 +75,7 @@ void ls_session_destroy(ls_session *session) {
         ls_mirror_destroy(session->mirror);
         ls_schema_destroy(session->schema);
     }
+    ls_data_receiver_clear(&session->data);
     ls_fifo_clear(&session->outbox.changes);
     ls_fifo_clear(&session->outbox.orders);
     ls_arena_free(&session->arena);
@@ -225,8 +226,15 @@ ls_session_stats ls_session_get_stats(const ls_session *session) {
 }
 
 const ls_schema *ls_session_schema(const ls_session *session) { return session->schema; }
+const ls_data *ls_session_data(const ls_session *session) { return session->data.data; }
 ls_mirror *ls_session_mirror(const ls_session *session) { return session->mirror; }
 double ls_session_render_tick(const ls_session *session) { return session->clock.render_tick; }
+
+const void *ls_session_data_value(const ls_session *session, const ls_layout *layout) {
+    const ls_data_receiver *from = &session->data;
+    const ls_layout *own = from->data ? ls_schema_match(from->schema, layout->type, NULL) : NULL;
+    return own ? ls_data_value(from->data, own) : NULL;
+}
 
 ls_world *ls_session_world(const ls_session *session) {
     ls_simulation *simulation = session->options.simulation;

@@ -3,6 +3,7 @@
 #ifndef LS_SESSION_SESSION_H
 #define LS_SESSION_SESSION_H
 
+#include "schema/data.h"
 #include "message/message.h"
 #include "schema/schema.h"
 
@@ -118,6 +119,10 @@ const ls_session_status *ls_session_get_status(const ls_session *session);
 ls_session_stats ls_session_get_stats(const ls_session *session);
 // NULL before the join, and then the same to the end.
 const ls_schema *ls_session_schema(const ls_session *session);
+// NULL until it has arrived, which is before the first update, and where the client may see none.
+const ls_data *ls_session_data(const ls_session *session);
+// One of its values, as the C struct of a layout of the session's schema, or NULL.
+const void *ls_session_data_value(const ls_session *session, const ls_layout *layout);
 // NULL before the join. Ask again after each receive. A simulating client's stays empty.
 struct ls_mirror *ls_session_mirror(const ls_session *session);
 // A simulating client's, once it has arrived, or NULL. Ask again after each receive.

@@ -58,6 +58,7 @@ static ls_world *world_from_snapshot(simulation *self, ls_error *error) {
     ls_world_options options = ls_world_defaults();
     options.snapshot = self->snapshot.data;
     options.snapshot_size = self->snapshot.size;
+    options.data = self->table.data;
     options.tuning = &self->tuning;
     options.max_entities = LS_MAX_ENTITIES;
     return ls_world_create(self->game, &options, error);
@@ -128,6 +129,13 @@ static bool begin_download(simulation *self, const ls_message *message, ls_error
 }
 
 static bool restore(simulation *self, ls_error *error) {
+    // After a reconnection, a spectator may find another match in the room.
+    if (self->world && ls_world_data(self->world) != self->table.data) {
+        ls_inputs_destroy(self->inputs);
+        ls_world_destroy(self->world);
+        self->world = NULL;
+        self->inputs = NULL;
+    }
     if (self->world)
         return ls_world_restore(self->world, self->snapshot.data, self->snapshot.size, error);
     self->world = world_from_snapshot(self, error);
@@ -302,6 +310,7 @@ static void destroy(ls_simulation *table) {
     ls_buffer_free(&self->snapshot);
     ls_buffer_free(&self->scratch);
     ls_free(self->notices);
+    ls_schema_destroy((ls_schema *)self->table.schema);
     ls_free(self);
 }
 
@@ -314,6 +323,7 @@ ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning
     self->table = (ls_simulation){game->name,
                                   game->rules_version,
                                   schema->fingerprint,
+ schema, NULL,
                                   receive,
                                   receive_update,
                                   acknowledge,
@@ -322,7 +332,6 @@ ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning
                                   world,
                                   seat,
                                   destroy};
-    ls_schema_destroy(schema);
     self->game = game;
     self->tuning = tuning ? *tuning : ls_tuning_defaults();
     if (desync_hooks)

@@ -45,6 +45,8 @@ struct ls_simulation {
     const char *game;
     uint32_t rules_version;
     uint64_t fingerprint;
+    const ls_schema *schema;
+    const ls_data *data; // The match's. The session sets it before it passes on a snapshot.
     // Takes a snapshot, a chunk, a tick or a question. False if the server broke the protocol.
     bool (*receive)(ls_simulation *self, const ls_message *message, ls_simulation_outcome *outcome,
                     ls_error *error);

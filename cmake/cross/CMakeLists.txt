@@ -31,6 +31,8 @@ library(jansson FROM jansson/trixie SOURCES src/*.c INCLUDES src HEADERS src/jan
                 $<$<PLATFORM_ID:Darwin>:-DUSE_URANDOM> -include fcntl.h
                 "-I${CMAKE_BINARY_DIR}/empty")
 
+library(csv FROM libcsv/trixie MODULE libcsv TOP_ONLY SOURCES libcsv.c HEADERS csv.h)
+
 set(MSGPACK_ENDIAN_BIG_BYTE 0)
 set(MSGPACK_ENDIAN_LITTLE_BYTE 1)
 library(msgpackc FROM msgpack-c/bookworm MODULE msgpack SOURCES src/*.c INCLUDES include

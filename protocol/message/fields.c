@@ -1,6 +1,7 @@
 #include "message/fields.h"
 
 #include "message/datagram.h"
+#include <lockstep/types.h>
 
 // These follow the order of their enums.
 static const char *const phases[] = {"waiting", "running", "paused", "ended", NULL};
@@ -67,6 +68,9 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
     [LS_MESSAGE_STEER] = {"steer", true, KEYS(
         KEY("action", WORD, steer.action, .words = actions, REQUIRED),
         KEY("value", I64, steer.value, .most = LS_MAX_TICK))},
+    [LS_MESSAGE_FETCH] = {"fetch", true, KEYS(
+        COUNTER("from", fetch.from, ),
+        FLAG("zstd", fetch.zstd))},
     [LS_MESSAGE_VIEW] = {"view", true, KEYS(
         KEY("view", I32, view, .most = LS_MAX_PLAYERS - 1, REQUIRED))},
     [LS_MESSAGE_WELCOME] = {"welcome", false, KEYS(
@@ -81,7 +85,9 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
         SMALL("delay_ms", welcome.delay_ms, ),
         FLAG("waits", welcome.waits),
         FLAG("reveals", welcome.reveals),
-        FLAG("replay", welcome.replay))},
+        FLAG("replay", welcome.replay),
+        KEY("data_size", U64, welcome.data_size, .most = LS_MAX_DATA_BYTES),
+        HASH("data_hash", welcome.data_hash, ))},
     [LS_MESSAGE_SEATED] = {"seated", false, KEYS(
         KEY("resume", BINARY, data, .most = LS_MAX_RESUME_BYTES, REQUIRED))},
     [LS_MESSAGE_PHASE] = {"phase", false, KEYS(
@@ -123,6 +129,8 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
         SMALL("speed", timeline.speed_percent, REQUIRED),
         KEY("playing", BOOL, timeline.playing, REQUIRED),
         KEY("verified", BOOL, timeline.verified, REQUIRED))},
+    [LS_MESSAGE_DATA] = {"data", false, KEYS(
+        KEY("data", BINARY, data, .most = 2 * LS_MAX_CHUNK_BYTES, REQUIRED))},
     [LS_MESSAGE_BYE] = {"bye", false, KEYS(
         KEY("code", WORD, bye.code, .words = bye_codes, .open = true, REQUIRED),
         TEXT("reason", bye.reason, REQUIRED))},

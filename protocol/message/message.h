@@ -17,7 +17,7 @@
 #define LS_MAX_JOIN_TOKEN_BYTES 2047
 #define LS_MAX_RESUME_BYTES 64
 #define LS_MAX_REASON_BYTES 511
-#define LS_MAX_CHUNK_BYTES (16 << 10) // Of a snapshot, before compression.
+#define LS_MAX_CHUNK_BYTES (16 << 10) // Of a snapshot or of data, before compression.
 
 // The most orders, and bytes of them, that a player may have sent and not yet seen applied.
 #define LS_ORDER_WINDOW 1024
@@ -92,6 +92,7 @@ typedef struct ls_welcome {
     bool waits;   // The room waits for every player's input.
     bool reveals; // A spectator may choose any view, and the inspector answers in full.
     bool replay;
+    uint64_t data_size, data_hash; // Of the data that this client may see. It must ask for it.
 } ls_welcome;
 
 typedef struct ls_sent_order {
@@ -131,6 +132,7 @@ typedef enum ls_message_kind {
     LS_MESSAGE_ANSWER,
     LS_MESSAGE_INSPECT,
     LS_MESSAGE_STEER,
+    LS_MESSAGE_FETCH,
     // From either end.
     LS_MESSAGE_VIEW,
     // From the server.
@@ -145,6 +147,7 @@ typedef enum ls_message_kind {
     LS_MESSAGE_QUESTION,
     LS_MESSAGE_INSPECTION,
     LS_MESSAGE_TIMELINE,
+    LS_MESSAGE_DATA,
     LS_MESSAGE_BYE,
     LS_MESSAGE_KINDS
 } ls_message_kind;
@@ -159,12 +162,16 @@ typedef struct ls_message {
             uint64_t tick, hash;
             ls_bytes data;
         } desync;
-        ls_bytes data; // Of an answer, a question and a chunk; the token of `seated`.
+        ls_bytes data; // Of an answer, a question, a chunk and `data`; the token of `seated`.
         bool inspect;
         struct {
             uint32_t action; // An ls_replay_action.
             int64_t value;
         } steer;
+        struct {
+            uint64_t from; // How many of the data's bytes the client has.
+            bool zstd;
+        } fetch;
         int32_t view;
         ls_welcome welcome;
         struct {

@@ -24,6 +24,7 @@ typedef struct ls_recording_header {
     uint64_t started_unix_s; // 0 if unknown.
     const char *room;        // NULL or empty if the match had none.
     ls_bytes notes;          // What a host needs to resume the room. Never a secret.
+    ls_bytes data;           // Those of schema/data.h. A reader does not check them.
     // A reader fills these in. A writer puts its own.
     uint32_t simulation_version, format_version;
 } ls_recording_header;

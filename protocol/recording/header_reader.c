@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "recording/reader_state.h"
 #include "schema/values.h"
+#include <zstd.h>
 
 static bool cut_in_header(ls_error *error) {
     return LS_FAIL(error, LS_ERROR_INVALID,
@@ -54,9 +55,33 @@ static bool parse_header(ls_recording_reader *reader, ls_reader *bytes, ls_error
 
     const ls_layout *settings = reader->schema->settings;
     header->settings = settings ? ls_read_bytes(bytes, settings->size) : NULL;
+    if (reader->schema->has_data)
+        header->data.size = (size_t)ls_read_varint(bytes, LS_MAX_DATA_BYTES);
     if (!ls_reader_finished(bytes))
         return LS_FAIL(error, LS_ERROR_INVALID, "the header's settings have the wrong size");
     return !settings || ls_value_check(settings, header->settings, LS_CHECK_RANGES, error);
+}
+
+static bool read_data(ls_recording_reader *reader, ls_error *error) {
+    for (size_t left; (left = reader->header.data.size - reader->data.size);) {
+        ls_record record;
+        ls_record_status status =
+            ls_record_read(&reader->window, reader->first_offset, &record, error);
+        if (status != LS_RECORD_WHOLE)
+            return status == LS_RECORD_CUT
+                       ? cut_in_header(error)
+                       : ls_recording_damaged(reader, reader->first_offset, error);
+        size_t size = ls_min_size(left, LS_DATA_PIECE_BYTES);
+        if (record.kind != LS_RECORD_HEADER ||
+            ZSTD_decompress(ls_buffer_extend(&reader->data, size), size, record.payload.data,
+                            record.payload.size) != size) {
+            ls_error_set(error, LS_ERROR_INVALID, "a piece of the match's data is malformed");
+            return ls_recording_damaged(reader, reader->first_offset, error);
+        }
+        reader->first_offset = record.end;
+    }
+    reader->header.data = ls_buffer_bytes(&reader->data);
+    return true;
 }
 
 static bool read_header(ls_recording_reader *reader, ls_error *error) {
@@ -77,7 +102,7 @@ static bool read_header(ls_recording_reader *reader, ls_error *error) {
             version, LS_RECORDING_VERSION);
     reader->header.format_version = version;
     reader->first_offset = record.end;
-    return parse_header(reader, &bytes, error) || ls_recording_damaged(reader, offset, error);
+    return parse_header(reader, &bytes, error) ? read_data(reader, error) : ls_recording_damaged(reader, offset, error);
 }
 
 ls_recording_reader *ls_recording_open(const ls_recording_source *source, ls_error *error) {
@@ -102,6 +127,7 @@ void ls_recording_close(ls_recording_reader *reader) {
         ls_schema_destroy(reader->schema);
     ls_input_codec_free(&reader->codec);
     ls_buffer_free(&reader->header_bytes);
+    ls_buffer_free(&reader->data);
     ls_buffer_free(&reader->window.bytes);
     ls_free(reader);
 }

@@ -22,6 +22,7 @@ struct ls_recording_reader {
     ls_schema *schema;
     char room[LS_MAX_RECORDED_ROOM_BYTES + 1];
     ls_buffer header_bytes; // The notes and settings point into it.
+    ls_buffer data;
     uint64_t first_offset;
     ls_input_codec codec;
     ls_inputs *inputs;

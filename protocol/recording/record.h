@@ -12,6 +12,7 @@ enum {
     LS_RECORD_CHECKSUM_BYTES = 4,
     LS_MAX_RECORD_BYTES = 32 << 20,
     LS_KEYFRAME_CHUNK_BYTES = 64 << 10,
+    LS_DATA_PIECE_BYTES = 1 << 20, // Before compression.
     LS_MAX_INDEXED_KEYFRAMES = 1 << 19
 };
 

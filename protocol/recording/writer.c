@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "recording/input_codec.h"
 #include "recording/record.h"
+#include <zstd.h>
 
 struct ls_recording_writer {
     ls_recording_summary written;
@@ -39,7 +40,20 @@ static void emit(ls_recording_writer *writer, ls_record_kind kind, ls_buffer *ou
 }
 
 static uint32_t version_for(const ls_schema *schema) {
-    return schema->join || schema->teams || schema->tracks_links ? 2 : 1;
+    return schema->join || schema->teams || schema->tracks_links || schema->has_data || schema->has_enums ? 2 : 1;
+}
+
+// The data follows the header in further records of its kind, each a compressed piece.
+static void write_data(ls_recording_writer *writer, ls_bytes data, ls_buffer *out) {
+    ls_buffer *payload = &writer->payload;
+    for (size_t at = 0; at < data.size; at += LS_DATA_PIECE_BYTES) {
+        size_t size = ls_min_size(data.size - at, LS_DATA_PIECE_BYTES);
+        ls_buffer_reserve(payload, ZSTD_compressBound(size));
+        payload->size = ZSTD_compress(payload->data, payload->capacity, data.data + at, size, 1);
+        LS_ASSERT(!ZSTD_isError(payload->size));
+        emit(writer, LS_RECORD_HEADER, out);
+    }
+    ls_buffer_free(payload);
 }
 
 void ls_recording_write_header(ls_recording_writer *writer, const ls_recording_header *header,
@@ -64,10 +78,13 @@ void ls_recording_write_header(ls_recording_writer *writer, const ls_recording_h
     if (settings)
         ls_write_bytes(payload, header->settings ? header->settings : settings->defaults,
                        settings->size);
+    if (header->schema->has_data)
+        ls_write_varint(payload, header->data.size);
 
     ls_write_bytes(out, LS_RECORDING_MAGIC, LS_RECORDING_MAGIC_BYTES);
     writer->written.size = LS_RECORDING_MAGIC_BYTES;
     emit(writer, LS_RECORD_HEADER, out);
+    write_data(writer, header->data, out);
 }
 
 void ls_recording_writer_rewind(ls_recording_writer *writer, const ls_recording_summary *earlier) {

@@ -51,6 +51,7 @@ typedef struct ls_check_options {
     const ls_game *game;
     const ls_schema *schema;
     ls_value settings;
+    const ls_data *data;
     uint64_t seed, ticks;
     uint32_t bots, workers;
     bool is_module, has_other_build;

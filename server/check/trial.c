@@ -114,6 +114,7 @@ static bool create_world(trial_process *self, ls_bytes snapshot, ls_error *error
     ls_world_options options = ls_world_defaults();
     options.seed = self->options->seed;
     options.settings = self->options->settings;
+    options.data = self->options->data;
     options.snapshot = snapshot.data;
     options.snapshot_size = snapshot.size;
     options.tuning = &tuning;

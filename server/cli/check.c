@@ -168,11 +168,12 @@ static bool check_game(const check_flags *flags, const ls_found_game *found,
         return LS_FAIL(error, LS_ERROR_INVALID, "--bots is %" PRIu64 ", and `%s` has %u seats",
                        flags->bots, found->schema->game, seats);
     ls_match_settings settings;
-    if (!ls_match_settings_read(&flags->shared, found->schema, NULL, &settings, error))
+    if (!ls_match_settings_read(&flags->shared, found, NULL, &settings, error))
         return false;
     ls_check_options options = {.game = found->game,
                                 .schema = found->schema,
                                 .settings = settings.native,
+.data = settings.data,
                                 .seed = flags->shared.seed,
                                 .ticks = flags->ticks,
                                 .bots = ls_min_u32((uint32_t)flags->bots, seats),

@@ -10,6 +10,7 @@ int ls_command_explain(int argc, char **argv);
 int ls_command_check_game(int argc, char **argv);
 int ls_command_info(int argc, char **argv);
 int ls_command_dump(int argc, char **argv);
+int ls_command_data(int argc, char **argv);
 int ls_command_inputs(int argc, char **argv);
 int ls_command_schedule(int argc, char **argv);
 int ls_command_replay(int argc, char **argv);

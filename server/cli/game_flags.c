@@ -3,8 +3,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "data_file/load.h"
+#include "os/file.h"
 #include "schema/json.h"
 #include "schema/values.h"
+
+enum { MAX_SETTINGS_FILE_BYTES = 1 << 20 };
 
 void ls_write_game_flags(ls_buffer *out, const ls_game_flags *flags) {
     if (!flags->game && !flags->games)
@@ -33,18 +37,80 @@ static bool assign(const ls_schema *schema, const char *assignment, uint8_t *pac
     return assigned;
 }
 
-bool ls_match_settings_read(const ls_game_flags *flags, const ls_schema *schema,
+static bool read_settings_file(const ls_schema *schema, const char *path, uint8_t *packed,
+                               ls_error *error) {
+    if (!schema->settings)
+        return LS_FAIL(error, LS_ERROR_INVALID, "--settings: %s has no settings", schema->game);
+    ls_buffer text = {0};
+    if (!ls_read_file(path, MAX_SETTINGS_FILE_BYTES, &text, error)) {
+        ls_buffer_free(&text);
+        return false;
+    }
+    json_t *json = ls_json_parse(text.data, text.size, error);
+    bool read = json && ls_json_read_value(schema->settings, json, LS_CHECK_RANGES, packed, error);
+    json_decref(json);
+    ls_buffer_free(&text);
+    return read || LS_FAIL_WITHIN(error, "%s", path);
+}
+
+static bool change_settings(const ls_game_flags *flags, const ls_schema *schema, uint8_t *packed,
+                            ls_error *error) {
+    if (flags->settings && !read_settings_file(schema, flags->settings, packed, error))
+        return false;
+    for (uint32_t i = 0; i < flags->set.count; i++)
+        if (!assign(schema, flags->set.items[i], packed, error))
+            return LS_FAIL_WITHIN(error, "--set %s", flags->set.items[i]);
+    return true;
+}
+
+// ---- Data.
+
+// The caller frees the file's `type` and `bytes`. A bare path is named after its type.
+static bool read_data_file(const char *flag, ls_data_file *file, ls_error *error) {
+    size_t size = strcspn(flag, "=/\\");
+    file->name = flag;
+    if (flag[size] == '=') {
+        char *type = ls_copy_text(flag);
+        type[size] = 0;
+        file->type = type;
+        file->name = flag + size + 1 + strspn(flag + size + 1, " ");
+    }
+    ls_buffer text = {0};
+    bool read = ls_read_file(file->name, LS_MAX_DATA_BYTES, &text, error);
+    file->bytes = text.data;
+    file->size = text.size;
+    return read || LS_FAIL_WITHIN(error, "--data");
+}
+
+static bool load_data(const ls_text_list *flags, const ls_found_game *game, const ls_data **data,
+                      ls_error *error) {
+    if (!flags->count && !game->schema->has_data)
+        return true;
+    ls_data_file *files = ls_allocate(flags->count, sizeof *files);
+    bool read = true;
+    for (uint32_t i = 0; read && i < flags->count; i++)
+        read = read_data_file(flags->items[i], &files[i], error);
+    if (read)
+        *data = ls_data_from_files(game->game, game->schema, files, flags->count, NULL, error);
+    for (uint32_t i = 0; i < flags->count; i++) {
+        free((void *)files[i].type);
+        free((void *)files[i].bytes);
+    }
+    free(files);
+    return *data != NULL;
+}
+
+bool ls_match_settings_read(const ls_game_flags *flags, const ls_found_game *game,
                             const uint8_t *base, ls_match_settings *settings, ls_error *error) {
-    const ls_layout *layout = schema->settings;
+    const ls_layout *layout = game->schema->settings;
     *settings = (ls_match_settings){0};
     if (layout)
         settings->packed =
             memcpy(ls_allocate(1, layout->size), base ? base : layout->defaults, layout->size);
-    for (uint32_t i = 0; i < flags->set.count; i++) {
-        if (!assign(schema, flags->set.items[i], settings->packed, error)) {
-            ls_match_settings_free(settings);
-            return LS_FAIL_WITHIN(error, "--set %s", flags->set.items[i]);
-        }
+    if (!change_settings(flags, game->schema, settings->packed, error) ||
+        !load_data(&flags->data, game, &settings->data, error)) {
+        ls_match_settings_free(settings);
+        return false;
     }
     settings->native = ls_value_from_packed(layout, settings->packed);
     return true;
@@ -53,5 +119,6 @@ bool ls_match_settings_read(const ls_game_flags *flags, const ls_schema *schema,
 void ls_match_settings_free(ls_match_settings *settings) {
     free(settings->packed);
     ls_value_free(&settings->native);
+    ls_data_release(settings->data);
     *settings = (ls_match_settings){0};
 }

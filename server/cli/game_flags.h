@@ -24,8 +24,14 @@
 #define LS_MATCH_FLAGS(to, seed_default)                                                           \
     {"seed", "N", "The seed of the match. The default is " seed_default ".",                       \
      .number = &(to)->seed, .given = &(to)->seed_given},                                           \
-    {"set", "KEY=VALUE", "Change a setting that the game declares. May repeat.",                   \
-     .list = &(to)->set}
+    {"settings", "FILE", "Take settings from this JSON object.", .text = &(to)->settings},         \
+    {"set", "KEY=VALUE", "Change a setting, such as units[0].damage=7. May repeat.",               \
+     .list = &(to)->set},                                                                          \
+    LS_DATA_FLAG(to)
+
+#define LS_DATA_FLAG(to)                                                                           \
+    {"data", "NAME=FILE", "Load a data type from JSON, CSV or a Tiled map. May repeat.",           \
+     .list = &(to)->data}
 
 #define LS_JSON_FLAG(to) {"json", NULL, "Print results as JSON Lines.", .on = &(to)->json}
 // clang-format on
@@ -33,14 +39,17 @@
 // Appends " --game X" or " --games X" where one was given, for a command that the user is to run.
 void ls_write_game_flags(ls_buffer *out, const ls_game_flags *flags);
 
-// A match's settings in both forms. Both are zero for a game that has none.
+// What a match starts with: its settings in both forms, and its data. Each is zero for a game that
+// has none.
 typedef struct ls_match_settings {
     uint8_t *packed; // For a recording's header.
     ls_value native; // For ls_world_options.
+    const ls_data *data;
 } ls_match_settings;
 
-// Applies each --set to `base`, which is packed, or NULL for the defaults.
-bool ls_match_settings_read(const ls_game_flags *flags, const ls_schema *schema,
+// Applies --settings and then each --set to `base`, which is packed, or NULL for the defaults. Loads
+// each --data.
+bool ls_match_settings_read(const ls_game_flags *flags, const ls_found_game *game,
                             const uint8_t *base, ls_match_settings *settings, ls_error *error);
 void ls_match_settings_free(ls_match_settings *settings);
 

@@ -15,6 +15,7 @@ int main(int argc, char **argv) {
         {"info", "Say what a recording holds", ls_command_info},
         {"dump", "Print the world at a tick of a recording", ls_command_dump},
         {"inputs", "Print a recording's inputs as an input script", ls_command_inputs},
+        {"data", "Check data files, or print the data of a recording", ls_command_data},
         {"replay", "Serve a recording to clients, with pause, speed and seek", ls_command_replay},
         {"schedule", "Print a game's systems, in order, with their conflicts", ls_command_schedule},
         {"new", "Write a small game project", ls_command_new},

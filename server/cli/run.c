@@ -8,6 +8,7 @@
 #include "recorder/recorder.h"
 #include "replay/bots.h"
 #include "replay/script.h"
+#include "schema/data.h"
 #include "sim/inspect.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -73,7 +74,7 @@ static bool choose_settings(match *run, ls_error *error) {
     if (schema->settings)
         memcpy(base, schema->settings->defaults, schema->settings->size);
     return (!run->script || ls_script_read_settings(run->script, schema, base, error)) &&
-           ls_match_settings_read(&run->flags.shared, schema, base, &run->settings, error);
+           ls_match_settings_read(&run->flags.shared, &run->found, base, &run->settings, error);
 }
 
 // So that a mistake late in a script leaves no half of a recording, and replaces none.
@@ -100,6 +101,7 @@ static bool make_world(match *run, ls_error *error) {
     options.policy = (ls_policy)run->flags.policy;
     options.seed = run->flags.shared.seed;
     options.settings = run->settings.native;
+    options.data = run->settings.data;
     options.tuning = &tuning;
     run->world = ls_world_create(run->found.game, &options, error);
     if (!run->world)
@@ -123,6 +125,7 @@ static bool start_recording(match *run, ls_error *error) {
     ls_recording_header header = {.schema = ls_world_schema(run->world),
                                   .seed = run->flags.shared.seed,
                                   .settings = run->settings.packed,
+ .data = ls_data_bytes(run->settings.data, LS_DATA_WHOLE),
                                   .policy = (ls_policy)run->flags.policy,
                                   .tick_rate_hz = (uint32_t)run->flags.tick_rate_hz,
                                   .started_unix_s = ls_unix_time_ms() / 1000};

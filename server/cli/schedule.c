@@ -72,7 +72,14 @@ static bool print_schedule(const ls_game_flags *flags, ls_error *error) {
     ls_found_game found;
     if (!ls_find_game(flags, &found, error))
         return false;
-    ls_world *world = ls_world_create(found.game, NULL, error);
+    ls_match_settings settings;
+    ls_world *world = NULL;
+    if (ls_match_settings_read(flags, &found, NULL, &settings, error)) {
+        ls_world_options options = ls_world_defaults();
+        options.data = settings.data;
+        world = ls_world_create(found.game, &options, error);
+        ls_match_settings_free(&settings);
+    }
     bool made = world != NULL;
     if (made) {
         ls_buffer out = {0};
@@ -87,7 +94,7 @@ static bool print_schedule(const ls_game_flags *flags, ls_error *error) {
 
 int ls_command_schedule(int argc, char **argv) {
     ls_game_flags shared = LS_GAME_FLAG_DEFAULTS;
-    const ls_flag flags[] = {LS_GAME_FLAGS(&shared), LS_JSON_FLAG(&shared), {0}};
+    const ls_flag flags[] = {LS_GAME_FLAGS(&shared), LS_DATA_FLAG(&shared), LS_JSON_FLAG(&shared), {0}};
     ls_command_line line = {.command = "lockstep schedule",
                             .summary = "Prints a game's systems in order, their conflicts, and the "
                                        "playback point before each.",

@@ -24,11 +24,12 @@ static bool choose_game(server *self, ls_error *error) {
     const ls_game_flags *shared = &self->flags.shared;
     ls_host_options *options = &self->flags.hosting.options;
     if (!ls_find_game(shared, &self->game, error) ||
-        !ls_match_settings_read(shared, self->game.schema, NULL, &self->settings, error))
+        !ls_match_settings_read(shared, &self->game, NULL, &self->settings, error))
         return false;
     options->game = self->game.game;
     options->schema = self->game.schema;
     options->settings = self->settings.packed;
+    options->world.data = self->settings.data;
     options->world.seed = shared->seed;
     options->fixed_seed = shared->seed_given;
     options->workers = (uint32_t)shared->workers;

@@ -4,6 +4,7 @@
 #include "os/ipc.h"
 #include "os/os_error.h"
 #include "replay/replayer.h"
+#include "schema/data.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -79,6 +80,7 @@ bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls
     }
     ls_world *world = ls_replayer_world(recovered.replayer);
     resumed->tick = ls_world_tick(world);
+    resumed->data = ls_data_retain(ls_world_data(world));
     resumed->policy = ls_world_policy(world);
     resumed->paused = recovered.summary.paused;
     resumed->epoch = recovered.summary.resumes + 1;

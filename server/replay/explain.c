@@ -1,5 +1,6 @@
 #include "replay/explain.h"
 
+#include "schema/data.h"
 #include "snapshot/snapshot.h"
 #include <stdio.h>
 
@@ -219,17 +220,30 @@ static const char *meaning_of(const ls_trace *trace, const ls_explanation *resul
            "difference, then verify again.";
 }
 
+static const ls_data *traced_data(const ls_trace *trace, const ls_game *game, ls_error *error) {
+    ls_schema *schema = ls_schema_create(game, error);
+    ls_buffer bytes = {0};
+    const ls_data *data = schema && ls_trace_apply(trace->data, &bytes, error)
+                              ? ls_data_take(schema, LS_DATA_WHOLE, &bytes, error)
+                              : NULL;
+    ls_buffer_free(&bytes);
+    ls_schema_destroy(schema);
+    return data;
+}
+
 bool ls_explain(const ls_trace *trace, const ls_game *game, const ls_tuning *tuning,
                 ls_explanation *explanation, ls_error *error) {
     *explanation = (ls_explanation){.differs = false};
     comparison run = {.trace = trace, .game = game, .result = explanation, .error = error};
     ls_world_options options = ls_world_defaults();
     options.tuning = tuning;
+    options.data = traced_data(trace, game, error);
     bool usable =
-        (trace->state.size || LS_FAIL(error, LS_ERROR_INVALID, "the trace has no state")) &&
+        options.data && (trace->state.size || LS_FAIL(error, LS_ERROR_INVALID, "the trace has no state")) &&
         advance_there(&run, trace->state) &&
         (trace->kind != LS_TRACE_STATE ? explain_step(&run, &options)
                                        : explain_state(&run, &options));
+    ls_data_release(options.data);
     explanation->meaning = meaning_of(trace, explanation);
     ls_buffer_free(&run.here);
     ls_buffer_free(&run.there);

@@ -14,7 +14,8 @@ typedef struct ls_game_flags {
     uint64_t workers;         // 0 means one for each core, as for ls_pool_create.
     uint64_t seed;
     bool seed_given;
-    ls_text_list set;
+    const char *settings;
+    ls_text_list set, data;
     bool json;
 } ls_game_flags;
 

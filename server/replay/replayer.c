@@ -1,6 +1,7 @@
 #include "replay/replayer.h"
 
 #include "base/memory.h"
+#include "schema/data.h"
 #include "schema/input_list.h"
 #include "schema/values.h"
 #include "sim/inspect.h"
@@ -12,6 +13,7 @@ struct ls_replayer {
     const ls_game *game;
     ls_tuning tuning;
     ls_value settings; // Native.
+    const ls_data *data;
     bool auditing, rehashing;
 
     ls_world *world;
@@ -61,8 +63,10 @@ ls_replayer *ls_replayer_create(ls_recording_reader *reader, const ls_game *game
     if (!schema)
         return NULL;
     ls_replayer *replayer = NULL;
-    if (ls_replayer_accepts(header->schema, schema, error)) {
+    const ls_data *data = ls_replayer_accepts(header->schema, schema, error) ? ls_data_decode(schema, header->data, error) : NULL;
+    if (data) {
         replayer = LS_NEW(ls_replayer);
+        replayer->data = data;
         replayer->reader = reader;
         replayer->game = game;
         replayer->tuning = tuning ? *tuning : ls_tuning_defaults();
@@ -82,6 +86,7 @@ void ls_replayer_destroy(ls_replayer *replayer) {
     }
     ls_recording_summary_free(&replayer->summary);
     ls_value_free(&replayer->settings);
+    ls_data_release(replayer->data);
     free(replayer);
 }
 
@@ -156,6 +161,7 @@ static ls_world *create_world(const ls_replayer *replayer, ls_bytes snapshot, ls
     options.policy = header->policy;
     options.seed = header->seed;
     options.settings = replayer->settings;
+    options.data = replayer->data;
     options.max_entities = LS_MAX_ENTITIES; // The server's own may have been any up to this.
     options.snapshot = snapshot.data;
     options.snapshot_size = snapshot.size;

@@ -5,13 +5,14 @@
 #include "base/reader.h"
 #include "base/text.h"
 #include "recording/inflation.h"
+#include "schema/data.h"
 #include "snapshot/snapshot.h"
 #include <zstd.h>
 
 #define REFUSE(error, ...) LS_FAIL(error, LS_ERROR_INVALID, __VA_ARGS__)
 #define MAGIC "LSTRACE\n"
 
-enum { FORMAT = 1, MAGIC_BYTES = 8, END_OF_STAGES = 0xff };
+enum { FORMAT = 1, FORMAT_WITH_DATA = 2, MAGIC_BYTES = 8, END_OF_STAGES = 0xff };
 enum { MOST_STAGES = (LS_MAX_SYSTEMS + LS_POINT_COUNT) * LS_MAX_FIXED_STEPS };
 
 typedef struct tracer {
@@ -72,7 +73,7 @@ static tracer begin(ls_world *world, ls_trace_kind kind, const ls_inputs *inputs
     tracer to = {.out = out, .start = out->size, .compressor = ZSTD_createCCtx()};
     LS_ASSERT(to.compressor);
     ls_write_bytes(out, MAGIC, MAGIC_BYTES);
-    ls_write_u8(out, FORMAT);
+    ls_write_u8(out, ls_world_data(world) ? FORMAT_WITH_DATA : FORMAT);
     ls_write_u8(out, (uint8_t)kind);
     ls_write_u64(out, ls_world_tick(world) + (kind != LS_TRACE_STATE));
     ls_write_u64(out, recorded_hash);
@@ -81,6 +82,8 @@ static tracer begin(ls_world *world, ls_trace_kind kind, const ls_inputs *inputs
     write_text(out, build);
     ls_schema_encode(ls_world_schema(world), &to.patch);
     ls_write_blob(out, to.patch.data, to.patch.size);
+    if (ls_world_data(world))
+        write_patch(&to, ls_data_bytes(ls_world_data(world), LS_DATA_WHOLE));
     to.patch.size = 0;
     ls_inputs_encode(inputs, &to.patch);
     ls_write_blob(out, to.patch.data, to.patch.size);
@@ -174,14 +177,16 @@ bool ls_trace_read(ls_bytes bytes, ls_trace *trace, ls_error *error) {
     if (ls_hash(reader.data, reader.size) != ls_load_le(reader.data + reader.size, 8))
         return REFUSE(error, "the trace is damaged or cut short; copy it again, as binary");
     uint8_t format = ls_read_u8(&reader);
-    if (format != FORMAT)
+    if (format != FORMAT && format != FORMAT_WITH_DATA)
         return LS_FAIL(error, LS_ERROR_VERSION, "the trace has format %u, and this build reads %d",
-                       format, FORMAT);
+                       format, FORMAT_WITH_DATA);
     trace->kind = (ls_trace_kind)ls_read_varint(&reader, LS_TRACE_WRITE);
     trace->tick = ls_read_u64(&reader);
     trace->recorded_hash = ls_read_u64(&reader);
     read_text(&reader, trace->build, sizeof trace->build);
     ls_bytes schema = ls_read_blob(&reader, reader.size);
+    if (format == FORMAT_WITH_DATA)
+        trace->data = ls_read_blob(&reader, reader.size);
     trace->inputs = ls_read_blob(&reader, reader.size);
     trace->state = ls_read_blob(&reader, reader.size);
     read_stages(&reader, trace);

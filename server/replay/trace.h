@@ -40,6 +40,7 @@ typedef struct ls_trace {
     char failure[512];               // Why the step failed there, or empty.
     uint64_t tick, recorded_hash;
     uint64_t hash;   // The state's, or what the traced step gave.
+    ls_bytes data;   // A patch from nothing to the match's data. Empty if the game has none.
     ls_bytes inputs; // Encoded.
     ls_bytes state;  // A patch from nothing: before the step, or the state that disagreed.
     uint32_t stage_count;

@@ -167,6 +167,7 @@ static void welcome(ls_room *room, ls_room_client *client) {
                     .reveals = ls_room_reveals(room),
                     .replay = room->replay != NULL}};
     memcpy(message.welcome.room, room->name, sizeof room->name);
+    ls_download_offer_data(client, &message.welcome);
     ls_room_client_send(client, &message);
 }
 

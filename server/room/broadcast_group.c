@@ -98,6 +98,11 @@ static void send_ticks(ls_room_client *client, uint32_t budget_bytes) {
         ls_room_client_close(client, LS_BYE_SLOW, "the snapshot's download has stalled");
 }
 
+static void send_data(ls_room_client *client, uint32_t budget_bytes) {
+    if (!ls_download_continue(client, budget_bytes))
+        ls_room_client_close(client, LS_BYE_SLOW, "the data's download has stalled");
+}
+
 static void update_client(ls_room_client *client, uint32_t budget_bytes) {
     const ls_room *room = client->group->room;
     size_t backlog = ls_room_client_backlog(client);
@@ -109,7 +114,9 @@ static void update_client(ls_room_client *client, uint32_t budget_bytes) {
     client->header.has_echo = client->has_stamp && held_ms < MAX_ECHO_AGE_MS;
     client->header.echo_ms = (uint16_t)(client->stamp_ms + held_ms);
     client->header.tick = client->group->tick;
-    if (!client->sender)
+    if (client->data.left.size)
+        send_data(client, budget_bytes);
+    else if (!client->sender)
         send_ticks(client, budget_bytes);
     else if (!is_up_to_date(client) && backlog < CONGESTED_BYTES)
         send_state(client, budget_bytes);

@@ -27,6 +27,7 @@ ls_delay *ls_delay_create(ls_room *room, const ls_game *game, const ls_world_opt
     copy.snapshot_size = snapshot.size;
     copy.settings = (ls_value){0};
     copy.settings_json = NULL;
+    copy.data = ls_world_data(room->live.world);
     ls_world *world = ls_world_create(game, &copy, error);
     ls_buffer_free(&snapshot);
     if (!world)

@@ -2,7 +2,7 @@
 // snapshot, in compressed chunks on the reliable channel, paced by its byte budget and its backlog.
 // Clients that start at the same tick share one snapshot. From the snapshot's tick on, each tick's
 // inputs and hash are queued for the client, and repeated in every update until it acknowledges
-// them.
+// them. Before any state, every client gets the match's data, in chunks that are paced likewise.
 //
 // A client that reports a desync starts again with a new snapshot, after a delay that doubles each
 // time, so that a broken client cannot keep the room saving its world.
@@ -17,6 +17,7 @@ enum {
     SNAPSHOT_INTERVAL_MS = 250, // Saving a world takes time from its ticks.
     // Below ENet's reliable window of 64 KiB with a chunk to spare, so that ticks still pass.
     CHUNK_BACKLOG_BYTES = 40 << 10,
+    DATA_CHUNKS_PER_UPDATE = 32,
     STALL_TIMEOUT_MS = 30000,
     RESYNC_DELAY_MS = 250, // It doubles with each desync of a connection.
     MAX_RESYNC_DOUBLINGS = 6,
@@ -145,45 +146,87 @@ static void begin(ls_room_client *client) {
                                                            download->snapshot->bytes.size}});
 }
 
-// Each chunk is compressed as it goes, so that no tick pays for a whole snapshot.
-static size_t send_chunk(ls_room_client *client) {
-    ls_room *room = client->group->room;
-    ls_download *download = &client->download;
-    const ls_buffer *whole = &download->snapshot->bytes;
-    LS_ASSERT(download->following && download->offset < whole->size);
-    size_t size = ls_min_size(whole->size - download->offset, LS_MAX_CHUNK_BYTES);
+void ls_download_offer_data(ls_room_client *client, ls_welcome *welcome) {
+    const ls_room *room = client->group->room;
+    ls_data_part part = client->sender ? LS_DATA_VISIBLE : LS_DATA_WHOLE;
+    client->data.left = ls_data_bytes(room->data, part);
+    client->download.progress_ns = room->now_ns;
+    welcome->data_size = client->data.left.size;
+    welcome->data_hash = welcome->data_size ? ls_data_hash(room->data, part) : 0;
+}
+
+static ls_bytes take_front(ls_bytes *bytes, size_t most) {
+    ls_bytes front = {bytes->data, ls_min_size(bytes->size, most)};
+    *bytes = (ls_bytes){bytes->data + front.size, bytes->size - front.size};
+    return front;
+}
+
+bool ls_download_fetch_data(ls_room_client *client, const ls_message *fetch, ls_error *error) {
+    ls_data_download *data = &client->data;
+    if (data->asked || !data->left.size || fetch->fetch.from > data->left.size)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a fetch comes once, and lies within the data");
+    take_front(&data->left, (size_t)fetch->fetch.from);
+    data->asked = true;
+    data->compressed = fetch->fetch.zstd;
+    return true;
+}
+
+// Each chunk is compressed as it goes, so that no tick pays for a whole download.
+static ls_bytes compress(ls_room *room, ls_bytes chunk) {
     if (!room->compressor)
         room->compressor = ZSTD_createCCtx();
     LS_ASSERT(room->compressor);
     room->packed.size = 0;
-    uint8_t *chunk = ls_buffer_extend(&room->packed, ZSTD_compressBound(size));
-    size_t packed = ZSTD_compressCCtx(room->compressor, chunk, room->packed.size,
-                                      whole->data + download->offset, size, 1);
-    LS_ASSERT(!ZSTD_isError(packed));
-    ls_room_client_send(client, &(ls_message){.kind = LS_MESSAGE_CHUNK, .data = {chunk, packed}});
+    uint8_t *packed = ls_buffer_extend(&room->packed, ZSTD_compressBound(chunk.size));
+    size_t size =
+        ZSTD_compressCCtx(room->compressor, packed, room->packed.size, chunk.data, chunk.size, 1);
+    LS_ASSERT(!ZSTD_isError(size));
+    return (ls_bytes){packed, size};
+}
+
+static void send_data_chunk(ls_room_client *client) {
+    ls_bytes chunk = take_front(&client->data.left, LS_MAX_CHUNK_BYTES);
+    if (client->data.compressed)
+        chunk = compress(client->group->room, chunk);
+    ls_room_client_send(client, &(ls_message){.kind = LS_MESSAGE_DATA, .data = chunk});
+}
+
+static void send_snapshot_chunk(ls_room_client *client) {
+    ls_download *download = &client->download;
+    const ls_buffer *whole = &download->snapshot->bytes;
+    LS_ASSERT(download->following && download->offset < whole->size);
+    size_t size = ls_min_size(whole->size - download->offset, LS_MAX_CHUNK_BYTES);
+    ls_bytes chunk = compress(client->group->room, (ls_bytes){whole->data + download->offset, size});
+    ls_room_client_send(client, &(ls_message){.kind = LS_MESSAGE_CHUNK, .data = chunk});
     download->offset += size;
-    download->progress_ns = room->now_ns;
     if (download->offset == whole->size)
         release_snapshot(client);
-    return room->message.size;
 }
 
 bool ls_download_continue(ls_room_client *client, uint32_t budget_bytes) {
+    const ls_room *room = client->group->room;
     ls_download *download = &client->download;
-    if (!download->following)
+    const ls_data_download *data = &client->data;
+    if (!data->left.size && !download->following)
         begin(client);
-    if (!download->snapshot)
+    if (!data->left.size && !download->snapshot)
         return true;
     download->credit_bytes =
         (download->credit_bytes < 0 ? download->credit_bytes : 0) + budget_bytes;
     size_t backlog = ls_room_client_backlog(client);
-    while (download->snapshot && download->credit_bytes > 0 && backlog < CHUNK_BACKLOG_BYTES) {
-        size_t sent = send_chunk(client);
-        download->credit_bytes -= (int64_t)sent;
-        backlog += sent;
+    // Data that packs very well would otherwise all be compressed in one tick.
+    for (uint32_t data_chunks = 0; download->credit_bytes > 0 && backlog < CHUNK_BACKLOG_BYTES;) {
+        if (download->snapshot)
+            send_snapshot_chunk(client);
+        else if (data->left.size && data->asked && data_chunks++ < DATA_CHUNKS_PER_UPDATE)
+            send_data_chunk(client);
+        else
+            break;
+        download->progress_ns = room->now_ns;
+        download->credit_bytes -= (int64_t)room->message.size;
+        backlog += room->message.size;
     }
-    return ls_ns_since(download->progress_ns, client->group->room->now_ns) <=
-           ls_ms_to_ns(STALL_TIMEOUT_MS);
+    return ls_ns_since(download->progress_ns, room->now_ns) <= ls_ms_to_ns(STALL_TIMEOUT_MS);
 }
 
 void ls_download_desync(ls_room_client *client, const ls_message *desync) {

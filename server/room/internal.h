@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "room/player_inputs.h"
 #include "room/room.h"
+#include "schema/data.h"
 #include "state_sender/sender.h"
 
 // How long a room stays after the end, so that the last view and the result can get through.
@@ -33,6 +34,12 @@ typedef struct ls_download {
     uint32_t questions_left, answers_owed;
 } ls_download;
 
+// The match's data, which a client gets before any state.
+typedef struct ls_data_download {
+    ls_bytes left;
+    bool asked, compressed;
+} ls_data_download;
+
 // One connection to the room: a player or a spectator, thin or simulating.
 typedef struct ls_room_client {
     struct ls_room_client *next;
@@ -46,6 +53,7 @@ typedef struct ls_room_client {
     ls_broadcast_group *group;
     ls_sender *sender; // NULL for a simulating client.
     ls_download download;
+    ls_data_download data;
     uint32_t max_datagram;
     ls_update header; // Of the next update.
     bool has_stamp;
@@ -79,6 +87,7 @@ struct ls_room {
     char name[LS_MAX_ROOM_NAME_BYTES + 1];
     const ls_schema *schema;
     ls_buffer encoded_schema;
+    const ls_data *data; // Or NULL.
     bool hides_state;
     uint64_t period_ns, now_ns;
     uint64_t occupied_ns, next_desync_ns;
@@ -140,12 +149,15 @@ void ls_inspector_destroy(ls_inspector *inspector);
 
 // ---- download.c
 
+// Fills in the welcome's description of the data, which the client is then owed.
+void ls_download_offer_data(ls_room_client *client, ls_welcome *welcome);
+bool ls_download_fetch_data(ls_room_client *client, const ls_message *fetch, ls_error *error);
 void ls_download_add_tick(ls_broadcast_group *group, const ls_inputs *inputs);
 // Encodes the unacknowledged ticks for the client's next update, in the room's scratch buffer. The
 // result may be empty.
 ls_bytes ls_download_pack_ticks(ls_room_client *client, uint32_t budget_bytes);
 bool ls_download_acknowledge(ls_room_client *client, ls_bytes ack, ls_error *error);
-// Sends the snapshot chunks that the budget allows. False if the download has stalled.
+// Sends the chunks of the data, or else of a snapshot, that the budget allows. False if the download has stalled.
 bool ls_download_continue(ls_room_client *client, uint32_t budget_bytes);
 void ls_download_cancel(ls_room_client *client);
 void ls_download_desync(ls_room_client *client, const ls_message *desync);

@@ -74,6 +74,8 @@ static bool take_message(ls_room_client *client, ls_bytes bytes, ls_error *error
     case LS_MESSAGE_ANSWER:
         take_answer(client, message.data);
         break;
+    case LS_MESSAGE_FETCH:
+        return ls_download_fetch_data(client, &message, error);
     case LS_MESSAGE_INSPECT:
         client->inspecting = message.inspect;
         break;

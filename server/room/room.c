@@ -59,6 +59,7 @@ static ls_room *create(ls_world *world, const ls_room_options *options, uint64_t
     room->period_ns = ls_ms_to_ns(1000) / room->options.tick_rate_hz;
     room->now_ns = room->occupied_ns = now_ns;
     room->schema = schema;
+    room->data = ls_data_retain(ls_world_data(world));
     room->hides_state = ls_schema_hides_state(schema);
     ls_schema_encode(schema, &room->encoded_schema);
     ls_broadcast_start(&room->live, room, schema);
@@ -126,6 +127,7 @@ void ls_room_destroy(ls_room *room) {
     if (room->match)
         ls_match_destroy(room->match);
     free(room->replay);
+    ls_data_release(room->data);
     ZSTD_freeCCtx(room->compressor);
     ls_buffer *buffers[] = {&room->encoded_schema, &room->result, &room->message,
                             &room->datagram,       &room->packed, &room->filtered};

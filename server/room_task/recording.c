@@ -4,6 +4,7 @@
 #include "os/folder.h"
 #include "recorder/resume.h"
 #include "room_task/internal.h"
+#include "schema/data.h"
 #include <stdio.h>
 #include <time.h>
 
@@ -85,6 +86,7 @@ static void create_recording(ls_room_task *task) {
     ls_recording_header header = {.schema = task->plan.schema,
                                   .seed = task->plan.seed,
                                   .settings = task->plan.settings,
+.data = ls_data_bytes(ls_world_data(world), LS_DATA_WHOLE),
                                   .policy = ls_world_policy(world),
                                   .tick_rate_hz = ls_room_get_status(task->room).tick_rate_hz,
                                   .started_unix_s = ls_unix_time_ms() / 1000,
@@ -123,6 +125,7 @@ bool ls_room_task_reopen_recording(ls_room_task *task, const ls_tuning *tuning, 
     *snapshot = resumed.snapshot;
     world->snapshot = snapshot->data;
     world->snapshot_size = snapshot->size;
+    world->data = resumed.data;
     world->policy = resumed.policy;
     room->epoch = resumed.epoch;
     room->accounts = resumed.accounts;

@@ -98,12 +98,16 @@ static bool open_room(ls_room_task *task, ls_error *error) {
     ls_value settings = ls_value_from_packed(plan->schema->settings, plan->settings);
     world.settings = settings;
     ls_buffer snapshot = {0};
+    if (plan->resume_path)
+        world.data = NULL; // The recording has its own.
     if (!plan->resume_path ||
         ls_room_task_reopen_recording(task, &tuning, &snapshot, &world, &room, error))
         task->room = ls_room_create(plan->game, &world, &room, ls_now_ns(), error);
     ls_buffer_free(&snapshot);
     ls_accounts_free(&room.accounts);
     ls_value_free(&settings);
+    if (plan->resume_path)
+        ls_data_release(world.data);
     return task->room;
 }
 

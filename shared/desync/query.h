@@ -27,6 +27,7 @@ typedef struct ls_disputed_tick {
     ls_bytes before; // A snapshot of the tick before, or empty.
     ls_bytes inputs; // Encoded.
     ls_bytes after;  // From ls_world_save_unchecked.
+    const ls_data *data;
 } ls_disputed_tick;
 
 // ---- The client.
@@ -34,6 +35,7 @@ typedef struct ls_disputed_tick {
 // Start from all zeros.
 typedef struct ls_desync_client {
     const ls_game *game;
+    const ls_data *data; // A reference of its own.
     ls_buffer before, inputs, after;
     ls_buffer state; // After `stage`, once it has been asked about.
     uint32_t stage;

@@ -1,18 +1,22 @@
 // The client's end of a desync query: reports a hash for each stage, and answers questions.
 #include "base/reader.h"
 #include "desync/query_common.h"
+#include "schema/data.h"
 
 void ls_desync_client_free(ls_desync_client *client) {
     ls_buffer_free(&client->before);
     ls_buffer_free(&client->inputs);
     ls_buffer_free(&client->after);
     ls_buffer_free(&client->state);
+    ls_data_release(client->data);
+    client->data = NULL;
 }
 
 void ls_desync_client_begin(ls_desync_client *client, const ls_game *game, ls_world *world,
                             ls_bytes before, ls_bytes inputs, ls_buffer *report) {
     ls_desync_client_free(client);
     client->game = game;
+    client->data = ls_data_retain(ls_world_data(world));
     uint64_t disputed_hash = ls_world_hash(world);
     ls_world_save_unchecked(world, &client->after);
     if (!before.size || !ls_world_restore(world, before.data, before.size, NULL))
@@ -32,7 +36,7 @@ static ls_bytes state_after(ls_desync_client *client, uint32_t stage) {
     if (!client->state.size || client->stage != stage) {
         client->stage = stage;
         client->state.size = 0;
-        ls_rerun_in_new_world(client->game, ls_buffer_bytes(&client->before),
+        ls_rerun_in_new_world(client->game, client->data, ls_buffer_bytes(&client->before),
                               ls_buffer_bytes(&client->inputs),
                               &(ls_rerun){.stage = stage, .state = &client->state});
     }

@@ -101,7 +101,7 @@ ls_desync_query_result ls_desync_query_run(const ls_disputed_tick *tick, const l
     ls_buffer state = {0};
     ls_rerun run = {.claimed = report, .stage = LS_FINAL_STATE, .state = &state};
     if (report.size)
-        ls_rerun_in_new_world(tick->game, tick->before, tick->inputs, &run);
+        ls_rerun_in_new_world(tick->game, tick->data, tick->before, tick->inputs, &run);
     bool has_stage = run.stage != LS_FINAL_STATE;
     desync_query query = {.ask = ask,
                           .self = self,

@@ -1,5 +1,5 @@
 # lockstep_bundle(<target> <folder>...): links each folder's game into the target, with the folder's
-# name as its LS_GAME_ID, and lists them for bundled.c.
+# name as its LS_GAME_ID, and lists them for bundled.c. A subfolder `data` is its default data.
 function(lockstep_bundle target)
   foreach(folder IN LISTS ARGN)
     get_filename_component(id "${folder}" NAME)
@@ -8,6 +8,11 @@ function(lockstep_bundle target)
     target_sources(${target} PRIVATE ${sources})
     set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS
       "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,${target}>:LS_GAME_ID=${id}>")
+    if(IS_DIRECTORY "${folder}/data")
+      lockstep_default_data("${folder}/data" "${CMAKE_CURRENT_BINARY_DIR}/${id}_data")
+      set_source_files_properties(${sources} PROPERTIES
+        INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}/${id}_data")
+    endif()
   endforeach()
   list(JOIN ids "," ids)
   target_compile_definitions(${target} PRIVATE LS_BUNDLED_IDS=${ids})

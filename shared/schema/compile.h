@@ -4,6 +4,8 @@
 
 #include "schema/schema.h"
 
+enum { LS_MAX_ENUM_NAMES = 256, LS_MAX_ENUM_TEXT_BYTES = 256 * (LS_MAX_NAME_BYTES + 1) };
+
 #define MISTAKE(error, ...) LS_FAIL(error, LS_ERROR_GAME, __VA_ARGS__)
 
 // Zeroed memory that lasts as long as the schema.
@@ -26,6 +28,6 @@ bool ls_same_type(const ls_type *known, const ls_type *other);
 // `*budget` is what remains of LS_MAX_SCHEMA_VALUE_BYTES.
 bool ls_compile_layout(ls_schema *schema, ls_layout *layout, uint64_t *budget, ls_error *error);
 // Reads a field's options into a member whose kind, shape and nested layout are set.
-bool ls_resolve_options(ls_member *member, const ls_option *options, ls_error *error);
+bool ls_resolve_options(ls_schema *schema, ls_member *member, const ls_option *options, ls_error *error);
 
 #endif

@@ -22,7 +22,7 @@ bool ls_check_name(const char *what, const char *name, ls_error *error) {
 static bool check_shape(const ls_field *field, ls_error *error) {
     if (field->kind < LS_KIND_BOOL || field->kind > LS_KIND_STRUCT)
         return MISTAKE(error, "its kind %u is no ls_kind", field->kind);
-    if (field->shape > LS_SHAPE_TEXT)
+    if (field->shape > LS_SHAPE_SPAN)
         return MISTAKE(error, "its shape %u is no ls_shape", field->shape);
     if ((field->kind == LS_KIND_STRUCT) != (field->nested != NULL))
         return MISTAKE(error, "a field has a nested type exactly when its kind is LS_KIND_STRUCT");
@@ -33,7 +33,8 @@ static bool check_shape(const ls_field *field, ls_error *error) {
     if (field->capacity < 1 || field->capacity > LS_MAX_VALUE_BYTES)
         return MISTAKE(error, "its capacity %u is not from 1 to %d", field->capacity,
                        LS_MAX_VALUE_BYTES);
-    if (field->shape == LS_SHAPE_LIST ? field->items_offset < 4 : field->items_offset != 0)
+    bool has_count = field->shape == LS_SHAPE_LIST || field->shape == LS_SHAPE_SPAN;
+    if (has_count ? field->items_offset < 4 : field->items_offset != 0)
         return MISTAKE(error, "items_offset must be 0, or in a list past its uint32_t count");
     return true;
 }
@@ -42,6 +43,10 @@ static bool check_field(const ls_type *type, uint32_t place, ls_error *error) {
     const ls_field *field = &type->fields[place];
     if (!check_shape(field, error))
         return false;
+    if (field->shape == LS_SHAPE_SPAN && type->role != LS_ROLE_DATA)
+        return MISTAKE(error, "only a data type may have a span; use a list");
+    if (field->nested && field->nested->role == LS_ROLE_DATA)
+        return MISTAKE(error, "a data type cannot be nested; use an LS_STRUCT");
     uint64_t end = (uint64_t)field->offset + field->size;
     if (end > type->size)
         return MISTAKE(error, "it ends at byte %" PRIu64 " of a struct of %u bytes", end,
@@ -57,7 +62,7 @@ static bool check_field(const ls_type *type, uint32_t place, ls_error *error) {
 }
 
 static bool check_role(const ls_type *type, ls_error *error) {
-    if (type->role > LS_ROLE_RESULT)
+    if (type->role > LS_ROLE_DATA)
         return MISTAKE(error, "its role %u is no ls_role", type->role);
     uint32_t unknown =
         type->flags & ~(uint32_t)(LS_ENABLEABLE | LS_OPTIONAL | LS_HIDDEN | LS_PRIVATE);
@@ -65,13 +70,14 @@ static bool check_role(const ls_type *type, ls_error *error) {
         return MISTAKE(error, "its flags %#x are no ls_type_flag", unknown);
     uint32_t allowed = type->role == LS_ROLE_COMPONENT   ? LS_ENABLEABLE | LS_HIDDEN
                        : type->role == LS_ROLE_SINGLETON ? LS_OPTIONAL | LS_HIDDEN
+                       : type->role == LS_ROLE_DATA ? LS_OPTIONAL | LS_HIDDEN
                        : type->role == LS_ROLE_SETTINGS  ? LS_HIDDEN
                        : type->role == LS_ROLE_NOTICE    ? LS_PRIVATE
                                                          : 0;
     if (type->flags & ~allowed)
         return MISTAKE(error,
                        "its flags do not suit a %s: LS_ENABLEABLE is for components, LS_OPTIONAL "
-                       "for singletons, LS_HIDDEN for both, and LS_PRIVATE for notices",
+                       "for singletons and data, LS_HIDDEN for all three, and LS_PRIVATE for notices",
                        ls_role_name((ls_role)type->role));
     if (type->role == LS_ROLE_COMPONENT &&
         (!strcmp(type->name, "id") || !strcmp(type->name, "disabled")))
@@ -192,7 +198,41 @@ static bool apply_hint(ls_member *member, const char *hint, ls_error *error) {
     return true;
 }
 
-static bool apply_option(ls_member *member, const ls_option *option, ls_error *error) {
+static bool apply_names(ls_schema *schema, ls_member *member, const char *text, ls_error *error) {
+    if (!text || member->kind != LS_KIND_U8 || member->shape == LS_SHAPE_TEXT)
+        return MISTAKE(error, "LS_NAMES needs a u8 field and a text");
+    char *name = ls_schema_keep_text(schema, text, strlen(text));
+    const char **names = (const char **)ls_schema_take(
+        schema, ls_min_size(strlen(text) / 2 + 1, LS_MAX_ENUM_NAMES), sizeof *names);
+    uint32_t count = 0;
+    for (char *end; *(name += strspn(name, " ")); name = end) {
+        end = name + strcspn(name, " ");
+        if (*end)
+            *end++ = '\0';
+        if (!ls_check_name("value", name, error))
+            return false;
+        if (*name >= '0' && *name <= '9')
+            return MISTAKE(error, "the value name `%s` starts with a digit", name);
+        for (uint32_t i = 0; i < count; i++)
+            if (!strcmp(names[i], name))
+                return MISTAKE(error, "two of its values are named `%s`", name);
+        if (count == LS_MAX_ENUM_NAMES)
+            return MISTAKE(error, "it has more than %d names", LS_MAX_ENUM_NAMES);
+        names[count++] = name;
+    }
+    if (!count || strlen(text) > LS_MAX_ENUM_TEXT_BYTES)
+        return MISTAKE(error, "LS_NAMES needs a name, and at most %d bytes", LS_MAX_ENUM_TEXT_BYTES);
+    member->names = names;
+    member->name_count = count;
+    // A range may narrow an enum, whichever option comes first.
+    if (member->has_range)
+        return member->most < count || MISTAKE(error, "its LS_RANGE passes its last name");
+    member->has_range = true;
+    member->most = count - 1;
+    return true;
+}
+
+static bool apply_option(ls_schema *schema, ls_member *member, const ls_option *option, ls_error *error) {
     bool is_number = member->shape != LS_SHAPE_TEXT && member->kind != LS_KIND_ENTITY;
     switch (option->key) {
     case LS_OPTION_RANGE:
@@ -200,6 +240,7 @@ static bool apply_option(ls_member *member, const ls_option *option, ls_error *e
                          : MISTAKE(error, "a text or an entity takes no LS_RANGE");
     case LS_OPTION_DEFAULT:
         member->initial = option->first;
+        member->has_default = true;
         return is_number || MISTAKE(error, "a text or an entity takes no LS_DEFAULT");
     case LS_OPTION_STEP:
         if (!is_number || !(ls_kind_is_integer(member->kind) || member->nested) ||
@@ -216,6 +257,8 @@ static bool apply_option(ls_member *member, const ls_option *option, ls_error *e
         return apply_reduction(member, option->first, error);
     case LS_OPTION_HINT:
         return apply_hint(member, option->pointer, error);
+    case LS_OPTION_NAMES:
+        return apply_names(schema, member, option->pointer, error);
     case LS_OPTION_METHODS:
         member->methods = option->pointer;
         return (member->nested && member->nested->role == LS_ROLE_TRAIT) ||
@@ -225,14 +268,14 @@ static bool apply_option(ls_member *member, const ls_option *option, ls_error *e
     }
 }
 
-bool ls_resolve_options(ls_member *member, const ls_option *options, ls_error *error) {
+bool ls_resolve_options(ls_schema *schema, ls_member *member, const ls_option *options, ls_error *error) {
     set_natural_range(member);
     member->step = 1;
     uint32_t seen = 0;
     for (uint32_t i = 0; options[i].key != LS_OPTION_NONE; i++) {
         if (i == LS_MAX_FIELD_OPTIONS)
             return MISTAKE(error, "it has more than %d options", LS_MAX_FIELD_OPTIONS);
-        if (!apply_option(member, &options[i], error))
+        if (!apply_option(schema, member, &options[i], error))
             return false;
         if (seen >> options[i].key & 1)
             return MISTAKE(error, "it has two options of the same kind");
@@ -240,7 +283,7 @@ bool ls_resolve_options(ls_member *member, const ls_option *options, ls_error *e
     }
     if (within(member, member->initial))
         return true;
-    if (seen >> LS_OPTION_DEFAULT & 1)
+    if (member->has_default)
         return MISTAKE(error, "LS_DEFAULT(%" PRId64 ") is outside its range", member->initial);
     member->initial = at_most(member->kind, 0, member->least) ? member->least : member->most;
     return true;
@@ -249,6 +292,6 @@ bool ls_resolve_options(ls_member *member, const ls_option *options, ls_error *e
 const char *ls_role_name(ls_role role) {
     static const char *const names[] = {"struct",   "component", "trait", "singleton",
                                         "settings", "input",     "order", "event",
-                                        "diff",     "notice",    "result"};
+                                        "diff",     "notice",    "result", "data"};
     return names[role];
 }

@@ -164,6 +164,9 @@ static bool compile_types(ls_schema *schema, const type_list *list, ls_error *er
         if (!ls_compile_layout(schema, layout, &budget, error) ||
             !claim_role(schema, layout, error))
             return false;
+        schema->has_data |= layout->role == LS_ROLE_DATA;
+        for (uint32_t j = 0; j < layout->member_count; j++)
+            schema->has_enums |= layout->members[j].name_count > 0;
     }
     return true;
 }
@@ -194,7 +197,9 @@ static uint64_t fingerprint_of(const ls_schema *schema) {
         describe(&bytes, schema->jobs[i], NULL, 0);
     for (uint32_t i = 0; i < schema->type_count; i++) {
         const ls_layout *layout = &schema->types[i];
-        uint64_t head[] = {layout->role, layout->flags & ~(uint32_t)(LS_HIDDEN | LS_PRIVATE),
+        // Hiding a data type moves it among the data's bytes, and so changes their hash.
+        uint32_t ignored = layout->role == LS_ROLE_DATA ? 0 : LS_HIDDEN | LS_PRIVATE;
+        uint64_t head[] = {layout->role, layout->flags & ~ignored,
                            layout->member_count};
         describe(&bytes, layout->name, head, LS_COUNT_OF(head));
         for (uint32_t j = 0; j < layout->member_count; j++) {
@@ -205,6 +210,8 @@ static uint64_t fingerprint_of(const ls_schema *schema) {
                 member->reduction,      (uint64_t)member->least,
                 (uint64_t)member->most, (uint64_t)member->initial};
             describe(&bytes, member->name, numbers, LS_COUNT_OF(numbers));
+            for (uint32_t k = 0; k < member->name_count; k++)
+                describe(&bytes, member->names[k], NULL, 0);
         }
     }
     uint64_t fingerprint = ls_hash(bytes.data, bytes.size);

@@ -1,6 +1,7 @@
 // Packed values as JSON, by field name. Fixed point is the shortest decimal that reads back
 // exactly. 64-bit integers, entities and non-finite floats are strings. An entity is
-// "<index>v<generation>", a provisional one "new<ordinal>", and no entity is null.
+// "<index>v<generation>", a provisional one "new<ordinal>", and no entity is null. An enum is its
+// value's name.
 #ifndef LS_SCHEMA_JSON_H
 #define LS_SCHEMA_JSON_H
 
@@ -19,6 +20,8 @@ void ls_json_write_entity(ls_buffer *out, ls_entity entity);
 void ls_json_write_scalar(ls_buffer *out, ls_kind kind, int64_t value);
 // The same without quotes, for messages.
 void ls_json_write_plain(ls_buffer *out, ls_kind kind, int64_t value);
+// One scalar of the member: an enum's name where the value has one.
+void ls_json_write_scalar_of(ls_buffer *out, const ls_member *member, int64_t value);
 // `packed` points at the member's own bytes.
 void ls_json_write_member(ls_buffer *out, const ls_member *member, const uint8_t *packed);
 void ls_json_write_value(ls_buffer *out, const ls_layout *layout, const uint8_t *packed);
@@ -32,6 +35,13 @@ bool ls_json_read_value(const ls_layout *layout, const json_t *object, unsigned 
 // `packed` must hold LS_MAX_JOIN_BYTES, and last as long as the join.
 bool ls_json_read_join_value(const ls_schema *schema, const json_t *object, uint8_t *packed,
                              ls_join *join, ls_error *error);
+// The same for one member, whose own bytes `packed` points at. For these two, `error` may not be NULL,
+// and its message starts with the rest of the path to the fault: "[2].x: expected...".
+bool ls_json_read_member(const ls_member *member, const json_t *json, unsigned checks,
+                         uint8_t *packed, ls_error *error);
+const ls_member *ls_json_find_member(const ls_layout *layout, const char *name, ls_error *error);
+// Parses a document that a person saved, which may start with a byte-order mark.
+json_t *ls_json_parse(const void *text, size_t size, ls_error *error);
 bool ls_json_read_entity(const json_t *json, ls_entity *entity, ls_error *error);
 // A whole number from 0 to `most`, as a number or a decimal string.
 bool ls_json_read_unsigned(const json_t *json, uint64_t most, uint64_t *value, ls_error *error);
@@ -56,7 +66,8 @@ bool ls_json_read_pending(const ls_schema *schema, const json_t *object, size_t 
                           ls_buffer *out, ls_error *error);
 
 // Sets one field from what a person typed, as in `--set units=500`, with ranges checked. The key
-// may be a dotted path. The text is JSON, or bare for a text field. A refusal changes nothing.
+// may be a path, such as `units[0].damage`, in which the index just past a list's end adds an item.
+// The text is JSON, or bare for a text or an enum. A refusal changes nothing.
 bool ls_value_assign(const ls_layout *layout, const char *key, const char *text, uint8_t *packed,
                      ls_error *error);
 

@@ -152,6 +152,29 @@ static bool read_float(ls_kind kind, const json_t *json, int64_t *bits, ls_error
     return true;
 }
 
+// -1 if the member has no such name.
+static int64_t value_named(const ls_member *member, const char *name) {
+    for (uint32_t i = 0; i < member->name_count; i++)
+        if (!strcmp(member->names[i], name))
+            return i;
+    return -1;
+}
+
+static bool read_enum(const ls_member *member, const json_t *json, unsigned checks, int64_t *value,
+                      ls_error *error) {
+    const char *name = json_is_string(json) ? json_string_value(json) : "";
+    *value = value_named(member, name);
+    if (*value >= 0 || read_integer(member, json, checks, value, NULL))
+        return true;
+    ls_buffer all = {0};
+    for (uint32_t i = 0; i < member->name_count; i++)
+        ls_write_format(&all, "%s`%s`", i ? ", " : "", member->names[i]);
+    ls_error_set(error, LS_ERROR_INVALID, "%s%.64s%sexpected one of %s", *name ? "`" : "", name,
+                 *name ? "` is unknown; " : "", (const char *)all.data);
+    ls_buffer_free(&all);
+    return false;
+}
+
 static bool read_scalar(const ls_member *member, const json_t *json, unsigned checks,
                         int64_t *value, ls_error *error) {
     ls_entity entity;
@@ -170,7 +193,7 @@ static bool read_scalar(const ls_member *member, const json_t *json, unsigned ch
         *value = (int64_t)entity;
         return true;
     default:
-        return read_integer(member, json, checks, value, error);
+        return (member->name_count ? read_enum : read_integer)(member, json, checks, value, error);
     }
 }
 
@@ -201,7 +224,7 @@ static bool read_text(const ls_member *member, const json_t *json, uint8_t *pack
     return true;
 }
 
-static bool read_member(const ls_member *member, const json_t *json, unsigned checks,
+bool ls_json_read_member(const ls_member *member, const json_t *json, unsigned checks,
                         uint8_t *packed, ls_error *error) {
     if (member->shape == LS_SHAPE_SINGLE)
         return read_element(member, json, checks, packed, error);
@@ -224,7 +247,7 @@ static bool read_member(const ls_member *member, const json_t *json, unsigned ch
     return true;
 }
 
-static const ls_member *find_member(const ls_layout *layout, const char *name, ls_error *error) {
+const ls_member *ls_json_find_member(const ls_layout *layout, const char *name, ls_error *error) {
     for (uint32_t i = 0; i < layout->member_count; i++)
         if (!strcmp(layout->members[i].name, name))
             return &layout->members[i];
@@ -252,10 +275,10 @@ static bool read_members(const ls_layout *layout, const json_t *object, unsigned
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)object, key, value) {
-        const ls_member *member = find_member(layout, key, error);
+        const ls_member *member = ls_json_find_member(layout, key, error);
         if (!member)
             return false;
-        if (!read_member(member, value, checks, packed + member->offset, error))
+        if (!ls_json_read_member(member, value, checks, packed + member->offset, error))
             return REFUSE(error, ".%s%s", member->name, error->message);
     }
     return true;
@@ -268,47 +291,94 @@ bool ls_json_read_value(const ls_layout *layout, const json_t *object, unsigned 
            REFUSE(error, "%s%s", layout->name, cause.message);
 }
 
+json_t *ls_json_parse(const void *text, size_t size, ls_error *error) {
+    size_t mark = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+    json_error_t syntax;
+    json_t *root = json_loadb(size ? (const char *)text + mark : "", size - mark,
+                              JSON_REJECT_DUPLICATES, &syntax);
+    if (!root && size && memchr(text, 0, size))
+        ls_error_set(error, LS_ERROR_INVALID, "it is not UTF-8 text; save it as UTF-8");
+    else if (!root)
+        ls_error_set(error, LS_ERROR_INVALID, "the JSON is malformed at line %d, column %d: %s",
+                     syntax.line, syntax.column, syntax.text);
+    return root;
+}
+
 static json_t *parse_typed(const ls_member *member, const char *text) {
-    json_t *json = member->shape == LS_SHAPE_TEXT
-                       ? NULL
-                       : json_loads(text, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
+    bool is_bare = member->shape == LS_SHAPE_TEXT || value_named(member, text) >= 0;
+    json_t *json = is_bare ? NULL : json_loads(text, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
     // What is not JSON may still be a text, an entity or an integer past 2^63.
     return json ? json : json_string_nocheck(text);
 }
 
-static bool assign(const ls_layout *layout, char *path, const char *text, uint8_t *packed,
-                   ls_error *error) {
-    char *rest = strchr(path, '.');
-    if (rest)
-        *rest++ = '\0';
-    const ls_member *member = find_member(layout, path, error);
-    if (!member)
-        return false;
-    bool assigned;
-    if (rest) {
-        assigned = member->nested && member->shape == LS_SHAPE_SINGLE
-                       ? assign(member->nested, rest, text, packed + member->offset, error)
-                       : REFUSE(error, " has no fields of its own");
-    } else {
-        json_t *json = parse_typed(member, text);
-        assigned = read_member(member, json, LS_CHECK_RANGES, packed + member->offset, error);
-        json_decref(json);
+static bool assign_field(const ls_layout *layout, const char *path, const char *text,
+                         uint8_t *packed, ls_error *error);
+
+static bool assign_member(const ls_member *member, const char *path, const char *text,
+                          uint8_t *packed, ls_error *error);
+
+// `path` follows a `[`.
+static bool assign_item(const ls_member *member, const char *path, const char *text,
+                        uint8_t *packed, ls_error *error) {
+    bool is_list = member->shape == LS_SHAPE_LIST;
+    uint64_t index;
+    if (!is_list && member->shape != LS_SHAPE_ARRAY)
+        return REFUSE(error, " is no array or list");
+    if (!take_digits(&path, member->capacity - 1, &index) || *path++ != ']')
+        return REFUSE(error, ": expected an index from [0] to [%u]", member->capacity - 1);
+    uint32_t count = ls_member_count(member, packed);
+    if (index > count)
+        return REFUSE(error, " has %u items, so set [%u] first", count, count);
+    uint8_t *item = packed + ls_member_items_offset(member) + index * member->element_size;
+    if (index == count) {
+        ls_store_le(packed, count + 1, 4);
+        if (member->nested)
+            memcpy(item, member->nested->defaults, member->element_size);
     }
-    return assigned || REFUSE(error, ".%s%s", member->name, error->message);
+    ls_member element = ls_member_element(member);
+    return assign_member(&element, path, text, item, error) ||
+           REFUSE(error, "[%" PRIu64 "]%s", index, error->message);
+}
+
+// `path` is what follows the member's name.
+static bool assign_member(const ls_member *member, const char *path, const char *text,
+                          uint8_t *packed, ls_error *error) {
+    if (*path == '[')
+        return assign_item(member, path + 1, text, packed, error);
+    if (*path == '.' && member->nested && member->shape == LS_SHAPE_SINGLE)
+        return assign_field(member->nested, path + 1, text, packed, error);
+    if (*path == '.')
+        return REFUSE(error, member->nested ? " needs an index, such as [0], before a field"
+                                            : " has no fields of its own");
+    if (*path)
+        return REFUSE(error, ": expected `.` or `[` after the index");
+    json_t *json = parse_typed(member, text);
+    bool assigned = ls_json_read_member(member, json, LS_CHECK_RANGES, packed, error);
+    json_decref(json);
+    return assigned;
+}
+
+static bool assign_field(const ls_layout *layout, const char *path, const char *text,
+                         uint8_t *packed, ls_error *error) {
+    size_t size = strcspn(path, ".[");
+    char *name = ls_copy_text(path);
+    name[size] = '\0';
+    const ls_member *member = ls_json_find_member(layout, name, error);
+    ls_free(name);
+    return member && (assign_member(member, path + size, text, packed + member->offset, error) ||
+                      REFUSE(error, ".%s%s", member->name, error->message));
 }
 
 bool ls_value_assign(const ls_layout *layout, const char *key, const char *text, uint8_t *packed,
                      ls_error *error) {
     if (!layout)
         return REFUSE(error, "the game declares no settings");
-    char *path = ls_copy_text(key);
     uint8_t *draft = memcpy(ls_allocate(layout->size, 1), packed, layout->size);
     ls_error cause;
-    bool assigned = assign(layout, path, text, draft, &cause);
+    bool assigned = assign_field(layout, key, text, draft, &cause);
     if (assigned)
         memcpy(packed, draft, layout->size);
     ls_free(draft);
-    ls_free(path);
     return assigned || REFUSE(error, "%s%s", layout->name, cause.message);
 }
 

@@ -131,11 +131,18 @@ void ls_json_write_entity(ls_buffer *out, ls_entity entity) {
     ls_json_write_scalar(out, LS_KIND_ENTITY, (int64_t)entity);
 }
 
+void ls_json_write_scalar_of(ls_buffer *out, const ls_member *member, int64_t value) {
+    if ((uint64_t)value < member->name_count)
+        ls_json_write_string(out, member->names[value]);
+    else
+        ls_json_write_scalar(out, member->kind, value);
+}
+
 static void write_element(ls_buffer *out, const ls_member *member, const uint8_t *packed) {
     if (member->nested)
         ls_json_write_value(out, member->nested, packed);
     else
-        ls_json_write_scalar(out, member->kind, ls_scalar_load(member->kind, packed));
+        ls_json_write_scalar_of(out, member, ls_scalar_load(member->kind, packed));
 }
 
 void ls_json_write_member(ls_buffer *out, const ls_member *member, const uint8_t *packed) {

@@ -29,6 +29,12 @@ static bool measure(ls_member *member, ls_error *error) {
         return MISTAKE(error, "`%s` has no fields, so it cannot be nested", nested->name);
     member->element_size = nested ? nested->size : ls_kind_size(member->kind);
     member->native_element_size = nested ? nested->native_size : member->element_size;
+    if (member->shape == LS_SHAPE_SPAN) {
+        member->size = 4;
+        member->content = content_of(member) | LS_NEEDS_PACKING;
+        return member->native_size >= (uint64_t)member->native_items_offset + sizeof(void *) ||
+               MISTAKE(error, "its %u bytes cannot hold a span", member->native_size);
+    }
     uint64_t elements = (uint64_t)member->capacity + (member->shape == LS_SHAPE_TEXT);
     uint64_t needed = member->native_items_offset + elements * member->native_element_size;
     if (member->shape == LS_SHAPE_LIST ? member->native_size < needed
@@ -43,7 +49,7 @@ static bool measure(ls_member *member, ls_error *error) {
 }
 
 static bool has_nonzero_default(const ls_member *member) {
-    if (member->shape == LS_SHAPE_LIST)
+    if (member->shape == LS_SHAPE_LIST || member->shape == LS_SHAPE_SPAN)
         return false;
     if (!member->nested)
         return member->initial != 0;
@@ -150,7 +156,7 @@ static bool specialise(ls_schema *schema, ls_member *outer, const ls_field *fiel
                            "put it on the fields of `%s`",
                            copy->name);
         int64_t step = member->step;
-        if (!ls_resolve_options(member, handed, error))
+        if (!ls_resolve_options(schema, member, handed, error))
             return false;
         member->step = step;
     }
@@ -171,7 +177,7 @@ static bool compile_member(ls_schema *schema, const ls_field *field, ls_member *
                     .native_offset = field->offset,
                     .native_size = field->size,
                     .native_items_offset = field->items_offset};
-    return measure(member, error) && ls_resolve_options(member, field->options, error) &&
+    return measure(member, error) && ls_resolve_options(schema, member, field->options, error) &&
            (!member->nested || specialise(schema, member, field, error));
 }
 
@@ -184,6 +190,7 @@ static uint32_t size_limit(ls_role role) {
         return LS_MAX_INPUT_BYTES;
     case LS_ROLE_STRUCT:
     case LS_ROLE_SINGLETON:
+    case LS_ROLE_DATA:
         return LS_MAX_VALUE_BYTES;
     default:
         return LS_MAX_COMPONENT_BYTES;
@@ -205,6 +212,8 @@ static bool check_limits(const ls_layout *layout, uint64_t *budget, ls_error *er
     if (layout->column_count > LS_MAX_COLUMNS)
         return MISTAKE(error, "it flattens to %u columns, and the limit is %d; use an array",
                        layout->column_count, LS_MAX_COLUMNS);
+    if (layout->role == LS_ROLE_DATA && layout->content & LS_HAS_ENTITIES)
+        return MISTAKE(error, "data is loaded before any entity exists, so it cannot hold one");
     if (layout->nesting > LS_MAX_NESTING)
         return MISTAKE(error, "it nests structs more than %d deep", LS_MAX_NESTING);
     if (layout->native_size > *budget)

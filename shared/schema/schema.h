@@ -3,6 +3,7 @@
 // A value has two forms. Native is the C struct. Packed (canonical) is its fields in declaration
 // order, little-endian, with no padding, one NaN, and zeros after the end of a list or a text.
 // A packed list is a u32 count and `capacity` elements; packed text is `capacity` + 1 bytes.
+// A packed span is only its u32 count, so a value of a data type needs the functions of data.h.
 #ifndef LS_SCHEMA_SCHEMA_H
 #define LS_SCHEMA_SCHEMA_H
 
@@ -21,6 +22,8 @@ typedef struct ls_layout ls_layout;
 typedef struct ls_member {
     const char *name;
     const char *hint;    // Or NULL.
+    const char *const *names; // Of an enum's values, from 0 to `name_count` - 1.
+    uint32_t name_count;      // 0 unless it is an enum.
     const void *methods; // Or NULL; always NULL in a decoded schema.
     // For LS_KIND_STRUCT. Where this field has a range or a default, as a vec2 may, it is a copy of
     // the schema's layout in which each member has them.
@@ -29,7 +32,7 @@ typedef struct ls_member {
     ls_shape shape;
     ls_audience audience;
     ls_reduction reduction;
-    bool has_range, is_owner, is_seen_by;
+    bool has_range, has_default, is_owner, is_seen_by;
     int64_t least, most; // Without a range, the kind's own; a u64's are then 0 and -1.
     int64_t initial;     // Like the range, a whole number for a float.
     int64_t step;        // 1 where none is declared.
@@ -85,6 +88,7 @@ struct ls_schema {
     const ls_layout *join; // Or NULL.
     uint32_t teams;
     bool tracks_links;
+    bool has_data, has_enums;
     uint32_t job_count;
     const char *const *jobs; // The names of the LS_FORM_JOB systems, in declaration order.
     // Covers what shapes state and inputs; not hints, steps, audiences or the tick rate.
@@ -104,7 +108,7 @@ void ls_schema_destroy(ls_schema *schema);
 //           type count, each type by id
 //   type    name, role, flags, field count, each field
 //   field   name, kind, shape, capacity, the nested type's id if any, option count, each option
-//   option  key, then the text of a hint, or else `first` and `second` in zigzag form
+//   option  key, then the text of a hint or of an enum's names, or else `first` and `second` in zigzag form
 void ls_schema_encode(const ls_schema *schema, ls_buffer *out);
 // Native layouts are then those that a C compiler gives with each scalar aligned to its size.
 ls_schema *ls_schema_decode(ls_bytes bytes, ls_error *error);
@@ -119,6 +123,11 @@ const ls_layout *ls_schema_match(const ls_schema *schema, const ls_type *type, l
 
 static inline bool ls_is_singleton(const ls_layout *layout) {
     return layout->role == LS_ROLE_SINGLETON || layout->role == LS_ROLE_SETTINGS;
+}
+
+// Whether one value of the type is read by its type alone, and never changes within a tick.
+static inline bool ls_is_read_only(const ls_layout *layout) {
+    return layout->role == LS_ROLE_SETTINGS || layout->role == LS_ROLE_DATA;
 }
 
 uint32_t ls_kind_size(ls_kind kind);  // Of a scalar.

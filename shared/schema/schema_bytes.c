@@ -21,7 +21,7 @@ static void write_field(ls_buffer *out, const ls_field *field, const ls_member *
             continue;
         out->data[count_at]++;
         ls_write_varint(out, option->key);
-        if (option->key == LS_OPTION_HINT) {
+        if (option->key == LS_OPTION_HINT || option->key == LS_OPTION_NAMES) {
             write_text(out, option->pointer);
         } else {
             ls_write_varint(out, ls_zigzag(option->first));
@@ -88,20 +88,22 @@ static const char *read_text(decoder *from, size_t most) {
 static void read_field(decoder *from, ls_field *field) {
     field->name = read_text(from, LS_MAX_NAME_BYTES);
     field->kind = read_choice(from, "field kind", LS_KIND_STRUCT);
-    field->shape = read_choice(from, "field shape", LS_SHAPE_TEXT);
+    field->shape = read_choice(from, "field shape", LS_SHAPE_SPAN);
     field->capacity = read_number(from, LS_MAX_VALUE_BYTES);
     if (field->kind == LS_KIND_STRUCT)
         field->nested = &from->types[read_number(from, from->type_count - 1)];
     uint32_t count = read_number(from, LS_MAX_FIELD_OPTIONS);
     for (ls_option *option = field->options; option < field->options + count; option++) {
-        option->key = read_choice(from, "field option", LS_OPTION_HINT);
+        option->key = read_choice(from, "field option", LS_OPTION_NAMES);
         if (option->key == LS_OPTION_HINT) {
             option->pointer = read_text(from, LS_MAX_HINT_BYTES);
+        } else if (option->key == LS_OPTION_NAMES) {
+            option->pointer = read_text(from, LS_MAX_ENUM_TEXT_BYTES);
         } else {
             option->first = ls_unzigzag(ls_read_varint(&from->reader, UINT64_MAX));
             option->second = ls_unzigzag(ls_read_varint(&from->reader, UINT64_MAX));
         }
-        from->reader.failed |= option->key == LS_OPTION_NONE;
+        from->reader.failed |= option->key == LS_OPTION_NONE || option->key == LS_OPTION_METHODS;
     }
     from->reader.failed |= !field->kind;
 }
@@ -109,7 +111,7 @@ static void read_field(decoder *from, ls_field *field) {
 static void read_type(decoder *from, uint32_t id) {
     ls_type *type = &from->types[id];
     type->name = read_text(from, LS_MAX_NAME_BYTES);
-    type->role = read_choice(from, "role", LS_ROLE_RESULT);
+    type->role = read_choice(from, "role", LS_ROLE_DATA);
     type->flags = read_number(from, UINT32_MAX);
     type->field_count = read_number(from, LS_MAX_FIELDS);
     type->fields = from->fields[id] =
@@ -146,6 +148,10 @@ static bool lay_out(decoder *from, uint32_t id, uint32_t depth) {
             field->items_offset = alignment = ls_max_u32(alignment, 4);
         uint64_t elements = (uint64_t)field->capacity + (field->shape == LS_SHAPE_TEXT);
         uint64_t size = round_up(field->items_offset + elements * element, alignment);
+        if (field->shape == LS_SHAPE_SPAN) {
+            field->items_offset = alignment = sizeof(void *);
+            size = 2 * sizeof(void *);
+        }
         field->offset = (uint32_t)round_up(end, alignment);
         field->size = (uint32_t)size;
         end = field->offset + size;

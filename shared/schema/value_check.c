@@ -159,7 +159,7 @@ bool ls_value_packs_whole(const ls_layout *layout, const void *native, ls_error 
     for (uint32_t i = 0; i < layout->member_count; i++) {
         const ls_member *member = &layout->members[i];
         const uint8_t *at = (const uint8_t *)native + member->native_offset;
-        uint32_t count = member->capacity;
+        uint32_t count = member->shape == LS_SHAPE_SPAN ? 0 : member->capacity;
         if (member->shape == LS_SHAPE_TEXT && at[ls_utf8_prefix(at, count)])
             return REFUSE(error, "%s.%s: the text is not UTF-8 of at most %u bytes", layout->name,
                           member->name, count);

@@ -62,6 +62,8 @@ static void pack_rows(const ls_member *member, const uint8_t *native, uint8_t *p
         if (member->shape == LS_SHAPE_TEXT) {
             used = ls_utf8_prefix(native, member->capacity);
             memcpy(packed, native, used);
+        } else if (member->shape == LS_SHAPE_SPAN) {
+            used = 0;
         } else {
             uint32_t count = native_count(member, native);
             ls_store_le(packed, count, 4);
@@ -107,6 +109,8 @@ static void unpack_rows(const ls_member *member, const uint8_t *packed, uint8_t 
                         size_t rows) {
     if (!(member->content & LS_NEEDS_PACKING)) {
         memcpy(native, packed, rows * member->size);
+    } else if (member->shape == LS_SHAPE_SPAN) {
+        memset(native, 0, member->native_size); // Its items are not among these bytes.
     } else if (is_run(member)) {
         unpack_elements(member, packed, native, rows * member->capacity);
     } else {

@@ -66,6 +66,16 @@ static inline uint32_t ls_member_count(const ls_member *member, const uint8_t *p
                : member->capacity;
 }
 
+// One element of an array, a list or a span, as a member of its own.
+static inline ls_member ls_member_element(const ls_member *member) {
+    ls_member element = *member;
+    element.shape = LS_SHAPE_SINGLE;
+    element.capacity = 1;
+    element.size = member->element_size;
+    element.native_size = member->native_element_size;
+    return element;
+}
+
 // Like ls_value_check for one scalar of the member. The error names no field.
 bool ls_scalar_check(const ls_member *member, int64_t value, unsigned checks, ls_error *error);
 

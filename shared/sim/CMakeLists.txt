@@ -1,1 +1,1 @@
-lockstep_part(ls_ecs ls_spatial ls_snapshot Threads::Threads)
+lockstep_part(ls_ecs ls_spatial ls_snapshot ls_data_file Threads::Threads)

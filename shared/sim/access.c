@@ -168,7 +168,7 @@ bool ls_world_get(ls_world *world, ls_entity entity, const ls_type *type, void *
 
 const void *ls_world_singleton(ls_world *world, const ls_type *type) {
     const ls_layout *layout = resolve(world, type, NULL);
-    return layout ? ls_store_singleton(&world->store, layout) : NULL;
+    return layout ? ls_read_singleton(world, layout) : NULL;
 }
 
 uint32_t ls_world_count(ls_world *world, const ls_type *type) {

@@ -81,17 +81,16 @@ static void *singleton(ls_context *cx, const ls_type *type, bool write) {
     ls_call *call = (ls_call *)cx;
     ls_store *store = &call->world->store;
     const ls_layout *layout = ls_call_resolve(call, type);
-    // Settings never change within a tick, so reading them needs no term.
+    // Settings and data never change within a tick, so reading them needs no term.
     bool allowed =
-        layout && ((layout->role == LS_ROLE_SETTINGS && !write) ||
+        layout && ((ls_is_read_only(layout) && !write) ||
                    (ls_call_expect_role(call, layout, LS_ROLE_SINGLETON) &&
                     ls_call_may(call, layout, write ? LS_WRITES_SINGLETON : LS_READS_SINGLETON,
                                 write ? "write_singleton" : "read_singleton")));
     if (!allowed)
         return ls_call_placeholder(call, type);
-    if (!store->singletons[layout->id].exists)
-        return NULL;
-    return write ? ls_store_open_singleton(store, layout) : store->singletons[layout->id].value;
+    const void *value = ls_read_singleton(call->world, layout);
+    return value && write ? ls_store_open_singleton(store, layout) : (void *)value;
 }
 
 static const void *input(ls_context *cx, const ls_type *type, ls_player player) {

@@ -32,6 +32,11 @@ static bool check_visibility(const ls_layout *layout, bool entities_have_owners,
                        "`%s` is one value for all players, so LS_OWNER_ONLY and LS_SEEN_BY cannot "
                        "work in it; put what is private in a component of each player's entity",
                        layout->name);
+    if (layout->role == LS_ROLE_DATA && found & (OWNER_ONLY | SERVER_ONLY | SEEN_BY))
+        return MISTAKE(error,
+                       "the data `%s` is sent whole, so it cannot hide a field; put what is secret "
+                       "in a data type with the flag LS_HIDDEN",
+                       layout->name);
     if (layout->role == LS_ROLE_RESULT && found & (OWNER_ONLY | SERVER_ONLY | SEEN_BY))
         return MISTAKE(error, "every client gets the whole result, so `%s` cannot hide a field",
                        layout->name);

@@ -82,10 +82,18 @@ ls_job_chunk ls_job_run_chunk(ls_job_run *run, uint32_t index) {
         .shared = state->shared ? run->shared.data : NULL,
         .results = state->result ? run->results.data + first * state->result->native_size : NULL,
         .cancelled = ls_job_chunk_cancelled};
-    return (ls_job_chunk){chunk, run};
+    return (ls_job_chunk){.chunk = chunk, .run = run};
+}
+
+static const void *chunk_data(const ls_chunk *chunk, const ls_type *type) {
+    const ls_world *world = ((const ls_job_chunk *)chunk)->world;
+    const ls_layout *layout = ls_schema_match(world->schema, type, NULL);
+    return layout ? ls_data_value(world->data, layout) : NULL;
 }
 
 static void execute(const ls_job_state *state, ls_job_chunk *work, void *scratch) {
+    work->world = state->world;
+    work->chunk.data = chunk_data;
     if (work->chunk.results)
         memset(work->chunk.results, 0, (size_t)work->chunk.count * state->result->native_size);
     work->chunk.scratch = state->job->scratch_bytes ? scratch : NULL;

@@ -10,6 +10,7 @@ typedef struct ls_job_run ls_job_run;
 
 typedef struct ls_job_state {
     const ls_job *job;
+    const ls_world *world; // Other threads may read only its schema and its data.
     const ls_layout *item, *shared, *result; // Each may be NULL.
     uint16_t number;
     uint32_t chunk_items, max_age_ticks;
@@ -57,6 +58,7 @@ static inline bool ls_job_run_done(ls_job_run *run) {
 typedef struct ls_job_chunk {
     ls_chunk chunk;
     ls_job_run *run;
+    const ls_world *world; // Set just before `execute`.
 } ls_job_chunk;
 
 ls_job_chunk ls_job_run_chunk(ls_job_run *run, uint32_t index);

@@ -108,7 +108,7 @@ static bool has_its_singletons(const ls_call *call) {
     const ls_scheduled *system = call->owner;
     for (uint32_t i = 0; i < system->touched_count; i++)
         if (system->access[system->touched[i]] & LS_READS_SINGLETON &&
-            !call->world->store.singletons[system->touched[i]].exists)
+            !ls_read_singleton(call->world, &call->world->schema->types[system->touched[i]]))
             return false;
     return true;
 }

@@ -4,6 +4,7 @@
 #include "sim/jobs.h"
 #include "sim/validate.h"
 #include "snapshot/snapshot.h"
+#include <inttypes.h>
 
 void ls_world_save(ls_world *world, ls_buffer *out) {
     ls_snapshot_write(ls_world_frame(world), true, out);
@@ -100,6 +101,12 @@ bool ls_world_restore(ls_world *world, const void *bytes, size_t size, ls_error 
         !ls_snapshot_read(world->schema, (ls_bytes){bytes, size}, &world->parsed, &frame, error) ||
         !ls_jobs_check_frame(world, &frame, error))
         return false;
+    uint64_t data_hash = ls_data_hash(world->data, LS_DATA_WHOLE);
+    if (frame.data_hash && frame.data_hash != data_hash)
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "the state was saved with other data: its `data_hash` is %016" PRIx64
+                       ", and this world's is %016" PRIx64,
+                       frame.data_hash, data_hash);
     if (frame.slot_count - frame.free_count > world->store.max_entities)
         return LS_FAIL(error, LS_ERROR_LIMIT,
                        "the snapshot has %u entities, and this world's limit is %u",

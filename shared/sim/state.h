@@ -3,6 +3,7 @@
 #define LS_SIM_STATE_H
 
 #include "ecs/mailbox.h"
+#include "schema/data.h"
 #include "sim/inspect.h"
 #include "sim/schedule.h"
 #include "sim/seats.h"
@@ -40,6 +41,7 @@ struct ls_world {
     ls_schema *schema;
     ls_schedule schedule;
     void *user;
+    const ls_data *data; // NULL if the game has no data types.
 
     // The state. Job inputs are in `pending` too.
     ls_store store;
@@ -76,6 +78,12 @@ struct ls_world {
     ls_profiler profiler;
     ls_probe probe;
 };
+
+// A singleton, the settings or data. NULL where it does not exist.
+static inline const void *ls_read_singleton(const ls_world *world, const ls_layout *layout) {
+    return layout->role == LS_ROLE_DATA ? ls_data_value(world->data, layout)
+                                        : ls_store_singleton(&world->store, layout);
+}
 
 // Where work on this many rows or items goes. NULL means the calling thread.
 static inline const ls_executor *ls_executor_for(const ls_world *world, uint32_t rows) {

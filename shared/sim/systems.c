@@ -21,7 +21,7 @@ bool ls_system_begin(ls_world *world, ls_scheduled *system) {
             runs = runs && ls_cached_query_any(extra->condition, &world->store);
         else if (kind == LS_TERM_IF_SINGLETON || kind == LS_TERM_READ_SINGLETON ||
                  kind == LS_TERM_WRITE_SINGLETON)
-            runs = runs && world->store.singletons[extra->layout->id].exists;
+            runs = runs && ls_read_singleton(world, extra->layout);
     }
     return runs;
 }
@@ -93,7 +93,7 @@ static bool mark_receivers(ls_world *world, ls_scheduled *system) {
 static void *value_of(ls_world *world, const ls_extra *extra) {
     switch (extra->term->kind) {
     case LS_TERM_READ_SINGLETON:
-        return world->store.singletons[extra->layout->id].value;
+        return (void *)ls_read_singleton(world, extra->layout);
     case LS_TERM_WRITE_SINGLETON:
         return ls_store_open_singleton(&world->store, extra->layout);
     case LS_TERM_RECEIVE:

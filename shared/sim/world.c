@@ -2,9 +2,11 @@
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/sized.h"
+#include "data_file/load.h"
 #include "schema/json.h"
 #include "sim/call.h"
 #include "sim/declarations.h"
+#include "sim/job_run.h"
 
 static ls_worker *create_worker(ls_world *world) {
     uint32_t count = (world->schedule.count + LS_HOOKS) * 2;
@@ -87,6 +89,16 @@ static bool take_settings(ls_world *world, const ls_world_options *options, ls_e
     return true;
 }
 
+static bool take_data(ls_world *world, const ls_data *given, ls_error *error) {
+    if (given && !ls_data_suits(given, world->schema, error))
+        return false;
+    if (!world->schema->has_data)
+        return true;
+    world->data = given ? ls_data_retain(given)
+                        : ls_data_from_files(world->game, world->schema, NULL, 0, NULL, error);
+    return world->data != NULL;
+}
+
 static bool check_options(const ls_world_options *options, ls_error *error) {
     if ((unsigned)options->policy > LS_POLICY_BEST_EFFORT)
         return LS_FAIL(error, LS_ERROR_INVALID, "the policy is not an ls_policy");
@@ -111,10 +123,14 @@ static bool set_up(ls_world *world, const ls_world_options *options, ls_error *e
         ls_allocate(schema->type_count, sizeof *world->frame_cache.singletons);
     ls_seats_init(&world->seats, schema);
     if (!ls_check_declarations(world->game, schema, error) ||
+        !take_data(world, options->data, error) ||
         !ls_store_init(&world->store, schema, options->max_entities, error) ||
         !ls_schedule_init(&world->schedule, world->game, &world->store.types, error) ||
         !ls_world_tune(world, options->tuning, error))
         return false;
+    for (uint32_t i = 0; i < world->schedule.count; i++)
+        if (world->schedule.systems[i].job)
+            world->schedule.systems[i].job->world = world;
     if (options->snapshot)
         return ls_world_restore(world, options->snapshot, options->snapshot_size, error);
     return take_settings(world, options, error) && ls_start_match(world, error);
@@ -143,6 +159,7 @@ void ls_world_destroy(ls_world *world) {
         return;
     ls_free_cached_queries(world);
     ls_schedule_free(&world->schedule);
+    ls_data_release(world->data);
     ls_store_free(&world->store);
     ls_seats_free(&world->seats);
     for (uint32_t i = 0; i < world->worker_count; i++)
@@ -167,6 +184,7 @@ uint64_t ls_world_seed(const ls_world *world) { return world->seed; }
 ls_policy ls_world_policy(const ls_world *world) { return world->policy; }
 const ls_game *ls_world_game(const ls_world *world) { return world->game; }
 const ls_schema *ls_world_schema(const ls_world *world) { return world->schema; }
+const ls_data *ls_world_data(const ls_world *world) { return world->data; }
 bool ls_world_ended(const ls_world *world) { return world->store.ended; }
 
 const ls_value *ls_world_notices(const ls_world *world, uint32_t *count) {

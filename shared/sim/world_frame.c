@@ -45,6 +45,7 @@ const ls_frame *ls_world_raw_frame(ls_world *world) {
     frame->ended = store->ended;
     frame->tick = world->tick;
     frame->seed = world->seed;
+    frame->data_hash = ls_data_hash(world->data, LS_DATA_WHOLE);
     frame->seat_count = world->seats.count;
     frame->seats = world->seats.seats;
     frame->seat_statuses = world->seats.statuses;

@@ -234,6 +234,7 @@ static bool diff_allocator(const ls_frame *here, const ls_frame *there, ls_diffe
 static bool diff_match(const ls_frame *here, const ls_frame *there, ls_difference *found) {
     if (!ls_diff_scalar("tick", LS_KIND_U64, here->tick, there->tick, found) &&
         !ls_diff_scalar("seed", LS_KIND_U64, here->seed, there->seed, found) &&
+        !ls_diff_scalar("data_hash", LS_KIND_U64, here->data_hash, there->data_hash, found) &&
         !ls_diff_scalar("best_effort", LS_KIND_BOOL, here->best_effort, there->best_effort,
                         found) &&
         !ls_diff_scalar("ended", LS_KIND_BOOL, here->ended, there->ended, found))

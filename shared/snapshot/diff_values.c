@@ -19,20 +19,25 @@ void ls_diff_keep_json(ls_buffer *json, char value[static VALUE_BYTES]) {
     ls_buffer_free(json);
 }
 
-static void keep_scalar(ls_kind kind, int64_t value, char text[static VALUE_BYTES]) {
+static void keep_scalar(const ls_member *member, int64_t value, char text[static VALUE_BYTES]) {
     ls_buffer json = {0};
-    ls_json_write_scalar(&json, kind, value);
+    ls_json_write_scalar_of(&json, member, value);
     ls_diff_keep_json(&json, text);
 }
 
-bool ls_diff_scalar(const char *field, ls_kind kind, uint64_t here, uint64_t there,
+static bool diff_scalar_of(const char *field, const ls_member *member, uint64_t here, uint64_t there,
                     ls_difference *found) {
     if (here == there)
         return false;
     (void)snprintf(found->field, sizeof found->field, "%s", field);
-    keep_scalar(kind, (int64_t)here, found->here);
-    keep_scalar(kind, (int64_t)there, found->there);
+    keep_scalar(member, (int64_t)here, found->here);
+    keep_scalar(member, (int64_t)there, found->there);
     return true;
+}
+
+bool ls_diff_scalar(const char *field, ls_kind kind, uint64_t here, uint64_t there,
+                    ls_difference *found) {
+    return here != there && diff_scalar_of(field, &(ls_member){.kind = kind}, here, there, found);
 }
 
 // Puts a step before the path so far. A path that does not fit loses its end.
@@ -67,11 +72,11 @@ static bool diff_element(const ls_member *member, const uint8_t *here, const uin
         return diff_columns(member->nested, here, there, found) && found_in(found, ".");
     int64_t value = ls_scalar_load(member->kind, here);
     if (there)
-        return ls_diff_scalar("", member->kind, (uint64_t)value,
+        return diff_scalar_of("", member, (uint64_t)value,
                               (uint64_t)ls_scalar_load(member->kind, there), found);
     if (!ls_is_nan(member->kind, value))
         return false;
-    keep_scalar(member->kind, value, found->here);
+    keep_scalar(member, value, found->here);
     return true;
 }
 

@@ -77,6 +77,8 @@ uint64_t ls_hash_root(const ls_frame *frame, ls_buffer *digests) {
     ls_write_u64(digests, frame->tick);
     ls_write_u64(digests, frame->seed);
     ls_write_u8(digests, (uint8_t)(frame->best_effort | frame->ended << 1));
+    if (frame->schema->has_data)
+        ls_write_u64(digests, frame->data_hash);
     return ls_hash(digests->data, digests->size);
 }
 

@@ -109,6 +109,8 @@ void ls_snapshot_write(const ls_frame *frame, bool with_checksum, ls_buffer *out
     ls_write_u32(out, frame->slot_count);
     ls_write_u32(out, frame->free_count);
     ls_write_u32(out, frame->table_count);
+    if (frame->schema->has_data)
+        ls_write_u64(out, frame->data_hash);
     write_seats(out, frame);
     write_singletons(out, frame);
     write_numbers(out, frame, frame->generations, frame->slot_count, 4);
@@ -161,6 +163,7 @@ static bool parse_head(ls_reader *reader, ls_frame *frame, ls_error *error) {
     frame->slot_count = ls_read_u32(reader);
     frame->free_count = ls_read_u32(reader);
     frame->table_count = ls_read_u32(reader);
+    frame->data_hash = frame->schema->has_data ? ls_read_u64(reader) : 0;
     reader->failed |= frame->seat_count > frame->schema->max_players ||
                       frame->slot_count > LS_MAX_ENTITIES ||
                       frame->free_count > frame->slot_count || frame->table_count > LS_MAX_TABLES ||

@@ -4,6 +4,7 @@
 //   head        "LSSN", u8 format, u8 flags (1 checksum, 2 best-effort, 4 ended), u16 simulation
 //               version, u64 fingerprint, tick and seed, u32 counts of seats, slots, free slots and
 //               tables
+//   data        u64 hash of the match's data, only if the game has data types
 //   seats       each: u64 last order, u32 occupancy, u8 occupied, u8 team, 32 bytes of name;
 //               then each one's held input
 //   singletons  by type id, the settings too; an optional one starts with a u8, 0 if it is absent

@@ -295,7 +295,7 @@ static bool read_state(builder *into, const json_t *root) {
         {"tick", JSON_NULL},   {"hash", JSON_STRING},       {"entities", JSON_ARRAY},
         {"game", JSON_STRING}, {"seed", JSON_NULL},         {"best_effort", JSON_TRUE},
         {"ended", JSON_TRUE},  {"singletons", JSON_OBJECT}, {"seats", JSON_ARRAY},
-        {"free", JSON_ARRAY},  {"pending", JSON_ARRAY}};
+        {"free", JSON_ARRAY},  {"pending", JSON_ARRAY}, {"data_hash", JSON_STRING}};
     ls_frame *frame = &into->frame;
     if (!ls_json_check_keys(root, keys, LS_COUNT_OF(keys), into->error))
         return false;
@@ -304,6 +304,10 @@ static bool read_state(builder *into, const json_t *root) {
     const char *game = json_string_value(json_object_get(root, "game"));
     if (game && strcmp(game, frame->schema->game) != 0)
         return REFUSE(into->error, "the state is of `%.64s`, not `%s`", game, frame->schema->game);
+    const char *data_hash = json_string_value(json_object_get(root, "data_hash"));
+    if (data_hash && (strlen(data_hash) != 16 || strspn(data_hash, "0123456789abcdef") != 16))
+        return REFUSE(into->error, "`data_hash` must be 16 hexadecimal digits");
+    frame->data_hash = data_hash ? strtoull(data_hash, NULL, 16) : 0;
     frame->best_effort = json_is_true(json_object_get(root, "best_effort"));
     frame->ended = json_is_true(json_object_get(root, "ended"));
     return ls_json_read_count(root, "tick", UINT64_MAX, &frame->tick, into->error) &&
@@ -317,13 +321,9 @@ static bool read_state(builder *into, const json_t *root) {
 
 bool ls_snapshot_from_json(const ls_schema *schema, const char *text, size_t size, ls_buffer *out,
                            ls_error *error) {
-    size_t mark = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
-    json_error_t syntax;
-    json_t *root =
-        json_loadb(size ? text + mark : "", size - mark, JSON_REJECT_DUPLICATES, &syntax);
+    json_t *root = ls_json_parse(text, size, error);
     if (!root)
-        return REFUSE(error, "the JSON is malformed at line %d, column %d: %s", syntax.line,
-                      syntax.column, syntax.text);
+        return false;
     builder into = {.frame = {.schema = schema, .packed = true}, .error = error};
     size_t start = out->size;
     bool valid = read_state(&into, root);

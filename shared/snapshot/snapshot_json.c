@@ -123,6 +123,8 @@ bool ls_snapshot_write_json(const ls_frame *frame, uint64_t hash, ls_buffer *out
                     truth(frame->ended));
     write_singletons(&to);
     ls_write_text(out, "}");
+    if (frame->schema->has_data)
+        ls_write_format(out, ",\"data_hash\":\"%016" PRIx64 "\"", frame->data_hash);
     write_lists(&to);
     ls_write_text(out, "}");
     ls_buffer_free(&to.value);

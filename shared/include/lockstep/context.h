@@ -218,6 +218,7 @@ LS_INLINE uint32_t ls_tables(ls_context *cx, const ls_type *type, ls_table_info 
     (cx)->api->put(cx, entity, &T##_type, 1 ? (value) : (const T *)0)
 
 // ---- Singletons, for code that does not get them as parameters. NULL where one does not exist.
+// Settings and data are read in the same way, and need no term.
 
 #define LS_READ_SINGLETON(cx, T) ((const T *)(cx)->api->singleton(cx, &T##_type, false))
 #define LS_WRITE_SINGLETON(cx, T) ((T *)(cx)->api->singleton(cx, &T##_type, true))
@@ -295,6 +296,9 @@ LS_INLINE ls_inbox ls_inbox_of(ls_context *cx, const ls_type *type, ls_entity ta
 #define LS_JOB_ITEM(cx, T) ((T *)(cx)->api->job_data(cx, &T##_type, false))
 // In `extract`: the value that all chunks read. A job that extracts no item does not run.
 #define LS_JOB_SHARED(cx, T) ((T *)(cx)->api->job_data(cx, &T##_type, true))
+
+// In `execute`: the match's data of type T, which never changes. NULL if T is no data type.
+#define LS_CHUNK_DATA(chunk, T) ((const T *)(chunk)->data(chunk, &T##_type))
 
 // One field of a zero-copy job's rows: row i is at `(uint8_t *)data + i * stride`.
 typedef struct ls_flat {

@@ -3,8 +3,8 @@
 //     LS_COMPONENT(Ship, (u8, player, LS_OWNER), (vec2, at), (list(entity, 4), escorts));
 //
 // A field is (type, name, options...). The types are bool, i8, u8, i16, u16, i32, u32, i64, u64,
-// fixed, vec2, f32, f64, entity, nested(T), array(type, count), list(type, capacity) and
-// text(bytes). The options are in types.h.
+// fixed, vec2, f32, f64, entity, enum(T), nested(T), array(type, count), list(type, capacity),
+// text(bytes) and, in a data type, span(type). The options are in types.h.
 #ifndef LOCKSTEP_DECLARE_H
 #define LOCKSTEP_DECLARE_H
 
@@ -42,6 +42,18 @@
 #define LS_SETTINGS(T, ...) LS_PP_VALUE_TYPE(T, SETTINGS, 0, __VA_ARGS__)
 #define LS_INPUT(T, ...) LS_PP_VALUE_TYPE(T, INPUT, 0, __VA_ARGS__)
 #define LS_RESULT(T, ...) LS_PP_VALUE_TYPE(T, RESULT, 0, __VA_ARGS__)
+
+// Read-only data from a file, such as a map. A span field has `count` and `items`, as a list does,
+// and as many items as the file gives. `flags` may be LS_HIDDEN and LS_OPTIONAL.
+#define LS_DATA(T, ...) LS_DATA_WITH(T, 0, __VA_ARGS__)
+#define LS_DATA_WITH(T, flags, ...) LS_PP_VALUE_TYPE(T, DATA, flags, __VA_ARGS__)
+
+// LS_ENUM(Weapon, rifle, rocket) gives the constants Weapon_rifle and Weapon_rocket, which are 0 and
+// 1, for fields of type enum(Weapon). Such a field is a uint8_t. It takes up to 32 names.
+#define LS_ENUM(T, ...) \
+    enum { LS_PP_EACH(LS_PP_ENUM_CONSTANT, T, __VA_ARGS__) ls_pp_count_of_##T }; \
+    static const char ls_pp_names_of_##T[] LS_UNUSED = LS_PP_EACH(LS_PP_ENUM_NAME, T, __VA_ARGS__)
+#define LS_ENUM_COUNT(T) ls_pp_count_of_##T
 
 // These take a name and any fields. The value of one with none, as LS_ORDER(Pass), is LS_DEFAULTS.
 #define LS_ORDER(...) LS_PP_MESSAGE(ORDER, 0, __VA_ARGS__)

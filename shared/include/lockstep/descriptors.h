@@ -107,6 +107,7 @@ struct ls_chunk {
     void *scratch;        // `scratch_bytes` for `execute` alone, with no defined content.
     // True once the result will be dropped. A long `execute` asks now and then, and returns.
     bool (*cancelled)(const ls_chunk *chunk);
+    const void *(*data)(const ls_chunk *chunk, const ls_type *type); // For LS_CHUNK_DATA.
 };
 
 // A job copies items out of the world with `extract`, runs `execute` on chunks of them in parallel,
@@ -168,6 +169,8 @@ typedef struct ls_game {
     uint32_t teams;
     // Runs like `join` when a player's link is lost, and when it is back. The two alternate.
     void (*link)(ls_context *cx, ls_player player, bool connected);
+    // The files of data types for which a match is given none. Ends with one whose name is NULL.
+    const ls_data_file *default_data;
 } ls_game;
 
 #define LS_GAME_HEADER                                                                             \

@@ -11,7 +11,7 @@
 // What else:
 //   (lookup, T)                         reads T on other entities
 //   (modify, T)                         writes T on any entity; the system is then sequential
-//   (read_singleton, T, name)           the settings too; does not run while T does not exist
+//   (read_singleton, T, name)           settings and data too; does not run while T is absent
 //   (write_singleton, T, name)          the system is then sequential
 //   (reduce, T, name)                   each batch fills its own T, from the identity of each
 //                                       field's LS_SUM, LS_MIN, LS_MAX or LS_OR; the singleton T

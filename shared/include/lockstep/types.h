@@ -17,6 +17,7 @@
 #define LS_MAX_HELD_BYTES 64          // Of the held input, which travels in every datagram.
 #define LS_MAX_COMPONENT_BYTES 65536  // Of a component, an event or a notice.
 #define LS_MAX_VALUE_BYTES (64 << 20) // Of a singleton or a job's data.
+#define LS_MAX_DATA_BYTES (64 << 20)  // Of one data file, and of all of a match's data once loaded.
 
 typedef enum ls_kind {
     LS_KIND_BOOL = 1,
@@ -39,7 +40,8 @@ typedef enum ls_shape {
     LS_SHAPE_SINGLE,
     LS_SHAPE_ARRAY, // `capacity` elements.
     LS_SHAPE_LIST,  // struct { uint32_t count; element items[capacity]; }
-    LS_SHAPE_TEXT   // char[capacity + 1]: UTF-8 and a terminating zero. Its kind is LS_KIND_U8.
+    LS_SHAPE_TEXT,  // char[capacity + 1]: UTF-8 and a terminating zero. Its kind is LS_KIND_U8.
+    LS_SHAPE_SPAN   // struct { uint32_t count; const element *items; }, in a data type only.
 } ls_shape;
 
 typedef enum ls_role {
@@ -53,13 +55,14 @@ typedef enum ls_role {
     LS_ROLE_EVENT,     // Sent from a system to an entity.
     LS_ROLE_DIFF,      // An event gathered from one implementer of a trait, and applied to it.
     LS_ROLE_NOTICE,    // Sent from a system to clients. It is no part of the state.
-    LS_ROLE_RESULT     // The outcome of a match. At most one in a game.
+    LS_ROLE_RESULT,    // The outcome of a match. At most one in a game.
+    LS_ROLE_DATA       // One read-only value, loaded from a file before the match starts.
 } ls_role;
 
 enum ls_type_flag {
     LS_ENABLEABLE = 1, // A component that switches on and off with no table move.
-    LS_OPTIONAL = 2,   // A singleton that does not exist until a command sets it.
-    LS_HIDDEN = 4,     // A component or singleton that no thin client learns of.
+    LS_OPTIONAL = 2,   // A singleton that does not exist until it is set, or data that needs no file.
+    LS_HIDDEN = 4,     // A component, a singleton or data that no thin client learns of.
     LS_PRIVATE = 8     // A notice that goes only to the player whom its LS_OWNER field names.
 };
 
@@ -73,7 +76,8 @@ typedef enum ls_option_key {
     LS_OPTION_SEEN_BY,
     LS_OPTION_REDUCE,
     LS_OPTION_HINT,
-    LS_OPTION_METHODS
+    LS_OPTION_METHODS,
+    LS_OPTION_NAMES
 } ls_option_key;
 
 // Who is sent a field.
@@ -120,6 +124,9 @@ typedef struct ls_option {
 #define LS_HINT(text) {LS_OPTION_HINT, 0, 0, (text)}
 // On a trait field, this implementer's own functions. A system finds them in `cx->batch->methods`.
 #define LS_METHODS(table) {LS_OPTION_METHODS, 0, 0, (table)}
+// Makes this u8 an enum, with up to 256 names for the values from 0: "idle walk run". The field
+// type enum(T) of declare.h gives this option.
+#define LS_NAMES(text) {LS_OPTION_NAMES, 0, 0, (text)}
 // clang-format on
 
 typedef struct ls_type ls_type;
@@ -129,7 +136,7 @@ typedef struct ls_field {
     uint32_t kind, shape;
     uint32_t capacity;     // Elements of an array or a list, bytes of text, otherwise 1.
     uint32_t offset, size; // Within the C struct.
-    uint32_t items_offset; // Of a list's items within the field, otherwise 0.
+    uint32_t items_offset; // Of a list's or a span's `items` within the field, otherwise 0.
     const ls_type *nested; // For LS_KIND_STRUCT.
     ls_option options[LS_MAX_FIELD_OPTIONS + 1];
 } ls_field;
@@ -148,6 +155,14 @@ typedef struct ls_value {
     const ls_type *type;
     const void *data; // The C struct, or NULL for the type's defaults.
 } ls_value;
+
+// The content of a JSON, CSV or Tiled JSON file that fills one data type. docs/data.md has the forms.
+typedef struct ls_data_file {
+    const char *type; // The type's name, in any letter case. NULL takes it from the file's name.
+    const char *name; // For messages. Its extension, or else the content, gives the format.
+    const void *bytes;
+    size_t size;
+} ls_data_file;
 
 // Every type of a game, compiled. Worlds, recordings and clients each have one.
 typedef struct ls_schema ls_schema;

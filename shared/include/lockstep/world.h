@@ -1,5 +1,6 @@
 // For embedders: make a world from a game, step it, hash it, save it, and look inside.
-// One thread at a time may use a world. Worlds share nothing. Running out of memory aborts.
+// One thread at a time may use a world. Worlds share only read-only data. Running out of memory
+// aborts.
 #ifndef LOCKSTEP_WORLD_H
 #define LOCKSTEP_WORLD_H
 
@@ -38,6 +39,18 @@ LS_API const ls_game *ls_module_game(const ls_module *module);
 // Destroy the module's worlds first. Like every call that destroys something, this accepts NULL.
 LS_API void ls_module_close(ls_module *module);
 
+// ---- Data.
+
+// The values of all of a game's data types. It never changes, so worlds on any threads may share it.
+typedef struct ls_data ls_data;
+
+// Checks the files against the game's types, and keeps no pointer to them. A type that has no file
+// takes its value from `base`, which may be NULL, or else from the game's default data.
+LS_API ls_data *ls_data_load(const ls_game *game, const ls_data_file *files, uint32_t file_count,
+                             const ls_data *base, ls_error *error);
+// Gives up the caller's reference. Each world that uses the data holds one of its own.
+LS_API void ls_data_release(const ls_data *data);
+
 // ---- Life cycle.
 
 typedef struct ls_world ls_world;
@@ -66,6 +79,7 @@ typedef struct ls_world_options {
     // A tick that passes a limit fails. They count a tick's totals, whatever the workers.
     uint32_t max_entities;
     uint32_t max_tick_megabytes; // Commands, events, reductions, job data and scratch.
+    const ls_data *data;         // NULL loads the game's default data, if it has data types.
 } ls_world_options;
 
 LS_INLINE ls_tuning ls_tuning_defaults(void) {
@@ -84,7 +98,8 @@ LS_INLINE ls_world_options ls_world_defaults(void) {
                                 NULL,
                                 NULL,
                                 1u << 24,
-                                1024};
+                                1024,
+                                NULL};
     return options;
 }
 
@@ -116,6 +131,8 @@ LS_API uint64_t ls_world_tick(const ls_world *world);
 LS_API uint64_t ls_world_seed(const ls_world *world);
 LS_API ls_policy ls_world_policy(const ls_world *world);
 LS_API const ls_schema *ls_world_schema(const ls_world *world);
+// For making another world with the same data. NULL if the game has no data types.
+LS_API const ls_data *ls_world_data(const ls_world *world);
 LS_API const ls_seat *ls_world_seat(const ls_world *world, ls_player player);
 // Whether the player's last ls_inputs_link said that the link was lost.
 LS_API bool ls_world_link_lost(const ls_world *world, ls_player player);
@@ -133,7 +150,8 @@ LS_API bool ls_world_result_json(ls_world *world, ls_buffer *json, ls_error *err
 LS_API const ls_value *ls_world_notices(const ls_world *world, uint32_t *count);
 
 // ---- Saving. Both forms hold the whole state. Saving appends to `out`; JSON text is followed by
-// a zero that `size` does not count. A refused restore changes nothing.
+// a zero that `size` does not count. A refused restore changes nothing. Of the data they hold only
+// the hash, and a world with other data refuses them.
 
 LS_API void ls_world_save(ls_world *world, ls_buffer *out);
 // Without the checksum, for bytes that stay in memory, as a rollback's do.
@@ -178,7 +196,7 @@ LS_API bool ls_world_get(ls_world *world, ls_entity entity, const ls_type *type,
 #define LS_WORLD_GET(world, entity, T, value)                                                      \
     ls_world_get(world, entity, &T##_type, 1 ? (value) : (T *)0)
 
-// A singleton or the settings, valid until the world next changes. NULL where it does not exist.
+// A singleton, the settings or data, valid until the world next changes. NULL where it does not exist.
 LS_API const void *ls_world_singleton(ls_world *world, const ls_type *type);
 #define LS_WORLD_SINGLETON(world, T) ((const T *)ls_world_singleton(world, &T##_type))
 

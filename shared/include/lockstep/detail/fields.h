@@ -7,8 +7,9 @@
 #include <string.h>
 
 // clang-format off
-// A field's type becomes: shape, storage, C type, kind, nested descriptor, capacity.
-#define LS_PP_SCALAR(ctype, kind) SINGLE, SCALAR, ctype, LS_KIND_##kind, NULL, 1
+// A field's type becomes: shape, storage, C type, kind, (nested descriptor, implied options),
+// capacity.
+#define LS_PP_SCALAR(ctype, kind) SINGLE, SCALAR, ctype, LS_KIND_##kind, (NULL, ), 1
 #define LS_PP_T_bool LS_PP_SCALAR(bool, BOOL)
 #define LS_PP_T__Bool LS_PP_SCALAR(bool, BOOL)
 #define LS_PP_T_i8 LS_PP_SCALAR(int8_t, I8)
@@ -23,14 +24,19 @@
 #define LS_PP_T_f32 LS_PP_SCALAR(float, F32)
 #define LS_PP_T_f64 LS_PP_SCALAR(double, F64)
 #define LS_PP_T_entity LS_PP_SCALAR(ls_entity, ENTITY)
-#define LS_PP_T_nested(T) SINGLE, NESTED, T, LS_KIND_STRUCT, &T##_type, 1
+#define LS_PP_T_nested(T) SINGLE, NESTED, T, LS_KIND_STRUCT, (&T##_type, ), 1
+#define LS_PP_T_enum(T) SINGLE, SCALAR, uint8_t, LS_KIND_U8, (NULL, LS_NAMES(ls_pp_names_of_##T), ), 1
 #define LS_PP_T_vec2 LS_PP_T_nested(ls_vec2)
-#define LS_PP_T_text(bytes) TEXT, BLOCK, char, LS_KIND_U8, NULL, bytes
+#define LS_PP_T_text(bytes) TEXT, BLOCK, char, LS_KIND_U8, (NULL, ), bytes
 #define LS_PP_T_array(element, count) LS_PP_RESHAPE(ARRAY, count, LS_PP_T_##element)
 #define LS_PP_T_list(element, count) LS_PP_RESHAPE(LIST, count, LS_PP_T_##element)
+#define LS_PP_T_span(element) LS_PP_RESHAPE(SPAN, 1, LS_PP_T_##element)
 #define LS_PP_RESHAPE(...) LS_PP_RESHAPE_NOW(__VA_ARGS__)
 #define LS_PP_RESHAPE_NOW(shape, count, was, storage, ctype, kind, nested, one) \
     shape, BLOCK, ctype, kind, nested, count
+
+#define LS_PP_ENUM_CONSTANT(T, i, name) T##_##name,
+#define LS_PP_ENUM_NAME(T, i, name) #name " "
 
 // Calls LS_PP_F_<step> with the parts of one field.
 #define LS_PP_FIELDS(step, T, ...) LS_PP_EACH(LS_PP_FIELD, (step, T), __VA_ARGS__)
@@ -46,16 +52,20 @@
 #define LS_PP_TYPEDEF_ARRAY(name, ctype, n) typedef ctype name[n]
 #define LS_PP_TYPEDEF_TEXT(name, ctype, n) typedef ctype name[(n) + 1]
 #define LS_PP_TYPEDEF_LIST(name, ctype, n) typedef struct name { uint32_t count; ctype items[n]; } name
+#define LS_PP_TYPEDEF_SPAN(name, ctype, n) typedef struct name { uint32_t count; const ctype *items; } name
 
 #define LS_PP_F_MEMBER(T, f, ...) T##_##f##_field f;
 
 #define LS_PP_F_DESCRIBE(T, f, o, shape, storage, ctype, kind, nested, n) \
     {#f, kind, LS_SHAPE_##shape, n, offsetof(T, f), sizeof(T##_##f##_field), \
-     LS_PP_ITEMS_##shape(T##_##f##_field), nested, {LS_PP_OPEN o}},
+     LS_PP_ITEMS_##shape(T##_##f##_field), LS_PP_NESTED nested, {LS_PP_IMPLIED nested LS_PP_OPEN o}},
+#define LS_PP_NESTED(type, ...) type
+#define LS_PP_IMPLIED(type, ...) __VA_ARGS__
 #define LS_PP_ITEMS_SINGLE(name) 0
 #define LS_PP_ITEMS_ARRAY(name) 0
 #define LS_PP_ITEMS_TEXT(name) 0
 #define LS_PP_ITEMS_LIST(name) offsetof(name, items)
+#define LS_PP_ITEMS_SPAN(name) offsetof(name, items)
 
 // A nested struct has a column for each of its own fields; anything else is one column.
 #define LS_PP_F_NUMBER(T, f, o, shape, storage, ctype, ...) \

@@ -1,0 +1,1 @@
+lockstep_part(ls_schema PkgConfig::csv)
