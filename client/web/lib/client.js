@@ -1,6 +1,7 @@
 // A thin client over WebSocket: joins a room, keeps a mirror, sends inputs, and returns to its seat
 // when the link drops. docs/web.md shows its use.
 import { MalformedError, Reader, Writer, decodeText, encodeText } from "./bytes.js";
+import { DataReceiver } from "./data.js";
 import { HeldInput, Orders } from "./inputs.js";
 import { Mirror } from "./mirror.js";
 import { decode, encode } from "./msgpack.js";
@@ -119,6 +120,8 @@ export class Client {
   #noticesFrom = 1;
   /** @type {string | undefined} The first welcome's schema. */
   #schemaText;
+  /** @type {DataReceiver | null} */
+  #dataReceiver = null;
 
   /**
    * @param {string | URL} url such as ws://localhost:7780/ws
@@ -130,6 +133,11 @@ export class Client {
     this.resumeToken = options.resume;
     this.#connect();
     this.#timer = setInterval(() => this.#beat(), BEAT_MS);
+  }
+
+  /** The match's data by type name. It comes before the first update, and is null until then. */
+  get data() {
+    return this.#dataReceiver?.values ?? null;
   }
 
   /**
@@ -350,10 +358,22 @@ export class Client {
     if (player >= 0) this.view = player;
     this.held.restart();
     this.orders.restart(message.last_order);
+    this.#fetchData(schema, message.data_size ?? 0, hex(message.data_hash));
     if (this.#inspecting) this.inspect(true);
     if (this.#wantedView !== null) this.watch(this.#wantedView);
     this.#options.onWelcome?.(this.match);
     this.#options.onStatus?.();
+  }
+
+  /**
+   * @param {Schema} schema
+   * @param {number} size
+   * @param {string} hash
+   */
+  #fetchData(schema, size, hash) {
+    if (this.#dataReceiver?.hash !== hash || this.#dataReceiver.size !== size)
+      this.#dataReceiver = new DataReceiver(schema, size, hash);
+    if (size) this.#tell({ type: "fetch", from: this.#dataReceiver.received });
   }
 
   /** @param {any} message */
@@ -361,6 +381,8 @@ export class Client {
     switch (message?.type) {
       case "welcome":
         return this.#welcome(message);
+      case "data":
+        return this.#dataReceiver?.take(message.data);
       case "seated":
         [this.resumeToken, this.#seated] = [message.resume.slice(), true];
         this.#sendOrders();

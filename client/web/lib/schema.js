@@ -1,5 +1,6 @@
 // A game's types, as the welcome gives them, and their packed values. Values are in the form of
-// `lockstep dump`: fixed point is a decimal, and 64-bit integers and entities are strings.
+// `lockstep dump`: fixed point is a decimal, 64-bit integers and entities are strings, and an enum
+// is its value's name.
 import { MalformedError, Reader, decodeText, encodeText, viewOf } from "./bytes.js";
 
 export const Role = Object.freeze({
@@ -14,6 +15,7 @@ export const Role = Object.freeze({
   DIFF: 8,
   NOTICE: 9,
   RESULT: 10,
+  DATA: 11,
 });
 export const Kind = Object.freeze({
   BOOL: 1,
@@ -31,11 +33,20 @@ export const Kind = Object.freeze({
   ENTITY: 13,
   STRUCT: 14,
 });
-export const Shape = Object.freeze({ SINGLE: 0, ARRAY: 1, LIST: 2, TEXT: 3 });
+export const Shape = Object.freeze({ SINGLE: 0, ARRAY: 1, LIST: 2, TEXT: 3, SPAN: 4 });
 export const Flag = Object.freeze({ ENABLEABLE: 1, OPTIONAL: 2, HIDDEN: 4 });
 export const Audience = Object.freeze({ ALL: 0, OWNER: 1, SERVER: 2 });
 
-const Option = { RANGE: 1, DEFAULT: 2, STEP: 3, AUDIENCE: 4, OWNER: 5, SEEN_BY: 6, HINT: 8 };
+const Option = {
+  RANGE: 1,
+  DEFAULT: 2,
+  STEP: 3,
+  AUDIENCE: 4,
+  OWNER: 5,
+  SEEN_BY: 6,
+  HINT: 8,
+  NAMES: 10,
+};
 const KIND_SIZES = [0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 4, 8, 8];
 /** @type {Set<number>} */
 const SIGNED = new Set([Kind.I8, Kind.I16, Kind.I32, Kind.I64, Kind.FIXED]);
@@ -46,6 +57,7 @@ const FIXED_ONE = 65536;
  * @typedef {object} Member
  * @property {string} name
  * @property {string} hint
+ * @property {string[]} names of an enum's values, and otherwise empty
  * @property {number} kind
  * @property {number} shape
  * @property {number} capacity
@@ -117,20 +129,26 @@ function readMember(reader, types) {
   const nested = kind === Kind.STRUCT ? types[reader.varint()] : null;
   if (!nested && !KIND_SIZES[kind]) throw new MalformedError(`${name} has an unknown type`);
   let hint = "";
+  /** @type {string[]} */
+  let names = [];
   /** @type {Map<number, bigint[]>} */
   const options = new Map();
   reader.items(reader.varint(), () => {
     const key = reader.varint();
     if (key === Option.HINT) hint = reader.text();
+    else if (key === Option.NAMES) names = reader.text().split(" ").filter(Boolean);
     else options.set(key, [reader.zigzag(), reader.zigzag()]);
   });
 
+  if (names.length && !options.has(Option.RANGE))
+    options.set(Option.RANGE, [0n, BigInt(names.length - 1)]);
   const span = 1n << BigInt(8 * (KIND_SIZES[kind] ?? 0));
   const whole = SIGNED.has(kind) ? [-span / 2n, span / 2n - 1n] : [0n, span - 1n];
   const [least, most] = options.get(Option.RANGE) ?? (kind === Kind.BOOL ? [0n, 1n] : whole);
   return {
     name,
     hint,
+    names,
     kind,
     shape,
     capacity,
@@ -162,7 +180,8 @@ function measure(type, depth) {
       ? measure(member.nested, depth + 1)
       : KIND_SIZES[member.kind];
     member.offset = size;
-    member.size = member.capacity * member.elementSize + [0, 0, 4, 1][member.shape];
+    const elements = member.shape === Shape.SPAN ? 0 : member.capacity;
+    member.size = elements * member.elementSize + [0, 0, 4, 1, 4][member.shape];
     size += member.size;
   }
   return (type.size = size);
@@ -283,10 +302,12 @@ export function unpack(layout, bytes, audience = Audience.SERVER) {
  * @param {Uint8Array} bytes from the member's own start
  * @param {number} audience
  */
-function unpackMember(member, bytes, audience) {
+export function unpackMember(member, bytes, audience) {
   const [view, { nested, kind }] = [viewOf(bytes), member];
   const element = (/** @type {number} */ at) =>
-    nested ? unpack(nested, bytes.subarray(at), audience) : readScalar(kind, view, at);
+    nested
+      ? unpack(nested, bytes.subarray(at), audience)
+      : (member.names[bytes[at]] ?? readScalar(kind, view, at));
   if (member.shape === Shape.SINGLE) return element(0);
   if (member.shape === Shape.TEXT) return decodeText(bytes.subarray(0, bytes.indexOf(0)));
   const isList = member.shape === Shape.LIST;
@@ -362,6 +383,10 @@ function rawOf(member, value) {
   if (member.kind === Kind.ENTITY) {
     const [slot, generation] = String(value).split("v").map(BigInt);
     return (generation << 32n) | slot;
+  }
+  if (member.names.length && typeof value === "string") {
+    if (!member.names.includes(value)) throw new TypeError(`${member.name} has no value "${value}"`);
+    return BigInt(member.names.indexOf(value));
   }
   if (member.kind === Kind.FIXED) return BigInt(Math.round(value * FIXED_ONE));
   return BigInt(typeof value === "number" ? Math.round(value) : value);

@@ -2,12 +2,13 @@
 import { Role, Shape } from "../lib/schema.js";
 import { Camera } from "./camera.js";
 import { css, parseColour } from "./colours.js";
-import { Hint, Singletons, fieldsIn } from "./hints.js";
+import { Hint, Singletons, fieldsIn, valueOf } from "./hints.js";
 import { Looks } from "./looks.js";
 import { BURST_MS, Painter } from "./painter.js";
 import { Scene } from "./scene.js";
 import { Terrain } from "./terrain.js";
 
+/** @import { Field } from "./hints.js" */
 /** @import { Client, Match } from "../lib/client.js" */
 /** @import { Box, Point } from "./camera.js" */
 /** @import { Burst } from "./painter.js" */
@@ -60,21 +61,40 @@ export class Stage {
     const [left, top, right, bottom] = this.hints.list("bounds").map(Number);
     if (right > left && bottom > top) this.#bounds = { left, top, right, bottom };
 
-    const fields = fieldsIn(schema, Role.SINGLETON, Role.SETTINGS);
+    const fields = fieldsIn(schema, Role.SINGLETON, Role.SETTINGS, Role.DATA);
     this.#cellSize = fields.find(({ hint }) => hint.role === "cell_size");
     this.#ground = fields.find(
-      ({ hint, member }) => hint.role === "terrain" && member.shape === Shape.ARRAY,
+      ({ hint, member }) =>
+        hint.role === "terrain" && (member.shape === Shape.ARRAY || member.shape === Shape.SPAN),
     );
-    if (this.#ground) {
-      const { hint, member } = this.#ground;
-      const width = Math.ceil(
-        Math.min(hint.number("width", Math.sqrt(member.capacity)), member.capacity),
-      );
-      const colours = hint.list("colour").map(parseColour);
-      const height = Math.floor(member.capacity / width);
-      this.terrain = new Terrain(width, height, colours, hint.number("fog", 0));
-      this.terrain.cellSize = hint.number("cell", 1);
-    }
+    if (this.#ground?.member.shape === Shape.ARRAY)
+      this.#makeTerrain(this.#ground.hint, this.#ground.member.capacity);
+  }
+
+  /**
+   * @param {Hint} hint
+   * @param {number} cellCount
+   * @param {number} [dataWidth]
+   */
+  #makeTerrain(hint, cellCount, dataWidth) {
+    const wanted = hint.number("width", dataWidth || Math.sqrt(cellCount));
+    const width = Math.ceil(Math.min(wanted, cellCount));
+    const colours = hint.list("colour").map(parseColour);
+    const height = Math.floor(cellCount / width);
+    this.terrain = new Terrain(width, height, colours, hint.number("fog", 0));
+    this.terrain.cellSize = hint.number("cell", 1);
+    this.#framed = false;
+  }
+
+  /**
+   * Undefined until the singleton or the data has come.
+   * @param {Match["mirror"]} mirror
+   * @param {Field} field
+   */
+  #read(mirror, field) {
+    return field.type.role === Role.DATA
+      ? valueOf(this.#client.data?.[field.type.name], field)
+      : this.#singletons.read(mirror, field);
   }
 
   /** The mirror or the view has changed. The scene follows at the next frame. */
@@ -175,12 +195,15 @@ export class Stage {
     scene.takeOver(before, ticks < 0 || ticks > MOST_GLIDE_TICKS ? 0 : Math.max(ticks, 1), nowMs);
     [this.scene, this.#spare, this.#sceneTick, this.#stale] = [scene, before, mirror.tick, false];
 
-    if (!this.terrain || !this.#ground) return;
-    const cells = this.#singletons.read(mirror, this.#ground);
-    if (cells) this.terrain.setGround(cells);
+    if (!this.#ground) return;
+    const { type, member, hint } = this.#ground;
+    const cells = this.#read(mirror, this.#ground);
+    if (member.shape === Shape.SPAN && cells?.length && cells !== this.terrain?.source)
+      this.#makeTerrain(hint, cells.length, this.#client.data?.[type.name].width);
+    if (!this.terrain) return;
+    if (cells) this.terrain.setGround(cells, member.names);
     if (this.#cellSize)
-      this.terrain.cellSize =
-        this.#singletons.read(mirror, this.#cellSize) / this.#cellSize.per || 1;
+      this.terrain.cellSize = this.#read(mirror, this.#cellSize) / this.#cellSize.per || 1;
     this.terrain.setFog(scene, this.team);
   }
 }

@@ -11,8 +11,8 @@ export class Terrain {
   cellSize = 1;
   /** Whether the ground has come. */
   known = false;
-  /** @type {ArrayLike<number> | null} */
-  #source = null;
+  /** @type {ArrayLike<number | string> | null} The cells that it shows. */
+  source = null;
   #cells;
   #image;
 
@@ -41,13 +41,19 @@ export class Terrain {
     return { left: 0, top: 0, right, bottom };
   }
 
-  /** @param {ArrayLike<number>} cells */
-  setGround(cells) {
-    if (cells === this.#source) return;
-    [this.#source, this.known] = [cells, true];
+  /**
+   * @param {ArrayLike<number | string>} cells
+   * @param {string[]} names where the cells are an enum's
+   */
+  setGround(cells, names) {
+    if (cells === this.source) return;
+    [this.source, this.known] = [cells, true];
     const { width, height } = this;
     const before = this.#cells;
-    this.#cells = before.map((_, cell) => cells[cell]);
+    this.#cells = before.map((_, cell) => {
+      const value = cells[cell];
+      return typeof value === "string" ? names.indexOf(value) : value;
+    });
     for (let y = -1; y < height; y++)
       for (let x = -1; x < width; x++) {
         const corners = [0, 1, 2, 3].map(
