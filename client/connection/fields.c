@@ -110,7 +110,8 @@ static int64_t load(const ls_client_field *field, const void *value, uint32_t el
 }
 
 static void store(const ls_client_field *field, void *value, uint32_t element, int64_t scalar) {
-    if (field->kind == LS_KIND_STRUCT || field->shape == LS_SHAPE_SPAN || element >= field->capacity)
+    if (field->kind == LS_KIND_STRUCT || field->shape == LS_SHAPE_SPAN ||
+        element >= field->capacity)
         return;
     if (field->shape == LS_SHAPE_LIST && element >= ls_field_length(field, value))
         ls_scalar_store_native(LS_KIND_U32, (char *)value + field->offset, element + 1);

@@ -25,7 +25,8 @@ static bool take_schema(ls_session *session, ls_bytes encoded, ls_error *error) 
     return true;
 }
 
-// A simulating client's world shares the session's data, so that is laid out for the game's structs.
+// A simulating client's world shares the session's data, so that is laid out for the game's
+// structs.
 static void fetch_data(ls_session *session, const ls_welcome *welcome) {
     const ls_simulation *simulation = session->options.simulation;
     session->data.schema = simulation ? simulation->schema : session->schema;

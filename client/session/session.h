@@ -3,8 +3,8 @@
 #ifndef LS_SESSION_SESSION_H
 #define LS_SESSION_SESSION_H
 
-#include "schema/data.h"
 #include "message/message.h"
+#include "schema/data.h"
 #include "schema/schema.h"
 
 typedef struct ls_session ls_session;

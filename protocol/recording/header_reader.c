@@ -102,7 +102,8 @@ static bool read_header(ls_recording_reader *reader, ls_error *error) {
             version, LS_RECORDING_VERSION);
     reader->header.format_version = version;
     reader->first_offset = record.end;
-    return parse_header(reader, &bytes, error) ? read_data(reader, error) : ls_recording_damaged(reader, offset, error);
+    return parse_header(reader, &bytes, error) ? read_data(reader, error)
+                                               : ls_recording_damaged(reader, offset, error);
 }
 
 ls_recording_reader *ls_recording_open(const ls_recording_source *source, ls_error *error) {

@@ -40,7 +40,10 @@ static void emit(ls_recording_writer *writer, ls_record_kind kind, ls_buffer *ou
 }
 
 static uint32_t version_for(const ls_schema *schema) {
-    return schema->join || schema->teams || schema->tracks_links || schema->has_data || schema->has_enums ? 2 : 1;
+    return schema->join || schema->teams || schema->tracks_links || schema->has_data ||
+                   schema->has_enums
+               ? 2
+               : 1;
 }
 
 // The data follows the header in further records of its kind, each a compressed piece.

@@ -47,8 +47,8 @@ typedef struct ls_match_settings {
     const ls_data *data;
 } ls_match_settings;
 
-// Applies --settings and then each --set to `base`, which is packed, or NULL for the defaults. Loads
-// each --data.
+// Applies --settings and then each --set to `base`, which is packed, or NULL for the defaults.
+// Loads each --data.
 bool ls_match_settings_read(const ls_game_flags *flags, const ls_found_game *game,
                             const uint8_t *base, ls_match_settings *settings, ls_error *error);
 void ls_match_settings_free(ls_match_settings *settings);

@@ -125,7 +125,7 @@ static bool start_recording(match *run, ls_error *error) {
     ls_recording_header header = {.schema = ls_world_schema(run->world),
                                   .seed = run->flags.shared.seed,
                                   .settings = run->settings.packed,
- .data = ls_data_bytes(run->settings.data, LS_DATA_WHOLE),
+                                  .data = ls_data_bytes(run->settings.data, LS_DATA_WHOLE),
                                   .policy = (ls_policy)run->flags.policy,
                                   .tick_rate_hz = (uint32_t)run->flags.tick_rate_hz,
                                   .started_unix_s = ls_unix_time_ms() / 1000};

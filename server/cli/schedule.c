@@ -94,7 +94,8 @@ static bool print_schedule(const ls_game_flags *flags, ls_error *error) {
 
 int ls_command_schedule(int argc, char **argv) {
     ls_game_flags shared = LS_GAME_FLAG_DEFAULTS;
-    const ls_flag flags[] = {LS_GAME_FLAGS(&shared), LS_DATA_FLAG(&shared), LS_JSON_FLAG(&shared), {0}};
+    const ls_flag flags[] = {
+        LS_GAME_FLAGS(&shared), LS_DATA_FLAG(&shared), LS_JSON_FLAG(&shared), {0}};
     ls_command_line line = {.command = "lockstep schedule",
                             .summary = "Prints a game's systems in order, their conflicts, and the "
                                        "playback point before each.",

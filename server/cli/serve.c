@@ -29,7 +29,7 @@ static bool choose_game(server *self, ls_error *error) {
     options->game = self->game.game;
     options->schema = self->game.schema;
     options->settings = self->settings.packed;
-    options->world.data = self->settings.data;
+    options->data = self->settings.data;
     options->world.seed = shared->seed;
     options->fixed_seed = shared->seed_given;
     options->workers = (uint32_t)shared->workers;
@@ -41,6 +41,7 @@ static bool choose_game(server *self, ls_error *error) {
                        options->schema->max_players);
     // A mistake in the game should stop the server now, and not its first player later.
     ls_world_options trial = options->world;
+    trial.data = self->settings.data;
     trial.settings = self->settings.native;
     ls_world *world = ls_world_create(options->game, &trial, error);
     if (!world)

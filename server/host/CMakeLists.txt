@@ -8,7 +8,8 @@ if(LOCKSTEP_HTTP)
   target_link_libraries(ls_host PRIVATE PkgConfig::websockets PkgConfig::curl PkgConfig::ssl)
   target_sources(ls_host PRIVATE
     http/admin.c http/admin_request.c http/listener.c http/metrics.c http/request.c
-    http/request_line.c http/response.c http/routes.c http/webhook.c http/websocket.c)
+    http/request_line.c http/response.c http/room_data.c http/routes.c
+    http/webhook.c http/websocket.c)
   lockstep_embed(ls_host ls_page_files "${PROJECT_SOURCE_DIR}/client/web"
                  *.html *.css *.svg *.png lib/*.js page/*.js)
 else()

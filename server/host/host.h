@@ -61,6 +61,7 @@ typedef struct ls_host_options {
     ls_room_options room;    // The host fills in the name, callbacks, key and match id.
     ls_world_options world;  // And here the tuning and the settings.
     const uint8_t *settings; // Packed, or NULL for the defaults.
+    const ls_data *data;     // For rooms that are given none. NULL if the game has none.
     bool fixed_seed;         // Otherwise each room draws its own.
     uint32_t workers;        // 0 is one for each core.
 

@@ -36,6 +36,7 @@ ls_room_plan ls_room_registry_plan(const ls_room_registry *registry, const char 
     ls_secure_random(plan.id, sizeof plan.id);
     if (!options->fixed_seed)
         ls_secure_random(&plan.seed, sizeof plan.seed);
+    ls_room_plan_set_data(&plan, options->data);
     const ls_layout *settings = options->schema->settings;
     if (settings)
         plan.settings =
@@ -48,6 +49,7 @@ ls_room_task *ls_room_registry_open(ls_room_registry *registry, ls_room_plan *pl
                                     ls_error *error) {
     if (registry->count >= registry->options->limits.rooms) {
         free(plan->settings);
+        ls_data_release(plan->data_holder);
         free(plan->resume_path);
         ls_error_set(error, LS_ERROR_LIMIT, "the server has reached its limit of %u rooms",
                      registry->options->limits.rooms);

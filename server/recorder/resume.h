@@ -9,7 +9,7 @@
 typedef struct ls_resumed {
     ls_buffer snapshot;   // The state to go on from, for ls_world_options. The caller frees it.
     ls_accounts accounts; // Likewise.
-    const ls_data *data; // The recording's. The caller releases it.
+    const ls_data *data;  // The recording's. The caller releases it.
     uint64_t tick;
     ls_policy policy;
     bool paused;

@@ -91,7 +91,8 @@ static bool query_client(ls_replayer *replayer, const ls_found_game *found, uint
     if (done) {
         ls_world_save_unchecked(ls_replayer_world(replayer), &after);
         ls_disputed_tick disputed = {found->game, ls_buffer_bytes(&before),
-                                     ls_buffer_bytes(&inputs), ls_buffer_bytes(&after), ls_world_data(ls_replayer_world(replayer))};
+                                     ls_buffer_bytes(&inputs), ls_buffer_bytes(&after),
+                                     ls_world_data(ls_replayer_world(replayer))};
         ls_desync_query_result result = ls_desync_query_run(
             &disputed, found->schema, ls_buffer_bytes(&report), ask_client, NULL);
         send_explanation(tick, &result);

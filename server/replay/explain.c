@@ -239,7 +239,8 @@ bool ls_explain(const ls_trace *trace, const ls_game *game, const ls_tuning *tun
     options.tuning = tuning;
     options.data = traced_data(trace, game, error);
     bool usable =
-        options.data && (trace->state.size || LS_FAIL(error, LS_ERROR_INVALID, "the trace has no state")) &&
+        options.data &&
+        (trace->state.size || LS_FAIL(error, LS_ERROR_INVALID, "the trace has no state")) &&
         advance_there(&run, trace->state) &&
         (trace->kind != LS_TRACE_STATE ? explain_step(&run, &options)
                                        : explain_state(&run, &options));

@@ -63,7 +63,9 @@ ls_replayer *ls_replayer_create(ls_recording_reader *reader, const ls_game *game
     if (!schema)
         return NULL;
     ls_replayer *replayer = NULL;
-    const ls_data *data = ls_replayer_accepts(header->schema, schema, error) ? ls_data_decode(schema, header->data, error) : NULL;
+    const ls_data *data = ls_replayer_accepts(header->schema, schema, error)
+                              ? ls_data_decode(schema, header->data, error)
+                              : NULL;
     if (data) {
         replayer = LS_NEW(ls_replayer);
         replayer->data = data;

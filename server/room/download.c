@@ -196,7 +196,8 @@ static void send_snapshot_chunk(ls_room_client *client) {
     const ls_buffer *whole = &download->snapshot->bytes;
     LS_ASSERT(download->following && download->offset < whole->size);
     size_t size = ls_min_size(whole->size - download->offset, LS_MAX_CHUNK_BYTES);
-    ls_bytes chunk = compress(client->group->room, (ls_bytes){whole->data + download->offset, size});
+    ls_bytes chunk =
+        compress(client->group->room, (ls_bytes){whole->data + download->offset, size});
     ls_room_client_send(client, &(ls_message){.kind = LS_MESSAGE_CHUNK, .data = chunk});
     download->offset += size;
     if (download->offset == whole->size)

@@ -157,7 +157,8 @@ void ls_download_add_tick(ls_broadcast_group *group, const ls_inputs *inputs);
 // result may be empty.
 ls_bytes ls_download_pack_ticks(ls_room_client *client, uint32_t budget_bytes);
 bool ls_download_acknowledge(ls_room_client *client, ls_bytes ack, ls_error *error);
-// Sends the chunks of the data, or else of a snapshot, that the budget allows. False if the download has stalled.
+// Sends the chunks of the data, or else of a snapshot, that the budget allows. False if the
+// download has stalled.
 bool ls_download_continue(ls_room_client *client, uint32_t budget_bytes);
 void ls_download_cancel(ls_room_client *client);
 void ls_download_desync(ls_room_client *client, const ls_message *desync);

@@ -86,7 +86,7 @@ static void create_recording(ls_room_task *task) {
     ls_recording_header header = {.schema = task->plan.schema,
                                   .seed = task->plan.seed,
                                   .settings = task->plan.settings,
-.data = ls_data_bytes(ls_world_data(world), LS_DATA_WHOLE),
+                                  .data = ls_data_bytes(ls_world_data(world), LS_DATA_WHOLE),
                                   .policy = ls_world_policy(world),
                                   .tick_rate_hz = ls_room_get_status(task->room).tick_rate_hz,
                                   .started_unix_s = ls_unix_time_ms() / 1000,

@@ -98,16 +98,16 @@ static bool open_room(ls_room_task *task, ls_error *error) {
     ls_value settings = ls_value_from_packed(plan->schema->settings, plan->settings);
     world.settings = settings;
     ls_buffer snapshot = {0};
-    if (plan->resume_path)
-        world.data = NULL; // The recording has its own.
-    if (!plan->resume_path ||
-        ls_room_task_reopen_recording(task, &tuning, &snapshot, &world, &room, error))
+    if (!plan->resume_path)
+        world.data = ls_data_decode(plan->schema, plan->data, error);
+    if (plan->resume_path
+            ? ls_room_task_reopen_recording(task, &tuning, &snapshot, &world, &room, error)
+            : world.data != NULL)
         task->room = ls_room_create(plan->game, &world, &room, ls_now_ns(), error);
     ls_buffer_free(&snapshot);
     ls_accounts_free(&room.accounts);
     ls_value_free(&settings);
-    if (plan->resume_path)
-        ls_data_release(world.data);
+    ls_data_release(world.data);
     return task->room;
 }
 
@@ -371,6 +371,7 @@ void ls_room_task_destroy(ls_room_task *task) {
     ls_buffer_free(&task->outcome);
     free(task->recording_path);
     free(task->plan.settings);
+    ls_data_release(task->plan.data_holder);
     free(task->plan.resume_path);
     free(task);
 }

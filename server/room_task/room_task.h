@@ -9,6 +9,7 @@
 #include "room/room.h"
 #include "room_task/message.h"
 #include "room_task/scheduler.h"
+#include "schema/data.h"
 
 // What makes one room differ from the next.
 typedef struct ls_room_plan {
@@ -18,9 +19,11 @@ typedef struct ls_room_plan {
     const ls_schema *schema;
     uint64_t seed, last_tick;
     uint32_t players_to_start, tick_rate_hz;
-    uint8_t *settings;  // Packed, or NULL. The task frees it.
-    char *resume_path;  // The recording to resume, or NULL. Likewise.
-    bool keep_open;     // It stays open even if its first client is refused.
+    uint8_t *settings; // Packed, or NULL. The task frees it.
+    char *resume_path; // The recording to resume, or NULL. Likewise.
+    ls_bytes data; // Of schema/data.h, which the room decodes. A resumed room has its recording's.
+    const ls_data *data_holder; // Keeps those bytes for the host. The task releases it.
+    bool keep_open;             // It stays open even if its first client is refused.
     uint8_t opener[16]; // The address whose join opened it, or zeros. Only the host reads it.
 } ls_room_plan;
 
@@ -39,6 +42,12 @@ typedef struct ls_owned_hello {
     uint8_t resume[LS_RESUME_TOKEN_BYTES];
     ls_join_grant grant;
 } ls_owned_hello;
+
+static inline void ls_room_plan_set_data(ls_room_plan *plan, const ls_data *data) {
+    ls_data_release(plan->data_holder);
+    plan->data_holder = ls_data_retain(data);
+    plan->data = ls_data_bytes(data, LS_DATA_WHOLE);
+}
 
 typedef struct ls_room_task_status {
     ls_room_status room; // Its strings are empty.

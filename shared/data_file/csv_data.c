@@ -75,8 +75,8 @@ static bool check_absent_column(const table *from, const ls_column *column, ls_e
         if (from->fields[i] == NO_PLACE && ls_is_misspelling(cell, column->path))
             return REFUSE(error, "row %u, column %s: `%s` is no field; did you mean `%s`?",
                           from->header.number, ls_column_letters(i).text, cell, column->path);
-    return column->member->has_default ||
-           REFUSE(error, "row %u: the header has no column `%s`", from->header.number, column->path);
+    return column->member->has_default || REFUSE(error, "row %u: the header has no column `%s`",
+                                                 from->header.number, column->path);
 }
 
 static bool place_columns(table *from, ls_error *error) {
@@ -166,7 +166,8 @@ static json_t *read_bool(const char *cell, ls_error *error) {
             return json_boolean(i % 2);
     if (!strcmp(cell, "0") || !strcmp(cell, "1"))
         return json_boolean(*cell == '1');
-    ls_error_set(error, LS_ERROR_INVALID, ": `%.64s` is none of true, false, yes, no, 1 and 0", cell);
+    ls_error_set(error, LS_ERROR_INVALID, ": `%.64s` is none of true, false, yes, no, 1 and 0",
+                 cell);
     return NULL;
 }
 
@@ -237,8 +238,9 @@ static bool read_row(table *from, const ls_row *row, uint8_t *item, ls_error *er
 bool ls_read_csv_data(ls_draft *draft, ls_bytes text, ls_error *error) {
     const ls_member *span = ls_only_span(draft->layout);
     if (!span || !span->nested)
-        return REFUSE(error, "a CSV file fills a type that has one span, of structs, and `%s` is "
-                             "not one; give it JSON",
+        return REFUSE(error,
+                      "a CSV file fills a type that has one span, of structs, and `%s` is "
+                      "not one; give it JSON",
                       draft->layout->name);
     table from = {.row_type = span->nested};
     bool read = find_header(&from, text, error) && place_columns(&from, error);

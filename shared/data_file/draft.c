@@ -5,7 +5,8 @@
 
 ls_draft ls_draft_begin(const ls_layout *layout, const ls_buffer *earlier) {
     return (ls_draft){.layout = layout,
-                      .fields = memcpy(ls_allocate(1, layout->size), layout->defaults, layout->size),
+                      .fields =
+                          memcpy(ls_allocate(1, layout->size), layout->defaults, layout->size),
                       .size = earlier->size + layout->size};
 }
 
@@ -48,7 +49,7 @@ const ls_member *ls_only_span(const ls_layout *layout) {
 
 static int next_letter(const char **text) {
     *text += strspn(*text, " _-.\t\r\n");
-    int letter = (uint8_t)**text;
+    int letter = (uint8_t) * *text;
     *text += letter != 0;
     return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter;
 }

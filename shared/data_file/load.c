@@ -97,8 +97,8 @@ static bool write_value(const ls_layout *type, const ls_data_file *file, ls_buff
         return REFUSE(error, "the data `%s` has no file; give it one, as with --data %s=FILE",
                       type->name, type->name);
     ls_draft draft = ls_draft_begin(type, out);
-    bool read = !file || read_file(&draft, file, error) ||
-                LS_FAIL_WITHIN(error, "%s", name_of(file));
+    bool read =
+        !file || read_file(&draft, file, error) || LS_FAIL_WITHIN(error, "%s", name_of(file));
     ls_draft_finish(&draft, out);
     return read;
 }

@@ -27,7 +27,7 @@ static void add_cell(void *bytes, size_t size, void *data) {
     size_t at = 0, end = to->rows->size;
     for (size_t space; size && (space = space_size(text + at, size - at));)
         at += space;
-    for (size_t space = 0; at < size; at++, space -= space > 0) {
+    for (size_t space = 0; at<size; at++, space -= space> 0) {
         space = space ? space : space_size(text + at, size - at);
         if (text[at] != '\r' || at + 1 == size || text[at + 1] != '\n')
             ls_write_u8(to->rows, text[at] == '\r' ? '\n' : text[at]);

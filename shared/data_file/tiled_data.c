@@ -64,7 +64,8 @@ static bool read_field(const ls_layout *layout, const ls_member *member, const j
         const json_t *property = json_array_get(properties, i);
         const char *name = text_of(property, "name");
         if (ls_same_name(name, member->name))
-            return set_field(member, json_incref(json_object_get(property, "value")), packed, error);
+            return set_field(member, json_incref(json_object_get(property, "value")), packed,
+                             error);
         if (ls_is_misspelling(name, member->name) && !has_field(layout, name))
             misspelt = name;
     }
@@ -114,8 +115,8 @@ static json_t *describe_object(const json_t *map, point offset, const json_t *ob
     json_object_update_new(values, json_pack("{sI sf sf sf sf}", "tile", tile, "x", at.x, "y", at.y,
                                              "width", size.x, "height", size.y));
     if (*class_of(object))
-        json_object_update_new(values, json_pack("{ss ss}", "kind", class_of(object), "type",
-                                                 class_of(object)));
+        json_object_update_new(
+            values, json_pack("{ss ss}", "kind", class_of(object), "type", class_of(object)));
     const json_t *corners = json_object_get(object, "polygon");
     corners = corners ? corners : json_object_get(object, "polyline");
     json_t *points = json_array();
@@ -133,8 +134,8 @@ static bool read_object(const ls_layout *layout, const json_t *map, point offset
     if (json_object_get(object, "template"))
         return REFUSE(error, "it needs a template's file; turn on \"Detach templates\" among "
                              "Tiled's export options, and export the map");
-    bool has_shape = has_field(layout, "size") || has_field(layout, "width") ||
-                     has_field(layout, "points");
+    bool has_shape =
+        has_field(layout, "size") || has_field(layout, "width") || has_field(layout, "points");
     if (number_of(object, "rotation") != 0 && has_shape && !has_field(layout, "rotation"))
         return REFUSE(error, "it is rotated, and `%s` has no field `rotation`", layout->name);
     return read_fields(layout, object, describe_object(map, offset, object), item, error);
@@ -170,7 +171,8 @@ static const char *class_of_tile(const json_t *map, json_int_t id, ls_error *err
             return class_of(tile);
     }
     if (*text_of(own, "source"))
-        ls_error_set(error, LS_ERROR_INVALID, ": an enum needs the classes in `%.64s`; embed that tileset",
+        ls_error_set(error, LS_ERROR_INVALID,
+                     ": an enum needs the classes in `%.64s`; embed that tileset",
                      text_of(own, "source"));
     else
         ls_error_set(error, LS_ERROR_INVALID, ": the tile has no class, which an enum needs");
@@ -254,17 +256,20 @@ static bool read_layer(ls_draft *draft, const ls_member *span, const json_t *map
         ls_error_set(error, LS_ERROR_INVALID, "the map needs one layer named `%s`, and it has %s",
                      span->name, seen.size ? (const char *)seen.data : "no layers");
     ls_buffer_free(&seen);
-    return count == 1 && ((span->nested ? read_objects : read_tiles)(draft, span, map, found, error) ||
-                          LS_FAIL_WITHIN(error, "layer `%s`", text_of(found.json, "name")));
+    return count == 1 &&
+           ((span->nested ? read_objects : read_tiles)(draft, span, map, found, error) ||
+            LS_FAIL_WITHIN(error, "layer `%s`", text_of(found.json, "name")));
 }
 
 bool ls_read_tiled_data(ls_draft *draft, const json_t *map, ls_error *error) {
-    static const char *const keys[] = {"width", "height", "tilewidth", "tileheight", "orientation", NULL};
+    static const char *const keys[] = {"width",      "height",      "tilewidth",
+                                       "tileheight", "orientation", NULL};
     const ls_layout *layout = draft->layout;
     if (number_of(map, "tilewidth") < 1 || number_of(map, "tileheight") < 1)
         return REFUSE(error, "the map's tiles have no size");
     if (strcmp(text_of(map, "orientation"), "orthogonal") != 0 && !has_field(layout, "orientation"))
-        return REFUSE(error, "the map is %.64s, not orthogonal, and `%s` has no field `orientation`",
+        return REFUSE(error,
+                      "the map is %.64s, not orthogonal, and `%s` has no field `orientation`",
                       text_of(map, "orientation"), layout->name);
     if (!read_fields(layout, map, pick(map, keys), draft->fields, error))
         return false;

@@ -32,7 +32,8 @@ bool ls_rerun_tick(ls_world *world, ls_bytes inputs, ls_rerun *run) {
     return stepped;
 }
 
-void ls_rerun_in_new_world(const ls_game *game, const ls_data *data, ls_bytes before, ls_bytes inputs, ls_rerun *run) {
+void ls_rerun_in_new_world(const ls_game *game, const ls_data *data, ls_bytes before,
+                           ls_bytes inputs, ls_rerun *run) {
     ls_world_options options = ls_world_defaults();
     options.data = data;
     options.snapshot = before.data;

@@ -18,7 +18,8 @@ typedef struct ls_rerun {
 // Steps the world with encoded inputs, and records the world hash after each stage in `run`.
 bool ls_rerun_tick(ls_world *world, ls_bytes inputs, ls_rerun *run);
 // The same in a temporary world, restored from the snapshot `before`.
-void ls_rerun_in_new_world(const ls_game *game, const ls_data *data, ls_bytes before, ls_bytes inputs, ls_rerun *run);
+void ls_rerun_in_new_world(const ls_game *game, const ls_data *data, ls_bytes before,
+                           ls_bytes inputs, ls_rerun *run);
 
 typedef struct ls_byte_range {
     uint64_t offset, size;

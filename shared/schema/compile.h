@@ -28,6 +28,7 @@ bool ls_same_type(const ls_type *known, const ls_type *other);
 // `*budget` is what remains of LS_MAX_SCHEMA_VALUE_BYTES.
 bool ls_compile_layout(ls_schema *schema, ls_layout *layout, uint64_t *budget, ls_error *error);
 // Reads a field's options into a member whose kind, shape and nested layout are set.
-bool ls_resolve_options(ls_schema *schema, ls_member *member, const ls_option *options, ls_error *error);
+bool ls_resolve_options(ls_schema *schema, ls_member *member, const ls_option *options,
+                        ls_error *error);
 
 #endif

@@ -106,9 +106,8 @@ static bool read_value(ls_data *data, const ls_layout *layout, ls_reader *reader
     for (uint32_t i = 0; i < layout->member_count; i++) {
         const ls_member *member = &layout->members[i];
         uint8_t *to = native + member->native_offset;
-        if (member->shape == LS_SHAPE_SPAN
-                ? !read_span(data, member, fields, reader, to, error)
-                : !check_member(member, fields + member->offset, error))
+        if (member->shape == LS_SHAPE_SPAN ? !read_span(data, member, fields, reader, to, error)
+                                           : !check_member(member, fields + member->offset, error))
             return false;
         if (member->shape != LS_SHAPE_SPAN)
             ls_column_unpack(&(ls_column){.member = member}, fields + member->offset, to, 1);
@@ -182,8 +181,8 @@ void ls_data_release(const ls_data *shared) {
 
 bool ls_data_suits(const ls_data *data, const ls_schema *schema, ls_error *error) {
     return data->fingerprint == schema->fingerprint ||
-           LS_FAIL(error, LS_ERROR_INVALID, "the data was loaded for other types than those of `%s`",
-                   schema->game);
+           LS_FAIL(error, LS_ERROR_INVALID,
+                   "the data was loaded for other types than those of `%s`", schema->game);
 }
 
 ls_bytes ls_data_bytes(const ls_data *data, ls_data_part part) {

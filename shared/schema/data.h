@@ -1,8 +1,8 @@
 // The values of a game's data types: checked once, hashed once, and then shared.
 //
 // As bytes, they are the visible types by id and then the LS_HIDDEN ones by id, so that a thin
-// client's share is a prefix. A value is its packed fields, in which a span is a u32 count, and then
-// the packed items of each span in turn.
+// client's share is a prefix. A value is its packed fields, in which a span is a u32 count, and
+// then the packed items of each span in turn.
 #ifndef LS_SCHEMA_DATA_H
 #define LS_SCHEMA_DATA_H
 

@@ -70,15 +70,16 @@ static bool check_role(const ls_type *type, ls_error *error) {
         return MISTAKE(error, "its flags %#x are no ls_type_flag", unknown);
     uint32_t allowed = type->role == LS_ROLE_COMPONENT   ? LS_ENABLEABLE | LS_HIDDEN
                        : type->role == LS_ROLE_SINGLETON ? LS_OPTIONAL | LS_HIDDEN
-                       : type->role == LS_ROLE_DATA ? LS_OPTIONAL | LS_HIDDEN
+                       : type->role == LS_ROLE_DATA      ? LS_OPTIONAL | LS_HIDDEN
                        : type->role == LS_ROLE_SETTINGS  ? LS_HIDDEN
                        : type->role == LS_ROLE_NOTICE    ? LS_PRIVATE
                                                          : 0;
     if (type->flags & ~allowed)
-        return MISTAKE(error,
-                       "its flags do not suit a %s: LS_ENABLEABLE is for components, LS_OPTIONAL "
-                       "for singletons and data, LS_HIDDEN for all three, and LS_PRIVATE for notices",
-                       ls_role_name((ls_role)type->role));
+        return MISTAKE(
+            error,
+            "its flags do not suit a %s: LS_ENABLEABLE is for components, LS_OPTIONAL "
+            "for singletons and data, LS_HIDDEN for all three, and LS_PRIVATE for notices",
+            ls_role_name((ls_role)type->role));
     if (type->role == LS_ROLE_COMPONENT &&
         (!strcmp(type->name, "id") || !strcmp(type->name, "disabled")))
         return MISTAKE(error, "an entity's JSON uses that key; give the component another name");
@@ -221,7 +222,8 @@ static bool apply_names(ls_schema *schema, ls_member *member, const char *text, 
         names[count++] = name;
     }
     if (!count || strlen(text) > LS_MAX_ENUM_TEXT_BYTES)
-        return MISTAKE(error, "LS_NAMES needs a name, and at most %d bytes", LS_MAX_ENUM_TEXT_BYTES);
+        return MISTAKE(error, "LS_NAMES needs a name, and at most %d bytes",
+                       LS_MAX_ENUM_TEXT_BYTES);
     member->names = names;
     member->name_count = count;
     // A range may narrow an enum, whichever option comes first.
@@ -232,7 +234,8 @@ static bool apply_names(ls_schema *schema, ls_member *member, const char *text, 
     return true;
 }
 
-static bool apply_option(ls_schema *schema, ls_member *member, const ls_option *option, ls_error *error) {
+static bool apply_option(ls_schema *schema, ls_member *member, const ls_option *option,
+                         ls_error *error) {
     bool is_number = member->shape != LS_SHAPE_TEXT && member->kind != LS_KIND_ENTITY;
     switch (option->key) {
     case LS_OPTION_RANGE:
@@ -268,7 +271,8 @@ static bool apply_option(ls_schema *schema, ls_member *member, const ls_option *
     }
 }
 
-bool ls_resolve_options(ls_schema *schema, ls_member *member, const ls_option *options, ls_error *error) {
+bool ls_resolve_options(ls_schema *schema, ls_member *member, const ls_option *options,
+                        ls_error *error) {
     set_natural_range(member);
     member->step = 1;
     uint32_t seen = 0;
@@ -290,8 +294,8 @@ bool ls_resolve_options(ls_schema *schema, ls_member *member, const ls_option *o
 }
 
 const char *ls_role_name(ls_role role) {
-    static const char *const names[] = {"struct",   "component", "trait", "singleton",
-                                        "settings", "input",     "order", "event",
+    static const char *const names[] = {"struct",   "component", "trait",  "singleton",
+                                        "settings", "input",     "order",  "event",
                                         "diff",     "notice",    "result", "data"};
     return names[role];
 }

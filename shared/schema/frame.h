@@ -43,7 +43,7 @@ typedef struct ls_frame {
     bool packed;
     bool best_effort, ended;
     uint64_t tick, seed;
-    uint64_t data_hash; // 0 if the game has no data types, or an edited state leaves it out.
+    uint64_t data_hash;  // 0 if the game has no data types, or an edited state leaves it out.
     uint32_t seat_count; // One past the highest seat ever joined.
     const ls_seat *seats;
     const ls_seat_status *seat_statuses;

@@ -35,8 +35,8 @@ bool ls_json_read_value(const ls_layout *layout, const json_t *object, unsigned 
 // `packed` must hold LS_MAX_JOIN_BYTES, and last as long as the join.
 bool ls_json_read_join_value(const ls_schema *schema, const json_t *object, uint8_t *packed,
                              ls_join *join, ls_error *error);
-// The same for one member, whose own bytes `packed` points at. For these two, `error` may not be NULL,
-// and its message starts with the rest of the path to the fault: "[2].x: expected...".
+// The same for one member, whose own bytes `packed` points at. For these two, `error` may not be
+// NULL, and its message starts with the rest of the path to the fault: "[2].x: expected...".
 bool ls_json_read_member(const ls_member *member, const json_t *json, unsigned checks,
                          uint8_t *packed, ls_error *error);
 const ls_member *ls_json_find_member(const ls_layout *layout, const char *name, ls_error *error);

@@ -225,7 +225,7 @@ static bool read_text(const ls_member *member, const json_t *json, uint8_t *pack
 }
 
 bool ls_json_read_member(const ls_member *member, const json_t *json, unsigned checks,
-                        uint8_t *packed, ls_error *error) {
+                         uint8_t *packed, ls_error *error) {
     if (member->shape == LS_SHAPE_SINGLE)
         return read_element(member, json, checks, packed, error);
     if (member->shape == LS_SHAPE_TEXT)
@@ -306,7 +306,8 @@ json_t *ls_json_parse(const void *text, size_t size, ls_error *error) {
 
 static json_t *parse_typed(const ls_member *member, const char *text) {
     bool is_bare = member->shape == LS_SHAPE_TEXT || value_named(member, text) >= 0;
-    json_t *json = is_bare ? NULL : json_loads(text, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
+    json_t *json =
+        is_bare ? NULL : json_loads(text, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
     // What is not JSON may still be a text, an entity or an integer past 2^63.
     return json ? json : json_string_nocheck(text);
 }

@@ -21,10 +21,10 @@ typedef struct ls_layout ls_layout;
 // A field, with its options resolved.
 typedef struct ls_member {
     const char *name;
-    const char *hint;    // Or NULL.
+    const char *hint;         // Or NULL.
     const char *const *names; // Of an enum's values, from 0 to `name_count` - 1.
     uint32_t name_count;      // 0 unless it is an enum.
-    const void *methods; // Or NULL; always NULL in a decoded schema.
+    const void *methods;      // Or NULL; always NULL in a decoded schema.
     // For LS_KIND_STRUCT. Where this field has a range or a default, as a vec2 may, it is a copy of
     // the schema's layout in which each member has them.
     const ls_layout *nested;
@@ -108,7 +108,8 @@ void ls_schema_destroy(ls_schema *schema);
 //           type count, each type by id
 //   type    name, role, flags, field count, each field
 //   field   name, kind, shape, capacity, the nested type's id if any, option count, each option
-//   option  key, then the text of a hint or of an enum's names, or else `first` and `second` in zigzag form
+//   option  key, then the text of a hint or of an enum's names, or else `first` and `second` in
+//   zigzag form
 void ls_schema_encode(const ls_schema *schema, ls_buffer *out);
 // Native layouts are then those that a C compiler gives with each scalar aligned to its size.
 ls_schema *ls_schema_decode(ls_bytes bytes, ls_error *error);

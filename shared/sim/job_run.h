@@ -10,7 +10,7 @@ typedef struct ls_job_run ls_job_run;
 
 typedef struct ls_job_state {
     const ls_job *job;
-    const ls_world *world; // Other threads may read only its schema and its data.
+    const ls_world *world;                   // Other threads may read only its schema and its data.
     const ls_layout *item, *shared, *result; // Each may be NULL.
     uint16_t number;
     uint32_t chunk_items, max_age_ticks;

@@ -147,8 +147,7 @@ static bool read_singleton_term(ls_scheduled *system, ls_extra *extra, ls_error 
     const ls_layout *layout = extra->layout;
     uint32_t kind = extra->term->kind;
     bool writes = kind == LS_TERM_WRITE_SINGLETON || kind == LS_TERM_REDUCE;
-    if ((writes || !ls_is_read_only(layout)) &&
-        !ls_expect_role(layout, LS_ROLE_SINGLETON, error))
+    if ((writes || !ls_is_read_only(layout)) && !ls_expect_role(layout, LS_ROLE_SINGLETON, error))
         return false;
     if (writes && system->access[layout->id] & (LS_WRITES_SINGLETON | LS_REDUCES))
         return REFUSE("two of its terms write `%s`", layout->name);

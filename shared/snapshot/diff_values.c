@@ -25,8 +25,8 @@ static void keep_scalar(const ls_member *member, int64_t value, char text[static
     ls_diff_keep_json(&json, text);
 }
 
-static bool diff_scalar_of(const char *field, const ls_member *member, uint64_t here, uint64_t there,
-                    ls_difference *found) {
+static bool diff_scalar_of(const char *field, const ls_member *member, uint64_t here,
+                           uint64_t there, ls_difference *found) {
     if (here == there)
         return false;
     (void)snprintf(found->field, sizeof found->field, "%s", field);

@@ -295,7 +295,7 @@ static bool read_state(builder *into, const json_t *root) {
         {"tick", JSON_NULL},   {"hash", JSON_STRING},       {"entities", JSON_ARRAY},
         {"game", JSON_STRING}, {"seed", JSON_NULL},         {"best_effort", JSON_TRUE},
         {"ended", JSON_TRUE},  {"singletons", JSON_OBJECT}, {"seats", JSON_ARRAY},
-        {"free", JSON_ARRAY},  {"pending", JSON_ARRAY}, {"data_hash", JSON_STRING}};
+        {"free", JSON_ARRAY},  {"pending", JSON_ARRAY},     {"data_hash", JSON_STRING}};
     ls_frame *frame = &into->frame;
     if (!ls_json_check_keys(root, keys, LS_COUNT_OF(keys), into->error))
         return false;

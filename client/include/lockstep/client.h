@@ -254,7 +254,8 @@ LS_API bool ls_client_singleton(ls_client *client, const ls_type *type, void *va
 #define LS_CLIENT_SINGLETON(client, T, value)                                                      \
     ls_client_singleton(client, &T##_type, 1 ? (value) : (T *)0)
 // The C struct of a data type. It arrives once, before the first update, and is NULL until then and
-// where it is hidden. It lasts until the client is destroyed, or reconnects to a match with other data.
+// where it is hidden. It lasts until the client is destroyed, or reconnects to a match with other
+// data.
 LS_API const void *ls_client_data(ls_client *client, const ls_type *type);
 #define LS_CLIENT_DATA(client, T) ((const T *)ls_client_data(client, &T##_type))
 // The game's LS_RESULT. False until the match has ended, and where it failed.

@@ -75,7 +75,9 @@ static bool read_plan(const json_t *body, ls_room_plan *plan, ls_error *error) {
                                            plan->settings, error);
 }
 
-static void create_room(ls_http_connection *connection, const ls_http_host *host, json_t *body) {
+// `data` is NULL for the server's own.
+static void create_room(ls_http_connection *connection, json_t *body, const ls_data *data) {
+    const ls_http_host *host = &connection->http->host;
     static const ls_json_key keys[] = {{"name", JSON_STRING},
                                        {"players", JSON_NULL},
                                        {"ticks", JSON_NULL},
@@ -90,6 +92,8 @@ static void create_room(ls_http_connection *connection, const ls_http_host *host
     ls_room_task *task = ls_room_registry_find(host->rooms, name);
     ls_room_plan plan = ls_room_registry_plan(host->rooms, name);
     plan.keep_open = true;
+    if (data)
+        ls_room_plan_set_data(&plan, data);
     if (!*name || strlen(name) >= sizeof plan.name) {
         ls_respond_error(connection, 400, "a room's name has 1 to %zu bytes", sizeof plan.name - 1);
     } else if (!read_plan(body, &plan, &error)) {
@@ -109,6 +113,7 @@ static void create_room(ls_http_connection *connection, const ls_http_host *host
         return;
     }
     free(plan.settings);
+    ls_data_release(plan.data_holder);
 }
 
 static const char *reason_or(const json_t *body, const char *otherwise) {
@@ -304,7 +309,7 @@ static void route_request(ls_http_connection *connection, json_t *body) {
         if (path.kind != LS_ADMIN_ALL_ROOMS)
             route_target(connection, &path, body);
         else if (body)
-            create_room(connection, host, body);
+            create_room(connection, body, NULL);
         else
             list_rooms(connection, host);
     }
@@ -317,6 +322,10 @@ static void route_post(ls_http_connection *connection) {
     const ls_exchange *exchange = &connection->exchange;
     ls_log(connection->http->host.options->logger, LS_LOG_INFO, "admin: POST %s",
            exchange->target.size ? (const char *)exchange->target.data : exchange->path);
+    if (exchange->may_carry_data) {
+        ls_room_data_load(connection, create_room);
+        return;
+    }
     json_t *body = ls_admin_read_body(connection);
     if (body)
         route_request(connection, body);

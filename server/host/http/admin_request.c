@@ -78,9 +78,8 @@ static const char *describe_fault(const json_error_t *fault) {
                : "is not valid JSON";
 }
 
-json_t *ls_admin_read_body(ls_http_connection *connection) {
+json_t *ls_admin_parse_body(ls_bytes text, ls_error *error) {
     static const char mark[] = "\xef\xbb\xbf";
-    ls_bytes text = ls_buffer_bytes(&connection->exchange.request);
     if (text.size >= strlen(mark) && memcmp(text.data, mark, strlen(mark)) == 0)
         text = (ls_bytes){text.data + strlen(mark), text.size - strlen(mark)};
     json_error_t fault;
@@ -90,10 +89,18 @@ json_t *ls_admin_read_body(ls_http_connection *connection) {
     if (json_is_object(body))
         return body;
     if (body)
-        ls_respond_error(connection, 400, "the body must be a JSON object, in braces");
+        ls_error_set(error, LS_ERROR_INVALID, "the body must be a JSON object, in braces");
     else
-        ls_respond_error(connection, 400, "the body %s (line %d, column %d)",
-                         describe_fault(&fault), fault.line, fault.column);
+        ls_error_set(error, LS_ERROR_INVALID, "the body %s (line %d, column %d)",
+                     describe_fault(&fault), fault.line, fault.column);
     json_decref(body);
     return NULL;
+}
+
+json_t *ls_admin_read_body(ls_http_connection *connection) {
+    ls_error error;
+    json_t *body = ls_admin_parse_body(ls_buffer_bytes(&connection->exchange.request), &error);
+    if (!body)
+        ls_respond_error(connection, 400, "%s", error.message);
+    return body;
 }

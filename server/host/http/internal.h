@@ -8,6 +8,8 @@
 #include <libwebsockets.h>
 
 #define LS_MAX_REQUEST_BODY_BYTES (64 << 10)
+// For an operator who opens a room of a game with data. JSON's escapes make a file's text longer.
+#define LS_MAX_ROOM_BODY_BYTES (2 * LS_MAX_DATA_BYTES)
 #define LS_HTTP_TIMEOUT_S 30
 
 // One request and its response.
@@ -19,6 +21,7 @@ typedef struct ls_exchange {
     bool authorised;
     uint64_t known_version; // From If-None-Match.
     ls_buffer request;
+    bool may_carry_data; // It opens a room of a game that has data types.
 
     bool routed;
     unsigned status; // 0 until there is a response.
@@ -70,6 +73,7 @@ struct ls_http {
     ls_accept_limiter accepts;
     ls_transport_status totals;
     ls_buffer frame;
+    bool closed;
 };
 
 // NULL if it has gone.
@@ -131,6 +135,17 @@ typedef struct ls_admin_path {
 // On failure each has sent the response. The caller frees the path's buffers in either case.
 bool ls_admin_read_path(ls_http_connection *connection, ls_admin_path *path);
 json_t *ls_admin_read_body(ls_http_connection *connection);
+
+// The same on any thread, with no response.
+json_t *ls_admin_parse_body(ls_bytes text, ls_error *error);
+
+// ---- room_data.c
+
+typedef void ls_room_opener(ls_http_connection *connection, json_t *body, const ls_data *data);
+// Parses the request's body and loads its `data` on another thread, so that no room's traffic
+// waits. It then calls `open_room`, or else responds with the fault, unless the connection has
+// gone.
+void ls_room_data_load(ls_http_connection *connection, ls_room_opener *open_room);
 
 // ---- routes.c, admin.c and metrics.c
 

@@ -303,6 +303,7 @@ ls_transport_status ls_http_status(ls_http *http) {
 }
 
 void ls_http_close(ls_http *http) {
+    http->closed = true;
     if (http->watch.data) {
         uv_close((uv_handle_t *)&http->watch, NULL);
         uv_close((uv_handle_t *)&http->pause, NULL);

@@ -42,6 +42,10 @@ static int invite_body(struct lws *wsi) {
     return lws_write(wsi, head + LWS_PRE, strlen(answer), LWS_WRITE_HTTP_HEADERS) < 0 ? -1 : 0;
 }
 
+static size_t body_limit(const ls_exchange *exchange) {
+    return exchange->may_carry_data ? LS_MAX_ROOM_BODY_BYTES : LS_MAX_REQUEST_BODY_BYTES;
+}
+
 int ls_exchange_begin(ls_http_connection *connection) {
     ls_exchange *exchange = &connection->exchange;
     const ls_http_host *host = &connection->http->host;
@@ -50,6 +54,8 @@ int ls_exchange_begin(ls_http_connection *connection) {
     read_request_line(connection->wsi, exchange);
     ls_request_line_take(connection);
     exchange->authorised = is_authorised(connection->wsi, host->options->http.admin_token);
+    exchange->may_carry_data =
+        exchange->authorised && host->options->data && strcmp(exchange->path, "/admin/rooms") == 0;
     char header[32];
     if (lws_hdr_copy(connection->wsi, header, sizeof header, WSI_TOKEN_HTTP_IF_NONE_MATCH) > 1)
         exchange->known_version = strtoull(header + 1, NULL, 16);
@@ -58,9 +64,8 @@ int ls_exchange_begin(ls_http_connection *connection) {
     uint64_t length = 0;
     if (lws_hdr_copy(connection->wsi, header, sizeof header, WSI_TOKEN_HTTP_CONTENT_LENGTH) > 0)
         length = strtoull(header, NULL, 10);
-    if (length > LS_MAX_REQUEST_BODY_BYTES)
-        ls_respond_error(connection, 413, "a request may carry %d bytes",
-                         LS_MAX_REQUEST_BODY_BYTES);
+    if (length > body_limit(exchange))
+        ls_respond_error(connection, 413, "a request may carry %zu bytes", body_limit(exchange));
     else if (lws_hdr_total_length(connection->wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0)
         ls_respond_error(connection, 411, "send the body with a Content-Length");
     else if (!length || strcmp(exchange->method, "POST") != 0)
@@ -72,7 +77,7 @@ int ls_exchange_begin(ls_http_connection *connection) {
 
 int ls_exchange_read(ls_http_connection *connection, ls_bytes part) {
     ls_exchange *exchange = &connection->exchange;
-    if (!exchange->routed && exchange->request.size + part.size <= LS_MAX_REQUEST_BODY_BYTES)
+    if (!exchange->routed && exchange->request.size + part.size <= body_limit(exchange))
         ls_write_bytes(&exchange->request, part.data, part.size);
     return 0;
 }

@@ -61,9 +61,9 @@ typedef enum ls_role {
 
 enum ls_type_flag {
     LS_ENABLEABLE = 1, // A component that switches on and off with no table move.
-    LS_OPTIONAL = 2,   // A singleton that does not exist until it is set, or data that needs no file.
-    LS_HIDDEN = 4,     // A component, a singleton or data that no thin client learns of.
-    LS_PRIVATE = 8     // A notice that goes only to the player whom its LS_OWNER field names.
+    LS_OPTIONAL = 2, // A singleton that does not exist until it is set, or data that needs no file.
+    LS_HIDDEN = 4,   // A component, a singleton or data that no thin client learns of.
+    LS_PRIVATE = 8   // A notice that goes only to the player whom its LS_OWNER field names.
 };
 
 typedef enum ls_option_key {
@@ -156,7 +156,8 @@ typedef struct ls_value {
     const void *data; // The C struct, or NULL for the type's defaults.
 } ls_value;
 
-// The content of a JSON, CSV or Tiled JSON file that fills one data type. docs/data.md has the forms.
+// The content of a JSON, CSV or Tiled JSON file that fills one data type. docs/data.md has the
+// forms.
 typedef struct ls_data_file {
     const char *type; // The type's name, in any letter case. NULL takes it from the file's name.
     const char *name; // For messages. Its extension, or else the content, gives the format.

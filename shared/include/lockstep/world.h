@@ -41,7 +41,8 @@ LS_API void ls_module_close(ls_module *module);
 
 // ---- Data.
 
-// The values of all of a game's data types. It never changes, so worlds on any threads may share it.
+// The values of all of a game's data types. It never changes, so worlds on any threads may share
+// it.
 typedef struct ls_data ls_data;
 
 // Checks the files against the game's types, and keeps no pointer to them. A type that has no file
@@ -196,7 +197,8 @@ LS_API bool ls_world_get(ls_world *world, ls_entity entity, const ls_type *type,
 #define LS_WORLD_GET(world, entity, T, value)                                                      \
     ls_world_get(world, entity, &T##_type, 1 ? (value) : (T *)0)
 
-// A singleton, the settings or data, valid until the world next changes. NULL where it does not exist.
+// A singleton, the settings or data, valid until the world next changes. NULL where it does not
+// exist.
 LS_API const void *ls_world_singleton(ls_world *world, const ls_type *type);
 #define LS_WORLD_SINGLETON(world, T) ((const T *)ls_world_singleton(world, &T##_type))
 

@@ -9,7 +9,8 @@ LS_ENUM(Ground, grass, water, rock);
 
 LS_STRUCT(Marker, (text(15), name), (enum(Weapon), kind), (vec2, at), (vec2, size),
           (u8, team, LS_DEFAULT(9)), (list(vec2, 4), points));
-LS_DATA(Map, (u16, width), (u16, height), (u8, tile_width), (fixed, gravity, LS_DEFAULT(LS_FIXED(1))),
+LS_DATA(Map, (u16, width), (u16, height), (u8, tile_width),
+        (fixed, gravity, LS_DEFAULT(LS_FIXED(1))),
         (span(bool), walls, LS_HINT("terrain colour=#102030,#c0a080")), (span(u16), floor),
         (span(enum(Ground)), ground), (span(nested(Marker)), markers));
 

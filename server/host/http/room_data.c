@@ -1,0 +1,84 @@
+// The `data` of a request that opens a room: for each type, a file's text or its JSON.
+#include "base/memory.h"
+#include "data_file/load.h"
+#include "host/http/internal.h"
+
+typedef struct loading {
+    uv_work_t work;
+    ls_http *http;
+    uint64_t request;
+    ls_room_opener *open_room;
+    const ls_game *game;
+    const ls_data *base;
+    ls_buffer text;
+    // The outcome. `body` is NULL after a fault, and `data` if the request gives none.
+    json_t *body;
+    const ls_data *data;
+    ls_error error;
+} loading;
+
+static bool load_files(loading *self, json_t *given) {
+    if (!json_is_object(given))
+        return LS_FAIL(&self->error, LS_ERROR_INVALID, "`data` must be an object, by type name");
+    ls_data_file *files = ls_allocate(json_object_size(given), sizeof *files);
+    char **dumps = (char **)ls_allocate(json_object_size(given), sizeof *dumps);
+    uint32_t count = 0;
+    const char *type;
+    json_t *value;
+    json_object_foreach(given, type, value) {
+        dumps[count] = json_dumps(value, JSON_COMPACT); // NULL unless an object or an array.
+        const char *text = dumps[count] ? dumps[count] : json_string_value(value);
+        files[count++] = (ls_data_file){type, type, text, text ? strlen(text) : 0};
+    }
+    self->data = ls_data_load(self->game, files, count, self->base, &self->error);
+    while (count--)
+        free(dumps[count]);
+    free((void *)dumps);
+    free(files);
+    return self->data || LS_FAIL_WITHIN(&self->error, "data");
+}
+
+static void load(uv_work_t *work) {
+    loading *self = work->data;
+    self->body = ls_admin_parse_body(ls_buffer_bytes(&self->text), &self->error);
+    ls_buffer_free(&self->text);
+    json_t *given = json_object_get(self->body, "data");
+    if (!given)
+        return;
+    if (load_files(self, given)) {
+        json_object_del(self->body, "data");
+    } else {
+        json_decref(self->body);
+        self->body = NULL;
+    }
+}
+
+static void finish(uv_work_t *work, int status LS_UNUSED) {
+    loading *self = work->data;
+    ls_http_connection *connection =
+        self->http->closed ? NULL : self->http->connections[self->request & UINT16_MAX];
+    if (connection && connection->exchange.id == self->request) {
+        if (self->body)
+            self->open_room(connection, self->body, self->data);
+        else
+            ls_respond_error(connection, 400, "%s", self->error.message);
+    }
+    json_decref(self->body);
+    ls_data_release(self->data);
+    ls_data_release(self->base);
+    free(self);
+}
+
+void ls_room_data_load(ls_http_connection *connection, ls_room_opener *open_room) {
+    const ls_http_host *host = &connection->http->host;
+    loading *self = LS_NEW(loading);
+    *self = (loading){.work.data = self,
+                      .http = connection->http,
+                      .request = connection->exchange.id,
+                      .open_room = open_room,
+                      .game = host->options->game,
+                      .base = ls_data_retain(host->options->data)};
+    ls_buffer_swap(&self->text, &connection->exchange.request);
+    int refused = uv_queue_work(host->loop, &self->work, load, finish);
+    LS_ASSERT(!refused);
+}
