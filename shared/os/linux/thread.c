@@ -1,12 +1,13 @@
 #include "os/thread.h"
 
-#include "os/file.h"
+#include "base/error.h"
+#include "base/numbers.h"
+#include "os/linux/cgroup.h"
 #include "os/native.h"
 #include "os/timespec.h"
 #include <errno.h>
 #include <linux/futex.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -51,25 +52,10 @@ bool ls_condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex,
     return pthread_cond_timedwait(condition, mutex, &deadline) == 0;
 }
 
-// cgroup v2 gives "<quota> <period>", or "max <period>" for no limit.
-static uint32_t quota_cores(void) {
-    ls_buffer text = {0};
-    uint64_t cores = UINT32_MAX;
-    if (ls_read_file("/sys/fs/cgroup/cpu.max", 64, &text, NULL)) {
-        char *rest;
-        uint64_t quota = strtoull((const char *)text.data, &rest, 10);
-        uint64_t period = strtoull(rest, NULL, 10);
-        if (quota && period)
-            cores = ls_min_u64(cores, (quota + period - 1) / period);
-    }
-    ls_buffer_free(&text);
-    return (uint32_t)cores;
-}
-
 uint32_t ls_native_core_count(void) {
     cpu_set_t allowed;
     long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                      ? CPU_COUNT(&allowed)
                      : sysconf(_SC_NPROCESSORS_ONLN);
-    return cores < 1 ? 1 : ls_min_u32((uint32_t)cores, quota_cores());
+    return cores < 1 ? 1 : ls_min_u32((uint32_t)cores, ls_cgroup_cores("/proc/self"));
 }

@@ -15,3 +15,7 @@ foreach(flaw IN LISTS flaws)
   target_compile_definitions(flawed_${flaw} PRIVATE FLAW_${flaw})
   add_dependencies(test_module flawed_${flaw})
 endforeach()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  lockstep_test(cgroup LIBRARIES ls_os)
+endif()
