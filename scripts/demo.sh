@@ -70,4 +70,4 @@ live_hash=$(event_member room_ended hash)
 say "The match ended at tick $(event_member room_ended ticks) with the hash $live_hash"
 say "Simulating it again from its inputs, with 1 worker"
 "$bin/lockstep" verify --workers 1 "$recording"
-printf '\nWatch it:  %s replay %s\n' "$bin/lockstep" "$recording"
+printf '\nWatch it:  %q replay %q\n' "$bin/lockstep" "$recording"

@@ -14,7 +14,7 @@ void ls_write_game_flags(ls_buffer *out, const ls_game_flags *flags) {
     if (!flags->game && !flags->games)
         return;
     ls_write_text(out, flags->game ? " --game " : " --games ");
-    ls_write_printable(out, flags->game ? flags->game : flags->games);
+    ls_write_argument(out, flags->game ? flags->game : flags->games);
 }
 
 // ---- Settings.

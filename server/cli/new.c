@@ -68,15 +68,11 @@ static bool write_from(const ls_embedded_file *file, const char *folder, const c
     return done;
 }
 
-// As one word of a shell command.
 static void print_path(const char *path) {
-    char *shown = ls_copy_text(path);
-    ls_make_printable(shown);
     ls_buffer word = {0};
-    ls_write_shell_word(&word, shown);
+    ls_write_argument(&word, path);
     ls_print_buffer(&word);
     ls_buffer_free(&word);
-    free(shown);
 }
 
 // The package lies above this program's bin/, in an installed tree and in a build folder alike.

@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/text.h"
+#include "os/system.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -13,6 +14,12 @@ bool ls_print_buffer(ls_buffer *text) {
 void ls_write_printable(ls_buffer *out, const char *text) {
     size_t start = out->size;
     ls_write_text(out, text);
+    ls_make_printable((char *)out->data + start);
+}
+
+void ls_write_argument(ls_buffer *out, const char *text) {
+    size_t start = out->size;
+    ls_write_shell_word(out, text);
     ls_make_printable((char *)out->data + start);
 }
 

@@ -10,6 +10,8 @@ bool ls_print_buffer(ls_buffer *text);
 
 // Appends a user's text with control characters replaced, for a terminal.
 void ls_write_printable(ls_buffer *out, const char *text);
+// The same as one word of a command that the user may paste into a shell.
+void ls_write_argument(ls_buffer *out, const char *text);
 
 // A recording's lack of the ticks between two others, as a JSON object or in words.
 void ls_write_gap(ls_buffer *out, const char *separator, bool json, uint64_t after,

@@ -54,7 +54,7 @@ static bool choose_files(const ls_command_line *line, const char *shard, ls_path
         uint32_t first = all.count;
         bool is_folder = ls_is_folder(path);
         if (is_folder)
-            listed = ls_list_files(path, LS_RECORDING_SUFFIX, true, &all, error);
+            listed = ls_list_tree(path, LS_RECORDING_SUFFIX, &all, error);
         else
             ls_paths_add(&all, path);
         for (uint32_t place = first; place < all.count; place++) {

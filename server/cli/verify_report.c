@@ -47,7 +47,7 @@ void ls_write_verdict_text(const ls_file_verdict *file, ls_buffer *out) {
     if (file->trace) {
         ls_write_text(out, "\n  To name the field, run this with the build that made the "
                            "recording:\n  lockstep explain ");
-        ls_write_printable(out, file->trace);
+        ls_write_argument(out, file->trace);
         ls_write_game_flags(out, file->game_flags);
     }
     ls_write_text(out, "\n");

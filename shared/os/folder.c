@@ -87,27 +87,33 @@ void ls_paths_free(ls_paths *paths) {
 
 typedef struct folder_walk {
     const char *suffix;
-    bool recursive;
+    bool recursive, lists_unreadable;
     ls_paths *found;
     ls_error *error;
 } folder_walk;
 
 static bool visit_folder(const folder_walk *walk, const char *folder, uint32_t depth);
 
-static bool visit_entry(const folder_walk *walk, const char *path, uint32_t depth) {
-    ls_path_kind kind = ls_status_of_path(path, false).kind;
-    if (kind == LS_PATH_ABSENT) // It may have gone since it was listed.
-        return errno == ENOENT || LS_OS_FAIL(walk->error, path, "read");
-    if (kind == LS_PATH_FOLDER)
-        return !walk->recursive || visit_folder(walk, path, depth + 1);
-    bool is_file = kind == LS_PATH_FILE || (kind == LS_PATH_LINK && !ls_is_folder(path));
-    if (!is_file || !ends_with(path, walk->suffix))
-        return true;
+static bool add_found(const folder_walk *walk, const char *path) {
     if (walk->found->count >= LS_MAX_LISTED_PATHS)
         return LS_FAIL(walk->error, LS_ERROR_LIMIT, "%s: more than %u files; name fewer folders",
                        path, LS_MAX_LISTED_PATHS);
     ls_paths_add(walk->found, path);
     return true;
+}
+
+static bool take_unreadable(const folder_walk *walk, const char *path, const char *action) {
+    return walk->lists_unreadable ? add_found(walk, path) : LS_OS_FAIL(walk->error, path, action);
+}
+
+static bool visit_entry(const folder_walk *walk, const char *path, uint32_t depth) {
+    ls_path_kind kind = ls_status_of_path(path, false).kind;
+    if (kind == LS_PATH_ABSENT) // It may have gone since it was listed.
+        return errno == ENOENT || take_unreadable(walk, path, "read");
+    if (kind == LS_PATH_FOLDER)
+        return !walk->recursive || visit_folder(walk, path, depth + 1);
+    bool is_file = kind == LS_PATH_FILE || (kind == LS_PATH_LINK && !ls_is_folder(path));
+    return !is_file || !ends_with(path, walk->suffix) || add_found(walk, path);
 }
 
 static void add_name(void *names, const char *name) { ls_paths_add(names, name); }
@@ -118,7 +124,7 @@ static bool visit_folder(const folder_walk *walk, const char *folder, uint32_t d
                        LS_MAX_FOLDER_DEPTH, folder);
     ls_paths names = {0};
     bool fine = ls_native_list_names(folder, add_name, &names) ||
-                LS_OS_FAIL(walk->error, folder, "list the folder");
+                take_unreadable(walk, folder, "list the folder");
     for (uint32_t i = 0; fine && i < names.count; i++) {
         if (strcmp(names.items[i], ".") == 0 || strcmp(names.items[i], "..") == 0)
             continue;
@@ -136,14 +142,23 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool ls_list_files(const char *folder, const char *suffix, bool recursive, ls_paths *paths,
-                   ls_error *error) {
+static bool list(const folder_walk *walk, const char *folder) {
+    ls_paths *paths = walk->found;
     uint32_t first = paths->count;
-    if (!visit_folder(&(folder_walk){suffix, recursive, paths, error}, folder, 0)) {
+    if (!visit_folder(walk, folder, 0)) {
         keep_first(paths, first);
         return false;
     }
     if (paths->count > first)
         qsort(paths->items + first, paths->count - first, sizeof *paths->items, compare_paths);
     return true;
+}
+
+bool ls_list_files(const char *folder, const char *suffix, bool recursive, ls_paths *paths,
+                   ls_error *error) {
+    return list(&(folder_walk){suffix, recursive, false, paths, error}, folder);
+}
+
+bool ls_list_tree(const char *folder, const char *suffix, ls_paths *paths, ls_error *error) {
+    return list(&(folder_walk){suffix, true, true, paths, error}, folder);
 }

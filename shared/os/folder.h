@@ -65,5 +65,7 @@ void ls_paths_free(ls_paths *paths);
 // It takes links to files, broken ones too, but does not enter links to folders.
 bool ls_list_files(const char *folder, const char *suffix, bool recursive, ls_paths *paths,
                    ls_error *error);
+// The same through all subfolders. What cannot be read is listed too, for the caller to report.
+bool ls_list_tree(const char *folder, const char *suffix, ls_paths *paths, ls_error *error);
 
 #endif

@@ -5,7 +5,8 @@
 #include "base/buffer.h"
 
 // Call this first in main. Then the standard streams carry bytes unchanged, a terminal takes them
-// as UTF-8, and passing a limit on file size is a failed write, as a full disk is.
+// as UTF-8, and passing a limit on file size is a failed write, as a full disk is. SIGTERM and
+// SIGINT end the program even if it is process 1.
 void ls_prepare_program(void);
 // A write to a pipe that nobody reads then fails, and does not end the process.
 void ls_survive_broken_pipes(void);

@@ -68,8 +68,8 @@ static char *unescape(char *path) {
 static uint32_t cores_under(const char *mount_point, const char *root, const char *group,
                             bool version_2) {
     size_t shared = strcmp(root, "/") == 0 ? 0 : strlen(root);
-    bool inside = strncmp(group, root, shared) == 0 && group[shared] == '/' &&
-                  strncmp(group, "/../", 4) != 0;
+    bool inside =
+        strncmp(group, root, shared) == 0 && group[shared] == '/' && strncmp(group, "/../", 4) != 0;
     ls_buffer path = {0};
     ls_write_format(&path, "%s%s", mount_point, inside ? group + shared : "");
     char *folder = (char *)path.data;

@@ -1,8 +1,22 @@
 #include "os/system.h"
 
 #include <signal.h>
+#include <unistd.h>
 
-void ls_prepare_program(void) { (void)signal(SIGXFSZ, SIG_IGN); }
+static void exit_as_if_killed(int number) { _exit(128 + number); }
+
+// Process 1, as in a container, is not ended by a signal that it has no handler for.
+static void obey(int number) {
+    struct sigaction action;
+    if (getpid() == 1 && sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        (void)signal(number, exit_as_if_killed);
+}
+
+void ls_prepare_program(void) {
+    (void)signal(SIGXFSZ, SIG_IGN);
+    obey(SIGTERM);
+    obey(SIGINT);
+}
 
 void ls_survive_broken_pipes(void) { (void)signal(SIGPIPE, SIG_IGN); }
 

@@ -1,12 +1,13 @@
 """`verify` over folders of recordings, across rules versions."""
 
 import json
+import os
 import shutil
 import signal
 import unittest
 from xml.etree import ElementTree
 
-from harness import SANITIZER, Case, module
+from harness import LOCKSTEP, SANITIZER, Case, module
 
 LEDGER = ("--game", module("ledger"))
 
@@ -141,6 +142,20 @@ class Archive(Case):
         self.assertLessEqual(last["tick"], 4)  # On a loaded machine, an earlier step may be late.
         alone = ("verify", "a.lsrec", *game, "--step-timeout=0.3", "--reproduce")
         self.assertIn("took over 0.3 s", self.lockstep(*alone, status=1).stdout)
+
+    def test_a_subfolder_that_cannot_be_read_is_reported_and_the_rest_is_verified(self):
+        for name in "abc":
+            self.record(f"all/{name}/match.lsrec")
+        (self.folder / "all/b").chmod(0)
+        self.addCleanup((self.folder / "all/b").chmod, 0o700)
+        # Root may read any folder, unless it gives that right up.
+        as_user = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
+        lines = self.call(*as_user, LOCKSTEP, "verify", "all", *LEDGER, "--json", status=2).lines
+        self.assertEqual(
+            [(line["file"], line["ok"]) for line in lines],
+            [("all/a/match.lsrec", True), ("all/b", False), ("all/c/match.lsrec", True)],
+        )
+        self.assertIn("ermission", lines[1]["error"])
 
     def test_a_report_that_cannot_be_written_is_refused_before_the_work(self):
         self.record("a.lsrec")

@@ -1,0 +1,73 @@
+"""What a container needs of the programs, and of the files in docker/."""
+
+import fnmatch
+import os
+import signal
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import CLIENT, LOCKSTEP, SOURCE, Server, module, wait_until
+from serving_case import ServingCase
+
+AS_INIT = ("unshare", "--map-root-user", "--pid", "--fork", "--kill-child")
+HAS_NAMESPACES = subprocess.run([*AS_INIT, "true"], capture_output=True).returncode == 0
+
+
+def status_of(pid):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+@unittest.skipUnless(HAS_NAMESPACES, "this user may not make a PID namespace")
+class FirstProcess(ServingCase):
+    def terminate(self, wrapper, status):
+        children = Path(f"/proc/{wrapper.pid}/task/{wrapper.pid}/children")
+        pid = int(wait_until(children.read_text, "the program to start"))
+        self.assertEqual(status_of(pid)["NSpid"].split()[-1], "1")
+
+        def has_begun():
+            now = status_of(pid)
+            return now["Name"].startswith("lockstep") and int(now["SigCgt"], 16) & 1 << 14
+
+        wait_until(has_begun, "a handler for SIGTERM")
+        os.kill(pid, signal.SIGTERM)
+        wrapper.wait(status)
+
+    def test_a_command_with_no_handler_of_its_own_ends_on_sigterm(self):
+        stuck = ("--game", module("stuck"))
+        self.lockstep("run", *stuck, "--ticks=9", "--set=stuck_from=4", "--record=a.lsrec")
+        self.write("stuck", "")
+        for command in (
+            ("run", *stuck, "--ticks=9", "--set=stuck_from=4"),
+            ("verify", "a.lsrec", *stuck),
+            ("dump", "a.lsrec", "--tick=8", *stuck),
+        ):
+            self.terminate(self.start(*AS_INIT, LOCKSTEP, *command), 128 + signal.SIGTERM)
+
+    def test_the_server_and_the_client_stop_in_order(self):
+        server = self.start(*AS_INIT, LOCKSTEP, "serve", "--json", "--port=0", kind=Server)
+        bots = self.start(*AS_INIT, CLIENT, "bots", server.await_listening().address)
+        server.wait_for_line(event="room_started")
+        self.terminate(bots, 0)
+        self.terminate(server, 0)
+        self.assertEqual(server.last["event"], "room_suspended")
+
+
+def in_build_context(path):
+    """By .dockerignore, where the last pattern that matches the path or a folder of it decides."""
+    parts, included = Path(path).parts, True
+    for line in (SOURCE / ".dockerignore").read_text().splitlines():
+        pattern = line.removeprefix("!")
+        names = parts if pattern.startswith("**/") else parts[:1]
+        if any(fnmatch.fnmatch(name, pattern.removeprefix("**/")) for name in names):
+            included = line.startswith("!")
+    return included
+
+
+class BuildContext(unittest.TestCase):
+    def test_it_has_the_sources_and_no_key(self):
+        for key in ("join.key", "recordings.key", "key.pem", "secret", ".env", "docker/a/b.key"):
+            self.assertFalse(in_build_context(key), key)
+        for source in ("CMakeLists.txt", "LICENSE", "server/cli/main.c", "scripts/packages.txt"):
+            self.assertTrue(in_build_context(source), source)
