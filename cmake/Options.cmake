@@ -42,8 +42,9 @@ set(LOCKSTEP_FOLDERS shared/*)
 if(LOCKSTEP_CLIENT)
   list(APPEND LOCKSTEP_FOLDERS protocol/* client/session client/connection)
 elseif(LOCKSTEP_WASM) # Wasm.cmake adds what it can use of three more parts.
-  set(LOCKSTEP_FOLDERS shared/base shared/schema shared/spatial shared/ecs shared/snapshot shared/sim
-      shared/desync shared/games protocol/message protocol/recording protocol/state_* client/session)
+  file(GLOB LOCKSTEP_FOLDERS CONFIGURE_DEPENDS shared/*)
+  list(FILTER LOCKSTEP_FOLDERS EXCLUDE REGEX "/(os|flags)$")
+  list(APPEND LOCKSTEP_FOLDERS protocol/message protocol/recording protocol/state_* client/session)
 endif()
 if(LOCKSTEP_PROGRAMS)
   list(APPEND LOCKSTEP_FOLDERS

@@ -5,7 +5,7 @@
 file(GLOB sources CONFIGURE_DEPENDS
      client/connection/*.c client/connection/wasm/*.c server/replay/wasm/*.c shared/os/wasm/*.c)
 list(FILTER sources EXCLUDE REGEX "/connection/link\\.c$") # ENet's.
-add_library(ls_wasm STATIC ${sources} shared/os/posix/clock.c
+add_library(ls_wasm STATIC ${sources} shared/os/generic/engine.c shared/os/posix/clock.c
             server/replay/replayer.c server/replay/trace.c server/replay/verify.c)
 target_include_directories(ls_wasm PRIVATE server client/include)
 target_link_libraries(ls_wasm PUBLIC ls_simulation ls_desync ls_recording ls_state_sender)

@@ -60,6 +60,7 @@ struct ls_client {
     ls_entity *entities;
     uint32_t entity_count, entity_capacity;
     bool entities_current;
+    bool engine_checked, engine_differs; // The engine library's release, against ours.
     ls_buffer packed, native, notice;
     ls_seat *seats; // LS_MAX_PLAYERS of them, to keep the names that were handed out.
     // By type id, the caller's descriptor that was last found to agree with it.

@@ -1,18 +1,35 @@
 // Reading what a client knows: its mirror, or the world that it simulates.
+#include "base/hooks.h"
 #include "base/memory.h"
 #include "connection/internal.h"
+#include "os/engine.h"
 #include "schema/json.h"
 #include "state_mirror/mirror.h"
 #include "state_sender/capture.h"
 #include <inttypes.h>
 
 struct ls_world *ls_client_world(ls_client *client) {
-    return ls_session_world(client->session);
+    struct ls_world *world = ls_session_world(client->session);
+    if (world && !client->engine_checked) {
+        const char *release = ls_loaded_engine_release();
+        client->engine_checked = true;
+        client->engine_differs = release && strcmp(release, LS_VERSION) != 0;
+        if (client->engine_differs) {
+            ls_error why;
+            ls_error_set(&why, LS_ERROR_VERSION,
+                         "the client library of release " LS_VERSION
+                         " will not share its world with "
+                         "the engine library of release %s; use the libraries of one release",
+                         release);
+            ls_log_to_embedder(why.message);
+        }
+    }
+    return client->engine_differs ? NULL : world;
 }
 
 // NULL unless the client simulates, and has its world.
 static const ls_frame *frame_of(ls_client *client) {
-    struct ls_world *world = ls_client_world(client);
+    struct ls_world *world = ls_session_world(client->session);
     return world ? client->options.simulator->frame(world) : NULL;
 }
 
@@ -49,7 +66,7 @@ static bool read_packed(ls_client *client, ls_entity entity, const ls_layout *la
                         uint8_t *packed) {
     if (!layout || layout->role != LS_ROLE_COMPONENT)
         return false;
-    struct ls_world *world = ls_client_world(client);
+    struct ls_world *world = ls_session_world(client->session);
     if (world)
         return client->options.simulator->read(world, entity, layout, packed, &client->native);
     return ls_mirror_read(ls_session_mirror(client->session), entity, layout, packed);
@@ -63,7 +80,7 @@ bool ls_client_is_enabled(ls_client *client, ls_entity entity, const ls_type *ty
     const ls_layout *layout = ls_client_layout(client, type, NULL);
     if (!layout || layout->role != LS_ROLE_COMPONENT)
         return false;
-    struct ls_world *world = ls_client_world(client);
+    struct ls_world *world = ls_session_world(client->session);
     return world ? client->options.simulator->is_enabled(world, entity, layout)
                  : ls_mirror_enabled(ls_session_mirror(client->session), entity, layout);
 }
@@ -122,7 +139,7 @@ static bool interpolate(ls_client *client, ls_entity entity, const ls_layout *la
         if (columns[i] >= layout->column_count ||
             layout->columns[columns[i]].member->shape != LS_SHAPE_SINGLE)
             return false;
-    if (!ls_client_world(client)) {
+    if (!ls_session_world(client->session)) {
         if (!client->interpolator)
             client->interpolator = ls_interpolator_create(ls_session_schema(client->session));
         return ls_interpolate(client->interpolator, ls_session_mirror(client->session), entity,

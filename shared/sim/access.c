@@ -5,6 +5,7 @@
 #include "sim/validate.h"
 
 const ls_type *ls_world_type(const ls_world *world, const char *name) {
+    ls_require_own_release(world);
     const ls_layout *layout = ls_schema_find(world->schema, name);
     return layout ? layout->type : NULL;
 }
@@ -14,6 +15,7 @@ static const ls_layout *resolve(ls_world *world, const ls_type *type, ls_error *
 }
 
 bool ls_world_check_type(ls_world *world, const ls_type *type, ls_error *error) {
+    ls_require_own_release(world);
     return resolve(world, type, error);
 }
 
@@ -63,6 +65,7 @@ static ls_table *append(ls_world *world, const components *set, uint32_t count, 
 
 ls_entity ls_world_spawn(ls_world *world, const ls_value *values, uint32_t value_count,
                          ls_error *error) {
+    ls_require_own_release(world);
     components set;
     set.count = set.type_count = 0;
     for (uint32_t i = 0; i < value_count; i++)
@@ -102,6 +105,7 @@ static void fill_columns(ls_table *table, const ls_layout *layout, const ls_colu
 
 bool ls_world_spawn_columns(ls_world *world, const ls_column_source *sources, uint32_t source_count,
                             uint32_t count, ls_entity *entities, ls_error *error) {
+    ls_require_own_release(world);
     components set;
     set.count = set.type_count = 0;
     for (uint32_t i = 0; i < source_count; i++) {
@@ -126,6 +130,7 @@ bool ls_world_spawn_columns(ls_world *world, const ls_column_source *sources, ui
 
 bool ls_world_apply(ls_world *world, ls_command command, const ls_entity *entities, uint32_t count,
                     ls_value value, ls_error *error) {
+    ls_require_own_release(world);
     bool typed = value.type && command != LS_COMMAND_DESTROY && command != LS_COMMAND_END_MATCH;
     const ls_layout *layout = typed ? resolve(world, value.type, error) : NULL;
     // A probe may change values, since that moves no row.
@@ -148,30 +153,36 @@ bool ls_world_apply(ls_world *world, ls_command command, const ls_entity *entiti
 }
 
 bool ls_world_alive(const ls_world *world, ls_entity entity) {
+    ls_require_own_release(world);
     return ls_entities_find(&world->store.entities, entity) != NULL;
 }
 
 bool ls_world_has(ls_world *world, ls_entity entity, const ls_type *type) {
+    ls_require_own_release(world);
     const ls_layout *layout = resolve(world, type, NULL);
     return layout && ls_store_has(&world->store, entity, layout, true);
 }
 
 bool ls_world_is_enabled(ls_world *world, ls_entity entity, const ls_type *type) {
+    ls_require_own_release(world);
     const ls_layout *layout = resolve(world, type, NULL);
     return layout && ls_store_has(&world->store, entity, layout, false);
 }
 
 bool ls_world_get(ls_world *world, ls_entity entity, const ls_type *type, void *value) {
+    ls_require_own_release(world);
     const ls_layout *layout = resolve(world, type, NULL);
     return layout && ls_store_get(&world->store, entity, layout, value);
 }
 
 const void *ls_world_singleton(ls_world *world, const ls_type *type) {
+    ls_require_own_release(world);
     const ls_layout *layout = resolve(world, type, NULL);
     return layout ? ls_read_singleton(world, layout) : NULL;
 }
 
 uint32_t ls_world_count(ls_world *world, const ls_type *type) {
+    ls_require_own_release(world);
     if (!type)
         return ls_entities_alive(&world->store.entities);
     const ls_layout *layout = resolve(world, type, NULL);
@@ -180,11 +191,13 @@ uint32_t ls_world_count(ls_world *world, const ls_type *type) {
 
 uint32_t ls_world_tables(ls_world *world, const ls_type *type, ls_table_info *tables,
                          uint32_t capacity) {
+    ls_require_own_release(world);
     const ls_layout *layout = resolve(world, type, NULL);
     return layout ? ls_store_list_tables(&world->store, layout, tables, capacity) : 0;
 }
 
 void ls_world_clear(ls_world *world) {
+    ls_require_own_release(world);
     if (ls_expect_changeable(world, NULL))
         ls_store_clear(&world->store);
 }

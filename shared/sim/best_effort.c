@@ -103,6 +103,7 @@ static bool decide_job(ls_world *world, const ls_scheduled *system, ls_inputs *i
 }
 
 bool ls_world_decide_jobs(ls_world *world, ls_inputs *inputs, ls_error *error) {
+    ls_require_own_release(world);
     if (!inputs)
         return LS_FAIL(error, LS_ERROR_INVALID, "decisions need a list of inputs to go into");
     bool ok = ls_expect_idle(world, error);

@@ -18,6 +18,7 @@ static bool same_terms(const ls_filter *a, const ls_filter *b) {
 }
 
 ls_view *ls_world_view(ls_world *world, const ls_query *query, ls_error *error) {
+    ls_require_own_release(world);
     ls_filter filter;
     if (!ls_filter_from_query(&filter, &world->store.types, query, error))
         return NULL;

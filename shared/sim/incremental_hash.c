@@ -135,6 +135,7 @@ static uint64_t digest_singleton(ls_singleton *singleton, const ls_layout *layou
 }
 
 uint64_t ls_world_hash(ls_world *world) {
+    ls_require_own_release(world);
     ls_store *store = &world->store;
     for (uint32_t i = 0; i < store->table_count; i++)
         refresh_in_parallel(world, store->tables[i]);
@@ -165,5 +166,6 @@ uint64_t ls_world_hash(ls_world *world) {
 }
 
 uint64_t ls_world_hash_from_scratch(ls_world *world) {
+    ls_require_own_release(world);
     return ls_frame_hash(ls_world_frame(world));
 }

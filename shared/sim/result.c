@@ -40,6 +40,7 @@ static uint8_t *make_result(ls_world *world, const ls_layout *layout, ls_error *
 }
 
 bool ls_world_result(ls_world *world, const ls_type *type, void *value, ls_error *error) {
+    ls_require_own_release(world);
     const ls_layout *layout = ls_schema_match(world->schema, type, error);
     if (!layout || !ls_expect_role(layout, LS_ROLE_RESULT, error) || !may_finish(world, error))
         return false;
@@ -52,6 +53,7 @@ bool ls_world_result(ls_world *world, const ls_type *type, void *value, ls_error
 }
 
 bool ls_world_result_json(ls_world *world, ls_buffer *json, ls_error *error) {
+    ls_require_own_release(world);
     const ls_layout *layout = world->schema->result;
     if (!may_finish(world, error))
         return false;

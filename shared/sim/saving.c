@@ -7,14 +7,17 @@
 #include <inttypes.h>
 
 void ls_world_save(ls_world *world, ls_buffer *out) {
+    ls_require_own_release(world);
     ls_snapshot_write(ls_world_frame(world), true, out);
 }
 
 void ls_world_save_unchecked(ls_world *world, ls_buffer *out) {
+    ls_require_own_release(world);
     ls_snapshot_write(ls_world_frame(world), false, out);
 }
 
 void ls_world_save_json(ls_world *world, ls_buffer *out) {
+    ls_require_own_release(world);
     uint64_t hash = ls_world_hash(world);
     ls_snapshot_write_json(ls_world_frame(world), hash, out, NULL, NULL);
 }
@@ -95,6 +98,7 @@ static void load_store(ls_store *store, const ls_frame *frame, ls_table *const *
 }
 
 bool ls_world_restore(ls_world *world, const void *bytes, size_t size, ls_error *error) {
+    ls_require_own_release(world);
     ls_frame frame;
     ls_arena_reset(&world->parsed);
     if (!ls_expect_idle(world, error) ||
@@ -132,6 +136,7 @@ bool ls_world_restore(ls_world *world, const void *bytes, size_t size, ls_error 
 }
 
 bool ls_world_restore_json(ls_world *world, const char *text, size_t size, ls_error *error) {
+    ls_require_own_release(world);
     ls_buffer snapshot = {0};
     bool ok = ls_snapshot_from_json(world->schema, text, size, &snapshot, error) &&
               ls_world_restore(world, snapshot.data, snapshot.size, error);

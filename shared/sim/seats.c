@@ -57,15 +57,18 @@ void ls_seats_restore(ls_seats *seats, const ls_frame *frame) {
 }
 
 const ls_seat *ls_world_seat(const ls_world *world, ls_player player) {
+    ls_require_own_release(world);
     static const ls_seat never_joined;
     return player < world->seats.count ? &world->seats.seats[player] : &never_joined;
 }
 
 bool ls_world_link_lost(const ls_world *world, ls_player player) {
+    ls_require_own_release(world);
     return player < world->seats.count && world->seats.statuses[player].link_lost;
 }
 
 ls_removal ls_world_removal(const ls_world *world, ls_player player) {
+    ls_require_own_release(world);
     return player < world->seats.count ? (ls_removal)world->seats.statuses[player].removal
                                        : LS_REMOVAL_NONE;
 }

@@ -8,6 +8,7 @@
 #include "sim/schedule.h"
 #include "sim/seats.h"
 #include <pthread.h>
+#include <string.h>
 
 typedef struct ls_worker {
     struct ls_call *calls; // Two for each system and hook, for even and odd ticks.
@@ -36,7 +37,12 @@ typedef struct ls_frame_cache {
     uint32_t table_capacity, component_capacity;
 } ls_frame_cache;
 
+// The client library holds a copy of the engine, and lends its world to the engine library. The two
+// may be from different releases, so a world starts with this text in every release after 1.0.0.
+#define LS_WORLD_STAMP "ls" LS_VERSION
+
 struct ls_world {
+    char stamp[16];
     const ls_game *game;
     ls_schema *schema;
     ls_schedule schedule;
@@ -83,6 +89,14 @@ struct ls_world {
 static inline const void *ls_read_singleton(const ls_world *world, const ls_layout *layout) {
     return layout->role == LS_ROLE_DATA ? ls_data_value(world->data, layout)
                                         : ls_store_singleton(&world->store, layout);
+}
+
+_Noreturn void ls_refuse_other_release(const char *stamp);
+
+// Each public function calls this before it reads a world.
+static inline void ls_require_own_release(const ls_world *world) {
+    if (LS_UNLIKELY(memcmp(world->stamp, LS_WORLD_STAMP, sizeof LS_WORLD_STAMP) != 0))
+        ls_refuse_other_release(world->stamp);
 }
 
 // Where work on this many rows or items goes. NULL means the calling thread.

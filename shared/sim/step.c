@@ -195,6 +195,7 @@ bool ls_start_match(ls_world *world, ls_error *error) {
 }
 
 bool ls_world_step(ls_world *world, const ls_inputs *inputs, ls_error *error) {
+    ls_require_own_release(world);
     if (!ls_world_check_inputs(world, inputs, error))
         return false;
     // Systems must see the same bytes whether or not the world has been hashed or saved since.

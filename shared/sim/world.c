@@ -33,6 +33,7 @@ static void destroy_worker(ls_worker *worker) {
 }
 
 bool ls_world_tune(ls_world *world, const ls_tuning *given, ls_error *error) {
+    ls_require_own_release(world);
     ls_tuning tuning = ls_tuning_defaults();
     ls_executor executor = {.workers = 1};
     if (!ls_expect_idle(world, error) ||
@@ -145,6 +146,7 @@ ls_world *ls_world_create(const ls_game *game, const ls_world_options *given, ls
     if (!schema)
         return NULL;
     ls_world *world = LS_NEW(ls_world);
+    memcpy(world->stamp, LS_WORLD_STAMP, sizeof LS_WORLD_STAMP);
     world->game = game;
     world->schema = schema;
     pthread_mutex_init(&world->fault.lock, NULL);
@@ -157,6 +159,7 @@ ls_world *ls_world_create(const ls_game *game, const ls_world_options *given, ls
 void ls_world_destroy(ls_world *world) {
     if (!world)
         return;
+    ls_require_own_release(world);
     ls_free_cached_queries(world);
     ls_schedule_free(&world->schedule);
     ls_data_release(world->data);
@@ -179,20 +182,40 @@ void ls_world_destroy(ls_world *world) {
     ls_free(world);
 }
 
-uint64_t ls_world_tick(const ls_world *world) { return world->tick; }
-uint64_t ls_world_seed(const ls_world *world) { return world->seed; }
-ls_policy ls_world_policy(const ls_world *world) { return world->policy; }
+uint64_t ls_world_tick(const ls_world *world) {
+    ls_require_own_release(world);
+    return world->tick;
+}
+uint64_t ls_world_seed(const ls_world *world) {
+    ls_require_own_release(world);
+    return world->seed;
+}
+ls_policy ls_world_policy(const ls_world *world) {
+    ls_require_own_release(world);
+    return world->policy;
+}
 const ls_game *ls_world_game(const ls_world *world) { return world->game; }
-const ls_schema *ls_world_schema(const ls_world *world) { return world->schema; }
-const ls_data *ls_world_data(const ls_world *world) { return world->data; }
-bool ls_world_ended(const ls_world *world) { return world->store.ended; }
+const ls_schema *ls_world_schema(const ls_world *world) {
+    ls_require_own_release(world);
+    return world->schema;
+}
+bool ls_world_ended(const ls_world *world) {
+    ls_require_own_release(world);
+    return world->store.ended;
+}
+const ls_data *ls_world_data(const ls_world *world) {
+    ls_require_own_release(world);
+    return world->data;
+}
 
 const ls_value *ls_world_notices(const ls_world *world, uint32_t *count) {
+    ls_require_own_release(world);
     *count = world->notice_count;
     return world->notices;
 }
 
 void ls_world_read_stats(const ls_world *world, ls_world_stats *stats) {
+    ls_require_own_release(world);
     ls_world_stats totals = world->stats;
     totals.simd = world->simd;
     for (uint32_t i = 0; i < world->worker_count; i++) {
@@ -203,6 +226,7 @@ void ls_world_read_stats(const ls_world *world, ls_world_stats *stats) {
 }
 
 void ls_world_profile(ls_world *world, const ls_profiler *profiler) {
+    ls_require_own_release(world);
     world->profiler = (ls_profiler){0};
     if (profiler)
         memcpy(&world->profiler, profiler, ls_min_size(profiler->struct_size, sizeof *profiler));

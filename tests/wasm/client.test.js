@@ -91,6 +91,19 @@ test("an order applies once across a server's crash, and a leave closes", async 
   assert.equal(client.status().state, "closed");
 });
 
+test("a resume token takes over a seat", async (context) => {
+  const [rig, game] = [await rigOf(context), await load("life")];
+  const server = await rig.serve(["--game", "life"]);
+  await joined(connect(context, game, server));
+  const first = connect(context, game, server);
+  const resumeToken = await eventually(() => first.resumeToken);
+  assert.throws(() => connect(context, game, server, { resumeToken: `${resumeToken}x` }), /resume/);
+  const second = connect(context, game, server, { resumeToken });
+  await joined(second);
+  assert.equal(second.status().player, 1);
+  assert.equal((await closed(first)).status, "refused");
+});
+
 test("the match's end closes the client, which keeps the result", async (context) => {
   const server = await (await rigOf(context)).serve(["--game", "arena", "--ticks", 20]);
   const client = connect(context, await load("arena"), server);

@@ -60,6 +60,7 @@ static void warning(void *user, ls_client *client LS_UNUSED, const char *text) {
 
 static const ls_json_key OPTIONS[] = {{"name", JSON_STRING},
                                       {"token", JSON_STRING},
+                                      {"resumeToken", JSON_STRING},
                                       {"spectate", JSON_TRUE},
                                       {"simulate", JSON_TRUE},
                                       {"connectTimeoutMs", JSON_NULL},
@@ -77,6 +78,7 @@ static bool read_ms(const json_t *given, const char *key, uint32_t *ms, ls_error
 static bool read_options(const json_t *given, ls_client_options *options, ls_error *error) {
     options->name = json_string_value(json_object_get(given, "name"));
     options->token = json_string_value(json_object_get(given, "token"));
+    options->resume_token = json_string_value(json_object_get(given, "resumeToken"));
     options->spectate = json_is_true(json_object_get(given, "spectate"));
     options->simulator = json_is_true(json_object_get(given, "simulate")) ? LS_SIMULATE : NULL;
     return ls_json_check_keys(given, OPTIONS, LS_COUNT_OF(OPTIONS), error) &&

@@ -19,10 +19,6 @@ void ls_link_send(void *self, ls_channel channel, ls_bytes bytes) {
 // JavaScript passes on each of the socket's events as it happens, and then polls.
 void ls_link_receive(ls_client *client LS_UNUSED) {}
 
-bool ls_key_parse(const char *text LS_UNUSED, ls_key *key LS_UNUSED, ls_error *error) {
-    return LS_FAIL(error, LS_ERROR_INVALID, "a WebSocket has none; use wss:// to know the server");
-}
-
 LS_API void ls_js_link_opened(ls_client *client) {
     ls_session_link_up(client->session, DATAGRAM_BYTES, ls_now_ns());
 }

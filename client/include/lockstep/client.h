@@ -279,6 +279,7 @@ LS_API void ls_client_write_json(ls_client *client, ls_buffer *out);
 LS_API bool ls_client_write_value_json(ls_client *client, ls_value value, ls_buffer *out);
 
 // A simulating client's own world, to read with world.h and never to change. Otherwise NULL.
+// The engine library must be of this library's release.
 LS_API struct ls_world *ls_client_world(ls_client *client);
 
 // ---- Inputs. Values are checked against the schema, and refused before the join.

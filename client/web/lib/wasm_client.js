@@ -9,6 +9,7 @@ import { LockstepError } from "./wasm_runtime.js";
  * @property {string} [room]
  * @property {string} [name]
  * @property {string} [token]
+ * @property {string | null} [resumeToken] an earlier client's, to take over its seat
  * @property {boolean} [spectate]
  * @property {boolean} [simulate] receive inputs in place of state, and run the game here
  * @property {number} [connectTimeoutMs]
@@ -142,6 +143,12 @@ export class Client {
     const sequence = this.#runtime.must("ls_client_order", this.pointer, order);
     this.#pollSoon();
     return Number(sequence);
+  }
+
+  /** What a later client passes to take over this seat. Null until the join is recorded. */
+  get resumeToken() {
+    const token = this.#runtime.call("ls_client_resume_token", this.pointer);
+    return token ? this.#runtime.text(token) : null;
   }
 
   /** The mirror includes every order up to this sequence number. */

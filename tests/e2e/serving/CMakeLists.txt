@@ -29,6 +29,10 @@ if(LOCKSTEP_HTTP)
   lockstep_python_test(replaying LABELS threads)
 endif()
 
+add_executable(world_borrower world_borrower.c)
+target_link_libraries(world_borrower PRIVATE Lockstep::client ${CMAKE_DL_LIBS})
+lockstep_python_test(mixed_releases LABELS toolchain)
+
 add_executable(payer payer.c)
 target_include_directories(payer PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(payer PRIVATE lockstep_client)
