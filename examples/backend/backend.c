@@ -1,5 +1,6 @@
-// A studio's backend, for one match of tug.c. It makes a room, prints a join token for each account,
-// and then waits for the result. It uses no Lockstep code, so it can be rewritten in any language.
+// A studio's backend, for one match of tug.c. It makes a room, prints a join token for each
+// account, and then waits for the result. It uses no Lockstep code, so it can be rewritten in any
+// language.
 //
 //     cc backend.c -o backend $(pkg-config --cflags --libs jansson libcurl libsodium libwebsockets)
 //     ./backend http://127.0.0.1:7780 7790 final ann bo
@@ -143,7 +144,8 @@ static bool is_genuine(const backend *self, const post *got) {
 }
 
 // Returns the HTTP status. The server sends a result again until it gets a 2xx, and may do so even
-// after that, so a real backend stores it under its `match` before it answers, and ignores a repeat.
+// after that, so a real backend stores it under its `match` before it answers, and ignores a
+// repeat.
 static unsigned take_post(backend *self, const post *got) {
     if (!is_genuine(self, got))
         return HTTP_STATUS_UNAUTHORIZED;

@@ -47,6 +47,8 @@ bool ls_join_grant_set_value(ls_join_grant *grant, const char *json, ls_error *e
     json_t *value = json_loads(json, JSON_REJECT_DUPLICATES, NULL);
     bool set = set_value(grant, value, error);
     json_decref(value);
+    if (!set && error)
+        error->status = LS_ERROR_INVALID; // It is the caller's own text, not a client's.
     return set;
 }
 

@@ -76,7 +76,7 @@ static void write_json(const ls_recording_file *file, const ls_recording_summary
     if (format_time(header->started_unix_s, started))
         ls_write_format(out, ",\"started\":\"%s\"", started);
     ls_write_format(out,
-                    ",\"format_version\":%d,\"simulation_version\":%u,\"bytes\":%" PRIu64
+                    ",\"format_version\":%u,\"simulation_version\":%u,\"bytes\":%" PRIu64
                     ",\"keyframes\":%u,\"resumes\":%u,\"gaps\":[",
                     header->format_version, header->simulation_version, file->size,
                     summary->keyframe_count, summary->resumes);
@@ -123,7 +123,7 @@ static void write_text(const ls_recording_file *file, const ls_recording_summary
     }
     ls_write_format(out,
                     "\nKeyframes  %u\nSize       %" PRIu64 " bytes\n"
-                    "Versions   format %d, simulation %u\n",
+                    "Versions   format %u, simulation %u\n",
                     summary->keyframe_count, file->size, header->format_version,
                     header->simulation_version);
 }

@@ -52,7 +52,7 @@ class Accounts(ServingCase):
         self.await_tick(server, 5, "final")
 
         ann.kill()
-        self.await_tick(server, self.room(server, "final")["tick"] + 90, "final")
+        self.await_tick(server, self.room(server, "final")["tick"] + 105, "final")
         ann = self.start_bots(address, "--token", tokens["ann"])
         server.wait_for_line(event="reconnected", account="ann", player=0)
         self.await_tick(server, self.room(server, "final")["tick"] + 3, "final")
@@ -108,14 +108,16 @@ class Accounts(ServingCase):
         second.kill()
         server.kill()
         server = self.serve(*flags, env=SECRETS)
-        self.assertEqual(self.start_watch(server.address, "--token", token).wait_for_line()["player"], 1)
+        third = self.start_watch(server.address, "--token", token)
+        self.assertEqual(third.wait_for_line()["player"], 1)
         self.assertEqual(self.hello(server, sub="cy")["code"], "full")
         self.assertIn("barred", self.hello(server, sub="u1")["reason"])
         server.stop()
         ended = server.wait_for_line(event="room_ended")
         self.assertEqual([seat["account"] for seat in ended["accounts"][:2]], ["u0", "ann"])
         self.assert_verifies(ended)
-        self.assertEqual(self.lockstep("info", ended["recording"], "--json").last["format"], 1)
+        info = self.lockstep("info", ended["recording"], "--json").last
+        self.assertEqual(info["format_version"], 1)
 
     def test_f27_two_devices_have_one_seat_and_tokens_with_no_account_have_one_each(self):
         server = self.serve_tug()

@@ -276,6 +276,25 @@ TEST(a_token_gives_a_seat_a_team_and_a_value_that_fit_the_game) {
     stop(at);
 }
 
+LS_STRUCT(Deck, (u8, card, LS_SERVER_ONLY));
+
+TEST(a_join_value_with_a_hidden_field_keeps_simulating_clients_out) {
+    const ls_type *types[] = {&Kit_type, &Deck_type};
+    for (int hidden = 0; hidden < 2; hidden++) {
+        rig *at = start(1);
+        ls_game game = {LS_GAME_HEADER, .name = "squads", .join_type = types[hidden]};
+        ls_room_destroy(at->room);
+        at->room = ls_room_create(&game, NULL, &at->options, 0, NULL);
+        ls_hello hello = {.simulate = true,
+                          .game = "squads",
+                          .simulation_version = LS_SIMULATION_VERSION,
+                          .fingerprint = ls_world_schema(ls_room_world(at->room))->fingerprint};
+        assert_int_equal(dial(at, hello, (ls_join_grant){0})->bye,
+                         hidden ? LS_BYE_FORBIDDEN : OPEN);
+        stop(at);
+    }
+}
+
 TEST(a_draining_room_takes_back_only_its_own_accounts) {
     rig *at = start(1);
     JOIN(at, .account = "ann");
@@ -377,6 +396,7 @@ int main(void) {
         cmocka_unit_test(a_seat_with_no_account_learns_it_from_a_returning_player),
         cmocka_unit_test(a_bar_lasts_for_the_match_and_a_kick_alone_does_not),
         cmocka_unit_test(a_token_gives_a_seat_a_team_and_a_value_that_fit_the_game),
+        cmocka_unit_test(a_join_value_with_a_hidden_field_keeps_simulating_clients_out),
         cmocka_unit_test(a_draining_room_takes_back_only_its_own_accounts),
         cmocka_unit_test(the_game_hears_once_of_each_lost_link_and_of_its_return),
         cmocka_unit_test(the_game_removes_and_bars_players),
