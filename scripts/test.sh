@@ -19,7 +19,7 @@ elif [[ $preset == release || $preset == wasm ]]; then
     need_node_modules
 fi
 # The WebAssembly tests compare with the native program, and play on its server.
-[[ $preset != wasm ]] || build release lockstep lockstep-client lockstep_{engine,client}_library
+[[ $preset != wasm ]] || build release lockstep{,-client} lockstep_{engine,client}_library depot
 if [[ $preset =~ ^(windows|wasm)$ ]]; then scripts/cross.sh "$preset"; else build "$preset"; fi
 say "Testing build/$preset"
 # Many tests wait on a socket or a clock, so there are more at once than cores.

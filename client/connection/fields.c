@@ -105,7 +105,7 @@ static int64_t load(const ls_client_field *field, const void *value, uint32_t el
         return 0;
     const char *items = (const char *)value + offset_of(field, 0);
     if (field->shape == LS_SHAPE_SPAN)
-        memcpy((void *)&items, items, sizeof items);
+        memcpy((void *)&items, (const void *)items, sizeof items);
     return ls_scalar_load_native(field->kind, items + (size_t)element * field->element_size);
 }
 

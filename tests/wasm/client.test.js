@@ -5,7 +5,7 @@ import { join } from "node:path";
 import test, { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ws } from "playwright-core/lib/utilsBundle";
-import { Rig, launchBrowser, until } from "../e2e/browser/rig.js";
+import { BUILD, Rig, launchBrowser, until } from "../e2e/browser/rig.js";
 import { GOLDEN, load, pathOf } from "./support.js";
 
 globalThis.WebSocket ??= ws; // Node has its own from version 22.
@@ -102,6 +102,17 @@ test("a resume token takes over a seat", async (context) => {
   await joined(second);
   assert.equal(second.status().player, 1);
   assert.equal((await closed(first)).status, "refused");
+});
+
+test("a client reads the match's data, unless it is hidden", async (context) => {
+  const server = await (await rigOf(context)).serve(["--game", join(BUILD, "games/depot.so")]);
+  const client = connect(context, await load("depot"), server);
+  await eventually(() => client.status().tick);
+  assert.deepEqual(
+    client.singleton("Units").kinds.map((kind) => kind.name),
+    ["Scout", "Tank, heavy", "Éclaireur"],
+  );
+  assert.equal(client.singleton("Secrets"), null);
 });
 
 test("the match's end closes the client, which keeps the result", async (context) => {

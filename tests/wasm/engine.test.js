@@ -59,6 +59,21 @@ test("a world has the native hashes on every tick of the same inputs", async () 
   assert.deepEqual([world.ended, world.result()], [false, lines.at(-1).result]);
 });
 
+test("a world takes data files, and otherwise the game's default data", async () => {
+  const game = await load("depot");
+  const words = ["run", "--game", join(BUILD, "games/depot.so"), "--ticks=1"];
+  const hashWith = (data) => {
+    const world = game.createWorld({ data });
+    world.step();
+    return world.hash();
+  };
+  assert.equal(hashWith({}), native(words)[0].hash);
+  const units = readFileSync("tests/games/depot/data/units.csv");
+  assert.equal(hashWith({ "units.csv": units }), hashWith({}));
+  assert.notEqual(hashWith({ "units.csv": `${units}`.replace(",80,", ",81,") }), hashWith({}));
+  assert.throws(() => hashWith({ "units.csv": `${units}`.replace("rifle", "rifel") }), /units.csv/);
+});
+
 test("a snapshot brings back the state, in another instance too", async () => {
   const [world, other] = [(await load("life")).createWorld(), (await load("life")).createWorld()];
   world.join(0);

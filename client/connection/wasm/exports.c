@@ -138,7 +138,8 @@ LS_API void ls_js_client_write_stats(const ls_client *client, ls_buffer *out) {
                     stats.bytes_received, stats.bytes_sent, stats.view_mismatches, stats.desyncs);
 }
 
-// Appends a component of the entity, or for LS_NO_ENTITY a singleton. Where there is none, null.
+// Appends a component of the entity, or for LS_NO_ENTITY a singleton or data. Where there is none,
+// null.
 LS_API bool ls_js_client_write_value(ls_client *client, ls_entity entity, const char *name,
                                      ls_buffer *out, ls_error *error) {
     const ls_schema *schema = ls_session_schema(client->session);
@@ -146,10 +147,11 @@ LS_API bool ls_js_client_write_value(ls_client *client, ls_entity entity, const 
     if (schema && !layout)
         return LS_FAIL(error, LS_ERROR_INVALID, "the game has no type `%s`", name);
     void *value = layout ? ls_allocate(layout->native_size, 1) : NULL;
-    if (layout && (entity == LS_NO_ENTITY ? ls_client_singleton(client, layout->type, value)
-                                          : ls_client_get(client, entity, layout->type, value)))
-        ls_client_write_value_json(client, (ls_value){layout->type, value}, out);
-    else
+    bool known =
+        layout && (entity != LS_NO_ENTITY ? ls_client_get(client, entity, layout->type, value)
+                                          : layout->role == LS_ROLE_DATA ||
+                                                ls_client_singleton(client, layout->type, value));
+    if (!known || !ls_client_write_value_json(client, (ls_value){layout->type, value}, out))
         ls_write_text(out, "null");
     ls_free(value);
     return true;

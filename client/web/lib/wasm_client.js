@@ -166,7 +166,7 @@ export class Client {
   }
 
   /**
-   * @param {string} name of a singleton or the settings
+   * @param {string} name of a singleton, the settings or a data type
    * @returns {Record<string, any> | null}
    */
   singleton(name) {

@@ -18,6 +18,9 @@ const MAX_PRINTED_CHARACTERS = 4096;
 
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
 
+/** @param {string} text */
+export const encodeText = (text) => encoder.encode(text);
+
 export class LockstepError extends Error {
   name = "LockstepError";
 
@@ -63,7 +66,7 @@ export class Runtime {
     this.exports = (await WebAssembly.instantiate(module, imports)).exports;
     this.call("_initialize");
     const size = ERROR_BYTES + 2 * BUFFER_BYTES;
-    this.error = this.#copyIn(new Uint8Array(size));
+    this.error = this.copyIn(new Uint8Array(size));
     this.out = this.error + ERROR_BYTES;
     this.secondOut = this.out + BUFFER_BYTES;
   }
@@ -81,9 +84,9 @@ export class Runtime {
     const copies = [];
     try {
       const numbers = values.map((value) => {
-        if (typeof value === "string") value = encoder.encode(`${value}\0`);
+        if (typeof value === "string") value = encodeText(`${value}\0`);
         if (!(value instanceof Uint8Array)) return value ?? 0;
-        copies.push(this.#copyIn(value));
+        copies.push(this.copyIn(value));
         return copies.at(-1);
       });
       return this.exports[name](...numbers);
@@ -163,8 +166,11 @@ export class Runtime {
     return new DataView(this.exports.memory.buffer);
   }
 
-  /** @param {Uint8Array} bytes */
-  #copyIn(bytes) {
+  /**
+   * Returns the address of a copy, for the caller to free.
+   * @param {Uint8Array} bytes
+   */
+  copyIn(bytes) {
     const address = bytes.length < 2 ** 31 && this.exports.malloc(bytes.length || 1) >>> 0;
     if (!address) throw new LockstepError("limit", `there is no memory for ${bytes.length} bytes`);
     this.bytes(address).set(bytes);

@@ -1,5 +1,5 @@
 // A world of world.h, with the list of inputs for its next tick.
-import { LockstepError, hexOf, toJson } from "./wasm_runtime.js";
+import { LockstepError, encodeText, hexOf, toJson } from "./wasm_runtime.js";
 
 /** @import { Runtime } from "./wasm_runtime.js" */
 
@@ -7,6 +7,7 @@ import { LockstepError, hexOf, toJson } from "./wasm_runtime.js";
  * @typedef {object} WorldOptions
  * @property {number | bigint} [seed] 1 by default
  * @property {Record<string, any>} [settings] those that differ from the game's defaults
+ * @property {Record<string, string | Uint8Array | ArrayBuffer>} [data] files, by their names
  */
 
 const MAX_PLAYERS = 128;
@@ -29,9 +30,24 @@ export class World {
    * @param {Runtime} runtime
    * @param {WorldOptions} options
    */
-  constructor(runtime, { seed = 1, settings }) {
+  constructor(runtime, { seed = 1, settings, data = {} }) {
     this.#runtime = runtime;
-    this.#world = runtime.must("ls_js_world_create", BigInt(seed), settings ? toJson(settings) : null);
+    const start = [BigInt(seed), settings ? toJson(settings) : null];
+    const files = Object.entries(data);
+    const copies = [];
+    try {
+      const table = []; // Of ls_data_file.
+      for (const [name, content] of files) {
+        const bytes = typeof content === "string" ? encodeText(content) : new Uint8Array(content);
+        copies.push(runtime.copyIn(encodeText(`${name}\0`)));
+        copies.push(runtime.copyIn(bytes));
+        table.push(0, ...copies.slice(-2), bytes.length);
+      }
+      const tableBytes = new Uint8Array(Uint32Array.from(table).buffer);
+      this.#world = runtime.must("ls_js_world_create", ...start, tableBytes, files.length);
+    } finally {
+      for (const copy of copies) runtime.call("free", copy);
+    }
     this.#inputs = runtime.call("ls_inputs_create", this.#schema());
   }
 

@@ -13,11 +13,20 @@ LS_API void ls_js_describe_game(ls_buffer *out) {
     ls_write_format(out, ",\"rulesVersion\":%u}", ls_game_module.rules_version);
 }
 
-LS_API ls_world *ls_js_world_create(uint64_t seed, const char *settings_json, ls_error *error) {
+// Data types that have no file take the game's default data.
+LS_API ls_world *ls_js_world_create(uint64_t seed, const char *settings_json,
+                                    const ls_data_file *files, uint32_t file_count,
+                                    ls_error *error) {
     ls_world_options options = ls_world_defaults();
     options.seed = seed;
     options.settings_json = settings_json;
-    return ls_world_create(&ls_game_module, &options, error);
+    options.data =
+        file_count ? ls_data_load(&ls_game_module, files, file_count, NULL, error) : NULL;
+    if (file_count && !options.data)
+        return NULL;
+    ls_world *world = ls_world_create(&ls_game_module, &options, error);
+    ls_data_release(options.data);
+    return world;
 }
 
 static const ls_layout *find_input(const ls_schema *schema, const char *order, ls_error *error) {
