@@ -1,6 +1,7 @@
 // WebSocket as a transport. Each binary message is a channel's number and then its plaintext.
 // Events go straight to the host as they happen, so there is never one to fetch.
 #include "host/http/internal.h"
+#include "os/socket.h"
 #include <stdio.h>
 
 #define DATAGRAM_BYTES 16000
@@ -58,11 +59,31 @@ static bool is_allowed_origin(const ls_http_connection *connection) {
     return false;
 }
 
+// Its other connections are kept for pages and probes, which may come through the same proxy.
+static bool address_is_full(const ls_http_connection *connection) {
+    const ls_http *http = connection->http;
+    const ls_host_limits *limits = &http->host.options->limits;
+    if (limits->peers_per_address >= limits->peers)
+        return false;
+    uint64_t key = ls_address_key(connection->address);
+    uint32_t open = 0;
+    for (uint32_t i = 0; i < http->connection_capacity; i++) {
+        const ls_http_connection *other = http->connections[i];
+        open += other && other->phase == LS_WEBSOCKET_OPEN && ls_address_key(other->address) == key;
+    }
+    if (open < limits->peers_per_address)
+        return false;
+    ls_connections_log_refusal(http->host.connections, connection->address, LS_BYE_LIMIT,
+                               "this address has reached its limit of connections");
+    return true;
+}
+
 int ls_websocket_filter(ls_http_connection *connection) {
     char path[8] = "";
     lws_hdr_copy(connection->wsi, path, sizeof path, WSI_TOKEN_GET_URI);
     const char *status = strcmp(path, "/ws") != 0         ? "404 Not Found"
                          : !is_allowed_origin(connection) ? "403 Forbidden"
+                         : address_is_full(connection)    ? "503 Service Unavailable"
                                                           : NULL;
     if (!status)
         return 0;

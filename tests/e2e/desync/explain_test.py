@@ -1,11 +1,12 @@
 """`verify` writes a trace, and `explain` names what differs."""
 
+import os
 import platform
 import unittest
 from pathlib import Path
 
 from faults import BUNDLED, MATCH, SABOTAGE, confessions, place, striking_faults
-from harness import SANITIZER, SOURCE, Case, module
+from harness import LOCKSTEP, SANITIZER, SOURCE, Case, module
 
 DRIFT = ["--game", module("drift")]
 DRIFTING = {"DRIFT_AT": 40}
@@ -36,6 +37,15 @@ class ExplainTest(Case):
         text = self.lockstep("explain", "match.lstrace", *DRIFT, status=1).stdout
         self.assertIn("tick 40, system `wander`, entity 931v1, `Position.x`: "
                       f"{found['here']} here, {found['there']} there", text)
+
+    def test_the_command_that_verify_prints_survives_a_shell(self):
+        game = ["--game", self.write("Ann's games/drift $1.so", module("drift").read_bytes())]
+        self.record(game)
+        told = self.lockstep("verify", "match.lsrec", *game, "--trace", "a (b).lstrace",
+                             env=DRIFTING, status=1).stdout
+        path = {"PATH": f"{LOCKSTEP.parent}:{os.environ['PATH']}"}
+        found = self.call("sh", "-c", told.splitlines()[-1] + " --json", env=path, status=1).last
+        self.assertEqual(place(found), DRIFT_PLACE)
 
     def test_names_a_fault_of_the_recorder(self):
         self.record(DRIFT, env=DRIFTING)

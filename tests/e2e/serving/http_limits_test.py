@@ -76,6 +76,12 @@ class HttpLimits(ServingCase):
         wait_until(add_one)  # Its pauses keep this within the address's rate.
         self.assert_probes_get_through(server)
 
+    def test_probes_get_through_a_proxy_whose_players_have_all_its_websockets(self):
+        server = self.serve("--max-peers-per-address", 4)
+        answers = [self.connect(server, UPGRADE).recv(4096)[9:12] for _ in range(24)]
+        self.assertEqual(answers, [b"101"] * 4 + [b"503"] * 20)
+        self.assertEqual(request(server, "/healthz").status, 200)
+
     @unittest.skipIf(SANITIZER or MOST_FILES < 4096, "it needs 4,096 files and a preloaded library")
     def test_a_huge_limit_on_files_does_not_lower_the_limit_on_websockets(self):
         resource.setrlimit(resource.RLIMIT_NOFILE, (4096, MOST_FILES))
