@@ -96,6 +96,7 @@ test("a mistake throws its cause, and the world goes on", async () => {
     [() => world.order(0, "Glider", null), /as an object/],
     [() => world.hold(0, {}), /LS_INPUT/],
     [() => world.join(256), /256/],
+    [() => world.join(0, "a\0b"), /zero/],
     [() => world.restore(new Uint8Array(9)), /snapshot/],
     [() => world.leave(2) ?? world.step(), /2/],
   ])

@@ -84,6 +84,8 @@ export class Runtime {
     const copies = [];
     try {
       const numbers = values.map((value) => {
+        if (typeof value === "string" && value.includes("\0"))
+          throw new LockstepError("invalid", "text may not hold a zero character");
         if (typeof value === "string") value = encodeText(`${value}\0`);
         if (!(value instanceof Uint8Array)) return value ?? 0;
         copies.push(this.copyIn(value));

@@ -108,6 +108,32 @@ class Dispatcher(Case):
                 self.assertIn(f"'{arguments[-1]}'", refusal.stderr)
 
 
+class Formatter(Case):
+    """`./dev lint format`, with a PATH on which each clang-format only says that it ran."""
+
+    def lint(self, versions, status):
+        for name, version in versions.items():
+            body = f'[ "$1" = --version ] && echo "clang-format version {version}" || echo {name}'
+            self.write(f"bin/{name}", f"#!/bin/sh\n{body}\n").chmod(0o755)
+        self.write("bin/git", "#!/bin/sh\nprintf 'dev\\0'\n").chmod(0o755)
+        for name in ("bash", "dirname", "nproc", "xargs"):
+            (self.folder / "bin" / name).symlink_to(shutil.which(name))
+        path = {"PATH": self.folder / "bin"}
+        return self.call(SOURCE / "dev", "lint", "format", env=path, status=status)
+
+    def test_version_14_is_taken_before_a_newer_default(self):
+        ran = self.lint({"clang-format": "19.1.7", "clang-format-14": "14.0.6"}, status=0)
+        self.assertEqual(ran.stdout, "clang-format-14\n")
+
+    def test_the_default_is_taken_if_it_is_version_14(self):
+        self.assertEqual(self.lint({"clang-format": "14.0.6"}, status=0).stdout, "clang-format\n")
+
+    def test_another_version_is_not_run_and_the_check_says_why(self):
+        ran = self.lint({"clang-format": "19.1.7"}, status=1)
+        self.assertEqual(ran.stdout, "")
+        self.assertIn("laid out by clang-format 14", ran.stderr)
+
+
 class Installer(Case):
     """`need`, with a PATH on which the package tools only log what they are asked."""
 
