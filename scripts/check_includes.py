@@ -12,7 +12,8 @@ SIMULATION = {"sim", "data_file", "snapshot", "schema"}
 ROOM = SIMULATION | FORMATS | {"state_sender"}
 SESSION = SIMULATION | FORMATS | {"state_mirror"}
 REPLAY = SIMULATION | {"desync", "recording", "os", "flags"}
-HOST = ROOM | REPLAY | {"transport", "room", "room_task", "replay", "recorder", "log"}
+ROOM_PROCESS = ROOM | REPLAY | {"room", "replay", "recorder", "log"}
+HOST = ROOM_PROCESS | {"transport", "room_process", "room_task"}
 CONNECTION = SESSION | {"desync", "state_sender", "transport", "os", "session"}
 
 # What a part may include besides itself and `base`.
@@ -39,7 +40,8 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "server/replay": REPLAY | {"games"},
     "server/recorder": REPLAY | {"replay"},
     "server/check": REPLAY | {"replay"},
-    "server/room_task": ROOM | {"os", "room", "recorder", "log"},
+    "server/room_process": ROOM_PROCESS,
+    "server/room_task": ROOM_PROCESS | {"room_process"},
     "server/host": HOST,
     "server/cli": HOST | {"games", "check", "host"},
     "client/session": SESSION,

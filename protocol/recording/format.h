@@ -47,6 +47,7 @@ typedef struct ls_recording_summary {
     uint64_t match_ticks; // Past `tick` only if the match ended while writes were failing.
     uint64_t size;        // Up to the end of the last record that counts.
     uint32_t resumes;
+    uint64_t resumed_by;    // The digest of the binary that last resumed an unfinished match, or 0.
     ls_keyframe *keyframes; // The whole ones, by rising tick.
     uint32_t keyframe_count, keyframe_capacity;
     char *result; // JSON text, or NULL.

@@ -67,7 +67,8 @@ static bool take_mark(ls_recording_reader *reader, const ls_record *record, bool
                                   .paused = place->paused && !after_gap,
                                   .keyframe_open = true,
                                   .keyframe = place->sought ? place->keyframe : mark,
-                                  .resumes = place->resumes};
+                                  .resumes = place->resumes,
+                                  .resumed_by = place->resumed_by};
     ls_input_codec_reset(&reader->codec);
     *event = (ls_recording_event){LS_RECORDED_MARK, mark.tick, mark.hash, record->offset,
                                   .keyframe = place->keyframe};
@@ -174,6 +175,8 @@ static bool take_record(ls_recording_reader *reader, const ls_record *record,
     case LS_RECORD_RESUME:
         reader->place.offset = record->end;
         reader->place.resumes++;
+        reader->place.resumed_by =
+            record->payload.size < 8 ? 0 : ls_load_le(record->payload.data, 8);
         reader->place.keyframe_open = false;
         ls_input_codec_reset(&reader->codec);
         return true;
@@ -233,6 +236,7 @@ static bool read_everything(ls_recording_reader *reader, ls_recording_summary *s
     summary->hash = place->hash;
     summary->size = place->offset;
     summary->resumes = place->resumes;
+    summary->resumed_by = place->resumed_by;
 
     ls_recording_summary index = {0};
     if (sound && event.kind == LS_RECORDED_END && ls_recording_find_index(reader, &index)) {

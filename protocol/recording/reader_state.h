@@ -14,6 +14,7 @@ typedef struct ls_recording_place {
     bool keyframe_open; // `keyframe` awaits chunks.
     ls_keyframe keyframe;
     uint32_t resumes;
+    uint64_t resumed_by;
 } ls_recording_place;
 
 struct ls_recording_reader {

@@ -107,6 +107,8 @@ void ls_recording_write_resume(ls_recording_writer *writer, const ls_recording_s
         ls_recording_summary_add(&writer->written, &summary->keyframes[i]);
     writer->written.resumes++;
     ls_input_codec_reset(&writer->codec);
+    if (summary->resumed_by)
+        ls_write_u64(&writer->payload, summary->resumed_by);
     emit(writer, LS_RECORD_RESUME, out);
 }
 

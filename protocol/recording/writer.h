@@ -18,7 +18,8 @@ const ls_recording_summary *ls_recording_written(const ls_recording_writer *writ
 // A file starts with one of these two.
 void ls_recording_write_header(ls_recording_writer *writer, const ls_recording_header *header,
                                ls_buffer *out);
-// Goes on from an unfinished recording that has been cut to `summary->size`.
+// Goes on from an unfinished recording that has been cut to `summary->size`. It notes the
+// summary's `resumed_by`, which the caller sets.
 void ls_recording_write_resume(ls_recording_writer *writer, const ls_recording_summary *summary,
                                ls_buffer *out);
 

@@ -110,6 +110,43 @@ static void append(ls_baselines_list *list, uint64_t key, ls_page_baselines *bas
     list->items[list->count++] = (ls_keyed_baselines){key, baselines};
 }
 
+ls_sender_position ls_sender_get_position(const ls_sender *sender) {
+    uint32_t count = sender->pages.count;
+    while (count && sender->pages.items[count - 1].key >> 32 >= LS_MAX_ENTITY_PAGES)
+        count--;
+    return (ls_sender_position){sender->packets.sent, sender->update,
+                                count ? (uint32_t)(sender->pages.items[count - 1].key >> 32) + 1
+                                      : 0};
+}
+
+// An entity that is missing may have died or gone out of sight, so it is said only to have left.
+static void add_stale_page(ls_sender *sender, const ls_sheet *sheet, uint32_t page) {
+    ls_page_baselines *baselines = LS_NEW(ls_page_baselines);
+    *baselines = (ls_page_baselines){.sheet = sheet,
+                                     .page = page,
+                                     .stale = LS_ALL_ROWS,
+                                     .left = sheet->number == 0 ? LS_ALL_ROWS : 0,
+                                     .audit_phase = (uint8_t)(sender->pages.count % AUDIT_PERIOD)};
+    append(&sender->pages, ls_page_key(sheet, page), baselines);
+}
+
+void ls_sender_continue(ls_sender *sender, ls_sender_position position) {
+    LS_ASSERT(!sender->update);
+    if (!position.update)
+        return;
+    const ls_wire_layout *wire = &sender->stream->wire;
+    sender->packets.sent = sender->packets.resolved = sender->packets.forgotten = position.sequence;
+    sender->tick_sequence = position.sequence + 1;
+    sender->update = position.update;
+    for (uint32_t page = 0; page < position.entity_pages; page++)
+        for (uint32_t sheet = 0; sheet < wire->entity_sheet_count; sheet++)
+            add_stale_page(sender, &wire->sheets[sheet], page);
+    for (uint32_t sheet = wire->entity_sheet_count; sheet < wire->sheet_count; sheet++)
+        for (uint32_t page = 0; page < wire->sheets[sheet].page_limit; page++)
+            add_stale_page(sender, &wire->sheets[sheet], page);
+    sender->waiting_pages = sender->pages.count;
+}
+
 // Pages with the player's own entities, the seats and small singletons go before other entities and
 // large singletons such as terrain.
 static bool is_urgent(const ls_page_baselines *baselines, const ls_capture *capture,

@@ -30,6 +30,17 @@ typedef struct ls_sender_stats {
 ls_sender *ls_sender_create(ls_stream *stream);
 void ls_sender_destroy(ls_sender *sender);
 
+// How far a sender has got on its connection.
+typedef struct ls_sender_position {
+    uint64_t sequence, update;
+    uint32_t entity_pages; // The client has no entity on this page or a later one.
+} ls_sender_position;
+
+ls_sender_position ls_sender_get_position(const ls_sender *sender);
+// Has a new sender go on from another's position, with no reset of the mirror. It knows no
+// baselines, so it sends every page that the client may hold.
+void ls_sender_continue(ls_sender *sender, ls_sender_position position);
+
 // Emits one update, and returns how many datagrams it took: at least one, unless the budget is
 // overspent. Only later updates detect and repair a loss, so while a room is paused or has just
 // ended, keep passing its last capture until the sender is settled.

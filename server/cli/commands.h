@@ -18,4 +18,8 @@ int ls_command_new(int argc, char **argv);
 int ls_command_token(int argc, char **argv);
 int ls_command_keygen(int argc, char **argv);
 
+// The hidden command of the child process that tries a game for `serve`.
+#define LS_PROBE_COMMAND "internal-probe"
+int ls_command_probe(int argc, char **argv);
+
 #endif

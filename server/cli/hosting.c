@@ -1,10 +1,12 @@
 #include "cli/hosting.h"
 
 #include "os/file_limit.h"
+#include <signal.h>
 #include <unistd.h>
 
-// Beside one for each WebSocket and each recording.
+// Beside one for each WebSocket and each room.
 #define SPARE_DESCRIPTORS 512
+#define LAST_OUTPUT_S 2
 
 ls_hosting ls_hosting_defaults(void) {
     ls_host_options options = ls_host_defaults();
@@ -53,13 +55,22 @@ bool ls_hosting_open(ls_hosting *hosting, bool json, ls_error *error) {
          at += strlen(warnings + at) + 1)
         ls_log(options->logger, LS_LOG_WARNING, "%s", warnings + at);
     hosting->host = options->logger ? ls_host_create(options, error) : NULL;
+    ls_served_game_release(options->game);
+    options->game = NULL;
     return hosting->host;
 }
+
+static void give_up_on_output(int signal LS_UNUSED) { _exit(LS_EXIT_DONE); }
 
 void ls_hosting_close(ls_hosting *hosting) {
     if (hosting->host)
         ls_host_destroy(hosting->host);
     ls_buffer_free(&hosting->warnings);
+    ls_served_game_release(hosting->options.game);
+    // The last lines wait for a reader, and one that has stopped must not keep the server alive.
+    (void)signal(SIGALRM, give_up_on_output);
+    alarm(LAST_OUTPUT_S);
     ls_logger_destroy(hosting->options.logger);
+    alarm(0);
     ls_secure_wipe(&hosting->options.keys, sizeof hosting->options.keys);
 }

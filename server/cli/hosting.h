@@ -2,7 +2,7 @@
 //
 //     ls_hosting hosting = ls_hosting_defaults();
 //     const ls_flag flags[] = {LS_HOSTING_FLAGS(&hosting), {0}};
-//     ...parse, and give hosting.options a game or a replay source...
+//     ...parse, and give hosting.options a game, which it takes over...
 //     if (ls_hosting_open(&hosting, json, &error))
 //         ls_host_run(hosting.host);
 //     ls_hosting_close(&hosting);

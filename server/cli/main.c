@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "flags/flags.h"
 #include "os/system.h"
-#include "recorder/unfinished.h"
 #include "replay/verifier.h"
+#include "room_process/room_process.h"
 #include <string.h>
 
 int main(int argc, char **argv) {
@@ -31,7 +31,9 @@ int main(int argc, char **argv) {
     // Commands for the program's own child processes, which the help does not list.
     if (argc > 1 && strcmp(argv[1], LS_VERIFIER_COMMAND) == 0)
         return ls_verifier_main(argc - 1, argv + 1);
-    if (argc > 1 && strcmp(argv[1], LS_DRY_RUN_COMMAND) == 0)
-        return ls_dry_run_main(argc - 1, argv + 1);
+    if (argc > 1 && strcmp(argv[1], LS_ROOM_COMMAND) == 0)
+        return ls_room_process_main();
+    if (argc > 1 && strcmp(argv[1], LS_PROBE_COMMAND) == 0)
+        return ls_command_probe(argc - 1, argv + 1);
     return ls_program_main(&program, argc, argv);
 }

@@ -1,8 +1,8 @@
 // What stands in for `serve`, `replay` and their child processes where the server is not built.
 #include "cli/commands.h"
 #include "flags/flags.h"
-#include "recorder/unfinished.h"
 #include "replay/desync_child.h"
+#include "room_process/room_process.h"
 #include <stdio.h>
 
 static int refuse(const char *command) {
@@ -17,9 +17,11 @@ int ls_command_serve(int argc LS_UNUSED, char **argv LS_UNUSED) { return refuse(
 
 int ls_command_replay(int argc LS_UNUSED, char **argv LS_UNUSED) { return refuse("replay"); }
 
-int ls_dry_run_main(int argc LS_UNUSED, char **argv) { return refuse(argv[0]); }
-
 bool ls_desync_child_run(const char *recording LS_UNUSED, uint64_t tick LS_UNUSED,
                          const ls_game_flags *flags LS_UNUSED, ls_error *error) {
     return LS_FAIL(error, LS_ERROR_INVALID, "--client-tick is for `lockstep serve` alone");
 }
+
+int ls_command_probe(int argc LS_UNUSED, char **argv) { return refuse(argv[0]); }
+
+int ls_room_process_main(void) { return refuse(LS_ROOM_COMMAND); }

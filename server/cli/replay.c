@@ -15,7 +15,8 @@ static bool serve(ls_opened_recording *opened, const ls_game_flags *flags, ls_ho
     *replay_source = (ls_replay_source){
         .self = opened->replayer, .last_tick = opened->summary.tick, .go_to = go_to};
     hosting->options.replay_source = replay_source;
-    hosting->options.schema = opened->found.schema;
+    hosting->options.game = ls_served_game_create(opened->found.schema, NULL);
+    hosting->options.in_process = true;
     hosting->options.room.tick_rate_hz = opened->file->header->tick_rate_hz;
     hosting->options.workers = 1; // The replayer has the others.
     if (!ls_hosting_open(hosting, flags->json, error))

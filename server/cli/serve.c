@@ -2,8 +2,8 @@
 #include "cli/commands.h"
 #include "cli/secret_files.h"
 #include "cli/serve_flags.h"
+#include "cli/serve_game.h"
 #include "os/folder.h"
-#include "recorder/unfinished.h"
 #include "secure/join_token.h"
 #include <errno.h>
 #include <unistd.h>
@@ -12,42 +12,21 @@
 
 typedef struct server {
     ls_serve_flags flags;
-    ls_found_game game;
-    ls_match_settings settings;
+    ls_serve_game game;
     ls_buffer join_key, admin_token, webhook_key;
     char *results_folder; // The default one.
     ls_error key_error;   // Why the keys will not outlast the process.
-    ls_unfinished_list unfinished;
 } server;
 
 static bool choose_game(server *self, ls_error *error) {
     const ls_game_flags *shared = &self->flags.shared;
     ls_host_options *options = &self->flags.hosting.options;
-    if (!ls_find_game(shared, &self->game, error) ||
-        !ls_match_settings_read(shared, &self->game, NULL, &self->settings, error))
-        return false;
-    options->game = self->game.game;
-    options->schema = self->game.schema;
-    options->settings = self->settings.packed;
-    options->data = self->settings.data;
     options->world.seed = shared->seed;
     options->fixed_seed = shared->seed_given;
     options->workers = (uint32_t)shared->workers;
     options->game_name = shared->game;
     options->games_folder = shared->games;
-    if (options->room.players_to_start > options->schema->max_players)
-        return LS_FAIL(error, LS_ERROR_INVALID, "--players is %u, but %s has at most %u",
-                       options->room.players_to_start, options->schema->game,
-                       options->schema->max_players);
-    // A mistake in the game should stop the server now, and not its first player later.
-    ls_world_options trial = options->world;
-    trial.data = self->settings.data;
-    trial.settings = self->settings.native;
-    ls_world *world = ls_world_create(options->game, &trial, error);
-    if (!world)
-        return false;
-    ls_world_destroy(world);
-    return true;
+    return ls_serve_game_open(&self->game, shared, options, error);
 }
 
 static bool read_secrets(server *self, ls_error *error) {
@@ -142,37 +121,10 @@ static bool prepare_disk(server *self, ls_error *error) {
     return placed;
 }
 
-static void resume_unfinished(server *self) {
-    ls_hosting *hosting = &self->flags.hosting;
-    ls_logger *logger = hosting->options.logger;
-    ls_buffer game_flags = {0};
-    for (uint32_t i = 0; i < self->unfinished.count; i++) {
-        ls_unfinished *one = &self->unfinished.items[i];
-        const char *aside = (const char *)one->set_aside_as.data, *why = one->error.message;
-        game_flags.size = 0;
-        ls_write_text(&game_flags, "");
-        ls_write_game_flags(&game_flags, &one->found_by);
-        if (one->set_aside_as.size)
-            ls_log_event(
-                logger, "room_set_aside",
-                json_pack("{so so}", "recording", ls_text_json(aside), "reason", ls_text_json(why)),
-                "A room was set aside: %s. `lockstep verify --reproduce %s%s` reproduces it", why,
-                aside, (const char *)game_flags.data);
-        else if (!one->game.game ||
-                 !ls_host_resume(hosting->host, one->path, one->game.game, one->game.schema,
-                                 hosting->options.room.last_tick, &one->error))
-            ls_log(logger, LS_LOG_WARNING, "%s was not resumed: %s", one->path, why);
-    }
-    ls_buffer_free(&game_flags);
-}
-
 static bool serve(server *self, ls_error *error) {
     ls_hosting *hosting = &self->flags.hosting;
     if (!choose_game(self, error) || !read_secrets(self, error) ||
         !prepare_for_backend(self, error) || !prepare_disk(self, error) ||
-        (self->flags.resume &&
-         !ls_unfinished_find(hosting->options.record_folder, &self->flags.shared, &self->unfinished,
-                             error)) ||
         !ls_hosting_open(hosting, self->flags.shared.json, error))
         return false;
     if (self->key_error.status != LS_OK)
@@ -180,20 +132,19 @@ static bool serve(server *self, ls_error *error) {
                "the server's keys will change at a restart, which breaks pins and --resume; choose "
                "a place for them with --key-file (%s)",
                self->key_error.message);
-    resume_unfinished(self);
+    if (self->flags.resume && !ls_host_resume(hosting->host, error))
+        return false;
     ls_host_run(hosting->host);
     return true;
 }
 
 static void release(server *self) {
     ls_hosting_close(&self->flags.hosting);
-    ls_unfinished_free(&self->unfinished);
     ls_secret_free(&self->join_key);
     ls_secret_free(&self->admin_token);
     ls_secret_free(&self->webhook_key);
     free(self->results_folder);
-    ls_match_settings_free(&self->settings);
-    ls_found_game_close(&self->game);
+    ls_serve_game_close(&self->game);
 }
 
 int ls_command_serve(int argc, char **argv) {

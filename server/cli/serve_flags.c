@@ -13,6 +13,9 @@ typedef struct numbers {
     uint64_t rooms, peers, peers_per_address, handshakes, messages, bytes, queued_bytes, entities;
     double wait_s, seat_hold_s, empty_s, spectator_delay_s, retain_days, drain_s, stall_s, join_s;
     uint64_t rooms_per_address, retain_results;
+    uint64_t room_memory_mb;
+    double step_s;
+    bool step_given, room_memory_given;
     double request_s, agones_wait_s;
     uint32_t agones_idle;
     uint32_t policy, pacing;
@@ -86,6 +89,12 @@ static void apply_numbers(const numbers *from, ls_host_options *options) {
     options->retain_bytes = from->retain_mb * 1000000;
     options->drain_ms = milliseconds(from->drain_s);
     options->stall_ms = milliseconds(from->stall_s);
+    // A server that was told to put up with long ticks must not begin to kill them.
+    options->step_timeout_ms = from->step_given
+                                   ? milliseconds(from->step_s)
+                                   : ls_max_u32(options->step_timeout_ms, options->stall_ms);
+    if (from->room_memory_given)
+        options->room_memory_bytes = from->room_memory_mb * 1000000;
     options->agones_port = (uint16_t)from->agones_port;
     options->agones_wait_ms = milliseconds(from->agones_wait_s);
     options->agones_idle = (enum ls_agones_idle)from->agones_idle;
@@ -154,8 +163,11 @@ static ls_flag *add_operating_flags(ls_flag *at, ls_serve_flags *flags, numbers 
          .text = &flags->admin_token_file, .environment = "LOCKSTEP_ADMIN_TOKEN_FILE"},
         {"drain", "S", "After SIGTERM, matches may go on this long. The default is 5.",
          .decimal = &to->drain_s, .most = DAY_S},
-        {"stall-timeout", "S", "A tick this overdue makes the server unhealthy. The default is 10.",
+        {"stall-timeout", "S", "A room this overdue counts as stalled. The default is 10.",
          .decimal = &to->stall_s, .most = DAY_S},
+        {"in-process", NULL,
+         "For a debugger: run rooms in this process, with no limits or restarts.",
+         .on = &flags->hosting.options.in_process},
         {"agones-port", "N", "Report to the Agones sidecar on this port.",
          .number = &to->agones_port, .most = 65535, .environment = "AGONES_SDK_HTTP_PORT"},
         {"agones-wait", "S", "Hold an allocation this long for its players. The default is 60.",
@@ -218,6 +230,11 @@ static ls_flag *add_limit_flags(ls_flag *at, numbers *to) {
          .number = &to->queued_bytes, .least = 65536, .most = 1 << 30},
         {"max-entities", "N", "In each room. The default is 16777216.", .number = &to->entities,
          .least = 1, .most = LS_MAX_ENTITIES},
+        {"max-room-memory", "MB", "For each room. The default is half of all; 0 is no limit.",
+         .number = &to->room_memory_mb, .most = UINT64_MAX / 1000000,
+         .given = &to->room_memory_given},
+        {"step-timeout", "S", "For a room's step or hook. The default is 10; 0 is no limit.",
+         .decimal = &to->step_s, .most = DAY_S, .given = &to->step_given},
         {"client-budget", "KBIT", "Kilobits a second of state to a client. The default is 2000.",
          .number = &to->client_kbps, .least = 16, .most = 10000000},
         {"order-budget", "N", "Orders a tick from a player. The default is 128.",
@@ -238,7 +255,8 @@ bool ls_serve_flags_parse(ls_serve_flags *flags, int argc, char **argv) {
     *line = (ls_command_line){
         .command = "lockstep serve",
         .summary = "Hosts rooms, and records each match. A room is made when its name is first "
-                   "joined.\nSIGINT ends every match. SIGTERM leaves them for --resume.",
+                   "joined.\nSIGINT ends every match. SIGTERM leaves them for --resume. SIGHUP "
+                   "loads\nthe game again, for new rooms.",
         .example = "lockstep serve --game arena --bind 0.0.0.0 --players 2",
         .flags = flags->table};
     if (!ls_command_line_parse(line, argc, argv))

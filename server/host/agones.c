@@ -28,6 +28,7 @@ struct ls_agones {
     ls_periodic_task *task;
     pthread_mutex_t lock;
     ls_agones_status status;
+    bool reported; // Since the last round.
 
     // The thread's own.
     bool ready, unreachable, capacity_sent, warned_of_counter, allocated, stopping;
@@ -155,7 +156,8 @@ static void run_round(void *data) {
     ls_agones *agones = data;
     pthread_mutex_lock(&agones->lock);
     ls_agones_status status = agones->status;
-    agones->status.healthy = false;
+    bool healthy = agones->reported;
+    agones->reported = false;
     pthread_mutex_unlock(&agones->lock);
     if (!agones->ready) {
         agones->ready = post(agones, "POST /ready");
@@ -164,7 +166,7 @@ static void run_round(void *data) {
         ls_log(agones->options->logger, LS_LOG_INFO, "told Agones that the server is ready");
     }
     uint64_t now_ns = ls_now_ns();
-    if (status.healthy && now_ns >= agones->next_health_ns && post(agones, "POST /health"))
+    if (healthy && now_ns >= agones->next_health_ns && post(agones, "POST /health"))
         agones->next_health_ns = now_ns + HEALTH_NS;
     if (now_ns >= agones->next_counter_ns)
         share_counter(agones, &status, now_ns);
@@ -194,6 +196,7 @@ ls_agones *ls_agones_start(const ls_host_options *options, ls_error *error) {
 void ls_agones_report(ls_agones *agones, ls_agones_status status) {
     pthread_mutex_lock(&agones->lock);
     agones->status = status;
+    agones->reported = true;
     pthread_mutex_unlock(&agones->lock);
 }
 

@@ -5,7 +5,7 @@
 #include "os/socket.h"
 #include <stdio.h>
 
-// The most that one connection may have unread in its room's inbox.
+// The most that one connection may have sent reliably that its room has not read.
 #define MAX_UNREAD_BYTES (2 << 20)
 // A flood of bad connections must not become a flood of log lines.
 #define REFUSAL_LOGS_PER_SECOND 50
@@ -13,8 +13,9 @@
 #define MIN_RATE_PER_ADDRESS 32
 
 ls_host_connection *ls_connections_find(const ls_connections *connections, uint64_t id) {
-    ls_host_connection *connection = ls_connections_slot(connections, id);
-    return connection->id == id ? connection : NULL;
+    uint32_t slot = id & UINT16_MAX;
+    bool open = id && slot < connections->slots_used && connections->slots[slot].id == id;
+    return open ? &connections->slots[slot] : NULL;
 }
 
 uint32_t ls_connections_count(const ls_connections *connections) {
@@ -56,7 +57,7 @@ static void free_slot(ls_connections *connections, ls_host_connection *connectio
     connection->id = 0;
     connection->secure = NULL;
     connection->task = NULL;
-    atomic_store(&connection->queued_bytes, 0);
+    connection->unread_bytes = connection->sent_bytes = connection->queued_bytes = 0;
     connections->free_slots[connections->free_count++] =
         (uint32_t)(connection - connections->slots);
 }
@@ -69,8 +70,7 @@ void ls_connections_close(ls_connections *connections, ls_host_connection *conne
 static void tell_room_gone(const ls_host_connection *connection) {
     if (connection->task)
         ls_room_task_post(connection->task,
-                          &(ls_room_message){LS_ROOM_MESSAGE_DISCONNECT, .peer = connection->id},
-                          true);
+                          &(ls_room_message){LS_ROOM_MESSAGE_DISCONNECT, .peer = connection->id});
 }
 
 void ls_connections_send(ls_connections *connections, ls_host_connection *connection,
@@ -79,9 +79,7 @@ void ls_connections_send(ls_connections *connections, ls_host_connection *connec
     if (connection->secure)
         message = ls_secure_seal(connection->secure, channel, plaintext, &connections->ciphertext);
     // A full queue drops a datagram, and for anything else the transport reports the peer closed.
-    if (ls_transport_send(connection->transport, connection->peer, channel, message) &&
-        ls_channel_is_reliable(channel))
-        atomic_fetch_add(&connection->queued_bytes, (unsigned)message.size);
+    ls_transport_send(connection->transport, connection->peer, channel, message);
 }
 
 // For a connection without keys: a handshake refusal over ENet, and a bye over WebSocket.
@@ -97,10 +95,8 @@ static void refuse_in_clear(ls_connections *connections, ls_transport *transport
 }
 
 // Tells the client why, tells its room, and closes the connection.
-static void refuse(ls_connections *connections, ls_host_connection *connection, ls_bye_code code,
-                   const char *reason) {
-    if (code != LS_BYE_ENDED)
-        log_refusal(connections, connection->transport, connection->peer, code, reason);
+static void dismiss(ls_connections *connections, ls_host_connection *connection, ls_bye_code code,
+                    const char *reason) {
     if (connection->secure && ls_secure_is_established(connection->secure)) {
         ls_buffer bye = {0};
         ls_bye_encode(code, reason, &bye);
@@ -111,6 +107,13 @@ static void refuse(ls_connections *connections, ls_host_connection *connection, 
     }
     tell_room_gone(connection);
     ls_connections_close(connections, connection);
+}
+
+static void refuse(ls_connections *connections, ls_host_connection *connection, ls_bye_code code,
+                   const char *reason) {
+    if (code != LS_BYE_ENDED)
+        log_refusal(connections, connection->transport, connection->peer, code, reason);
+    dismiss(connections, connection, code, reason);
 }
 
 bool ls_accept_limiter_take(ls_accept_limiter *limiter, const ls_host_limits *limits,
@@ -172,18 +175,15 @@ static void pass_to_room(ls_connections *connections, ls_host_connection *connec
             join_room(connections, connection, plaintext);
         return;
     }
-    // Datagrams are dropped from half the limit, so that they alone cannot disconnect a client.
-    if (atomic_load(&connection->unread_bytes) >
-        (reliable ? MAX_UNREAD_BYTES : MAX_UNREAD_BYTES / 2)) {
-        if (reliable)
-            refuse(connections, connection, LS_BYE_UNAVAILABLE, "the room is not keeping up");
+    if (reliable && connection->unread_bytes > MAX_UNREAD_BYTES) {
+        refuse(connections, connection, LS_BYE_UNAVAILABLE, "the room is not keeping up");
         return;
     }
     ls_room_message message = {LS_ROOM_MESSAGE_RECEIVE, (int32_t)channel, connection->id, now_ns,
                                plaintext};
-    atomic_fetch_add(&connection->unread_bytes, (unsigned)(sizeof message + plaintext.size));
-    ls_room_task_post(connection->task, &message,
-                      reliable || connections->options->room.wait_for_inputs);
+    if (reliable)
+        connection->unread_bytes += (uint32_t)ls_room_task_post_size(&message);
+    ls_room_task_post(connection->task, &message);
 }
 
 static void fail_cipher(ls_connections *connections, ls_host_connection *connection,
@@ -251,10 +251,27 @@ void ls_connections_handle(ls_connections *connections, ls_transport *transport,
 
 void ls_connections_measure_queues(ls_connections *connections) {
     for (ls_host_connection *connection = connections->slots;
+         connection < connections->slots + connections->slots_used; connection++) {
+        if (!connection->task || !(connection->sent_bytes | connection->queued_bytes))
+            continue;
+        uint32_t queued = info_of(connection->transport, connection->peer).queued_bytes;
+        if (connection->sent_bytes || queued != connection->queued_bytes)
+            ls_room_task_post(connection->task,
+                              &(ls_room_message){LS_ROOM_MESSAGE_BACKLOG, (int32_t)queued,
+                                                 connection->id, .number = connection->sent_bytes});
+        connection->sent_bytes = 0;
+        connection->queued_bytes = queued;
+    }
+}
+
+void ls_connections_keep_alive(ls_connections *connections) {
+    static const uint8_t nothing = 0;
+    for (ls_host_connection *connection = connections->slots;
          connection < connections->slots + connections->slots_used; connection++)
-        if (connection->id && atomic_load_explicit(&connection->queued_bytes, memory_order_relaxed))
-            atomic_store(&connection->queued_bytes,
-                         info_of(connection->transport, connection->peer).queued_bytes);
+        if (connection->task &&
+            ls_room_task_get_status(connection->task).unheard_ms > LS_ROOM_UNHEARD_MS)
+            ls_connections_send(connections, connection, LS_CHANNEL_DATAGRAM,
+                                (ls_bytes){&nothing, 1});
 }
 
 void ls_connections_expire(ls_connections *connections, uint64_t now_ns, bool stopping) {
@@ -270,16 +287,14 @@ void ls_connections_expire(ls_connections *connections, uint64_t now_ns, bool st
 }
 
 void ls_connections_detach_room(ls_connections *connections, ls_room_task *task) {
-    // These joined after the room last read its inbox, so it has not closed them.
+    // The room has failed, or these joined after it last read its messages.
+    ls_room_task_status status = ls_room_task_get_status(task);
     for (ls_host_connection *connection = connections->slots;
          connection < connections->slots + connections->slots_used; connection++) {
         if (connection->task != task)
             continue;
         connection->task = NULL;
-        if (ls_room_task_get_status(task).suspended)
-            refuse(connections, connection, LS_BYE_UNAVAILABLE, "the server is shutting down");
-        else
-            refuse(connections, connection, LS_BYE_ENDED, "the room has ended");
+        dismiss(connections, connection, status.bye, status.bye_reason);
     }
 }
 

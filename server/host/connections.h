@@ -1,5 +1,5 @@
 // The table of client connections, with the handshake, the cipher and the limits of each. For the
-// event loop's thread, except where marked.
+// event loop's thread.
 #ifndef LS_HOST_CONNECTIONS_H
 #define LS_HOST_CONNECTIONS_H
 
@@ -17,10 +17,9 @@ typedef struct ls_host_connection {
     ls_room_task *task; // NULL until its hello.
     uint64_t join_deadline_ns;
     ls_rate_limiter messages, bytes;
-    // Room tasks use these from their threads. They belong to the slot, and outlast a connection.
-    atomic_uint unread_bytes; // In its room's inbox.
-    atomic_uint posted_bytes; // Reliable, and in the outbox.
-    atomic_uint queued_bytes; // In the transport.
+    uint32_t unread_bytes; // Reliable, and kept for its room.
+    uint32_t sent_bytes;   // Reliable, from its room, since the room was last told its backlog.
+    uint32_t queued_bytes; // In the transport, as the room was last told.
 } ls_host_connection;
 
 // The rate of new connections on one port. Addresses share limiters by hash.
@@ -48,12 +47,6 @@ void ls_connections_init(ls_connections *connections);
 void ls_connections_close_all(ls_connections *connections);
 void ls_connections_free(ls_connections *connections);
 
-// For any thread. The slot may be free, or hold a newer connection.
-static inline ls_host_connection *ls_connections_slot(const ls_connections *connections,
-                                                      uint64_t id) {
-    return &connections->slots[id & UINT16_MAX];
-}
-
 // NULL if it has closed.
 ls_host_connection *ls_connections_find(const ls_connections *connections, uint64_t id);
 uint32_t ls_connections_count(const ls_connections *connections);
@@ -65,8 +58,10 @@ void ls_connections_send(ls_connections *connections, ls_host_connection *connec
 void ls_connections_close(ls_connections *connections, ls_host_connection *connection);
 // Refuses the connections that still point at a finished room.
 void ls_connections_detach_room(ls_connections *connections, ls_room_task *task);
-// Refreshes each connection's `queued_bytes` from its transport.
+// Tells rooms how the backlogs of their clients have changed.
 void ls_connections_measure_queues(ls_connections *connections);
+// Sends a datagram with no meaning to each client whose room is silent, so that it keeps its link.
+void ls_connections_keep_alive(ls_connections *connections);
 // Closes connections that have sent no hello: those past their deadline, or all if `stopping`.
 void ls_connections_expire(ls_connections *connections, uint64_t now_ns, bool stopping);
 // Counts a refusal, and logs `refused` at a bounded rate. The address is that of an ls_peer_info.

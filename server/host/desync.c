@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "replay/desync_child.h"
-#include "replay/replayer.h"
 #include <inttypes.h>
 
 // Each room also reports at most one desync in ten seconds.
@@ -17,10 +16,9 @@ typedef struct desync_query {
     uint64_t connection, tick;
     int32_t player;
     ls_room_plan room; // For its name and id.
-    uv_process_t process;
+    ls_process process;
     uv_pipe_t pipe;
-    uint32_t open_handles;
-    bool explained, killable;
+    bool running, explained;
     ls_buffer received;
 } desync_query;
 
@@ -28,7 +26,7 @@ struct ls_desync_queries {
     const ls_host_options *options;
     uv_loop_t *loop;
     ls_connections *connections;
-    desync_query running[MAX_DESYNC_QUERIES]; // One with no open handle is free.
+    desync_query slots[MAX_DESYNC_QUERIES];
     uint64_t next_start_ms;
     bool stopping;
 };
@@ -58,8 +56,8 @@ static void report(ls_desync_queries *queries, const ls_room_plan *room, int32_t
 
 static void handle_closed(uv_handle_t *handle) {
     desync_query *query = handle->data;
-    if (--query->open_handles)
-        return;
+    ls_process_stop(&query->process);
+    query->running = false;
     if (!query->explained)
         report(query->queries, &query->room, query->player, query->tick, NULL,
                query->queries->stopping
@@ -71,11 +69,6 @@ static void handle_closed(uv_handle_t *handle) {
 static void close_once(void *handle) {
     if (!uv_is_closing(handle))
         uv_close(handle, handle_closed);
-}
-
-static void child_exited(uv_process_t *process, int64_t status LS_UNUSED, int signal LS_UNUSED) {
-    ((desync_query *)process->data)->killable = false;
-    close_once(process);
 }
 
 static void claim_written(uv_write_t *request, int status LS_UNUSED) { free(request); }
@@ -104,8 +97,7 @@ static void take_message(desync_query *query, uint8_t kind, ls_bytes body) {
         if (connection && connection->task)
             ls_room_task_post(
                 connection->task,
-                &(ls_room_message){LS_ROOM_MESSAGE_ASK, .peer = connection->id, .body = body},
-                true);
+                &(ls_room_message){LS_ROOM_MESSAGE_ASK, .peer = connection->id, .body = body});
         else
             send_claim(query, (ls_bytes){NULL, 0});
         return;
@@ -145,15 +137,19 @@ static void read_from_child(uv_stream_t *stream, ssize_t size, const uv_buf_t *b
         close_once(stream);
 }
 
-static int spawn(desync_query *query, const ls_schema *schema, const char *recording) {
+static bool spawn(desync_query *query, const char *recording) {
     const ls_host_options *options = query->queries->options;
+    const ls_served_game *game = query->room.game;
     char tick[48];
     (void)snprintf(tick, sizeof tick, "--client-tick=%" PRIu64, query->tick);
-    const char *arguments[10] = {"lockstep", "explain", tick}, **next = arguments + 3;
+    const char *arguments[10] = {"explain", tick}, **next = arguments + 2;
+    char module[32];
+    (void)snprintf(module, sizeof module, "/proc/self/fd/%d", LS_PARENT_FILE);
     // A resumed room may play another game or version than --game.
-    if (options->game_name && ls_replayer_accepts(schema, options->schema, NULL)) {
+    const ls_served_game *newest = query->queries->connections->rooms->game;
+    if (game->module || (options->game_name && game == newest)) {
         *next++ = "--game";
-        *next++ = options->game_name;
+        *next++ = game->module ? module : options->game_name;
     }
     if (options->games_folder) {
         *next++ = "--games";
@@ -161,44 +157,32 @@ static int spawn(desync_query *query, const ls_schema *schema, const char *recor
     }
     *next++ = "--";
     *next = recording;
-    uv_stdio_container_t streams[LS_PARENT_CHANNEL + 1] = {
-        [LS_PARENT_CHANNEL] = {
-            (uv_stdio_flags)(UV_CREATE_PIPE | UV_READABLE_PIPE | UV_WRITABLE_PIPE),
-            .data.stream = (uv_stream_t *)&query->pipe}};
-    // This path still names the running program after an upgrade has replaced its file.
-    uv_process_options_t how = {.exit_cb = child_exited,
-                                .file = "/proc/self/exe",
-                                .args = (char **)arguments,
-                                .stdio_count = LS_PARENT_CHANNEL + 1,
-                                .stdio = streams};
-    return uv_spawn(query->queries->loop, &query->process, &how);
+    ls_process_options how = {.arguments = arguments, .silent = true, .file = game->module};
+    return ls_process_start(&query->process, &how, NULL);
 }
 
-static void start(desync_query *query, const ls_schema *schema, const char *recording,
-                  ls_bytes claim) {
+static void start(desync_query *query, const char *recording, ls_bytes claim) {
     uv_pipe_init(query->queries->loop, &query->pipe, 0);
     query->pipe.data = query;
-    query->open_handles = 2;
-    query->killable = spawn(query, schema, recording) == 0;
-    query->process.data = query;
-    if (!query->killable) {
-        close_once(&query->process);
-        close_once(&query->pipe);
-    } else if (uv_read_start((uv_stream_t *)&query->pipe, allocate_read_buffer, read_from_child) ==
-               0) {
+    query->running = true;
+    bool opened =
+        spawn(query, recording) && uv_pipe_open(&query->pipe, query->process.channel) == 0;
+    if (opened)
+        query->process.channel = LS_NO_CHANNEL;
+    if (opened &&
+        uv_read_start((uv_stream_t *)&query->pipe, allocate_read_buffer, read_from_child) == 0)
         send_claim(query, claim);
-    } else {
+    else
         close_once(&query->pipe);
-    }
 }
 
 // NULL while the limits allow no more.
 static desync_query *reserve_query(ls_desync_queries *queries) {
     uint64_t now_ms = uv_now(queries->loop);
     for (size_t i = 0; i < MAX_DESYNC_QUERIES && now_ms >= queries->next_start_ms; i++) {
-        if (!queries->running[i].open_handles) {
+        if (!queries->slots[i].running) {
             queries->next_start_ms = now_ms + DESYNC_QUERY_INTERVAL_MS;
-            return &queries->running[i];
+            return &queries->slots[i];
         }
     }
     return NULL;
@@ -230,8 +214,7 @@ static void take_report(ls_desync_queries *queries, ls_host_connection *connecti
                             .tick = message->number,
                             .player = message->detail,
                             .room = *room};
-    start(query, ls_room_task_get_plan(task)->schema, recording,
-          (ls_bytes){message->body.data + 8, message->body.size - 8});
+    start(query, recording, (ls_bytes){message->body.data + 8, message->body.size - 8});
 }
 
 void ls_desync_handle(ls_desync_queries *queries, ls_host_connection *connection,
@@ -241,22 +224,15 @@ void ls_desync_handle(ls_desync_queries *queries, ls_host_connection *connection
         return;
     }
     for (size_t i = 0; i < MAX_DESYNC_QUERIES; i++) {
-        desync_query *query = &queries->running[i];
-        if (query->open_handles && query->connection == connection->id)
+        desync_query *query = &queries->slots[i];
+        if (query->running && query->connection == connection->id)
             send_claim(query, message->body);
     }
 }
 
 void ls_desync_stop(ls_desync_queries *queries) {
-
     queries->stopping = true;
-    for (size_t i = 0; i < MAX_DESYNC_QUERIES; i++) {
-        desync_query *query = &queries->running[i];
-        if (!query->open_handles)
-            continue;
-        if (query->killable)
-            uv_process_kill(&query->process, SIGKILL);
-        close_once(&query->process);
-        close_once(&query->pipe);
-    }
+    for (size_t i = 0; i < MAX_DESYNC_QUERIES; i++)
+        if (queries->slots[i].running)
+            close_once(&queries->slots[i].pipe);
 }

@@ -1,5 +1,6 @@
 // Creates the parts of a host, watches its health, and shuts it down in order. Each part calls only
-// those after it in this list: host, io, http and desync, connections, room registry, room tasks.
+// those after it in this list: host, io, http and desync, upgrade, connections, room registry,
+// room tasks.
 #include "base/memory.h"
 #include "host/agones.h"
 #include "host/http.h"
@@ -14,25 +15,29 @@
 #define CHECK_MS 100
 // On SIGINT, how long clients have to take the last view and the result.
 #define CLOSING_NS (2 * LS_NS_PER_S)
+// How long rooms have to write their last keyframes, before they are killed.
+#define SUSPENDING_NS (2 * LS_NS_PER_S)
+#define KEEP_ALIVE_NS (250 * LS_NS_PER_MS)
 #define FLUSHING_NS LS_NS_PER_S
 #define RETENTION_NS (60 * LS_NS_PER_S)
 
 typedef enum ls_host_phase {
     LS_HOST_SERVING,
-    LS_HOST_DRAINING, // Matches go on, and nobody new is let in.
-    LS_HOST_CLOSING,  // Every room has been told to end or suspend.
-    LS_HOST_FLUSHING  // The rooms are gone, and the last messages are being delivered.
+    LS_HOST_DRAINING,   // Matches go on, and nobody new is let in.
+    LS_HOST_CLOSING,    // Every room has been told to end.
+    LS_HOST_SUSPENDING, // Every room has been told to stop at once.
+    LS_HOST_FLUSHING    // The rooms are gone, and the last messages are being delivered.
 } ls_host_phase;
 
 struct ls_host {
     ls_host_options options; // Constant once it runs, so any thread may read it.
     ls_host_phase phase;
-    uint64_t phase_deadline_ns;
+    uint64_t phase_deadline_ns, checked_ns, keep_alive_ns;
     uint32_t stalled_rooms;
 
     uv_loop_t loop;
     uv_timer_t check_timer;
-    uv_signal_t interrupt, terminate;
+    uv_signal_t interrupt, terminate, hang_up;
     bool loop_open;
 
     ls_transport *udp;
@@ -44,7 +49,7 @@ struct ls_host {
     ls_desync_queries *desync_queries;
     ls_connections connections;
     ls_room_registry rooms;
-    ls_room_threads threads;
+    ls_upgrade upgrade;
     ls_totals totals;
     ls_agones *agones;
     ls_periodic_task *retention;
@@ -69,7 +74,10 @@ ls_host_options ls_host_defaults(void) {
                                .retain_results = 100000,
                                .agones_wait_ms = 60000,
                                .drain_ms = 5000,
-                               .stall_ms = 10000};
+                               .stall_ms = 10000,
+                               .step_timeout_ms = 10000};
+    uint64_t machine = uv_get_total_memory(), container = uv_get_constrained_memory();
+    options.room_memory_bytes = (container ? ls_min_u64(container, machine) : machine) / 2;
     ls_server_keys_generate(&options.keys);
     return options;
 }
@@ -83,12 +91,12 @@ static void enter_phase(ls_host *host, ls_host_phase phase, uint64_t deadline_ns
 
 static void tell_rooms(ls_host *host, const ls_room_message *message) {
     for (uint32_t i = 0; i < host->rooms.count; i++)
-        ls_room_task_post(host->rooms.tasks[i], message, true);
+        ls_room_task_post(host->rooms.tasks[i], message);
 }
 
 static void suspend_rooms(ls_host *host) {
     tell_rooms(host, &(ls_room_message){.kind = LS_ROOM_MESSAGE_SUSPEND});
-    enter_phase(host, LS_HOST_CLOSING, UINT64_MAX);
+    enter_phase(host, LS_HOST_SUSPENDING, ls_now_ns() + SUSPENDING_NS);
 }
 
 // Nothing is gained by waiting for a match that nobody is playing.
@@ -106,9 +114,11 @@ static void advance_shutdown(ls_host *host, uint64_t now_ns) {
     if (host->phase == LS_HOST_DRAINING ? overdue || !anyone_playing(host)
                                         : host->phase == LS_HOST_CLOSING && overdue)
         suspend_rooms(host);
-    if (host->phase == LS_HOST_CLOSING && !host->rooms.count) {
+    else if (host->phase == LS_HOST_SUSPENDING && overdue)
+        while (host->rooms.count)
+            ls_room_task_abandon(host->rooms.tasks[host->rooms.count - 1]);
+    if (host->phase >= LS_HOST_CLOSING && host->phase < LS_HOST_FLUSHING && !host->rooms.count)
         enter_phase(host, LS_HOST_FLUSHING, now_ns + FLUSHING_NS);
-    }
     if (host->phase != LS_HOST_FLUSHING)
         return;
     uint32_t closing = ls_transport_status_of(host->udp).closing +
@@ -117,17 +127,17 @@ static void advance_shutdown(ls_host *host, uint64_t now_ns) {
         uv_stop(&host->loop);
 }
 
-static void report_to_agones(ls_host *host, bool healthy) {
+static void report_to_agones(ls_host *host) {
     bool busy = host->phase != LS_HOST_SERVING || ls_results_get_status(host->rooms.results).unsent;
-    ls_agones_report(host->agones,
-                     (ls_agones_status){host->rooms.count, atomic_load(&host->totals.rooms_opened),
-                                        healthy, busy});
+    ls_agones_report(
+        host->agones,
+        (ls_agones_status){host->rooms.count, atomic_load(&host->totals.rooms_opened), busy});
 }
 
 static void check_health(ls_host *host) {
     uint32_t stalled = ls_room_registry_summary(&host->rooms).stalled_rooms;
     if (host->agones)
-        report_to_agones(host, !stalled);
+        report_to_agones(host);
     if (stalled > host->stalled_rooms)
         ls_log(host->options.logger, LS_LOG_ERROR, "%u of %u rooms have stopped ticking", stalled,
                host->rooms.count);
@@ -136,12 +146,38 @@ static void check_health(ls_host *host) {
     host->stalled_rooms = stalled;
 }
 
+static void check_rooms(ls_host *host, uint64_t now_ns) {
+    uint64_t elapsed_ms = (now_ns - host->checked_ns) / LS_NS_PER_MS;
+    host->checked_ns += elapsed_ms * LS_NS_PER_MS;
+    // Time in which this process did not run, and so did not listen, is not held against a room.
+    uint32_t counted_ms = (uint32_t)ls_min_u64(elapsed_ms, 2 * CHECK_MS);
+    for (uint32_t i = 0; i < host->rooms.count; i++)
+        ls_room_task_check(host->rooms.tasks[i], counted_ms);
+    if (now_ns >= host->keep_alive_ns) {
+        host->keep_alive_ns = now_ns + KEEP_ALIVE_NS;
+        ls_connections_keep_alive(&host->connections);
+    }
+}
+
+static void check_upgrade(ls_host *host) {
+    uint64_t request;
+    ls_error error;
+    if (ls_upgrade_finish(&host->upgrade, &request, &error) && request)
+        ls_http_reply(host->http, request, !error.status, error.message);
+}
+
+static void on_hang_up(uv_signal_t *handle, int number LS_UNUSED) {
+    ls_upgrade_start(&((ls_host *)handle->data)->upgrade, 0, NULL);
+}
+
 static void on_check_timer(uv_timer_t *timer) {
     ls_host *host = timer->data;
     uint64_t now_ns = ls_now_ns();
     if (host->phase != LS_HOST_SERVING)
         advance_shutdown(host, now_ns);
     ls_connections_expire(&host->connections, now_ns, host->phase == LS_HOST_FLUSHING);
+    check_rooms(host, now_ns);
+    check_upgrade(host);
     check_health(host);
     // The I/O runs from a wakeup, not from this timer. It advances the loop's clock, so under load
     // two timers would keep each other due, and libuv would never poll for signals or HTTP.
@@ -159,12 +195,10 @@ static void on_signal(uv_signal_t *handle, int number) {
         tell_rooms(host, &(ls_room_message){LS_ROOM_MESSAGE_END,
                                             .body = ls_terminated("the server stopped")});
         enter_phase(host, LS_HOST_CLOSING, ls_now_ns() + CLOSING_NS);
-    } else if (host->phase == LS_HOST_DRAINING) {
+    } else if (host->phase < LS_HOST_SUSPENDING) {
         suspend_rooms(host);
     } else if (number == SIGINT) {
-        // The way out if a room's game code never returns. Recordings survive a kill.
-        ls_log(logger, LS_LOG_WARNING, "still closing; one more interrupt kills the server");
-        uv_signal_stop(handle);
+        host->phase_deadline_ns = 0;
     }
     uv_timer_start(&host->check_timer, on_check_timer, 0, CHECK_MS / 10);
 }
@@ -174,7 +208,8 @@ static bool open_loop(ls_host *host, ls_error *error) {
     if (failure)
         return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot start the loop: %s", uv_strerror(failure));
     host->loop_open = true;
-    host->check_timer.data = host->interrupt.data = host->terminate.data = host;
+    host->check_timer.data = host->interrupt.data = host->terminate.data = host->hang_up.data =
+        host;
     uv_timer_init(&host->loop, &host->check_timer);
     host->desync_queries =
         ls_desync_queries_create(&host->options, &host->loop, &host->connections);
@@ -183,7 +218,8 @@ static bool open_loop(ls_host *host, ls_error *error) {
                        .rooms = &host->rooms,
                        .desync_queries = host->desync_queries};
     if (!ls_io_open(&host->io, &host->loop) || uv_signal_init(&host->loop, &host->interrupt) ||
-        uv_signal_init(&host->loop, &host->terminate))
+        uv_signal_init(&host->loop, &host->terminate) ||
+        uv_signal_init(&host->loop, &host->hang_up))
         return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot start the loop: too many open files");
     return true;
 }
@@ -211,6 +247,7 @@ static bool open_http(ls_host *host, ls_error *error) {
                           .udp = host->udp,
                           .connections = &host->connections,
                           .rooms = &host->rooms,
+                          .upgrade = &host->upgrade,
                           .totals = &host->totals};
     bool opened = ls_http_open(&parts, &host->http, error);
     host->io.http = host->http;
@@ -231,19 +268,39 @@ static void apply_retention(void *host) {
         ls_log(options->logger, LS_LOG_WARNING, "retention: %s", error.message);
 }
 
-static bool start_threads(ls_host *host, ls_error *error) {
+static bool start_retention(ls_host *host, ls_error *error) {
     const ls_host_options *options = &host->options;
-    host->threads.scheduler =
-        ls_scheduler_create(options->workers ? options->workers : ls_core_count(), error);
-    host->threads.pool = host->threads.scheduler ? ls_pool_create(options->workers, error) : NULL;
-    if (!host->threads.pool || !options->record_folder)
-        return host->threads.pool;
-    host->threads.disk_worker = ls_disk_worker_create(error);
-    if (!host->threads.disk_worker || (!options->retain_s && !options->retain_bytes))
-        return host->threads.disk_worker;
+    if (!options->record_folder || (!options->retain_s && !options->retain_bytes))
+        return true;
     host->retention =
         ls_periodic_task_start("ls-retention", apply_retention, host, RETENTION_NS, error);
     return host->retention;
+}
+
+static bool create_supervisor(ls_host *host, ls_error *error) {
+    const ls_host_options *options = &host->options;
+    ls_supervisor_options chosen = {
+        .host = ls_io_task_host(&host->io, options->logger),
+        .config = {.room = options->room,
+                   .world = options->world,
+                   .replay_source = options->replay_source,
+                   .record_folder = options->record_folder,
+                   .keyframe_ticks = options->keyframe_ticks,
+                   .results_folder = options->results_folder,
+                   .has_webhook = options->webhook.url != NULL,
+                   .workers = options->workers ? options->workers
+                                               : ls_min_u32(ls_core_count(), LS_MAX_WORKERS),
+                   .game_name = options->game_name,
+                   .games_folder = options->games_folder},
+        .in_process = options->in_process,
+        .step_timeout_ms = options->step_timeout_ms,
+        .memory_bytes = options->room_memory_bytes};
+    chosen.config.room.resume_key = options->keys.resume_key;
+    if (options->replay_source)
+        chosen.config.room.empty_timeout_ms = 0;
+    host->rooms.supervisor = ls_supervisor_create(&chosen, error);
+    ls_secure_wipe(&chosen, sizeof chosen);
+    return host->rooms.supervisor;
 }
 
 static void announce(const ls_host *host) {
@@ -262,9 +319,9 @@ static void announce(const ls_host *host) {
     json_t *http_port = host->http ? json_integer(ls_http_port(host->http)) : json_null();
     ls_log_event(options->logger, "listening",
                  json_pack("{si so so ss ss}", "port", host->port, "http_port", http_port, "bind",
-                           ls_text_json(options->bind), "game", options->schema->game, "server_key",
-                           key),
-                 "Serving %s on UDP %s:%u%s", options->schema->game, name, host->port, page);
+                           ls_text_json(options->bind), "game", options->game->schema->game,
+                           "server_key", key),
+                 "Serving %s on UDP %s:%u%s", options->game->schema->game, name, host->port, page);
     ls_log(options->logger, LS_LOG_INFO, "clients can pin the server key %s", key);
     if (ls_is_loopback_name(options->bind))
         return;
@@ -285,13 +342,13 @@ ls_host *ls_host_create(const ls_host_options *options, ls_error *error) {
     host->options = *options;
     host->rooms.options = host->connections.options = &host->options;
     host->rooms.totals = host->connections.totals = &host->totals;
-    host->rooms.threads = &host->threads;
-    host->rooms.task_host = ls_io_task_host(&host->io, options->logger);
+    host->rooms.game = ls_served_game_retain(options->game);
+    host->upgrade.rooms = &host->rooms;
     host->rooms.results = ls_results_create(&host->options);
     host->connections.rooms = &host->rooms;
     ls_connections_init(&host->connections);
-    if (!listen_udp(host, error) || !open_loop(host, error) ||
-        (options->http.enabled && !open_http(host, error)) || !start_threads(host, error) ||
+    if (!create_supervisor(host, error) || !listen_udp(host, error) || !open_loop(host, error) ||
+        (options->http.enabled && !open_http(host, error)) || !start_retention(host, error) ||
         !ls_results_start(host->rooms.results, error)) {
         ls_host_destroy(host);
         return NULL;
@@ -299,7 +356,6 @@ ls_host *ls_host_create(const ls_host_options *options, ls_error *error) {
     if (options->replay_source) {
         ls_room_plan plan = ls_room_registry_plan(&host->rooms, "replay");
         plan.keep_open = true;
-        host->options.room.empty_timeout_ms = 0;
         ls_room_registry_open(&host->rooms, &plan, NULL);
     }
     // A client that hangs up and a file at its size limit must be errors, not fatal signals.
@@ -307,13 +363,16 @@ ls_host *ls_host_create(const ls_host_options *options, ls_error *error) {
     signal(SIGXFSZ, SIG_IGN);
     uv_signal_start(&host->interrupt, on_signal, SIGINT);
     uv_signal_start(&host->terminate, on_signal, SIGTERM);
+    if (options->probe_arguments)
+        uv_signal_start(&host->hang_up, on_hang_up, SIGHUP);
     announce(host);
+    ls_upgrade_warn_if_unpinned(options->logger, options->game);
+    host->options.game = NULL; // An upgrade may free it.
     return host;
 }
 
-bool ls_host_resume(ls_host *host, const char *path, const ls_game *game, const ls_schema *schema,
-                    uint64_t last_tick, ls_error *error) {
-    return ls_room_registry_resume(&host->rooms, path, game, schema, last_tick, error);
+bool ls_host_resume(ls_host *host, ls_error *error) {
+    return ls_room_registry_resume(&host->rooms, error);
 }
 
 uint16_t ls_host_port(const ls_host *host) { return host->port; }
@@ -326,8 +385,7 @@ void ls_host_run(ls_host *host) {
         if (!host->agones)
             ls_log(options->logger, LS_LOG_ERROR, "cannot report to Agones: %s", error.message);
     }
-    for (uint32_t i = 0; i < host->rooms.count; i++)
-        ls_room_task_wake(host->rooms.tasks[i]);
+    host->checked_ns = ls_now_ns();
     uv_timer_start(&host->check_timer, on_check_timer, 0, CHECK_MS);
     uv_run(&host->loop, UV_RUN_DEFAULT);
 }
@@ -338,27 +396,23 @@ static void close_loop(ls_host *host) {
         ls_http_close(host->http);
     ls_io_close(&host->io);
     uv_handle_t *handles[] = {(uv_handle_t *)&host->check_timer, (uv_handle_t *)&host->interrupt,
-                              (uv_handle_t *)&host->terminate};
+                              (uv_handle_t *)&host->terminate, (uv_handle_t *)&host->hang_up};
     for (size_t i = 0; i < LS_COUNT_OF(handles); i++)
         if (handles[i]->loop)
             uv_close(handles[i], NULL);
     uv_run(&host->loop, UV_RUN_DEFAULT);
     if (host->http)
         ls_http_destroy(host->http);
-    ls_io_free(&host->io);
     free(host->desync_queries);
     uv_loop_close(&host->loop);
 }
 
 void ls_host_destroy(ls_host *host) {
-    ls_scheduler_destroy(host->threads.scheduler);
+    ls_upgrade_stop(&host->upgrade);
     ls_connections_close_all(&host->connections);
     ls_room_registry_free(&host->rooms);
     ls_results_destroy(host->rooms.results);
     ls_periodic_task_stop(host->retention);
-    ls_disk_worker_destroy(host->threads.disk_worker);
-    if (host->threads.pool)
-        ls_pool_destroy(host->threads.pool);
     // Agones is told last, with every recording on disk. The SIGTERM that it answers with must not
     // cut off the logger.
     if (host->agones) {
@@ -370,6 +424,7 @@ void ls_host_destroy(ls_host *host) {
     ls_agones_stop(host->agones);
     if (host->loop_open)
         close_loop(host);
+    ls_supervisor_destroy(host->rooms.supervisor);
     ls_transport_destroy(host->udp);
     ls_connections_free(&host->connections);
     ls_secure_wipe(&host->options.keys, sizeof host->options.keys);

@@ -1,11 +1,11 @@
-// A server process: one event loop that owns the sockets and the cipher, and rooms that run on
-// other threads. docs/operating.md describes it from the outside.
+// The front process of a server: one event loop that owns the sockets and the cipher, and
+// supervises a process for each room. docs/operating.md describes it from the outside.
 #ifndef LS_HOST_HOST_H
 #define LS_HOST_HOST_H
 
 #include "log/log.h"
 #include "room/room.h"
-#include "schema/schema.h"
+#include "room_task/served_game.h"
 #include "secure/keys.h"
 
 #define LS_MAX_ROOMS 65536
@@ -53,17 +53,18 @@ typedef struct ls_host_options {
     ls_host_limits limits;
     bool admin_rooms_only; // A join never opens a room.
 
-    const ls_schema *schema;
-    const ls_game *game;
-    // In place of `game`: one room shows this recording, whatever room a client names.
-    // Its `go_to` is called from one thread at a time, which may change.
+    ls_served_game *game; // For new rooms, until an upgrade. The host retains it.
+    // The arguments of a probe that loads the game again, or NULL if it cannot be upgraded.
+    const char *const *probe_arguments;
+    // If set, one room shows this recording, whatever room a client names. It needs `in_process`.
     const ls_replay_source *replay_source;
-    ls_room_options room;    // The host fills in the name, callbacks, key and match id.
-    ls_world_options world;  // And here the tuning and the settings.
-    const uint8_t *settings; // Packed, or NULL for the defaults.
-    const ls_data *data;     // For rooms that are given none. NULL if the game has none.
-    bool fixed_seed;         // Otherwise each room draws its own.
-    uint32_t workers;        // 0 is one for each core.
+    bool in_process; // Rooms run on threads of this process, with no limits and no restart.
+    uint32_t step_timeout_ms;   // 0 is no limit.
+    uint64_t room_memory_bytes; // Likewise.
+    ls_room_options room;       // The host fills in the name, callbacks, key and match id.
+    ls_world_options world;     // And here the tuning and the settings.
+    bool fixed_seed;            // Otherwise each room draws its own.
+    uint32_t workers;           // 0 is one for each core.
 
     const char *record_folder; // NULL records nothing.
     uint32_t keyframe_ticks;
@@ -76,24 +77,21 @@ typedef struct ls_host_options {
     ls_webhook_options webhook;
 
     uint32_t drain_ms;    // How long SIGTERM lets matches go on.
-    uint32_t stall_ms;    // A room this far overdue makes the server unhealthy.
+    uint32_t stall_ms;    // A room this far overdue counts as stalled.
     uint16_t agones_port; // Of the sidecar, or 0.
 
     uint32_t agones_wait_ms; // How long an allocation is held for its players.
     enum ls_agones_idle { LS_AGONES_IDLE_READY, LS_AGONES_IDLE_SHUTDOWN } agones_idle;
 } ls_host_options;
 
-// Fresh keys, loopback, the usual ports and limits. The caller adds a logger and a game or a replay
-// source.
+// Fresh keys, loopback, the usual ports and limits. The caller adds a logger and a game.
 ls_host_options ls_host_defaults(void);
 
 // Binds the ports and reports `listening`.
 ls_host *ls_host_create(const ls_host_options *options, ls_error *error);
 
-// Before ls_host_run: brings back the room of an unfinished recording that a host made.
-// `last_tick`, unless 0, replaces the room's own. The game and schema must outlive the host.
-bool ls_host_resume(ls_host *host, const char *path, const ls_game *game, const ls_schema *schema,
-                    uint64_t last_tick, ls_error *error);
+// Before ls_host_run: starts to bring back the room of each unfinished recording in the folder.
+bool ls_host_resume(ls_host *host, ls_error *error);
 
 // Serves until SIGINT or SIGTERM. Every recording is closed by then.
 void ls_host_run(ls_host *host);

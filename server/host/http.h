@@ -3,6 +3,7 @@
 #define LS_HOST_HTTP_H
 
 #include "host/connections.h"
+#include "host/upgrade.h"
 #include <uv.h>
 
 typedef struct ls_http ls_http;
@@ -14,6 +15,7 @@ typedef struct ls_http_host {
     ls_transport *udp;
     ls_connections *connections;
     ls_room_registry *rooms;
+    ls_upgrade *upgrade;
     ls_totals *totals;
 } ls_http_host;
 

@@ -2,10 +2,15 @@
 
 #include "base/memory.h"
 #include "os/clock.h"
+#include "os/folder.h"
 #include "os/socket.h"
-#include "replay/recording_file.h"
+#include "recorder/resume.h"
+#include "replay/replayer.h"
 #include "secure/join_token.h"
 #include <stdio.h>
+
+// How long --resume waits, in all, for recordings that another process holds.
+#define LOCK_WAIT_NS (500 * LS_NS_PER_MS)
 
 ls_room_task *ls_room_registry_find(const ls_room_registry *registry, const char *name) {
     for (uint32_t i = registry->count; i--;)
@@ -26,8 +31,8 @@ ls_room_task *ls_room_registry_find_match(const ls_room_registry *registry, cons
 
 ls_room_plan ls_room_registry_plan(const ls_room_registry *registry, const char *name) {
     const ls_host_options *options = registry->options;
-    ls_room_plan plan = {.game = options->game,
-                         .schema = options->schema,
+    ls_room_plan plan = {.game = registry->game,
+                         .schema = registry->game->schema,
                          .seed = options->world.seed,
                          .last_tick = options->room.last_tick,
                          .players_to_start = options->room.players_to_start,
@@ -36,12 +41,10 @@ ls_room_plan ls_room_registry_plan(const ls_room_registry *registry, const char 
     ls_secure_random(plan.id, sizeof plan.id);
     if (!options->fixed_seed)
         ls_secure_random(&plan.seed, sizeof plan.seed);
-    ls_room_plan_set_data(&plan, options->data);
-    const ls_layout *settings = options->schema->settings;
+    ls_room_plan_set_data(&plan, plan.game->data);
+    const ls_layout *settings = plan.schema->settings;
     if (settings)
-        plan.settings =
-            memcpy(ls_allocate(1, settings->size),
-                   options->settings ? options->settings : settings->defaults, settings->size);
+        plan.settings = memcpy(ls_allocate(1, settings->size), plan.game->settings, settings->size);
     return plan;
 }
 
@@ -55,21 +58,9 @@ ls_room_task *ls_room_registry_open(ls_room_registry *registry, ls_room_plan *pl
                      registry->options->limits.rooms);
         return NULL;
     }
-    const ls_host_options *options = registry->options;
-    ls_room_task_options task_options = {.room = options->room,
-                                         .world = options->world,
-                                         .replay_source = options->replay_source,
-                                         .record_folder = options->record_folder,
-                                         .keyframe_ticks = options->keyframe_ticks,
-                                         .results_folder = options->results_folder,
-                                         .has_webhook = options->webhook.url != NULL};
-    task_options.room.resume_key = options->keys.resume_key;
-    ls_room_task *task = ls_room_task_create(++registry->next_serial, plan, &task_options,
-                                             registry->threads, &registry->task_host);
-    ls_secure_wipe(&task_options.room.resume_key, sizeof task_options.room.resume_key);
+    ls_room_task *task = ls_room_task_create(registry->supervisor, ++registry->next_serial, plan);
     LS_RESERVE(registry->tasks, registry->capacity, registry->count + 1);
     registry->tasks[registry->count++] = task;
-    atomic_store(&registry->shared_count, registry->count);
     ls_total_add(&registry->totals->rooms_opened, 1);
     return task;
 }
@@ -84,32 +75,52 @@ static void end_if_filed(const ls_room_registry *registry, ls_room_task *task) {
                          : NULL;
     const char *reason = json_string_value(json_object_get(result, "reason"));
     if (reason && json_is_false(json_object_get(result, "failed")))
-        ls_room_task_post(
-            task, &(ls_room_message){LS_ROOM_MESSAGE_END, .body = ls_terminated(reason)}, false);
+        ls_room_task_post(task,
+                          &(ls_room_message){LS_ROOM_MESSAGE_END, .body = ls_terminated(reason)});
     json_decref(result);
     ls_buffer_free(&json);
 }
 
-bool ls_room_registry_resume(ls_room_registry *registry, const char *path, const ls_game *game,
-                             const ls_schema *schema, uint64_t last_tick, ls_error *error) {
-    ls_recording_file *file = ls_recording_file_open(path, error);
-    if (!file)
-        return false;
-    ls_room_plan plan = {.game = game, .schema = schema, .keep_open = true};
-    bool hosted = ls_room_plan_read(file->header, &plan);
-    ls_recording_file_close(file);
-    if (!hosted)
-        return LS_FAIL(error, LS_ERROR_INVALID, "%s was not recorded by a server", path);
+static bool resume_room(ls_room_registry *registry, const char *path,
+                        const ls_recording_header *header, ls_error *error) {
+    ls_room_plan plan = {.keep_open = true};
+    if (!ls_room_plan_read(header, &plan, NULL))
+        return LS_FAIL(error, LS_ERROR_INVALID, "it was not recorded by a server");
     if (ls_room_registry_find(registry, plan.name))
-        return LS_FAIL(error, LS_ERROR_INVALID, "%s: a newer room is named \"%s\" too", path,
-                       plan.name);
-    if (last_tick)
-        plan.last_tick = last_tick;
+        return LS_FAIL(error, LS_ERROR_INVALID, "a newer room is named \"%s\" too", plan.name);
+    if (registry->options->room.last_tick)
+        plan.last_tick = registry->options->room.last_tick;
     plan.resume_path = ls_copy_text(path);
+    // A room of another version has only the recording's schema, and finds its game by that.
+    plan.game = ls_replayer_accepts(header->schema, registry->game->schema, NULL)
+                    ? ls_served_game_retain(registry->game)
+                    : ls_served_game_create(header->schema, NULL);
+    plan.schema = plan.game->schema;
     ls_room_task *task = ls_room_registry_open(registry, &plan, error);
+    ls_served_game_release(plan.game);
     if (task)
         end_if_filed(registry, task);
     return task;
+}
+
+bool ls_room_registry_resume(ls_room_registry *registry, ls_error *error) {
+    const ls_host_options *options = registry->options;
+    ls_paths paths = {0};
+    bool listed = ls_list_files(options->record_folder, LS_RECORDING_SUFFIX, false, &paths, error);
+    uint64_t deadline_ns = ls_now_ns() + LOCK_WAIT_NS;
+    // Newest first, since the newest wins where two rooms have one name.
+    for (uint32_t i = listed ? paths.count : 0; i--;) {
+        const char *path = paths.items[i];
+        if (!ls_resume_wanted(path, deadline_ns))
+            continue;
+        ls_error why;
+        ls_recording_file *file = ls_recording_file_open(path, &why);
+        if (!file || !resume_room(registry, path, file->header, &why))
+            ls_log(options->logger, LS_LOG_WARNING, "%s was not resumed: %s", path, why.message);
+        ls_recording_file_close(file);
+    }
+    ls_paths_free(&paths);
+    return listed;
 }
 
 // The token decides the name, and whether its holder may take a seat.
@@ -234,21 +245,18 @@ ls_room_task *ls_room_registry_join(ls_room_registry *registry, uint64_t peer,
     return max_datagram ? admit(registry, &owned, address, &message, code, error) : NULL;
 }
 
-ls_room_task *ls_room_registry_remove(ls_room_registry *registry, uint64_t serial) {
+void ls_room_registry_remove(ls_room_registry *registry, const ls_room_task *task) {
     uint32_t place = 0;
-    while (place < registry->count && ls_room_task_serial(registry->tasks[place]) != serial)
+    while (place < registry->count && registry->tasks[place] != task)
         place++;
     LS_ASSERT(place < registry->count); // A task finishes once, and only this removes it.
-    ls_room_task *task = registry->tasks[place];
     memmove(registry->tasks + place, registry->tasks + place + 1,
             (--registry->count - place) * sizeof *registry->tasks);
-    atomic_store(&registry->shared_count, registry->count);
-    return task;
 }
 
 ls_room_summary ls_room_registry_summary(const ls_room_registry *registry) {
     ls_room_summary summary = {0};
-    uint64_t now_ns = ls_now_ns();
+    uint32_t stall_ms = ls_max_u32(registry->options->stall_ms, LS_ROOM_UNHEARD_MS);
     for (uint32_t i = 0; i < registry->count; i++) {
         ls_room_task_status status = ls_room_task_get_status(registry->tasks[i]);
         summary.rooms[status.room.phase]++;
@@ -256,9 +264,8 @@ ls_room_summary ls_room_registry_summary(const ls_room_registry *registry) {
         summary.spectators += status.room.spectators;
         summary.entities += status.room.entities;
         summary.failing_recordings += status.recording_failing;
-        summary.stalled_rooms +=
-            now_ns > status.due_ns &&
-            now_ns - status.due_ns > registry->options->stall_ms * LS_NS_PER_MS;
+        summary.resuming_rooms += status.resuming;
+        summary.stalled_rooms += !status.resuming && status.unheard_ms > stall_ms;
     }
     return summary;
 }
@@ -267,4 +274,5 @@ void ls_room_registry_free(ls_room_registry *registry) {
     for (uint32_t i = 0; i < registry->count; i++)
         ls_room_task_destroy(registry->tasks[i]);
     free(registry->tasks);
+    ls_served_game_release(registry->game);
 }

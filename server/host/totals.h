@@ -13,6 +13,7 @@ typedef struct ls_totals {
     atomic_ullong ticks, late_ticks, tick_ns, tick_buckets[LS_TICK_BUCKETS];
     atomic_ullong desyncs, view_mismatches, late_inputs, orders;
     atomic_ullong rooms_opened, refusals, recording_failures;
+    atomic_ullong room_restarts, rooms_failed, rooms_set_aside;
 } ls_totals;
 
 static inline void ls_total_add(atomic_ullong *total, uint64_t amount) {
@@ -40,6 +41,9 @@ static inline void ls_totals_add_counts(ls_totals *totals, const ls_room_counts 
     ls_total_add(&totals->view_mismatches, counts->view_mismatches);
     ls_total_add(&totals->refusals, counts->refusals);
     ls_total_add(&totals->recording_failures, counts->recording_failures);
+    ls_total_add(&totals->room_restarts, counts->restarts);
+    ls_total_add(&totals->rooms_failed, counts->failures);
+    ls_total_add(&totals->rooms_set_aside, counts->set_aside);
 }
 
 #endif

@@ -27,6 +27,7 @@ typedef struct log_stream {
 struct ls_logger {
     ls_logger_options options;
     log_stream events, logs;
+    ls_log_forwarding forwarding;
 };
 
 static void write_all(int fd, ls_bytes text) {
@@ -113,6 +114,12 @@ ls_logger *ls_logger_create(const ls_logger_options *options, ls_error *error) {
     return NULL;
 }
 
+ls_logger *ls_logger_create_forwarding(const ls_log_forwarding *forwarding) {
+    ls_logger *logger = LS_NEW(ls_logger);
+    logger->forwarding = *forwarding;
+    return logger;
+}
+
 void ls_logger_destroy(ls_logger *logger) {
     if (!logger)
         return;
@@ -155,17 +162,21 @@ static void format_sentence(char sentence[SENTENCE_BYTES], const char *format, v
 }
 
 void ls_log_event(ls_logger *logger, const char *name, json_t *members, const char *format, ...) {
+    char sentence[SENTENCE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    format_sentence(sentence, format, arguments);
+    va_end(arguments);
+    if (logger->forwarding.event) {
+        logger->forwarding.event(logger->forwarding.self, name, members, sentence);
+        return;
+    }
     ls_buffer line = {0};
     if (logger->options.json_events) {
         json_t *event = json_pack("{ss}", "event", name);
         json_object_update(event, members);
         ls_write_json_line(&line, event);
     } else {
-        char sentence[SENTENCE_BYTES];
-        va_list arguments;
-        va_start(arguments, format);
-        format_sentence(sentence, format, arguments);
-        va_end(arguments);
         ls_write_format(&line, "%s\n", sentence);
     }
     json_decref(members);
@@ -189,6 +200,10 @@ void ls_log(ls_logger *logger, ls_log_level level, const char *format, ...) {
     va_start(arguments, format);
     format_sentence(sentence, format, arguments);
     va_end(arguments);
+    if (logger->forwarding.log) {
+        logger->forwarding.log(logger->forwarding.self, level, sentence);
+        return;
+    }
     format_time(stamp);
 
     ls_buffer line = {0};

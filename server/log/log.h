@@ -20,6 +20,16 @@ typedef struct ls_logger_options {
 typedef struct ls_logger ls_logger;
 
 ls_logger *ls_logger_create(const ls_logger_options *options, ls_error *error);
+
+// For a child process, whose parent does the writing. `event` releases `members`.
+typedef struct ls_log_forwarding {
+    void *self;
+    void (*log)(void *self, ls_log_level level, const char *sentence);
+    void (*event)(void *self, const char *name, json_t *members, const char *sentence);
+} ls_log_forwarding;
+
+// It calls back at once, on the thread that logs.
+ls_logger *ls_logger_create_forwarding(const ls_log_forwarding *forwarding);
 // Writes what is queued first. Takes NULL.
 void ls_logger_destroy(ls_logger *logger);
 

@@ -1,2 +1,2 @@
 lockstep_part(ls_replay)
-lockstep_server_only(resume.c retention.c unfinished.c)
+lockstep_server_only(resume.c retention.c)

@@ -337,10 +337,31 @@ const ls_recording_sink *ls_recorder_sink(ls_recorder *recorder) { return &recor
 void ls_recorder_read_health(ls_recorder *recorder, ls_recorder_health *health) {
     pthread_mutex_lock(&recorder->lock);
     health->failing = recorder->state != RECORDING;
+    health->tick = recorder->intact.tick;
+    health->hash = recorder->intact.hash;
     health->bytes = recorder->intact.size;
     health->keyframes = recorder->intact.keyframe_count;
     health->failures = recorder->failures;
     health->error = recorder->error;
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+void ls_recorder_await_keyframe(ls_recorder *recorder) {
+    pthread_mutex_lock(&recorder->lock);
+    await_keyframe(recorder);
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+void ls_recorder_hasten_keyframe(ls_recorder *recorder) {
+    pthread_mutex_lock(&recorder->lock);
+    await_keyframe(recorder);
+    const ls_recording_summary *written = ls_recording_written(recorder->writer);
+    uint32_t count = written->keyframe_count;
+    if (!count || written->keyframes[count - 1].tick < recorder->tick)
+        recorder->keyframe_tick = 0;
+    // A disk that has failed gets one more try, if there is a gap to close.
+    if (recorder->intact.tick < recorder->tick)
+        recorder->retry_tick = 0;
     pthread_mutex_unlock(&recorder->lock);
 }
 

@@ -41,12 +41,18 @@ const ls_recording_sink *ls_recorder_sink(ls_recorder *recorder);
 
 typedef struct ls_recorder_health {
     bool failing;
+    uint64_t tick, hash; // The last that the file holds.
     uint64_t bytes, keyframes;
     uint64_t failures; // Each one starts a gap.
     ls_error error;    // The latest failure.
 } ls_recorder_health;
 
 void ls_recorder_read_health(ls_recorder *recorder, ls_recorder_health *health);
+
+// Waits until the keyframe that is being written, if any, is in the file.
+void ls_recorder_await_keyframe(ls_recorder *recorder);
+// Has the sink ask for a keyframe when the present tick is reported again, unless it has that one.
+void ls_recorder_hasten_keyframe(ls_recorder *recorder);
 
 // Both release the recorder, and are false if the file lacks the latest ticks.
 // This one writes the index, with the match's result as JSON text or NULL.

@@ -1,28 +1,24 @@
 #include "recorder/resume.h"
 
+#include "os/clock.h"
 #include "os/folder.h"
-#include "os/ipc.h"
 #include "os/os_error.h"
 #include "replay/replayer.h"
 #include "schema/data.h"
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define SET_ASIDE_SUFFIX ".crashed" LS_RECORDING_SUFFIX
 
-// The unfinished step and the finish hook get this fraction of a dry run's time. A hang is nearly
-// always in them, and the other rooms' players keep trying for only a minute.
-enum { LAST_CALLS_DIVISOR = 20 };
+#define LOCK_RETRY_NS (10 * LS_NS_PER_MS)
 
 // An unfinished recording, simulated to where its match stood.
 typedef struct recovery {
     ls_recording_file *file;
     ls_recording_summary summary;
     ls_replayer *replayer;
-    uint32_t last_calls_s; // In a dry run.
+    const ls_resume_options *how;
 } recovery;
 
 static void free_recovery(recovery *recovered) {
@@ -31,46 +27,103 @@ static void free_recovery(recovery *recovered) {
     ls_recording_file_close(recovered->file);
 }
 
-static bool simulate(recovery *recovered, const ls_game *game, const ls_tuning *tuning,
-                     ls_error *error) {
-    ls_recording_reader *reader = recovered->file->reader;
-    if (!ls_recording_survey(reader, true, &recovered->summary, error))
-        return false;
-    if (recovered->summary.complete)
-        return LS_FAIL(error, LS_ERROR_REFUSED, "its match has ended");
-    recovered->replayer = ls_replayer_create(reader, game, tuning, error);
-    const ls_inputs *inputs = NULL;
-    if (!recovered->replayer ||
-        ls_replayer_seek(recovered->replayer, recovered->summary.tick, error) !=
-            LS_REPLAYER_AGREES ||
-        !ls_replayer_peek(recovered->replayer, &inputs, error))
-        return false;
-    if (recovered->last_calls_s)
-        alarm(recovered->last_calls_s);
-    // Their orders may have been acknowledged, so these inputs must apply.
-    if (!inputs || ls_world_step(ls_replayer_world(recovered->replayer), inputs, error))
-        return true;
-    if (error)
-        error->status = LS_ERROR_GAME;
-    return LS_FAIL_WITHIN(error, "the step to tick %" PRIu64 " fails", recovered->summary.tick + 1);
+static void tell_step(const recovery *recovered) {
+    const ls_resume_options *how = recovered->how;
+    if (how->stepped)
+        how->stepped(how->self, ls_replayer_world(recovered->replayer));
 }
 
-static bool recover(recovery *recovered, const char *path, const ls_game *game,
-                    const ls_tuning *tuning, ls_error *error) {
+static bool survey(recovery *recovered, ls_error *error) {
+    const ls_resume_options *how = recovered->how;
+    const ls_recording_summary *summary = &recovered->summary;
+    if (!ls_recording_survey(recovered->file->reader, !how->restart, &recovered->summary, error))
+        return false;
+    if (summary->complete && !how->restart)
+        return LS_FAIL(error, LS_ERROR_REFUSED, "its match has ended");
+    if (how->restart && summary->tick < how->seen_tick)
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "it stops at tick %" PRIu64 ", and the match was at tick %" PRIu64,
+                       summary->tick, how->seen_tick);
+    return true;
+}
+
+static bool is_other_binary(const recovery *recovered) {
+    const ls_resume_options *how = recovered->how;
+    const ls_recording_summary *summary = &recovered->summary;
+    return how->digest &&
+           how->digest != (summary->resumes ? summary->resumed_by
+                                            : how->noted_digest(recovered->file->header));
+}
+
+static bool reach_last_tick(recovery *recovered, ls_error *error) {
+    const ls_recording_summary *summary = &recovered->summary;
+    ls_replayer *replayer = recovered->replayer;
+    bool verifies = is_other_binary(recovered);
+    const ls_keyframe *keyframe = ls_keyframe_before(
+        summary, recovered->how->restart ? recovered->how->seen_tick : summary->tick);
+    ls_replayer_result result = verifies || !keyframe
+                                    ? ls_replayer_restart(replayer, error)
+                                    : ls_replayer_seek(replayer, keyframe->tick, error);
+    while (result == LS_REPLAYER_AGREES &&
+           ls_world_tick(ls_replayer_world(replayer)) < summary->tick) {
+        result = ls_replayer_step(replayer, error);
+        if (result == LS_REPLAYER_AGREES)
+            tell_step(recovered);
+    }
+    if (result == LS_REPLAYER_ENDED)
+        return LS_FAIL(error, LS_ERROR_INVALID, "it holds no tick");
+    if (result != LS_REPLAYER_DIVERGED || !verifies)
+        return result == LS_REPLAYER_AGREES;
+    if (error)
+        error->status = LS_ERROR_VERSION;
+    return LS_FAIL_WITHIN(error, "another build of the game made it, and must resume it; this one");
+}
+
+static bool simulate(recovery *recovered, const ls_game *game, ls_error *error) {
+    const ls_resume_options *how = recovered->how;
+    ls_recording_summary *summary = &recovered->summary;
+    recovered->replayer = ls_replayer_create(recovered->file->reader, game, how->tuning, error);
+    if (!recovered->replayer)
+        return false;
+    // A step that the room was refused must be refused here too, or it would be recorded as whole.
+    if (how->max_entities)
+        ls_replayer_limit(recovered->replayer, how->max_entities);
+    const ls_inputs *inputs = NULL;
+    if (!reach_last_tick(recovered, error) ||
+        !ls_replayer_peek(recovered->replayer, &inputs, error))
+        return false;
+    if (summary->complete)
+        summary->size = ls_replayer_event(recovered->replayer)->offset;
+    summary->complete = false;
+    summary->resumed_by = how->digest;
+    if (!inputs)
+        return true;
+    // Their orders may have been acknowledged, so these inputs must apply.
+    if (ls_world_step(ls_replayer_world(recovered->replayer), inputs, error)) {
+        tell_step(recovered);
+        return true;
+    }
+    if (error)
+        error->status = LS_ERROR_GAME;
+    return LS_FAIL_WITHIN(error, "the step to tick %" PRIu64 " fails", summary->tick + 1);
+}
+
+static bool recover(recovery *recovered, const char *path, const ls_game *game, ls_error *error) {
     recovered->file = ls_recording_file_open(path, error);
-    return recovered->file &&
-           (simulate(recovered, game, tuning, error) || LS_FAIL_WITHIN(error, "%s", path));
+    return recovered->file && ((survey(recovered, error) && simulate(recovered, game, error)) ||
+                               LS_FAIL_WITHIN(error, "%s", path));
 }
 
 bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls_schema *schema,
-               const ls_tuning *tuning, ls_resumed *resumed, ls_error *error) {
+               const ls_resume_options *how, ls_resumed *resumed, ls_error *error) {
     *resumed = (ls_resumed){0};
     ls_file *file = ls_file_reopen(options->path, error);
     if (!file)
         return errno == EWOULDBLOCK &&
                LS_FAIL(error, LS_ERROR_REFUSED, "%s: another process is writing it", options->path);
-    recovery recovered = {0};
-    if (!recover(&recovered, options->path, game, tuning, error) ||
+    static const ls_resume_options plainly;
+    recovery recovered = {.how = how ? how : &plainly};
+    if (!recover(&recovered, options->path, game, error) ||
         !ls_recording_read_accounts(recovered.file->reader, &recovered.summary, &resumed->accounts,
                                     error)) {
         ls_accounts_free(&resumed->accounts);
@@ -96,55 +149,6 @@ bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls
     return true;
 }
 
-enum { MESSAGE_RESULT = 1 }; // An ls_error, which is LS_OK if all went well.
-
-void ls_resume_dry_run_child(const char *path, const ls_game *game, uint32_t timeout_s) {
-    (void)signal(SIGALRM, SIG_DFL);
-    alarm(timeout_s);
-    ls_error error = {0};
-    recovery recovered = {.last_calls_s = (timeout_s - 1) / LAST_CALLS_DIVISOR + 1};
-    if (recover(&recovered, path, game, NULL, &error)) {
-        // A finish hook that crashes would otherwise end every server that resumes this match.
-        ls_buffer result = {0};
-        ls_world_result_json(ls_replayer_world(recovered.replayer), &result, NULL);
-        error.status = LS_OK;
-    }
-    ls_ipc_send(LS_PARENT_CHANNEL, MESSAGE_RESULT, &error, sizeof error);
-    _exit(0);
-}
-
-static bool blame_game(const char *path, ls_process_exit ended, ls_error *error) {
-    if (ended.kind == LS_PROCESS_EXITED)
-        return LS_FAIL(error, LS_ERROR_GAME, "%s: the game exited with status %d as it resumed",
-                       path, ended.code);
-    if (ended.code == SIGALRM)
-        return LS_FAIL(error, LS_ERROR_GAME, "%s: the game hung as it resumed", path);
-    bool stopped = ended.kind == LS_PROCESS_KILLED;
-    return LS_FAIL(error, stopped ? LS_ERROR_SYSTEM : LS_ERROR_GAME,
-                   "%s: the game %s as it resumed: %s", path, stopped ? "was stopped" : "crashed",
-                   ls_process_exit_cause(ended));
-}
-
-bool ls_resume_dry_run(const char *path, const char *const *arguments, ls_error *error) {
-    ls_process child;
-    if (!ls_process_start(&child, &(ls_process_options){.arguments = arguments}, error))
-        return LS_FAIL_WITHIN(error, "%s", path);
-    ls_buffer body = {0};
-    ls_error result;
-    bool reported =
-        ls_ipc_read(child.channel, &body) == MESSAGE_RESULT && body.size == sizeof result;
-    if (reported)
-        memcpy(&result, body.data, sizeof result);
-    ls_buffer_free(&body);
-    ls_process_exit ended;
-    ls_process_wait(&child, UINT64_MAX, &ended);
-    if (!reported)
-        return blame_game(path, ended, error);
-    if (result.status != LS_OK && error)
-        *error = result;
-    return result.status == LS_OK;
-}
-
 static size_t without_suffix(const char *path, const char *suffix) {
     size_t size = strlen(path), suffix_size = strlen(suffix);
     bool has = size >= suffix_size && strcmp(path + size - suffix_size, suffix) == 0;
@@ -163,7 +167,7 @@ bool ls_resume_set_aside(const char *path, ls_buffer *new_path, ls_error *error)
            LS_OS_FAIL(error, path, "set it aside");
 }
 
-bool ls_resume_wanted(const char *path) {
+bool ls_resume_wanted(const char *path, uint64_t deadline_ns) {
     if (path[without_suffix(path, SET_ASIDE_SUFFIX)])
         return false;
     // One of another format, or with damage past its header, is wanted so that the cause is told.
@@ -171,15 +175,17 @@ bool ls_resume_wanted(const char *path) {
     ls_recording_file *file = ls_recording_file_open(path, &error);
     if (!file)
         return error.status == LS_ERROR_VERSION;
-    ls_recording_summary summary = {0};
-    bool over = ls_recording_survey(file->reader, true, &summary, NULL) &&
-                (summary.complete || !summary.started);
-    ls_recording_summary_free(&summary);
+    ls_recording_event first;
+    bool over = ls_recording_has_index(file->reader) ||
+                (ls_recording_next(file->reader, &first, NULL) && first.kind == LS_RECORDED_CUT);
     ls_recording_file_close(file);
     if (over)
         return false;
-    ls_file *lock = ls_file_reopen(path, NULL);
-    bool held = !lock && errno == EWOULDBLOCK;
-    ls_file_close(lock);
-    return !held;
+    for (;; ls_sleep_ns(LOCK_RETRY_NS)) {
+        ls_file *lock = ls_file_reopen(path, NULL);
+        bool held = !lock && errno == EWOULDBLOCK;
+        ls_file_close(lock);
+        if (!held || ls_now_ns() >= deadline_ns)
+            return !held;
+    }
 }

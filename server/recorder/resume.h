@@ -18,25 +18,38 @@ typedef struct ls_resumed {
     ls_recorder *recorder;
 } ls_resumed;
 
+// All zeros is fine.
+typedef struct ls_resume_options {
+    const ls_tuning *tuning;
+    uint32_t max_entities; // 0 is the most that a world can have.
+    // Of the game's binary. Unless the recording was last written under the same one, it is
+    // verified from tick 0. `noted_digest` gives that of the binary that began it, or 0 if that is
+    // unknown.
+    uint64_t digest;
+    uint64_t (*noted_digest)(const ls_recording_header *header);
+    // The match's clients are still there, and have seen `seen_tick` but not its end. The recording
+    // must hold that tick, any later one is simulated, and an index is taken off again.
+    bool restart;
+    uint64_t seen_tick;
+    void (*stepped)(void *self, ls_world *world); // After each step.
+    void *self;
+} ls_resume_options;
+
 // Locks the file, simulates from its last keyframe, finishes a step whose inputs were written, cuts
 // off a torn record and opens the file for appending. `schema` is the game's own, and must outlive
-// the recorder. The error is LS_ERROR_REFUSED if another process holds the file or it is complete,
-// and LS_ERROR_GAME if the game fails or diverges. A failure leaves the file as it was.
+// the recorder. `how` may be NULL. The error is LS_ERROR_REFUSED if another process holds the file
+// or it is complete, LS_ERROR_VERSION if the game is not the one that made it, and LS_ERROR_GAME if
+// the game fails or diverges. A failure leaves the file as it was.
 bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls_schema *schema,
-               const ls_tuning *tuning, ls_resumed *resumed, ls_error *error);
-
-// Does that simulation in a child process and changes nothing, so that game code which crashes or
-// hangs again takes no other match with it: that is LS_ERROR_GAME.
-// The child gets `arguments`, which must lead it to ls_resume_dry_run_child.
-bool ls_resume_dry_run(const char *path, const char *const *arguments, ls_error *error);
-// It runs the finish hook too. That and the unfinished step get a twentieth of the timeout.
-_Noreturn void ls_resume_dry_run_child(const char *path, const ls_game *game, uint32_t timeout_s);
+               const ls_resume_options *how, ls_resumed *resumed, ls_error *error);
 
 // Renames a recording that cannot be resumed to "<name>.crashed.lsrec", and appends that path to
 // `new_path`. It is its own reproducer: `verify --reproduce` runs the step that never finished.
 bool ls_resume_set_aside(const char *path, ls_buffer *new_path, ls_error *error);
 
-// Whether this is a recording to resume: unfinished, not set aside, and held by no process.
-bool ls_resume_wanted(const char *path);
+// Whether this is a recording to resume: unfinished, not set aside, and held by no process. It
+// reads only the two ends of the file. It waits for the lock until `deadline_ns`, since the rooms
+// of a server that was killed take a moment to die.
+bool ls_resume_wanted(const char *path, uint64_t deadline_ns);
 
 #endif

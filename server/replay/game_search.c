@@ -11,6 +11,7 @@ void ls_found_game_close(ls_found_game *found) {
         ls_schema_destroy(found->schema);
     if (found->module)
         ls_module_close(found->module);
+    free(found->path);
     *found = (ls_found_game){0};
 }
 
@@ -18,6 +19,7 @@ static bool open_module(const char *path, ls_found_game *found, ls_error *error)
     *found = (ls_found_game){.module = ls_module_open(path, error)};
     if (!found->module)
         return false;
+    found->path = ls_copy_text(path);
     found->game = ls_module_game(found->module);
     found->schema = ls_schema_create(found->game, error);
     if (found->schema)

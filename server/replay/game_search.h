@@ -23,6 +23,7 @@ typedef struct ls_found_game {
     const ls_game *game;
     ls_schema *schema;
     ls_module *module; // NULL for a bundled game.
+    char *path;        // Of the module.
 } ls_found_game;
 
 // The game of --game, or else the default. A name is looked up in --games, where the highest rules

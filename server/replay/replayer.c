@@ -14,6 +14,7 @@ struct ls_replayer {
     ls_tuning tuning;
     ls_value settings; // Native.
     const ls_data *data;
+    uint32_t max_entities;
     bool auditing, rehashing;
 
     ls_world *world;
@@ -71,6 +72,7 @@ ls_replayer *ls_replayer_create(ls_recording_reader *reader, const ls_game *game
         replayer->data = data;
         replayer->reader = reader;
         replayer->game = game;
+        replayer->max_entities = LS_MAX_ENTITIES; // The server's own may have been any up to this.
         replayer->tuning = tuning ? *tuning : ls_tuning_defaults();
         replayer->settings = ls_value_from_packed(schema->settings, header->settings);
         ls_recording_seek(reader, NULL);
@@ -90,6 +92,10 @@ void ls_replayer_destroy(ls_replayer *replayer) {
     ls_value_free(&replayer->settings);
     ls_data_release(replayer->data);
     free(replayer);
+}
+
+void ls_replayer_limit(ls_replayer *replayer, uint32_t max_entities) {
+    replayer->max_entities = max_entities;
 }
 
 void ls_replayer_audit(ls_replayer *replayer) { replayer->auditing = true; }
@@ -164,7 +170,7 @@ static ls_world *create_world(const ls_replayer *replayer, ls_bytes snapshot, ls
     options.seed = header->seed;
     options.settings = replayer->settings;
     options.data = replayer->data;
-    options.max_entities = LS_MAX_ENTITIES; // The server's own may have been any up to this.
+    options.max_entities = replayer->max_entities;
     options.snapshot = snapshot.data;
     options.snapshot_size = snapshot.size;
     options.tuning = &replayer->tuning;

@@ -25,6 +25,8 @@ ls_replayer *ls_replayer_create(ls_recording_reader *reader, const ls_game *game
                                 const ls_tuning *tuning, ls_error *error);
 void ls_replayer_destroy(ls_replayer *replayer);
 
+// Before the first step or seek. Otherwise a world may have LS_MAX_ENTITIES.
+void ls_replayer_limit(ls_replayer *replayer, uint32_t max_entities);
 // From now on, each keyframe that is passed is unpacked and compared too.
 void ls_replayer_audit(ls_replayer *replayer);
 // From now on, every byte is hashed again after each step, and not only at a keyframe.

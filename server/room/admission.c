@@ -139,14 +139,13 @@ static bool find_seat(ls_room *room, const ls_hello *hello, const ls_join_grant 
                               : take_seat(room->match, hello, grant, player, why);
 }
 
-static ls_room_client *add_client(ls_room *room, uint64_t peer, const ls_hello *hello,
-                                  int32_t player) {
+ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player, bool thin) {
     ls_room_client *client = LS_NEW(ls_room_client);
     client->peer = peer;
     client->player = player;
     client->viewpoint = ls_room_reveals(room) ? LS_VIEWPOINT_ALL : LS_VIEWPOINT_PUBLIC;
     client->group = player == LS_NO_SEAT && room->delay ? ls_delay_group(room->delay) : &room->live;
-    client->sender = hello->simulate ? NULL : ls_sender_create(client->group->stream);
+    client->sender = thin ? ls_sender_create(client->group->stream) : NULL;
     client->next = room->clients;
     room->clients = client;
     return client;
@@ -199,7 +198,7 @@ bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello,
         ls_room_say_bye(room, peer, why.code, why.error.message);
         return false;
     }
-    ls_room_client *client = add_client(room, peer, hello, player);
+    ls_room_client *client = ls_room_add_client(room, peer, player, !hello->simulate);
     client->max_datagram = max_datagram;
     client->joined_ns = room->now_ns;
     const ls_player_slot *slot = player == LS_NO_SEAT ? NULL : &room->match->slots[player];

@@ -79,6 +79,9 @@ ls_bytes ls_download_pack_ticks(ls_room_client *client, uint32_t budget_bytes) {
 }
 
 bool ls_download_acknowledge(ls_room_client *client, ls_bytes ack, ls_error *error) {
+    // After a handover, a delayed spectator still acknowledges the ticks of the old room.
+    if (!client->group->world)
+        return true;
     ls_reader reader = ls_reader_of(ack.data, ack.size);
     uint64_t newest = ls_read_varint(&reader, client->group->tick);
     if (!ls_reader_finished(&reader))

@@ -139,6 +139,8 @@ void ls_room_sweep(ls_room *room);
 // ---- notices.c
 
 void ls_notices_deliver(ls_broadcast_group *group);
+// The same for notices that are not in the group's world.
+void ls_notices_send(ls_broadcast_group *group, const ls_value *values, uint32_t count);
 
 // ---- inspector.c
 
@@ -195,6 +197,10 @@ ls_broadcast_group *ls_delay_group(ls_delay *delay);
 void ls_delay_push_tick(ls_delay *delay, const ls_inputs *inputs, uint64_t hash);
 void ls_delay_push_phase(ls_delay *delay, ls_phase phase);
 uint64_t ls_delay_advance(ls_delay *delay);
+
+// ---- admission.c
+
+ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player, bool thin);
 
 // ---- phase.c
 

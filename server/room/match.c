@@ -73,6 +73,8 @@ void ls_match_record(ls_match *match, const ls_recording_sink *sink) {
     match->sink = *sink;
     record_state(match, match->room->live.hash);
     ls_match_record_accounts(match);
+    if (!match->room->live.tick && match->room->live.phase == LS_PHASE_PAUSED && sink->paused)
+        sink->paused(sink->self, true); // It was handed over so.
 }
 
 void ls_match_restart_clock(ls_match *match) {

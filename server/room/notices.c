@@ -93,9 +93,7 @@ static void deliver(batch *notices) {
     }
 }
 
-void ls_notices_deliver(ls_broadcast_group *group) {
-    uint32_t count;
-    const ls_value *values = ls_world_notices(group->world, &count);
+void ls_notices_send(ls_broadcast_group *group, const ls_value *values, uint32_t count) {
     if (!count)
         return;
     size_t most = ls_min_u32(count, NOTICES_PER_MESSAGE);
@@ -106,4 +104,10 @@ void ls_notices_deliver(ls_broadcast_group *group) {
         deliver(&notices);
     }
     free(notices.all);
+}
+
+void ls_notices_deliver(ls_broadcast_group *group) {
+    uint32_t count;
+    const ls_value *values = ls_world_notices(group->world, &count);
+    ls_notices_send(group, values, count);
 }

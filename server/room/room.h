@@ -94,6 +94,15 @@ ls_room *ls_room_create(const ls_game *game, const ls_world_options *world,
 // tick before any client hears of it. The struct is copied. Ending the recording is the caller's.
 void ls_room_record(ls_room *room, const ls_recording_sink *sink);
 
+// Appends what the room knows beyond its recording: its clients, and their inputs that are not yet
+// sealed. It describes all that the room has sent so far. Not for a replay.
+void ls_room_save_handover(const ls_room *room, ls_buffer *out);
+// Has a new room, made from an old room's recording, go on with that room's connections. Call it
+// first. Then pass it the reliable messages that the old room was given after the handover. If the
+// recording is a tick ahead of the handover, `notices` are those of that tick.
+bool ls_room_take_over(ls_room *room, ls_bytes handover, const ls_value *notices,
+                       uint32_t notice_count, ls_error *error);
+
 // A recording that can be shown at any tick.
 typedef struct ls_replay_source {
     void *self;

@@ -1,1 +1,1 @@
-lockstep_part(ls_room ls_recorder ls_log ls_message ls_os PkgConfig::jansson)
+lockstep_part(ls_room_process)

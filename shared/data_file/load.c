@@ -107,7 +107,7 @@ static bool write_values(const ls_game *game, const ls_schema *schema, const ls_
                          uint32_t file_count, const ls_data *base, ls_buffer *out,
                          ls_error *error) {
     const ls_data_file *given[LS_MAX_TYPES] = {0}, *defaults[LS_MAX_TYPES] = {0};
-    const ls_data_file *shipped = ls_game_widened(game).default_data;
+    const ls_data_file *shipped = game ? ls_game_widened(game).default_data : NULL;
     uint32_t shipped_count = 0;
     while (shipped && shipped[shipped_count].name)
         shipped_count++;

@@ -4,7 +4,7 @@
 
 #include "schema/data.h"
 
-// ls_data_load, for a caller that has the game's schema.
+// ls_data_load, for a caller that has the game's schema. With a base, `game` may be NULL.
 ls_data *ls_data_from_files(const ls_game *game, const ls_schema *schema, const ls_data_file *files,
                             uint32_t file_count, const ls_data *base, ls_error *error);
 

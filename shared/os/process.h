@@ -12,6 +12,8 @@ typedef int ls_ipc_channel;
 #define LS_NO_CHANNEL (-1)
 // A child's end of the channel to its parent.
 #define LS_PARENT_CHANNEL 3
+// Where a child finds the `file` of its options.
+#define LS_PARENT_FILE 4
 
 typedef struct ls_process_options {
     const char *const *arguments; // Those after the program's name, ending with NULL.
@@ -20,6 +22,8 @@ typedef struct ls_process_options {
     bool silent;
     // Turns off address randomisation, where the system allows that.
     bool fixed_addresses;
+    // A descriptor above LS_PARENT_FILE for the child to have, or 0. Not on Windows.
+    int file;
 } ls_process_options;
 
 typedef struct ls_process {

@@ -2,8 +2,8 @@
 // waits for the room's reply.
 //
 // To add POST /admin/rooms/NAME/ACTION, add a row to `room_actions` and name it in the 404 text of
-// post_action. If the room must act, add a kind to room_task/message.h and handle it in
-// apply_admin_request in room_task/room_task.c. GET actions are in get_action, and other paths in
+// post_action. If the room must act, add a kind to room_process/message.h and handle it in
+// apply_admin_request in room_process/inbox.c. GET actions are in get_action, and other paths in
 // admin_request.c. List each route in docs/operating.md.
 #include "base/memory.h"
 #include "host/http/internal.h"
@@ -26,7 +26,7 @@ void ls_http_reply(ls_http *http, uint64_t request, bool done, const char *text)
 
 static void ask_room(ls_http_connection *connection, ls_room_task *task, ls_room_message message) {
     message.number = connection->exchange.id;
-    ls_room_task_post(task, &message, true);
+    ls_room_task_post(task, &message);
 }
 
 json_t *ls_room_json(ls_room_task *task) {
@@ -105,7 +105,6 @@ static void create_room(ls_http_connection *connection, json_t *body, const ls_d
     } else {
         task = ls_room_registry_open(host->rooms, &plan, &error);
         if (task) {
-            ls_room_task_wake(task);
             ls_respond_json(connection, 201, ls_room_json(task));
         } else {
             ls_respond_error(connection, 503, "%s", error.message);
@@ -302,11 +301,21 @@ static void route_target(ls_http_connection *connection, const ls_admin_path *pa
     ls_buffer_free(&found.result);
 }
 
+static void reload(ls_http_connection *connection, const ls_http_host *host, const json_t *body) {
+    ls_error error;
+    if (!body)
+        ls_respond_error(connection, 405, "use POST");
+    else if (!ls_upgrade_start(host->upgrade, connection->exchange.id, &error))
+        ls_respond_error(connection, 409, "%s", error.message);
+}
+
 static void route_request(ls_http_connection *connection, json_t *body) {
     const ls_http_host *host = &connection->http->host;
     ls_admin_path path = {0};
     if (ls_admin_read_path(connection, &path)) {
-        if (path.kind != LS_ADMIN_ALL_ROOMS)
+        if (path.kind == LS_ADMIN_RELOAD)
+            reload(connection, host, body);
+        else if (path.kind != LS_ADMIN_ALL_ROOMS)
             route_target(connection, &path, body);
         else if (body)
             create_room(connection, body, NULL);

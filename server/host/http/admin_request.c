@@ -42,12 +42,16 @@ bool ls_admin_read_path(ls_http_connection *connection, ls_admin_path *path) {
     size_t size = strcspn(start, "?");
     if (size == strlen("admin/rooms") && ls_after_prefix(start, "admin/rooms"))
         return true;
+    path->kind = LS_ADMIN_RELOAD;
+    if (size == strlen("admin/reload") && ls_after_prefix(start, "admin/reload"))
+        return true;
     const char *room = ls_after_prefix(start, "admin/rooms/");
     const char *key = room ? room : ls_after_prefix(start, "admin/matches/"), *end = start + size;
     const char *slash = key ? memrchr(key, '/', (size_t)(end - key)) : NULL;
     if (!slash) {
-        ls_respond_error(connection, 404,
-                         "the path is /admin/rooms/NAME/ACTION or /admin/matches/ID/ACTION");
+        ls_respond_error(
+            connection, 404,
+            "the path is /admin/rooms/NAME/ACTION, /admin/matches/ID/ACTION or /admin/reload");
         return false;
     }
     path->kind = room ? LS_ADMIN_ROOM : LS_ADMIN_MATCH;

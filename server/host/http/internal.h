@@ -126,7 +126,7 @@ void ls_websocket_closed(ls_http_connection *connection);
 
 // What a request to the admin API names. Start from all zeros.
 typedef struct ls_admin_path {
-    enum { LS_ADMIN_ALL_ROOMS, LS_ADMIN_ROOM, LS_ADMIN_MATCH } kind;
+    enum { LS_ADMIN_ALL_ROOMS, LS_ADMIN_RELOAD, LS_ADMIN_ROOM, LS_ADMIN_MATCH } kind;
     ls_buffer key;    // The room's name or the match's id.
     ls_buffer action; // The last segment.
     ls_buffer unused; // The name in the path, where `?room=` took its place.

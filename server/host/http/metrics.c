@@ -75,6 +75,11 @@ void ls_write_metrics(ls_http *http, ls_buffer *out) {
     plain(out, "failing_recordings", "gauge", "Rooms whose ticks are not reaching the disk.",
           summary.failing_recordings);
     counter(out, "rooms_opened_total", "Rooms made or resumed.", &totals->rooms_opened);
+    counter(out, "room_restarts_total", "Times that a room was started again from its recording.",
+            &totals->room_restarts);
+    counter(out, "rooms_failed_total", "Rooms that ended by a fault.", &totals->rooms_failed);
+    counter(out, "rooms_set_aside_total", "Failed rooms whose recording was set aside.",
+            &totals->rooms_set_aside);
     counter(out, "ticks_total", "Ticks of all rooms.", &totals->ticks);
     counter(out, "late_ticks_total", "Ticks that began over a period late.", &totals->late_ticks);
     counter(out, "late_inputs_total", "Inputs that missed their tick.", &totals->late_inputs);

@@ -54,8 +54,8 @@ int ls_exchange_begin(ls_http_connection *connection) {
     read_request_line(connection->wsi, exchange);
     ls_request_line_take(connection);
     exchange->authorised = is_authorised(connection->wsi, host->options->http.admin_token);
-    exchange->may_carry_data =
-        exchange->authorised && host->options->data && strcmp(exchange->path, "/admin/rooms") == 0;
+    exchange->may_carry_data = exchange->authorised && host->rooms->game->data &&
+                               strcmp(exchange->path, "/admin/rooms") == 0;
     char header[32];
     if (lws_hdr_copy(connection->wsi, header, sizeof header, WSI_TOKEN_HTTP_IF_NONE_MATCH) > 1)
         exchange->known_version = strtoull(header + 1, NULL, 16);

@@ -8,8 +8,7 @@ typedef struct loading {
     ls_http *http;
     uint64_t request;
     ls_room_opener *open_room;
-    const ls_game *game;
-    const ls_data *base;
+    ls_served_game *game;
     ls_buffer text;
     // The outcome. `body` is NULL after a fault, and `data` if the request gives none.
     json_t *body;
@@ -30,7 +29,8 @@ static bool load_files(loading *self, json_t *given) {
         const char *text = dumps[count] ? dumps[count] : json_string_value(value);
         files[count++] = (ls_data_file){type, type, text, text ? strlen(text) : 0};
     }
-    self->data = ls_data_load(self->game, files, count, self->base, &self->error);
+    self->data =
+        ls_data_from_files(NULL, self->game->schema, files, count, self->game->data, &self->error);
     while (count--)
         free(dumps[count]);
     free((void *)dumps);
@@ -58,14 +58,16 @@ static void finish(uv_work_t *work, int status LS_UNUSED) {
     ls_http_connection *connection =
         self->http->closed ? NULL : self->http->connections[self->request & UINT16_MAX];
     if (connection && connection->exchange.id == self->request) {
-        if (self->body)
+        if (self->data && self->game != self->http->host.rooms->game)
+            ls_respond_error(connection, 409, "the game was reloaded meanwhile; send it again");
+        else if (self->body)
             self->open_room(connection, self->body, self->data);
         else
             ls_respond_error(connection, 400, "%s", self->error.message);
     }
     json_decref(self->body);
     ls_data_release(self->data);
-    ls_data_release(self->base);
+    ls_served_game_release(self->game);
     free(self);
 }
 
@@ -76,8 +78,7 @@ void ls_room_data_load(ls_http_connection *connection, ls_room_opener *open_room
                       .http = connection->http,
                       .request = connection->exchange.id,
                       .open_room = open_room,
-                      .game = host->options->game,
-                      .base = ls_data_retain(host->options->data)};
+                      .game = ls_served_game_retain(host->rooms->game)};
     ls_buffer_swap(&self->text, &connection->exchange.request);
     int refused = uv_queue_work(host->loop, &self->work, load, finish);
     LS_ASSERT(!refused);

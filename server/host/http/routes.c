@@ -41,18 +41,16 @@ static void list_rooms(ls_http_connection *connection, const ls_http_host *host)
     for (uint32_t i = 0; !closed && i < host->rooms->count; i++)
         json_array_append_new(rooms, ls_room_json(host->rooms->tasks[i]));
     ls_respond_json(connection, 200,
-                    json_pack("{ss sb sb so}", "game", host->options->schema->game, "replay",
+                    json_pack("{ss sb sb so}", "game", host->rooms->game->schema->game, "replay",
                               host->options->replay_source != NULL, "needs_token", closed, "rooms",
                               rooms));
 }
 
-// A failing disk is no reason to be restarted: that would end the matches as well.
+// Neither a bad room nor a failing disk is a reason to be restarted, which would stop every match.
 static void report_health(ls_http_connection *connection, const ls_http_host *host) {
     ls_room_summary summary = ls_room_registry_summary(host->rooms);
-    const char *status = summary.stalled_rooms        ? "stalled"
-                         : summary.failing_recordings ? "degraded"
-                                                      : "ok";
-    ls_respond_json(connection, summary.stalled_rooms ? 503 : 200,
+    const char *status = summary.stalled_rooms || summary.failing_recordings ? "degraded" : "ok";
+    ls_respond_json(connection, 200,
                     json_pack("{ss si si}", "status", status, "stalled_rooms",
                               (int)summary.stalled_rooms, "failing_recordings",
                               (int)summary.failing_recordings));
@@ -62,9 +60,10 @@ static void report_readiness(ls_http_connection *connection, const ls_http_host 
     const ls_host_limits *limits = &host->options->limits;
     bool full = host->rooms->count >= limits->rooms ||
                 ls_connections_count(host->connections) >= limits->peers;
-    const char *obstacle = host->rooms->accepting != LS_ACCEPT_ALL ? "draining"
-                           : full                                  ? "full"
-                                                                   : NULL;
+    const char *obstacle = host->rooms->accepting != LS_ACCEPT_ALL                ? "draining"
+                           : ls_room_registry_summary(host->rooms).resuming_rooms ? "resuming"
+                           : full                                                 ? "full"
+                                                                                  : NULL;
     ls_respond_json(connection, obstacle ? 503 : 200,
                     json_pack("{ss}", "status", obstacle ? obstacle : "ready"));
 }

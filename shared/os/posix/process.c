@@ -25,6 +25,8 @@ static int spawn(pid_t *id, const ls_process_options *options, ls_ipc_channel ch
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, channel, LS_PARENT_CHANNEL);
+    if (options->file)
+        posix_spawn_file_actions_adddup2(&files, options->file, LS_PARENT_FILE);
     if (options->silent || fcntl(STDERR_FILENO, F_GETFD) != 0)
         posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_RDWR, 0);
     if (options->silent)

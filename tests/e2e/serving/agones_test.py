@@ -136,16 +136,14 @@ class Agones(ServingCase):
         self.assert_stays("Allocated", 0)
         self.assertEqual(server.stop().stderr.count("declare a counter"), 1)
 
-    def test_a_server_with_a_stalled_room_sends_no_health(self):
-        obstacle = self.write("stuck", "")
+    def test_a_server_with_a_stalled_room_goes_on_sending_health(self):
+        self.write("stuck", "")
         server = self.launch(
-            *("--game", module("stuck"), "--set", "stuck_from=2", "--stall-timeout", 0.2)
+            *("--game", module("stuck"), "--set", "stuck_from=2", "--stall-timeout", 0.2),
+            "--step-timeout=0",
         )
         self.start_bots(server.address)
         wait_until(lambda: "stopped ticking" in server.stderr, "the stall to be noticed")
         self.await_rounds(2)
         self.sidecar.calls.clear()
-        self.await_rounds(6)
-        self.assertNotIn("/health", self.sidecar.calls)
-        obstacle.unlink()
-        wait_until(lambda: "/health" in self.sidecar.calls, "health to return")
+        wait_until(lambda: "/health" in self.sidecar.calls, "health")

@@ -48,10 +48,12 @@ static server start_server_with(const ls_game *game, ls_host_options options) {
     made.logger = ls_logger_create(
         &(ls_logger_options){made.sink, STDERR_FILENO, .level = LS_LOG_WARNING}, NULL);
     options.logger = made.logger;
-    options.game = game;
-    options.schema = made.schema;
+    options.game = ls_served_game_create(made.schema, NULL);
+    options.game->loaded = game;
+    options.in_process = true;
     ls_error error;
     assert_ok(made.host = ls_host_create(&options, &error), error);
+    ls_served_game_release(options.game);
     snprintf(made.address, sizeof made.address, "127.0.0.1:%u", ls_host_port(made.host));
     assert_true(ls_thread_start(&made.thread, "host", run_host, made.host, NULL));
     return made;

@@ -91,19 +91,21 @@ class Operations(ServingCase):
 
     def test_stuck_rooms_starve_no_other_and_show_in_health(self):
         obstacle = self.write("stuck", "")
-        flags = ("--game", module("stuck"), "--workers", 1, "--stall-timeout", 0.3)
+        flags = ("--game", module("stuck"), "--workers", 1, "--stall-timeout", 0.3,
+                 "--step-timeout", 0)
         server = self.serve(*flags, env=ADMIN)
         for number in (1, 2, 3):
             self.admin(server, "", {"name": f"slow-{number}", "settings": {"stuck_from": 2}}, 201)
         self.start_bots(f"{server.address}/slow", "--count", 3, "--rooms", 3)
         wait_until(lambda: json.loads(request(server, "/healthz").data)["stalled_rooms"] == 3)
-        self.assertEqual(request(server, "/healthz").status, 503)
+        health = request(server, "/healthz")
+        self.assertEqual((health.status, json.loads(health.data)["status"]), (200, "degraded"))
         self.start_bots(server.address)
         self.await_tick(server, 10)
         self.assertEqual(self.room(server, "slow-1")["tick"], 1)
         obstacle.unlink()
         self.await_tick(server, 10, "slow-1")
-        wait_until(lambda: request(server, "/healthz").status == 200)
+        wait_until(lambda: json.loads(request(server, "/healthz").data)["status"] == "ok")
         server.stop()
 
     def test_metrics_count_what_happened(self):

@@ -154,7 +154,10 @@ class Recovery(ServingCase):
         self.await_tick(server, 5, "sound")
         self.admin(server, "", {"name": "doomed", "settings": {"crash_at": 9}}, 201)
         self.start_bots(f"{server.address}/doomed")
-        server.wait(status=-signal.SIGABRT)
+        first = server.wait_for_line(event="room_set_aside", room="doomed")["recording"]
+        server.kill()
+        # As a server leaves it that dies together with the room.
+        (self.folder / first).rename(self.folder / first.replace(".crashed", ""))
 
         shutil.copytree(self.folder / "recordings", self.folder / "copy")
         told = self.start(LOCKSTEP, "serve", *flags, "--resume", "--record=copy", "--port=0",
@@ -168,28 +171,30 @@ class Recovery(ServingCase):
         resumed = server.wait_for_line(event="room_resumed")
         self.assertEqual(resumed["room"], "sound")
         self.await_tick(server, resumed["tick"] + 5, "sound")
-        self.assert_verifies(server.stop().wait_for_line(event="room_ended"), *LEDGER)
+        ended = server.stop().wait_for_line(event="room_ended", room="sound")
+        self.assert_verifies(ended, *LEDGER)
         self.assertEqual(self.lockstep("verify", aside, *LEDGER, "--json").last["ticks"], 8)
         self.lockstep("verify", aside, *LEDGER, "--reproduce", status=-signal.SIGABRT)
         self.assertNotIn("room_", self.serve(*flags, "--resume").stop().stdout)
 
     def test_play_goes_on_through_a_full_disk_which_leaves_a_gap(self):
-        server = self.serve(*LEDGER, "--tick-rate=200")
+        server = self.serve(*LEDGER, "--tick-rate=200", env=ADMIN)
 
         def await_health(status):
             wait_until(lambda: json.loads(request(server, "/healthz").data)["status"] == status)
 
         payers = self.start_payers(server.address, 1)
         self.await_payment(payers)
-        usual = resource.prlimit(server.pid, resource.RLIMIT_FSIZE)
+        room = self.room_process(server)
+        usual = resource.prlimit(room, resource.RLIMIT_FSIZE)
         full = (self.only_recording().stat().st_size, usual[1])
-        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, full)
+        resource.prlimit(room, resource.RLIMIT_FSIZE, full)
         await_health("degraded")
         self.await_payment(payers)
         self.assertIn("recording_failures_total 1\n", request(server, "/metrics").data.decode())
         before = self.lockstep("verify", self.only_recording(), *LEDGER, "--json").last["ticks"]
 
-        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, usual)
+        resource.prlimit(room, resource.RLIMIT_FSIZE, usual)
         await_health("ok")
         self.await_payment(payers)
         ended = server.stop().wait_for_line(event="room_ended")

@@ -1,10 +1,12 @@
 """Ways to connect to a test's server without the client library."""
 
+import contextlib
 import http.client
 import json
 import select
 import socket
 import threading
+from pathlib import Path
 
 import enet
 import msgpack
@@ -29,6 +31,30 @@ def request(server, path, body=None, method=None, token=None, headers=None):
         connection.close()
 
 
+def children_of(server):
+    """The ids of the server's child processes, dead or alive."""
+    children = []
+    for path in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):  # It has just ended.
+            if int((path / "stat").read_text().rpartition(")")[2].split()[1]) == server.pid:
+                children.append(int(path.name))
+    return children
+
+
+def process_of(server, match):
+    """The id of the living process that runs this match, or None."""
+    for child in children_of(server):
+        with contextlib.suppress(OSError):
+            if match.encode() in Path(f"/proc/{child}/cmdline").read_bytes():
+                return child
+    return None
+
+
+def metric(server, name):
+    lines = request(server, "/metrics").data.decode().splitlines()
+    return next(float(line.split()[1]) for line in lines if line.startswith(f"lockstep_{name} "))
+
+
 class ServingCase(Case):
     def admin(self, server, path, body=None, status=200):
         response = request(server, f"/admin/rooms{path}", body, token=ADMIN_TOKEN)
@@ -37,6 +63,10 @@ class ServingCase(Case):
 
     def room(self, server, name="main"):
         return next((room for room in self.admin(server, "")["rooms"] if room["name"] == name), {})
+
+    def room_process(self, server, name="main"):
+        match = wait_until(lambda: self.room(server, name), "the room")["match"]
+        return wait_until(lambda: process_of(server, match), "the room's process")
 
     def await_tick(self, server, tick, name="main"):
         wait_until(lambda: self.room(server, name).get("tick", -1) >= tick, f"tick {tick}")

@@ -151,12 +151,12 @@ TEST(a_file_that_exists_or_is_being_written_is_left_alone) {
     assert_contains(error.message, "--force");
     options.overwrite = true;
     assert_null(ls_recorder_create(&options, &match->header, &error));
-    assert_false(ls_resume_wanted(PATH));
+    assert_false(ls_resume_wanted(PATH, 0));
     assert_false(ls_resume(&options, match->game, match->header.schema, NULL, &resumed, &error));
     assert_int_equal(error.status, LS_ERROR_REFUSED);
 
     assert_true(ls_recorder_finish(recorder, NULL, NULL));
-    assert_false(ls_resume_wanted(PATH));
+    assert_false(ls_resume_wanted(PATH, 0));
     assert_false(ls_resume(&options, match->game, match->header.schema, NULL, &resumed, &error));
     assert_contains(error.message, "has ended");
     assert_int_equal(verified(match, PATH).tick, 5);
@@ -259,7 +259,7 @@ static void resume_and_finish(test_match *match, const ls_recorder_options *opti
     ls_error error;
     ls_resumed resumed;
     ls_verdict before = verified(match, PATH);
-    assert_true(ls_resume_wanted(PATH));
+    assert_true(ls_resume_wanted(PATH, 0));
     assert_ok(ls_resume(options, match->game, match->header.schema, NULL, &resumed, &error), error);
     assert_int_equal(resumed.tick, before.tick + before.step_pending);
     assert_int_equal(resumed.epoch, epoch);
@@ -299,57 +299,32 @@ TEST(a_match_resumes_from_a_crash_at_any_point_to_the_same_end) {
     ls_disk_worker_destroy(options.disk_worker);
 }
 
-// Starts this test program again. `finish` names the child's finish hook.
-static bool dry_run(const char *path, const char *finish, ls_error *error) {
-    return ls_resume_dry_run(path, (const char *[]){path, finish, NULL}, error);
-}
-
-TEST(a_step_that_crashes_again_is_found_in_a_child_and_set_aside) {
+TEST(a_recording_that_is_set_aside_keeps_its_last_inputs_and_is_not_resumed) {
     ls_recorder_options options = {ls_disk_worker_create(NULL), PATH};
     test_match *match = match_create(1, 0);
     ls_recorder *recorder = start(match, &options);
     const ls_recording_sink *sink = ls_recorder_sink(recorder);
     match_play(match, sink, 5);
-    ls_buffer sound = read_whole(PATH);
-    assert_true(ls_write_file("sound.lsrec", sound.data, sound.size, 0, NULL));
-    ls_buffer_free(&sound);
     assert_true(ls_inputs_settings(match->inputs, LS_VALUE(Terms, .crash_at = 6), NULL));
     sink->inputs(sink->self, match->inputs);
     assert_true(ls_recorder_suspend(recorder, NULL));
     ls_disk_worker_destroy(options.disk_worker);
 
-    ls_error error;
-    assert_ok(dry_run("sound.lsrec", "own", &error), error);
-    assert_false(dry_run(PATH, "own", &error));
-    assert_int_equal(error.status, LS_ERROR_GAME);
-    assert_contains(error.message, "crashed");
     ls_buffer path = {0};
     assert_true(ls_resume_set_aside(PATH, &path, NULL));
     assert_string_equal((char *)path.data, "match.crashed.lsrec");
-    assert_false(ls_resume_wanted((char *)path.data));
+    assert_false(ls_resume_wanted((char *)path.data, 0));
     assert_true(verified(match, (char *)path.data).step_pending);
     ls_buffer_free(&path);
     match_destroy(match);
 }
 
-static void crash(ls_context *cx LS_UNUSED, void *result LS_UNUSED) { abort(); }
 static void count_finish(ls_context *cx LS_UNUSED, void *result LS_UNUSED) { finishes++; }
-static void dawdle(ls_context *cx LS_UNUSED, void *result LS_UNUSED) {
-    ls_sleep_ns(10 * LS_NS_PER_S);
-}
 
-TEST(a_finish_hook_that_crashes_or_hangs_is_found_in_the_child_too) {
+TEST(only_a_reproduction_runs_the_finish_hook) {
     test_match *match = match_create(1, 0);
     ls_buffer bytes = match_record(match, 5, 0, false);
-    assert_true(ls_write_file(PATH, bytes.data, bytes.size, 0, NULL));
     ls_game game = *match->game;
-    ls_error error;
-    assert_false(dry_run(PATH, "crash", &error));
-    assert_contains(error.message, "crashed");
-    assert_false(dry_run(PATH, "dawdle", &error));
-    assert_contains(error.message, "hung");
-    assert_int_equal(error.status, LS_ERROR_GAME);
-
     game.finish = count_finish;
     for (uint32_t reproduce = 0; reproduce < 2; reproduce++) {
         ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
@@ -425,10 +400,10 @@ TEST(a_recording_of_a_later_format_is_not_passed_over_in_silence) {
     const uint8_t version[4] = {LS_RECORDING_VERSION + 1};
     ls_record_write(&bytes, bytes.size, LS_RECORD_HEADER, (ls_bytes){version, sizeof version});
     write_aged(PATH, &bytes, 900);
-    assert_true(ls_resume_wanted(PATH));
+    assert_true(ls_resume_wanted(PATH, 0));
     bytes.size = 3;
     write_aged("torn.lsrec", &bytes, 900);
-    assert_false(ls_resume_wanted("torn.lsrec"));
+    assert_false(ls_resume_wanted("torn.lsrec", 0));
     ls_buffer_free(&bytes);
 }
 
@@ -449,17 +424,7 @@ TEST(retention_takes_no_lock_on_an_unfinished_recording_that_it_keeps) {
     match_destroy(match);
 }
 
-static void be_dry_run_child(const char *path, const char *finish) {
-    ls_game game = *match_create(1, 0)->game;
-    game.finish = !strcmp(finish, "crash")    ? crash
-                  : !strcmp(finish, "dawdle") ? dawdle
-                                              : game.finish;
-    ls_resume_dry_run_child(path, &game, game.finish == dawdle ? 20 : 1000);
-}
-
-int main(int argc, char **argv) {
-    if (argc == 3)
-        be_dry_run_child(argv[1], argv[2]);
+int main(void) {
     (void)signal(SIGXFSZ, SIG_IGN);
     const struct CMUnitTest tests[] = {
         scratch_test(many_matches_share_one_disk_worker_and_each_tick_is_in_the_file_at_once),
@@ -469,8 +434,8 @@ int main(int argc, char **argv) {
         scratch_test(a_live_match_starts_on_a_full_disk_and_may_end_on_one),
         scratch_test(a_live_match_is_synced_by_another_thread_and_a_failed_sync_leaves_a_gap),
         scratch_test(a_match_resumes_from_a_crash_at_any_point_to_the_same_end),
-        scratch_test(a_step_that_crashes_again_is_found_in_a_child_and_set_aside),
-        scratch_test(a_finish_hook_that_crashes_or_hangs_is_found_in_the_child_too),
+        scratch_test(a_recording_that_is_set_aside_keeps_its_last_inputs_and_is_not_resumed),
+        scratch_test(only_a_reproduction_runs_the_finish_hook),
         scratch_test(a_pause_outlasts_each_restart_until_it_is_lifted),
         scratch_test(retention_removes_the_oldest_and_spares_what_is_in_use),
         scratch_test(a_recording_of_a_later_format_is_not_passed_over_in_silence),

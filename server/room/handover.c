@@ -1,0 +1,232 @@
+// A handover is what a room knows about its match and its clients that the recording does not hold.
+// With one, a room that is made from that recording goes on with the same connections: it numbers
+// its datagrams on from the old room's, and sends each client its whole view or a new snapshot.
+// A client needs no special handling for that.
+//
+// The recording may be a tick ahead of the handover, if the old room died before it sent that tick.
+// The world then decides who is seated and which orders have been applied.
+#include "room/match.h"
+
+#include "base/reader.h"
+
+// These are written as their bytes, since one program writes and reads them.
+typedef struct saved_match {
+    uint64_t tick;
+    uint32_t slot_count, account_count;
+    ls_phase phase;
+    bool settings_changed;
+} saved_match;
+
+typedef struct saved_slot {
+    uint64_t lost_ns, sealed_change;
+    uint32_t order_count;
+    ls_player_slot_state state;
+    bool thin, silent;
+} saved_slot;
+
+typedef struct saved_client {
+    uint64_t peer;
+    ls_sender_position position;
+    size_t data_left;
+    int32_t player, viewpoint;
+    uint32_t max_datagram;
+    uint16_t serial;
+    bool thin, inspecting, data_asked, data_compressed;
+} saved_client;
+
+static size_t held_size(const ls_room *room) {
+    return room->schema->input ? room->schema->input->size : 0;
+}
+
+static void save_slot(const ls_room *room, const ls_player_slot *slot, ls_buffer *out) {
+    const ls_player_inputs *inputs = &slot->inputs;
+    saved_slot saved = {slot->lost_ns, inputs->sealed_change, inputs->orders.count, slot->state,
+                        slot->thin,    inputs->silent};
+    ls_write_bytes(out, &saved, sizeof saved);
+    ls_write_bytes(out, inputs->wanted, held_size(room));
+    if (slot->state == LS_PLAYER_SLOT_JOINING) {
+        ls_write_blob(out, slot->name, strlen(slot->name));
+        ls_write_u32(out, (uint32_t)slot->team);
+        ls_write_blob(out, slot->join_value, slot->join_value ? room->schema->join->size : 0);
+    }
+    for (const ls_queued *order = ls_fifo_first(&inputs->orders); order;
+         order = ls_fifo_next(&inputs->orders, order))
+        ls_write_bytes(out, order, sizeof *order + order->size);
+}
+
+void ls_room_save_handover(const ls_room *room, ls_buffer *out) {
+    const ls_match *match = room->match;
+    // A room with no tick starts again without its recording, which would have held the bars.
+    saved_match saved = {room->live.tick, match->slot_count,
+                         room->live.tick ? 0 : match->accounts.count, room->live.phase,
+                         match->settings_changed};
+    ls_write_bytes(out, &saved, sizeof saved);
+    ls_write_bytes(out, match->accounts.entries, saved.account_count * sizeof(ls_account_entry));
+    if (match->settings_changed)
+        ls_write_bytes(out, match->settings, room->schema->settings->size);
+    for (uint32_t i = 0; i < match->slot_count; i++)
+        save_slot(room, &match->slots[i], out);
+    FOR_EACH_CLIENT(room, client) {
+        saved_client one = {.peer = client->peer,
+                            .player = client->player,
+                            .viewpoint = client->viewpoint,
+                            .max_datagram = client->max_datagram,
+                            .serial = client->header.serial,
+                            .thin = client->sender != NULL,
+                            .inspecting = client->inspecting,
+                            .data_left = client->data.left.size,
+                            .data_asked = client->data.asked,
+                            .data_compressed = client->data.compressed};
+        if (client->sender)
+            one.position = ls_sender_get_position(client->sender);
+        ls_write_bytes(out, &one, sizeof one);
+        ls_write_blob(out, client->account, strlen(client->account));
+    }
+}
+
+// ---- Taking over.
+
+typedef struct takeover {
+    ls_room *room;
+    ls_reader reader;
+    saved_match saved;
+    bool advanced;                   // The world is past the handover's tick.
+    bool owes_token[LS_MAX_PLAYERS]; // The seat's join was in the tick that was never sent.
+} takeover;
+
+static bool read_into(ls_reader *reader, void *to, size_t size) {
+    const uint8_t *bytes = ls_read_bytes(reader, size);
+    if (bytes)
+        memcpy(to, bytes, size);
+    return bytes;
+}
+
+// With no `inputs`, it passes over them.
+static void take_orders(ls_reader *reader, uint32_t count, ls_player_inputs *inputs) {
+    for (ls_queued order; count-- && read_into(reader, &order, sizeof order);) {
+        const uint8_t *value = ls_read_bytes(reader, order.size);
+        if (!value || !inputs || order.number <= inputs->newest_order)
+            continue;
+        inputs->newest_order = order.number;
+        ls_fifo_push(&inputs->orders, order, (ls_bytes){value, order.size});
+    }
+}
+
+static void take_join(takeover *from, ls_player player) {
+    ls_match *match = from->room->match;
+    ls_join join = {.name = ls_read_blob(&from->reader, LS_MAX_PLAYER_NAME_BYTES)};
+    join.team = (int)ls_read_u32(&from->reader);
+    ls_bytes value = ls_read_blob(&from->reader, LS_MAX_JOIN_BYTES);
+    join.layout = value.size ? from->room->schema->join : NULL;
+    join.value = value.data;
+    from->owes_token[player] = ls_player_slot_state_of(match, player) == LS_PLAYER_SLOT_SEATED;
+    if (!from->owes_token[player] && !from->reader.failed)
+        ls_player_slot_take(match, player, &join);
+}
+
+static void take_slot(takeover *from, uint32_t player) {
+    ls_room *room = from->room;
+    saved_slot saved = {0};
+    uint8_t wanted[LS_MAX_HELD_BYTES];
+    if (!read_into(&from->reader, &saved, sizeof saved) ||
+        !read_into(&from->reader, wanted, held_size(room)))
+        return;
+    if (saved.state == LS_PLAYER_SLOT_JOINING)
+        take_join(from, (ls_player)player);
+    if (ls_player_slot_state_of(room->match, player) == LS_PLAYER_SLOT_FREE) {
+        take_orders(&from->reader, saved.order_count, NULL);
+        return;
+    }
+    ls_player_slot *slot = &room->match->slots[player];
+    if (saved.state == LS_PLAYER_SLOT_LEAVING)
+        slot->state = LS_PLAYER_SLOT_LEAVING;
+    slot->lost_ns = saved.lost_ns;
+    slot->thin = saved.thin;
+    // A client repeats only the changes after the last that it knows to be sealed.
+    ls_player_inputs *inputs = &slot->inputs;
+    inputs->newest_change = inputs->sealed_change = saved.sealed_change;
+    memcpy(inputs->wanted, from->advanced && !saved.silent ? inputs->sealed : wanted,
+           held_size(room));
+    if (room->schema->input)
+        inputs->newest_buttons = ls_buttons_of(room->schema->input, inputs->wanted);
+    take_orders(&from->reader, saved.order_count, inputs);
+}
+
+static void take_client(takeover *from, const saved_client *saved) {
+    ls_room *room = from->room;
+    ls_match *match = room->match;
+    bool plays = saved->player != LS_NO_SEAT;
+    ls_bytes account = ls_read_blob(&from->reader, LS_MAX_ACCOUNT_BYTES);
+    if (from->reader.failed)
+        return;
+    if (plays && ls_player_slot_state_of(match, (uint32_t)saved->player) == LS_PLAYER_SLOT_FREE) {
+        ls_room_tell_host(
+            room, NULL,
+            (ls_room_event){.kind = LS_ROOM_LEFT,
+                            .player = saved->player,
+                            .text = "the client left",
+                            .account = ls_match_account(match, (ls_player)saved->player)});
+        ls_room_say_bye(room, saved->peer, LS_BYE_LEFT, "the client left");
+        return;
+    }
+    ls_room_client *client = ls_room_add_client(room, saved->peer, saved->player, saved->thin);
+    memcpy(client->account, account.data, account.size);
+    client->viewpoint = saved->viewpoint;
+    client->max_datagram = saved->max_datagram;
+    client->inspecting = saved->inspecting;
+    client->header.serial = saved->serial;
+    client->stamp_arrival_ns = room->now_ns;
+    client->must_update = true;
+    ls_bytes data = ls_data_bytes(room->data, saved->thin ? LS_DATA_VISIBLE : LS_DATA_WHOLE);
+    if (saved->data_left && saved->data_left <= data.size)
+        client->data.left = (ls_bytes){data.data + data.size - saved->data_left, saved->data_left};
+    client->data.asked = saved->data_asked;
+    client->data.compressed = saved->data_compressed;
+    client->download.progress_ns = room->now_ns;
+    if (client->sender)
+        ls_sender_continue(client->sender, saved->position);
+    if (!plays)
+        return;
+    ls_player_slot_attach(match, client);
+    client->header.held = match->slots[saved->player].inputs.sealed_change;
+    if (from->owes_token[saved->player])
+        ls_player_slot_send_token(match, client);
+}
+
+bool ls_room_take_over(ls_room *room, ls_bytes handover, const ls_value *notices,
+                       uint32_t notice_count, ls_error *error) {
+    LS_ASSERT(room->match && !room->clients);
+    takeover from = {.room = room, .reader = ls_reader_of(handover.data, handover.size)};
+    const saved_match *saved = &from.saved;
+    read_into(&from.reader, &from.saved, sizeof from.saved);
+    ls_account_entry entry;
+    for (uint32_t i = 0; i < saved->account_count && read_into(&from.reader, &entry, sizeof entry);
+         i++)
+        ls_accounts_put(&room->match->accounts, &entry);
+    from.advanced = room->live.tick > saved->tick;
+    from.reader.failed |= saved->slot_count > room->schema->max_players;
+    if (saved->settings_changed) {
+        size_t size = room->schema->settings->size;
+        const uint8_t *settings = ls_read_bytes(&from.reader, size);
+        room->match->settings_changed = settings && !from.advanced;
+        if (room->match->settings_changed)
+            memcpy(room->match->settings, settings, size);
+    }
+    // Without a tick, a new room cannot tell that its match has started.
+    if (!room->live.tick && saved->phase != LS_PHASE_WAITING) {
+        room->live.phase = saved->phase;
+        if (room->delay)
+            ls_delay_push_phase(room->delay, saved->phase);
+    }
+    for (uint32_t i = 0; i < saved->slot_count && !from.reader.failed; i++)
+        take_slot(&from, i);
+    for (saved_client client; ls_reader_left(&from.reader);)
+        if (read_into(&from.reader, &client, sizeof client))
+            take_client(&from, &client);
+    if (from.reader.failed)
+        return LS_FAIL(error, LS_ERROR_GAME, "what the room kept about its clients is damaged");
+    if (room->live.phase != saved->phase)
+        ls_broadcast_set_phase(&room->live, room->live.phase);
+    ls_notices_send(&room->live, notices, notice_count);
+    return true;
+}
