@@ -44,13 +44,12 @@ static void print_line(json_t *json) {
 }
 
 // Writes the HMAC-SHA-256 of `head` and then `rest`, in base64.
-static void sign(const char *key, const char *head, const body *rest, int base64, char text[64]) {
+static void sign(const char *key, const char *head, const char *rest, size_t rest_size, int base64, char text[64]) {
     unsigned char mac[crypto_auth_hmacsha256_BYTES];
     crypto_auth_hmacsha256_state state;
     crypto_auth_hmacsha256_init(&state, (const unsigned char *)key, strlen(key));
     crypto_auth_hmacsha256_update(&state, (const unsigned char *)head, strlen(head));
-    if (rest)
-        crypto_auth_hmacsha256_update(&state, (const unsigned char *)rest->bytes, rest->size);
+    crypto_auth_hmacsha256_update(&state, (const unsigned char *)rest, rest_size);
     crypto_auth_hmacsha256_final(&state, mac);
     sodium_bin2base64(text, 64, mac, sizeof mac, base64);
 }
@@ -115,7 +114,7 @@ static bool print_token(const backend *self, const char *room, const char *accou
                       BASE64);
     sodium_bin2base64(parts[1], sizeof parts[1], (const unsigned char *)payload, size, BASE64);
     snprintf(signed_text, sizeof signed_text, "%s.%s", parts[0], parts[1]);
-    sign(self->join_key, signed_text, NULL, BASE64, signature);
+    sign(self->join_key, signed_text, "", 0, BASE64, signature);
     json_t *line = json_pack("{ss ss++}", "account", account, "token", signed_text, ".", signature);
     print_line(line);
     json_decref(line);
@@ -137,7 +136,7 @@ static void read_header(struct lws *request, const char *name, char *text, int c
 static bool is_genuine(const backend *self, const post *got) {
     char head[sizeof got->id + sizeof got->time + 2], expected[3 + 64] = "v1,";
     snprintf(head, sizeof head, "%s.%s.", got->id, got->time);
-    sign(self->webhook_key, head, &got->content, sodium_base64_VARIANT_ORIGINAL, expected + 3);
+    sign(self->webhook_key, head, got->content.bytes, got->content.size, sodium_base64_VARIANT_ORIGINAL, expected + 3);
     return strlen(got->signature) == strlen(expected) &&
            sodium_memcmp(got->signature, expected, strlen(expected)) == 0 &&
            llabs(strtoll(got->time, NULL, 10) - time(NULL)) <= OLDEST_POST_S;

@@ -110,13 +110,14 @@ static bool check_join_with(const ls_schema *schema, const ls_input *input, ls_e
     if (input->subject > schema->type_count || input->number > LS_MAX_PLAYERS ||
         (!input->subject && !input->number))
         return REFUSE(error, "a join's team or type is malformed");
-    const ls_layout *layout = input->subject ? &schema->types[input->subject - 1] : NULL;
-    if (layout && (layout->role != LS_ROLE_STRUCT || layout->size > LS_MAX_JOIN_BYTES ||
-                   layout->size > input->value.size))
+    if (!input->subject)
+        return check_name(input->value, error);
+    const ls_layout *layout = &schema->types[input->subject - 1];
+    if (layout->role != LS_ROLE_STRUCT || layout->size > LS_MAX_JOIN_BYTES ||
+        layout->size > input->value.size)
         return REFUSE(error, "a join cannot hold this `%s`", layout->name);
     ls_join join = ls_join_of(schema, input);
-    return check_name(join.name, error) &&
-           (!layout || ls_value_check(layout, join.value, LS_CHECK_RANGES, error));
+    return check_name(join.name, error) && ls_value_check(layout, join.value, LS_CHECK_RANGES, error);
 }
 
 static bool check(const ls_schema *schema, const ls_input *input, ls_error *error) {

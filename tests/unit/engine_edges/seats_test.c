@@ -123,6 +123,34 @@ TEST(the_inputs_survive_encoding) {
     ls_world_destroy(copy);
 }
 
+TEST(damaged_inputs_are_refused_or_can_be_stepped) {
+    ls_world *world = open_world(&squads, NULL);
+    ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
+    ls_buffer bytes = {0}, start = {0};
+    ls_world_save(world, &start);
+    script(inputs, 1);
+    script(inputs, 2);
+    ls_inputs_encode(inputs, &bytes);
+    uint32_t refused = 0, stepped = 0;
+    for (size_t at = 0; at < bytes.size; at++) {
+        for (int add = 0; add < 256; add++) {
+            bytes.data[at]++;
+            ls_error error;
+            bool accepted = ls_inputs_decode(inputs, bytes.data, bytes.size, &error) &&
+                            ls_world_step(world, inputs, &error);
+            assert_true(accepted ? ls_world_restore(world, start.data, start.size, NULL)
+                                 : error.status == LS_ERROR_INVALID);
+            refused += !accepted;
+            stepped += accepted;
+        }
+    }
+    assert_true(refused > stepped && stepped > bytes.size);
+    ls_buffer_free(&bytes);
+    ls_buffer_free(&start);
+    ls_inputs_destroy(inputs);
+    ls_world_destroy(world);
+}
+
 static void assert_join_refused(const ls_game *game, int team, ls_value value, const char *cause) {
     ls_error error;
     ls_world *world = open_world(game, NULL);
@@ -192,6 +220,7 @@ int main(void) {
             teams_values_links_and_removals_are_the_same_on_every_executor_and_after_a_restore),
         cmocka_unit_test(a_lost_link_and_a_removal_each_change_the_hash),
         cmocka_unit_test(the_inputs_survive_encoding),
+        cmocka_unit_test(damaged_inputs_are_refused_or_can_be_stepped),
         cmocka_unit_test(a_join_is_checked_against_what_the_game_declares),
         cmocka_unit_test(link_inputs_must_alternate_and_need_the_hook),
         cmocka_unit_test(misuse_fails_the_tick),

@@ -205,6 +205,28 @@ TEST(f27_an_account_has_one_seat_and_the_newer_device_keeps_it) {
     stop(at);
 }
 
+static bool losing_accounts;
+
+static void record_or_lose(void *recording, const ls_account_entry *entry) {
+    if (!losing_accounts)
+        ls_memory_recording_sink(recording)->account(recording, entry);
+}
+
+TEST(an_account_whose_record_was_lost_is_written_again_with_the_next_keyframe) {
+    rig *at = start(1);
+    ls_recording_sink sink = *ls_memory_recording_sink(at->recording);
+    sink.account = record_or_lose;
+    ls_room_record(at->room, &sink);
+    losing_accounts = true;
+    JOIN(at, .account = "ann");
+    run(at, 2);
+    losing_accounts = false;
+    run(at, LS_DEFAULT_KEYFRAME_TICKS);
+    restart(at);
+    assert_int_equal(JOIN(at, .account = "ann")->player, 0);
+    stop(at);
+}
+
 TEST(a_seat_with_no_account_learns_it_from_a_returning_player) {
     rig *at = start(1);
     device *first = JOIN(at, .account = "");
@@ -393,6 +415,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(f26_a_killed_client_of_a_full_match_gets_its_own_seat_at_once),
         cmocka_unit_test(f27_an_account_has_one_seat_and_the_newer_device_keeps_it),
+        cmocka_unit_test(an_account_whose_record_was_lost_is_written_again_with_the_next_keyframe),
         cmocka_unit_test(a_seat_with_no_account_learns_it_from_a_returning_player),
         cmocka_unit_test(a_bar_lasts_for_the_match_and_a_kick_alone_does_not),
         cmocka_unit_test(a_token_gives_a_seat_a_team_and_a_value_that_fit_the_game),
