@@ -44,7 +44,8 @@ static void print_line(json_t *json) {
 }
 
 // Writes the HMAC-SHA-256 of `head` and then `rest`, in base64.
-static void sign(const char *key, const char *head, const char *rest, size_t rest_size, int base64, char text[64]) {
+static void sign(const char *key, const char *head, const char *rest, size_t rest_size, int base64,
+                 char text[64]) {
     unsigned char mac[crypto_auth_hmacsha256_BYTES];
     crypto_auth_hmacsha256_state state;
     crypto_auth_hmacsha256_init(&state, (const unsigned char *)key, strlen(key));
@@ -136,7 +137,8 @@ static void read_header(struct lws *request, const char *name, char *text, int c
 static bool is_genuine(const backend *self, const post *got) {
     char head[sizeof got->id + sizeof got->time + 2], expected[3 + 64] = "v1,";
     snprintf(head, sizeof head, "%s.%s.", got->id, got->time);
-    sign(self->webhook_key, head, got->content.bytes, got->content.size, sodium_base64_VARIANT_ORIGINAL, expected + 3);
+    sign(self->webhook_key, head, got->content.bytes, got->content.size,
+         sodium_base64_VARIANT_ORIGINAL, expected + 3);
     return strlen(got->signature) == strlen(expected) &&
            sodium_memcmp(got->signature, expected, strlen(expected)) == 0 &&
            llabs(strtoll(got->time, NULL, 10) - time(NULL)) <= OLDEST_POST_S;

@@ -117,7 +117,8 @@ static bool check_join_with(const ls_schema *schema, const ls_input *input, ls_e
         layout->size > input->value.size)
         return REFUSE(error, "a join cannot hold this `%s`", layout->name);
     ls_join join = ls_join_of(schema, input);
-    return check_name(join.name, error) && ls_value_check(layout, join.value, LS_CHECK_RANGES, error);
+    return check_name(join.name, error) &&
+           ls_value_check(layout, join.value, LS_CHECK_RANGES, error);
 }
 
 static bool check(const ls_schema *schema, const ls_input *input, ls_error *error) {
