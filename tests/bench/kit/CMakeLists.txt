@@ -1,0 +1,1 @@
+lockstep_bench(kit main.c circles.c LIBRARIES ls_sim)
