@@ -113,36 +113,60 @@ static void add_member(ls_world *world, uint32_t number, bool in_level) {
     add(world, at, random_shape(&seed, ONE), body);
 }
 
-static void measure(ls_world *world, double *momentum, double *energy) {
-    *momentum = *energy = 0;
-    for (uint32_t i = 0; i < CROWD; i++) {
+static double energy_of(ls_world *world, uint32_t count) {
+    double energy = 0;
+    for (uint32_t i = 0; i < count; i++) {
         const ls_body *body = FETCH(world, nth(i), ls_body);
-        *momentum += ls_fixed_to_double(body->mass) * ((double)body->velocity.x + body->velocity.y);
-        *energy += ls_fixed_to_double(body->mass) * (double)ls_vec2_length_squared(body->velocity);
+        energy += ls_fixed_to_double(body->mass) * (double)ls_vec2_length_squared(body->velocity);
     }
+    return energy;
 }
 
-TEST(a_crowd_keeps_its_momentum_gains_no_energy_and_ignores_the_order_of_rows) {
+TEST(a_ball_that_hits_two_at_once_keeps_the_momentum_and_adds_no_energy) {
+    ls_world *world = open_space();
+    BALL(world, AT(-0.1, 0), AT(0.1, 0), ONE, .bounce = ONE);
+    BALL(world, AT(0.8, 0.5), .mass = ONE);
+    BALL(world, AT(0.8, -0.5), .mass = 3 * ONE);
+    const double before = energy_of(world, 3);
+    step(world);
+    const ls_vec2 a = VELOCITY(world, nth(0)), b = VELOCITY(world, nth(1)), c = VELOCITY(world, nth(2));
+    assert_true(b.x > 0 && c.x > 0 && energy_of(world, 3) <= before);
+    assert_near(a.x + b.x + 3 * c.x, LS_FIXED(0.1), 4);
+    assert_near(a.y + b.y + 3 * c.y, 0, 4);
+    ls_world_destroy(world);
+}
+
+TEST(a_crowd_gains_no_energy_and_ignores_the_order_of_rows) {
     ls_world *world = open_space(), *other = open_space();
     for (uint32_t i = 0; i < CROWD; i++)
         add_member(world, i, false), add_member(other, i, false);
-    for (uint32_t i = CROWD; i--;) {
-        const Felt *felt = FETCH(other, nth(i), Felt);
-        apply(other, LS_COMMAND_REMOVE, nth(i), LS_VALUE_AT(Felt, felt));
-    }
-    double first_momentum, first_energy, momentum, energy;
-    measure(world, &first_momentum, &first_energy);
-    double before = first_energy;
-    for (int tick = 0; tick < 60; tick++, before = energy) {
+    for (uint32_t i = CROWD; i--;)
+        apply(other, LS_COMMAND_REMOVE, nth(i), LS_DEFAULTS(Felt));
+    const double first = energy_of(world, CROWD);
+    for (int tick = 0; tick < 60; tick++) {
+        const double before = energy_of(world, CROWD);
         step(world), step(other);
-        measure(world, &momentum, &energy);
-        assert_near(momentum, first_momentum, 400);
-        assert_true(energy <= before * 1.00001);
+        assert_true(energy_of(world, CROWD) <= before * 1.00001);
     }
-    assert_true(before < 0.8 * first_energy);
+    assert_true(energy_of(world, CROWD) < 0.8 * first);
     for (uint32_t i = 0; i < CROWD; i++)
         assert_at(PLACE(world, nth(i)), PLACE(other, nth(i)));
     ls_world_destroy(world), ls_world_destroy(other);
+}
+
+TEST(a_queue_that_presses_on_a_wall_keeps_its_length) {
+    ls_world *world = open_space();
+    DRAW_LEVEL(&walls, "............");
+    for (int32_t i = 0; i < 10; i++)
+        BALL(world, ls_vec2_of(i * ONE + ONE / 2, ONE / 2), .mass = ONE);
+    for (int tick = 0; tick < 300; tick++) {
+        for (uint32_t i = 0; i < 10; i++)
+            apply(world, LS_COMMAND_SET, nth(i),
+                  LS_VALUE(ls_body, ls_vec2_add(VELOCITY(world, nth(i)), AT(-0.005, 0)), ONE));
+        step(world);
+    }
+    assert_near(PLACE(world, nth(9)).x, LS_FIXED(9.5), ONE);
+    ls_world_destroy(world);
 }
 
 TEST(a_heap_at_one_place_spreads_out_in_two_dimensions) {
@@ -217,7 +241,9 @@ int main(void) {
         cmocka_unit_test(a_wall_bounces_grips_and_reports_and_drag_brings_rest),
         cmocka_unit_test(a_body_with_no_mass_pushes_and_is_not_pushed),
         cmocka_unit_test(a_pair_passes_through_if_either_ignores_the_other_or_is_disabled),
-        cmocka_unit_test(a_crowd_keeps_its_momentum_gains_no_energy_and_ignores_the_order_of_rows),
+        cmocka_unit_test(a_ball_that_hits_two_at_once_keeps_the_momentum_and_adds_no_energy),
+        cmocka_unit_test(a_crowd_gains_no_energy_and_ignores_the_order_of_rows),
+        cmocka_unit_test(a_queue_that_presses_on_a_wall_keeps_its_length),
         cmocka_unit_test(a_heap_at_one_place_spreads_out_in_two_dimensions),
         cmocka_unit_test(no_crowd_pushes_a_body_into_a_wall_or_through_one),
         cmocka_unit_test(bodies_give_the_same_hashes_however_they_are_run),

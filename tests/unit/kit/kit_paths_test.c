@@ -221,8 +221,7 @@ TEST(a_search_says_why_it_falls_short) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(
-            a_path_is_as_cheap_as_dijkstras_and_smoothing_keeps_it_clear_and_no_dearer),
+        cmocka_unit_test(a_path_is_as_cheap_as_dijkstras_and_smoothing_keeps_it_clear_and_no_dearer),
         cmocka_unit_test(a_flow_field_leads_to_the_cheapest_goal_from_everywhere),
         cmocka_unit_test(a_mover_that_follows_a_path_or_a_flow_field_arrives),
         cmocka_unit_test(a_wide_unit_takes_the_wide_door),

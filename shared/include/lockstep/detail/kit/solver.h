@@ -6,6 +6,10 @@
 // it. A sum has no order, so the result does not depend on the order of rows, which differs on a
 // client that has only a view. Resolving contacts at once would overshoot, so each contact gets
 // only its share of a body's mass (mass splitting). That keeps momentum, and adds no energy.
+//
+// One such pass carries a push only from neighbour to neighbour, so a crowd that keeps pressing would
+// sink into itself. The overlap that earlier steps left therefore brakes a body that moves against
+// it. Unlike a spring, that never throws apart bodies that were spawned in a heap.
 #ifndef LOCKSTEP_DETAIL_KIT_SOLVER_H
 #define LOCKSTEP_DETAIL_KIT_SOLVER_H
 
@@ -216,39 +220,60 @@ LS_INLINE ls_pp_touch ls_pp_touch_of(const ls_pp_contacts *all) {
     return touch;
 }
 
+// What the contacts of one body add up to.
+typedef struct ls_pp_response {
+    ls_pp_wide velocity, push, pressure;
+} ls_pp_response;
+
+LS_INLINE void ls_pp_respond(const ls_pp_contacts *all, ls_pp_touch touch, int64_t closing, ls_pp_response *sum) {
+    const ls_body_columns *body = &all->bodies->body;
+    const int64_t share = ls_pp_share(all, LS_PP_TOUCHING_SHIFT);
+    sum->push = ls_pp_add(sum->push, ls_pp_times(touch.normal, ls_pp_round(touch.amount * share)));
+    const uint32_t bits = body->solver_bits[all->row] | (uint32_t)ls_pp_carried(all, LS_PP_BITS);
+    if ((bits >> LS_PP_TOUCHING_SHIFT & UINT8_MAX) > 1) { // Either has another contact.
+        const int64_t left = ls_pp_max(touch.amount - ls_pp_max(closing, 0), 0);
+        sum->pressure = ls_pp_add(sum->pressure, ls_pp_times(touch.normal, ls_pp_round(left * share)));
+    }
+    if (ls_pp_dot(all->velocity, all->apart) >= 0)
+        return;
+    const ls_pp_wide impulse = ls_pp_impulse(
+        all->velocity, touch.normal,
+        ls_pp_fraction(ls_max32(body->bounce[all->row], ls_pp_carried(all, LS_PP_BOUNCE))),
+        ls_pp_fraction(ls_min32(body->friction[all->row], ls_pp_carried(all, LS_PP_FRICTION))));
+    sum->velocity = ls_pp_add(sum->velocity, ls_pp_times(impulse, ls_pp_share(all, LS_PP_CLOSING_SHIFT)));
+}
+
+LS_INLINE ls_vec2 ls_pp_braked(ls_vec2 velocity, ls_vec2 pressure) {
+    if (!pressure.x && !pressure.y)
+        return velocity;
+    const ls_pp_wide way = ls_pp_direction(ls_pp_widen(pressure));
+    const int64_t against = -ls_pp_along(way, ls_pp_widen(velocity));
+    return ls_pp_moved_by(velocity, ls_pp_times(way, ls_pp_clamp(against, 0, ls_pp_along(way, ls_pp_widen(pressure)))));
+}
+
 LS_KIT void ls_pp_resolve_contacts(const ls_pp_bodies *bodies, const ls_index *index,
                                    ls_scene walls) {
     const ls_body_columns *body = &bodies->body;
     const uint32_t ignores = walls.ignores;
     for (size_t row = 0; row < bodies->count; row++) {
-        ls_pp_wide push = {0, 0}, velocity = {body->solver_x[row], body->solver_y[row]};
+        ls_pp_response sum = {{body->solver_x[row], body->solver_y[row]}, {0, 0}, {0, 0}};
         ls_pp_contacts all;
         for (ls_pp_find_contacts(bodies, row, index, &all); ls_pp_next_contact(&all);) {
             const ls_pp_touch touch = ls_pp_touch_of(&all);
+            const int64_t closing = -ls_pp_along(touch.normal, all.velocity);
             if (body->reports[row])
-                ls_pp_report(bodies, row, all.other, ls_pp_normal_of(touch.normal),
-                             -ls_pp_along(touch.normal, all.velocity));
-            if (body->mass[row] <= 0)
-                continue;
-            int64_t depth = ls_pp_round(touch.amount * ls_pp_share(&all, LS_PP_TOUCHING_SHIFT));
-            push = ls_pp_add(push, ls_pp_times(touch.normal, depth));
-            if (ls_pp_dot(all.velocity, all.apart) >= 0)
-                continue;
-            const ls_pp_wide impulse = ls_pp_impulse(
-                all.velocity, touch.normal,
-                ls_pp_fraction(ls_max32(body->bounce[row], ls_pp_carried(&all, LS_PP_BOUNCE))),
-                ls_pp_fraction(ls_min32(body->friction[row], ls_pp_carried(&all, LS_PP_FRICTION))));
-            velocity =
-                ls_pp_add(velocity, ls_pp_times(impulse, ls_pp_share(&all, LS_PP_CLOSING_SHIFT)));
+                ls_pp_report(bodies, row, all.other, ls_pp_normal_of(touch.normal), closing);
+            if (body->mass[row] > 0)
+                ls_pp_respond(&all, touch, closing, &sum);
         }
-        body->velocity.x[row] = ls_pp_saturate(velocity.x);
-        body->velocity.y[row] = ls_pp_saturate(velocity.y);
-        if (!push.x && !push.y)
+        const ls_vec2 velocity = ls_pp_braked(ls_pp_narrow(sum.velocity), ls_pp_narrow(sum.pressure));
+        body->velocity.x[row] = velocity.x, body->velocity.y[row] = velocity.y;
+        if (!sum.push.x && !sum.push.y)
             continue;
         ls_pp_probe probe;
         ls_moved moved;
         ls_pp_body_probe(bodies, row, &walls, ignores, &probe);
-        ls_pp_move(&probe, ls_pp_narrow(push), 0, 0, &moved);
+        ls_pp_move(&probe, ls_pp_narrow(sum.push), 0, 0, &moved);
         bodies->at.x[row] = moved.at.x, bodies->at.y[row] = moved.at.y;
     }
 }
