@@ -73,4 +73,4 @@ endif()
 
 # What tests/matrix plays, so that a build for another CPU can leave out the rest.
 add_custom_target(matrix_games)
-add_dependencies(matrix_games draws fused fused_unsafe plain_char plain_long slow_job golden_medleys)
+add_dependencies(matrix_games draws fused fused_unsafe marbles plain_char plain_long slow_job golden_medleys)

@@ -47,8 +47,9 @@ class Headers:
         paths = [path for folder in folders for path in sorted(folder.glob("lockstep/*.h"))]
         # It defines public macros, such as LS_API, which common.h passes on.
         compiler = [path for top in folders for path in top.glob("lockstep/detail/compiler.h")]
-        text = "".join(path.read_text() for path in paths + compiler)
-        functions = re.findall(r"^LS_(?:API|INLINE) [^;(]*?(\w+)\(", text, re.M)
+        kit = [path for folder in folders for path in sorted(folder.glob("lockstep/kit/*.h"))]
+        text = "".join(path.read_text() for path in paths + compiler + kit)
+        functions = re.findall(r"^LS_(?:API|INLINE|KIT) [^;(]*?(\w+)\(", text, re.M)
         numbers = re.findall(r"^#define (LS_(?!PP_)\w+) (?:\(?\(?\d|\(?U?INT)", text, re.M)
         # A macro's shape: its parameters without their names.
         self.macros = {

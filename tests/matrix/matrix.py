@@ -46,6 +46,7 @@ MATCHES = [
     Match("slow_job.so", 60, 300, "--bots=2", "--set=slow_ms=40", "--policy", "best-effort",
           "--paced", "--tick-rate=100"),
     Match("draws.so", 20, 200),
+    Match("marbles.so", 40, 400),
     Match("fused.so", 20, 200, "--set=units=400"),
 ]
 

@@ -37,7 +37,7 @@ LS_PHYSICS(physics, Position, at, RADIUS, walls(), (group, LS_FIXED_STEP));
 LS_QUERY(places, (read, Position, position));
 
 static const ls_game PLAIN = {LS_GAME_HEADER, .name = "circles", .start = start,
- LS_SYSTEMS(steer, LS_PHYSICS_SYSTEMS(physics))};
+                              LS_SYSTEMS(steer, LS_PHYSICS_SYSTEMS(physics))};
 
 ls_world *circles_world(const ls_executor *executor, uint32_t fixed_steps) {
     static ls_game games[LS_MAX_FIXED_STEPS + 1];

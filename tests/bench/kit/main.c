@@ -16,7 +16,9 @@ static uint64_t scratch[LS_PATH_SCRATCH_BYTES(TILES) / 8];
 static ls_vec2 places[PLACES], ways[PLACES];
 static ls_scene scene;
 
-static uint32_t below(uint64_t *seed, uint32_t bound) { return (uint32_t)(ls_mix64(++*seed) % bound); }
+static uint32_t below(uint64_t *seed, uint32_t bound) {
+    return (uint32_t)(ls_mix64(++*seed) % bound);
+}
 
 // Blocks of up to 8 by 8 tiles, which cover about a fifth of the map.
 static void make_map(void) {
@@ -51,7 +53,8 @@ static double cast_ray(uint32_t i) {
 
 static double move_in_the_open(uint32_t i) {
     const ls_convex shape = ls_circle(RADIUS);
-    const ls_moved moved = ls_move(&scene, &shape, places[i], ls_vec2_scale(ways[i], LS_FIXED(0.09)));
+    const ls_moved moved =
+        ls_move(&scene, &shape, places[i], ls_vec2_scale(ways[i], LS_FIXED(0.09)));
     LS_ASSERT(!moved.hit_count);
     return 0.09;
 }
@@ -129,7 +132,8 @@ static uint64_t mean_tick_ns(ls_world *world, uint32_t ticks) {
 }
 
 static void time_circles(const ls_executor *two_workers, uint32_t fixed_steps) {
-    ls_world *worlds[] = {circles_world(NULL, fixed_steps), circles_world(two_workers, fixed_steps)};
+    ls_world *worlds[] = {circles_world(NULL, fixed_steps),
+                          circles_world(two_workers, fixed_steps)};
     uint64_t best_ns[] = {UINT64_MAX, UINT64_MAX};
     for (int round = -1; round < ROUNDS; round++)
         for (int i = 0; i < 2; i++) {
@@ -149,7 +153,8 @@ int main(void) {
     time_queries();
     ls_pool *pool = ls_pool_create(2, NULL);
     LS_ASSERT(pool);
-    printf("\nA hashed tick of %d circles, in milliseconds. Overlaps are in diameters.\n\n", CIRCLES);
+    printf("\nA hashed tick of %d circles, in milliseconds. Overlaps are in diameters.\n\n",
+           CIRCLES);
     printf("%-12s %10s %10s %10s %14s %8s\n", "fixed steps", "1 worker", "2 workers", "speed-up",
            "mean overlap", "deepest");
     for (uint32_t fixed_steps = 1; fixed_steps <= 2; fixed_steps++)

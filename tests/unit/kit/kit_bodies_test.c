@@ -129,7 +129,8 @@ TEST(a_ball_that_hits_two_at_once_keeps_the_momentum_and_adds_no_energy) {
     BALL(world, AT(0.8, -0.5), .mass = 3 * ONE);
     const double before = energy_of(world, 3);
     step(world);
-    const ls_vec2 a = VELOCITY(world, nth(0)), b = VELOCITY(world, nth(1)), c = VELOCITY(world, nth(2));
+    const ls_vec2 a = VELOCITY(world, nth(0)), b = VELOCITY(world, nth(1)),
+                  c = VELOCITY(world, nth(2));
     assert_true(b.x > 0 && c.x > 0 && energy_of(world, 3) <= before);
     assert_near(a.x + b.x + 3 * c.x, LS_FIXED(0.1), 4);
     assert_near(a.y + b.y + 3 * c.y, 0, 4);

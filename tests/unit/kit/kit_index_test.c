@@ -11,9 +11,10 @@ static ls_obstacle list[COUNT];
 static uint32_t differences, hit_count;
 
 static void compare_hits(const ls_hit *indexed, const ls_hit *listed) {
-    differences += indexed->kind != (listed->kind ? LS_HIT_ENTITY : LS_HIT_NONE) ||
-                   indexed->entity != listed->entity ||
-                   memcmp(&indexed->at, &listed->at, 2 * sizeof(ls_vec2) + 2 * sizeof(ls_fixed));
+    differences +=
+        indexed->kind != (listed->kind ? LS_HIT_ENTITY : LS_HIT_NONE) ||
+        indexed->entity != listed->entity ||
+        memcmp(&indexed->at, &listed->at, 2 * sizeof(ls_vec2) + 2 * sizeof(ls_fixed)) != 0;
     hit_count += listed->kind != LS_HIT_NONE;
 }
 

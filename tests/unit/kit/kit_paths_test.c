@@ -11,11 +11,11 @@ static ls_path find(const level *made, ls_path_request request) {
     return ls_find_path(&made->scene, &request, scratch, sizeof scratch, points, TILES + 1);
 }
 
-// Of the square of `span` tiles that starts here.
-static double cost_at(const level *made, int span, int x, int y) {
+// Of the square of `side` tiles that starts here.
+static double cost_at(const level *made, int side, int x, int y) {
     double cost = 1;
-    for (int row = y; row < y + span; row++)
-        for (int column = x; column < x + span; column++) {
+    for (int row = y; row < y + side; row++)
+        for (int column = x; column < x + side; column++) {
             if (is_wall(&made->scene, column, row))
                 return INFINITY;
             const uint16_t tile = made->tiles[row * (int)made->scene.map.width + column];
@@ -24,13 +24,13 @@ static double cost_at(const level *made, int span, int x, int y) {
     return cost;
 }
 
-static double step_cost(const level *made, int span, int x, int y, int dx, int dy) {
-    if (isinf(cost_at(made, span, x + dx, y) + cost_at(made, span, x, y + dy)))
+static double step_cost(const level *made, int side, int x, int y, int dx, int dy) {
+    if (isinf(cost_at(made, side, x + dx, y) + cost_at(made, side, x, y + dy)))
         return INFINITY;
-    return hypot(dx, dy) * (cost_at(made, span, x, y) + cost_at(made, span, x + dx, y + dy)) / 2;
+    return hypot(dx, dy) * (cost_at(made, side, x, y) + cost_at(made, side, x + dx, y + dy)) / 2;
 }
 
-static void dijkstra(const level *made, int span, const int *sources, int count, double *costs) {
+static void dijkstra(const level *made, int side, const int *sources, int count, double *costs) {
     const int width = (int)made->scene.map.width;
     bool done[TILES] = {false};
     for (int i = 0; i < TILES; i++)
@@ -47,28 +47,28 @@ static void dijkstra(const level *made, int span, const int *sources, int count,
         for (int dy = -1; dy <= 1; dy++)
             for (int dx = -1; dx <= 1; dx++) {
                 const double cost =
-                    costs[at] + step_cost(made, span, at % width, at / width, dx, dy);
+                    costs[at] + step_cost(made, side, at % width, at / width, dx, dy);
                 if (isfinite(cost) && cost < costs[at + dy * width + dx])
                     costs[at + dy * width + dx] = cost;
             }
     }
 }
 
-static int open_square(const level *made, int span, uint64_t *seed) {
+static int open_square(const level *made, int side, uint64_t *seed) {
     const ls_tilemap *map = &made->scene.map;
     for (int tries = 0; tries < 100; tries++) {
         const int at = (int)draw(seed, map->width * map->height);
-        if (isfinite(cost_at(made, span, at % (int)map->width, at / (int)map->width)))
+        if (isfinite(cost_at(made, side, at % (int)map->width, at / (int)map->width)))
             return at;
     }
     return -1;
 }
 
-static ls_vec2 centre_of(const level *made, int span, int square) {
+static ls_vec2 centre_of(const level *made, int side, int square) {
     const ls_tilemap *map = &made->scene.map;
     const int size = map->tile_size, width = (int)map->width;
-    return ls_vec2_add(map->origin, ls_vec2_of(square % width * size + span * size / 2,
-                                               square / width * size + span * size / 2));
+    return ls_vec2_add(map->origin, ls_vec2_of(square % width * size + side * size / 2,
+                                               square / width * size + side * size / 2));
 }
 
 // The cost of the ground under the unit's centre, in tiles. Every leg must be clear for the unit.
@@ -95,14 +95,14 @@ TEST(a_path_is_as_cheap_as_dijkstras_and_smoothing_keeps_it_clear_and_no_dearer)
     uint32_t found = 0, cut_off = 0;
     for (int round = 0; round < 500; round++) {
         random_level(&made, &seed, 0, round % 2);
-        const int span = round % 3 ? 1 : 2 + (int)draw(&seed, 2), size = made.scene.map.tile_size;
-        const int start = open_square(&made, span, &seed);
+        const int side = round % 3 ? 1 : 2 + (int)draw(&seed, 2), size = made.scene.map.tile_size;
+        const int start = open_square(&made, side, &seed);
         if (start < 0)
             continue;
-        dijkstra(&made, span, &start, 1, costs);
-        for (int i = 0, goal; i < 8 && (goal = open_square(&made, span, &seed)) >= 0; i++) {
-            ls_path_request request = {centre_of(&made, span, start), centre_of(&made, span, goal),
-                                       span * size / 2 - (i % 2) * size / 5, 0, true};
+        dijkstra(&made, side, &start, 1, costs);
+        for (int i = 0, goal; i < 8 && (goal = open_square(&made, side, &seed)) >= 0; i++) {
+            ls_path_request request = {centre_of(&made, side, start), centre_of(&made, side, goal),
+                                       side * size / 2 - (i % 2) * size / 5, 0, true};
             ls_path path = find(&made, request);
             assert_int_equal(path.status, isfinite(costs[goal]) ? LS_PATH_FOUND : LS_PATH_PARTIAL);
             const double walked = walk(&made, &request, path.count);
@@ -111,7 +111,7 @@ TEST(a_path_is_as_cheap_as_dijkstras_and_smoothing_keeps_it_clear_and_no_dearer)
                 continue;
             }
             assert_near(path.cost, costs[goal] * ONE, costs[goal] / 8);
-            if (span == 1)
+            if (side == 1)
                 assert_near(walked * ONE, costs[goal] * ONE, 8 * costs[goal]);
             request.unsmoothed = false;
             path = find(&made, request);
@@ -133,24 +133,24 @@ TEST(a_flow_field_leads_to_the_cheapest_goal_from_everywhere) {
     for (int round = 0; round < 200; round++) {
         random_level(&made, &seed, 0, true);
         const ls_tilemap *map = &made.scene.map;
-        const int span = round % 3 ? 1 : 2, size = map->tile_size, width = (int)map->width;
-        const int first = open_square(&made, span, &seed);
-        const int sources[] = {first, open_square(&made, span, &seed)};
+        const int side = round % 3 ? 1 : 2, size = map->tile_size, width = (int)map->width;
+        const int first = open_square(&made, side, &seed);
+        const int sources[] = {first, open_square(&made, side, &seed)};
         if (sources[0] < 0 || sources[1] < 0)
             continue;
-        const ls_vec2 goals[] = {centre_of(&made, span, first), centre_of(&made, span, sources[1])};
-        const ls_fixed radius = span * size / 2;
+        const ls_vec2 goals[] = {centre_of(&made, side, first), centre_of(&made, side, sources[1])};
+        const ls_fixed radius = side * size / 2;
         assert_true(ls_find_flow(&made.scene, radius, goals, 2, scratch, sizeof scratch, flow));
-        dijkstra(&made, span, sources, 2, costs);
+        dijkstra(&made, side, sources, 2, costs);
         for (int at = 0; at < width * (int)map->height; at++) {
-            const ls_vec2 here = centre_of(&made, span, at);
+            const ls_vec2 here = centre_of(&made, side, at);
             ls_vec2 next = here;
             const bool leads = ls_follow_flow(map, radius, flow, here, &next);
-            assert_true(leads == isfinite(costs[at]) || (leads && span > 1));
+            assert_true(leads == isfinite(costs[at]) || (leads && side > 1));
             if (isinf(costs[at]))
                 continue;
             const int dx = (next.x - here.x) / size, dy = (next.y - here.y) / size;
-            const double step = step_cost(&made, span, at % width, at / width, dx, dy);
+            const double step = step_cost(&made, side, at % width, at / width, dx, dy);
             assert_near((costs[at + dy * width + dx] + step) * ONE, costs[at] * ONE, 64);
             assert_int_equal(dx || dy, costs[at] > 0);
             steps++;
@@ -221,7 +221,8 @@ TEST(a_search_says_why_it_falls_short) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_path_is_as_cheap_as_dijkstras_and_smoothing_keeps_it_clear_and_no_dearer),
+        cmocka_unit_test(
+            a_path_is_as_cheap_as_dijkstras_and_smoothing_keeps_it_clear_and_no_dearer),
         cmocka_unit_test(a_flow_field_leads_to_the_cheapest_goal_from_everywhere),
         cmocka_unit_test(a_mover_that_follows_a_path_or_a_flow_field_arrives),
         cmocka_unit_test(a_wide_unit_takes_the_wide_door),

@@ -10,12 +10,10 @@
 // It must be aligned to 8 bytes, and may hold anything.
 #define LS_PATH_SCRATCH_BYTES(tiles) (LS_PP_BYTES_A_NODE * (tiles))
 
-typedef struct ls_path_request {
-    ls_vec2 from, to;
-    ls_fixed radius;    // Of the unit.
-    uint32_t max_tiles; // The search gives up after visiting this many. 0 means no limit.
-    bool unsmoothed;    // Gives a point for every step between tiles.
-} ls_path_request;
+// `radius` is the unit's. The search gives up after visiting `max_tiles`, unless that is 0. An
+// `unsmoothed` path has a point for each tile, starting with the unit's own.
+LS_STRUCT(ls_path_request, (vec2, from), (vec2, to), (fixed, radius), (u32, max_tiles),
+          (bool, unsmoothed));
 
 typedef enum ls_path_status {
     LS_PATH_NONE,     // The unit does not fit where it starts.
@@ -57,7 +55,7 @@ LS_INLINE ls_vec2 ls_pp_route_point(const ls_pp_route *route, uint32_t place) {
     if (place == route->node_count)
         return route->request->to;
     const uint32_t node = route->nodes[place];
-    return ls_pp_node_centre(map, route->search->span, node % map->width, node / map->width);
+    return ls_pp_node_centre(map, route->search->side, node % map->width, node / map->width);
 }
 
 // The farthest place that the unit can go straight to, from `at`, in place of going to `next`. A
@@ -81,7 +79,7 @@ LS_KIT uint32_t ls_pp_short_cut(const ls_pp_route *route, ls_vec2 at, uint32_t n
 }
 
 // Finds the cheapest path with A*, and writes up to `capacity` points for the unit to walk to, in
-// order. They do not include `from`.
+// order.
 LS_KIT ls_path ls_find_path(const ls_scene *scene, const ls_path_request *request, void *scratch,
                             size_t scratch_bytes, ls_vec2 *points, uint32_t capacity) {
     const ls_tilemap *map = &scene->map;
@@ -89,8 +87,8 @@ LS_KIT ls_path ls_find_path(const ls_scene *scene, const ls_path_request *reques
     ls_pp_search search;
     if (!ls_pp_start_search(scene, request->radius, scratch, scratch_bytes, &search))
         return path;
-    const uint32_t start = ls_pp_node_at(map, search.span, request->from, &search, NULL);
-    const uint32_t goal = ls_pp_node_at(map, search.span, request->to, &search, NULL);
+    const uint32_t start = ls_pp_node_at(map, search.side, request->from, &search, NULL);
+    const uint32_t goal = ls_pp_node_at(map, search.side, request->to, &search, NULL);
     path.status = LS_PATH_NONE;
     if (start == LS_PP_NO_NODE)
         return path;
@@ -98,10 +96,10 @@ LS_KIT ls_path ls_find_path(const ls_scene *scene, const ls_path_request *reques
     if (goal != LS_PP_NO_NODE) {
         search.goal_x = (int32_t)(goal % map->width), search.goal_y = (int32_t)(goal / map->width);
     } else {
-        const int64_t column = ls_tile_column(map, request->to.x) - search.span / 2;
-        const int64_t row = ls_tile_row(map, request->to.y) - search.span / 2;
-        search.goal_x = (int32_t)ls_pp_clamp(column, 0, map->width - search.span);
-        search.goal_y = (int32_t)ls_pp_clamp(row, 0, map->height - search.span);
+        const int64_t column = ls_tile_column(map, request->to.x) - search.side / 2;
+        const int64_t row = ls_tile_row(map, request->to.y) - search.side / 2;
+        search.goal_x = (int32_t)ls_pp_clamp(column, 0, map->width - search.side);
+        search.goal_y = (int32_t)ls_pp_clamp(row, 0, map->height - search.side);
     }
     ls_pp_add_source(&search, start);
     const uint32_t end =
@@ -141,7 +139,7 @@ LS_KIT bool ls_find_flow(const ls_scene *scene, ls_fixed radius, const ls_vec2 *
     if (!ls_pp_start_search(scene, radius, scratch, scratch_bytes, &search))
         return false;
     for (uint32_t i = 0; i < goal_count; i++) {
-        uint32_t node = ls_pp_node_at(&scene->map, search.span, goals[i], &search, NULL);
+        uint32_t node = ls_pp_node_at(&scene->map, search.side, goals[i], &search, NULL);
         if (node != LS_PP_NO_NODE)
             ls_pp_add_source(&search, node);
     }
@@ -155,14 +153,14 @@ LS_KIT bool ls_find_flow(const ls_scene *scene, ls_fixed radius, const ls_vec2 *
 // that tile's own. `radius` is that of the flow field. False where no goal can be reached.
 LS_KIT bool ls_follow_flow(const ls_tilemap *map, ls_fixed radius, const uint8_t *flow, ls_vec2 at,
                            ls_vec2 *next) {
-    const int64_t span = ls_pp_span_of(map, radius);
-    const uint32_t node = ls_pp_node_at(map, span, at, NULL, flow);
+    const int64_t side = ls_pp_side_of(map, radius);
+    const uint32_t node = ls_pp_node_at(map, side, at, NULL, flow);
     if (node == LS_PP_NO_NODE)
         return false;
     int64_t x = node % map->width, y = node / map->width;
     if (flow[node] < LS_PP_SOURCE)
         x += ls_pp_step_x(flow[node] - 1U), y += ls_pp_step_y(flow[node] - 1U);
-    *next = ls_pp_node_centre(map, span, x, y);
+    *next = ls_pp_node_centre(map, side, x, y);
     return true;
 }
 

@@ -8,10 +8,9 @@
 #define LS_LAYER(number) (UINT32_C(1) << ((number)&31))
 #define LS_ALL_LAYERS UINT32_MAX
 
-typedef struct ls_tile_kind {
-    uint32_t layers; // It is a wall on these layers. 0 is open ground.
-    uint8_t cost;    // Of a path across it. 0 means 1.
-} ls_tile_kind;
+// A tile is a wall on each of its `layers`, so 0 is open ground. `cost` is that of a path across
+// it, where 0 means 1.
+LS_STRUCT(ls_tile_kind, (u32, layers), (u8, cost));
 
 // All zeros is no map. Everything outside a map is a wall that nothing can ignore.
 typedef struct ls_tilemap {

@@ -168,8 +168,8 @@ LS_KIT bool ls_pp_line_enters(const ls_pp_hull *hull, const ls_pp_ray *ray, ls_p
         if (aside[i] + shift < 0 || aside[next] + shift > 0)
             continue;
         int64_t start = ls_pp_along(forward, ls_pp_add(hull->vertices[i], out));
-        int64_t span = ls_pp_along(forward, ls_pp_edge(hull, i));
-        touch->amount = start + span * (aside[i] + shift) / (aside[i] - aside[next]);
+        int64_t length = ls_pp_along(forward, ls_pp_edge(hull, i));
+        touch->amount = start + length * (aside[i] + shift) / (aside[i] - aside[next]);
         touch->normal = normal;
         return true;
     }

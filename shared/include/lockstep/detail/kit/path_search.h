@@ -25,7 +25,7 @@ typedef struct ls_pp_open_node {
 
 typedef struct ls_pp_search {
     const ls_scene *scene;
-    int64_t span; // The side of a node, in tiles.
+    int64_t side; // The side of a node, in tiles.
     int32_t goal_x, goal_y;
     bool has_goal;
     uint32_t open_count;
@@ -42,12 +42,12 @@ typedef struct ls_pp_search {
 LS_INLINE int32_t ls_pp_step_x(uint32_t step) { return (int32_t)(0x20021012U >> 4 * step & 3) - 1; }
 LS_INLINE int32_t ls_pp_step_y(uint32_t step) { return (int32_t)(0x00220121U >> 4 * step & 3) - 1; }
 
-LS_INLINE int64_t ls_pp_span_of(const ls_tilemap *map, ls_fixed radius) {
+LS_INLINE int64_t ls_pp_side_of(const ls_tilemap *map, ls_fixed radius) {
     return (2 * (int64_t)ls_clamp32(radius, 1, LS_MAX_EXTENT) - 1) / ls_pp_tile_size(map) + 1;
 }
 
-LS_INLINE ls_vec2 ls_pp_node_centre(const ls_tilemap *map, int64_t span, int64_t x, int64_t y) {
-    int64_t size = ls_pp_tile_size(map), half = span * size / 2;
+LS_INLINE ls_vec2 ls_pp_node_centre(const ls_tilemap *map, int64_t side, int64_t x, int64_t y) {
+    int64_t size = ls_pp_tile_size(map), half = side * size / 2;
     return ls_pp_moved_by(map->origin, ls_pp_wide_of(x * size + half, y * size + half));
 }
 
@@ -57,7 +57,7 @@ LS_KIT bool ls_pp_start_search(const ls_scene *scene, ls_fixed radius, void *scr
     if (!count || count > LS_PP_MAX_NODES || !scratch || scratch_bytes / LS_PP_BYTES_A_NODE < count)
         return false;
     memset(search, 0, sizeof *search);
-    search->scene = scene, search->span = ls_pp_span_of(&scene->map, radius);
+    search->scene = scene, search->side = ls_pp_side_of(&scene->map, radius);
     search->open = (ls_pp_open_node *)scratch;
     search->spent = (uint64_t *)(search->open + count);
     search->places = (uint32_t *)(search->spent + count);
@@ -68,8 +68,8 @@ LS_KIT bool ls_pp_start_search(const ls_scene *scene, ls_fixed radius, void *scr
 
 LS_KIT uint16_t ls_pp_price(const ls_pp_search *search, int64_t x, int64_t y) {
     int32_t cost = 1;
-    for (int64_t row = y; row < y + search->span; row++)
-        for (int64_t column = x; column < x + search->span; column++) {
+    for (int64_t row = y; row < y + search->side; row++)
+        for (int64_t column = x; column < x + search->side; column++) {
             if (ls_pp_is_wall(search->scene, column, row))
                 return LS_PP_PRICED;
             cost = ls_max32(cost, ls_tile_kind_at(&search->scene->map, column, row).cost);
@@ -88,15 +88,15 @@ LS_INLINE uint32_t ls_pp_mark_of(const ls_pp_search *search, int64_t x, int64_t 
 }
 
 // The nearest node that covers a place and is usable: open in a search, or else set in `flow`.
-LS_KIT uint32_t ls_pp_node_at(const ls_tilemap *map, int64_t span, ls_vec2 at,
+LS_KIT uint32_t ls_pp_node_at(const ls_tilemap *map, int64_t side, ls_vec2 at,
                               const ls_pp_search *search, const uint8_t *flow) {
     const int64_t column = ls_tile_column(map, at.x), row = ls_tile_row(map, at.y);
-    const int64_t right = ls_pp_min(column, map->width - span);
+    const int64_t right = ls_pp_min(column, map->width - side);
     uint32_t best = LS_PP_NO_NODE;
     uint64_t least = UINT64_MAX;
-    for (int64_t y = ls_pp_max(row - span + 1, 0); y <= ls_pp_min(row, map->height - span); y++)
-        for (int64_t x = ls_pp_max(column - span + 1, 0); x <= right; x++) {
-            uint64_t squared = ls_vec2_distance_squared(at, ls_pp_node_centre(map, span, x, y));
+    for (int64_t y = ls_pp_max(row - side + 1, 0); y <= ls_pp_min(row, map->height - side); y++)
+        for (int64_t x = ls_pp_max(column - side + 1, 0); x <= right; x++) {
+            uint64_t squared = ls_vec2_distance_squared(at, ls_pp_node_centre(map, side, x, y));
             uint32_t node = (uint32_t)(y * map->width + x);
             if (squared < least && (search ? ls_pp_mark_of(search, x, y) >> 8 : flow[node]))
                 best = node, least = squared;

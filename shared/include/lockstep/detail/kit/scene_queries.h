@@ -54,7 +54,7 @@ LS_KIT bool ls_pp_next_candidate(ls_pp_candidates *all) {
     }
     ls_vec2 at;
     uint64_t squared;
-    while (all->search.open && ls_search_next(&all->search, &at.x, &at.y, &squared)) {
+    while (scene->index && ls_search_next(&all->search, &at.x, &at.y, &squared)) {
         ls_entity entity = scene->index->entities[scene->index->members[all->search.slot - 1]];
         ls_collider collider;
         if (!LS_GET(scene->cx, entity, ls_collider, &collider))

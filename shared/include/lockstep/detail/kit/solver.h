@@ -7,9 +7,9 @@
 // client that has only a view. Resolving contacts at once would overshoot, so each contact gets
 // only its share of a body's mass (mass splitting). That keeps momentum, and adds no energy.
 //
-// One such pass carries a push only from neighbour to neighbour, so a crowd that keeps pressing would
-// sink into itself. The overlap that earlier steps left therefore brakes a body that moves against
-// it. Unlike a spring, that never throws apart bodies that were spawned in a heap.
+// One such pass carries a push only from neighbour to neighbour, so a crowd that keeps pressing
+// would sink into itself. The overlap that earlier steps left therefore brakes a body that moves
+// against it. Unlike a spring, that never throws apart bodies that were spawned in a heap.
 #ifndef LOCKSTEP_DETAIL_KIT_SOLVER_H
 #define LOCKSTEP_DETAIL_KIT_SOLVER_H
 
@@ -225,14 +225,16 @@ typedef struct ls_pp_response {
     ls_pp_wide velocity, push, pressure;
 } ls_pp_response;
 
-LS_INLINE void ls_pp_respond(const ls_pp_contacts *all, ls_pp_touch touch, int64_t closing, ls_pp_response *sum) {
+LS_INLINE void ls_pp_respond(const ls_pp_contacts *all, ls_pp_touch touch, int64_t closing,
+                             ls_pp_response *sum) {
     const ls_body_columns *body = &all->bodies->body;
     const int64_t share = ls_pp_share(all, LS_PP_TOUCHING_SHIFT);
     sum->push = ls_pp_add(sum->push, ls_pp_times(touch.normal, ls_pp_round(touch.amount * share)));
     const uint32_t bits = body->solver_bits[all->row] | (uint32_t)ls_pp_carried(all, LS_PP_BITS);
     if ((bits >> LS_PP_TOUCHING_SHIFT & UINT8_MAX) > 1) { // Either has another contact.
         const int64_t left = ls_pp_max(touch.amount - ls_pp_max(closing, 0), 0);
-        sum->pressure = ls_pp_add(sum->pressure, ls_pp_times(touch.normal, ls_pp_round(left * share)));
+        sum->pressure =
+            ls_pp_add(sum->pressure, ls_pp_times(touch.normal, ls_pp_round(left * share)));
     }
     if (ls_pp_dot(all->velocity, all->apart) >= 0)
         return;
@@ -240,7 +242,8 @@ LS_INLINE void ls_pp_respond(const ls_pp_contacts *all, ls_pp_touch touch, int64
         all->velocity, touch.normal,
         ls_pp_fraction(ls_max32(body->bounce[all->row], ls_pp_carried(all, LS_PP_BOUNCE))),
         ls_pp_fraction(ls_min32(body->friction[all->row], ls_pp_carried(all, LS_PP_FRICTION))));
-    sum->velocity = ls_pp_add(sum->velocity, ls_pp_times(impulse, ls_pp_share(all, LS_PP_CLOSING_SHIFT)));
+    sum->velocity =
+        ls_pp_add(sum->velocity, ls_pp_times(impulse, ls_pp_share(all, LS_PP_CLOSING_SHIFT)));
 }
 
 LS_INLINE ls_vec2 ls_pp_braked(ls_vec2 velocity, ls_vec2 pressure) {
@@ -248,7 +251,9 @@ LS_INLINE ls_vec2 ls_pp_braked(ls_vec2 velocity, ls_vec2 pressure) {
         return velocity;
     const ls_pp_wide way = ls_pp_direction(ls_pp_widen(pressure));
     const int64_t against = -ls_pp_along(way, ls_pp_widen(velocity));
-    return ls_pp_moved_by(velocity, ls_pp_times(way, ls_pp_clamp(against, 0, ls_pp_along(way, ls_pp_widen(pressure)))));
+    return ls_pp_moved_by(
+        velocity,
+        ls_pp_times(way, ls_pp_clamp(against, 0, ls_pp_along(way, ls_pp_widen(pressure)))));
 }
 
 LS_KIT void ls_pp_resolve_contacts(const ls_pp_bodies *bodies, const ls_index *index,
@@ -266,7 +271,8 @@ LS_KIT void ls_pp_resolve_contacts(const ls_pp_bodies *bodies, const ls_index *i
             if (body->mass[row] > 0)
                 ls_pp_respond(&all, touch, closing, &sum);
         }
-        const ls_vec2 velocity = ls_pp_braked(ls_pp_narrow(sum.velocity), ls_pp_narrow(sum.pressure));
+        const ls_vec2 velocity =
+            ls_pp_braked(ls_pp_narrow(sum.velocity), ls_pp_narrow(sum.pressure));
         body->velocity.x[row] = velocity.x, body->velocity.y[row] = velocity.y;
         if (!sum.push.x && !sum.push.y)
             continue;
