@@ -13,6 +13,10 @@ endfunction()
 
 # lockstep_game_flags(<target>): for any target that holds game code.
 function(lockstep_game_flags target)
+  if(MSVC)
+    message(FATAL_ERROR "${target}: game code needs gcc or clang, and not MSVC. Configure a new "
+                        "build folder with -G Ninja -DCMAKE_C_COMPILER=gcc")
+  endif()
   lockstep_float_flags(flags)
   target_compile_options(${target} PRIVATE ${flags})
   # gcc does not align the stack for AVX on Windows, and an aligned move would crash.

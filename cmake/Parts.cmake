@@ -28,6 +28,8 @@ endif()
 add_library(lockstep_game INTERFACE)
 add_library(Lockstep::game ALIAS lockstep_game)
 target_link_libraries(lockstep_game INTERFACE $<$<NOT:$<PLATFORM_ID:Windows>>:m>)
+# The declaring macros need the standard preprocessor, which MSVC's C++ does not use by default.
+target_compile_options(lockstep_game INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/Zc:preprocessor>)
 target_include_directories(lockstep_game INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/shared/include>")
 

@@ -107,6 +107,15 @@ build() {
     build_in "build/$1" "${@:2}"
 }
 
+# Keeps Wine's own processes running until this script ends. Otherwise the first test would start
+# them, and they would hold its output open.
+start_wine() {
+    local wine
+    mapfile -t wine <build/windows/emulator.txt
+    "${wine[@]}" cmd /c exit </dev/null &>/dev/null || die "this does not start: ${wine[*]} cmd"
+    exec 8> >("${wine[@]}" cmd &>/dev/null)
+}
+
 # Tracked and new files that match the patterns, each ended by a zero.
 sources() {
     git ls-files -z --cached --others --exclude-standard -- "$@" |

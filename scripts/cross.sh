@@ -69,3 +69,5 @@ mkdir -p "$cache"
     build_libraries
 ) 9>"$cache/lock"
 build "$preset" "${@:2}"
+# Nothing else can be checked of a build that cannot be run.
+if [[ $system == macos && $# == 1 ]]; then python3 -B tests/platforms/exports.py "build/$preset"; fi

@@ -2,7 +2,7 @@
 source scripts/common.sh
 
 FORMAT_VERSION=14
-CHECKS=(format includes shell python web warnings cycles tidy)
+CHECKS=(format includes headers shell python web warnings cycles tidy)
 
 # Each version lays out a few lines in its own way.
 check_format() {
@@ -20,6 +20,8 @@ check_format() {
 }
 
 check_includes() { python3 scripts/check_includes.py .; }
+
+check_headers() { python3 scripts/check_headers.py .; }
 
 check_shell() { sources dev .ci/run '*.sh' | xargs -0 shellcheck --external-sources; }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds for five machines, then records on each and verifies on all the others.
+# Builds for seven machines, then records on each and verifies on all the others.
 source scripts/common.sh
 
 declare -A DEBIAN_NAME=([aarch64]=arm64 [s390x]=s390x [i686]=i386)
@@ -49,5 +49,7 @@ build clang "${TARGETS[@]}"
 for cpu in "${CPUS[@]}"; do cross_build "$cpu"; done
 need node
 scripts/cross.sh wasm matrix_games
+scripts/cross.sh windows "${TARGETS[@]}"
+start_wine
 say "Recording on each build, and verifying on the others"
 python3 -B tests/matrix/matrix.py "$@"

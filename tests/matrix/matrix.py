@@ -1,4 +1,4 @@
-"""Records on each of five builds and verifies on the others. `./dev matrix` builds them first."""
+"""Records on each of six builds and verifies on the others. `./dev matrix` builds them first."""
 
 import os
 import sys
@@ -16,16 +16,19 @@ PATIENCE_S = 1800
 
 
 class Build:
-    def __init__(self, name, folder):
+    def __init__(self, name, folder, program_suffix="", module_suffix=".so"):
         self.name, self.folder = name, SOURCE / "build" / folder
         emulator = self.folder / "emulator.txt"
         self.launcher = emulator.read_text().splitlines() if emulator.exists() else []
+        self.program = self.folder / "bin" / f"lockstep{program_suffix}"
+        self.module_suffix = module_suffix
 
 
 GCC = Build("gcc -O3", "release")
 CLANG = Build("clang -O0", "clang")  # Also built with -funsigned-char, where gcc's is signed.
 AARCH64 = Build("aarch64", "aarch64")
-BUILDS = [GCC, CLANG, AARCH64, Build("s390x", "s390x"), Build("i686", "i686")]
+WINDOWS = Build("windows", "windows", ".exe", ".dll")
+BUILDS = [GCC, CLANG, AARCH64, Build("s390x", "s390x"), Build("i686", "i686"), WINDOWS]
 WASM = Build("wasm", "wasm")  # It only verifies.
 CHECKERS = [*BUILDS, WASM]
 
@@ -65,9 +68,10 @@ class Matrix(Case):
         if build is WASM:
             module = WASM.folder / "games" / game
             return self.verify_in_wasm(module, arguments[0], status=status).last
-        path = build.folder / "games" / game if game.endswith(".so") else game
+        module = (build.folder / "games" / game).with_suffix(build.module_suffix)
+        path = module if game.endswith(".so") else game
         return self.call(
-            *build.launcher, build.folder / "bin" / "lockstep", command, "--json",
+            *build.launcher, build.program, command, "--json",
             *("--game", path, *arguments), status=status, timeout_s=PATIENCE_S,
         ).last
 
@@ -117,7 +121,7 @@ class Matrix(Case):
             modules = build.folder / "golden" / folder.parent.name / "then"
             paths = [path for game in ("arena", "armies", "life", "medley")
                      for path in sorted(folder.glob(f"{game}*.lsrec"))]
-            return self.call(*build.launcher, build.folder / "bin" / "lockstep", "verify", *paths,
+            return self.call(*build.launcher, build.program, "verify", *paths,
                              "--games", modules, "--json", timeout_s=PATIENCE_S).lines
 
         for folder in (SOURCE / "tests" / "golden").glob("*/stored"):
@@ -160,6 +164,13 @@ class Matrix(Case):
     def test_a_plain_char_is_named_from_a_trace_that_wasm_wrote(self):
         found = self.explain(Match("plain_char.so", 40, 40, "--set=units=400"), CLANG, WASM)
         self.assert_names(found, tick=28, field="mood", here=128, there=-128)
+
+    def test_arithmetic_in_long_on_windows_is_named_from_linux(self):
+        found = self.explain(Match("plain_long.so", 20, 20, "--set=units=400"), GCC, WINDOWS)
+        self.assert_names(
+            found, tick=16, system="reckon", entity="33v1", component="Walker", field="mood",
+            here=1 << 22, there=0,
+        )
 
     def test_a_fused_multiply_add_is_named_without_the_helpers_flags(self):
         """With them, the same source is fused.so in the grid."""

@@ -18,5 +18,10 @@ endif()
 enable_testing()
 add_executable(game_test game_test.c)
 target_link_libraries(game_test PRIVATE Lockstep::engine)
+if(WIN32) # Windows looks for a DLL beside the program.
+  add_custom_command(TARGET game_test POST_BUILD
+    COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:Lockstep::engine> $<TARGET_FILE_DIR:game_test>
+    VERBATIM)
+endif()
 add_test(NAME rules COMMAND game_test $<TARGET_FILE:game>)
 add_test(NAME determinism COMMAND Lockstep::lockstep check --game $<TARGET_FILE:game>)

@@ -44,7 +44,7 @@ static int spawn(pid_t *id, const ls_process_options *options, ls_ipc_channel ch
 
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
-    free((void *)arguments);
+    ls_free((void *)arguments);
     return failure;
 }
 
@@ -112,7 +112,7 @@ bool ls_ipc_wait(const ls_ipc_channel *channels, uint32_t count, uint32_t timeou
     for (uint32_t i = 0; i < count; i++)
         watched[i] = (struct pollfd){.fd = channels[i], .events = POLLIN};
     bool ready = poll(watched, count, timeout_ms > INT32_MAX ? INT32_MAX : (int)timeout_ms) > 0;
-    free(watched);
+    ls_free(watched);
     return ready;
 }
 

@@ -48,6 +48,15 @@ class Package(Installed):
         client = self.declared("common.h", "client.h")
         self.assertEqual(self.exported("liblockstep-client.so"), client)
 
+    def test_a_static_library_keeps_to_its_prefix_and_reaches_the_heap_through_the_hooks(self):
+        for library in ("liblockstep.a", "liblockstep-client.a"):
+            table = self.call("nm", "-A", "-g", self.libraries / library).stdout
+            defined = re.findall(r" [A-TV-Z] (\S+)$", table, re.M)
+            self.assertEqual([name for name in defined if not name.startswith("ls_")], [])
+            # A name lookup may outlive its client, and the embedder's heap with it.
+            users = re.findall(r":(\w+)\.c\.o: +U (?:free|[mc]alloc|realloc|strdup)$", table, re.M)
+            self.assertEqual(set(users) - {"lookup"}, {"memory"})
+
     def test_the_engine_needs_no_network_library(self):
         needed = self.call("readelf", "-d", self.libraries / "liblockstep.so").stdout
         self.assertIn("libxxhash", needed)

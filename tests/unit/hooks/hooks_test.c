@@ -1,55 +1,20 @@
-// The embedder's hooks. The allocator here offsets its blocks, so a block that reaches the C
-// library's free, or an aligned one that reaches `release` as it is, ends the test.
+// The embedder's hooks.
 #include "base/error.h"
 #include "base/memory.h"
 #include "games/bundled.h"
+#include "support/offset_allocator.h"
 #include "support/test.h"
 
 #include <lockstep/world.h>
-#include <stdatomic.h>
-
-#define OFFSET 48
-#define MARK UINT64_C(0x6c6f636b73746570)
 
 typedef struct embedder {
-    atomic_long live, total;
-    bool exhausted;
+    offset_heap heap;
     char logged[1024], failure[1024];
     int line;
     jmp_buf escape;
 } embedder;
 
 static embedder host;
-
-static void *mark(uint8_t *block) {
-    memcpy(block, &(uint64_t){MARK}, 8);
-    return block + OFFSET;
-}
-
-static uint8_t *unmark(void *memory) {
-    uint8_t *block = (uint8_t *)memory - OFFSET;
-    if (memcmp(block, &(uint64_t){MARK}, 8) != 0)
-        abort(); // cmocka's checks are not for other threads.
-    return memset(block, 0, 8);
-}
-
-static void *allocate(void *user, size_t size) {
-    embedder *self = user;
-    if (self->exhausted)
-        return NULL;
-    self->live++;
-    self->total++;
-    return mark(memset(malloc(OFFSET + size), 0xa5, OFFSET + size));
-}
-
-static void *resize(void *user LS_UNUSED, void *memory, size_t size) {
-    return mark(realloc(unmark(memory), OFFSET + size));
-}
-
-static void release(void *user, void *memory) {
-    ((embedder *)user)->live--;
-    free(unmark(memory));
-}
 
 static void keep_message(void *user, const char *message) {
     strncpy(((embedder *)user)->logged, message, sizeof host.logged - 1);
@@ -62,8 +27,7 @@ static void escape(void *user, const char *message, const char *file LS_UNUSED, 
     longjmp(self->escape, 1);
 }
 
-static const ls_hooks HOOKS = {sizeof HOOKS, &host,        allocate, resize,
-                               release,      keep_message, escape};
+static const ls_hooks HOOKS = {sizeof HOOKS, &host, offset_allocate, offset_resize, offset_release, keep_message, escape};
 
 TEST(the_version_is_that_of_the_headers) { assert_string_equal(ls_version(), LS_VERSION); }
 
@@ -104,15 +68,15 @@ TEST(every_block_comes_from_the_hooks_and_goes_back) {
     for (size_t place = 0; ls_bundled_game_at(place); place++)
         play(ls_bundled_game_at(place), ls_pool_executor(pool));
     ls_pool_destroy(pool);
-    assert_true(host.total > 100);
-    assert_int_equal(host.live, 0);
+    assert_true(host.heap.total > 100);
+    assert_int_equal(host.heap.live, 0);
 }
 
 TEST(aligned_blocks_are_aligned_whatever_the_allocator_gives) {
     for (size_t size = 0; size < 300; size += 7) {
         void *block = memset(ls_allocate_aligned(size), 1, size);
         assert_int_equal((uintptr_t)block % LS_CACHE_LINE, 0);
-        assert_int_equal(host.live, 1);
+        assert_int_equal(host.heap.live, 1);
         ls_free_aligned(block);
     }
 }
@@ -134,10 +98,10 @@ TEST(a_broken_invariant_reaches_both_hooks) {
 }
 
 TEST(so_does_running_out_of_memory) {
-    host.exhausted = true;
+    host.heap.exhausted = true;
     if (!setjmp(host.escape))
         ls_world_create(ls_bundled_game("life"), NULL, NULL);
-    host.exhausted = false;
+    host.heap.exhausted = false;
     assert_string_equal(host.failure, "out of memory");
 }
 
