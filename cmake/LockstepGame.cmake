@@ -8,6 +8,10 @@ function(lockstep_float_flags variable)
   elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^s390" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
     list(APPEND flags -fexcess-precision=fast) # Under -std=c11, floats would be computed as doubles.
   endif()
+  # gcc does not align the stack for AVX on Windows, and an aligned move would crash.
+  if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    list(APPEND flags -Wa,-muse-unaligned-vector-move)
+  endif()
   set(${variable} ${flags} PARENT_SCOPE)
 endfunction()
 
@@ -19,10 +23,6 @@ function(lockstep_game_flags target)
   endif()
   lockstep_float_flags(flags)
   target_compile_options(${target} PRIVATE ${flags})
-  # gcc does not align the stack for AVX on Windows, and an aligned move would crash.
-  if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
-    target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)
-  endif()
   # Linking with -ffast-math adds start-up code that changes the floating-point mode.
   target_link_options(${target} PRIVATE -fno-fast-math)
 endfunction()

@@ -22,6 +22,10 @@ if(CROSS_PREFIX)
   install(DIRECTORY "${CROSS_PREFIX}/lib/" DESTINATION "${bundled}" FILES_MATCHING PATTERN "*.a"
           PATTERN "*cmocka*" EXCLUDE PATTERN pkgconfig EXCLUDE)
   install(DIRECTORY "${CROSS_PREFIX}/licenses" DESTINATION "${doc_folder}" PATTERN "cmocka*" EXCLUDE)
+  if(MINGW) # Its runtime and its threads are linked in too.
+    install(FILES /usr/share/doc/mingw-w64-common/copyright DESTINATION "${doc_folder}/licenses"
+            RENAME mingw-w64.txt OPTIONAL)
+  endif()
   target_link_directories(lockstep_game INTERFACE "$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${bundled}>")
 endif()
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 LANGUAGES = {"C11": ["-xc", "-std=c11"], "C++17": ["-xc++", "-std=c++17"]}
 # All that a public header may include besides its own kind.
-STANDARD_HEADERS = ["float.h", "limits.h", "math.h", "stdbool.h", "stddef.h", "stdint.h", "string.h"]
+STANDARD_HEADERS = "float.h limits.h math.h stdbool.h stddef.h stdint.h string.h".split()
 AS_MSVC = "#undef __GNUC__\n#undef __clang__\n#define _MSC_VER 1930\n#define _WIN32 1\n"
 STRICT = ["-fsyntax-only", "-pedantic-errors", "-Werror=vla", "-Wno-unused-value"]
 OWN_WORD = re.compile(r"\b(?!__declspec\b)(__\w+|typeof|asm|_Atomic|_Complex)\b|#\s*pragma.*")

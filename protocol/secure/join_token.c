@@ -159,8 +159,7 @@ static bool read_grant(const json_t *payload, ls_join_grant *grant, ls_error *er
     // The standard asks for text, but a database's number is common and has only one meaning.
     const json_t *account = claim(payload, "sub"), *own = claim(payload, OWN_CLAIM);
     if (json_is_integer(account))
-        snprintf(grant->account, sizeof grant->account, "%lld",
-                 json_integer_value(account));
+        snprintf(grant->account, sizeof grant->account, "%lld", json_integer_value(account));
     else if (!read_text(payload, "sub", grant->account, sizeof grant->account, error))
         return false;
     int known = !!json_object_get(own, "seat") + !!json_object_get(own, "team") +

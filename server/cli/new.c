@@ -15,6 +15,11 @@
 
 #define NAME_MARK "GAME_NAME"
 #define FALLBACK_NAME "game"
+#ifdef _WIN32 // CMake would choose MSVC, which cannot compile a game.
+#define CMAKE_FLAGS "-G Ninja -DCMAKE_C_COMPILER=gcc "
+#else
+#define CMAKE_FLAGS ""
+#endif
 
 extern const ls_embedded_file ls_template_files[];
 
@@ -83,7 +88,7 @@ static void print_steps(const char *folder, const char *name) {
     printf("Wrote the game %s. Build it, test it and %s it:\n\n  cd ", name,
            LS_HAVE_SERVER ? "host" : "run");
     print_path(folder);
-    printf("\n  cmake -B build -DCMAKE_PREFIX_PATH=");
+    printf("\n  cmake -B build " CMAKE_FLAGS "-DCMAKE_PREFIX_PATH=");
     print_path(prefix);
     printf("\n  cmake --build build\n  ctest --test-dir build\n  ");
     print_path(program ? program : "lockstep");

@@ -17,7 +17,8 @@ class Commands(WindowsCase):
         self.assertEqual(ran["hash"], self.lockstep(*match).last["hash"])
         path = f"{FOLDER}/матч.lsrec"
         for command in (("info", path), ("dump", path, "--tick", 40), ("inputs", path),
-                        ("dump", path, "--tick", 9, "--view", 1, "--json"), ("schedule", "--game", "armies")):
+                        ("dump", path, "--tick", 9, "--view", 1, "--json"),
+                        ("schedule", "--game", "armies")):
             with self.subTest(command):
                 self.assertEqual(self.windows(*command).stdout, self.lockstep(*command).stdout)
         shutil.copy(self.folder / path, self.folder / FOLDER / "写し.lsrec")
@@ -25,7 +26,8 @@ class Commands(WindowsCase):
         self.assertEqual([line["hash"] for line in verdicts if "hash" in line], [ran["hash"]] * 2)
 
     def test_a_script_is_read_as_windows_tools_save_it(self):
-        lines = [{"game": "arena", "seed": 3, "ticks": 5}, {"tick": 1, "player": 0, "join": True, "name": "Зоя 🎲"}]
+        lines = [{"game": "arena", "seed": 3, "ticks": 5},
+                 {"tick": 1, "player": 0, "join": True, "name": "Зоя 🎲"}]
         text = "".join(json.dumps(line, ensure_ascii=False) + "\r\n" for line in lines)
         plain = self.lockstep("run", "--inputs", "-", "--json", stdin=text).last["hash"]
         for encoding in ("utf-8-sig", "utf-16", "utf-16-be"):
@@ -41,11 +43,12 @@ class Commands(WindowsCase):
         games = self.folder / FOLDER
         games.mkdir()
         shutil.copy(dll("drift"), games / "дрейф.dll")
-        self.windows("run", "--game", f"{FOLDER}\\дрейф.dll", "--ticks", 20, "--record", ".\\a.lsrec")
+        self.windows("run", "--game", f"{FOLDER}\\дрейф.dll", "--ticks=20", "--record=a.lsrec")
         verdict = self.windows("verify", ".\\a.lsrec", "--games", FOLDER, "--json",
                                env={"DRIFT_AT": 9}, status=1).lines[0]
         self.assertEqual(verdict["trace"], "a-tick-9.lstrace")
-        found = self.windows("explain", verdict["trace"], "--games", FOLDER, "--json", status=1).last
+        found = self.windows("explain", verdict["trace"], "--games", FOLDER, "--json",
+                             status=1).last
         self.assertEqual((found["system"], found["field"]), ("wander", "x"))
 
     def test_check_finds_a_fault_and_says_what_it_lacks(self):
@@ -62,7 +65,8 @@ class Commands(WindowsCase):
         self.assertRegex(report, "tick 3.*stumble.*the process died: Aborted")
 
     def test_a_linux_module_is_refused_by_its_cause(self):
-        self.assertIn("no DLL", self.windows("schedule", "--game", module("arena"), status=2).stderr)
+        refused = self.windows("schedule", "--game", module("arena"), status=2)
+        self.assertIn("no DLL", refused.stderr)
 
     def test_the_server_stays_on_linux(self):
         for command in ("serve", "replay"):
@@ -72,4 +76,5 @@ class Commands(WindowsCase):
         self.windows("keygen", "ключ")
         self.assertIn("already exists", self.windows("keygen", "ключ", status=2).stderr)
         for program in (self.windows, self.lockstep):
-            self.assertEqual(program("token", "--join-key-file", "ключ", "--player", "Ada").stdout.count("."), 2)
+            token = program("token", "--join-key-file", "ключ", "--player", "Ada").stdout
+            self.assertEqual(token.count("."), 2)

@@ -17,11 +17,13 @@ class Network(WindowsCase):
         simulating = self.start_client("bots", server.address, "--count", 2, "--simulate",
                                        "--game", dll("arena"), "--workers", 2)
         for bots in (thin.wait().last, simulating.wait().last):
-            self.assertEqual((bots["connected"], bots["view_mismatches"], bots["desyncs"]), (2, 0, 0))
+            counts = [bots[key] for key in ("connected", "view_mismatches", "desyncs")]
+            self.assertEqual(counts, [2, 0, 0])
         ended = server.wait_for_line(event="room_ended", ticks=150)
         self.assertIn('"move_x"', self.lockstep("inputs", ended["recording"]).stdout)
         for program in (self.lockstep, self.windows):
-            self.assertEqual(program("verify", ended["recording"], "--json").last["hash"], ended["hash"])
+            verdict = program("verify", ended["recording"], "--json").last
+            self.assertEqual(verdict["hash"], ended["hash"])
 
     def test_a_simulating_bot_notices_a_fault_of_its_own_build(self):
         server = self.serve("--game", module("plain_long"), "--set", "units=100", "--players", 1,
@@ -31,7 +33,7 @@ class Network(WindowsCase):
 
     def test_watch_prints_what_the_recording_holds_over_a_bad_link(self):
         server = self.serve("--game", "life", "--players", 1, "--ticks", 60)
-        watch = self.start_client("watch", server.address, "--name", "Зоя", "--lag", 20, "--loss", "5%")
+        watch = self.start_client("watch", server.address, "--name", "Зоя", "--lag=20", "--loss=5%")
         seen = [line for line in watch.wait().lines if line["exact"]][-1]
         recording = server.wait_for_line(event="room_ended")["recording"]
         flags = ("--tick", seen["tick"], "--view", seen["player"], "--json")

@@ -47,8 +47,9 @@ class Zip(Case):
         return self.call(*BARE_WINE, self.prefix / "bin" / "lockstep.exe", *arguments, **options)
 
     def build(self, project):
-        self.call("cmake", "-S", project, "-B", "build", "-G", "Ninja", "-DCMAKE_SYSTEM_NAME=Windows",
-                  "-DCMAKE_SYSTEM_PROCESSOR=AMD64", f"-DCMAKE_C_COMPILER={TOOLS}-gcc-posix",
+        self.call("cmake", "-S", project, "-B", "build", "-G", "Ninja",
+                  "-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_SYSTEM_PROCESSOR=AMD64",
+                  f"-DCMAKE_C_COMPILER={TOOLS}-gcc-posix",
                   f"-DCMAKE_PREFIX_PATH={self.prefix}", "-DCMAKE_C_FLAGS=-Werror",
                   f"-DCMAKE_CROSSCOMPILING_EMULATOR={';'.join(BARE_WINE)}")
         self.call("cmake", "--build", "build", timeout_s=BUILD_PATIENCE_S)
@@ -75,9 +76,10 @@ class Zip(Case):
         self.unpacked("check", *game, "--ticks", 3)
         command = steps.splitlines()[-1].split('lockstep.exe" ')[1].split()
         ran = self.unpacked(*command, "--record", "a.lsrec", "--json").last
-        self.assertEqual(self.unpacked("verify", "a.lsrec", *game, "--json").last["hash"], ran["hash"])
+        verdict = self.unpacked("verify", "a.lsrec", *game, "--json").last
+        self.assertEqual(verdict["hash"], ran["hash"])
 
-        self.call("cmake", "-S", "Coin Hunt", "-B", "linux", "-G", "Ninja", f"-DLockstep_DIR={BUILD}")
+        self.call("cmake", "-S", "Coin Hunt", "-B", "linux", "-GNinja", f"-DLockstep_DIR={BUILD}")
         self.call("cmake", "--build", "linux", "--target", "game", timeout_s=BUILD_PATIENCE_S)
         verdict = self.lockstep("verify", "a.lsrec", "--game", "linux/coin_hunt.so", "--json").last
         self.assertEqual(verdict["hash"], ran["hash"])

@@ -1,5 +1,5 @@
-// An allocator for the hooks that offsets its blocks. One of them that reaches the C library's free,
-// or any other block that reaches `release`, ends the process.
+// An allocator for the hooks that offsets its blocks. One of them that reaches the C library's
+// free, or any other block that reaches `release`, ends the process.
 #ifndef LS_TESTS_OFFSET_ALLOCATOR_H
 #define LS_TESTS_OFFSET_ALLOCATOR_H
 

@@ -27,7 +27,8 @@ static void escape(void *user, const char *message, const char *file LS_UNUSED, 
     longjmp(self->escape, 1);
 }
 
-static const ls_hooks HOOKS = {sizeof HOOKS, &host, offset_allocate, offset_resize, offset_release, keep_message, escape};
+static const ls_hooks HOOKS = {sizeof HOOKS,   &host,        offset_allocate, offset_resize,
+                               offset_release, keep_message, escape};
 
 TEST(the_version_is_that_of_the_headers) { assert_string_equal(ls_version(), LS_VERSION); }
 
