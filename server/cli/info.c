@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "replay/recording_file.h"
 #include "schema/input_list.h"
+#include "schema/data.h"
 #include "schema/json.h"
 #include <inttypes.h>
 #include <time.h>
@@ -71,6 +72,8 @@ static void write_json(const ls_recording_file *file, const ls_recording_summary
                     ls_json_bool(summary->step_pending), header->tick_rate_hz, header->seed,
                     ls_policy_name(header->policy));
     write_settings(header, out);
+    if (header->schema->has_data)
+        ls_write_format(out, ",\"data_bytes\":%zu,\"data_hash\":\"%016" PRIx64 "\"", header->data.size, ls_data_hash_of(header->data));
     ls_write_text(out, ",\"room\":");
     ls_json_write_string(out, header->room);
     if (format_time(header->started_unix_s, started))
@@ -109,6 +112,8 @@ static void write_text(const ls_recording_file *file, const ls_recording_summary
     ls_write_format(out, "Seed       %" PRIu64 "\nPolicy     %s\nSettings   ", header->seed,
                     ls_policy_name(header->policy));
     write_settings(header, out);
+    if (header->schema->has_data)
+        ls_write_format(out, "\nData       %zu bytes, hash %016" PRIx64, header->data.size, ls_data_hash_of(header->data));
     if (header->room[0]) {
         ls_write_text(out, "\nRoom       ");
         ls_write_printable(out, header->room);

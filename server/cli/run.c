@@ -68,13 +68,24 @@ static bool choose_game(match *run, ls_error *error) {
            LS_FAIL_WITHIN(error, "%s: line %" PRIu64, run->flags.inputs, header->line);
 }
 
+// With --data the user has chosen, as --set overrides the script's settings.
+static bool check_script_data(const match *run, ls_error *error) {
+    const char *wanted = run->script ? ls_script_header_of(run->script)->data_hash : NULL;
+    return !wanted || run->flags.shared.data.count ||
+           strtoull(wanted, NULL, 16) == ls_data_hash(run->settings.data, LS_DATA_WHOLE) ||
+           LS_FAIL(error, LS_ERROR_INVALID,
+                   "%s: its match had other data than the game's default; give those files with "
+                   "--data, which `lockstep data --type NAME` prints from the recording",
+                   run->flags.inputs);
+}
+
 static bool choose_settings(match *run, ls_error *error) {
     const ls_schema *schema = run->found.schema;
     uint8_t base[LS_MAX_INPUT_BYTES];
     if (schema->settings)
         memcpy(base, schema->settings->defaults, schema->settings->size);
     return (!run->script || ls_script_read_settings(run->script, schema, base, error)) &&
-           ls_match_settings_read(&run->flags.shared, &run->found, base, &run->settings, error);
+           ls_match_settings_read(&run->flags.shared, &run->found, base, &run->settings, error) && check_script_data(run, error);
 }
 
 // So that a mistake late in a script leaves no half of a recording, and replaces none.

@@ -139,11 +139,12 @@ static bool next_line(ls_script *script, ls_error *error) {
 
 static bool read_header(ls_script *script, ls_error *error) {
     static const char *const keys[] = {"game",      "rules_version", "seed",  "settings", "policy",
-                                       "tick_rate", "scripted_jobs", "ticks", NULL};
+                                       "tick_rate", "scripted_jobs", "ticks", "data_hash", NULL};
     json_t *json = script->header_json;
     ls_script_header *header = &script->header;
     bool has_rate = false;
     return check_keys(json, keys, error) && read_text(json, "game", &header->game, error) &&
+           read_text(json, "data_hash", &header->data_hash, error) &&
            read_number(json, "rules_version", UINT32_MAX, &header->rules_version,
                        &header->has_rules_version, error) &&
            read_number(json, "seed", UINT64_MAX, &header->seed, &header->has_seed, error) &&

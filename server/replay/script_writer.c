@@ -1,4 +1,5 @@
 #include "replay/script.h"
+#include "schema/data.h"
 #include "schema/json.h"
 #include <inttypes.h>
 
@@ -21,6 +22,8 @@ void ls_script_write_header(const ls_recording_header *header, uint64_t ticks, l
         ls_json_write_value(out, schema->settings, header->settings);
     else
         ls_write_text(out, "{}");
+    if (schema->has_data)
+        ls_write_format(out, ",\"data_hash\":\"%016" PRIx64 "\"", ls_data_hash_of(header->data));
     ls_write_format(out, ",\"policy\":\"%s\",\"tick_rate\":%u,\"ticks\":%" PRIu64 "%s}\n",
                     ls_policy_name(header->policy), header->tick_rate_hz, ticks,
                     schema->job_count ? ",\"scripted_jobs\":true" : "");

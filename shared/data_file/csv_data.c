@@ -126,14 +126,20 @@ static void find_decimal_mark(table *from) {
     }
 }
 
+// The decimal mark for a number such as 1.234, or BOTH_MARKS if the file leaves it open.
+static unsigned settle_mark(const table *from, char written) {
+    // Between commas a point is the rule, and a stray "2,5" must not turn 1.125 into 1125.
+    if (written == '.' && from->delimiter == ',')
+        return from->marks == LS_DECIMAL_COMMA ? BOTH_MARKS : LS_DECIMAL_POINT;
+    return from->marks ? from->marks : BOTH_MARKS;
+}
+
 static json_t *read_number(table *from, const ls_member *member, const char *cell,
                            ls_error *error) {
     unsigned marks = ls_possible_marks(cell);
     const char *mark = strpbrk(cell, ".,");
-    if (marks == BOTH_MARKS && mark && from->marks && from->marks != BOTH_MARKS)
-        marks = from->marks;
-    else if (marks == BOTH_MARKS && (!mark || (*mark == '.' && from->delimiter == ',')))
-        marks = LS_DECIMAL_POINT;
+    if (marks == BOTH_MARKS)
+        marks = mark ? settle_mark(from, *mark) : LS_DECIMAL_POINT;
     if (marks == BOTH_MARKS) {
         ls_error_set(error, LS_ERROR_INVALID,
                      ": in `%.64s`, the `%c` may mark decimals or thousands; write `%.64s0` for "

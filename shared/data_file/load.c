@@ -145,3 +145,46 @@ ls_data *ls_data_load(const ls_game *game, const ls_data_file *files, uint32_t f
     ls_schema_destroy(schema);
     return data;
 }
+
+static bool check_contents(json_t *files, ls_error *error) {
+    if (!json_is_object(files))
+        return REFUSE(error, "`data` must be an object, by type name");
+    const char *type;
+    json_t *value;
+    json_object_foreach(files, type, value) {
+        if (!json_is_string(value) && !json_is_object(value) && !json_is_array(value))
+            return REFUSE(error, "data: %.64s: give the file's text as a string, or its JSON", type);
+    }
+    return true;
+}
+
+static int append_text(const char *text, size_t size, void *buffer) {
+    ls_write_bytes(buffer, text, size);
+    return 0;
+}
+
+ls_data *ls_data_from_json(const ls_schema *schema, json_t *contents, const ls_data *base,
+                           ls_error *error) {
+    if (!check_contents(contents, error))
+        return NULL;
+    ls_data_file *files = ls_allocate(json_object_size(contents), sizeof *files);
+    ls_buffer *dumps = ls_allocate(json_object_size(contents), sizeof *dumps);
+    uint32_t count = 0;
+    const char *type;
+    json_t *value;
+    json_object_foreach(contents, type, value) {
+        ls_buffer *dump = &dumps[count];
+        if (!json_is_string(value))
+            json_dump_callback(value, append_text, dump, JSON_COMPACT);
+        files[count++] = dump->size ? (ls_data_file){type, type, dump->data, dump->size}
+                                    : (ls_data_file){type, type, json_string_value(value), json_string_length(value)};
+    }
+    ls_data *data = ls_data_from_files(NULL, schema, files, count, base, error);
+    if (!data)
+        ls_error_prefix(error, "data");
+    while (count--)
+        ls_buffer_free(&dumps[count]);
+    ls_free(dumps);
+    ls_free(files);
+    return data;
+}

@@ -30,7 +30,7 @@ static const char *class_of(const json_t *object) {
 }
 
 bool ls_is_tiled_map(const json_t *root) {
-    return json_is_array(json_object_get(root, "layers")) && json_object_get(root, "tilewidth") &&
+    return json_object_get(root, "layers") && json_object_get(root, "tilesets") &&
            json_object_get(root, "orientation");
 }
 
@@ -100,15 +100,15 @@ static json_t *pick(const json_t *from, const char *const *keys) {
 // ---- Object layers.
 
 static json_t *in_tiles(const json_t *map, double x, double y) {
-    return json_pack("{sf sf}", "x", x / number_of(map, "tilewidth"), "y",
-                     y / number_of(map, "tileheight"));
+    json_t *pair = json_pack("{sf sf}", "x", x / number_of(map, "tilewidth"), "y",
+                             y / number_of(map, "tileheight"));
+    return pair ? pair : json_null(); // A sum has overflowed, and the field will refuse this.
 }
 
-static json_t *describe_object(const json_t *map, point offset, const json_t *object) {
+static json_t *describe_object(const json_t *map, point offset, const json_t *object, json_int_t tile) {
     json_t *values = pick(object, (const char *const[]){"id", "name", "rotation", "visible", NULL});
     point at = {offset.x + number_of(object, "x"), offset.y + number_of(object, "y")};
     point size = {number_of(object, "width"), number_of(object, "height")};
-    json_int_t tile = json_integer_value(json_object_get(object, "gid")) & TILE_ID_BITS;
     // Tiled places a tile object by its bottom-left corner.
     json_object_set_new(values, "at", in_tiles(map, at.x, tile ? at.y - size.y : at.y));
     json_object_set_new(values, "size", in_tiles(map, size.x, size.y));
@@ -134,11 +134,20 @@ static bool read_object(const ls_layout *layout, const json_t *map, point offset
     if (json_object_get(object, "template"))
         return REFUSE(error, "it needs a template's file; turn on \"Detach templates\" among "
                              "Tiled's export options, and export the map");
+    static const char *const numbers[] = {"x", "y", "width", "height", "rotation"};
+    for (size_t i = 0; i < LS_COUNT_OF(numbers); i++) {
+        const json_t *number = json_object_get(object, numbers[i]);
+        if (number && !json_is_number(number))
+            return REFUSE(error, "its `%s` is not a number", numbers[i]);
+    }
+    uint64_t tile;
+    if (!ls_json_read_count(object, "gid", UINT32_MAX, &tile, error))
+        return false;
     bool has_shape =
         has_field(layout, "size") || has_field(layout, "width") || has_field(layout, "points");
     if (number_of(object, "rotation") != 0 && has_shape && !has_field(layout, "rotation"))
         return REFUSE(error, "it is rotated, and `%s` has no field `rotation`", layout->name);
-    return read_fields(layout, object, describe_object(map, offset, object), item, error);
+    return read_fields(layout, object, describe_object(map, offset, object, tile & TILE_ID_BITS), item, error);
 }
 
 static bool read_objects(ls_draft *draft, const ls_member *span, const json_t *map, layer from,
@@ -266,7 +275,7 @@ bool ls_read_tiled_data(ls_draft *draft, const json_t *map, ls_error *error) {
                                        "tileheight", "orientation", NULL};
     const ls_layout *layout = draft->layout;
     if (number_of(map, "tilewidth") < 1 || number_of(map, "tileheight") < 1)
-        return REFUSE(error, "the map's tiles have no size");
+        return REFUSE(error, "the map's `tilewidth` and `tileheight` must be numbers from 1");
     if (strcmp(text_of(map, "orientation"), "orthogonal") != 0 && !has_field(layout, "orientation"))
         return REFUSE(error,
                       "the map is %.64s, not orthogonal, and `%s` has no field `orientation`",

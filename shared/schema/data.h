@@ -31,6 +31,9 @@ bool ls_data_suits(const ls_data *data, const ls_schema *schema, ls_error *error
 ls_bytes ls_data_bytes(const ls_data *data, ls_data_part part);
 uint64_t ls_data_hash(const ls_data *data, ls_data_part part);
 
+// What ls_data_hash gives for the data of these bytes.
+uint64_t ls_data_hash_of(ls_bytes bytes);
+
 // One type's bytes, and its C struct. They are NULL unless the data holds that type.
 ls_bytes ls_data_value_bytes(const ls_data *data, const ls_layout *layout);
 const void *ls_data_value(const ls_data *data, const ls_layout *layout);

@@ -16,8 +16,8 @@ static void put(ls_tile_place place, char glyph, attr_t style) {
         mvaddch(LS_MAP_TOP + place.row, place.column, (chtype)(unsigned char)glyph | style);
 }
 
-// `terrain` may be NULL. Its value is in the buffer of ls_field_roles.
-static char ground_at(const ls_terminal *self, const ls_role_field *terrain, ls_spot spot) {
+// `terrain` may be NULL. It is a field of `value`.
+static char ground_at(const ls_terminal *self, const ls_role_field *terrain, const void *value, ls_spot spot) {
     const ls_scene *scene = &self->scene;
     if (scene->has_bounds && !(spot.x >= scene->least.x && spot.x < scene->most.x &&
                                spot.y >= scene->least.y && spot.y < scene->most.y))
@@ -26,9 +26,9 @@ static char ground_at(const ls_terminal *self, const ls_role_field *terrain, ls_
         return ' ';
     double cell = floor(spot.y / scene->cell_size) * round(scene->most.x / scene->cell_size) +
                   floor(spot.x / scene->cell_size);
-    if (!(cell >= 0 && cell < ls_field_length(&terrain->field, self->roles.value)))
+    if (!(cell >= 0 && cell < ls_field_length(&terrain->field, value)))
         return ' ';
-    double kind = ls_field_number(&terrain->field, self->roles.value, (uint32_t)cell);
+    double kind = ls_field_number(&terrain->field, value, (uint32_t)cell);
     return kind >= 2 ? 'X' : kind >= 1 ? ',' : ' ';
 }
 
@@ -39,16 +39,14 @@ static bool is_on_grid(double coordinate, double grid, double step) {
 
 static void draw_ground(const ls_terminal *self, const char *hints) {
     const ls_scene *scene = &self->scene;
-    const ls_role_field *terrain =
-        ls_field_roles_find(&self->roles, LS_ROLE_SINGLETON, LS_FIELD_ROLE_TERRAIN);
-    if (terrain && !ls_client_singleton(self->client, terrain->field.type, self->roles.value))
-        terrain = NULL;
+    const void *value;
+    const ls_role_field *terrain = ls_field_roles_read_one(&self->roles, self->client, LS_FIELD_ROLE_TERRAIN, &value);
     // Dots show that a camera which follows the avatar is moving.
     double grid = 2 * ls_hint_number(hints, "grid", 0, 0), step = scene->units_a_row;
     for (ls_tile_place place = {0}; place.row < scene->rows; place.row++)
         for (place.column = 0; place.column < scene->columns; place.column++) {
             ls_spot spot = ls_scene_spot(scene, place);
-            char glyph = ground_at(self, terrain, spot);
+            char glyph = ground_at(self, terrain, value, spot);
             if (glyph == ' ' && grid >= 2 * step && is_on_grid(spot.x, grid, step / 2) &&
                 is_on_grid(spot.y, grid, step))
                 glyph = '.';

@@ -149,6 +149,16 @@ const ls_role_field *ls_field_roles_find(const ls_field_roles *roles, ls_role ty
     return NULL;
 }
 
+const ls_role_field *ls_field_roles_read_one(const ls_field_roles *roles, ls_client *client,
+                                             ls_field_role role, const void **value) {
+    const ls_role_field *found = ls_field_roles_find(roles, LS_ROLE_SINGLETON, role);
+    *value = roles->value;
+    if (found)
+        return ls_client_singleton(client, found->field.type, roles->value) ? found : NULL;
+    found = ls_field_roles_find(roles, LS_ROLE_DATA, role);
+    return found && (*value = ls_client_data(client, found->field.type)) ? found : NULL;
+}
+
 double ls_role_field_number(const ls_role_field *role_field, const void *value) {
     return ls_field_length(&role_field->field, value)
                ? ls_field_number(&role_field->field, value, 0) / role_field->per

@@ -92,18 +92,20 @@ static ls_sprite sprite_of(ls_client *client, const ls_field_roles *roles, ls_en
 
 static void read_bounds(ls_scene *scene, ls_client *client, const ls_field_roles *roles,
                         const char *hints) {
-    const ls_role_field *terrain =
-        ls_field_roles_find(roles, LS_ROLE_SINGLETON, LS_FIELD_ROLE_TERRAIN);
-    const ls_role_field *cell =
-        ls_field_roles_find(roles, LS_ROLE_SINGLETON, LS_FIELD_ROLE_CELL_SIZE);
-    scene->cell_size = terrain ? ls_hint_number(terrain->field.hint, "cell", 0, 1) : 1;
-    if (cell && ls_client_singleton(client, cell->field.type, roles->value))
-        scene->cell_size = ls_role_field_number(cell, roles->value);
+    const void *value;
+    const ls_role_field *cell = ls_field_roles_read_one(roles, client, LS_FIELD_ROLE_CELL_SIZE, &value);
+    scene->cell_size = cell ? ls_role_field_number(cell, value) : 1;
+    const ls_role_field *terrain = ls_field_roles_read_one(roles, client, LS_FIELD_ROLE_TERRAIN, &value);
     if (terrain) {
-        double width = fmax(ls_hint_number(terrain->field.hint, "width", 0, 1), 1);
+        const ls_client_field *cells = &terrain->field;
+        ls_client_field own;
+        bool has_width = cells->shape == LS_SHAPE_SPAN && ls_client_find_field(client, cells->type, "width", &own);
+        double width = fmax(ls_hint_number(cells->hint, "width", 0, has_width ? ls_field_number(&own, value, 0) : 1), 1);
+        if (!cell)
+            scene->cell_size = ls_hint_number(cells->hint, "cell", 0, 1);
         scene->least = (ls_spot){0, 0};
         scene->most = (ls_spot){width * scene->cell_size,
-                                ceil(terrain->field.capacity / width) * scene->cell_size};
+                                ceil(ls_field_length(cells, value) / width) * scene->cell_size};
     } else if (ls_hint_has(hints, "bounds")) {
         scene->least =
             (ls_spot){ls_hint_number(hints, "bounds", 0, 0), ls_hint_number(hints, "bounds", 1, 0)};

@@ -16,28 +16,6 @@ typedef struct loading {
     ls_error error;
 } loading;
 
-static bool load_files(loading *self, json_t *given) {
-    if (!json_is_object(given))
-        return LS_FAIL(&self->error, LS_ERROR_INVALID, "`data` must be an object, by type name");
-    ls_data_file *files = ls_allocate(json_object_size(given), sizeof *files);
-    char **dumps = (char **)ls_allocate(json_object_size(given), sizeof *dumps);
-    uint32_t count = 0;
-    const char *type;
-    json_t *value;
-    json_object_foreach(given, type, value) {
-        dumps[count] = json_dumps(value, JSON_COMPACT); // NULL unless an object or an array.
-        const char *text = dumps[count] ? dumps[count] : json_string_value(value);
-        files[count++] = (ls_data_file){type, type, text, text ? strlen(text) : 0};
-    }
-    self->data =
-        ls_data_from_files(NULL, self->game->schema, files, count, self->game->data, &self->error);
-    while (count--)
-        free(dumps[count]);
-    free((void *)dumps);
-    free(files);
-    return self->data || LS_FAIL_WITHIN(&self->error, "data");
-}
-
 static void load(uv_work_t *work) {
     loading *self = work->data;
     self->body = ls_admin_parse_body(ls_buffer_bytes(&self->text), &self->error);
@@ -45,7 +23,8 @@ static void load(uv_work_t *work) {
     json_t *given = json_object_get(self->body, "data");
     if (!given)
         return;
-    if (load_files(self, given)) {
+    self->data = ls_data_from_json(self->game->schema, given, self->game->data, &self->error);
+    if (self->data) {
         json_object_del(self->body, "data");
     } else {
         json_decref(self->body);

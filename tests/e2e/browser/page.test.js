@@ -219,6 +219,30 @@ async function deliversEveryQuickTap(rig) {
   await until(page, counted, 40);
 }
 
+async function readsDataAndNamesEnums(rig) {
+  const game = ["--game", join(BUILD, "games/depot.so")];
+  const page = await rig.open(await rig.serve(game), { name: "Ada" });
+  await until(page, () => window.stage?.terrain?.known);
+  const seen = await page.evaluate(() => {
+    const { data } = window.client;
+    const { width, height } = window.stage.terrain;
+    const plain = (_, value) => (ArrayBuffer.isView(value) ? [...value] : value);
+    return { data: JSON.parse(JSON.stringify(data, plain)), width, height };
+  });
+  const [loaded] = rig.lockstep("data", ...game);
+  const layers = { walls: [1, 0, 0, 0, 1, 1], ground: [0, 1, 1, 2, 0, 2] };
+  const data = { Map: { ...loaded.Map, ...layers }, Units: loaded.Units };
+  assert.deepEqual(seen, { data, width: 3, height: 2 });
+
+  await page.evaluate(() => setInterval(() => window.client.hold({ weapon: "long_bow" }), 20));
+  await shows(page, "#stats", "held long_bow");
+  const { entities } = await exactView(page);
+  assert.deepEqual(
+    entities.map(({ Unit }) => Unit.weapon),
+    ["rifle", "rocket", "long_bow"],
+  );
+}
+
 test("the page", async (suite) => {
   const browser = await launchBrowser();
   const cases = [
@@ -231,6 +255,7 @@ test("the page", async (suite) => {
     deliversEveryQuickTap,
     keepsAWaitingRoomGoing,
     drawsAModuleThatItHasNeverSeen,
+    readsDataAndNamesEnums,
   ];
   for (const run of cases.filter(({ name }) => name.includes(process.argv[2] ?? "")))
     await suite.test(run.name, async () => {

@@ -1,3 +1,4 @@
 lockstep_python_test(command_line)
 lockstep_python_test(input_scripts)
 lockstep_python_test(archive LABELS threads)
+lockstep_python_test(data_files)

@@ -1,6 +1,7 @@
 // The public client library, against a real host on another thread of this process.
 #include "games/arena/arena.h"
 #include "games/bundled.h"
+#include "games/depot/depot.h"
 #include "host_thread.h"
 #include <math.h>
 
@@ -261,8 +262,35 @@ TEST(a_client_that_is_given_a_resume_token_takes_that_seat) {
     stop_server(&running);
 }
 
+TEST(data_is_read_as_its_struct_by_field_or_as_json) {
+    ls_module *module = ls_module_open(TEST_GAMES "/depot.so", NULL);
+    ls_host_options hosting = host_options();
+    hosting.data = ls_data_load(ls_module_game(module), NULL, 0, NULL, NULL);
+    server running = start_server_with(ls_module_game(module), hosting);
+    ls_client *client = join(&running, ls_client_defaults());
+    const Map *map = LS_CLIENT_DATA(client, Map);
+    assert_int_equal(map->markers.count, 3);
+    assert_int_equal(map->markers.items[1].kind, Weapon_long_bow);
+    assert_null(LS_CLIENT_DATA(client, Secrets));
+    assert_null(LS_CLIENT_DATA(client, Tally));
+
+    ls_client_field floor;
+    assert_true(ls_client_find_field(client, ls_client_type(client, "Map"), "floor", &floor));
+    assert_int_equal(ls_field_length(&floor, map), 6);
+    assert_true(ls_field_number(&floor, map, 2) == 300 && ls_field_number(&floor, map, 6) == 0);
+    ls_buffer json = {0};
+    assert_true(ls_client_write_value_json(client, LS_VALUE_AT(Map, map), &json));
+    assert_contains((const char *)json.data, "\"ground\":[\"grass\",\"water\"");
+    ls_buffer_free(&json);
+    ls_client_destroy(client);
+    stop_server(&running);
+    ls_data_release(hosting.data);
+    ls_module_close(module);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(data_is_read_as_its_struct_by_field_or_as_json),
         cmocka_unit_test(callbacks_follow_the_mirror_and_motion_is_interpolated),
         cmocka_unit_test(a_simulating_client_reads_its_own_world_by_the_same_calls),
         cmocka_unit_test(each_kind_of_client_is_told_only_its_own_secrets),

@@ -12,8 +12,11 @@ static void start(ls_context *cx) {
 }
 
 LS_TASK(tally, (read_singleton, Secrets, secrets), (write_singleton, Tally, total)) {
+#ifdef DEPOT_ALTERED
+    total->bonus += cx->tick == 5 && secrets->bonus;
+#endif
     total->bonus += secrets->bonus;
-    total->held = LS_INPUT_OF(cx, Pad, 0)->weapon;
+    total->held = LS_INPUT_OF(cx, Grip, 0)->weapon;
 }
 
 LS_STRUCT(Probe, (u32, tile));
@@ -39,5 +42,5 @@ static const ls_job survey_job = {.item = LS_TYPE(Probe),
 LS_JOB(survey, &survey_job, (write_singleton, Tally, total));
 
 LS_GAME(.name = "depot", .rules_version = 1, .max_players = 4, .start = start,
-        LS_TYPES(Map, Units, Rules, Pad, Unit), LS_SYSTEMS(tally, survey),
+        LS_TYPES(Map, Units, Setup, Grip, Unit), LS_SYSTEMS(tally, survey),
         .default_data = default_data);

@@ -20,9 +20,9 @@ LS_DATA(Units, (span(nested(Kind)), kinds));
 LS_DATA_WITH(Secrets, LS_HIDDEN | LS_OPTIONAL, (u32, bonus), (span(u64), codes));
 
 LS_STRUCT(Boost, (enum(Weapon), weapon), (i32, damage, LS_DEFAULT(2)));
-LS_SETTINGS(Rules, (enum(Weapon), favourite, LS_DEFAULT(Weapon_rocket)),
+LS_SETTINGS(Setup, (enum(Weapon), favourite, LS_DEFAULT(Weapon_rocket)),
             (list(nested(Boost), 3), units), (array(u8, 2), pair));
-LS_INPUT(Pad, (enum(Weapon), weapon));
+LS_INPUT(Grip, (enum(Weapon), weapon));
 LS_COMPONENT(Unit, (vec2, at, LS_HINT("position")), (enum(Weapon), weapon), (i32, health));
 LS_SINGLETON(Tally, (u64, tiles), (u32, bonus), (enum(Weapon), held, LS_HINT("stat")));
 
