@@ -2,8 +2,8 @@
 #include "cli/game_flags.h"
 #include "cli/output.h"
 #include "replay/recording_file.h"
-#include "schema/input_list.h"
 #include "schema/data.h"
+#include "schema/input_list.h"
 #include "schema/json.h"
 #include <inttypes.h>
 #include <time.h>
@@ -73,7 +73,8 @@ static void write_json(const ls_recording_file *file, const ls_recording_summary
                     ls_policy_name(header->policy));
     write_settings(header, out);
     if (header->schema->has_data)
-        ls_write_format(out, ",\"data_bytes\":%zu,\"data_hash\":\"%016" PRIx64 "\"", header->data.size, ls_data_hash_of(header->data));
+        ls_write_format(out, ",\"data_bytes\":%zu,\"data_hash\":\"%016" PRIx64 "\"",
+                        header->data.size, ls_data_hash_of(header->data));
     ls_write_text(out, ",\"room\":");
     ls_json_write_string(out, header->room);
     if (format_time(header->started_unix_s, started))
@@ -113,7 +114,8 @@ static void write_text(const ls_recording_file *file, const ls_recording_summary
                     ls_policy_name(header->policy));
     write_settings(header, out);
     if (header->schema->has_data)
-        ls_write_format(out, "\nData       %zu bytes, hash %016" PRIx64, header->data.size, ls_data_hash_of(header->data));
+        ls_write_format(out, "\nData       %zu bytes, hash %016" PRIx64, header->data.size,
+                        ls_data_hash_of(header->data));
     if (header->room[0]) {
         ls_write_text(out, "\nRoom       ");
         ls_write_printable(out, header->room);

@@ -85,7 +85,8 @@ static bool choose_settings(match *run, ls_error *error) {
     if (schema->settings)
         memcpy(base, schema->settings->defaults, schema->settings->size);
     return (!run->script || ls_script_read_settings(run->script, schema, base, error)) &&
-           ls_match_settings_read(&run->flags.shared, &run->found, base, &run->settings, error) && check_script_data(run, error);
+           ls_match_settings_read(&run->flags.shared, &run->found, base, &run->settings, error) &&
+           check_script_data(run, error);
 }
 
 // So that a mistake late in a script leaves no half of a recording, and replaces none.

@@ -12,7 +12,7 @@ typedef struct ls_script ls_script;
 
 // What the optional first line says.
 typedef struct ls_script_header {
-    uint64_t line;    // Its number, or 0 if the script has no header.
+    uint64_t line;                // Its number, or 0 if the script has no header.
     const char *game, *data_hash; // Or NULL.
     bool has_rules_version, has_seed, has_policy, has_ticks;
     uint64_t rules_version, seed, ticks;

@@ -138,7 +138,7 @@ static bool next_line(ls_script *script, ls_error *error) {
 }
 
 static bool read_header(ls_script *script, ls_error *error) {
-    static const char *const keys[] = {"game",      "rules_version", "seed",  "settings", "policy",
+    static const char *const keys[] = {"game",      "rules_version", "seed",  "settings",  "policy",
                                        "tick_rate", "scripted_jobs", "ticks", "data_hash", NULL};
     json_t *json = script->header_json;
     ls_script_header *header = &script->header;

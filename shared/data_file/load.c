@@ -153,7 +153,8 @@ static bool check_contents(json_t *files, ls_error *error) {
     json_t *value;
     json_object_foreach(files, type, value) {
         if (!json_is_string(value) && !json_is_object(value) && !json_is_array(value))
-            return REFUSE(error, "data: %.64s: give the file's text as a string, or its JSON", type);
+            return REFUSE(error, "data: %.64s: give the file's text as a string, or its JSON",
+                          type);
     }
     return true;
 }
@@ -177,7 +178,8 @@ ls_data *ls_data_from_json(const ls_schema *schema, json_t *contents, const ls_d
         if (!json_is_string(value))
             json_dump_callback(value, append_text, dump, JSON_COMPACT);
         files[count++] = dump->size ? (ls_data_file){type, type, dump->data, dump->size}
-                                    : (ls_data_file){type, type, json_string_value(value), json_string_length(value)};
+                                    : (ls_data_file){type, type, json_string_value(value),
+                                                     json_string_length(value)};
     }
     ls_data *data = ls_data_from_files(NULL, schema, files, count, base, error);
     if (!data)

@@ -105,7 +105,8 @@ static json_t *in_tiles(const json_t *map, double x, double y) {
     return pair ? pair : json_null(); // A sum has overflowed, and the field will refuse this.
 }
 
-static json_t *describe_object(const json_t *map, point offset, const json_t *object, json_int_t tile) {
+static json_t *describe_object(const json_t *map, point offset, const json_t *object,
+                               json_int_t tile) {
     json_t *values = pick(object, (const char *const[]){"id", "name", "rotation", "visible", NULL});
     point at = {offset.x + number_of(object, "x"), offset.y + number_of(object, "y")};
     point size = {number_of(object, "width"), number_of(object, "height")};
@@ -147,7 +148,8 @@ static bool read_object(const ls_layout *layout, const json_t *map, point offset
         has_field(layout, "size") || has_field(layout, "width") || has_field(layout, "points");
     if (number_of(object, "rotation") != 0 && has_shape && !has_field(layout, "rotation"))
         return REFUSE(error, "it is rotated, and `%s` has no field `rotation`", layout->name);
-    return read_fields(layout, object, describe_object(map, offset, object, tile & TILE_ID_BITS), item, error);
+    return read_fields(layout, object, describe_object(map, offset, object, tile & TILE_ID_BITS),
+                       item, error);
 }
 
 static bool read_objects(ls_draft *draft, const ls_member *span, const json_t *map, layer from,

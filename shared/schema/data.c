@@ -116,9 +116,7 @@ static bool read_value(ls_data *data, const ls_layout *layout, ls_reader *reader
     return true;
 }
 
-uint64_t ls_data_hash_of(ls_bytes bytes) {
-    return ls_max_u64(ls_hash(bytes.data, bytes.size), 1);
-}
+uint64_t ls_data_hash_of(ls_bytes bytes) { return ls_max_u64(ls_hash(bytes.data, bytes.size), 1); }
 
 static bool read_values(ls_data *data, const ls_schema *schema, ls_data_part part,
                         ls_error *error) {
@@ -136,8 +134,9 @@ static bool read_values(ls_data *data, const ls_schema *schema, ls_data_part par
     data->sizes[LS_DATA_VISIBLE] = visible;
     data->sizes[LS_DATA_WHOLE] = reader.size;
     data->hashes[LS_DATA_WHOLE] = ls_data_hash_of((ls_bytes){reader.data, reader.size});
-    data->hashes[LS_DATA_VISIBLE] =
-        visible == reader.size ? data->hashes[LS_DATA_WHOLE] : ls_data_hash_of((ls_bytes){reader.data, visible});
+    data->hashes[LS_DATA_VISIBLE] = visible == reader.size
+                                        ? data->hashes[LS_DATA_WHOLE]
+                                        : ls_data_hash_of((ls_bytes){reader.data, visible});
     return ls_reader_finished(&reader) ||
            LS_FAIL(error, LS_ERROR_INVALID, "the data has bytes after its last value");
 }

@@ -21,7 +21,8 @@ static int load(void **state LS_UNUSED) {
     ls_buffer text[2] = {{0}};
     for (uint32_t salt = 0; salt < 2; salt++)
         for (uint32_t i = 0; i < CELLS; i++)
-            ls_write_format(&text[salt], "%c%u%s", i ? ',' : '[', cell_of(salt, i), i + 1 == CELLS ? "]" : "");
+            ls_write_format(&text[salt], "%c%u%s", i ? ',' : '[', cell_of(salt, i),
+                            i + 1 == CELLS ? "]" : "");
     ls_data_file files[] = {{"Atlas", NULL, text[0].data, text[0].size},
                             {"Answers", NULL, text[1].data, text[1].size}};
     data = ls_data_load(&game, files, 2, NULL, NULL);
@@ -45,7 +46,8 @@ static netsim *started(uint64_t seed) {
 }
 
 static const Atlas *value_of(const client *who, const char *name) {
-    return ls_session_data_value(who->session, ls_schema_find(ls_session_schema(who->session), name));
+    return ls_session_data_value(who->session,
+                                 ls_schema_find(ls_session_schema(who->session), name));
 }
 
 static void assert_cells(const Atlas *value, uint32_t salt) {
@@ -72,7 +74,8 @@ TEST(each_client_gets_what_it_may_see_once_and_before_any_state) {
         assert_null(value_of(thin, "Answers"));
         assert_in_range(thin->bytes, CELL_BYTES, CELL_BYTES * 3 / 2);
         assert_cells(value_of(peer, "Answers"), 1);
-        assert_ptr_equal(ls_world_data(ls_session_world(peer->session)), ls_session_data(peer->session));
+        assert_ptr_equal(ls_world_data(ls_session_world(peer->session)),
+                         ls_session_data(peer->session));
 
         netsim_corrupt(peer);
         netsim_run(sim, 4000);

@@ -113,7 +113,7 @@ static void start_recording(netsim *sim) {
     ls_recording_header header = {.schema = sim->schema,
                                   .seed = sim->world.seed,
                                   .settings = settings,
-.data = ls_data_bytes(sim->world.data, LS_DATA_WHOLE),
+                                  .data = ls_data_bytes(sim->world.data, LS_DATA_WHOLE),
                                   .policy = sim->world.policy,
                                   .tick_rate_hz = ls_room_get_status(sim->room).tick_rate_hz};
     sim->recording = ls_memory_recording_create(&header, KEYFRAME_TICKS);

@@ -17,7 +17,8 @@ static void put(ls_tile_place place, char glyph, attr_t style) {
 }
 
 // `terrain` may be NULL. It is a field of `value`.
-static char ground_at(const ls_terminal *self, const ls_role_field *terrain, const void *value, ls_spot spot) {
+static char ground_at(const ls_terminal *self, const ls_role_field *terrain, const void *value,
+                      ls_spot spot) {
     const ls_scene *scene = &self->scene;
     if (scene->has_bounds && !(spot.x >= scene->least.x && spot.x < scene->most.x &&
                                spot.y >= scene->least.y && spot.y < scene->most.y))
@@ -40,7 +41,8 @@ static bool is_on_grid(double coordinate, double grid, double step) {
 static void draw_ground(const ls_terminal *self, const char *hints) {
     const ls_scene *scene = &self->scene;
     const void *value;
-    const ls_role_field *terrain = ls_field_roles_read_one(&self->roles, self->client, LS_FIELD_ROLE_TERRAIN, &value);
+    const ls_role_field *terrain =
+        ls_field_roles_read_one(&self->roles, self->client, LS_FIELD_ROLE_TERRAIN, &value);
     // Dots show that a camera which follows the avatar is moving.
     double grid = 2 * ls_hint_number(hints, "grid", 0, 0), step = scene->units_a_row;
     for (ls_tile_place place = {0}; place.row < scene->rows; place.row++)

@@ -65,10 +65,10 @@ void ls_field_roles_free(ls_field_roles *roles);
 // The first field with `role` in a type whose own role is `type_role`, or NULL.
 const ls_role_field *ls_field_roles_find(const ls_field_roles *roles, ls_role type_role,
                                          ls_field_role role);
-// The first such field of a singleton or else of data, or NULL until its value has come. `*value` is
-// that C struct, and may be the roles' own buffer.
+// The first such field of a singleton or else of data, or NULL until its value has come. `*value`
+// is that C struct, and may be the roles' own buffer.
 const ls_role_field *ls_field_roles_read_one(const ls_field_roles *roles, ls_client *client,
- ls_field_role role, const void **value);
+                                             ls_field_role role, const void **value);
 // In world units.
 double ls_role_field_number(const ls_role_field *role_field, const void *value);
 

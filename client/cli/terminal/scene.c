@@ -93,14 +93,19 @@ static ls_sprite sprite_of(ls_client *client, const ls_field_roles *roles, ls_en
 static void read_bounds(ls_scene *scene, ls_client *client, const ls_field_roles *roles,
                         const char *hints) {
     const void *value;
-    const ls_role_field *cell = ls_field_roles_read_one(roles, client, LS_FIELD_ROLE_CELL_SIZE, &value);
+    const ls_role_field *cell =
+        ls_field_roles_read_one(roles, client, LS_FIELD_ROLE_CELL_SIZE, &value);
     scene->cell_size = cell ? ls_role_field_number(cell, value) : 1;
-    const ls_role_field *terrain = ls_field_roles_read_one(roles, client, LS_FIELD_ROLE_TERRAIN, &value);
+    const ls_role_field *terrain =
+        ls_field_roles_read_one(roles, client, LS_FIELD_ROLE_TERRAIN, &value);
     if (terrain) {
         const ls_client_field *cells = &terrain->field;
         ls_client_field own;
-        bool has_width = cells->shape == LS_SHAPE_SPAN && ls_client_find_field(client, cells->type, "width", &own);
-        double width = fmax(ls_hint_number(cells->hint, "width", 0, has_width ? ls_field_number(&own, value, 0) : 1), 1);
+        bool has_width = cells->shape == LS_SHAPE_SPAN &&
+                         ls_client_find_field(client, cells->type, "width", &own);
+        double width = fmax(ls_hint_number(cells->hint, "width", 0,
+                                           has_width ? ls_field_number(&own, value, 0) : 1),
+                            1);
         if (!cell)
             scene->cell_size = ls_hint_number(cells->hint, "cell", 0, 1);
         scene->least = (ls_spot){0, 0};

@@ -221,7 +221,7 @@ async function deliversEveryQuickTap(rig) {
 
 async function readsDataAndNamesEnums(rig) {
   const game = ["--game", join(BUILD, "games/depot.so")];
-  const page = await rig.open(await rig.serve(game), { name: "Ada" });
+  const page = await rig.open(await rig.serve(game), { room: "main" });
   await until(page, () => window.stage?.terrain?.known);
   const seen = await page.evaluate(() => {
     const { data } = window.client;

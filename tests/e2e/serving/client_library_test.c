@@ -272,7 +272,7 @@ TEST(data_is_read_as_its_struct_by_field_or_as_json) {
     assert_int_equal(map->markers.count, 3);
     assert_int_equal(map->markers.items[1].kind, Weapon_long_bow);
     assert_null(LS_CLIENT_DATA(client, Secrets));
-    assert_null(LS_CLIENT_DATA(client, Tally));
+    assert_null(LS_CLIENT_DATA(client, Totals));
 
     ls_client_field floor;
     assert_true(ls_client_find_field(client, ls_client_type(client, "Map"), "floor", &floor));

@@ -11,7 +11,7 @@ static void start(ls_context *cx) {
     }
 }
 
-LS_TASK(tally, (read_singleton, Secrets, secrets), (write_singleton, Tally, total)) {
+LS_TASK(tally, (read_singleton, Secrets, secrets), (write_singleton, Totals, total)) {
 #ifdef DEPOT_ALTERED
     total->bonus += cx->tick == 5 && secrets->bonus;
 #endif
@@ -31,7 +31,7 @@ static void look_at_tile(const ls_chunk *chunk) {
 }
 
 static void add_tile(ls_context *cx, const ls_chunk *chunk) {
-    LS_WRITE_SINGLETON(cx, Tally)->tiles += ((const Probe *)chunk->results)->tile;
+    LS_WRITE_SINGLETON(cx, Totals)->tiles += ((const Probe *)chunk->results)->tile;
 }
 
 static const ls_job survey_job = {.item = LS_TYPE(Probe),
@@ -39,7 +39,7 @@ static const ls_job survey_job = {.item = LS_TYPE(Probe),
                                   .extract = pick_tile,
                                   .execute = look_at_tile,
                                   .merge = add_tile};
-LS_JOB(survey, &survey_job, (write_singleton, Tally, total));
+LS_JOB(survey, &survey_job, (write_singleton, Totals, total));
 
 LS_GAME(.name = "depot", .rules_version = 1, .max_players = 4, .start = start,
         LS_TYPES(Map, Units, Setup, Grip, Unit), LS_SYSTEMS(tally, survey),

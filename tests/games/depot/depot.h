@@ -24,6 +24,6 @@ LS_SETTINGS(Setup, (enum(Weapon), favourite, LS_DEFAULT(Weapon_rocket)),
             (list(nested(Boost), 3), units), (array(u8, 2), pair));
 LS_INPUT(Grip, (enum(Weapon), weapon));
 LS_COMPONENT(Unit, (vec2, at, LS_HINT("position")), (enum(Weapon), weapon), (i32, health));
-LS_SINGLETON(Tally, (u64, tiles), (u32, bonus), (enum(Weapon), held, LS_HINT("stat")));
+LS_SINGLETON(Totals, (u64, tiles), (u32, bonus), (enum(Weapon), held, LS_HINT("stat")));
 
 #endif

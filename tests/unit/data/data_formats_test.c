@@ -13,7 +13,8 @@ static ls_buffer printed;
 
 // The value as JSON, or else the error's message.
 static const char *load_in(const ls_game *game, const char *type, const char *text) {
-    ls_data *data = ls_data_load(game, &(ls_data_file){type, "file", text, strlen(text)}, 1, NULL, &error);
+    ls_data *data =
+        ls_data_load(game, &(ls_data_file){type, "file", text, strlen(text)}, 1, NULL, &error);
     if (!data)
         return error.message;
     ls_schema *schema = ls_schema_create(game, NULL);
@@ -52,8 +53,10 @@ TEST(a_sheet_as_any_spreadsheet_saves_it_gives_the_clean_files_result) {
         "\"Tank; \"\"big\"\"\";Long Bow;12.000;-1,125;,5;TRUE;\r\n",
 
         "sep=\t\r\tarmour\tNotes\tflies\tprice\tspeed\thealth\tweapon\tname\t\t\r"
-        "\t1\tcheap\tno\t1\xc2\xa0" "250,75\t+2,50\t080\t0\t Scout\xc2\xa0\r"
-        "\t3\t\tYes\t5E-01\t\xe2\x88\x92" "1,125\t12 000\tLONG-BOW\t\"Tank; \"\"big\"\"\"",
+        "\t1\tcheap\tno\t1\xc2\xa0"
+        "250,75\t+2,50\t080\t0\t Scout\xc2\xa0\r"
+        "\t3\t\tYes\t5E-01\t\xe2\x88\x92"
+        "1,125\t12 000\tLONG-BOW\t\"Tank; \"\"big\"\"\"",
 
         "\"name\", \"weapon\", \"health\", \"speed\", \"price\", \"flies\", \"armour\"\n"
         "Scout, rifle, 80.0, 2.5, \"1,250.75\", 0, 1\n"
@@ -76,7 +79,8 @@ TEST(a_sheet_that_is_wrong_or_ambiguous_is_refused_with_its_row_and_column) {
     static const char *const cases[][2] = {
         {"Title\r\n\r\n" HEAD "\"a\nb\",rifle,1,1,1,no\n\nc,rifle,1,fast,1,no",
          "file: row 6, column D (`speed`): `fast` is not a number"},
-        {HEAD "a,sword,1,1,1,no", "row 2, column B (`weapon`): `sword` is unknown; expected one of `rifle`, `rocket`"},
+        {HEAD "a,sword,1,1,1,no",
+         "row 2, column B (`weapon`): `sword` is unknown; expected one of `rifle`, `rocket`"},
         {HEAD "a,3,1,1,1,no", "row 2, column B (`weapon`): 3 is outside its range"},
         {HEAD "a,rifle,0,1,1,no", "row 2, column C (`health`): 0 is outside its range"},
         {HEAD "a,rifle,1.5,1,1,no", "column C (`health`): expected a whole number"},
@@ -87,12 +91,14 @@ TEST(a_sheet_that_is_wrong_or_ambiguous_is_refused_with_its_row_and_column) {
         {HEAD "a,rifle,1,2,5,1,no", "row 2, column G: `no` lies past the header's last column"},
         {HEAD "a,rifle,1,\"1,250\",1,no", "column D (`speed`): in `1,250`, the `,` may mark"},
         {HEAD "a,rifle,1,1.125,\"2,5\",no", "column D (`speed`): in `1.125`, the `.` may mark"},
-        {"name;weapon;health;speed;price;flies\na;rifle;1.000;1;1;no", "column C (`health`): in `1.000`"},
+        {"name;weapon;health;speed;price;flies\na;rifle;1.000;1;1;no",
+         "column C (`health`): in `1.000`"},
         {HEAD "a,rifle,1,\"1,25,0\",1,no", "`1,25,0` is not a number"},
         {HEAD "a,rifle,1,1,1,no\n\"b,rifle,1,1,1,no\n", "row 3, column A: a quotation mark"},
         {HEAD "caf\xe9,rifle,1,1,1,no", "row 2, column A (`name`): the cell is not UTF-8"},
         {HEAD "a name of over 23 bytes!,rifle,1,1,1,no", "at most 23 bytes"},
-        {"name,weapon,health,speed,price,flies,armor", "row 1, column G: `armor` is no field; did you mean `armour`?"},
+        {"name,weapon,health,speed,price,flies,armor",
+         "row 1, column G: `armor` is no field; did you mean `armour`?"},
         {"name,weapon,health,speed,price", "row 1: the header has no column `flies`"},
         {"name,weapon,health,speed,price,flies,Speed", "columns D and G are both `speed`"},
         {"a,rifle,1,1,1,no", "no row is a header with the columns `name`, `weapon`"},
@@ -108,7 +114,9 @@ LS_DATA(Recipes, (span(nested(Recipe)), rows));
 TEST(a_column_may_be_a_nested_field_or_hold_a_list) {
     ls_game game = {LS_GAME_HEADER, .name = "cook", LS_TYPES(Recipes)};
     assert_string_equal(
-        load_in(&game, "Recipes", "At X;at.y;needs;costs;ID\n1;2;rocket Rifle;0,5 3;18446744073709551615\n0;0;;1 1;0"),
+        load_in(
+            &game, "Recipes",
+            "At X;at.y;needs;costs;ID\n1;2;rocket Rifle;0,5 3;18446744073709551615\n0;0;;1 1;0"),
         "{\"rows\":[{\"at\":{\"x\":1,\"y\":2},\"needs\":[\"rocket\",\"rifle\"],\"costs\":[0.5,3],"
         "\"id\":\"18446744073709551615\"},{\"at\":{\"x\":0,\"y\":0},\"needs\":[],\"costs\":[1,1],"
         "\"id\":\"0\"}]}");
@@ -144,7 +152,8 @@ TEST(a_tiled_map_fills_spans_from_layers_and_fields_from_properties) {
         "\"size\":{\"x\":0,\"y\":0},\"team\":1,\"points\":[]},"
         "{\"name\":\"crate\",\"kind\":\"long_bow\",\"at\":{\"x\":2,\"y\":1.5},"
         "\"size\":{\"x\":1,\"y\":0.5},\"team\":9,\"points\":[]},"
-        "{\"name\":\"route\",\"kind\":\"rifle\",\"at\":{\"x\":1,\"y\":0},\"size\":{\"x\":0,\"y\":0},"
+        "{\"name\":\"route\",\"kind\":\"rifle\",\"at\":{\"x\":1,\"y\":0},\"size\":{\"x\":0,\"y\":0}"
+        ","
         "\"team\":9,\"points\":[{\"x\":1,\"y\":0},{\"x\":2,\"y\":0.25}]}]}";
     assert_string_equal(load_map("", ""), map);
     assert_string_equal(load_map("\"gid\":2,", "\"gid\":2147483650.0,"), map);
@@ -182,7 +191,8 @@ TEST(a_damaged_file_is_refused_or_gives_a_value_that_reads_back) {
         const char *type = run % 2 ? "Units" : "Map";
         char *text = ls_copy_text(default_data[run % 2].bytes);
         for (uint32_t changes = draw(&seed, 3) + 1; changes--;)
-            text[draw(&seed, (uint32_t)default_data[run % 2].size)] = letters[draw(&seed, sizeof letters)];
+            text[draw(&seed, (uint32_t)default_data[run % 2].size)] =
+                letters[draw(&seed, sizeof letters)];
         if (load(type, text) != error.message) {
             char *once = ls_copy_text((const char *)printed.data);
             assert_string_equal(load(type, once), once);

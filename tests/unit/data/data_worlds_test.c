@@ -32,10 +32,11 @@ TEST(hooks_systems_and_jobs_read_the_data) {
         assert_int_equal(ls_world_count(world, LS_TYPE(Unit)), 3);
         for (int tick = 0; tick < 6; tick++)
             assert_ok(ls_world_step(world, NULL, &error), error);
-        assert_int_equal(LS_WORLD_SINGLETON(world, Tally)->bonus, 6 * 7);
-        assert_int_equal(LS_WORLD_SINGLETON(world, Tally)->tiles, 1 + 2 + 300 + 4 + 5 + 6);
+        assert_int_equal(LS_WORLD_SINGLETON(world, Totals)->bonus, 6 * 7);
+        assert_int_equal(LS_WORLD_SINGLETON(world, Totals)->tiles, 1 + 2 + 300 + 4 + 5 + 6);
         const Kind *last = &LS_WORLD_SINGLETON(world, Units)->kinds.items[2];
-        assert_string_equal(last->name, "\xc3\x89" "claireur");
+        assert_string_equal(last->name, "\xc3\x89"
+                                        "claireur");
         assert_true(last->price == 0.1 && last->speed == LS_FIXED(1.125) && last->flies);
         assert_int_equal(ls_world_hash(world), ls_world_hash_from_scratch(world));
         ls_world_destroy(world);
@@ -135,7 +136,8 @@ TEST(damaged_bytes_are_refused_or_are_a_valid_value) {
         ls_write_bytes(&mutant, whole.data, whole.size);
         mutant.data[at] ^= 0x82;
         ls_data *data = ls_data_take(schema, LS_DATA_WHOLE, &mutant, &error);
-        for (const ls_layout *type = NULL; data && (type = ls_next_data_type(schema, LS_DATA_WHOLE, type));) {
+        for (const ls_layout *type = NULL;
+             data && (type = ls_next_data_type(schema, LS_DATA_WHOLE, type));) {
             json.size = 0;
             ls_data_write_json(data, type, &json);
             ls_data *again = load(&ls_game_module, type->name, (const char *)json.data, data);
@@ -180,7 +182,8 @@ TEST(an_authors_mistakes_are_named) {
     assert_refused(GAME(LS_TYPES(Wide)), "needs a u8");
     assert_refused(GAME(LS_TYPES(Past)), "LS_RANGE(1, 3) does not fit");
     assert_refused(GAME(LS_SYSTEMS(scribble)), "`Secrets` is declared as data");
-    assert_refused(GAME(LS_TYPES(Secrets), .start = write_in_hook), "`Secrets` is declared as data");
+    assert_refused(GAME(LS_TYPES(Secrets), .start = write_in_hook),
+                   "`Secrets` is declared as data");
 }
 
 TEST(a_path_reaches_into_lists_and_an_enum_goes_by_its_names) {
@@ -188,8 +191,11 @@ TEST(a_path_reaches_into_lists_and_an_enum_goes_by_its_names) {
     const ls_layout *rules = schema->settings;
     uint8_t packed[64];
     memcpy(packed, rules->defaults, rules->size);
-    static const char *const accepted[][2] = {{"units[0].damage", "7"}, {"units[1].weapon", "long_bow"},
-        {"units[0].weapon", "1"}, {"pair[1]", "9"}, {"units[2]", "{\"damage\": -1}"}};
+    static const char *const accepted[][2] = {{"units[0].damage", "7"},
+                                              {"units[1].weapon", "long_bow"},
+                                              {"units[0].weapon", "1"},
+                                              {"pair[1]", "9"},
+                                              {"units[2]", "{\"damage\": -1}"}};
     static const char *const refused[][3] = {
         {"units[1].damage", "1", "Setup.units has 0 items, so set [0] first"},
         {"units[3].damage", "1", "an index from [0] to [2]"},
@@ -211,8 +217,10 @@ TEST(a_path_reaches_into_lists_and_an_enum_goes_by_its_names) {
     ls_buffer json = {0};
     packed[0] = LS_ENUM_COUNT(Weapon); // A system may store a value that has no name.
     ls_json_write_value(&json, rules, packed);
-    assert_string_equal(json.data, "{\"favourite\":3,\"units\":[{\"weapon\":\"rocket\",\"damage\":7},"
-                                   "{\"weapon\":\"long_bow\",\"damage\":2},{\"weapon\":\"rifle\",\"damage\":-1}],\"pair\":[0,9]}");
+    assert_string_equal(json.data,
+                        "{\"favourite\":3,\"units\":[{\"weapon\":\"rocket\",\"damage\":7},"
+                        "{\"weapon\":\"long_bow\",\"damage\":2},{\"weapon\":\"rifle\",\"damage\":-"
+                        "1}],\"pair\":[0,9]}");
     ls_buffer_free(&json);
     ls_schema_destroy(schema);
 }
