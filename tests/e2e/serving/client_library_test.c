@@ -263,10 +263,8 @@ TEST(a_client_that_is_given_a_resume_token_takes_that_seat) {
 }
 
 TEST(data_is_read_as_its_struct_by_field_or_as_json) {
-    ls_module *module = ls_module_open(TEST_GAMES "/depot.so", NULL);
-    ls_host_options hosting = host_options();
-    hosting.data = ls_data_load(ls_module_game(module), NULL, 0, NULL, NULL);
-    server running = start_server_with(ls_module_game(module), hosting);
+    ls_module *module = ls_module_open(TEST_GAMES "/depot" MODULE_SUFFIX, NULL);
+    server running = start_server(ls_module_game(module));
     ls_client *client = join(&running, ls_client_defaults());
     const Map *map = LS_CLIENT_DATA(client, Map);
     assert_int_equal(map->markers.count, 3);
@@ -284,7 +282,6 @@ TEST(data_is_read_as_its_struct_by_field_or_as_json) {
     ls_buffer_free(&json);
     ls_client_destroy(client);
     stop_server(&running);
-    ls_data_release(hosting.data);
     ls_module_close(module);
 }
 

@@ -50,6 +50,7 @@ static server start_server_with(const ls_game *game, ls_host_options options) {
     options.logger = made.logger;
     options.game = ls_served_game_create(made.schema, NULL);
     options.game->loaded = game;
+    options.game->data = made.schema->has_data ? ls_data_load(game, NULL, 0, NULL, NULL) : NULL;
     options.in_process = true;
     ls_error error;
     assert_ok(made.host = ls_host_create(&options, &error), error);

@@ -37,6 +37,16 @@ class RoomData(ServingCase):
         replay = self.serve(ended["recording"], *GAME, command="replay")
         self.assertGreater(self.web_client(replay).hello()["data_size"], 200000)
 
+    def test_a_reload_reads_the_files_again_for_new_rooms(self):
+        self.write("units.csv", units(11))
+        server = self.serve(*GAME, "--data", "units.csv", env=ADMIN)
+        self.assertEqual(self.health_in(server, "old"), 11)
+        for health, status in (("many", 409), (33, 200)):
+            self.write("units.csv", units(health))
+            answer = request(server, "/admin/reload", {}, token=ADMIN_TOKEN)
+            self.assertEqual(answer.status, status, answer.data)
+        self.assertEqual([self.health_in(server, room) for room in ("old", "new")], [11, 33])
+
     def test_bad_data_opens_no_room(self):
         server = self.serve(*GAME, env=ADMIN)
         for data, words in (
