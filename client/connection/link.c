@@ -29,6 +29,7 @@ static void dial_endpoint(ls_client *client) {
                                       LS_MAX_SERVER_MESSAGE_BYTES + LS_SECURE_RELIABLE_OVERHEAD,
                                   .mtu = client->options.mtu};
     uint32_t count = client->endpoints.count;
+    LS_ASSERT(count > 0);
     // A machine may have no sockets at all of one family.
     for (uint32_t left = count; left && !client->transport; left--) {
         client->endpoint = (client->endpoint + (client->tries++ > 0)) % count;

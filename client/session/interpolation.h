@@ -9,11 +9,11 @@ typedef struct ls_interpolator ls_interpolator;
 
 // The schema must outlive it.
 ls_interpolator *ls_interpolator_create(const ls_schema *schema);
-void ls_interpolator_destroy(ls_interpolator *interpolator); // Takes NULL.
+void ls_interpolator_destroy(ls_interpolator *self); // Takes NULL.
 
 // Gives `count` single columns of a component at a moment, which is in ticks. False where the
 // entity lacks the component.
-bool ls_interpolate(ls_interpolator *interpolator, const ls_mirror *mirror, ls_entity entity,
+bool ls_interpolate(ls_interpolator *self, const ls_mirror *mirror, ls_entity entity,
                     const ls_layout *component, double tick, const uint32_t *columns,
                     uint32_t count, double *numbers);
 

@@ -85,8 +85,8 @@ bool ls_io_open(ls_io *io, uv_loop_t *loop) {
     ls_transport_status status = ls_transport_status_of(io->udp);
     const intptr_t descriptors[] = {ls_supervisor_descriptor(io->rooms->supervisor),
                                     status.descriptor, status.second_descriptor};
-    io->watch_count = status.second_descriptor < 0 ? 2 : 3;
-    for (uint32_t i = 0; i < io->watch_count; i++) {
+    uint32_t count = io->watch_count = status.second_descriptor < 0 ? 2 : 3;
+    for (uint32_t i = 0; i < count; i++) {
         io->watches[i].data = io;
         if (uv_poll_init(loop, &io->watches[i], (int)descriptors[i]) != 0)
             return false;

@@ -129,6 +129,7 @@ TEST(after_a_resume_from_an_earlier_tick_an_input_is_on_time) {
     netsim_run(sim, 1000);
     ls_buffer earlier = {0};
     ls_world_save(ls_room_world(sim->room), &earlier);
+    hold(player, SECOND_TRIGGER, true, 0); // So it is sent again, before the first update comes.
     netsim_run(sim, 30000);
     netsim_kill_server(sim);
     ls_buffer_swap(&sim->saved, &earlier);

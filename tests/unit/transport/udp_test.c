@@ -168,6 +168,19 @@ TEST(silence_times_out) {
     network_close(net);
 }
 
+TEST(a_client_that_stalled_reads_its_last_messages_before_the_close) {
+    network *net = OPEN(.timeout_ms = 1000);
+    end *client = connect_client(net);
+    client->stalled = true;
+    assert_true(send_text(&net->server, LS_CHANNEL_CONTROL, "your resume token"));
+    SERVICE_UNTIL(net, net->server.closes);
+    client->stalled = false;
+    SERVICE_UNTIL(net, client->closes);
+    assert_int_equal(client->messages[LS_CHANNEL_CONTROL], 1);
+    assert_int_equal(client->reason, LS_CLOSE_TIMEOUT);
+    network_close(net);
+}
+
 TEST(resends_do_not_back_off_without_end) {
     network *net = OPEN(.timeout_ms = 50000);
     end *client = connect_client(net);
@@ -276,6 +289,7 @@ int main(void) {
         cmocka_unit_test(half_open_connections_do_not_keep_a_client_out),
         cmocka_unit_test(one_address_has_a_limit),
         cmocka_unit_test(silence_times_out),
+        cmocka_unit_test(a_client_that_stalled_reads_its_last_messages_before_the_close),
         cmocka_unit_test(resends_do_not_back_off_without_end),
         cmocka_unit_test(more_peers_than_one_read_takes_are_all_heard),
         cmocka_unit_test(a_bad_link_loses_datagrams_but_no_reliable_message),
