@@ -75,8 +75,9 @@ TEST(a_mover_slides_along_any_slope_at_the_projected_speed) {
         const ls_scene scene = {.obstacles = &slope, .obstacle_count = 1};
         const ls_convex shape = random_shape(&seed, ONE);
         const ls_vec2 down = ls_vec2_of(end.y / 25, -end.x / 25);
-        const ls_vec2 motion = ls_vec2_add(ls_vec2_scale(end, between(&seed, -200, 200)),
-                                           ls_vec2_scale(down, between(&seed, 0, 4000)));
+        const ls_vec2 motion =
+            ls_vec2_add(ls_vec2_scale(end, between(&seed, -200, 200) / (round % 2 ? 1 : 100)),
+                        ls_vec2_scale(down, between(&seed, 0, 4000)));
         ls_vec2 at = ls_move(&scene, &shape, ls_vec2_of(-down.x / 2, -down.y / 2), down).at;
         for (int i = 0; i < 20; i++) {
             const ls_vec2 next = ls_move(&scene, &shape, at, motion).at;

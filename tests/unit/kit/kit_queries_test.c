@@ -96,7 +96,7 @@ TEST(a_cast_is_clear_up_to_where_it_stops_and_touches_there) {
         const ls_convex shape =
             round % 2 ? random_shape(&seed, made.scene.map.tile_size) : ls_circle(0);
         const ls_vec2 from = random_place(&seed, &made.scene.map);
-        const ls_vec2 to = random_place(&seed, &made.scene.map);
+        const ls_vec2 to = round % 25 ? random_place(&seed, &made.scene.map) : from;
         const ls_hit hit = ls_shape_cast(&made.scene, &shape, from, to);
         const double gap = gap_in(&made.scene, &shape, from.x, from.y);
         if (gap < -TOLERANCE)

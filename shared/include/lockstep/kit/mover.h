@@ -132,7 +132,7 @@ LS_KIT void ls_pp_move(ls_pp_probe *probe, ls_vec2 velocity, int64_t bounce, int
         moved->velocity =
             ls_pp_moved_by(moved->velocity, ls_pp_impulse(before, normal, bounce, friction));
         // Sliding against the wanted motion would make it shake in a corner.
-        if (!bounce && ls_pp_dot(ls_pp_direction(wanted), rest) < 0) {
+        if (!bounce && moved->hit_count > 1 && ls_pp_dot(ls_pp_direction(wanted), rest) < 0) {
             moved->velocity = ls_vec2_of(0, 0);
             break;
         }

@@ -108,8 +108,11 @@ LS_KIT void ls_pp_cast_shapes(const ls_pp_probe *probe, const ls_pp_ray *ray, ls
         all.bounds = ls_pp_swept(bounds, ls_pp_times(ray->direction, end - start));
         all.next_obstacle = start ? scene->obstacle_count : 0;
         while (ls_pp_next_candidate(&all))
-            if (ls_pp_ray_hits(&all.hull, ray, &all.found.touch))
+            if (ls_pp_ray_hits(&all.hull, ray, &all.found.touch)) {
+                if (!best->kind) // The hit of a cast with no length would tie with having none.
+                    *best = all.found;
                 ls_pp_keep(best, all.found, -1);
+            }
     }
 }
 
