@@ -148,7 +148,12 @@ static void adopt(ls_http *http, int fd, const ls_endpoint *from) {
         return;
     }
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    connection.wsi = lws_adopt_socket_vhost(http->vhost, fd);
+    // libwebsockets 4.0 waits for a TLS handshake whenever one is allowed, even with no
+    // certificate.
+    unsigned tls = http->host.options->http.certificate ? LWS_ADOPT_ALLOW_SSL : 0;
+    connection.wsi = lws_adopt_descriptor_vhost(
+        http->vhost, (lws_adoption_type)(LWS_ADOPT_SOCKET | LWS_ADOPT_HTTP | tls),
+        (lws_sock_file_fd_type){.sockfd = fd}, NULL, NULL);
     if (!connection.wsi)
         return; // It has closed the socket.
     connection.id = ++http->next_serial << 16 | slot;
