@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "os/clock.h"
 #include "os/folder.h"
+#include "os/system.h"
 #include "recorder/resume.h"
 #include "room_task/internal.h"
 #include <inttypes.h>
@@ -31,13 +32,14 @@ static void write_game_flag(const ls_room_task *task, ls_buffer *out) {
     const ls_room_config *config = &task->supervisor->options.config;
     // A room that had to look for its game plays another version than --game.
     bool by_name = config->game_name && (task->plan.game->digest || !config->games_folder);
-    ls_write_text(out, by_name ? " --game " : config->games_folder ? " --games " : "");
-    if (out->size)
-        ls_write_text(out, by_name ? config->game_name : config->games_folder);
+    if (!by_name && !config->games_folder)
+        return;
+    ls_write_text(out, by_name ? " --game " : " --games ");
+    ls_write_shell_word(out, by_name ? config->game_name : config->games_folder);
 }
 
 static void set_aside(ls_room_task *task, const char *why) {
-    ls_buffer path = {0}, flag = {0};
+    ls_buffer path = {0}, arguments = {0};
     ls_error error;
     if (!ls_resume_set_aside(task->recording_path, &path, &error)) {
         ls_log(logger_of(task), LS_LOG_ERROR, "%s", error.message);
@@ -47,13 +49,14 @@ static void set_aside(ls_room_task *task, const char *why) {
     free(task->recording_path);
     task->recording_path = (char *)path.data;
     count(task, (ls_room_counts){.set_aside = 1});
-    write_game_flag(task, &flag);
+    ls_write_shell_word(&arguments, task->recording_path);
+    write_game_flag(task, &arguments);
     json_t *members = json_pack("{so so}", "recording", ls_text_json(task->recording_path),
                                 "reason", ls_text_json(why));
     ls_log_event(logger_of(task), "room_set_aside", ls_room_event_json(&task->plan, members),
-                 "Room \"%s\" was set aside: %s. `lockstep verify --reproduce %s%s` reproduces it",
-                 task->plan.name, why, task->recording_path, (const char *)flag.data);
-    ls_buffer_free(&flag);
+                 "Room \"%s\" was set aside: %s. `lockstep verify --reproduce %s` reproduces it",
+                 task->plan.name, why, (const char *)arguments.data);
+    ls_buffer_free(&arguments);
 }
 
 static void fail(ls_room_task *task, const char *why) {

@@ -86,7 +86,7 @@ json_t *ls_admin_parse_body(ls_bytes text, ls_error *error) {
     static const char mark[] = "\xef\xbb\xbf";
     if (text.size >= strlen(mark) && memcmp(text.data, mark, strlen(mark)) == 0)
         text = (ls_bytes){text.data + strlen(mark), text.size - strlen(mark)};
-    json_error_t fault;
+    json_error_t fault = {0};
     json_t *body = text.size ? json_loadb((const char *)text.data, text.size,
                                           JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault)
                              : json_object();

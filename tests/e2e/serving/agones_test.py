@@ -34,6 +34,7 @@ class Sidecar(HTTPServer):
         self.lock, self.calls = threading.RLock(), []
         self.state, self.count, self.capacity, self.allocations = "Scheduled", 0, 1, 0
         self.has_counter, self.allocates_before_a_change = True, False
+        self.takes_results = False  # It stands in for the backend too.
 
     def allocate(self, rooms=1):
         """What Agones' allocator does."""
@@ -49,6 +50,8 @@ class Sidecar(HTTPServer):
         if method == "POST" and body == b"{}" and path in (*STATES, "/health"):
             self.state = STATES.get(path, self.state)
             return {}
+        if path == "/results":
+            return {} if self.takes_results else None
         if path != COUNTER or not self.has_counter:
             return None
         if method == "PATCH":
@@ -72,7 +75,8 @@ class Agones(ServingCase):
 
     def launch(self, *arguments):
         sidecar = self.sidecar
-        server = self.serve(*arguments, env={"AGONES_SDK_HTTP_PORT": sidecar.server_port})
+        env = {"AGONES_SDK_HTTP_PORT": sidecar.server_port, "no_proxy": "127.0.0.1"}
+        server = self.serve(*arguments, env=env)
         # The sidecar may start after the server.
         wait_until(lambda: "did not answer" in server.stderr, "a first try")
         sidecar.server_activate()
@@ -128,6 +132,24 @@ class Agones(ServingCase):
         self.sidecar.allocate()
         server.wait()
         self.assertEqual((self.sidecar.state, self.sidecar.count), ("Shutdown", 0))
+
+    def test_a_server_is_not_idle_until_its_results_are_delivered(self):
+        if self.serve().stop().http_port is None:
+            self.skipTest("this build has no webhook")
+        server = self.launch(
+            *("--webhook", f"http://127.0.0.1:{self.sidecar.server_port}/results"),
+            *("--webhook-key-file", self.write("webhook.key", "k" * 32)),
+            *("--empty-timeout", 0.05, "--agones-wait", 0, "--agones-idle", "shutdown"),
+        )
+        bots = self.open_room(server, "a")
+        self.await_state("Allocated", 1)
+        bots.stop()
+        self.await_state("Allocated", 0)
+        self.await_rounds(8)
+        self.assert_stays("Allocated", 0)
+        self.sidecar.takes_results = True
+        server.wait()
+        self.assertEqual(self.sidecar.state, "Shutdown")
 
     def test_without_a_counter_an_allocation_is_held_for_its_players(self):
         self.sidecar.has_counter = False

@@ -4,6 +4,7 @@ import json
 import random
 import resource
 import re
+import shlex
 import shutil
 import signal
 import time
@@ -159,12 +160,12 @@ class Recovery(ServingCase):
         # As a server leaves it that dies together with the room.
         (self.folder / first).rename(self.folder / first.replace(".crashed", ""))
 
-        shutil.copytree(self.folder / "recordings", self.folder / "copy")
-        told = self.start(LOCKSTEP, "serve", *flags, "--resume", "--record=copy", "--port=0",
+        shutil.copytree(self.folder / "recordings", self.folder / "a copy")
+        told = self.start(LOCKSTEP, "serve", *flags, "--resume", "--record=a copy", "--port=0",
                           "--http-port=0")
         command = wait_until(lambda: re.search("`lockstep (verify .*)`", told.stdout), "a hint")[1]
         told.stop()
-        self.lockstep(*command.split(), status=-signal.SIGABRT)
+        self.lockstep(*shlex.split(command), status=-signal.SIGABRT)
 
         server = self.serve(*flags, "--resume", env=ADMIN)
         aside = server.wait_for_line(event="room_set_aside")["recording"]
