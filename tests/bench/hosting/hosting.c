@@ -1,6 +1,8 @@
 // 1,000 bots in 125 `arena` rooms at 30 Hz, with encryption and recording on: how many ticks are
-// on time, and the server's CPU against a bare ENet loop that moves the same datagrams. The two
-// take turns for three rounds, and the ratio is that of each one's best, since noise only adds.
+// on time, and the CPU and memory of all the server's processes. They are compared with a bare ENet
+// loop that moves the same datagrams, and with another `lockstep` program, such as that of release
+// 1.0.0, if LOCKSTEP_BASELINE gives its path. These take turns for three rounds, and a ratio is
+// that of each one's best, since noise only adds.
 //
 // bench_hosting [ROOMS [SECONDS [WHOLE]]]
 //
@@ -12,19 +14,23 @@
 #include "os/clock.h"
 #include "os/file_limit.h"
 #include "os/thread.h"
+#include "process_tree.h"
 #include <ftw.h>
+#include <lockstep/client.h>
 #include <math.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { BOTS_A_ROOM = 8, TICK_RATE_HZ = 30, WARM_UP_S = 3, ROUNDS = 3 };
+enum { BOTS_A_ROOM = 8, TICK_RATE_HZ = 30, WARM_UP_S = 3, ROUNDS = 3, OPENINGS = 41 };
+
+static input_delays *delays; // Shared with the light bots' process.
 
 typedef struct child {
     pid_t pid;
@@ -66,15 +72,9 @@ static bool stop(const child *running) {
     return waitpid(running->pid, &status, 0) > 0 && status == 0;
 }
 
-static double cpu_seconds(const child *of) {
-    clockid_t clock;
-    struct timespec used;
-    LS_ASSERT(clock_getcpuclockid(of->pid, &clock) == 0 && clock_gettime(clock, &used) == 0);
-    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
-}
-
 typedef struct reading {
     double time_s, cpu_s, bots_cpu_s;
+    double bytes, timed_inputs, input_ticks;
     double players, entities, ticks, late_ticks, tick_s, brief_ticks;
     traffic totals;
 } reading;
@@ -89,8 +89,10 @@ static reading take_reading(const child *server, const child *bots, uint16_t htt
               recv(connection, text, sizeof text - 1, MSG_WAITALL) > 0);
     close(connection);
     return (reading){.time_s = (double)ls_now_ns() / 1e9,
-                     .cpu_s = cpu_seconds(server),
-                     .bots_cpu_s = cpu_seconds(bots),
+                     .cpu_s = tree_cpu(server->pid).cpu_s,
+                     .bots_cpu_s = cpu_seconds(bots->pid),
+                     .timed_inputs = (double)delays->inputs,
+                     .input_ticks = (double)delays->ticks,
                      .players = number_after(text, "\nlockstep_players "),
                      .entities = number_after(text, "\nlockstep_entities "),
                      .ticks = number_after(text, "\nlockstep_ticks_total "),
@@ -108,15 +110,15 @@ static pid_t spawn_light_bots(uint16_t port, unsigned count, unsigned rooms) {
     LS_ASSERT(pid >= 0);
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        play_light_bots(port, count, rooms);
+        play_light_bots(port, count, rooms, delays);
     }
     return pid;
 }
 
-static void measure_server(unsigned rooms, unsigned whole, unsigned seconds, reading *before,
-                           reading *after) {
+static void measure_server(const char *program, unsigned rooms, unsigned whole, unsigned seconds,
+                           reading *before, reading *after) {
     char address[32], count[16], room_count[16];
-    child server = spawn((const char *[]){SERVER, "serve", "--json", "--port=0", "--players=8",
+    child server = spawn((const char *[]){program, "serve", "--json", "--port=0", "--players=8",
                                           "--log-level=warning", NULL});
     uint16_t http_port = (uint16_t)await_number(&server, "\"http_port\":");
     uint16_t port = (uint16_t)await_number(&server, "\"port\":");
@@ -135,12 +137,47 @@ static void measure_server(unsigned rooms, unsigned whole, unsigned seconds, rea
     *before = take_reading(&server, &bots, http_port);
     ls_sleep_ns(seconds * LS_NS_PER_S);
     *after = take_reading(&server, &bots, http_port);
+    after->bytes = tree_memory(server.pid).bytes;
     kill(light_bots, SIGKILL);
     waitpid(light_bots, NULL, 0);
     // The bots end well only if each had a seat, kept it, and saw no wrong view.
     LS_ASSERT(after->players == rooms * BOTS_A_ROOM && stop(&bots) && stop(&server));
     fclose(bots.output);
     fclose(server.output);
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// From dialling an idle server to seeing a new room's first tick, at 1,000 ticks a second.
+static void measure_openings(const char *name, const char *program) {
+    child server =
+        spawn((const char *[]){program, "serve", "--json", "--port=0", "--tick-rate=1000",
+                               "--empty-timeout=0.001", "--log-level=warning", NULL});
+    char address[48];
+    unsigned port = (unsigned)await_number(&server, "\"port\":");
+    double ms[OPENINGS];
+    for (int i = 0; i < OPENINGS; i++) {
+        snprintf(address, sizeof address, "127.0.0.1:%u/room-%d", port, i);
+        ls_client_options options = ls_client_defaults();
+        options.address = address;
+        uint64_t began_ns = ls_now_ns();
+        ls_client *client = ls_client_connect(&options, NULL);
+        for (;; ls_client_wait(client, 1)) {
+            LS_ASSERT(client && ls_client_poll(client, NULL));
+            if (ls_client_get_status(client).tick)
+                break;
+        }
+        ms[i] = (double)(ls_now_ns() - began_ns) / 1e6;
+        ls_client_destroy(client);
+        ls_sleep_ns(20 * LS_NS_PER_MS);
+    }
+    LS_ASSERT(stop(&server));
+    fclose(server.output);
+    qsort(ms, OPENINGS, sizeof *ms, ascending);
+    printf("%s: a new room's first tick is seen after %.1f ms (median), and %.1f ms at worst\n",
+           name, ms[OPENINGS / 2], ms[OPENINGS - 1]);
 }
 
 static int remove_entry(const char *path, const struct stat *status LS_UNUSED, int kind LS_UNUSED,
@@ -154,38 +191,48 @@ static void print_load(const char *name, double cores, traffic moved) {
 }
 
 typedef struct tally {
-    double least_cores, least_bare_cores;
-    double ticks, late_ticks;
+    const char *name, *program;
+    double least_cores, least_bytes;
+    double ticks, late_ticks, timed_inputs, input_ticks;
 } tally;
 
-static void run_round(unsigned rooms, unsigned whole, unsigned seconds, tally *all) {
+// Returns its traffic.
+static traffic run_round(unsigned rooms, unsigned whole, unsigned seconds, tally *all) {
     reading before, after;
-    measure_server(rooms, whole, seconds, &before, &after);
+    measure_server(all->program, rooms, whole, seconds, &before, &after);
     double wall_s = after.time_s - before.time_s, ticks = after.ticks - before.ticks;
     double sent = after.totals.sent - before.totals.sent;
     double received = after.totals.received - before.totals.received;
-    traffic ours = {sent / wall_s, (after.totals.sent_bytes - before.totals.sent_bytes) / sent,
-                    received / wall_s,
-                    (after.totals.received_bytes - before.totals.received_bytes) / received};
-    traffic bare;
-    double bare_cores =
-        bare_enet_load(rooms * BOTS_A_ROOM, TICK_RATE_HZ, ours, (seconds + 1) / 2, &bare);
+    traffic moved = {sent / wall_s, (after.totals.sent_bytes - before.totals.sent_bytes) / sent,
+                     received / wall_s,
+                     (after.totals.received_bytes - before.totals.received_bytes) / received};
     double cores = (after.cpu_s - before.cpu_s) / wall_s;
+    double late_ticks = after.late_ticks - before.late_ticks;
 
-    print_load("server", cores, ours);
-    print_load("bare ENet", bare_cores, bare);
-    printf("  a room's tick takes %.0f us, at %.2f Hz; the whole bots took %.0f%% of a core\n",
+    print_load(all->name, cores, moved);
+    printf("    a room's tick takes %.0f us, at %.2f Hz; the whole bots took %.0f%% of a core\n",
            (after.tick_s - before.tick_s) / ticks * 1e6, ticks / wall_s / rooms,
            100 * (after.bots_cpu_s - before.bots_cpu_s) / wall_s);
-    printf("  %.0f of %.0f ticks took over 8 ms\n",
-           ticks - (after.brief_ticks - before.brief_ticks), ticks);
-    double late_ticks = after.late_ticks - before.late_ticks;
-    printf("  %.0f entities a room; %.3f%% of ticks on time; %.2fx the bare loop\n",
-           after.entities / rooms, 100 * (1 - late_ticks / ticks), cores / bare_cores);
-    all->least_cores = cores < all->least_cores ? cores : all->least_cores;
-    all->least_bare_cores = bare_cores < all->least_bare_cores ? bare_cores : all->least_bare_cores;
+    printf("    %.0f of %.0f ticks took over 8 ms, and %.3f%% were on time\n",
+           ticks - (after.brief_ticks - before.brief_ticks), ticks, 100 * (1 - late_ticks / ticks));
+    printf("    %.0f entities a room; %.1f MB in all\n", after.entities / rooms, after.bytes / 1e6);
+    fflush(stdout);
+    all->least_cores = fmin(all->least_cores, cores);
+    all->least_bytes = fmin(all->least_bytes, after.bytes);
     all->ticks += ticks;
     all->late_ticks += late_ticks;
+    all->timed_inputs += after.timed_inputs - before.timed_inputs;
+    all->input_ticks += after.input_ticks - before.input_ticks;
+    return moved;
+}
+
+static void print_totals(const tally *all) {
+    printf("%s: %.3f%% of ticks began within a period of their time, in all rounds\n", all->name,
+           100 * (1 - all->late_ticks / all->ticks));
+    if (all->timed_inputs)
+        printf("%s: an input for the next tick is applied after %.3f ticks\n", all->name,
+               all->input_ticks / all->timed_inputs);
+    measure_openings(all->name, all->program);
 }
 
 int main(int argc, char **argv) {
@@ -194,6 +241,14 @@ int main(int argc, char **argv) {
     unsigned whole = argc > 3               ? (unsigned)strtoul(argv[3], NULL, 10)
                      : ls_core_count() >= 4 ? BOTS_A_ROOM
                                             : 1;
+    const char *given = getenv("LOCKSTEP_BASELINE");
+    char *baseline_program = given ? realpath(given, NULL) : NULL;
+    if (given && !baseline_program) {
+        perror(given);
+        return 1;
+    }
+    delays = mmap(NULL, sizeof *delays, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    LS_ASSERT(delays != MAP_FAILED);
     char folder[4096];
     snprintf(folder, sizeof folder, "%s/lockstep-bench-XXXXXX",
              getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
@@ -202,16 +257,34 @@ int main(int argc, char **argv) {
     ls_raise_file_limit((uint64_t)rooms * BOTS_A_ROOM + 64);
     printf("%u bots (%u whole) in %u arena rooms, for %u s a round\n", rooms * BOTS_A_ROOM,
            rooms * whole, rooms, seconds);
-    tally all = {.least_cores = INFINITY, .least_bare_cores = INFINITY};
+    tally ours = {"server", SERVER, .least_cores = INFINITY, .least_bytes = INFINITY};
+    tally baseline = {"baseline", baseline_program, .least_cores = INFINITY,
+                      .least_bytes = INFINITY};
+    double least_bare_cores = INFINITY;
     for (int round = 1; round <= ROUNDS; round++) {
         printf("round %d\n", round);
         fflush(stdout);
-        run_round(rooms, whole, seconds, &all);
+        traffic moved = run_round(rooms, whole, seconds, &ours), bare;
+        if (baseline.program)
+            run_round(rooms, whole, seconds, &baseline);
+        double bare_cores =
+            bare_enet_load(rooms * BOTS_A_ROOM, TICK_RATE_HZ, moved, (seconds + 1) / 2, &bare);
+        print_load("bare ENet", bare_cores, bare);
+        least_bare_cores = fmin(least_bare_cores, bare_cores);
     }
+    print_totals(&ours);
+    if (baseline.program)
+        print_totals(&baseline);
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    printf("ticks within a period of their time, in all rounds: %.3f%% (target 99.9%%)\n",
-           100 * (1 - all.late_ticks / all.ticks));
+    printf("targets: 99.9%% of ticks on time, no more ticks for an input than the baseline, and a "
+           "first tick within 20 ms\n");
     printf("server CPU, best against best: %.2fx the bare loop (target 2.5x)\n",
-           all.least_cores / all.least_bare_cores);
+           ours.least_cores / least_bare_cores);
+    if (baseline.program)
+        printf(
+            "against the baseline: %.2fx the CPU (target 1.2x), and %+.2f MB a room (target 1)\n",
+            ours.least_cores / baseline.least_cores,
+            (ours.least_bytes - baseline.least_bytes) / 1e6 / rooms);
+    free(baseline_program);
     return 0;
 }

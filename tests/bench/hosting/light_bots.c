@@ -11,6 +11,7 @@
 #include <sys/epoll.h>
 
 enum { PAD_BYTES = 4, UPDATES_AN_INPUT_IS_HELD = 8, LEAD_TICKS = 2, STARTS_A_ROUND = 4 };
+enum { BOTS_FOR_EACH_HASTY = 8 };
 #define ROUND_NS (2 * LS_NS_PER_MS)
 
 typedef struct light_bot {
@@ -22,6 +23,7 @@ typedef struct light_bot {
     ls_ack_window ack_window;
     uint8_t pad[PAD_BYTES];
     uint64_t change, change_tick, applied;
+    input_delays *delays; // Or NULL.
 } light_bot;
 
 typedef struct buffers {
@@ -37,7 +39,13 @@ static void send_plain(light_bot *self, ls_channel channel, buffers *use) {
 
 static void take_update(light_bot *self, ls_bytes bytes) {
     ls_update update;
+    if (!ls_is_update(bytes))
+        return;
     LS_ASSERT(ls_update_decode(bytes, &update, NULL));
+    if (self->delays && self->applied < self->change && update.held == self->change) {
+        self->delays->inputs++;
+        self->delays->ticks += update.tick - (self->change_tick - 1);
+    }
     self->tick = update.tick;
     self->applied = update.held;
     ls_reader state = ls_reader_of(update.state.data, update.state.size);
@@ -55,7 +63,7 @@ static void report(light_bot *self, buffers *use) {
                                         (uint8_t)(bits >> 48)};
         memcpy(self->pad, pad, sizeof pad);
         self->change++;
-        self->change_tick = self->tick + LEAD_TICKS;
+        self->change_tick = self->tick + (self->delays ? 1 : LEAD_TICKS);
     }
     use->ack.size = 0;
     if (self->ack_window.due)
@@ -99,7 +107,8 @@ static void attend(light_bot *self, buffers *use) {
     ls_transport_flush(self->transport);
 }
 
-_Noreturn void play_light_bots(uint16_t port, uint32_t count, uint32_t rooms) {
+_Noreturn void play_light_bots(uint16_t port, uint32_t count, uint32_t rooms,
+                               input_delays *delays) {
     light_bot *light_bots = ls_allocate(count, sizeof *light_bots);
     struct epoll_event *ready = ls_allocate(count, sizeof *ready);
     int watches = epoll_create1(0);
@@ -107,7 +116,9 @@ _Noreturn void play_light_bots(uint16_t port, uint32_t count, uint32_t rooms) {
     for (uint32_t started = 0;; ls_sleep_ns(ROUND_NS)) {
         for (int i = 0; i < STARTS_A_ROUND && started < count; i++, started++) {
             light_bot *self = &light_bots[started];
-            *self = (light_bot){.room = started % rooms + 1, .random = ls_mix64(started)};
+            *self = (light_bot){.room = started % rooms + 1,
+                                .random = ls_mix64(started),
+                                .delays = started % BOTS_FOR_EACH_HASTY ? NULL : delays};
             self->transport = ls_udp_connect(ls_endpoint_loopback(port), (ls_transport_limits){0},
                                              (ls_impairment){0}, NULL);
             LS_ASSERT(self->transport);

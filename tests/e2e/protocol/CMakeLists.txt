@@ -1,2 +1,3 @@
 lockstep_python_test(python_client)
 lockstep_python_test(python_mirror)
+lockstep_python_test(handover)

@@ -27,6 +27,8 @@ if(LOCKSTEP_HTTP)
   set_tests_properties(soak PROPERTIES TIMEOUT 900) # Enough for LOCKSTEP_SOAK_S=600.
   lockstep_python_test(operations LABELS threads)
   lockstep_python_test(recovery)
+  lockstep_python_test(bad_room)
+  lockstep_python_test(upgrade)
   lockstep_python_test(replaying LABELS threads)
 endif()
 

@@ -2,7 +2,6 @@
 
 import json
 import random
-import resource
 import re
 import shlex
 import shutil
@@ -33,21 +32,6 @@ class Recovery(ServingCase):
     def dump(self, tick):
         return self.lockstep("dump", self.only_recording(), "--tick", tick, *LEDGER).last
 
-    def assert_each_order_applied_once(self, payers, ended):
-        receipts = [row["Receipt"] for row in self.dump(ended["ticks"])["entities"]]
-        script = self.lockstep("inputs", ended["recording"]).lines
-        self.assertEqual(sum("join" in line for line in script), len(payers))
-        for payer in payers:
-            seen = payer.wait().lines
-            (seat,) = {line["player"] for line in seen}
-            ticks = [line["tick"] for line in seen]
-            self.assertEqual(ticks, sorted(ticks))
-            paid = [receipt["amount"] for receipt in receipts if receipt["player"] == seat]
-            self.assertEqual(paid, list(range(1, len(paid) + 1)))
-            self.assertGreaterEqual(len(paid), seen[-1]["applied"])
-            orders = [line for line in script if "order" in line and line["player"] == seat]
-            self.assertEqual([order["amount"] for order in orders], paid)
-
     def test_twenty_kills_lose_no_seen_tick_and_repeat_no_order(self):
         chance = random.Random(8)
         # Keyframes are so close that orders fall before, on and after them, and kills inside them.
@@ -76,7 +60,7 @@ class Recovery(ServingCase):
         ended = server.stop().wait_for_line(event="room_ended")
 
         self.assert_verifies(ended, *LEDGER)
-        self.assert_each_order_applied_once(payers, ended)
+        self.assert_each_order_applied_once(payers, ended, *LEDGER)
         # The digest takes in every earlier tick's held inputs, so a rewritten past would show.
         for seen in last_seen:
             books = self.dump(seen["tick"])["singletons"]["Books"]
@@ -186,16 +170,13 @@ class Recovery(ServingCase):
 
         payers = self.start_payers(server.address, 1)
         self.await_payment(payers)
-        room = self.room_process(server)
-        usual = resource.prlimit(room, resource.RLIMIT_FSIZE)
-        full = (self.only_recording().stat().st_size, usual[1])
-        resource.prlimit(room, resource.RLIMIT_FSIZE, full)
+        empty_disk = self.fill_disk(server, self.only_recording())
         await_health("degraded")
         self.await_payment(payers)
         self.assertIn("recording_failures_total 1\n", request(server, "/metrics").data.decode())
         before = self.lockstep("verify", self.only_recording(), *LEDGER, "--json").last["ticks"]
 
-        resource.prlimit(room, resource.RLIMIT_FSIZE, usual)
+        empty_disk()
         await_health("ok")
         self.await_payment(payers)
         ended = server.stop().wait_for_line(event="room_ended")

@@ -10,7 +10,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from harness import wait_until
+from harness import module, wait_until
 from serving_case import ADMIN, ADMIN_TOKEN, ServingCase, request
 
 KEY = "a webhook key for tests, of 32 bytes or more"
@@ -155,6 +155,15 @@ class Webhook(ResultsCase):
 
     def await_metric(self, server, line):
         wait_until(lambda: f"lockstep_{line}\n".encode() in request(server, "/metrics").data, line)
+
+    def test_a_room_that_is_set_aside_is_posted_as_failed_with_who_played(self):
+        game = ("--game", module("ledger"), "--set=crash_at=3")
+        server = self.serve(*game, *self.start_receiver(), env=ENV)
+        self.start_bots(server.address)
+        result = self.await_post()
+        aside = server.wait_for_line(event="room_set_aside", match=result["match"])
+        self.assertEqual((result["failed"], result["recording"]), (True, aside["recording"]))
+        self.assertEqual([each["player"] for each in result["accounts"]], [0])
 
     def test_a_result_is_posted_signed_and_not_again_after_a_restart(self):
         flags = self.start_receiver()

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import resource
 import select
 import socket
 import threading
@@ -101,6 +102,30 @@ class ServingCase(Case):
             *"-keyout key.pem -out cert.pem -subj /CN=test".split(),
             *("-addext", "subjectAltName=IP:127.0.0.1"),
         )
+
+    def assert_each_order_applied_once(self, payers, ended, *game):
+        """For players of `ledger` that are the program `payer`."""
+        world = self.lockstep("dump", ended["recording"], "--tick", ended["ticks"], *game).last
+        receipts = [row["Receipt"] for row in world["entities"]]
+        script = self.lockstep("inputs", ended["recording"]).lines
+        self.assertEqual(sum("join" in line for line in script), len(payers))
+        for payer in payers:
+            seen = payer.wait().lines
+            (seat,) = {line["player"] for line in seen}
+            ticks = [line["tick"] for line in seen]
+            self.assertEqual(ticks, sorted(ticks))
+            paid = [receipt["amount"] for receipt in receipts if receipt["player"] == seat]
+            self.assertEqual(paid, list(range(1, len(paid) + 1)))
+            self.assertGreaterEqual(len(paid), seen[-1]["applied"])
+            orders = [line for line in script if "order" in line and line["player"] == seat]
+            self.assertEqual([order["amount"] for order in orders], paid)
+
+    def fill_disk(self, server, recording):
+        """Lets the room's recording grow no further, and returns a function that undoes that."""
+        room = self.room_process(server)
+        usual = resource.prlimit(room, resource.RLIMIT_FSIZE)
+        resource.prlimit(room, resource.RLIMIT_FSIZE, (recording.stat().st_size, usual[1]))
+        return lambda: resource.prlimit(room, resource.RLIMIT_FSIZE, usual)
 
     def web_client(self, server, **options):
         client = WebClient(server, **options)

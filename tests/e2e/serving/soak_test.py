@@ -1,27 +1,38 @@
-"""Rooms and clients come and go, and the server's memory and open files stay flat.
+"""Rooms and clients come and go, rooms are killed, and the game is reloaded. The server's memory,
+open files and processes stay flat, summed over the front process and its rooms.
 
 The tests run a few rounds. LOCKSTEP_SOAK_S=600 in the environment makes it a soak.
 """
 
 import itertools
 import os
+import re
+import signal
 import time
 from pathlib import Path
 
-from harness import SANITIZER, wait_until
-from serving_case import ADMIN, ServingCase, WebClient, request
+from harness import BUILD, SANITIZER, wait_until
+from serving_case import ADMIN, ADMIN_TOKEN, ServingCase, WebClient, children_of, request
 
 SOAK_S = float(os.environ.get("LOCKSTEP_SOAK_S", 0))
-ROOMS = 10  # At once. From eight, the server lays out its heap for many.
+ROOMS = 10  # At once, beside one that lasts for the whole soak.
+
+
+def processes(server):
+    return [server.pid, *children_of(server)]
 
 
 def open_files(server):
-    return len(os.listdir(f"/proc/{server.pid}/fd"))
+    try:
+        return sum(len(os.listdir(f"/proc/{process}/fd")) for process in processes(server))
+    except OSError:  # One has just ended.
+        return open_files(server)
 
 
 def resident_kib(server):
-    pages = int(Path(f"/proc/{server.pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") // 1024
+    """Without mapped files, which the processes share."""
+    texts = [Path(f"/proc/{process}/status").read_text() for process in processes(server)]
+    return sum(int(kib) for text in texts for kib in re.findall(r"RssAnon:\s+(\d+)", text))
 
 
 class Soak(ServingCase):
@@ -31,30 +42,38 @@ class Soak(ServingCase):
         thin = self.start_bots(address, "--count", 2 * ROOMS, "--rooms", ROOMS)
         self.await_tick(server, 1, first)
         simulating = self.start_bots(f"{address}-1", "--simulate")
-        vanishing = WebClient(server)
-        vanishing.hello(room=first)
-        vanishing.socket.shutdown()
+        for name in (first, "lasting"):
+            vanishing = WebClient(server)
+            vanishing.hello(room=name, spectate=name == "lasting")
+            vanishing.socket.shutdown()
         request(server, "/")
         wait_until(lambda: self.room(server, first)["connected"] == 3, "the simulating bot")
+        os.kill(self.room_process(server, first), signal.SIGKILL)
+        self.assertEqual(request(server, "/admin/reload", {}, token=ADMIN_TOKEN).status, 200)
         self.await_tick(server, self.room(server, first)["tick"] + 10, first)
         self.admin(server, f"/{first}/end", {})
         simulating.wait()
         thin.stop()
-        wait_until(lambda: not self.admin(server, "")["rooms"], "the rooms to go")
+        wait_until(lambda: len(self.admin(server, "")["rooms"]) == 1, "the rooms to go")
 
-    def test_memory_and_open_files_stay_flat(self):
-        server = self.serve("--empty-timeout", 0.1, "--keyframe-ticks", 8, env=ADMIN)
+    def test_memory_open_files_and_processes_stay_flat(self):
+        # A module, so that each reload makes a copy that must be let go again.
+        flags = ("--game", BUILD / "games" / "arena.so", "--keyframe-ticks", 8)
+        server = self.serve(*flags, "--empty-timeout", 0.1, env=ADMIN)
+        self.start_bots(f"{server.address}/lasting", "--count", 2)
+        self.await_tick(server, 1, "lasting")
         idle, sizes, began = open_files(server), [], time.monotonic()
         for number in itertools.count():
             self.play_round(server, number)
-            # libuv keeps one in reserve once it has had a stream.
-            wait_until(lambda: open_files(server) <= idle + 1, "open files to be closed")
+            wait_until(lambda: len(processes(server)) == 2, "processes to be reaped")
+            # libuv keeps one in reserve, and the lasting room keeps the first copy of the module.
+            wait_until(lambda: open_files(server) <= idle + 2, "open files to be closed")
             sizes.append(resident_kib(server))
             if number >= 3 and time.monotonic() - began >= SOAK_S:
                 break
         server.stop()
         warm = sizes[len(sizes) // 4]
-        print(f"{ROOMS * len(sizes)} rooms; {idle} open files;",
+        print(f"{ROOMS * len(sizes)} rooms; 2 processes and {idle} open files at rest;",
               f"KiB {sizes[:: -(-len(sizes) // 10)]}")
         if not SANITIZER:  # A sanitizer holds freed memory back, and reports leaks itself.
             self.assertLess(sizes[-1], warm + 4096)

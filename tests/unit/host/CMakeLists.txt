@@ -3,3 +3,4 @@ if(NOT LOCKSTEP_SERVER)
 endif()
 
 lockstep_test(log LIBRARIES ls_log LABELS threads)
+lockstep_test(room_message LIBRARIES ls_room_process)
