@@ -8,7 +8,7 @@ install(DIRECTORY shared/include/ client/include/ TYPE INCLUDE FILES_MATCHING PA
 set(doc_folder "${CMAKE_INSTALL_DATAROOTDIR}/doc/lockstep")
 install(DIRECTORY docs/ DESTINATION "${doc_folder}")
 install(DIRECTORY examples DESTINATION "${doc_folder}" REGEX "predict/CMakeLists.txt$" EXCLUDE)
-install(DIRECTORY shared/games/arena shared/games/armies shared/games/life
+install(DIRECTORY shared/games/arena shared/games/armies shared/games/life shared/games/skirmish
         DESTINATION "${doc_folder}/shared/games")
 install(FILES LICENSE DESTINATION "${doc_folder}")
 if(WIN32) # MSVC makes its import libraries from these.

@@ -13,7 +13,7 @@
 // For whatever simulates.
 #define LS_GAME_FLAGS(to) LS_GAME_FLAGS_WITH(to, "one for each core")
 #define LS_GAME_FLAGS_WITH(to, workers_default)                                                    \
-    {"game", "NAME|PATH", "A bundled game (arena, armies, life) or the path of a module.",         \
+    {"game", "NAME|PATH", "A bundled game (arena, armies, life, skirmish) or a module's path.",         \
      .text = &(to)->game},                                                                         \
     {"games", "DIR", "A folder of modules, searched by name and rules version.",                   \
      .text = &(to)->games},                                                                        \

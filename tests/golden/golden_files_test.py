@@ -61,7 +61,7 @@ class Files(Case):
         self.assertNotEqual(new["hash"], self.lockstep(*match).last["hash"])
         self.call(later, "verify", "new.lsrec")
         self.assertIn("rules version 1000", self.lockstep("verify", "new.lsrec", status=2).stderr)
-        self.assertIn("are arena, armies, life)",
+        self.assertIn("are arena, armies, life, skirmish)",
                       self.call(later, "run", "--game", "chess", "--ticks", 1, status=2).stderr)
 
     def test_only_new_keys_are_no_break(self):

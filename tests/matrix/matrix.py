@@ -45,6 +45,7 @@ MATCHES = [
     Match("arena", 200, 3000, "--bots=8"),
     Match("armies", 60, 600, "--bots=2", f"--set=units={1200 if SHORT else 5000}"),
     Match("life", 60, 400, "--bots=2"),
+    Match("skirmish", 450, 1800, "--bots=2", "--set=goals=0"),
     Match("armies", 30, 300, "--bots=2", "--set=units=600", "--policy", "best-effort"),
     Match("slow_job.so", 60, 300, "--bots=2", "--set=slow_ms=40", "--policy", "best-effort",
           "--paced", "--tick-rate=100"),

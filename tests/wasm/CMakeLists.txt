@@ -14,7 +14,7 @@ lockstep_add_game(trap trap.c)
 
 # The matrix verifies each release's recordings with that release's source of this game.
 add_custom_target(matrix_games)
-add_dependencies(matrix_games game_arena game_armies game_life ${games})
+add_dependencies(matrix_games game_arena game_armies game_life game_skirmish ${games})
 file(GLOB releases CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/tests/golden" ../golden/[0-9]*)
 foreach(release IN LISTS releases)
   lockstep_add_game(medley_${release} ../golden/${release}/games/medley.c)

@@ -3,7 +3,7 @@ foreach(game life arena armies)
 endforeach()
 lockstep_test(armies_workers SOURCES match.c LIBRARIES ls_games ls_sim ls_os LABELS threads)
 lockstep_test(bundled SOURCES match.c LIBRARIES ls_games ls_sim ls_os ls_state_sender ls_state_mirror)
-add_dependencies(test_bundled game_arena game_armies game_life)
+add_dependencies(test_bundled game_arena game_armies game_life game_skirmish)
 
 # The full battle takes minutes under TSan. The small one still has several batches for each system.
 target_compile_definitions(test_armies_workers PRIVATE

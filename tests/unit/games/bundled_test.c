@@ -111,13 +111,14 @@ TEST(every_vector_width_and_the_module_give_the_same_hashes) {
     }
 }
 
-TEST(only_armies_hides_state) {
+TEST(only_the_games_with_fog_hide_state) {
     const ls_game *game;
     for (size_t place = 0; (game = ls_bundled_game_at(place)); place++) {
         ls_schema *schema = ls_schema_create(game, NULL);
         const ls_game *newest = ls_bundled_game(game->name);
         assert_true(newest == game || newest->rules_version > game->rules_version);
-        assert_int_equal(ls_schema_hides_state(schema), strcmp(game->name, "armies") == 0);
+        bool has_fog = !strcmp(game->name, "armies") || !strcmp(game->name, "skirmish");
+        assert_int_equal(ls_schema_hides_state(schema), has_fog);
         ls_schema_destroy(schema);
     }
     assert_null(ls_bundled_game("chess"));
@@ -127,7 +128,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(restored_copies_keep_step_with_the_original),
         cmocka_unit_test(every_vector_width_and_the_module_give_the_same_hashes),
-        cmocka_unit_test(only_armies_hides_state),
+        cmocka_unit_test(only_the_games_with_fog_hide_state),
     };
     return RUN_TESTS(tests);
 }

@@ -1,0 +1,82 @@
+// Guns, which hit at once, and rockets, which fly. Both pass through the shooter's own team. They
+// write to no other entity, and send Damage and Push events instead.
+#include "skirmish.h"
+
+#define ROCKET_SPEED LS_FIXED(16)
+#define ROCKET_RADIUS LS_FIXED(0.15)
+#define ROCKET_LIFE LS_FIXED(1)
+#define BLAST_RADIUS LS_FIXED(2.2)
+// The speeds that a hit adds to a body.
+#define SHOT_PUSH LS_FIXED(1)
+#define BLAST_PUSH LS_FIXED(16)
+enum { MAX_BLAST_HITS = 32 };
+
+// Returns the bit of the team that was hurt, which may see what hurt it.
+static uint8_t strike(ls_context *cx, ls_entity target, Damage damage, ls_vec2 push) {
+    Unit unit;
+    ls_send(cx, target, LS_VALUE(Push, push));
+    if (!LS_GET(cx, target, Unit, &unit))
+        return 0;
+    ls_send(cx, target, LS_VALUE_AT(Damage, &damage));
+    return team_bit(unit.team);
+}
+
+LS_SYSTEM(shoot, (read, Intent, intent), (read, Unit, unit), (read, Position, position),
+          (read, Visibility, visibility), (write, Gun, gun), (without, Wreck), (near, Colliders),
+          (lookup, ls_collider), (lookup, Unit), (send, Damage), (send, Push), (send, Shot)) {
+    if (!intent->fire || cx->tick < gun->ready_at)
+        return;
+    const Stats *stats = stats_of(cx, unit->kind);
+    gun->ready_at = after(cx, stats->gun_wait);
+    const ls_scene scene = targets_of(cx, unit->team);
+    const ls_hit hit = ls_ray_cast(&scene, position->at,
+                                   ls_vec2_add(position->at, along(intent->aim, stats->gun_range)));
+    Shot shot = {position->at, hit.at, unit->team, visibility->teams};
+    if (hit.entity)
+        shot.teams |= strike(cx, hit.entity, (Damage){self, stats->gun_damage},
+                             along(intent->aim, per_tick(SHOT_PUSH)));
+    ls_notify(cx, LS_VALUE_AT(Shot, &shot));
+}
+
+LS_SYSTEM(launch_rockets, (read, Intent, intent), (read, Unit, unit), (read, Position, position),
+          (write, Launcher, launcher), (without, Wreck)) {
+    if (!intent->rocket || cx->tick < launcher->ready_at)
+        return;
+    const Stats *stats = stats_of(cx, unit->kind);
+    launcher->ready_at = after(cx, stats->rocket_wait);
+    LS_SPAWN(cx, LS_VALUE(Position, .at = position->at), LS_VALUE(Visibility, team_bit(unit->team)),
+             LS_VALUE(Rocket, unit->team, intent->aim, self, stats->rocket_damage,
+                      after(cx, ROCKET_LIFE)));
+}
+
+// Walls and glass shelter what is behind them.
+static uint8_t explode(ls_context *cx, const ls_scene *targets, const Rocket *rocket, ls_vec2 at) {
+    const ls_scene cover = level(cx, BOTH_GOALS);
+    const ls_convex blast = ls_circle(BLAST_RADIUS);
+    ls_hit hits[MAX_BLAST_HITS];
+    uint8_t hurt = 0;
+    for (uint32_t i = 0, count = ls_overlap_all(targets, &blast, at, hits, MAX_BLAST_HITS);
+         i < count; i++) {
+        ls_vec2 there = position_of(cx, hits[i].entity);
+        if (ls_line_of_sight(&cover, at, there))
+            hurt |= strike(cx, hits[i].entity, (Damage){rocket->shooter, rocket->damage},
+                           ls_vec2_scale(direction(at, there), per_tick(BLAST_PUSH)));
+    }
+    return hurt;
+}
+
+// A rocket is a cast and not a body, so that no speed takes it through a target.
+LS_SYSTEM(fly_rockets, (read, Rocket, rocket), (write, Position, position),
+          (read, Visibility, visibility), (near, Colliders), (lookup, ls_collider), (lookup, Unit),
+          (lookup, Position), (sequential), (send, Damage), (send, Push), (send, Blast)) {
+    const ls_scene scene = targets_of(cx, rocket->team);
+    const ls_convex shape = ls_circle(ROCKET_RADIUS);
+    const ls_vec2 to = ls_vec2_add(position->at, along(rocket->heading, per_tick(ROCKET_SPEED)));
+    const ls_hit hit = ls_shape_cast(&scene, &shape, position->at, to);
+    position->at = hit.at;
+    if (!hit.kind && cx->tick < rocket->until)
+        return;
+    const uint8_t hurt = explode(cx, &scene, rocket, hit.at);
+    ls_notify(cx, LS_VALUE(Blast, hit.at, BLAST_RADIUS, visibility->teams | hurt));
+    ls_destroy(cx, self);
+}
