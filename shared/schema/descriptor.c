@@ -154,7 +154,8 @@ static bool apply_range(ls_member *member, const ls_option *option, ls_error *er
                        option->second);
     if (!within(member, option->first) || !within(member, option->second))
         return MISTAKE(error, "LS_RANGE(%" PRId64 ", %" PRId64 ") does not fit a field of type %s",
-                       option->first, option->second, ls_kind_name(member->kind));
+                       option->first, option->second,
+                       member->names ? "enum" : ls_kind_name(member->kind));
     member->has_range = true;
     member->least = option->first;
     member->most = option->second;

@@ -2,12 +2,14 @@ if(NOT LOCKSTEP_LINUX) # The harnesses use memfd_create, fork and glob.
   return()
 endif()
 
-add_library(fuzz_targets OBJECT desync.c inputs.c matches.c medley.c messages.c recording.c
-            script.c secure.c stream.c worlds.c)
+add_library(fuzz_targets OBJECT data_file.c desync.c inputs.c matches.c medley.c messages.c
+            recording.c script.c secure.c stream.c worlds.c)
 target_link_libraries(fuzz_targets PUBLIC ls_room ls_simulation ls_recorder ls_games ls_secure)
 target_link_options(fuzz_targets INTERFACE LINKER:--wrap=ls_check_header) # See stream.c.
 set_target_properties(fuzz_targets PROPERTIES EXCLUDE_FROM_ALL ON)
 lockstep_game_flags(fuzz_targets)
+lockstep_default_data(../games/depot/data "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(fuzz_targets PRIVATE .. "${CMAKE_CURRENT_BINARY_DIR}")
 
 if(NOT CMAKE_CROSSCOMPILING) # An emulator ignores the cap on memory.
   lockstep_test(sizes LIBRARIES fuzz_targets)

@@ -24,7 +24,7 @@ typedef struct fuzz_target {
 
 extern const fuzz_target fuzz_message, fuzz_room, fuzz_session, fuzz_desync_query, fuzz_schema,
     fuzz_mirror, fuzz_acks, fuzz_handshake, fuzz_token, fuzz_recording, fuzz_snapshot, fuzz_trace,
-    fuzz_script, fuzz_json, fuzz_rules;
+    fuzz_script, fuzz_json, fuzz_rules, fuzz_data_file;
 
 // NULL past the last.
 const fuzz_target *fuzz_target_at(size_t place);

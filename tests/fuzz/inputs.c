@@ -8,9 +8,10 @@ static const uint8_t separator[] = {0xf5, '|', 0xfa};
 
 const fuzz_target *fuzz_target_at(size_t place) {
     static const fuzz_target *const targets[] = {
-        &fuzz_message,  &fuzz_room,  &fuzz_session,   &fuzz_desync_query, &fuzz_schema,
-        &fuzz_mirror,   &fuzz_acks,  &fuzz_handshake, &fuzz_token,        &fuzz_recording,
-        &fuzz_snapshot, &fuzz_trace, &fuzz_script,    &fuzz_json,         &fuzz_rules};
+        &fuzz_message, &fuzz_room,      &fuzz_session,  &fuzz_desync_query,
+        &fuzz_schema,  &fuzz_mirror,    &fuzz_acks,     &fuzz_handshake,
+        &fuzz_token,   &fuzz_recording, &fuzz_snapshot, &fuzz_trace,
+        &fuzz_script,  &fuzz_json,      &fuzz_rules,    &fuzz_data_file};
     return place < LS_COUNT_OF(targets) ? targets[place] : NULL;
 }
 

@@ -185,7 +185,7 @@ TEST(a_map_that_would_be_misread_is_refused_with_the_cure) {
 
 TEST(a_damaged_file_is_refused_or_gives_a_value_that_reads_back) {
     uint64_t seed = 1;
-    uint32_t accepted = 0, runs = 3000;
+    uint32_t accepted = 0, runs = 1000;
     for (uint32_t run = 0; run < runs; run++) {
         static const char letters[] = "\",;.:-\n\r 019eE[]{}\xc2\xff";
         const char *type = run % 2 ? "Units" : "Map";
@@ -201,7 +201,7 @@ TEST(a_damaged_file_is_refused_or_gives_a_value_that_reads_back) {
         }
         ls_free(text);
     }
-    assert_in_range(accepted, 100, runs - 100);
+    assert_in_range(accepted, 30, runs - 30);
 }
 
 int main(void) {

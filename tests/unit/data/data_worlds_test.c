@@ -180,7 +180,7 @@ TEST(an_authors_mistakes_are_named) {
     assert_refused(GAME(LS_TYPES(Outer)), "cannot be nested");
     assert_refused(GAME(LS_TYPES(Twice)), "two of its values are named `a`");
     assert_refused(GAME(LS_TYPES(Wide)), "needs a u8");
-    assert_refused(GAME(LS_TYPES(Past)), "LS_RANGE(1, 3) does not fit");
+    assert_refused(GAME(LS_TYPES(Past)), "LS_RANGE(1, 3) does not fit a field of type enum");
     assert_refused(GAME(LS_SYSTEMS(scribble)), "`Secrets` is declared as data");
     assert_refused(GAME(LS_TYPES(Secrets), .start = write_in_hook),
                    "`Secrets` is declared as data");
