@@ -126,7 +126,8 @@ static bool check_list(const ls_member *member, const uint8_t *packed, unsigned 
 
 static bool check_rows(const ls_member *member, const uint8_t *packed, size_t rows, unsigned checks,
                        ls_error *error) {
-    if (!(member->content & CHECKED_CONTENT) && !(checks & LS_CHECK_RANGES))
+    if (member->shape == LS_SHAPE_SPAN ||
+        (!(member->content & CHECKED_CONTENT) && !(checks & LS_CHECK_RANGES)))
         return true;
     if (member->shape <= LS_SHAPE_ARRAY)
         return check_elements(member, packed, rows * member->capacity, checks, error);

@@ -40,6 +40,8 @@ static void draw_value(source *from, const ls_layout *layout, uint8_t *packed) {
         uint32_t count =
             member->shape <= LS_SHAPE_ARRAY ? member->capacity : below(from, member->capacity + 1);
         memset(at, 0, member->size);
+        if (member->shape == LS_SHAPE_SPAN)
+            continue;
         if (member->shape == LS_SHAPE_LIST)
             ls_store_le(at, count, 4);
         for (at += ls_member_items_offset(member); count--; at += member->element_size) {

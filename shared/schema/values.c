@@ -12,7 +12,7 @@ enum { NOT_PLAIN = LS_HAS_FLOATS | LS_HAS_LOOSE_BYTES | LS_NEEDS_PACKING };
 static bool is_run(const ls_member *member) { return member->shape <= LS_SHAPE_ARRAY; }
 
 static uint32_t declared_count(const ls_member *member, const uint8_t *native) {
-    uint32_t count = member->capacity;
+    uint32_t count = member->shape == LS_SHAPE_SPAN ? 0 : member->capacity;
     if (member->shape == LS_SHAPE_LIST)
         memcpy(&count, native, sizeof count);
     return count;
@@ -62,8 +62,6 @@ static void pack_rows(const ls_member *member, const uint8_t *native, uint8_t *p
         if (member->shape == LS_SHAPE_TEXT) {
             used = ls_utf8_prefix(native, member->capacity);
             memcpy(packed, native, used);
-        } else if (member->shape == LS_SHAPE_SPAN) {
-            used = 0;
         } else {
             uint32_t count = native_count(member, native);
             ls_store_le(packed, count, 4);
@@ -109,8 +107,6 @@ static void unpack_rows(const ls_member *member, const uint8_t *packed, uint8_t 
                         size_t rows) {
     if (!(member->content & LS_NEEDS_PACKING)) {
         memcpy(native, packed, rows * member->size);
-    } else if (member->shape == LS_SHAPE_SPAN) {
-        memset(native, 0, member->native_size); // Its items are not among these bytes.
     } else if (is_run(member)) {
         unpack_elements(member, packed, native, rows * member->capacity);
     } else {

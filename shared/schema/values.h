@@ -57,10 +57,13 @@ static inline bool ls_is_nan(ls_kind kind, int64_t bits) {
 }
 
 // Where a packed member's elements start, and how many are in use. A text counts its capacity.
+// A span counts none: its items lie outside the value, and only data.h reaches them.
 static inline uint32_t ls_member_items_offset(const ls_member *member) {
     return member->shape == LS_SHAPE_LIST ? 4 : 0;
 }
 static inline uint32_t ls_member_count(const ls_member *member, const uint8_t *packed) {
+    if (member->shape == LS_SHAPE_SPAN)
+        return 0;
     return member->shape == LS_SHAPE_LIST
                ? ls_min_u32((uint32_t)ls_load_le(packed, 4), member->capacity)
                : member->capacity;

@@ -84,6 +84,8 @@ static bool diff_member(const ls_member *member, const uint8_t *here, const uint
                         ls_difference *found) {
     if (there ? !memcmp(here, there, member->size) : !(member->content & LS_HAS_FLOATS))
         return false;
+    if (member->shape == LS_SHAPE_SPAN)
+        return false;
     if (member->shape == LS_SHAPE_SINGLE)
         return diff_element(member, here, there, found);
     if (member->shape == LS_SHAPE_TEXT && there) {
