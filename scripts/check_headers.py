@@ -18,7 +18,7 @@ AS_MSVC = "#undef __GNUC__\n#undef __clang__\n#define _MSC_VER 1930\n#define _WI
 STRICT = ["-fsyntax-only", "-pedantic-errors", "-Werror=vla", "-Wno-unused-value"]
 OWN_WORD = re.compile(r"\b(?!__declspec\b)(__\w+|typeof|asm|_Atomic|_Complex)\b|#\s*pragma.*")
 # These declare systems, and say that they need gcc or clang.
-GAME_HEADERS = {"game.h", "spatial.h", "systems.h"}
+GAME_HEADERS = {"game.h", "kit.h", "spatial.h", "systems.h"}
 # The check must refuse each of these, in both languages.
 CONTROLS = [
     "int f(void) __attribute__((cold));",

@@ -36,9 +36,9 @@ int ls_native_spawn(pid_t *id, const posix_spawn_file_actions_t *files,
     return failure;
 }
 
-// The copy lies above LS_PARENT_CHANNEL, which a child's channel takes.
+// The copy lies above the descriptors that a child's channel and file take.
 static int move_up(int fd, int how) {
-    int copy = fcntl(fd, how, LS_PARENT_CHANNEL + 1), code = errno;
+    int copy = fcntl(fd, how, LS_PARENT_FILE + 1), code = errno;
     close(fd);
     errno = code;
     return copy;
