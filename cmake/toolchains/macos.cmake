@@ -15,5 +15,6 @@ set(CMAKE_USER_MAKE_RULES_OVERRIDE "${CMAKE_CURRENT_LIST_DIR}/zig_rules.cmake")
 
 # zig has no install_name_tool, so files are linked with their final names and paths.
 set(CMAKE_INSTALL_NAME_TOOL false)
+set(CMAKE_INSTALL_NAME_DIR @rpath)
 set(CMAKE_BUILD_WITH_INSTALL_NAME_DIR ON)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
