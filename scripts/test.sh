@@ -19,7 +19,7 @@ elif [[ $preset == release || $preset == wasm ]]; then
     need_node_modules
 fi
 # The Windows and WebAssembly tests compare with the native program, and play on its server.
-[[ $preset != windows ]] || build release lockstep game_arena plain_long
+[[ $preset != windows ]] || build release lockstep game_arena plain_long depot
 [[ $preset != wasm ]] || build release lockstep{,-client} lockstep_{engine,client}_library depot
 if [[ $preset =~ ^(windows|wasm)$ ]]; then scripts/cross.sh "$preset"; else build "$preset"; fi
 [[ $preset != windows ]] || start_wine

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from harness import module
+from harness import SOURCE, module
 from wine import WindowsCase, dll
 
 FOLDER = "запись 記録 🎲"
@@ -38,6 +38,13 @@ class Commands(WindowsCase):
         refused = self.windows("run", "--inputs", "ввод.jsonl", "--record", ".\\ввод.jsonl",
                                "--force", status=2)
         self.assertIn("is the script of --inputs", refused.stderr)
+
+    def test_a_spreadsheets_export_gives_the_same_data(self):
+        table = (SOURCE / "tests/games/depot/data/units.csv").read_text().replace("\n", "\r\n")
+        self.write("отряды.csv", table.encode("utf-16"))
+        command = ("data", "--data", "Units=отряды.csv", "--game")
+        self.assertEqual(self.windows(*command, dll("depot")).stdout,
+                         self.lockstep(*command, module("depot")).stdout)
 
     def test_a_fault_is_traced_and_explained_on_windows(self):
         games = self.folder / FOLDER
