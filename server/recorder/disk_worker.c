@@ -52,7 +52,7 @@ static void sync_round(ls_disk_worker *disk_worker, bool released_only) {
         if (synced->closed)
             *synced->closed = true;
         pthread_cond_broadcast(&disk_worker->file_closed);
-        free(synced);
+        ls_free(synced);
     }
 }
 
@@ -99,7 +99,7 @@ static void free_disk_worker(ls_disk_worker *disk_worker) {
     pthread_cond_destroy(&disk_worker->file_closed);
     pthread_cond_destroy(&disk_worker->task_added);
     pthread_mutex_destroy(&disk_worker->lock);
-    free(disk_worker);
+    ls_free(disk_worker);
 }
 
 ls_disk_worker *ls_disk_worker_create(ls_error *error) {

@@ -292,8 +292,8 @@ static bool release(ls_recorder *recorder, bool whole, ls_error *error) {
     ls_buffer_free(&recorder->header);
     pthread_cond_destroy(&recorder->packed);
     pthread_mutex_destroy(&recorder->lock);
-    free((void *)recorder->options.path);
-    free(recorder);
+    ls_free((void *)recorder->options.path);
+    ls_free(recorder);
     return whole;
 }
 

@@ -36,5 +36,5 @@ void ls_recording_file_close(ls_recording_file *file) {
         return;
     ls_recording_close(file->reader);
     ls_file_close(file->file);
-    free(file);
+    ls_free(file);
 }

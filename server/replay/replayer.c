@@ -91,7 +91,7 @@ void ls_replayer_destroy(ls_replayer *replayer) {
     ls_recording_summary_free(&replayer->summary);
     ls_value_free(&replayer->settings);
     ls_data_release(replayer->data);
-    free(replayer);
+    ls_free(replayer);
 }
 
 void ls_replayer_limit(ls_replayer *replayer, uint32_t max_entities) {

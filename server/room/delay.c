@@ -46,7 +46,7 @@ void ls_delay_destroy(ls_delay *delay) {
     ls_inputs_destroy(delay->inputs);
     ls_world_destroy(delay->world);
     ls_fifo_clear(&delay->queue);
-    free(delay);
+    ls_free(delay);
 }
 
 ls_broadcast_group *ls_delay_group(ls_delay *delay) { return &delay->group; }

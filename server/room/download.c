@@ -124,7 +124,7 @@ static void release_snapshot(ls_room_client *client) {
     LS_ASSERT(group->snapshot_count > 0);
     group->snapshot_count--;
     ls_buffer_free(&snapshot->bytes);
-    free(snapshot);
+    ls_free(snapshot);
 }
 
 void ls_download_cancel(ls_room_client *client) {

@@ -113,6 +113,6 @@ void ls_inspector_destroy(ls_inspector *inspector) {
     if (!inspector)
         return;
     profile(inspector, NULL, NULL);
-    free(inspector->times);
-    free(inspector);
+    ls_free(inspector->times);
+    ls_free(inspector);
 }

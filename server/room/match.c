@@ -40,14 +40,14 @@ void ls_match_destroy(ls_match *match) {
     for (uint32_t i = 0; i < match->slot_count; i++) {
         ls_player_inputs_release(&match->slots[i].inputs, false);
         ls_fifo_clear(&match->slots[i].notices);
-        free(match->slots[i].join_value);
+        ls_free(match->slots[i].join_value);
     }
     ls_accounts_free(&match->accounts);
     ls_inputs_destroy(match->inputs);
     ls_world_destroy(match->world);
-    free(match->slots);
-    free(match->settings);
-    free(match);
+    ls_free(match->slots);
+    ls_free(match->settings);
+    ls_free(match);
 }
 
 // Returns whether it wrote a keyframe.

@@ -103,7 +103,7 @@ void ls_notices_send(ls_broadcast_group *group, const ls_value *values, uint32_t
         pack(&notices, values + first, count - first);
         deliver(&notices);
     }
-    free(notices.all);
+    ls_free(notices.all);
 }
 
 void ls_notices_deliver(ls_broadcast_group *group) {

@@ -49,7 +49,7 @@ void ls_player_slot_take(ls_match *match, ls_player player, const ls_join *join)
     slot->state = LS_PLAYER_SLOT_JOINING;
     memcpy(memset(slot->name, 0, sizeof slot->name), join->name.data, join->name.size);
     slot->team = join->team;
-    free(slot->join_value);
+    ls_free(slot->join_value);
     slot->join_value =
         join->layout ? memcpy(ls_allocate(1, join->layout->size), join->value, join->layout->size)
                      : NULL;

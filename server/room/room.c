@@ -126,7 +126,7 @@ void ls_room_destroy(ls_room *room) {
     ls_broadcast_finish(&room->live);
     if (room->match)
         ls_match_destroy(room->match);
-    free(room->replay);
+    ls_free(room->replay);
     ls_data_release(room->data);
     ZSTD_freeCCtx(room->compressor);
     ls_buffer *buffers[] = {&room->encoded_schema, &room->result, &room->message,
@@ -134,7 +134,7 @@ void ls_room_destroy(ls_room *room) {
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
         ls_buffer_free(buffers[i]);
     ls_secure_wipe(&room->options.resume_key, sizeof room->options.resume_key);
-    free(room);
+    ls_free(room);
 }
 
 void ls_room_warm(const ls_room *room) {
@@ -193,6 +193,11 @@ uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {
     room->totals.finished |= room->live.phase == LS_PHASE_ENDED && !room->clients &&
                              !(room->match && ls_player_slots_awaited(room->match));
     return room->totals.finished ? UINT64_MAX : next_ns;
+}
+
+void ls_room_send_updates(ls_room *room) {
+    room->live.refreshed = false;
+    ls_broadcast_send_updates(&room->live);
 }
 
 static bool check_live(const ls_room *room, ls_error *error) {

@@ -91,6 +91,6 @@ void ls_room_sweep(ls_room *room) {
             room->totals.view_mismatches += ls_sender_statistics(client->sender).repairs;
             ls_sender_destroy(client->sender);
         }
-        free(client);
+        ls_free(client);
     }
 }
