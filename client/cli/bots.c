@@ -1,7 +1,7 @@
 #include "base/memory.h"
-#include "cli/bot.h"
 #include "cli/client_group.h"
 #include "cli/commands.h"
+#include "connection/bot.h"
 #include <inttypes.h>
 #include <lockstep/random.h>
 #include <stdio.h>

@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "base/sized.h"
 #include "connection/internal.h"
-#include "os/clock.h"
 #include "state_mirror/mirror.h"
 
 #define FAREWELL_NS (300 * LS_NS_PER_MS)
@@ -64,6 +63,10 @@ static bool take_options(ls_client *client, const ls_client_options *options, ls
     client->options = *options;
     client->options.address = client->options.name = client->options.game_name = NULL;
     client->options.server_key = client->options.token = client->options.resume_token = NULL;
+    if (client->link.local) {
+        client->address = (ls_address){.room = LS_DEFAULT_ROOM};
+        return true;
+    }
     client->pinned = options->server_key != NULL;
     if (client->pinned && !ls_key_parse(options->server_key, &client->server_key, error))
         return LS_FAIL_WITHIN(error, "the server key");
@@ -74,8 +77,9 @@ static bool take_options(ls_client *client, const ls_client_options *options, ls
 
 static bool start_session(ls_client *client, const ls_client_options *options, ls_error *error) {
     ls_session_options session = ls_session_defaults();
-    session.link =
-        (ls_session_link){client, ls_link_dial, ls_link_hang_up, ls_link_send, take_event};
+    const ls_link *link = &client->link;
+    session.link = (ls_session_link){client, link->dial, link->hang_up, link->send, take_event};
+    session.direct = link->direct;
     session.room = client->address.room;
     session.name = options->name;
     session.token = options->token;
@@ -96,30 +100,39 @@ static bool start_session(ls_client *client, const ls_client_options *options, l
         if (!session.simulation)
             return false;
     }
-    client->session = ls_session_create(&session, ls_now_ns(), error);
+    client->session = ls_session_create(&session, ls_client_now(client), error);
     if (!client->session)
         return false;
-    client->polled_ns = ls_now_ns();
+    client->polled_ns = ls_client_now(client);
     client->update_due_ns = ls_session_update(client->session, client->polled_ns);
     if (client->dial_failure.status != LS_OK && error)
         *error = client->dial_failure;
     return client->dial_failure.status == LS_OK;
 }
 
-ls_client *ls_client_connect(const ls_client_options *given, ls_error *error) {
-    ls_client_options options = ls_client_defaults();
-    if (!ls_take_sized(&options, sizeof options, given, "ls_client_options", error))
-        return NULL;
+ls_client *ls_client_open(const ls_client_options *options, const ls_link *link, ls_error *error) {
     ls_client *client = LS_NEW(ls_client);
+    client->link = *link;
     client->seats = ls_allocate(LS_MAX_PLAYERS, sizeof *client->seats);
-    if (take_options(client, &options, error) && start_session(client, &options, error))
+    if (take_options(client, options, error) && start_session(client, options, error))
         return client;
     ls_client_destroy(client);
     return NULL;
 }
 
+ls_client *ls_client_connect(const ls_client_options *given, ls_error *error) {
+    static const ls_link network = {.dial = ls_link_dial,
+                                    .hang_up = ls_link_hang_up,
+                                    .send = ls_link_send,
+                                    .receive = ls_link_receive};
+    ls_client_options options = ls_client_defaults();
+    return ls_take_sized(&options, sizeof options, given, "ls_client_options", error)
+               ? ls_client_open(&options, &network, error)
+               : NULL;
+}
+
 void ls_client_close(ls_client *client) {
-    ls_session_leave(client->session, ls_now_ns());
+    ls_session_leave(client->session, ls_client_now(client));
     client->update_due_ns = 0;
 }
 
@@ -132,13 +145,17 @@ void ls_client_destroy(ls_client *client) {
         ls_session_state state = ls_session_get_status(client->session)->state;
         if (state == LS_SESSION_IN_ROOM) {
             ls_client_close(client);
-            uint64_t deadline_ns = ls_now_ns() + FAREWELL_NS;
-            while (ls_client_poll(client, NULL) && ls_now_ns() < deadline_ns)
+            uint64_t deadline_ns = ls_client_now(client) + FAREWELL_NS;
+            // A local link delivers what is queued when it hangs up.
+            while (!client->link.local && ls_client_poll(client, NULL) &&
+                   ls_client_now(client) < deadline_ns)
                 ls_client_wait(client, 10);
         }
         ls_session_destroy(client->session);
     }
-    ls_link_hang_up(client);
+    client->link.hang_up(client);
+    if (client->link.local)
+        client->link.release(client);
     ls_lookup_release(client->lookup);
     ls_buffer *buffers[] = {&client->plaintext, &client->ciphertext, &client->packed,
                             &client->native, &client->notice};
@@ -153,11 +170,11 @@ void ls_client_destroy(ls_client *client) {
 bool ls_client_poll(ls_client *client, ls_error *error) {
     const ls_session_status *status = ls_session_get_status(client->session);
     if (status->state != LS_SESSION_CLOSED) {
-        uint64_t now_ns = ls_now_ns();
+        uint64_t now_ns = ls_client_now(client);
         client->stalled = now_ns - client->polled_ns > STALL_NS;
         client->polled_ns = now_ns;
-        ls_link_receive(client);
-        client->update_due_ns = ls_session_update(client->session, ls_now_ns());
+        client->link.receive(client);
+        client->update_due_ns = ls_session_update(client->session, ls_client_now(client));
         client->entities_current = false;
         if (client->transport && client->unflushed)
             ls_transport_flush(client->transport);
@@ -165,10 +182,10 @@ bool ls_client_poll(ls_client *client, ls_error *error) {
     }
     if (status->state != LS_SESSION_CLOSED)
         return true;
-    ls_link_hang_up(client);
+    client->link.hang_up(client);
     if (error)
         *error = status->error;
-    if (status->error.status != LS_OK)
+    if (status->error.status != LS_OK && !client->link.local)
         ls_error_prefix(error, "%s:%u", client->address.host, client->address.port);
     return false;
 }
@@ -180,10 +197,13 @@ intptr_t ls_client_socket(const ls_client *client) {
 int ls_client_descriptor(const ls_client *client) { return (int)ls_client_socket(client); }
 
 uint32_t ls_client_timeout_ms(const ls_client *client) {
-    uint64_t now_ns = ls_now_ns();
-    if (client->update_due_ns <= now_ns || client->dial_failure.status != LS_OK)
+    uint64_t now_ns = ls_client_now(client);
+    uint64_t due_ns = client->update_due_ns;
+    if (client->link.local)
+        due_ns = ls_min_u64(due_ns, client->link.due_ns(client));
+    if (due_ns <= now_ns || client->dial_failure.status != LS_OK)
         return 0;
-    uint64_t wait_ms = (client->update_due_ns - now_ns - 1) / LS_NS_PER_MS + 1;
+    uint64_t wait_ms = (due_ns - now_ns - 1) / LS_NS_PER_MS + 1;
     return (uint32_t)ls_min_u64(wait_ms, client->transport
                                              ? ls_transport_status_of(client->transport).timeout_ms
                                              : LONGEST_SLEEP_MS);

@@ -1,8 +1,8 @@
-// The inside of an ls_client: a session, over an encrypted ENet link that is made anew for each
-// dial.
+// The inside of an ls_client: a session, and the link that it talks through.
 #ifndef LS_CONNECTION_INTERNAL_H
 #define LS_CONNECTION_INTERNAL_H
 
+#include "os/clock.h"
 #include "schema/frame.h"
 #include "secure/secure.h"
 #include "session/interpolation.h"
@@ -28,8 +28,26 @@ typedef struct ls_address {
 
 bool ls_address_parse(const char *text, ls_address *address, ls_error *error);
 
+// What carries a client's messages, and tells it the time: the network, or local play's queues.
+typedef struct ls_link {
+    // The session's callbacks. Each is given the client.
+    void (*dial)(void *client);
+    void (*hang_up)(void *client);
+    void (*send)(void *client, ls_channel channel, ls_bytes bytes);
+    // Passes all that has arrived to the session.
+    void (*receive)(ls_client *client);
+    // The rest is for local play, and is all zeros for the network.
+    struct ls_local_link *local;
+    uint64_t (*now_ns)(const ls_client *client);
+    uint64_t (*due_ns)(const ls_client *client); // When `receive` next has work.
+    void (*release)(ls_client *client);
+    bool direct;  // Nothing is delayed or lost.
+    bool stepped; // The time is virtual, so nothing may depend on a real clock.
+} ls_link;
+
 struct ls_client {
     ls_client_options options; // Its strings are not kept.
+    ls_link link;
     ls_address address;
     ls_session *session;
     uint64_t update_due_ns, polled_ns;
@@ -67,12 +85,20 @@ struct ls_client {
     const ls_type **matched;
 };
 
-// ---- link.c. The first three are the session's callbacks.
+static inline uint64_t ls_client_now(const ls_client *client) {
+    return client->link.local ? client->link.now_ns(client) : ls_now_ns();
+}
+
+// ---- client.c
+
+// A failure releases the link too.
+ls_client *ls_client_open(const ls_client_options *options, const ls_link *link, ls_error *error);
+
+// ---- link.c: the network's ls_link, over an encrypted ENet connection that each dial makes anew.
 
 void ls_link_dial(void *self);
 void ls_link_hang_up(void *self);
 void ls_link_send(void *self, ls_channel channel, ls_bytes bytes);
-// Passes all that has arrived to the session.
 void ls_link_receive(ls_client *client);
 
 // ---- fields.c

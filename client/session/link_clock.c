@@ -38,6 +38,7 @@ static double tick_seconds(const ls_link_clock *clock) { return clock->period / 
 void ls_link_clock_start(ls_link_clock *clock, uint32_t tick_rate_hz) {
     *clock = (ls_link_clock){.period = 1.0 / tick_rate_hz,
                              .speed = 1,
+                             .direct = clock->direct,
                              .round_trip = FIRST_ROUND_TRIP,
                              .render_tick = clock->render_tick,
                              .render_ns = clock->render_ns};
@@ -118,6 +119,8 @@ static double margin(const ls_link_clock *clock) {
 }
 
 uint64_t ls_link_clock_aim(const ls_link_clock *clock, uint64_t now_ns) {
+    if (clock->direct)
+        return clock->newest_tick + 1;
     double reach =
         arriving_tick(clock, now_ns) + (clock->round_trip + margin(clock)) / clock->period;
     return ls_max_u64(round_up(reach), clock->newest_tick + 1) + spare_ticks(clock);

@@ -9,6 +9,7 @@
 typedef struct ls_link_clock {
     double period, speed; // A replay's speed is not always 1.
     bool running, has_serial, has_round_trip, has_origin;
+    bool direct; // As in ls_session_options. It outlasts ls_link_clock_start.
     uint16_t serial;
     double expected, received; // Counts of recent datagrams, which give the loss.
     double round_trip, round_trip_spread;

@@ -61,6 +61,7 @@ ls_session *ls_session_create(const ls_session_options *options, uint64_t now_ns
     session->status = (ls_session_status){
         .player = LS_NO_SEAT, .result = "", .resume = {session->resume, options->resume.size}};
     session->now_ns = now_ns;
+    session->clock.direct = options->direct;
     session->give_up_ns = now_ns + ls_ms_to_ns(options->connect_timeout_ms);
     ls_error_set(&session->last_failure, LS_ERROR_REFUSED, "the server did not answer");
     return session;

@@ -58,6 +58,7 @@ typedef struct ls_session_options {
     uint32_t connect_timeout_ms;
     uint32_t reconnect_timeout_ms;   // 0 never tries.
     uint32_t interpolation_delay_ms; // 0 follows the tick rate and the link.
+    bool direct; // The link delays and loses nothing, so each input is aimed at the next tick.
 } ls_session_options;
 
 ls_session_options ls_session_defaults(void);

@@ -1,4 +1,4 @@
-#include "cli/bot.h"
+#include "connection/bot.h"
 
 #include "connection/internal.h"
 #include <lockstep/random.h>

@@ -1,6 +1,6 @@
 // A player who sends seeded random inputs, drawn from the schema's ranges.
-#ifndef LS_CLI_BOT_H
-#define LS_CLI_BOT_H
+#ifndef LS_CONNECTION_BOT_H
+#define LS_CONNECTION_BOT_H
 
 #include <lockstep/client.h>
 
