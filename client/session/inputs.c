@@ -26,11 +26,19 @@ static bool check_playing(const ls_session *session, ls_error *error) {
     return true;
 }
 
+// The first tick that an input sent now should reach in time, and that has not been predicted.
+static uint64_t reachable_tick(const ls_session *session) {
+    uint64_t tick = ls_input_clock_aim(&session->input_clock);
+    if (ls_input_clock_runs(&session->input_clock))
+        return tick;
+    return ls_max_u64(tick, ls_link_clock_aim(&session->clock, session->now_ns));
+}
+
 // The tick to aim a new input at. It never goes back, and in a room that waits it lies past
 // `through_tick`, for which the client has promised to send nothing more.
 static uint64_t aim(ls_session *session) {
     ls_outbox *outbox = &session->outbox;
-    uint64_t tick = ls_link_clock_aim(&session->clock, session->now_ns);
+    uint64_t tick = reachable_tick(session);
     if (session->waits)
         tick = ls_max_u64(tick, outbox->through_tick + 1);
     outbox->latest_aim = ls_max_u64(outbox->latest_aim, tick);
@@ -47,7 +55,7 @@ static void note_change(ls_session *session) {
     uint64_t tick = aim(session);
     if (counts && tick == outbox->change_tick &&
         ls_buttons_undo(outbox->buttons_before, now, next) &&
-        tick < ls_link_clock_aim(&session->clock, session->now_ns) + MAX_DEFERRED_TICKS)
+        tick < reachable_tick(session) + MAX_DEFERRED_TICKS)
         tick = ++outbox->latest_aim;
     if (tick != outbox->change_tick)
         outbox->buttons_before = now;
@@ -221,10 +229,15 @@ static void add_copies(const ls_session *session, ls_report *report) {
     memmove(copies, copies + first, report->copy_count * sizeof *copies);
 }
 
+// A predicting client can still aim at the reachable tick, since its margin leaves time for a later
+// report to close it.
+static uint64_t tick_to_promise(const ls_session *session) {
+    return reachable_tick(session) - ls_input_clock_runs(&session->input_clock);
+}
+
 static void promise(ls_session *session, ls_report *report) {
     ls_outbox *outbox = &session->outbox;
-    outbox->through_tick =
-        ls_max_u64(outbox->through_tick, ls_link_clock_aim(&session->clock, session->now_ns));
+    outbox->through_tick = ls_max_u64(outbox->through_tick, tick_to_promise(session));
     if (!session->waits)
         return;
     for (const ls_queued *order = ls_fifo_first(&outbox->orders);
@@ -256,13 +269,28 @@ static void send_report(ls_session *session) {
     session->outbox.reported_ns = session->now_ns;
 }
 
-// A report answers each update, which makes one a tick. The timer stands in for a lost update.
+// A predicting client sends a tick's first change at once, since a wait could cost it that tick. In
+// a room that waits, it closes each tick as soon as it has passed.
+static bool is_urgent(const ls_session *session) {
+    const ls_outbox *outbox = &session->outbox;
+    if (session->status.player == LS_NO_SEAT)
+        return false;
+    return (held_has_changed(session) && outbox->change_tick < reachable_tick(session)) ||
+           (session->waits && outbox->through_tick < tick_to_promise(session));
+}
+
+// A report answers each update, which makes one a tick. The timer stands in for a lost update. A
+// predicting client also repeats its inputs twice a tick, while they could still arrive in time.
 static uint64_t next_report_ns(const ls_session *session) {
     const ls_outbox *outbox = &session->outbox;
     uint64_t period_ns = ls_ms_to_ns(1000) / session->status.tick_rate_hz;
     uint64_t wait_ns = ls_ms_to_ns(HEARTBEAT_MS);
+    if (ls_input_clock_runs(&session->input_clock) && is_urgent(session))
+        return session->now_ns;
     if (outbox->report_due || held_has_changed(session))
         wait_ns = ls_min_u64(period_ns / 4, ls_ms_to_ns(10));
+    else if (ls_input_clock_reaches(&session->input_clock, outbox->latest_aim))
+        wait_ns = period_ns / 2;
     else if (session->clock.running &&
              (session->waits || outbox->changes.count || outbox->orders.count))
         wait_ns = ls_min_u64(wait_ns, period_ns + period_ns / 4);
@@ -285,23 +313,38 @@ uint32_t ls_session_pending_ticks(const ls_session *session) {
     return (uint32_t)ls_min_u64(last - session->status.tick, MAX_PENDING_TICKS);
 }
 
-const uint8_t *ls_session_pending_held(const ls_session *session, uint32_t index) {
-    if (!held_size(session) || index >= ls_session_pending_ticks(session))
+const uint8_t *ls_session_held_at(const ls_session *session, uint64_t tick) {
+    if (!held_size(session))
         return NULL;
     const ls_fifo *changes = &session->outbox.changes;
     const uint8_t *held = session->outbox.applied;
-    for (const ls_queued *change = ls_fifo_first(changes);
-         change && change->when <= session->status.tick + 1 + index;
+    for (const ls_queued *change = ls_fifo_first(changes); change && change->when <= tick;
          change = ls_fifo_next(changes, change))
         held = ls_queued_bytes(change).data;
     return held;
 }
 
-const uint8_t *ls_session_pending_order(const ls_session *session, uint32_t index,
-                                        const ls_layout **type) {
+const uint8_t *ls_session_pending_held(const ls_session *session, uint32_t index) {
+    if (index >= ls_session_pending_ticks(session))
+        return NULL;
+    return ls_session_held_at(session, session->status.tick + 1 + index);
+}
+
+static const ls_queued *pending_order(const ls_session *session, uint32_t index) {
     const ls_queued *order = ls_fifo_first(&session->outbox.orders);
     for (; order && index; index--)
         order = ls_fifo_next(&session->outbox.orders, order);
+    return order;
+}
+
+uint64_t ls_session_pending_order_tick(const ls_session *session, uint32_t index) {
+    const ls_queued *order = pending_order(session, index);
+    return order && order->number <= session->outbox.sent_order ? order->when : UINT64_MAX;
+}
+
+const uint8_t *ls_session_pending_order(const ls_session *session, uint32_t index,
+                                        const ls_layout **type) {
+    const ls_queued *order = pending_order(session, index);
     if (!order)
         return NULL;
     *type = &session->schema->types[order->kind];

@@ -6,7 +6,7 @@
 #include "message/buttons.h"
 #include "message/fifo.h"
 #include "session/data_receiver.h"
-#include "session/link_clock.h"
+#include "session/input_clock.h"
 #include "session/session.h"
 #include "session/simulation.h"
 #include "state_mirror/mirror.h"
@@ -52,6 +52,7 @@ struct ls_session {
     bool unannounced, announced, announced_exact;
     uint64_t announced_tick;
     ls_link_clock clock;
+    ls_input_clock input_clock;
     ls_outbox outbox;
 
     ls_arena arena;

@@ -50,8 +50,12 @@ void ls_link_clock_set_pace(ls_link_clock *clock, bool running, double speed) {
     clock->speed = speed;
 }
 
+double ls_echo_age(uint16_t echo_ms, uint64_t now_ns) {
+    return most((int16_t)(ls_stamp_ms(now_ns) - echo_ms), 0) * 1e-3;
+}
+
 static void observe_round_trip(ls_link_clock *clock, uint16_t echo_ms, uint64_t now_ns) {
-    double sample = most((int16_t)(ls_stamp_ms(now_ns) - echo_ms), 0) * 1e-3;
+    double sample = ls_echo_age(echo_ms, now_ns);
     if (!clock->has_round_trip) {
         clock->has_round_trip = true;
         clock->round_trip = sample;
@@ -99,12 +103,12 @@ double ls_link_clock_loss(const ls_link_clock *clock) {
 }
 
 // Each spare tick gives an input one more datagram to come in, so about one in 100 is late.
-static uint32_t spare_ticks(const ls_link_clock *clock) {
+uint32_t ls_link_clock_spare_ticks(const ls_link_clock *clock) {
     double loss = ls_link_clock_loss(clock);
     return (uint32_t)((loss > 0.02) + (loss > 0.1) + (loss > 0.22));
 }
 
-static double arriving_tick(const ls_link_clock *clock, uint64_t now_ns) {
+double ls_link_clock_arriving(const ls_link_clock *clock, uint64_t now_ns) {
     double newest = (double)clock->newest_tick;
     if (!clock->running || !clock->has_origin)
         return newest;
@@ -122,13 +126,13 @@ uint64_t ls_link_clock_aim(const ls_link_clock *clock, uint64_t now_ns) {
     if (clock->direct)
         return clock->newest_tick + 1;
     double reach =
-        arriving_tick(clock, now_ns) + (clock->round_trip + margin(clock)) / clock->period;
-    return ls_max_u64(round_up(reach), clock->newest_tick + 1) + spare_ticks(clock);
+        ls_link_clock_arriving(clock, now_ns) + (clock->round_trip + margin(clock)) / clock->period;
+    return ls_max_u64(round_up(reach), clock->newest_tick + 1) + ls_link_clock_spare_ticks(clock);
 }
 
 uint32_t ls_link_clock_lead(const ls_link_clock *clock) {
     return (uint32_t)round_up((clock->round_trip / 2 + margin(clock)) / clock->period) +
-           spare_ticks(clock);
+           ls_link_clock_spare_ticks(clock);
 }
 
 void ls_link_clock_render(ls_link_clock *clock, uint64_t shown_tick, double delay,
@@ -137,9 +141,9 @@ void ls_link_clock_render(ls_link_clock *clock, uint64_t shown_tick, double dela
     double passed = most(seconds_between(clock->render_ns, now_ns), 0) / each;
     clock->render_ns = ls_max_u64(clock->render_ns, now_ns);
     if (delay == 0)
-        delay = most(each, clock->period) * (1.25 + (spare_ticks(clock) > 0)) +
+        delay = most(each, clock->period) * (1.25 + (ls_link_clock_spare_ticks(clock) > 0)) +
                 3 * clock->arrival_spread;
-    double wanted = clock->running ? arriving_tick(clock, now_ns) - delay / each : shown;
+    double wanted = clock->running ? ls_link_clock_arriving(clock, now_ns) - delay / each : shown;
     double next = clock->render_tick + passed, error = wanted - next;
     if (error * each > JUMP + delay || shown < clock->render_tick)
         next = wanted;

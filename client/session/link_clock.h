@@ -22,6 +22,8 @@ typedef struct ls_link_clock {
 } ls_link_clock;
 
 static inline uint16_t ls_stamp_ms(uint64_t now_ns) { return (uint16_t)(now_ns / 1000000); }
+// The round trip that an update's echo shows.
+double ls_echo_age(uint16_t echo_ms, uint64_t now_ns);
 
 // For a new connection, which may take another route, or lead to a match that has resumed from an
 // earlier tick.
@@ -32,6 +34,10 @@ void ls_link_clock_set_pace(ls_link_clock *clock, bool running, double speed);
 bool ls_link_clock_observe(ls_link_clock *clock, const ls_update *update, uint64_t now_ns);
 
 double ls_link_clock_loss(const ls_link_clock *clock);
+// How many more chances a datagram needs at that loss.
+uint32_t ls_link_clock_spare_ticks(const ls_link_clock *clock);
+// The tick that is arriving now, with a fraction.
+double ls_link_clock_arriving(const ls_link_clock *clock, uint64_t now_ns);
 // The first tick that an input sent now should reach in time, even if a datagram or two are lost.
 uint64_t ls_link_clock_aim(const ls_link_clock *clock, uint64_t now_ns);
 // How far that is ahead of the server's present tick.

@@ -52,6 +52,7 @@ static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_erro
     session->stall_failure.status = LS_OK;
     session->unannounced = session->announced_exact = false;
     ls_link_clock_start(&session->clock, welcome->tick_rate_hz);
+    ls_input_clock_restart(&session->input_clock);
     ls_outbox_restart(session, welcome->last_order);
     ls_mirror_reset(session->mirror);
     fetch_data(session, welcome);
@@ -264,6 +265,8 @@ static bool take_update(ls_session *session, ls_bytes bytes, ls_error *error) {
         return true;
     if (!ls_update_decode(bytes, &update, error))
         return false;
+    if (update.tick > session->clock.newest_tick)
+        ls_input_clock_observe(&session->input_clock, &session->clock, &update, session->now_ns);
     bool newest = ls_link_clock_observe(&session->clock, &update, session->now_ns);
     session->outbox.report_due = true;
     // State may overtake the last of the data. It then counts as lost, and is sent again.

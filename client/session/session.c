@@ -222,6 +222,13 @@ ls_session_stats ls_session_get_stats(const ls_session *session) {
     stats.jitter_ms = clock->round_trip_spread * 1e3;
     stats.loss = ls_link_clock_loss(clock);
     stats.input_lead_ticks = ls_link_clock_lead(clock);
+    const ls_input_clock *ahead = &session->input_clock;
+    if (ahead->started) {
+        stats.input_delay_ms = (ahead->now - 1 - ahead->present) * clock->period * 1e3;
+        stats.input_margin_ms = ahead->margin * clock->period * 1e3;
+        stats.input_lead_ticks =
+            (uint32_t)(ahead->margin + clock->round_trip / 2 / clock->period) + 1;
+    }
     stats.view_mismatches = ls_mirror_statistics(session->mirror).mismatches;
     return stats;
 }
@@ -230,6 +237,23 @@ const ls_schema *ls_session_schema(const ls_session *session) { return session->
 const ls_data *ls_session_data(const ls_session *session) { return session->data.data; }
 ls_mirror *ls_session_mirror(const ls_session *session) { return session->mirror; }
 double ls_session_render_tick(const ls_session *session) { return session->clock.render_tick; }
+
+void ls_session_set_prediction_window(ls_session *session, uint32_t window_ticks) {
+    session->input_clock.on = true;
+    session->input_clock.window = window_ticks;
+}
+
+uint64_t ls_session_predicted_tick(const ls_session *session) {
+    if (session->status.phase == LS_PHASE_ENDED)
+        return session->status.tick;
+    return ls_input_clock_predicted(&session->input_clock, session->status.tick);
+}
+
+double ls_session_present(const ls_session *session) {
+    double tick = (double)ls_session_predicted_tick(session);
+    double present = session->input_clock.present;
+    return present > tick ? tick : present < tick - 1 ? tick - 1 : present;
+}
 
 const void *ls_session_data_value(const ls_session *session, const ls_layout *layout) {
     const ls_data_receiver *from = &session->data;

@@ -59,6 +59,7 @@ typedef struct ls_session_options {
     uint32_t reconnect_timeout_ms;   // 0 never tries.
     uint32_t interpolation_delay_ms; // 0 follows the tick rate and the link.
     bool direct; // The link delays and loses nothing, so each input is aimed at the next tick.
+    uint32_t input_delay_ms; // The least, for a predicting client. 0 is half a tick.
 } ls_session_options;
 
 ls_session_options ls_session_defaults(void);
@@ -111,6 +112,9 @@ typedef struct ls_session_status {
 
 typedef struct ls_session_stats {
     double round_trip_ms, jitter_ms, loss;
+    // Of a predicting client: how long an input waits before it is predicted, beyond the wait for
+    // the next tick, and how long before that tick's seal it reaches the server, at the least.
+    double input_delay_ms, input_margin_ms;
     uint32_t input_lead_ticks, reconnects;
     uint64_t updates, view_mismatches, desyncs;
 } ls_session_stats;
@@ -149,6 +153,22 @@ const uint8_t *ls_session_pending_held(const ls_session *session, uint32_t index
 // The order numbered `status.last_order + 1 + index`. NULL past the last.
 const uint8_t *ls_session_pending_order(const ls_session *session, uint32_t index,
                                         const ls_layout **type);
+
+// What is held in any tick after the update's, or NULL in a game with no held input.
+const uint8_t *ls_session_held_at(const ls_session *session, uint64_t tick);
+// The tick that this pending order is aimed at, or UINT64_MAX if it has not been sent. A late
+// order's tick has passed.
+uint64_t ls_session_pending_order_tick(const ls_session *session, uint32_t index);
+
+// ---- A predicting client's time, as of the last update call.
+
+// The most ticks past the update's that the client can afford to predict, which may be 0. Latency
+// beyond that becomes input delay. The first call makes this a predicting client.
+void ls_session_set_prediction_window(ls_session *session, uint32_t window_ticks);
+// The tick to predict. No further input is aimed at it or before it.
+uint64_t ls_session_predicted_tick(const ls_session *session);
+// The moment at which to draw what is predicted, between that tick and the one before it.
+double ls_session_present(const ls_session *session);
 
 // ---- Requests. False while there is no room to send them to.
 

@@ -29,7 +29,12 @@ uint64_t ls_session_update(ls_session *session, uint64_t now_ns) {
         LS_ASSERT(session->link == LS_LINK_UP); // Losing the link always leaves this state.
         if (ls_session_simulate(session, TICKS_PER_UPDATE))
             next_ns = session->now_ns;
+        if (session->input_clock.on)
+            ls_input_clock_advance(&session->input_clock, &session->clock, session->status.tick,
+                                   session->options.input_delay_ms * 1e-3, session->now_ns);
         next_ns = ls_min_u64(next_ns, ls_outbox_flush(session));
+        next_ns =
+            ls_min_u64(next_ns, ls_input_clock_next_ns(&session->input_clock, &session->clock));
     }
     if (session->announced)
         ls_link_clock_render(&session->clock, session->status.tick,
