@@ -41,6 +41,21 @@ export class Camera {
   }
 
   /**
+   * The nearest centre to a place from which the screen shows as little as it can outside a box.
+   * @param {Point} place
+   * @param {Box} box
+   * @returns {Point}
+   */
+  confined({ x, y }, { left, top, right, bottom }) {
+    /** @type {(at: number, low: number, high: number, pixels: number) => number} */
+    const along = (at, low, high, pixels) => {
+      const half = Math.min(pixels / this.scale, high - low) / 2;
+      return Math.min(Math.max(at, low + half), high - half);
+    };
+    return { x: along(x, left, right, this.width), y: along(y, top, bottom, this.height) };
+  }
+
+  /**
    * @param {number} dx in pixels
    * @param {number} dy
    */

@@ -93,10 +93,12 @@ export function isNumber({ member }) {
 /**
  * The two coordinates of a type's position, if its hints give one.
  * @param {Field[]} fields of one type
+ * @param {string} [role] of a `vec2` that holds some other place
  * @returns {[Field, Field] | null}
  */
-export function positionIn(fields) {
-  const whole = fields.find(({ hint }) => hint.role === "position");
+export function positionIn(fields, role = "position") {
+  const whole = fields.find(({ hint }) => hint.role === role);
+  if (!whole && role !== "position") return null;
   const [x, y] = ["x", "y"].map((axis) => {
     const part = fields.find(({ path, hint }) =>
       whole ? path === `${whole.path}.${axis}` : hint.role === axis,

@@ -24,7 +24,7 @@ const Rank = { POSITION_KEYS: 0, KEYS: 1, FIELD: 2, DERIVED: 3, LAST: 4 };
 
 /**
  * @param {Field} field
- * @returns {Rule[]} for its `shape`, `size` and `colour` keys
+ * @returns {Rule[]} for its `shape`, `size` and `colour` keys, and the word `beacon`
  */
 function keyRules(field) {
   const { hint } = field;
@@ -33,6 +33,7 @@ function keyRules(field) {
     ["shape", hint.list("shape").map((name) => Math.max(SHAPES.indexOf(name), 0))],
     ["radius", hint.list("size").map((size) => Math.abs(Number(size)) || 0.5)],
     ["colour", hint.list("colour").map(parseColour)],
+    ["beacon", hint.has("beacon") ? [1] : []],
   ]);
   return lists
     .filter(([, list]) => list.length)
@@ -58,6 +59,8 @@ function roleRules(field, siblings) {
       return rule(Rank.FIELD, (scene, i, value) => (scene.radius[i] = Math.abs(value) / per));
     case "heading":
       return rule(Rank.FIELD, (scene, i, value) => (scene.heading[i] = value / per));
+    case "sight":
+      return rule(Rank.FIELD, (scene, i, value) => (scene.sight[i] = value / per));
     case "jump":
       return rule(Rank.FIELD, (scene, i, v) => (scene.jumps[i] = (scene.jumps[i] || 0) + v));
     case "colour":
@@ -131,7 +134,7 @@ export class Looks {
   /** @param {Schema} schema */
   constructor(schema) {
     const components = visibleTypes(schema, Role.COMPONENT).map((type) => fieldsOf(type));
-    const hinted = components.map(positionIn).filter((pair) => pair !== null);
+    const hinted = components.map((fields) => positionIn(fields)).filter((pair) => pair !== null);
     this.positions = hinted.length ? hinted : guessPosition(components);
     this.rules = components
       .flatMap((fields) =>

@@ -1,6 +1,7 @@
 // The page: the list of rooms, or with ?room= in the address, one match.
 import { Client, VIEW_ALL } from "../lib/client.js";
 import { Controls } from "./controls.js";
+import { Cooldowns } from "./cooldowns.js";
 import { element, write } from "./dom.js";
 import { showInspector } from "./inspector.js";
 import { fetchListing, openLobby } from "./lobby.js";
@@ -36,6 +37,7 @@ function present(client, first) {
   const controls = new Controls(client, first, stage);
   const header = new Header(client, first);
   const scores = new Scores(first.schema);
+  const cooldowns = new Cooldowns(first.schema);
   const timeline = first.replay ? new TimelineBar(client) : null;
   if (first.player >= 0) write(element("help"), stage.hints.text("help"));
   else if (first.reveals) client.watch(VIEW_ALL);
@@ -61,6 +63,7 @@ function present(client, first) {
     panelsAtMs = nowMs + PANEL_MS;
     header.show(client, match, stage.names);
     scores.show(match.mirror, stage, client.view);
+    cooldowns.show(match, stage.scene);
     if (controls.inspecting) showInspector(client, match, stage);
   });
   return stage;

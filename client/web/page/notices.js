@@ -1,5 +1,5 @@
-// One-off events, as bursts on the field and lines in the feed.
-import { parseColour } from "./colours.js";
+// One-off events, as bursts on the field, lines in the feed and headlines.
+import { css, parseColour, teamColour } from "./colours.js";
 import { element } from "./dom.js";
 import { fieldsOf, positionIn, valueOf } from "./hints.js";
 
@@ -19,6 +19,16 @@ export function announce(text) {
 }
 
 /**
+ * @param {string} text
+ * @param {number} colour
+ */
+function showHeadline(text, colour) {
+  const line = Object.assign(document.createElement("p"), { textContent: text });
+  line.style.color = css(colour);
+  element("headline").replaceChildren(line);
+}
+
+/**
  * @param {Layout} layout
  * @param {Record<string, any>} notice
  * @param {Stage} stage
@@ -30,20 +40,28 @@ export function showNotice(layout, notice, stage) {
   const byKey = (/** @type {string} */ key) =>
     fields.find(({ hint }) => hint.text(key))?.hint.text(key) ?? "";
 
-  const [position, size, colour] = [positionIn(fields), byRole("size"), byRole("colour")];
-  if (position)
-    stage.burst(
-      { x: number(position[0]), y: number(position[1]) },
-      size ? number(size) : Number(byKey("size")) || 2,
-      colour ? number(colour) : parseColour(byKey("colour")),
-    );
+  const placeOf = (/** @type {string} */ role) => {
+    const pair = positionIn(fields, role);
+    return pair ? { x: number(pair[0]), y: number(pair[1]) } : undefined;
+  };
+  // An enum's value is its name.
+  const teamIn = (/** @type {Field} */ field) =>
+    field.member.names.length ? field.member.names.indexOf(valueOf(notice, field)) : number(field);
+
+  const [at, to] = [placeOf("position"), placeOf("line_to")];
+  const [size, tint, team] = [byRole("size"), byRole("colour"), byRole("team")];
+  const otherwise = team ? teamColour(teamIn(team)) : parseColour(byKey("colour"));
+  const colour = tint ? number(tint) : otherwise;
+  const radius = size ? number(size) : Number(byKey("size")) || (to ? 0.1 : 2);
+  if (at) stage.burst(at, radius, colour, to);
 
   const text = byKey("text").replace(/\{([\w.]+)\}/g, (braces, path) => {
     const field = fields.find((candidate) => candidate.path === path);
     if (!field) return braces;
-    const value = valueOf(notice, field);
+    const value = field.hint.role === "team" ? stage.teamName(teamIn(field)) : valueOf(notice, field);
     // Unicode bidi isolates keep a name's direction marks from reversing the rest of the line.
     return `\u2068${field.hint.role === "player" ? (stage.names[value] ?? value) : value}\u2069`;
   });
-  if (text) announce(text);
+  if (text && fields.some(({ hint }) => hint.has("headline"))) showHeadline(text, colour);
+  else if (text) announce(text);
 }

@@ -2,14 +2,21 @@
 import { css } from "./colours.js";
 import { penOf } from "./dom.js";
 import { Dots } from "./dots.js";
+import { drawRelief } from "./relief.js";
+import { SightFog } from "./sight.js";
 import { SHAPES, SPRITE_REACH, Sprites } from "./sprites.js";
 
 /** @import { Box, Camera, Point } from "./camera.js" */
 /** @import { Scene } from "./scene.js" */
 /** @import { Terrain } from "./terrain.js" */
-/** @typedef {Point & {radius: number, colour: number, startMs: number}} Burst */
+/**
+ * A ring that grows round a place, or with `to` a line that fades.
+ * @typedef {Point & {radius: number, colour: number, startMs: number, to?: Point}} Burst
+ */
 
 export const BURST_MS = 450;
+const LINE_MS = 200;
+const BEACON_MARGIN_PIXELS = 22;
 // An entity with a smaller radius, in pixels, is a plain dot, and one below the next has no bar.
 const DOT_PIXELS = 1.5;
 const BAR_PIXELS = 5;
@@ -21,6 +28,7 @@ const NO_SHAPE = SHAPES.indexOf("none");
 export class Painter {
   #sprites = new Sprites();
   #dots = new Dots();
+  #sightFog = new SightFog();
   #ratio = 1;
   #shown = 0;
 
@@ -73,11 +81,20 @@ export class Painter {
     if (bounds) this.#outline(bounds, "#2b4a7a", 2);
   }
 
-  /** @param {Terrain} terrain */
-  terrain(terrain) {
-    const place = this.camera.rectangle(terrain.bounds);
-    this.pen.drawImage(terrain.ground.canvas, ...place);
-    if (terrain.fogged) this.pen.drawImage(terrain.fog.canvas, ...place);
+  /**
+   * @param {Terrain} terrain
+   * @param {Scene} scene
+   * @param {number} team the viewer's, or -1
+   */
+  terrain(terrain, scene, team) {
+    const { pen, camera } = this;
+    const place = camera.rectangle(terrain.bounds);
+    pen.imageSmoothingEnabled = !terrain.square;
+    pen.drawImage(terrain.ground.canvas, ...place);
+    pen.imageSmoothingEnabled = true;
+    this.#sightFog.draw(pen, camera, terrain, scene, team);
+    if (terrain.square) drawRelief(pen, camera, terrain);
+    if (terrain.fogged) pen.drawImage(terrain.fog.canvas, ...place);
   }
 
   /**
@@ -96,8 +113,10 @@ export class Painter {
       const y = camera.pixelY(scene.shownY(i));
       const radius = scene.radius[i] * camera.scale;
       const reach = radius * SPRITE_REACH;
-      if (x < -reach || y < -reach || x > camera.width + reach || y > camera.height + reach)
+      if (x < -reach || y < -reach || x > camera.width + reach || y > camera.height + reach) {
+        if (scene.beacon[i]) this.#beacon(x, y, scene.colour[i]);
         continue;
+      }
       if (scene.shape[i] === NO_SHAPE) continue;
       this.#shown++;
       const colour = isSelected(i) ? 0xffffff : scene.colour[i];
@@ -132,6 +151,21 @@ export class Painter {
     this.pen.setTransform(cos, sin, -sin, cos, x * ratio, y * ratio);
     this.pen.drawImage(sprite, -reach, -reach, 2 * reach, 2 * reach);
     this.#resetTransform();
+  }
+
+  /**
+   * An arrow at the edge of the screen, which points at a pixel beyond it.
+   * @param {number} x
+   * @param {number} y
+   * @param {number} colour
+   */
+  #beacon(x, y, colour) {
+    const [edgeX, edgeY] = [
+      [x, this.camera.width],
+      [y, this.camera.height],
+    ].map(([at, size]) => Math.min(Math.max(at, BEACON_MARGIN_PIXELS), size - BEACON_MARGIN_PIXELS));
+    const turns = Math.atan2(y - edgeY, x - edgeX) / (2 * Math.PI);
+    this.#sprite(SHAPES.indexOf("ship"), colour, edgeX, edgeY, 10, turns);
   }
 
   /** @param {number[]} hurt x, y, radius and the share of health, for each */
@@ -180,11 +214,29 @@ export class Painter {
    * @param {number} nowMs
    */
   burst(burst, nowMs) {
+    if (burst.to) return this.#line(burst, burst.to, 1 - (nowMs - burst.startMs) / LINE_MS);
     const left = Math.min(Math.max(1 - (nowMs - burst.startMs) / BURST_MS, 0), 1);
     const pixels = burst.radius * this.camera.scale * (1 - left ** 3);
     this.ring(burst, pixels, css(burst.colour, left), 1 + 5 * left);
     this.pen.fillStyle = css(burst.colour, 0.3 * left ** 2);
     this.pen.fill();
+  }
+
+  /**
+   * @param {Burst} from
+   * @param {Point} to
+   * @param {number} left the part of its time that it still has
+   */
+  #line(from, to, left) {
+    if (left <= 0) return;
+    const { pen, camera } = this;
+    const pixels = from.radius * camera.scale;
+    pen.strokeStyle = css(from.colour, left);
+    pen.lineWidth = 1 + pixels * left;
+    pen.beginPath();
+    for (const { x, y } of [from, to]) pen.lineTo(camera.pixelX(x), camera.pixelY(y));
+    pen.stroke();
+    this.ring(to, 3 * pixels * (1 - left), css(0xffffff, left));
   }
 
   /** @param {Box} box */

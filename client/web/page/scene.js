@@ -22,6 +22,8 @@ const COLUMNS = /** @type {const} */ ([
   "heading",
   "jumps",
   "health",
+  "sight",
+  "beacon",
   "colour",
   "shape",
   "team",
@@ -43,6 +45,10 @@ export class Scene {
   jumps = new Float64Array(0);
   /** From 0 to 1. */
   health = new Float64Array(0);
+  /** How far it sees, or 0. */
+  sight = new Float64Array(0);
+  /** 1 if an arrow points at it while it is off the screen. */
+  beacon = new Float64Array(0);
   colour = new Float64Array(0);
   shape = new Float64Array(0);
   /** -1 for none, as is `owner`. */
@@ -86,7 +92,7 @@ export class Scene {
     this.health[i] = 1;
     this.jumps[i] = NaN;
     this.colour[i] = PLAIN;
-    this.heading[i] = this.shape[i] = 0;
+    this.heading[i] = this.shape[i] = this.sight[i] = this.beacon[i] = 0;
     this.team[i] = this.owner[i] = -1;
   }
 

@@ -16,6 +16,12 @@ function titleOf({ member }) {
   return member.name.replaceAll("_", " ");
 }
 
+/** @param {number} seconds */
+function clockOf(seconds) {
+  const whole = Math.max(Math.floor(seconds), 0);
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+}
+
 /**
  * @param {Mirror} mirror
  * @param {Field} field of a component
@@ -75,7 +81,7 @@ export class Scores {
     const totals = this.columns.map((field) => this.#totals(mirror, field));
     const seats = mirror.seats().filter(({ occupied }) => occupied);
     const entries = this.byTeam
-      ? totals[0].map((_, team) => ({ key: team, team, name: `Team ${team}` }))
+      ? totals[0].map((_, team) => ({ key: team, team, name: stage.teamName(team) }))
       : seats.map(({ player, team }) => ({ key: player, team, name: stage.names[player] ?? "" }));
     const own = this.byTeam ? stage.team : viewer;
     const rows = entries
@@ -94,7 +100,8 @@ export class Scores {
     });
     const stats = this.stats.map((field) => {
       const value = this.#singletons.read(mirror, field) ?? "-";
-      return `${titleOf(field)} ${typeof value === "number" ? value / field.per : value}`;
+      const format = field.hint.has("clock") ? clockOf : String;
+      return `${titleOf(field)} ${typeof value === "number" ? format(value / field.per) : value}`;
     });
     write(element("stats"), stats.join(" · "));
     element("scores").hidden = !rows.length && !stats.length;

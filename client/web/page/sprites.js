@@ -29,7 +29,17 @@ const OUTLINES = {
   cross: "M-.34-1h.68v.66H1v.68H.34V1h-.68V.34H-1v-.68h.66Z",
   ship: "M1.3 0L-.9 .95L-.45 0L-.9-.95Z",
   bolt: "M1 0L.6 .22L-1.4 0L.6-.22Z",
+  turret: "M1.55 .2H.98A1 1 0 1 1 .98-.2H1.55Z",
+  tank: "M.6-.95L.95-.6V-.3H1.55V.3H.95V.6L.6 .95H-.7L-1 .6V-.6L-.7-.95Z",
+  ball: CIRCLE,
   none: "",
+};
+
+/** @type {Record<string, string>} Darker parts, drawn over an outline. */
+const MARKINGS = {
+  turret: "M.45 0A.45 .45 0 0 0-.45 0A.45 .45 0 0 0 .45 0Z",
+  tank: "M-.45-.4H.35V.4H-.45ZM-.7-.95H.6V-.7H-.7ZM-.7 .7H.6V.95H-.7Z",
+  ball: "M0-.5L.48-.15L.29 .4H-.29L-.48-.15Z",
 };
 
 export const SHAPES = Object.keys(OUTLINES);
@@ -83,5 +93,7 @@ function draw(shape, colour, radius) {
   pen.shadowColor = "transparent";
   pen.fillStyle = sheen;
   pen.fill(path);
+  pen.fillStyle = css(0, 0.5);
+  pen.fill(new Path2D(MARKINGS[SHAPES[shape]]));
   return pen.canvas;
 }

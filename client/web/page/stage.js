@@ -1,7 +1,7 @@
 // The picture of one match: its scene, its ground and its camera.
 import { Role, Shape } from "../lib/schema.js";
 import { Camera } from "./camera.js";
-import { css, parseColour } from "./colours.js";
+import { css } from "./colours.js";
 import { Hint, Singletons, fieldsIn, valueOf } from "./hints.js";
 import { Looks } from "./looks.js";
 import { BURST_MS, Painter } from "./painter.js";
@@ -79,10 +79,8 @@ export class Stage {
   #makeTerrain(hint, cellCount, dataWidth) {
     const wanted = hint.number("width", dataWidth || Math.sqrt(cellCount));
     const width = Math.ceil(Math.min(wanted, cellCount));
-    const colours = hint.list("colour").map(parseColour);
     const height = Math.floor(cellCount / width);
-    this.terrain = new Terrain(width, height, colours, hint.number("fog", 0));
-    this.terrain.cellSize = hint.number("cell", 1);
+    this.terrain = new Terrain(width, height, hint);
     this.#framed = false;
   }
 
@@ -115,10 +113,16 @@ export class Stage {
    * @param {Point} place
    * @param {number} radius
    * @param {number} colour
+   * @param {Point} [to] makes it a line
    */
-  burst({ x, y }, radius, colour) {
-    this.#bursts.push({ x, y, radius, colour, startMs: performance.now() });
+  burst({ x, y }, radius, colour, to) {
+    this.#bursts.push({ x, y, radius, colour, to, startMs: performance.now() });
     if (this.#bursts.length > MOST_BURSTS) this.#bursts.shift();
+  }
+
+  /** @param {number} team */
+  teamName(team) {
+    return this.hints.list("teams")[team] ?? `Team ${team}`;
   }
 
   /** The ids of the selected entities that are still in view. */
@@ -137,12 +141,12 @@ export class Stage {
     const scene = this.scene;
     scene.advance(nowMs);
     if (!this.#framed) this.#frame();
-    if (this.following) camera.follow(scene.shown(scene.avatar), nowMs - this.#lastFrameMs);
+    if (this.following) camera.follow(this.#focus(), nowMs - this.#lastFrameMs);
     this.#lastFrameMs = nowMs;
 
     // With lines a unit apart, whole coordinates are the middles of cells.
     const grid = this.hints.number("grid", 0);
-    if (this.terrain) painter.terrain(this.terrain);
+    if (this.terrain) painter.terrain(this.terrain, scene, this.team);
     else painter.field(this.#bounds, grid, grid === 1 ? 0.5 : 0);
     painter.entities(
       scene,
@@ -168,6 +172,12 @@ export class Stage {
     if (index >= 0) this.painter.ring(this.scene.shown(index), pixels, style);
   }
 
+  // Where a following camera belongs.
+  #focus() {
+    const place = this.scene.shown(this.scene.avatar);
+    return this.terrain ? this.camera.confined(place, this.terrain.bounds) : place;
+  }
+
   // Tried at each frame until there is something to look at.
   #frame() {
     const { camera, hints, scene } = this;
@@ -175,7 +185,7 @@ export class Stage {
     const box = this.terrain?.bounds ?? this.#bounds ?? scene.extent();
     if (box) camera.fit(box);
     if (hints.has("view") && !(followsNobody && box)) camera.show(hints.number("view", 40));
-    if (this.following) Object.assign(camera, scene.shown(scene.avatar));
+    if (this.following) Object.assign(camera, this.#focus());
     this.#framed = this.terrain ? this.terrain.known : box !== null || hints.has("view");
   }
 

@@ -6,8 +6,9 @@ import { element, field, resize, write } from "./dom.js";
 
 /** @param {unknown} result */
 function describeResult(result) {
-  const parts = Object.entries(result ?? {});
-  return parts.map(([name, value]) => `${name}: ${JSON.stringify(value)}`).join(" · ");
+  return Object.entries(result ?? {})
+    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join(" · ");
 }
 
 /**

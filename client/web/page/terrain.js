@@ -1,14 +1,15 @@
 // A grid of ground, and the fog over it. Each is a small image that is stretched over the field.
+import { parseColour } from "./colours.js";
 import { offscreenPen } from "./dom.js";
 
 /** @import { Box } from "./camera.js" */
+/** @import { Hint } from "./hints.js" */
 /** @import { Scene } from "./scene.js" */
 
 const GROUND_PIXELS = 1024;
 const FOG_ALPHA = 130;
 
 export class Terrain {
-  cellSize = 1;
   /** Whether the ground has come. */
   known = false;
   /** @type {ArrayLike<number | string> | null} The cells that it shows. */
@@ -19,16 +20,19 @@ export class Terrain {
   /**
    * @param {number} width in cells
    * @param {number} height
-   * @param {number[]} colours by a cell's value
-   * @param {number} sight in cells, or 0 for no fog
+   * @param {Hint} hint
    */
-  constructor(width, height, colours, sight) {
+  constructor(width, height, hint) {
     this.width = width;
     this.height = height;
-    this.colours = colours;
-    this.sight = Math.min(Math.floor(sight), width);
+    this.cellSize = hint.number("cell", 1);
+    this.colours = hint.list("colour").map(parseColour);
+    this.sight = Math.min(Math.floor(hint.number("fog", 0)), width);
+    this.square = hint.has("square");
+    this.opaque = new Set(hint.list("opaque").map(Number));
     this.#cells = new Int16Array(width * height).fill(-1);
-    this.cellPixels = Math.max(1, Math.floor(GROUND_PIXELS / Math.max(width, height)));
+    const fitting = Math.floor(GROUND_PIXELS / Math.max(width, height));
+    this.cellPixels = this.square ? 1 : Math.max(1, fitting);
     this.ground = offscreenPen(width * this.cellPixels, height * this.cellPixels);
     this.#image = new ImageData(this.ground.canvas.width, this.ground.canvas.height);
     this.fog = offscreenPen(width, height);
@@ -42,18 +46,57 @@ export class Terrain {
   }
 
   /**
+   * A cell's value, or -1 off the map.
+   * @param {number} column
+   * @param {number} row
+   */
+  valueAt(column, row) {
+    const inside = column >= 0 && row >= 0 && column < this.width && row < this.height;
+    return inside ? this.#cells[row * this.width + column] : -1;
+  }
+
+  /**
+   * Whether a cell blocks sight.
+   * @param {number} column
+   * @param {number} row
+   */
+  isOpaque(column, row) {
+    const value = this.valueAt(column, row);
+    return value < 0 || this.opaque.has(value);
+  }
+
+  /** @param {number} value of a cell */
+  colourOf(value) {
+    return this.colours[Math.min(value, this.colours.length - 1)] ?? 0;
+  }
+
+  /**
    * @param {ArrayLike<number | string>} cells
    * @param {string[]} names where the cells are an enum's
    */
   setGround(cells, names) {
     if (cells === this.source) return;
     [this.source, this.known] = [cells, true];
-    const { width, height } = this;
     const before = this.#cells;
     this.#cells = before.map((_, cell) => {
       const value = cells[cell];
       return typeof value === "string" ? names.indexOf(value) : value;
     });
+    if (this.square) this.#paintSquares();
+    else this.#paintChanges(before);
+    this.ground.putImageData(this.#image, 0, 0);
+  }
+
+  #paintSquares() {
+    const pixels = new DataView(this.#image.data.buffer);
+    this.#cells.forEach((value, cell) =>
+      pixels.setUint32(4 * cell, (this.colourOf(value) << 8) | 255),
+    );
+  }
+
+  /** @param {Int16Array} before */
+  #paintChanges(before) {
+    const { width, height } = this;
     for (let y = -1; y < height; y++)
       for (let x = -1; x < width; x++) {
         const corners = [0, 1, 2, 3].map(
@@ -68,7 +111,6 @@ export class Terrain {
             corners.map((cell) => this.#cells[cell]),
           );
       }
-    this.ground.putImageData(this.#image, 0, 0);
   }
 
   /**
@@ -82,7 +124,7 @@ export class Terrain {
     const [side, { data, width, height }] = [this.cellPixels, this.#image];
     const [left, top] = [x * side + (side >> 1), y * side + (side >> 1)];
     const kinds = [...new Set(values)].map((value) => ({
-      colour: this.colours[Math.min(value, this.colours.length - 1)] ?? 0,
+      colour: this.colourOf(value),
       has: values.map((other) => Number(other === value)),
     }));
     for (let row = Math.max(top, 0); row < Math.min(top + side, height); row++)

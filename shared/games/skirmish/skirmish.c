@@ -6,10 +6,10 @@
 
 LS_PHYSICS(physics, Position, at, MAX_RADIUS, level(cx, 0), (group, LS_SIMULATION));
 
-static int8_t leader(const Score *score) {
+static uint8_t leader(const Score *score) {
     if (score->goals[Team_blue] == score->goals[Team_red])
-        return -1;
-    return score->goals[Team_blue] > score->goals[Team_red] ? Team_blue : Team_red;
+        return Winner_nobody;
+    return score->goals[Team_blue] > score->goals[Team_red] ? Winner_blue : Winner_red;
 }
 
 // If the teams are level when the time is up, the next goal wins.
@@ -18,8 +18,8 @@ LS_TASK(keep_time, (read_singleton, Rules, rules), (read_singleton, Score, score
     uint32_t played = (uint32_t)(cx->tick / TICKS_PER_SECOND);
     bool time_is_up = rules->seconds && played >= rules->seconds;
     clock->time = !rules->seconds ? played : time_is_up ? 0 : rules->seconds - played;
-    int8_t team = leader(score);
-    if (team >= 0 && (time_is_up || (rules->goals && score->goals[team] >= rules->goals)))
+    uint8_t team = leader(score);
+    if (team != Winner_nobody && (time_is_up || (rules->goals && score->goals[team] >= rules->goals)))
         ls_end_match(cx);
 }
 

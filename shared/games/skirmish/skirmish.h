@@ -108,8 +108,8 @@ LS_SINGLETON(Score, (array(u16, TEAMS), goals, LS_HINT("score by=team")),
 // After a goal, no other counts until the tick of the kickoff.
 LS_SINGLETON(Clock, (u32, time, LS_HINT("stat clock")), (u64, kickoff_at));
 
-// `winner` is a team, or -1 for a draw.
-LS_RESULT(Outcome, (i8, winner), (array(u16, TEAMS), goals), (array(u16, TEAMS), kills));
+LS_ENUM(Winner, blue, red, nobody);
+LS_RESULT(Outcome, (enum(Winner), winner), (array(u16, TEAMS), goals), (array(u16, TEAMS), kills));
 
 LS_EVENT(Damage, (entity, by), (i16, amount));
 LS_EVENT(Push, (vec2, velocity)); // It is added to the body's own.
