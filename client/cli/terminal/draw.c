@@ -3,6 +3,7 @@
 #include "terminal/screen.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define PANEL_COLUMNS 32
@@ -16,9 +17,9 @@ static void put(ls_tile_place place, char glyph, attr_t style) {
         mvaddch(LS_MAP_TOP + place.row, place.column, (chtype)(unsigned char)glyph | style);
 }
 
-// `terrain` may be NULL. It is a field of `value`.
+// `terrain` may be NULL. It is a field of `value`. `glyphs` has one for each of its values.
 static char ground_at(const ls_terminal *self, const ls_role_field *terrain, const void *value,
-                      ls_spot spot) {
+                      const char *glyphs, ls_spot spot) {
     const ls_scene *scene = &self->scene;
     if (scene->has_bounds && !(spot.x >= scene->least.x && spot.x < scene->most.x &&
                                spot.y >= scene->least.y && spot.y < scene->most.y))
@@ -30,7 +31,9 @@ static char ground_at(const ls_terminal *self, const ls_role_field *terrain, con
     if (!(cell >= 0 && cell < ls_field_length(&terrain->field, value)))
         return ' ';
     double kind = ls_field_number(&terrain->field, value, (uint32_t)cell);
-    return kind >= 2 ? 'X' : kind >= 1 ? ',' : ' ';
+    size_t count = strlen(glyphs);
+    char glyph = glyphs[kind >= 1 ? (size_t)fmin(kind, (double)(count - 1)) : 0];
+    return glyph >= ' ' && glyph <= '~' ? glyph : '?';
 }
 
 static bool is_on_grid(double coordinate, double grid, double step) {
@@ -43,12 +46,13 @@ static void draw_ground(const ls_terminal *self, const char *hints) {
     const void *value;
     const ls_role_field *terrain =
         ls_field_roles_read_one(&self->roles, self->client, LS_FIELD_ROLE_TERRAIN, &value);
+    ls_hint_text glyphs = ls_hint_value(terrain ? terrain->field.hint : "", "glyphs");
     // Dots show that a camera which follows the avatar is moving.
     double grid = 2 * ls_hint_number(hints, "grid", 0, 0), step = scene->units_a_row;
     for (ls_tile_place place = {0}; place.row < scene->rows; place.row++)
         for (place.column = 0; place.column < scene->columns; place.column++) {
             ls_spot spot = ls_scene_spot(scene, place);
-            char glyph = ground_at(self, terrain, value, spot);
+            char glyph = ground_at(self, terrain, value, glyphs.text[0] ? glyphs.text : " ,X", spot);
             if (glyph == ' ' && grid >= 2 * step && is_on_grid(spot.x, grid, step / 2) &&
                 is_on_grid(spot.y, grid, step))
                 glyph = '.';
@@ -147,9 +151,14 @@ static int draw_stat(const ls_terminal *self, const ls_role_field *role_field, i
                          i < ls_field_length(field, value) && row < end;
          i++)
         if (by_team || ls_client_player_name(self->client, (ls_player)i))
+        {
+            ls_hint_text name = ls_hint_item(by_team ? ls_client_get_status(self->client).hints : "", "teams", i);
+            if (!name.text[0])
+                (void)snprintf(name.text, sizeof name.text, "%s %u", by_team ? "team" : "player", i);
             ls_screen_print(row++, column, width, ls_screen_colour(ls_team_colour((int)i)),
-                            "%s %u: %s %.10g", by_team ? "team" : "player", i, field->path,
+                            "%s: %s %.10g", name.text, field->path,
                             ls_field_number(field, value, i) / role_field->per);
+        }
     return row;
 }
 

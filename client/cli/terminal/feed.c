@@ -27,7 +27,12 @@ static void write_field(const ls_terminal *self, ls_value notice, const char *pa
     bool is_seat = strcmp(ls_hint_role(field.hint).text, "player") == 0 && number >= 0 &&
                    number < LS_MAX_PLAYERS;
     const char *name = is_seat ? ls_client_player_name(self->client, (ls_player)number) : NULL;
-    if (name && *name)
+    ls_hint_text team = {{0}};
+    if (strcmp(ls_hint_role(field.hint).text, "team") == 0 && number >= 0 && number < LS_MAX_PLAYERS)
+        team = ls_hint_item(ls_client_get_status(self->client).hints, "teams", (uint32_t)number);
+    if (team.text[0])
+        ls_write_text(line, team.text);
+    else if (name && *name)
         ls_write_text(line, name);
     else
         ls_write_format(line, is_seat ? "player %.10g" : "%.10g", number);

@@ -243,6 +243,43 @@ async function readsDataAndNamesEnums(rig) {
   );
 }
 
+async function playsSkirmishUnderFog(rig) {
+  // The room waits for the page, so a slow machine changes nothing.
+  const server = await rig.serve(["--game", "skirmish", "--seed", 1, ...WAITING]);
+  const page = await rig.open(server, { room: "main", name: "<b>Ada" });
+  await until(page, () => window.stage?.terrain?.known && window.stage.scene.avatar >= 0);
+  await shows(page, "#score-rows", "Blue");
+  await shows(page, "#stats", "time 3:5");
+  const view = await exactView(page);
+  assert.equal(view.entities.filter(({ Hero }) => Hero).length < 6, true);
+
+  // The same floor, beside the player and far beyond what the team sees.
+  await page.evaluate(() => {
+    const { camera, terrain } = window.stage;
+    camera.fit(terrain.bounds);
+    camera.free = true;
+  });
+  await until(page, () => {
+    const { camera, painter } = window.stage;
+    const green = (x, y) => painter.pen.getImageData(camera.pixelX(x), camera.pixelY(y), 1, 1).data[1];
+    return green(9.5, 11.5) > 1.5 * green(41.5, 23.5);
+  });
+
+  await page.keyboard.down("e");
+  await until(page, () => /Rocket \d/.test(document.querySelector("#cooldowns").textContent));
+  await page.evaluate(() => {
+    const { stage } = window;
+    const burst = stage.burst.bind(stage);
+    stage.burst = (...all) => {
+      window.line ??= all[3];
+      burst(...all);
+    };
+  });
+  await page.keyboard.down("f");
+  await until(page, () => window.line);
+  assertEqualsDump(rig, view, await server.stop(), 0);
+}
+
 test("the page", async (suite) => {
   const browser = await launchBrowser();
   const cases = [
@@ -251,6 +288,7 @@ test("the page", async (suite) => {
     showsNamesAsText,
     drawsLifeCells,
     commandsAnArmyUnderFog,
+    playsSkirmishUnderFog,
     returnsToItsSeat,
     deliversEveryQuickTap,
     keepsAWaitingRoomGoing,
