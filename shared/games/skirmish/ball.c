@@ -8,7 +8,7 @@ ls_entity skirmish_spawn_ball(ls_context *cx, ls_vec2 at) {
     return LS_SPAWN(
         cx, LS_VALUE(Ball, BALL_RADIUS), LS_VALUE(Position, .at = at),
         LS_VALUE(ls_collider, ls_circle(BALL_RADIUS), BALL, .ignores = BOTH_GOALS),
-        LS_VALUE(ls_body, .mass = LS_FIXED(0.5), .bounce = LS_FIXED(0.7), .drag = LS_FIXED(0.045)));
+        LS_VALUE(ls_body, .mass = LS_FIXED(0.5), .bounce = LS_FIXED(0.7), .drag = LS_FIXED(0.038)));
 }
 
 // A kick replaces the ball's velocity, so the ball goes exactly where the hero aims.

@@ -3,6 +3,7 @@
 #include "skirmish.h"
 
 enum { PLAN_TICKS = 5 };
+#define SWERVE LS_DEGREES(14)
 
 // For each team, the next corner on the ball's way to the other team's goal.
 LS_SINGLETON_WITH(Attacks, LS_HIDDEN, (array(vec2, TEAMS), kick_to));
@@ -52,10 +53,29 @@ static ls_vec2 offset(ls_vec2 from, ls_vec2 forward, ls_fixed ahead, ls_fixed as
     return ls_vec2_add(from, ls_vec2_rotate(ls_vec2_of(ahead, aside), ls_vec2_angle(forward)));
 }
 
+// The direction of a kick: forward, or else the nearest to it that no enemy blocks.
+static ls_fixed open_angle(ls_context *cx, uint8_t team, ls_vec2 ball, ls_vec2 forward) {
+    ls_scene scene = targets_of(cx, team);
+    scene.ignores |= LS_LAYER(BALL);
+    const ls_convex shape = ls_circle(BALL_RADIUS);
+    const ls_fixed straight = ls_vec2_angle(forward);
+    const ls_fixed turn = ls_random_below(cx, LS_NO_ENTITY, team, 2) ? SWERVE : -SWERVE;
+    static const int8_t turns[] = {0, 1, -1, 2, -2, 3, -3};
+    for (size_t i = 0; i < sizeof turns; i++) {
+        const ls_fixed angle = straight + turns[i] * turn;
+        const ls_vec2 to = ls_vec2_add(ball, along((uint16_t)angle, LS_FIXED(6)));
+        const ls_hit hit = ls_shape_cast(&scene, &shape, ball, to);
+        // The path has allowed for the walls that lie straight ahead.
+        if (i ? !hit.kind : !hit.entity)
+            return angle;
+    }
+    return straight;
+}
+
 LS_SYSTEM(play_ball, (with, Bot), (write, Route, route), (write, Intent, intent),
           (read, Unit, unit), (read, Position, position), (without, Wreck),
           (read_singleton, Pitch, pitch), (read_singleton, Attacks, attacks),
-          (read_singleton, Rules, rules), (lookup, Unit), (lookup, Position), (lookup, ls_body)) {
+          (read_singleton, Rules, rules), (lookup, Unit), (lookup, Position), (lookup, ls_body), (near, Colliders), (lookup, ls_collider)) {
     const ls_vec2 at = position->at, ball = position_of(cx, pitch->ball);
     const ls_vec2 own_goal = pitch->goals[unit->team % TEAMS];
     const ls_vec2 forward = direction(ball, attacks->kick_to[unit->team % TEAMS]);
@@ -84,7 +104,7 @@ LS_SYSTEM(play_ball, (with, Bot), (write, Route, route), (write, Intent, intent)
     if (!intent->kick)
         return;
     const ls_fixed error = (13 - rules->bot_skill) * LS_DEGREES(2);
-    intent->aim = (uint16_t)(ls_vec2_angle(is_behind ? forward : to_ball) +
-                             ls_random_between(cx, self, 2, -error, error));
+    const ls_fixed angle = is_behind ? open_angle(cx, unit->team, ball, forward) : ls_vec2_angle(to_ball);
+    intent->aim = (uint16_t)(angle + ls_random_between(cx, self, 2, -error, error));
     intent->fire = intent->rocket = false;
 }

@@ -24,8 +24,8 @@ LS_ENUM(Place, hero, minion, ball);
 LS_STRUCT(Spawn, (enum(Place), kind), (vec2, at), (enum(Team), team));
 LS_DATA(Map, (u16, width, LS_RANGE(1, 512)), (u16, height, LS_RANGE(1, 512)),
         (span(enum(Tile)), tiles,
-         LS_HINT("terrain square opaque=1 "
-                 "colour=#1c3a36,#5b6b86,#4fa3b8,#4a3f2a,#27504a,#1d6fa5,#b03a3a")),
+         LS_HINT("terrain square opaque=1 glyphs=\" #=~ ::\" "
+                 "colour=#1c3a36,#414f69,#4fa3b8,#4a3f2a,#27504a,#1d6fa5,#b03a3a")),
         (span(nested(Spawn)), spawns));
 
 LS_ENUM(Kind, soldier, scout, heavy, minion);
@@ -55,7 +55,7 @@ LS_INPUT(Pad, (i8, move_x, LS_RANGE(-1, 1), LS_HINT("axis less=a,left more=d,rig
          (i8, move_y, LS_RANGE(-1, 1), LS_HINT("axis less=w,up more=s,down")),
          (u16, aim, LS_HINT("aim per=65536")), (bool, fire, LS_HINT("button keys=mouse,f")),
          (bool, rocket, LS_HINT("button keys=mouse_right,e")),
-         (bool, dash, LS_HINT("button keys=shift,x")), (bool, kick, LS_HINT("button keys=space")));
+         (bool, dash, LS_HINT("button keys=shift,r")), (bool, kick, LS_HINT("button keys=space")));
 
 // ---- Entities. Heroes and minions are units. They and the ball are the kit's bodies.
 

@@ -1,7 +1,7 @@
 // What heroes and minions share: a body, a gun and health.
 #include "skirmish.h"
 
-#define RESPAWN_WAIT LS_FIXED(4)
+#define RESPAWN_WAIT LS_FIXED(5)
 #define HEAL_WAIT LS_FIXED(4)
 
 ls_entity skirmish_spawn_unit(ls_context *cx, uint8_t team, uint8_t kind, ls_vec2 at) {

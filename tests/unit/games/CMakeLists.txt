@@ -1,4 +1,4 @@
-foreach(game life arena armies)
+foreach(game life arena armies skirmish)
   lockstep_test(${game} SOURCES match.c LIBRARIES ls_games ls_sim)
 endforeach()
 lockstep_test(armies_workers SOURCES match.c LIBRARIES ls_games ls_sim ls_os LABELS threads)
