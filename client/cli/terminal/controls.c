@@ -39,7 +39,7 @@ static bool press(ls_terminal *self, const char *key) {
 
 // At the edge of the map, the camera moves instead.
 static void move_cursor(ls_terminal *self, int right, int down) {
-    ls_scene *scene = &self->scene;
+    ls_terminal_scene *scene = &self->scene;
     ls_tile_place to = {self->cursor.column + 2 * right, self->cursor.row + down};
     self->pointing = true;
     if (to.column >= 0 && to.column < scene->columns && to.row >= 0 && to.row < scene->rows) {
@@ -92,7 +92,7 @@ static void steer_replay(ls_terminal *self, int key) {
 }
 
 static void take_own_key(ls_terminal *self, int key) {
-    ls_scene *scene = &self->scene;
+    ls_terminal_scene *scene = &self->scene;
     int right = (key == 'l' || key == KEY_RIGHT) - (key == 'j' || key == KEY_LEFT);
     int down = (key == 'k' || key == KEY_DOWN) - (key == 'i' || key == KEY_UP);
     if (right || down) {
@@ -159,7 +159,7 @@ static double angle_for(const ls_role_field *role_field, double turns) {
 }
 
 static double held_number(const ls_terminal *self, const ls_role_field *role_field) {
-    ls_spot pointer = ls_scene_spot(&self->scene, self->cursor);
+    ls_spot pointer = ls_terminal_scene_spot(&self->scene, self->cursor);
     const ls_sprite *avatar = self->scene.avatar;
     switch (role_field->role) {
     case LS_FIELD_ROLE_AXIS:

@@ -20,7 +20,7 @@ static void put(ls_tile_place place, char glyph, attr_t style) {
 // `terrain` may be NULL. It is a field of `value`. `glyphs` has one for each of its values.
 static char ground_at(const ls_terminal *self, const ls_role_field *terrain, const void *value,
                       const char *glyphs, ls_spot spot) {
-    const ls_scene *scene = &self->scene;
+    const ls_terminal_scene *scene = &self->scene;
     if (scene->has_bounds && !(spot.x >= scene->least.x && spot.x < scene->most.x &&
                                spot.y >= scene->least.y && spot.y < scene->most.y))
         return ':';
@@ -42,7 +42,7 @@ static bool is_on_grid(double coordinate, double grid, double step) {
 }
 
 static void draw_ground(const ls_terminal *self, const char *hints) {
-    const ls_scene *scene = &self->scene;
+    const ls_terminal_scene *scene = &self->scene;
     const void *value;
     const ls_role_field *terrain =
         ls_field_roles_read_one(&self->roles, self->client, LS_FIELD_ROLE_TERRAIN, &value);
@@ -51,7 +51,7 @@ static void draw_ground(const ls_terminal *self, const char *hints) {
     double grid = 2 * ls_hint_number(hints, "grid", 0, 0), step = scene->units_a_row;
     for (ls_tile_place place = {0}; place.row < scene->rows; place.row++)
         for (place.column = 0; place.column < scene->columns; place.column++) {
-            ls_spot spot = ls_scene_spot(scene, place);
+            ls_spot spot = ls_terminal_scene_spot(scene, place);
             char glyph = ground_at(self, terrain, value, glyphs.text[0] ? glyphs.text : " ,X", spot);
             if (glyph == ' ' && grid >= 2 * step && is_on_grid(spot.x, grid, step / 2) &&
                 is_on_grid(spot.y, grid, step))
@@ -62,10 +62,10 @@ static void draw_ground(const ls_terminal *self, const char *hints) {
 }
 
 static void draw_sprites(const ls_terminal *self) {
-    const ls_scene *scene = &self->scene;
+    const ls_terminal_scene *scene = &self->scene;
     for (uint32_t i = 0; i < scene->count; i++) {
         const ls_sprite *sprite = &scene->sprites[i];
-        ls_tile_place place = ls_scene_place(scene, sprite->at);
+        ls_tile_place place = ls_terminal_scene_place(scene, sprite->at);
         if (!sprite->placed || sprite->glyph == ' ' || place.row < 0)
             continue;
         attr_t style = ls_screen_colour(sprite->colour);
@@ -76,7 +76,7 @@ static void draw_sprites(const ls_terminal *self) {
             style | (ls_terminal_is_selected(self, sprite->entity) ? A_REVERSE : A_NORMAL));
     }
     if (scene->avatar)
-        put(ls_scene_place(scene, scene->avatar->at), '@',
+        put(ls_terminal_scene_place(scene, scene->avatar->at), '@',
             ls_screen_colour(scene->avatar->colour) | A_BOLD);
     if (self->pointing && self->cursor.column < scene->columns)
         mvchgat(LS_MAP_TOP + self->cursor.row, self->cursor.column, 1, A_REVERSE, 0, NULL);
@@ -193,7 +193,7 @@ static void draw_status(const ls_terminal *self, const ls_client_status *status)
 
 void ls_terminal_draw(ls_terminal *self) {
     ls_client_status status = ls_client_get_status(self->client);
-    ls_scene *scene = &self->scene;
+    ls_terminal_scene *scene = &self->scene;
     bool has_panel = COLS >= LEAST_COLUMNS_FOR_PANEL;
     scene->columns = has_panel ? COLS - PANEL_COLUMNS : COLS;
     scene->rows = LINES > LS_MAP_TOP + FOOTER_ROWS ? LINES - LS_MAP_TOP - FOOTER_ROWS : 0;
@@ -202,7 +202,7 @@ void ls_terminal_draw(ls_terminal *self) {
         self->cursor = (ls_tile_place){scene->columns / 2, scene->rows / 2};
     erase();
     if (self->roles.value) {
-        ls_scene_update(scene, self->client, &self->roles);
+        ls_terminal_scene_update(scene, self->client, &self->roles);
         draw_ground(self, status.hints);
         draw_sprites(self);
         if (has_panel)

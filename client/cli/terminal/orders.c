@@ -15,7 +15,7 @@ static bool is_between(int value, int a, int b) {
 }
 
 void ls_terminal_select(ls_terminal *self, ls_tile_place corner, ls_tile_place opposite) {
-    const ls_scene *scene = &self->scene;
+    const ls_terminal_scene *scene = &self->scene;
     int player = ls_client_get_status(self->client).player;
     if (player < 0 || !ls_field_roles_find(&self->roles, LS_ROLE_ORDER, LS_FIELD_ROLE_SELECTION))
         return;
@@ -23,7 +23,7 @@ void ls_terminal_select(ls_terminal *self, ls_tile_place corner, ls_tile_place o
     self->selected_count = 0;
     for (uint32_t i = 0; i < scene->count && self->selected_count < LS_MAX_SELECTED; i++) {
         const ls_sprite *sprite = &scene->sprites[i];
-        ls_tile_place place = ls_scene_place(scene, sprite->at);
+        ls_tile_place place = ls_terminal_scene_place(scene, sprite->at);
         if (sprite->placed && place.row >= 0 &&
             (sprite->owner == player || (sprite->team >= 0 && sprite->team == team)) &&
             is_between(place.column, corner.column, opposite.column) &&
@@ -40,7 +40,7 @@ bool ls_terminal_is_selected(const ls_terminal *self, ls_entity entity) {
 static ls_entity entity_under_cursor(const ls_terminal *self) {
     for (uint32_t i = 0; i < self->scene.count; i++) {
         const ls_sprite *sprite = &self->scene.sprites[i];
-        ls_tile_place place = ls_scene_place(&self->scene, sprite->at);
+        ls_tile_place place = ls_terminal_scene_place(&self->scene, sprite->at);
         if (sprite->placed && place.row == self->cursor.row &&
             abs(place.column - self->cursor.column) <= 1)
             return sprite->entity;
@@ -52,7 +52,7 @@ static ls_entity entity_under_cursor(const ls_terminal *self) {
 static uint32_t fill(const ls_terminal *self, const ls_role_field *role_field, uint32_t first,
                      void *value) {
     const ls_client_field *field = &role_field->field;
-    ls_spot pointer = ls_scene_spot(&self->scene, self->cursor);
+    ls_spot pointer = ls_terminal_scene_spot(&self->scene, self->cursor);
     uint32_t taken = 0;
     if (role_field->role == LS_FIELD_ROLE_X || role_field->role == LS_FIELD_ROLE_Y) {
         double units = role_field->role == LS_FIELD_ROLE_X ? pointer.x : pointer.y;

@@ -10,7 +10,7 @@
 typedef struct ls_terminal {
     ls_client *client;
     ls_field_roles roles;
-    ls_scene scene;
+    ls_terminal_scene scene;
     uint64_t now_ns;
     bool quit;
 

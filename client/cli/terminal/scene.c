@@ -90,7 +90,7 @@ static ls_sprite sprite_of(ls_client *client, const ls_field_roles *roles, ls_en
     return sprite;
 }
 
-static void read_bounds(ls_scene *scene, ls_client *client, const ls_field_roles *roles,
+static void read_bounds(ls_terminal_scene *scene, ls_client *client, const ls_field_roles *roles,
                         const char *hints) {
     const void *value;
     const ls_role_field *cell =
@@ -123,7 +123,7 @@ static void read_bounds(ls_scene *scene, ls_client *client, const ls_field_roles
 }
 
 // The drawn area only grows, so that the picture does not shake.
-static void extend(ls_scene *scene, ls_spot spot) {
+static void extend(ls_terminal_scene *scene, ls_spot spot) {
     if (!scene->has_extent)
         scene->least = scene->most = spot;
     scene->has_extent = true;
@@ -131,7 +131,7 @@ static void extend(ls_scene *scene, ls_spot spot) {
     scene->most = (ls_spot){fmax(scene->most.x, spot.x), fmax(scene->most.y, spot.y)};
 }
 
-static void aim_camera(ls_scene *scene, const char *hints) {
+static void aim_camera(ls_terminal_scene *scene, const char *hints) {
     double view = ls_hint_number(hints, "view", 0, 0), grid = ls_hint_number(hints, "grid", 0, 0);
     double across = fmax(scene->columns / 2.0 - 1, 1), down = fmax(scene->rows - 1, 1);
     double units = fmax(fmax(scene->most.x - scene->least.x, LEAST_EXTENT) / across,
@@ -149,7 +149,7 @@ static void aim_camera(ls_scene *scene, const char *hints) {
             (ls_spot){(scene->least.x + scene->most.x) / 2, (scene->least.y + scene->most.y) / 2};
 }
 
-void ls_scene_update(ls_scene *scene, ls_client *client, const ls_field_roles *roles) {
+void ls_terminal_scene_update(ls_terminal_scene *scene, ls_client *client, const ls_field_roles *roles) {
     ls_client_status status = ls_client_get_status(client);
     const ls_entity *entities = ls_client_entities(client, &scene->count);
     LS_RESERVE(scene->sprites, scene->capacity, scene->count);
@@ -167,9 +167,9 @@ void ls_scene_update(ls_scene *scene, ls_client *client, const ls_field_roles *r
     aim_camera(scene, status.hints);
 }
 
-void ls_scene_free(ls_scene *scene) { free(scene->sprites); }
+void ls_terminal_scene_free(ls_terminal_scene *scene) { free(scene->sprites); }
 
-ls_tile_place ls_scene_place(const ls_scene *scene, ls_spot spot) {
+ls_tile_place ls_terminal_scene_place(const ls_terminal_scene *scene, ls_spot spot) {
     const ls_tile_place middle = {scene->columns / 2, scene->rows / 2};
     double column = round((spot.x - scene->centre.x) * 2 / scene->units_a_row) + middle.column;
     double row = round((spot.y - scene->centre.y) / scene->units_a_row) + middle.row;
@@ -178,7 +178,7 @@ ls_tile_place ls_scene_place(const ls_scene *scene, ls_spot spot) {
     return (ls_tile_place){-1, -1};
 }
 
-ls_spot ls_scene_spot(const ls_scene *scene, ls_tile_place place) {
+ls_spot ls_terminal_scene_spot(const ls_terminal_scene *scene, ls_tile_place place) {
     int right = place.column - scene->columns / 2, down = place.row - scene->rows / 2;
     return (ls_spot){scene->centre.x + right * scene->units_a_row / 2,
                      scene->centre.y + down * scene->units_a_row};

@@ -26,7 +26,7 @@ typedef struct ls_sprite {
     char label[24];
 } ls_sprite;
 
-typedef struct ls_scene {
+typedef struct ls_terminal_scene {
     ls_sprite *sprites;
     uint32_t count, capacity;
     const ls_sprite *avatar; // Or NULL.
@@ -40,15 +40,15 @@ typedef struct ls_scene {
     double units_a_row;
     double zoom; // From 1.
     bool panned; // The player has placed the camera.
-} ls_scene;
+} ls_terminal_scene;
 
 // Reads the mirror and aims the camera.
-void ls_scene_update(ls_scene *scene, ls_client *client, const ls_field_roles *roles);
-void ls_scene_free(ls_scene *scene);
+void ls_terminal_scene_update(ls_terminal_scene *scene, ls_client *client, const ls_field_roles *roles);
+void ls_terminal_scene_free(ls_terminal_scene *scene);
 
 // The row is -1 for a spot that is off the map.
-ls_tile_place ls_scene_place(const ls_scene *scene, ls_spot spot);
-ls_spot ls_scene_spot(const ls_scene *scene, ls_tile_place place);
+ls_tile_place ls_terminal_scene_place(const ls_terminal_scene *scene, ls_spot spot);
+ls_spot ls_terminal_scene_spot(const ls_terminal_scene *scene, ls_tile_place place);
 uint32_t ls_team_colour(int team);
 
 #endif

@@ -87,7 +87,7 @@ bool ls_terminal_play(ls_client_options options, ls_error *error) {
         *error = outcome;
     if (self.client)
         ls_client_destroy(self.client);
-    ls_scene_free(&self.scene);
+    ls_terminal_scene_free(&self.scene);
     ls_field_roles_free(&self.roles);
     return played;
 }
