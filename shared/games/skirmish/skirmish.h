@@ -230,6 +230,7 @@ LS_DECLARE_SYSTEM(score_goals);
 LS_DECLARE_SYSTEM(shoot);
 LS_DECLARE_SYSTEM(launch_rockets);
 LS_DECLARE_SYSTEM(fly_rockets);
+LS_DECLARE_SYSTEM(explode_rockets);
 // fog.c
 LS_DECLARE_SYSTEM(list_observers);
 LS_DECLARE_SYSTEM(reveal);

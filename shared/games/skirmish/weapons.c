@@ -49,34 +49,36 @@ LS_SYSTEM(launch_rockets, (read, Intent, intent), (read, Unit, unit), (read, Pos
                       after(cx, ROCKET_LIFE)));
 }
 
-// Walls and glass shelter what is behind them.
-static uint8_t explode(ls_context *cx, const ls_scene *targets, const Rocket *rocket, ls_vec2 at) {
-    const ls_scene cover = level(cx, BOTH_GOALS);
-    const ls_convex blast = ls_circle(BLAST_RADIUS);
-    ls_hit hits[MAX_BLAST_HITS];
-    uint8_t hurt = 0;
-    for (uint32_t i = 0, count = ls_overlap_all(targets, &blast, at, hits, MAX_BLAST_HITS);
-         i < count; i++) {
-        ls_vec2 there = position_of(cx, hits[i].entity);
-        if (ls_line_of_sight(&cover, at, there))
-            hurt |= strike(cx, hits[i].entity, (Damage){rocket->shooter, rocket->damage},
-                           ls_vec2_scale(direction(at, there), per_tick(BLAST_PUSH)));
-    }
-    return hurt;
-}
-
-// A rocket is a cast and not a body, so that no speed takes it through a target.
-LS_SYSTEM(fly_rockets, (read, Rocket, rocket), (write, Position, position),
-          (read, Visibility, visibility), (near, Colliders), (lookup, ls_collider), (lookup, Unit),
-          (lookup, Position), (sequential), (send, Damage), (send, Push), (send, Blast)) {
+// A rocket is a cast and not a body, so that no speed takes it through a target. A hit ends its
+// life.
+LS_SYSTEM(fly_rockets, (write, Rocket, rocket), (write, Position, position), (near, Colliders),
+          (lookup, ls_collider)) {
     const ls_scene scene = targets_of(cx, rocket->team);
     const ls_convex shape = ls_circle(ROCKET_RADIUS);
     const ls_vec2 to = ls_vec2_add(position->at, along(rocket->heading, per_tick(ROCKET_SPEED)));
     const ls_hit hit = ls_shape_cast(&scene, &shape, position->at, to);
     position->at = hit.at;
-    if (!hit.kind && cx->tick < rocket->until)
+    if (hit.kind)
+        rocket->until = cx->tick;
+}
+
+// Walls and glass shelter what is behind them.
+LS_SYSTEM(explode_rockets, (read, Rocket, rocket), (read, Position, position),
+          (read, Visibility, visibility), (near, Colliders), (lookup, ls_collider), (lookup, Unit),
+          (lookup, Position), (send, Damage), (send, Push), (send, Blast)) {
+    if (cx->tick < rocket->until)
         return;
-    const uint8_t hurt = explode(cx, &scene, rocket, hit.at);
-    ls_notify(cx, LS_VALUE(Blast, hit.at, BLAST_RADIUS, visibility->teams | hurt));
+    const ls_scene targets = targets_of(cx, rocket->team), cover = level(cx, BOTH_GOALS);
+    const ls_convex shape = ls_circle(BLAST_RADIUS);
+    Blast blast = {position->at, BLAST_RADIUS, visibility->teams};
+    ls_hit hits[MAX_BLAST_HITS];
+    const uint32_t count = ls_overlap_all(&targets, &shape, blast.at, hits, MAX_BLAST_HITS);
+    for (uint32_t i = 0; i < count; i++) {
+        const ls_vec2 there = position_of(cx, hits[i].entity);
+        if (ls_line_of_sight(&cover, blast.at, there))
+            blast.teams |= strike(cx, hits[i].entity, (Damage){rocket->shooter, rocket->damage},
+                                  ls_vec2_scale(direction(blast.at, there), per_tick(BLAST_PUSH)));
+    }
+    ls_notify(cx, LS_VALUE_AT(Blast, &blast));
     ls_destroy(cx, self);
 }
