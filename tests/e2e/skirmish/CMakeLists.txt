@@ -1,0 +1,1 @@
+lockstep_python_test(skirmish_served)
