@@ -52,7 +52,8 @@ static void draw_ground(const ls_terminal *self, const char *hints) {
     for (ls_tile_place place = {0}; place.row < scene->rows; place.row++)
         for (place.column = 0; place.column < scene->columns; place.column++) {
             ls_spot spot = ls_terminal_scene_spot(scene, place);
-            char glyph = ground_at(self, terrain, value, glyphs.text[0] ? glyphs.text : " ,X", spot);
+            char glyph =
+                ground_at(self, terrain, value, glyphs.text[0] ? glyphs.text : " ,X", spot);
             if (glyph == ' ' && grid >= 2 * step && is_on_grid(spot.x, grid, step / 2) &&
                 is_on_grid(spot.y, grid, step))
                 glyph = '.';
@@ -150,11 +151,12 @@ static int draw_stat(const ls_terminal *self, const ls_role_field *role_field, i
     for (uint32_t i = 0; role_field->role == LS_FIELD_ROLE_SCORE && i < LS_MAX_PLAYERS &&
                          i < ls_field_length(field, value) && row < end;
          i++)
-        if (by_team || ls_client_player_name(self->client, (ls_player)i))
-        {
-            ls_hint_text name = ls_hint_item(by_team ? ls_client_get_status(self->client).hints : "", "teams", i);
+        if (by_team || ls_client_player_name(self->client, (ls_player)i)) {
+            ls_hint_text name =
+                ls_hint_item(by_team ? ls_client_get_status(self->client).hints : "", "teams", i);
             if (!name.text[0])
-                (void)snprintf(name.text, sizeof name.text, "%s %u", by_team ? "team" : "player", i);
+                (void)snprintf(name.text, sizeof name.text, "%s %u", by_team ? "team" : "player",
+                               i);
             ls_screen_print(row++, column, width, ls_screen_colour(ls_team_colour((int)i)),
                             "%s: %s %.10g", name.text, field->path,
                             ls_field_number(field, value, i) / role_field->per);

@@ -28,7 +28,8 @@ static void write_field(const ls_terminal *self, ls_value notice, const char *pa
                    number < LS_MAX_PLAYERS;
     const char *name = is_seat ? ls_client_player_name(self->client, (ls_player)number) : NULL;
     ls_hint_text team = {{0}};
-    if (strcmp(ls_hint_role(field.hint).text, "team") == 0 && number >= 0 && number < LS_MAX_PLAYERS)
+    if (strcmp(ls_hint_role(field.hint).text, "team") == 0 && number >= 0 &&
+        number < LS_MAX_PLAYERS)
         team = ls_hint_item(ls_client_get_status(self->client).hints, "teams", (uint32_t)number);
     if (team.text[0])
         ls_write_text(line, team.text);

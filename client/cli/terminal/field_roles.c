@@ -28,7 +28,8 @@ static const meaning known_hints[] = {
 static const meaning shapes[] = {
     {"circle", 'o'},         {"ring", 'O'},           {"square", '#'}, {"diamond", '%'},
     {"triangle", 'A'},       {"hexagon", 'H'},        {"star", '*'},   {"cross", '+'},
-    {"ship", LS_GLYPH_SHIP}, {"bolt", LS_GLYPH_BOLT}, {"turret", 'T'}, {"tank", 'M'}, {"ball", '0'}, {"none", ' '},   {NULL, 0},
+    {"ship", LS_GLYPH_SHIP}, {"bolt", LS_GLYPH_BOLT}, {"turret", 'T'}, {"tank", 'M'},
+    {"ball", '0'},           {"none", ' '},           {NULL, 0},
 };
 
 static int look_up(const meaning *table, const char *word) {

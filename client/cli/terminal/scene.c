@@ -149,7 +149,8 @@ static void aim_camera(ls_terminal_scene *scene, const char *hints) {
             (ls_spot){(scene->least.x + scene->most.x) / 2, (scene->least.y + scene->most.y) / 2};
 }
 
-void ls_terminal_scene_update(ls_terminal_scene *scene, ls_client *client, const ls_field_roles *roles) {
+void ls_terminal_scene_update(ls_terminal_scene *scene, ls_client *client,
+                              const ls_field_roles *roles) {
     ls_client_status status = ls_client_get_status(client);
     const ls_entity *entities = ls_client_entities(client, &scene->count);
     LS_RESERVE(scene->sprites, scene->capacity, scene->count);

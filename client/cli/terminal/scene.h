@@ -43,7 +43,8 @@ typedef struct ls_terminal_scene {
 } ls_terminal_scene;
 
 // Reads the mirror and aims the camera.
-void ls_terminal_scene_update(ls_terminal_scene *scene, ls_client *client, const ls_field_roles *roles);
+void ls_terminal_scene_update(ls_terminal_scene *scene, ls_client *client,
+                              const ls_field_roles *roles);
 void ls_terminal_scene_free(ls_terminal_scene *scene);
 
 // The row is -1 for a spot that is off the map.

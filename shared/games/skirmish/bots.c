@@ -75,7 +75,8 @@ static ls_fixed open_angle(ls_context *cx, uint8_t team, ls_vec2 ball, ls_vec2 f
 LS_SYSTEM(play_ball, (with, Bot), (write, Route, route), (write, Intent, intent),
           (read, Unit, unit), (read, Position, position), (without, Wreck),
           (read_singleton, Pitch, pitch), (read_singleton, Attacks, attacks),
-          (read_singleton, Rules, rules), (lookup, Unit), (lookup, Position), (lookup, ls_body), (near, Colliders), (lookup, ls_collider)) {
+          (read_singleton, Rules, rules), (lookup, Unit), (lookup, Position), (lookup, ls_body),
+          (near, Colliders), (lookup, ls_collider)) {
     const ls_vec2 at = position->at, ball = position_of(cx, pitch->ball);
     const ls_vec2 own_goal = pitch->goals[unit->team % TEAMS];
     const ls_vec2 forward = direction(ball, attacks->kick_to[unit->team % TEAMS]);
@@ -104,7 +105,8 @@ LS_SYSTEM(play_ball, (with, Bot), (write, Route, route), (write, Intent, intent)
     if (!intent->kick)
         return;
     const ls_fixed error = (13 - rules->bot_skill) * LS_DEGREES(2);
-    const ls_fixed angle = is_behind ? open_angle(cx, unit->team, ball, forward) : ls_vec2_angle(to_ball);
+    const ls_fixed angle =
+        is_behind ? open_angle(cx, unit->team, ball, forward) : ls_vec2_angle(to_ball);
     intent->aim = (uint16_t)(angle + ls_random_between(cx, self, 2, -error, error));
     intent->fire = intent->rocket = false;
 }

@@ -19,7 +19,8 @@ LS_TASK(keep_time, (read_singleton, Rules, rules), (read_singleton, Score, score
     bool time_is_up = rules->seconds && played >= rules->seconds;
     clock->time = !rules->seconds ? played : time_is_up ? 0 : rules->seconds - played;
     uint8_t team = leader(score);
-    if (team != Winner_nobody && (time_is_up || (rules->goals && score->goals[team] >= rules->goals)))
+    if (team != Winner_nobody &&
+        (time_is_up || (rules->goals && score->goals[team] >= rules->goals)))
         ls_end_match(cx);
 }
 

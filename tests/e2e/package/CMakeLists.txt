@@ -1,6 +1,6 @@
 lockstep_python_test(new)
 if(LOCKSTEP_INSTALL)
-  foreach(name guide package fetch_content options)
+  foreach(name guide map_guide package fetch_content options)
     lockstep_python_test(${name} LABELS toolchain)
   endforeach()
 endif()

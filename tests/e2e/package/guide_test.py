@@ -4,7 +4,7 @@ import re
 import shlex
 
 from harness import SOURCE
-from installed import Installed, guide_blocks, replace_once
+from installed import Installed, console_command, guide_blocks, replace_once
 
 
 def apply_diff(project, diff):
@@ -13,11 +13,6 @@ def apply_diff(project, diff):
             lines = hunk.splitlines(keepends=True)
             old, new = ("".join(x[1:] for x in lines if x[0] != other) for other in "+-")
             replace_once(project / section.split()[0], old, new)
-
-
-def console_command(start):
-    lines = "".join(text for kind, text in guide_blocks() if kind == "console").splitlines()
-    return next(shlex.split(line)[1:] for line in lines if line.startswith(f"$ {start}"))
 
 
 class Guide(Installed):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 
 from harness import BUILD, SOURCE, Case
 
@@ -9,10 +10,15 @@ from harness import BUILD, SOURCE, Case
 BUILD_PATIENCE_S = 550
 
 
-def guide_blocks():
-    """The fenced blocks of the guide in order, as (language, text)."""
-    guide = (SOURCE / "docs" / "write-a-game.md").read_text()
+def guide_blocks(page="write-a-game.md"):
+    """The fenced blocks of a guide in order, as (language, text)."""
+    guide = (SOURCE / "docs" / page).read_text()
     return re.findall(r"^```(\w+)\n(.*?)^```$", guide, re.M | re.S)
+
+
+def console_command(start, page="write-a-game.md"):
+    lines = "".join(text for kind, text in guide_blocks(page) if kind == "console").splitlines()
+    return next(shlex.split(line)[1:] for line in lines if line.startswith(f"$ {start}"))
 
 
 def replace_once(path, old, new):

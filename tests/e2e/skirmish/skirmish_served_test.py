@@ -28,7 +28,8 @@ class Skirmish(ServingCase):
         self.write("files/units.csv", units.replace("Heavy,270", "Heavy,9999"))
         server = self.serve("--game=skirmish", "--data=files/map.tmj", "--data=files/units.csv",
                             "--set=goals=0", "--set=seconds=0", "--tick-rate=60", env=SECRETS)
-        self.assertIn("hero", self.refused(server.address, "--token", self.token("bo", 0, "minion")))
+        no_hero = self.token("bo", 0, "minion")
+        self.assertIn("hero", self.refused(server.address, "--token", no_hero))
 
         # Without a token's team, seat 0 would be blue.
         token = self.token("ann", 1, "heavy")

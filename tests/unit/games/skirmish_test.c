@@ -47,8 +47,9 @@ static void put(match *game, ls_entity entity, ls_vec2 at) {
 
 static void join_as(match *game, ls_player player, int team, uint8_t kind) {
     ls_error error;
-    assert_ok(ls_inputs_join_with(game->inputs, player, "Ada", team, LS_VALUE(Loadout, kind), &error),
-              error);
+    assert_ok(
+        ls_inputs_join_with(game->inputs, player, "Ada", team, LS_VALUE(Loadout, kind), &error),
+        error);
 }
 
 // Six soldiers who stand still, and no minions. Seat 0 is blue, and seat 1 red.
@@ -238,7 +239,8 @@ TEST(a_minion_walks_round_a_wall) {
     // The inside of a corner that opens away from where it is going.
     put(&game, both[0], AT(34.5, 4.5));
     for (ls_player player = 1; player < HEROES; player += 2)
-        put(&game, hero_of(&game, player), ls_vec2_of(ls_fixed_from_int(16 + player), LS_FIXED(25)));
+        put(&game, hero_of(&game, player),
+            ls_vec2_of(ls_fixed_from_int(16 + player), LS_FIXED(25)));
     match_step(&game, 6 * TICKS_PER_SECOND);
     assert_true(ls_vec2_distance(place_of(&game, both[0]), AT(38.55, 13.5)) < LS_FIXED(1));
     match_close(&game);
@@ -257,8 +259,10 @@ static void assert_refused(const char *name, const char *text, const char *cause
 }
 
 #define HERO(team) "{\"kind\":\"hero\",\"team\":\"" team "\"}"
-#define SIX HERO("blue") "," HERO("blue") "," HERO("blue") "," HERO("red") "," HERO("red") "," HERO("red")
-#define MAP(tiles, spawns) "{\"width\":2,\"height\":1,\"tiles\":[" tiles "],\"spawns\":[" spawns "]}"
+#define SIX                                                                                        \
+    HERO("blue") "," HERO("blue") "," HERO("blue") "," HERO("red") "," HERO("red") "," HERO("red")
+#define MAP(tiles, spawns)                                                                         \
+    "{\"width\":2,\"height\":1,\"tiles\":[" tiles "],\"spawns\":[" spawns "]}"
 
 TEST(data_that_makes_no_game_is_refused_with_the_cause) {
     assert_refused("units.json", "[{\"kind\":\"scout\"}]", "one row each");
@@ -266,7 +270,8 @@ TEST(data_that_makes_no_game_is_refused_with_the_cause) {
     assert_refused("map.json", MAP("\"wall\",\"floor\"", SIX), "lies in a wall");
     assert_refused("map.json", MAP("\"floor\",\"floor\"", HERO("red")), "three points");
     assert_refused("map.json", MAP("\"floor\",\"floor\"", SIX), "class `ball`");
-    assert_refused("map.json", MAP("\"floor\",\"blue_goal\"", SIX ",{\"kind\":\"ball\"}"), "`red_goal`");
+    assert_refused("map.json", MAP("\"floor\",\"blue_goal\"", SIX ",{\"kind\":\"ball\"}"),
+                   "`red_goal`");
 }
 
 int main(void) {
