@@ -22,6 +22,8 @@ class Build:
         self.launcher = emulator.read_text().splitlines() if emulator.exists() else []
         self.program = self.folder / "bin" / f"lockstep{program_suffix}"
         self.module_suffix = module_suffix
+        # qemu cannot start the child that `verify` uses, and one file with this flag needs none.
+        self.verify_flags = ["--reproduce"] if "qemu" in "".join(self.launcher[:1]) else []
 
 
 GCC = Build("gcc -O3", "release")
@@ -73,6 +75,7 @@ class Matrix(Case):
         path = module if game.endswith(".so") else game
         return self.call(
             *build.launcher, build.program, command, "--json",
+            *(build.verify_flags if command == "verify" else []),
             *("--game", path, *arguments), status=status, timeout_s=PATIENCE_S,
         ).last
 
@@ -122,8 +125,9 @@ class Matrix(Case):
             modules = build.folder / "golden" / folder.parent.name / "then"
             paths = [path for game in ("arena", "armies", "life", "medley")
                      for path in sorted(folder.glob(f"{game}*.lsrec"))]
-            return self.call(*build.launcher, build.program, "verify", *paths,
-                             "--games", modules, "--json", timeout_s=PATIENCE_S).lines
+            return [self.call(*build.launcher, build.program, "verify", *build.verify_flags, path,
+                              "--games", modules, "--json", timeout_s=PATIENCE_S).last
+                    for path in paths]
 
         for folder in (SOURCE / "tests" / "golden").glob("*/stored"):
             counts = in_parallel(lambda build: len(verdicts(build, folder)), BUILDS)
