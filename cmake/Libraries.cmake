@@ -134,7 +134,7 @@ public_library(engine lockstep PARTS ls_sim ls_snapshot ls_data_file ls_ecs ls_s
 if(LOCKSTEP_CLIENT)
   list(FILTER headers INCLUDE REGEX "/common\\.h$")
   file(GLOB client_headers CONFIGURE_DEPENDS client/include/lockstep/*.h)
-  public_library(client lockstep-client PARTS ls_connection ls_session ls_base
+  public_library(client lockstep-client PARTS ls_local ls_connection ls_session ls_base
                  HEADERS ${headers} ${client_headers} INCLUDES "${PROJECT_SOURCE_DIR}/client/include")
 endif()
 if(LOCKSTEP_PROGRAMS)

@@ -40,15 +40,15 @@ set_property(CACHE LOCKSTEP_BUILD_TESTS PROPERTY STRINGS AUTO ON OFF)
 # The folders that these options take in. A name may be a pattern.
 set(LOCKSTEP_FOLDERS shared/*)
 if(LOCKSTEP_CLIENT)
-  list(APPEND LOCKSTEP_FOLDERS protocol/* client/session client/connection)
-elseif(LOCKSTEP_WASM) # Wasm.cmake adds what it can use of three more parts.
+  list(APPEND LOCKSTEP_FOLDERS protocol/* client/session client/connection client/local
+       server/room server/recorder server/replay)
+elseif(LOCKSTEP_WASM) # Wasm.cmake adds what it can use of the other parts.
   file(GLOB LOCKSTEP_FOLDERS CONFIGURE_DEPENDS shared/*)
   list(FILTER LOCKSTEP_FOLDERS EXCLUDE REGEX "/(os|flags)$")
   list(APPEND LOCKSTEP_FOLDERS protocol/message protocol/recording protocol/state_* client/session)
 endif()
 if(LOCKSTEP_PROGRAMS)
-  list(APPEND LOCKSTEP_FOLDERS
-       server/room server/recorder server/replay server/check server/cli client/*)
+  list(APPEND LOCKSTEP_FOLDERS server/check server/cli client/*)
 endif()
 if(LOCKSTEP_SERVER)
   list(APPEND LOCKSTEP_FOLDERS server/*)

@@ -55,6 +55,24 @@ function(lockstep_part)
   lockstep_game_flags(ls_${folder})
 endfunction()
 
+# lockstep_split_part(<name> SOURCES <file>... LIBRARIES <library>...): moves these sources of the
+# calling folder's part into the library ls_<name>, for those who must link without the rest.
+function(lockstep_split_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
+  get_filename_component(side "${CMAKE_CURRENT_SOURCE_DIR}" DIRECTORY)
+  list(TRANSFORM arg_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+  get_target_property(rest ls_${folder} SOURCES)
+  list(REMOVE_ITEM rest ${arg_SOURCES})
+  set_target_properties(ls_${folder} PROPERTIES SOURCES "${rest}")
+  target_link_libraries(ls_${folder} PUBLIC ls_${name})
+  add_library(ls_${name} STATIC ${arg_SOURCES})
+  target_include_directories(ls_${name} PUBLIC "${side}")
+  target_link_libraries(ls_${name} PUBLIC lockstep_game ${arg_LIBRARIES})
+  lockstep_strict(ls_${name})
+  lockstep_game_flags(ls_${name})
+endfunction()
+
 # lockstep_server_only(<file>...): these sources of the calling folder serve `lockstep serve` alone.
 function(lockstep_server_only)
   if(NOT LOCKSTEP_SERVER)

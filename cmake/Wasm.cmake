@@ -1,10 +1,11 @@
 # Lockstep::wasm, the static library that lockstep_add_game() links with a game into one .wasm file.
-# It holds the engine, the verifier and the client library. Each part's `wasm` subfolder has what
-# stands in for the operating system there, and what client/web/lib/wasm.js calls.
+# It holds the engine, the verifier and the client library with local play. Each part's `wasm`
+# subfolder has what stands in for the operating system there, and what client/web/lib/wasm.js calls.
 
 file(GLOB sources CONFIGURE_DEPENDS
-     client/connection/*.c client/connection/wasm/*.c server/replay/wasm/*.c shared/os/wasm/*.c)
-list(FILTER sources EXCLUDE REGEX "/connection/link\\.c$") # ENet's.
+     client/connection/*.c client/connection/wasm/*.c server/replay/wasm/*.c shared/os/wasm/*.c
+     client/local/*.c client/local/wasm/*.c server/room/*.c)
+list(FILTER sources EXCLUDE REGEX "/(connection/link|local/files)\\.c$") # For ENet and for files.
 add_library(ls_wasm STATIC ${sources} shared/os/generic/engine.c shared/os/posix/clock.c
             server/replay/replayer.c server/replay/trace.c server/replay/verify.c)
 target_include_directories(ls_wasm PRIVATE server client/include)
@@ -24,7 +25,7 @@ list(APPEND LOCKSTEP_PUBLIC_TARGETS lockstep_wasm)
 
 # A call that is added to a public header is exported with no change here.
 file(GLOB files CONFIGURE_DEPENDS shared/include/lockstep/*.h client/include/lockstep/*.h
-     client/connection/wasm/*.c server/replay/wasm/*.c shared/sim/wasm/*.c)
+     client/connection/wasm/*.c client/local/wasm/*.c server/replay/wasm/*.c shared/sim/wasm/*.c)
 public_functions(names ${files})
 list(FILTER names EXCLUDE REGEX "^ls_(module|pool)_") # There are no modules and no threads.
 list(JOIN names ",--export=" names)

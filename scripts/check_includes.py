@@ -46,6 +46,8 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "server/cli": HOST | {"games", "check", "host"},
     "client/session": SESSION,
     "client/connection": CONNECTION,
+    # The one part that includes both sides.
+    "client/local": CONNECTION | ROOM | {"connection", "room", "replay", "recorder"},
     "client/cli": CONNECTION | {"flags", "games", "connection"},
 }
 # These see the public headers and their own files, and not even `base`.

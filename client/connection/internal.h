@@ -28,6 +28,11 @@ typedef struct ls_address {
 
 bool ls_address_parse(const char *text, ls_address *address, ls_error *error);
 
+// The release of the engine library that the program has loaded, against ours.
+typedef struct ls_engine_check {
+    bool done, differs;
+} ls_engine_check;
+
 // What carries a client's messages, and tells it the time: the network, or local play's queues.
 typedef struct ls_link {
     // The session's callbacks. Each is given the client.
@@ -78,7 +83,7 @@ struct ls_client {
     ls_entity *entities;
     uint32_t entity_count, entity_capacity;
     bool entities_current;
-    bool engine_checked, engine_differs; // The engine library's release, against ours.
+    ls_engine_check engine_check;
     ls_buffer packed, native, notice;
     ls_seat *seats; // LS_MAX_PLAYERS of them, to keep the names that were handed out.
     // By type id, the caller's descriptor that was last found to agree with it.
@@ -88,6 +93,12 @@ struct ls_client {
 static inline uint64_t ls_client_now(const ls_client *client) {
     return client->link.local ? client->link.now_ns(client) : ls_now_ns();
 }
+
+// ---- library.c and status.c
+
+// The world, for the caller to read with the engine library, or NULL if that is of another release.
+struct ls_world *ls_share_world(ls_engine_check *check, struct ls_world *world);
+ls_client_state ls_client_state_in(ls_phase phase);
 
 // ---- client.c
 

@@ -1,30 +1,13 @@
 // Reading what a client knows: its mirror, or the world that it simulates.
-#include "base/hooks.h"
 #include "base/memory.h"
 #include "connection/internal.h"
-#include "os/engine.h"
 #include "schema/json.h"
 #include "state_mirror/mirror.h"
 #include "state_sender/capture.h"
 #include <inttypes.h>
 
 struct ls_world *ls_client_world(ls_client *client) {
-    struct ls_world *world = ls_session_world(client->session);
-    if (world && !client->engine_checked) {
-        const char *release = ls_loaded_engine_release();
-        client->engine_checked = true;
-        client->engine_differs = release && strcmp(release, LS_VERSION) != 0;
-        if (client->engine_differs) {
-            ls_error why;
-            ls_error_set(&why, LS_ERROR_VERSION,
-                         "the client library of release " LS_VERSION
-                         " will not share its world with "
-                         "the engine library of release %s; use the libraries of one release",
-                         release);
-            ls_log_to_embedder(why.message);
-        }
-    }
-    return client->engine_differs ? NULL : world;
+    return ls_share_world(&client->engine_check, ls_session_world(client->session));
 }
 
 // NULL unless the client simulates, and has its world.

@@ -3,18 +3,22 @@
 #include "connection/internal.h"
 #include "state_mirror/mirror.h"
 
-static ls_client_state state_of(const ls_session_status *status) {
+ls_client_state ls_client_state_in(ls_phase phase) {
     static const ls_client_state by_phase[] = {[LS_PHASE_WAITING] = LS_CLIENT_WAITING,
                                                [LS_PHASE_RUNNING] = LS_CLIENT_RUNNING,
                                                [LS_PHASE_PAUSED] = LS_CLIENT_PAUSED,
                                                [LS_PHASE_ENDED] = LS_CLIENT_ENDED};
+    return by_phase[phase];
+}
+
+static ls_client_state state_of(const ls_session_status *status) {
     switch (status->state) {
     case LS_SESSION_CONNECTING:
         return LS_CLIENT_CONNECTING;
     case LS_SESSION_RECONNECTING:
         return LS_CLIENT_RECONNECTING;
     case LS_SESSION_IN_ROOM:
-        return by_phase[status->phase];
+        return ls_client_state_in(status->phase);
     default:
         return status->phase == LS_PHASE_ENDED ? LS_CLIENT_ENDED : LS_CLIENT_CLOSED;
     }

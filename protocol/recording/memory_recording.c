@@ -82,3 +82,8 @@ void ls_memory_recording_end(ls_memory_recording *recording, const char *result)
 ls_bytes ls_memory_recording_bytes(const ls_memory_recording *recording) {
     return ls_buffer_bytes(&recording->bytes);
 }
+
+void ls_memory_recording_take(ls_memory_recording *recording, ls_buffer *out) {
+    ls_write_bytes(out, recording->bytes.data, recording->bytes.size);
+    recording->bytes.size = 0;
+}

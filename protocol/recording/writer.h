@@ -61,7 +61,7 @@ void ls_keyframe_packer_begin(ls_keyframe_packer *packer, ls_bytes snapshot);
 // At most 64 KiB, valid until the next call.
 ls_bytes ls_keyframe_packer_next(ls_keyframe_packer *packer, bool *last);
 
-// ---- A whole recording in memory, for simulations.
+// ---- A whole recording in memory, for simulations and local play.
 
 typedef struct ls_memory_recording ls_memory_recording;
 
@@ -71,7 +71,9 @@ ls_memory_recording *ls_memory_recording_create(const ls_recording_header *heade
 void ls_memory_recording_destroy(ls_memory_recording *recording);
 const ls_recording_sink *ls_memory_recording_sink(ls_memory_recording *recording);
 void ls_memory_recording_end(ls_memory_recording *recording, const char *result);
-// Valid until more is recorded.
+// Those that have not been taken. Valid until more is recorded.
 ls_bytes ls_memory_recording_bytes(const ls_memory_recording *recording);
+// Appends them to `out`, and forgets them.
+void ls_memory_recording_take(ls_memory_recording *recording, ls_buffer *out);
 
 #endif

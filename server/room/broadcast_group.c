@@ -125,6 +125,12 @@ static void update_client(ls_room_client *client, uint32_t budget_bytes) {
         send_datagram(client, (ls_bytes){0});
 }
 
+void ls_room_continue_download(ls_room *room, uint64_t peer) {
+    ls_room_client *client = ls_room_client_find(room, peer);
+    if (client && (client->must_update || client->download.snapshot))
+        update_client(client, room->options.bytes_per_second / room->options.tick_rate_hz);
+}
+
 static uint64_t refresh_interval_ns(const ls_room *room) {
     return ls_min_u64(ls_max_u64(2 * room->period_ns, ls_ms_to_ns(20)), ls_ms_to_ns(100));
 }

@@ -195,11 +195,6 @@ uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {
     return room->totals.finished ? UINT64_MAX : next_ns;
 }
 
-void ls_room_send_updates(ls_room *room) {
-    room->live.refreshed = false;
-    ls_broadcast_send_updates(&room->live);
-}
-
 static bool check_live(const ls_room *room, ls_error *error) {
     if (!room->match)
         return LS_FAIL(error, LS_ERROR_INVALID, "the room is a replay");

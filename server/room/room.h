@@ -140,9 +140,9 @@ void ls_room_disconnect(ls_room *room, uint64_t peer, uint64_t now_ns);
 // Call it after any other function that changes the room, too.
 uint64_t ls_room_advance(ls_room *room, uint64_t now_ns);
 
-// Sends each client more of what it lacks, as if a period had passed. It is for a link that costs
-// nothing, where a download need not be spread over ticks.
-void ls_room_send_updates(ls_room *room);
+// Sends a client more of the match's data, its snapshot or its first view, if it lacks any. It is for
+// a link that costs nothing, where a download need not be spread over ticks.
+void ls_room_continue_download(ls_room *room, uint64_t peer);
 
 // Brings into the CPU's cache what the next tick will touch, and changes nothing. It pays where a
 // host has so many rooms that each is cold by its next tick.

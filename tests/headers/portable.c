@@ -1,6 +1,7 @@
 // The macros that a client or an embedder uses, for scripts/check_headers.py to compile without GNU
 // extensions, as C and as C++.
 #include <lockstep/client.h>
+#include <lockstep/local.h>
 #include <lockstep/world.h>
 
 LS_STRUCT(Slot, (u8, kind), (bool, full), (f64, weight));

@@ -1,0 +1,1 @@
+lockstep_part(ls_connection ls_room ls_replayer ls_file_recorder)
