@@ -46,8 +46,9 @@ static void send_message(void *self, ls_channel channel, ls_bytes bytes) {
     if (!link->local)
         return;
     client->earlier_bytes_sent += bytes.size;
-    // With no delay it has arrived, though the room's clock may be a little behind the client's.
-    ls_local_send_to_room(link, channel, bytes, client->link.direct ? 0 : now_ns(client));
+    // The room's clock stands still between polls, and a direct message must not wait for it.
+    ls_local_send_to_room(link, channel, bytes,
+                          client->link.direct ? link->local->now_ns : now_ns(client));
 }
 
 // A direct link costs nothing, so the match's data and a snapshot come at once, and not over ticks.

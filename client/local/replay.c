@@ -12,7 +12,7 @@ static bool open_bytes(ls_local_replay *replay, const ls_local_options *options,
     ls_write_bytes(&replay->bytes, options->replay_bytes, options->replay_size);
     ls_recording_source source = ls_recording_source_of(ls_buffer_bytes(&replay->bytes));
     replay->reader = ls_recording_open(&source, error);
-    return replay->reader != NULL;
+    return replay->reader || LS_FAIL_WITHIN(error, "the recording");
 }
 
 // What comes before any damage can still be shown.

@@ -95,12 +95,15 @@ void ls_input_clock_advance(ls_input_clock *clock, const ls_link_clock *link, ui
                             double delay, uint64_t now_ns) {
     double passed = ticks_since(link, clock->now_ns, now_ns);
     clock->now_ns = now_ns;
-    clock->has_arrival &= link->running;
+    clock->has_arrival &= link->running && !link->direct;
     if (clock->has_arrival) {
         advance_now(clock, link, passed);
         advance_present(clock, link, passed, delay);
         clock->started = true;
     }
+    // A direct link has no latency to hide, so the present follows the ticks as they come.
+    if (link->direct)
+        clock->present = ls_link_clock_arriving(link, now_ns) - link->running;
     double last = (double)confirmed + (clock->started ? clock->window : 0);
     clock->present = most(least(most(clock->present, (double)confirmed - 1), last), 0);
 }

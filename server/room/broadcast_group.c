@@ -127,7 +127,11 @@ static void update_client(ls_room_client *client, uint32_t budget_bytes) {
 
 void ls_room_continue_download(ls_room *room, uint64_t peer) {
     ls_room_client *client = ls_room_client_find(room, peer);
-    if (client && (client->must_update || client->download.snapshot))
+    if (!client)
+        return;
+    bool unfinished = client->sender ? ls_sender_statistics(client->sender).waiting_pages > 0
+                                     : client->download.snapshot != NULL;
+    if (unfinished || client->must_update)
         update_client(client, room->options.bytes_per_second / room->options.tick_rate_hz);
 }
 

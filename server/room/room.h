@@ -140,7 +140,7 @@ void ls_room_disconnect(ls_room *room, uint64_t peer, uint64_t now_ns);
 // Call it after any other function that changes the room, too.
 uint64_t ls_room_advance(ls_room *room, uint64_t now_ns);
 
-// Sends a client more of the match's data, its snapshot or its first view, if it lacks any. It is for
+// Sends a client more of the match's data, its snapshot or its view, if it lacks any. It is for
 // a link that costs nothing, where a download need not be spread over ticks.
 void ls_room_continue_download(ls_room *room, uint64_t peer);
 

@@ -1,0 +1,4 @@
+foreach(name local_match local_replay)
+  lockstep_test(${name} SOURCES rig.c ../../games/scouts/scouts.c
+                LIBRARIES ls_local LABELS threads)
+endforeach()
