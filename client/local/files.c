@@ -9,7 +9,8 @@ const ls_recording_sink *ls_local_file_create(ls_local_recording *recording, con
     recording->disk_worker = ls_disk_worker_create(error);
     if (!recording->disk_worker)
         return NULL;
-    ls_recorder_options options = {.disk_worker = recording->disk_worker, .path = path, .live = live};
+    ls_recorder_options options = {
+        .disk_worker = recording->disk_worker, .path = path, .live = live};
     recording->recorder = ls_recorder_create(&options, header, error);
     if (!recording->recorder)
         return NULL;

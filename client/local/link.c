@@ -123,7 +123,8 @@ static bool take_join_value(const char *json, ls_join_grant *grant, ls_error *er
                       : 0;
     json_decref(value);
     return (size && size <= LS_MAX_JOIN_JSON_BYTES) ||
-           LS_FAIL(error, LS_ERROR_INVALID, "`value_json` must be a JSON object of at most %d bytes",
+           LS_FAIL(error, LS_ERROR_INVALID,
+                   "`value_json` must be a JSON object of at most %d bytes",
                    LS_MAX_JOIN_JSON_BYTES);
 }
 
@@ -153,8 +154,8 @@ ls_client *ls_local_connect(ls_local *local, const ls_client_options *given,
         return NULL;
     ls_client_impairment impairment = options.impairment;
     if (impairment.lag_ms > MAX_DELAY_MS || impairment.jitter_ms > MAX_DELAY_MS) {
-        ls_error_set(error, LS_ERROR_INVALID, "a local link's lag and jitter are at most %d ms each",
-                     MAX_DELAY_MS);
+        ls_error_set(error, LS_ERROR_INVALID,
+                     "a local link's lag and jitter are at most %d ms each", MAX_DELAY_MS);
         return NULL;
     }
     options.token = NULL;

@@ -22,7 +22,8 @@ static bool check_options(const ls_local_options *options, ls_error *error) {
     if (options->replay_size && !options->replay_bytes)
         return LS_FAIL(error, LS_ERROR_INVALID, "`replay_size` needs the `replay_bytes`");
     if (options->record_path && options->record_in_memory)
-        return LS_FAIL(error, LS_ERROR_INVALID, "give `record_path` or `record_in_memory`, not both");
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "give `record_path` or `record_in_memory`, not both");
     if (options->data_file_count && !options->data_files)
         return LS_FAIL(error, LS_ERROR_INVALID, "`data_file_count` needs the `data_files`");
     return true;

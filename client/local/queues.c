@@ -81,8 +81,8 @@ void ls_local_send_to_room(ls_local_link *link, ls_channel channel, ls_bytes byt
 
 static void join(ls_local_link *link, ls_bytes bytes, uint64_t now_ns) {
     ls_message message;
-    bool is_hello = ls_message_decode(bytes, NULL, &message, NULL) &&
-                    message.kind == LS_MESSAGE_HELLO;
+    bool is_hello =
+        ls_message_decode(bytes, NULL, &message, NULL) && message.kind == LS_MESSAGE_HELLO;
     LS_ASSERT(is_hello); // A session sends nothing before it.
     link->joined = true;
     ls_room_connect(link->local->room, link->peer, &message.hello, &link->grant,

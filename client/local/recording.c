@@ -19,10 +19,10 @@ bool ls_local_recording_begin(ls_local *local, const ls_local_options *options, 
                                   .started_unix_s = local->stepped ? 0 : ls_unix_time_ms() / 1000};
     if (options->record_in_memory)
         recording->memory = ls_memory_recording_create(&header, 0);
-    const ls_recording_sink *sink =
-        recording->memory ? ls_memory_recording_sink(recording->memory)
-                          : ls_local_file_create(recording, options->record_path, &header,
-                                                 !local->stepped, error);
+    const ls_recording_sink *sink = recording->memory
+                                        ? ls_memory_recording_sink(recording->memory)
+                                        : ls_local_file_create(recording, options->record_path,
+                                                               &header, !local->stepped, error);
     if (sink)
         ls_room_record(local->room, sink);
     return sink != NULL;

@@ -18,10 +18,16 @@ endif()
 enable_testing()
 add_executable(game_test game_test.c)
 target_link_libraries(game_test PRIVATE Lockstep::engine)
-if(WIN32) # Windows looks for a DLL beside the program.
-  add_custom_command(TARGET game_test POST_BUILD
-    COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:Lockstep::engine> $<TARGET_FILE_DIR:game_test>
-    VERBATIM)
-endif()
 add_test(NAME rules COMMAND game_test $<TARGET_FILE:game>)
 add_test(NAME determinism COMMAND Lockstep::lockstep check --game $<TARGET_FILE:game>)
+
+add_executable(view_test view_test.c)
+target_link_libraries(view_test PRIVATE Lockstep::client Lockstep::engine)
+add_test(NAME views COMMAND view_test $<TARGET_FILE:game>)
+
+if(WIN32) # Windows looks for a DLL beside the program.
+  add_custom_command(TARGET game_test POST_BUILD
+    COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:Lockstep::engine> $<TARGET_FILE:Lockstep::client>
+            $<TARGET_FILE_DIR:game_test>
+    VERBATIM)
+endif()
