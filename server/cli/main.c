@@ -32,7 +32,7 @@ int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], LS_VERIFIER_COMMAND) == 0)
         return ls_verifier_main(argc - 1, argv + 1);
     if (argc > 1 && strcmp(argv[1], LS_ROOM_COMMAND) == 0)
-        return ls_room_process_main();
+        return ls_room_process_main(argc - 1, argv + 1);
     if (argc > 1 && strcmp(argv[1], LS_PROBE_COMMAND) == 0)
         return ls_command_probe(argc - 1, argv + 1);
     return ls_program_main(&program, argc, argv);

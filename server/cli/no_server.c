@@ -24,4 +24,4 @@ bool ls_desync_child_run(const char *recording LS_UNUSED, uint64_t tick LS_UNUSE
 
 int ls_command_probe(int argc LS_UNUSED, char **argv) { return refuse(argv[0]); }
 
-int ls_room_process_main(void) { return refuse(LS_ROOM_COMMAND); }
+int ls_room_process_main(int argc LS_UNUSED, char **argv) { return refuse(argv[0]); }

@@ -175,14 +175,15 @@ static void offer_to_oom_killer(void) {
     close(score);
 }
 
-int ls_room_process_main(void) {
+int ls_room_process_main(int argc, char **argv) {
     // A terminal or a service manager signals every process. Only the front process acts on it.
     static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     for (size_t i = 0; i < LS_COUNT_OF(ignored); i++)
         (void)signal(ignored[i], SIG_IGN);
-    if (!ls_process_attach(NULL))
+    if (argc != 2 || strlen(argv[1]) != LS_COPY_LABEL_BYTES || !ls_process_attach(NULL))
         return LS_EXIT_UNUSABLE;
-    closefrom(LS_PARENT_FILE + 1); // A library may have opened a socket that outlasts an exec.
+    if (!ls_process_serve_copies(argv[1]))
+        return LS_EXIT_DONE;
     offer_to_oom_killer();
     ls_room_process_run(LS_PARENT_CHANNEL);
     return LS_EXIT_DONE;

@@ -5,10 +5,12 @@
 
 #include "os/process.h"
 
-// The hidden command that a room process is started with. It must lead to ls_room_process_main.
+// The hidden command that starts the template of all room processes. It must lead to
+// ls_room_process_main. Its one operand is space for the label that `ps` shows.
 #define LS_ROOM_COMMAND "internal-room"
+#define LS_ROOM_TEMPLATE_LABEL "template                        "
 
-int ls_room_process_main(void);
+int ls_room_process_main(int argc, char **argv);
 // Runs a room on the calling thread, until it finishes or the other end of the channel closes.
 void ls_room_process_run(ls_ipc_channel channel);
 

@@ -15,6 +15,7 @@ typedef struct ls_byte_queue {
 struct ls_supervisor {
     ls_supervisor_options options;
     int epoll;
+    ls_process room_template; // Room processes are copies of it.
     uint32_t task_count;
     ls_room_task *first_writer, *last_writer; // Tasks with something to write, or to start.
     uint8_t *read_buffer;
@@ -78,6 +79,8 @@ bool ls_mailbox_take_batches(ls_room_task *task, ls_reader *stream);
 
 // ---- run.c
 
+// Does nothing if it is running already, or if rooms run in this process.
+bool ls_room_template_start(ls_supervisor *supervisor, ls_error *error);
 bool ls_room_run_start(ls_room_task *task, ls_error *error);
 // Sends what the channel has space for.
 void ls_room_run_write(ls_room_task *task);

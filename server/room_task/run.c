@@ -39,6 +39,23 @@ static bool start_thread(ls_room_run *run, ls_error *error) {
     return false;
 }
 
+bool ls_room_template_start(ls_supervisor *supervisor, ls_error *error) {
+    static const char *const arguments[] = {LS_ROOM_COMMAND, LS_ROOM_TEMPLATE_LABEL, NULL};
+    return supervisor->options.in_process || supervisor->room_template.id ||
+           ls_process_start(&supervisor->room_template,
+                            &(ls_process_options){.arguments = arguments}, error);
+}
+
+static bool start_process(ls_room_task *task, ls_error *error) {
+    ls_process *original = &task->supervisor->room_template;
+    ls_match_id match = ls_match_id_of(&task->plan);
+    // The second try is with a new template, if somebody has killed the first.
+    for (int tries = 0; tries < 2 && ls_room_template_start(task->supervisor, error); tries++)
+        if (ls_process_copy(&task->run.process, original, match.text, task->plan.game->module, error))
+            return true;
+    return false;
+}
+
 static bool watch(ls_room_task *task, int operation) {
     struct epoll_event event = {EPOLLIN | (task->run.blocked ? EPOLLOUT : 0), {.ptr = task}};
     return epoll_ctl(task->supervisor->epoll, operation, task->run.process.channel, &event) == 0;
@@ -46,15 +63,11 @@ static bool watch(ls_room_task *task, int operation) {
 
 bool ls_room_run_start(ls_room_task *task, ls_error *error) {
     ls_room_run *run = &task->run;
-    // The match's id is there only for whoever reads the list of processes.
-    ls_match_id match = ls_match_id_of(&task->plan);
-    const char *arguments[] = {LS_ROOM_COMMAND, match.text, NULL};
-    ls_process_options options = {.arguments = arguments, .file = task->plan.game->module};
-    run->started = task->supervisor->options.in_process
-                       ? start_thread(run, error)
-                       : ls_process_start(&run->process, &options, error);
+    ls_error why;
+    run->started =
+        task->supervisor->options.in_process ? start_thread(run, &why) : start_process(task, &why);
     if (!run->started)
-        return false;
+        return LS_FAIL(error, why.status, "%s", why.message);
     ls_mailbox_prepare(task);
     return watch(task, EPOLL_CTL_ADD) || LS_OS_FAIL(error, "a room's channel", "watch it");
 }

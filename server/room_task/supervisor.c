@@ -24,13 +24,17 @@ ls_supervisor *ls_supervisor_create(const ls_supervisor_options *options, ls_err
     }
     ls_supervisor *supervisor = LS_NEW(ls_supervisor);
     *supervisor = (ls_supervisor){.options = *options, .epoll = epoll};
-    return supervisor;
+    if (ls_room_template_start(supervisor, error))
+        return supervisor;
+    ls_supervisor_destroy(supervisor);
+    return NULL;
 }
 
 void ls_supervisor_destroy(ls_supervisor *supervisor) {
     if (!supervisor)
         return;
     LS_ASSERT(!supervisor->task_count);
+    ls_process_stop(&supervisor->room_template);
     close(supervisor->epoll);
     free(supervisor->read_buffer);
     ls_secure_wipe(&supervisor->options, sizeof supervisor->options);

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from harness import BUILD, LOCKSTEP, module, wait_until
-from serving_case import ADMIN, ServingCase, children_of, metric, request
+from serving_case import ADMIN, ServingCase, children_of, metric, process_of, request
 
 FAULTY = ("--game", module("faulty"))
 LEDGER = ("--game", module("ledger"))
@@ -165,12 +165,22 @@ class Faults(BadRoomCase):
             self.open_room(server, f"room-{fault}", players=0, fault=fault)
         self.await_tick(server, 2, "room-9")
         children = children_of(server)
-        self.assertEqual(len(children), 3)
+        self.assertEqual(len(children), 4)  # With the template.
         server.child.kill()
         wait_until(lambda: not any(map(is_alive, children)), "the rooms to die")
 
+    def test_rooms_outlive_their_template_and_new_ones_get_another(self):
+        server = self.serve("--game=life", env=ADMIN)
+        self.open_room(server, "before", players=0)
+        self.await_tick(server, 1, "before")
+        os.kill(process_of(server, "template"), signal.SIGKILL)
+        self.open_room(server, "after", players=0)
+        for name in ("after", "before"):
+            self.await_tick(server, self.room(server, name)["tick"] + 2, name)
+        self.assertEqual((len(children_of(server)), events(server, "room_restarted")), (3, []))
+
     def test_only_a_room_loads_the_game_unless_it_runs_in_the_servers_process(self):
-        for flags, children, loaded in (((), 1, False), (("--in-process",), 0, True)):
+        for flags, children, loaded in (((), 2, False), (("--in-process",), 0, True)):
             server = self.serve(*LEDGER, *flags, env=ADMIN)
             self.open_room(server, "main", players=0)
             self.await_tick(server, 2)

@@ -65,7 +65,8 @@ class Soak(ServingCase):
         idle, sizes, began = open_files(server), [], time.monotonic()
         for number in itertools.count():
             self.play_round(server, number)
-            wait_until(lambda: len(processes(server)) == 2, "processes to be reaped")
+            # The front process, the rooms' template and the lasting room.
+            wait_until(lambda: len(processes(server)) == 3, "processes to be reaped")
             # libuv keeps one in reserve, and the lasting room keeps the first copy of the module.
             wait_until(lambda: open_files(server) <= idle + 2, "open files to be closed")
             sizes.append(resident_kib(server))
@@ -73,7 +74,7 @@ class Soak(ServingCase):
                 break
         server.stop()
         warm = sizes[len(sizes) // 4]
-        print(f"{ROOMS * len(sizes)} rooms; 2 processes and {idle} open files at rest;",
+        print(f"{ROOMS * len(sizes)} rooms; 3 processes and {idle} open files at rest;",
               f"KiB {sizes[:: -(-len(sizes) // 10)]}")
         if not SANITIZER:  # A sanitizer holds freed memory back, and reports leaks itself.
             self.assertLess(sizes[-1], warm + 4096)
