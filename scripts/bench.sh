@@ -1,6 +1,24 @@
 #!/usr/bin/env bash
 source scripts/common.sh
 
+RELEASE_1_0_0=2e7e26f8539fb625f8565b8b408383fa6ac82946
+
+# Builds release 1.0.0 from this checkout's history, for the hosting benchmark to compare with.
+build_baseline() {
+    local folder=build/1.0.0
+    if [[ ! -d $folder ]]; then
+        if ! git cat-file -e "$RELEASE_1_0_0" 2>/dev/null; then
+            say "Release 1.0.0 is not in this checkout's history. Set LOCKSTEP_BASELINE to its program"
+            return
+        fi
+        git archive --prefix=1.0.0.part/ "$RELEASE_1_0_0" | tar -x -C build
+        mv "$folder.part" "$folder"
+    fi
+    say "Building release 1.0.0 in $folder"
+    (cd "$folder" && configure demo -DLOCKSTEP_WERROR=OFF && build_in build/demo lockstep)
+    export LOCKSTEP_BASELINE=$folder/build/demo/bin/lockstep
+}
+
 need build bench
 say "Building in build/bench"
 configure bench
@@ -10,6 +28,7 @@ if (($#)); then
     names=("$1")
 fi
 build_in build/bench "${names[@]/#/bench_}"
+[[ -n ${LOCKSTEP_BASELINE:-} || " ${names[*]} " != *" hosting "* ]] || build_baseline
 
 status=0
 for name in "${names[@]}"; do

@@ -51,7 +51,8 @@ static bool start_process(ls_room_task *task, ls_error *error) {
     ls_match_id match = ls_match_id_of(&task->plan);
     // The second try is with a new template, if somebody has killed the first.
     for (int tries = 0; tries < 2 && ls_room_template_start(task->supervisor, error); tries++)
-        if (ls_process_copy(&task->run.process, original, match.text, task->plan.game->module, error))
+        if (ls_process_copy(&task->run.process, original, match.text, task->plan.game->module,
+                            error))
             return true;
     return false;
 }

@@ -1,8 +1,8 @@
 // 1,000 bots in 125 `arena` rooms at 30 Hz, with encryption and recording on: how many ticks are
 // on time, and the CPU and memory of all the server's processes. They are compared with a bare ENet
-// loop that moves the same datagrams, and with another `lockstep` program, such as that of release
-// 1.0.0, if LOCKSTEP_BASELINE gives its path. These take turns for three rounds, and a ratio is
-// that of each one's best, since noise only adds.
+// loop that moves the same datagrams, and with the `lockstep` program that LOCKSTEP_BASELINE names,
+// which `./dev bench` sets to that of release 1.0.0. These take turns for three rounds, and a ratio
+// is that of each one's best, since noise only adds.
 //
 // bench_hosting [ROOMS [SECONDS [WHOLE]]]
 //
