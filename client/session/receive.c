@@ -55,6 +55,7 @@ static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_erro
     ls_input_clock_restart(&session->input_clock);
     ls_outbox_restart(session, welcome->last_order);
     ls_mirror_reset(session->mirror);
+    ls_mirror_set_unrounded(session->mirror, welcome->unrounded);
     fetch_data(session, welcome);
     if (session->options.simulation)
         session->options.simulation->restart(session->options.simulation);

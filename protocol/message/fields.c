@@ -48,6 +48,7 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
         COUNTER("notices_from", hello.notices_from, ),
         FLAG("spectate", hello.spectate),
         FLAG("simulate", hello.simulate),
+        FLAG("predict", hello.predict),
         TEXT("game", hello.game, ),
         SMALL("rules_version", hello.rules_version, ),
         SMALL("simulation_version", hello.simulation_version, ),
@@ -87,7 +88,10 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
         FLAG("reveals", welcome.reveals),
         FLAG("replay", welcome.replay),
         KEY("data_size", U64, welcome.data_size, .most = LS_MAX_DATA_BYTES),
-        HASH("data_hash", welcome.data_hash, ))},
+        HASH("data_hash", welcome.data_hash, ),
+        FLAG("predicts", welcome.predicts),
+        HASH("public_seed", welcome.public_seed, ),
+        KEY("unrounded", BINARY, welcome.unrounded, .most = LS_MAX_TYPES / 8))},
     [LS_MESSAGE_SEATED] = {"seated", false, KEYS(
         KEY("resume", BINARY, data, .most = LS_MAX_RESUME_BYTES, REQUIRED))},
     [LS_MESSAGE_PHASE] = {"phase", false, KEYS(

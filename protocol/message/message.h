@@ -76,7 +76,8 @@ typedef struct ls_hello {
     ls_bytes resume;
     uint64_t notices_from; // With `resume`: the first tick whose notices are wanted again, or 0.
     bool spectate, simulate;
-    // Compared with the room's where `game` is not empty; the last two only if `simulate`.
+    bool predict; // A thin client that runs the game's predicted systems.
+    // Compared with the room's where `game` is not empty; the last two if `simulate` or `predict`.
     char game[LS_MAX_NAME_BYTES + 1];
     uint32_t rules_version, simulation_version;
     uint64_t fingerprint;
@@ -93,6 +94,9 @@ typedef struct ls_welcome {
     bool reveals; // A spectator may choose any view, and the inspector answers in full.
     bool replay;
     uint64_t data_size, data_hash; // Of the data that this client may see. It must ask for it.
+    bool predicts; // The room grants the hello's `predict`, and only then sets these two.
+    uint64_t public_seed;
+    ls_bytes unrounded; // A bit for each type id, low bits first. Missing bytes are zeros.
 } ls_welcome;
 
 typedef struct ls_sent_order {

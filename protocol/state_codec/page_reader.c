@@ -65,16 +65,6 @@ static bool has_parts(const ls_page_reader *reader, ls_entity entity, const uint
     return true;
 }
 
-// Multiplication distributes over a scalar's halves, which may lie in different parts.
-static void store_lane(const ls_lane *lane, uint32_t value, uint8_t *packed) {
-    uint8_t *at = packed + lane->offset;
-    uint64_t scaled = value * (uint64_t)lane->step;
-    if (lane->use == LS_LANE_SCALAR)
-        ls_store_le(at, scaled, ls_kind_size(lane->kind));
-    else if (lane->use == LS_LANE_HIGH_HALF)
-        ls_store_le(at, ls_load_le(at, 8) + (scaled << 32), 8);
-}
-
 static const ls_type_plan *visible_plan(const ls_page_reader *reader, const ls_layout *layout) {
     const ls_type_plan *plan = &reader->wire->types[layout->id];
     return plan->visible ? plan : NULL;
@@ -98,9 +88,10 @@ ls_component_state ls_page_reader_read(const ls_page_reader *reader, ls_entity e
         const ls_sheet_part *part = &reader->wire->parts[plan->parts[p]];
         if (p)
             cells = find_lanes(reader, entity, plan->parts[p]);
-        for (uint32_t lane = 0; lane < part->lane_count; lane++)
-            store_lane(&plan->lanes[part->first_lane + lane], cells.first[lane * cells.stride],
-                       packed);
+        const ls_lane *lanes = part->lane_count ? &plan->lanes[part->first_lane] : NULL;
+        for (uint32_t i = 0; i < part->lane_count; i++)
+            ls_store_lane(&lanes[i], ls_kind_size(lanes[i].kind), cells.first[i * cells.stride],
+                          packed + lanes[i].offset);
     }
     ls_tidy_value(layout, packed);
     return state;

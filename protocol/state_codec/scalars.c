@@ -56,6 +56,7 @@ int64_t ls_quantise(ls_kind kind, int64_t value, int64_t step) {
 
 typedef struct value_filter {
     ls_audience audience;
+    bool rounds;
     uint8_t *packed;
 } value_filter;
 
@@ -67,15 +68,15 @@ static void filter_run(void *data, const ls_scalar_run *run) {
         memset(at, 0, size * run->count);
         return;
     }
-    for (uint32_t i = 0; run->step > 1 && i < run->count; i++, at += size) {
+    for (uint32_t i = 0; filter->rounds && run->step > 1 && i < run->count; i++, at += size) {
         int64_t steps = ls_quantise(run->kind, ls_scalar_load(run->kind, at), run->step);
         ls_store_le(at, (uint64_t)steps * (uint64_t)run->step, size);
     }
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): it is written through the filter.
-void ls_filter_value(const ls_layout *layout, ls_audience audience, uint8_t *packed) {
-    ls_visit_scalars(layout, filter_run, &(value_filter){audience, packed});
+void ls_filter_value(const ls_layout *layout, ls_audience audience, bool rounds, uint8_t *packed) {
+    ls_visit_scalars(layout, filter_run, &(value_filter){audience, rounds, packed});
 }
 
 static void tidy_element(const ls_member *member, uint8_t *at) {
@@ -89,26 +90,27 @@ static void tidy_element(const ls_member *member, uint8_t *at) {
         ls_store_le(at, UINT64_C(0x7ff8) << 48, 8);
 }
 
+void ls_tidy_member(const ls_member *member, uint8_t *packed) {
+    const uint8_t *end = packed + member->size;
+    uint32_t count = member->capacity;
+    if (member->shape == LS_SHAPE_TEXT) {
+        packed += ls_utf8_prefix(packed, count);
+        count = 0;
+    } else if (member->shape == LS_SHAPE_LIST) {
+        count = ls_min_u32(count, (uint32_t)ls_load_le(packed, COUNT_BYTES));
+        ls_store_le(packed, count, COUNT_BYTES);
+        packed += COUNT_BYTES;
+    }
+    for (uint32_t i = 0; i < count; i++, packed += member->element_size)
+        tidy_element(member, packed);
+    memset(packed, 0, (size_t)(end - packed));
+}
+
 void ls_tidy_value(const ls_layout *layout, uint8_t *packed) {
     if (!(layout->content & (LS_HAS_LOOSE_BYTES | LS_HAS_FLOATS)))
         return;
-    for (uint32_t m = 0; m < layout->member_count; m++) {
-        const ls_member *member = &layout->members[m];
-        uint8_t *at = packed + member->offset;
-        const uint8_t *end = at + member->size;
-        uint32_t count = member->capacity;
-        if (member->shape == LS_SHAPE_TEXT) {
-            at += ls_utf8_prefix(at, count);
-            count = 0;
-        } else if (member->shape == LS_SHAPE_LIST) {
-            count = ls_min_u32(count, (uint32_t)ls_load_le(at, COUNT_BYTES));
-            ls_store_le(at, count, COUNT_BYTES);
-            at += COUNT_BYTES;
-        }
-        for (uint32_t i = 0; i < count; i++, at += member->element_size)
-            tidy_element(member, at);
-        memset(at, 0, (size_t)(end - at));
-    }
+    for (uint32_t m = 0; m < layout->member_count; m++)
+        ls_tidy_member(&layout->members[m], packed + layout->members[m].offset);
 }
 
 ls_secrets ls_secrets_of(const ls_layout *layout) {

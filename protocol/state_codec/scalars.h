@@ -27,11 +27,12 @@ static inline ls_audience ls_member_audience(const ls_member *member) {
 // The number of steps in a value, rounded down, or up where that would leave the kind's range.
 int64_t ls_quantise(ls_kind kind, int64_t value, int64_t step);
 
-// In place: quantises, and zeroes what is not for `audience` or a wider one.
-void ls_filter_value(const ls_layout *layout, ls_audience audience, uint8_t *packed);
+// In place: zeroes what is not for `audience` or a wider one, and quantises if `rounds`.
+void ls_filter_value(const ls_layout *layout, ls_audience audience, bool rounds, uint8_t *packed);
 
 // In place: makes any bytes canonical. A value that spans datagrams may be a mix of two ticks.
 void ls_tidy_value(const ls_layout *layout, uint8_t *packed);
+void ls_tidy_member(const ls_member *member, uint8_t *packed);
 
 typedef struct ls_secrets {
     bool owner, seen_by; // It has such a field.

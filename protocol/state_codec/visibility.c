@@ -43,7 +43,7 @@ bool ls_notice_filter(const ls_layout *layout, const uint8_t *packed, ls_viewer 
         return false;
     if (layout->size)
         memmove(filtered, packed, layout->size);
-    ls_filter_value(layout, access.owned ? LS_AUDIENCE_OWNER : LS_AUDIENCE_ALL, filtered);
+    ls_filter_value(layout, access.owned ? LS_AUDIENCE_OWNER : LS_AUDIENCE_ALL, true, filtered);
     return true;
 }
 

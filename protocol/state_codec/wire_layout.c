@@ -180,6 +180,17 @@ void ls_wire_layout_init(ls_wire_layout *wire, const ls_schema *schema) {
         wire->sheets[s].parts = &wire->parts[wire->sheets[s].first_part];
 }
 
+void ls_wire_layout_unround(ls_wire_layout *wire, ls_bytes types) {
+    for (uint32_t t = 0; t < wire->schema->type_count && t / 8 < types.size; t++) {
+        ls_type_plan *plan = &wire->types[t];
+        if (!(types.data[t / 8] >> t % 8 & 1))
+            continue;
+        plan->secrets.stepped = false;
+        for (uint32_t lane = 0; lane < plan->lane_count; lane++)
+            plan->lanes[lane].step = 1;
+    }
+}
+
 void ls_wire_layout_free(ls_wire_layout *wire) {
     for (uint32_t t = 0; t < wire->schema->type_count; t++) {
         ls_free(wire->types[t].lanes);

@@ -36,6 +36,19 @@ typedef struct ls_lane {
     int64_t step;
 } ls_lane;
 
+// Writes a lane's share of its scalar, which has `size` bytes. Multiplication distributes over a
+// scalar's halves, which may lie in different parts.
+static inline void ls_store_lane(const ls_lane *lane, size_t size, uint32_t value,
+                                 uint8_t *scalar) {
+    uint64_t scaled = value * (uint64_t)lane->step;
+    if (lane->use == LS_LANE_SCALAR && size == 4)
+        ls_store_le(scalar, scaled, 4);
+    else if (lane->use == LS_LANE_SCALAR)
+        ls_store_le(scalar, scaled, size);
+    else if (lane->use == LS_LANE_HIGH_HALF)
+        ls_store_le(scalar, ls_load_le(scalar, 8) + (scaled << 32), 8);
+}
+
 // Lanes that a row has all or none of. The first part of an entity sheet is the generation.
 typedef struct ls_sheet_part {
     uint32_t sheet;
@@ -88,6 +101,8 @@ typedef struct ls_wire_layout {
 } ls_wire_layout;
 
 void ls_wire_layout_init(ls_wire_layout *wire, const ls_schema *schema);
+// Ignores the LS_STEP of some types. `types` has a bit for each type id, low bits first.
+void ls_wire_layout_unround(ls_wire_layout *wire, ls_bytes types);
 void ls_wire_layout_free(ls_wire_layout *wire);
 
 static inline bool ls_sheet_has_entities(const ls_sheet *sheet) {

@@ -56,6 +56,14 @@ void ls_mirror_reset(ls_mirror *mirror) {
                           .stats = mirror->stats};
 }
 
+void ls_mirror_set_unrounded(ls_mirror *mirror, ls_bytes types) {
+    const ls_schema *schema = mirror->wire.schema;
+    LS_ASSERT(!mirror->history_count);
+    ls_wire_layout_free(&mirror->wire);
+    ls_wire_layout_init(&mirror->wire, schema);
+    ls_wire_layout_unround(&mirror->wire, types);
+}
+
 void ls_mirror_destroy(ls_mirror *mirror) {
     if (!mirror)
         return;

@@ -40,6 +40,8 @@ void ls_mirror_destroy(ls_mirror *mirror);
 void ls_mirror_keep_history(ls_mirror *mirror, uint32_t updates);
 // For a new sender: every entity leaves and all baselines go. The statistics stay.
 void ls_mirror_reset(ls_mirror *mirror);
+// While it is new or reset: the types that its sender leaves unrounded, as a bit for each type id.
+void ls_mirror_set_unrounded(ls_mirror *mirror, ls_bytes types);
 
 // Only LS_MIRROR_APPLIED changes what the mirror shows.
 ls_mirror_result ls_mirror_apply(ls_mirror *mirror, ls_bytes datagram);

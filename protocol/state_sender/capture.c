@@ -48,6 +48,11 @@ ls_stream *ls_stream_create(const ls_schema *schema) {
     return stream;
 }
 
+void ls_stream_set_unrounded(ls_stream *stream, ls_bytes types) {
+    LS_ASSERT(!stream->previous);
+    ls_wire_layout_unround(&stream->wire, types);
+}
+
 void ls_stream_destroy(ls_stream *stream) {
     if (!stream)
         return;
@@ -262,7 +267,7 @@ static void capture_singleton(capture_builder *builder, const ls_sheet *sheet) {
         return;
     memset(packed + layout->size, 0, LS_SINGLETON_ROW_BYTES);
     if (secrets.withheld || secrets.stepped)
-        ls_filter_value(layout, LS_AUDIENCE_ALL, packed);
+        ls_filter_value(layout, LS_AUDIENCE_ALL, secrets.stepped, packed);
     capture_bytes(builder, sheet, packed, sheet->row_count);
 }
 

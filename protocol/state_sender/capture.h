@@ -14,6 +14,8 @@ typedef struct ls_stream ls_stream;
 typedef struct ls_capture ls_capture;
 
 ls_stream *ls_stream_create(const ls_schema *schema);
+// Before the first capture: it sends these types unrounded. See ls_wire_layout_unround.
+void ls_stream_set_unrounded(ls_stream *stream, ls_bytes types);
 void ls_stream_destroy(ls_stream *stream);
 // Brings into the cache what a capture and an update touch of the stream itself.
 void ls_stream_warm(const ls_stream *stream);

@@ -33,6 +33,20 @@ static void write_conflicts(const ls_world *world, uint32_t place, const ls_sche
     }
 }
 
+static void write_caveats(const ls_world *world, uint32_t place, bool json, ls_buffer *out) {
+    ls_buffer lines = {0};
+    ls_world_write_caveats(world, place, &lines);
+    for (size_t at = 0, end = 0; at < lines.size; at = ++end) {
+        while (lines.data[end] != '\n')
+            end++;
+        // They hold nothing that JSON must escape.
+        ls_write_text(out, !json ? "          on a view, " : at ? ",\"" : "\"");
+        ls_write_bytes(out, lines.data + at, end - at);
+        ls_write_text(out, json ? "\"" : "\n");
+    }
+    ls_buffer_free(&lines);
+}
+
 static void write_json(const ls_world *world, ls_buffer *out) {
     ls_schedule_entry entry;
     for (uint32_t place = 0; ls_world_schedule_entry(world, place, &entry); place++) {
@@ -44,6 +58,8 @@ static void write_json(const ls_world *world, ls_buffer *out) {
                         group_names[entry.group], entry.wave, ls_json_bool(entry.sequential),
                         ls_point_name(entry.point_before), ls_point_name(entry.playback));
         write_conflicts(world, place, &entry, true, out);
+        ls_write_format(out, "],\"predicted\":%s,\"caveats\":[", ls_json_bool(entry.predicted));
+        write_caveats(world, place, true, out);
         ls_write_text(out, "]}\n");
     }
 }
@@ -58,12 +74,14 @@ static void write_text(const ls_world *world, ls_buffer *out) {
         if (!place || entry.point_before != before.point_before || entry.group != before.group)
             ls_write_format(out, "\nGroup %s, after playback at %s\n", group_names[entry.group],
                             ls_point_name(entry.point_before));
-        ls_write_format(out, "  wave %-2u %-20s %s%s", entry.wave, entry.system->name,
-                        entry.sequential ? "sequential " : "", form_names[entry.system->form]);
+        ls_write_format(out, "  wave %-2u %-20s %s%s%s", entry.wave, entry.system->name,
+                        entry.predicted ? "predicted " : "", entry.sequential ? "sequential " : "",
+                        form_names[entry.system->form]);
         if (entry.system->form != LS_FORM_INDEX && entry.group != LS_PRESENTATION)
             ls_write_format(out, "; commands play at %s", ls_point_name(entry.playback));
         write_conflicts(world, place, &entry, false, out);
         ls_write_text(out, "\n");
+        write_caveats(world, place, false, out);
         before = entry;
     }
 }

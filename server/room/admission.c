@@ -2,6 +2,7 @@
 #include "room/match.h"
 
 #include "schema/json.h"
+#include "sim/inspect.h"
 #include <inttypes.h>
 
 #define REPLACED_REASON "the seat was resumed from another connection"
@@ -16,13 +17,13 @@ typedef struct join_refusal {
 
 static bool check_game(const ls_room *room, const ls_hello *hello, join_refusal *why) {
     const ls_schema *schema = room->schema;
-    if ((hello->game[0] || hello->simulate) &&
+    if ((hello->game[0] || hello->simulate || hello->predict) &&
         (strcmp(hello->game, schema->game) != 0 || hello->rules_version != schema->rules_version))
         return REFUSE(why, LS_BYE_GAME,
                       "this room plays %s, rules version %u; the client has %s, rules version %u",
                       schema->game, schema->rules_version, hello->game[0] ? hello->game : "no game",
                       hello->rules_version);
-    if (!hello->simulate)
+    if (!hello->simulate && !hello->predict)
         return true;
     if (hello->simulation_version != LS_SIMULATION_VERSION)
         return REFUSE(why, LS_BYE_GAME,
@@ -33,6 +34,8 @@ static bool check_game(const ls_room *room, const ls_hello *hello, join_refusal 
                       "the client's %s declares other types than the server's: fingerprint "
                       "%016" PRIx64 ", not %016" PRIx64,
                       schema->game, hello->fingerprint, schema->fingerprint);
+    if (!hello->simulate)
+        return true;
     if (room->replay)
         return REFUSE(why, LS_BYE_FORBIDDEN, "a replay is shown to thin clients only");
     if (room->hides_state && !room->options.allow_simulating)
@@ -139,13 +142,17 @@ static bool find_seat(ls_room *room, const ls_hello *hello, const ls_join_grant 
                               : take_seat(room->match, hello, grant, player, why);
 }
 
-ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player, bool thin) {
+ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player, bool thin,
+                                   bool predicts) {
     ls_room_client *client = LS_NEW(ls_room_client);
     client->peer = peer;
     client->player = player;
     client->viewpoint = ls_room_reveals(room) ? LS_VIEWPOINT_ALL : LS_VIEWPOINT_PUBLIC;
     client->group = player == LS_NO_SEAT && room->delay ? ls_delay_group(room->delay) : &room->live;
-    client->sender = thin ? ls_sender_create(client->group->stream) : NULL;
+    client->predicts = predicts && thin && player != LS_NO_SEAT &&
+                       ls_world_has_predicted_systems(room->match->world);
+    if (thin)
+        ls_broadcast_make_sender(client);
     client->next = room->clients;
     room->clients = client;
     return client;
@@ -166,6 +173,11 @@ static void welcome(ls_room *room, ls_room_client *client) {
                     .reveals = ls_room_reveals(room),
                     .replay = room->replay != NULL}};
     memcpy(message.welcome.room, room->name, sizeof room->name);
+    if (client->predicts) {
+        message.welcome.predicts = true;
+        message.welcome.public_seed = ls_world_public_seed(room->match->world);
+        message.welcome.unrounded = ls_buffer_bytes(&client->group->unrounded_types);
+    }
     ls_download_offer_data(client, &message.welcome);
     ls_room_client_send(client, &message);
 }
@@ -198,7 +210,8 @@ bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello,
         ls_room_say_bye(room, peer, why.code, why.error.message);
         return false;
     }
-    ls_room_client *client = ls_room_add_client(room, peer, player, !hello->simulate);
+    ls_room_client *client =
+        ls_room_add_client(room, peer, player, !hello->simulate, hello->predict);
     client->max_datagram = max_datagram;
     client->joined_ns = room->now_ns;
     const ls_player_slot *slot = player == LS_NO_SEAT ? NULL : &room->match->slots[player];

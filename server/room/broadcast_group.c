@@ -3,6 +3,7 @@
 #include "room/internal.h"
 
 #include "sim/inspect.h"
+#include "state_codec/scalars.h"
 
 enum {
     HEARTBEAT_MS = 250,
@@ -15,21 +16,49 @@ enum {
 
 void ls_broadcast_start(ls_broadcast_group *group, ls_room *room, const ls_schema *schema) {
     group->room = room;
-    group->stream = ls_stream_create(schema);
+    group->rounded.stream = ls_stream_create(schema);
     group->sent_ns = room->now_ns;
 }
 
 void ls_broadcast_finish(ls_broadcast_group *group) {
-    ls_capture_release(group->capture);
-    ls_stream_destroy(group->stream);
+    ls_capture_release(group->rounded.capture);
+    ls_stream_destroy(group->rounded.stream);
+    ls_capture_release(group->unrounded.capture);
+    ls_stream_destroy(group->unrounded.stream);
+    ls_buffer_free(&group->unrounded_types);
     ls_inspector_destroy(group->inspector);
+}
+
+// If the predicted systems write nothing that is rounded, one capture serves every client.
+static ls_capture_source *predicting_source(ls_broadcast_group *group) {
+    const ls_schema *schema = ls_world_schema(group->world);
+    ls_buffer *types = &group->unrounded_types;
+    types->size = 0;
+    for (uint16_t id = 0; id < schema->type_count; id++) {
+        if (!ls_world_predicts_type(group->world, id) || schema->types[id].flags & LS_HIDDEN ||
+            !ls_secrets_of(&schema->types[id]).stepped)
+            continue;
+        while (types->size <= id / 8u)
+            ls_write_u8(types, 0);
+        types->data[id / 8] |= (uint8_t)(1u << id % 8);
+    }
+    if (types->size && !group->unrounded.stream) {
+        group->unrounded.stream = ls_stream_create(schema);
+        ls_stream_set_unrounded(group->unrounded.stream, ls_buffer_bytes(types));
+    }
+    return types->size ? &group->unrounded : &group->rounded;
+}
+
+void ls_broadcast_make_sender(ls_room_client *client) {
+    client->source = client->predicts ? predicting_source(client->group) : &client->group->rounded;
+    client->sender = ls_sender_create(client->source->stream);
 }
 
 void ls_broadcast_moved(ls_broadcast_group *group, ls_world *world, uint64_t hash) {
     group->world = world;
     group->tick = ls_world_tick(world);
     group->hash = hash;
-    group->capture_is_stale = true;
+    group->rounded.is_current = group->unrounded.is_current = false;
     FOR_EACH_CLIENT(group->room, client) { client->must_update |= client->group == group; }
 }
 
@@ -43,14 +72,14 @@ void ls_broadcast_stepped(ls_broadcast_group *group, ls_world *world, uint64_t h
         ls_inspector_count_step(group->inspector);
 }
 
-static const ls_capture *capture_of(ls_broadcast_group *group) {
-    if (group->capture_is_stale && group->world) {
-        ls_capture *capture = ls_stream_capture(group->stream, ls_world_frame(group->world));
-        ls_capture_release(group->capture);
-        group->capture = capture;
-        group->capture_is_stale = false;
+static const ls_capture *capture_of(ls_capture_source *source, ls_world *world) {
+    if (!source->is_current && world) {
+        ls_capture *capture = ls_stream_capture(source->stream, ls_world_frame(world));
+        ls_capture_release(source->capture);
+        source->capture = capture;
+        source->is_current = true;
     }
-    return group->capture;
+    return source->capture;
 }
 
 static void send_datagram(void *data, ls_bytes state) {
@@ -74,7 +103,7 @@ static bool is_up_to_date(const ls_room_client *client) {
 }
 
 static void send_state(ls_room_client *client, uint32_t budget_bytes) {
-    const ls_capture *capture = capture_of(client->group);
+    const ls_capture *capture = capture_of(client->source, client->group->world);
     if (!capture)
         return;
     ls_send_options options = {.viewer = ls_viewer_of_viewpoint(client->viewpoint),

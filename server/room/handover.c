@@ -31,7 +31,7 @@ typedef struct saved_client {
     int32_t player, viewpoint;
     uint32_t max_datagram;
     uint16_t serial;
-    bool thin, inspecting, data_asked, data_compressed;
+    bool thin, predicts, inspecting, data_asked, data_compressed;
 } saved_client;
 
 static size_t held_size(const ls_room *room) {
@@ -73,6 +73,7 @@ void ls_room_save_handover(const ls_room *room, ls_buffer *out) {
                             .max_datagram = client->max_datagram,
                             .serial = client->header.serial,
                             .thin = client->sender != NULL,
+                            .predicts = client->predicts,
                             .inspecting = client->inspecting,
                             .data_left = client->data.left.size,
                             .data_asked = client->data.asked,
@@ -169,7 +170,8 @@ static void take_client(takeover *from, const saved_client *saved) {
         ls_room_say_bye(room, saved->peer, LS_BYE_LEFT, "the client left");
         return;
     }
-    ls_room_client *client = ls_room_add_client(room, saved->peer, saved->player, saved->thin);
+    ls_room_client *client =
+        ls_room_add_client(room, saved->peer, saved->player, saved->thin, saved->predicts);
     memcpy(client->account, account.data, account.size);
     client->viewpoint = saved->viewpoint;
     client->max_datagram = saved->max_datagram;

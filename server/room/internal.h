@@ -40,6 +40,13 @@ typedef struct ls_data_download {
     bool asked, compressed;
 } ls_data_download;
 
+// The captures of a group's world in one form.
+typedef struct ls_capture_source {
+    ls_stream *stream;
+    ls_capture *capture; // Captured when a client first needs it.
+    bool is_current;
+} ls_capture_source;
+
 // One connection to the room: a player or a spectator, thin or simulating.
 typedef struct ls_room_client {
     struct ls_room_client *next;
@@ -52,6 +59,8 @@ typedef struct ls_room_client {
     int32_t player, viewpoint;
     ls_broadcast_group *group;
     ls_sender *sender; // NULL for a simulating client.
+    ls_capture_source *source;
+    bool predicts;
     ls_download download;
     ls_data_download data;
     uint32_t max_datagram;
@@ -72,9 +81,10 @@ struct ls_broadcast_group {
     ls_world *world; // NULL while there is nothing that may be shown.
     uint64_t tick, hash;
     ls_phase phase;
-    ls_stream *stream;
-    ls_capture *capture; // Captured when a client first needs it.
-    bool capture_is_stale, refreshed;
+    ls_capture_source rounded;
+    ls_capture_source unrounded; // For predicting thin clients. All zeros until one needs it.
+    ls_buffer unrounded_types;
+    bool refreshed;
     uint64_t sent_ns, ended_ns;
     ls_inspector *inspector;
     ls_shared_snapshot *newest_snapshot;
@@ -174,6 +184,8 @@ void ls_room_close_all(ls_room *room, ls_bye_code code, const char *reason);
 
 void ls_broadcast_start(ls_broadcast_group *group, ls_room *room, const ls_schema *schema);
 void ls_broadcast_finish(ls_broadcast_group *group);
+// Gives a thin client its sender. One that predicts gets what it predicts unrounded.
+void ls_broadcast_make_sender(ls_room_client *client);
 // Notes that the world has changed, by a step, a seek or a restore. It sends nothing.
 void ls_broadcast_moved(ls_broadcast_group *group, ls_world *world, uint64_t hash);
 // The same after one step, whose notices and inputs are passed on. `inputs` is NULL in a replay.
@@ -200,7 +212,8 @@ uint64_t ls_delay_advance(ls_delay *delay);
 
 // ---- admission.c
 
-ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player, bool thin);
+ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player, bool thin,
+                                   bool predicts);
 
 // ---- phase.c
 

@@ -151,7 +151,7 @@ void ls_room_warm(const ls_room *room) {
     }
     ls_senders_warm(senders, count);
     ls_world_warm(room->match->world);
-    ls_stream_warm(room->live.stream);
+    ls_stream_warm(room->live.rounded.stream);
 }
 
 // Each connected player is the client of its own slot and follows the live world, and no slot

@@ -90,6 +90,11 @@ static void *singleton(ls_context *cx, const ls_type *type, bool write) {
     if (!allowed)
         return ls_call_placeholder(call, type);
     const void *value = ls_read_singleton(call->world, layout);
+    // A game counts on its data being there.
+    if (!value && call->world->is_view && layout->role == LS_ROLE_DATA) {
+        ls_call_fail(call, "it is predicted and reads `%s`, which the view lacks", layout->name);
+        return ls_call_placeholder(call, type);
+    }
     return value && write ? ls_store_open_singleton(store, layout) : (void *)value;
 }
 
@@ -102,6 +107,18 @@ static const void *input(ls_context *cx, const ls_type *type, ls_player player) 
     const ls_seats *seats = &call->world->seats;
     return player < seats->count ? seats->held_native + (size_t)player * layout->native_size
                                  : layout->native_defaults;
+}
+
+static bool input_known(ls_context *cx, ls_player player) {
+    const ls_world *world = ((ls_call *)cx)->world;
+    return !world->is_view || player == world->viewer;
+}
+
+static const ls_context *public_random(ls_context *cx) {
+    const ls_call *call = (ls_call *)cx;
+    ls_context *draws = &call->worker->public_random;
+    draws->random_key = ls_random_key(call->world, call->owner, call->world->public_seed);
+    return draws;
 }
 
 static bool next_order(ls_context *cx, const ls_type *type, ls_order *order) {
@@ -244,4 +261,6 @@ const ls_api ls_engine_api = {.struct_size = sizeof(ls_api),
                               .fail = fail,
                               .join_value = join_value,
                               .link_lost = link_lost,
-                              .remove_player = remove_player};
+                              .remove_player = remove_player,
+                              .input_known = input_known,
+                              .public_random = public_random};

@@ -16,9 +16,7 @@ ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uin
     call->cx.tick = world->tick;
     call->cx.substep = world->substep;
     call->cx.plays = 0;
-    call->cx.random_key =
-        ls_mix_in(ls_mix_in(ls_mix_in(ls_mix_in(0, world->seed), world->tick), world->substep),
-                  owner->name_hash);
+    call->cx.random_key = ls_random_key(world, owner, world->seed);
     return call;
 }
 

@@ -45,6 +45,12 @@ static inline ls_call *ls_call_at(const ls_world *world, uint32_t worker, uint32
     return &world->workers[worker]->calls[place * 2 + (uint32_t)(tick & 1)];
 }
 
+static inline uint64_t ls_random_key(const ls_world *world, const ls_scheduled *owner,
+                                     uint64_t seed) {
+    return ls_mix_in(ls_mix_in(ls_mix_in(ls_mix_in(0, seed), world->tick), world->substep),
+                     owner->name_hash);
+}
+
 // `number` orders this call among those of its system.
 ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uint32_t number);
 // Queues its commands and events.

@@ -10,6 +10,9 @@ const ls_game *ls_world_game(const ls_world *world);
 // The state as a native frame, valid until the world next changes.
 const ls_frame *ls_world_frame(ls_world *world);
 
+// Replaces the state with a packed frame of this game, which is trusted to be well formed.
+bool ls_world_load_frame(ls_world *world, const ls_frame *frame, ls_error *error);
+
 // Whether the next step would accept these inputs. Ask before recording them.
 bool ls_world_check_inputs(const ls_world *world, const ls_inputs *inputs, ls_error *error);
 
@@ -49,11 +52,21 @@ typedef struct ls_schedule_entry {
     ls_point playback;     // Where its own commands play.
     uint32_t wave;
     bool sequential;
+    bool predicted; // It is marked, or is an index or a sweep that a marked system uses.
 } ls_schedule_entry;
 
 // In serial order. False past the last.
 bool ls_world_schedule_entry(const ls_world *world, uint32_t place, ls_schedule_entry *entry);
 // The name of a type or an index on which two systems conflict, or NULL.
 const char *ls_world_conflict(const ls_world *world, uint32_t place, uint32_t other_place);
+
+// What ls_public_random draws from. It may be shown to players.
+uint64_t ls_world_public_seed(const ls_world *world);
+bool ls_world_has_predicted_systems(const ls_world *world);
+// Whether a predicted system writes this type, at all or on one entity.
+bool ls_world_predicts_type(const ls_world *world, uint16_t type);
+bool ls_world_predicts(const ls_world *world, ls_entity entity, uint16_t type);
+// Appends a line for each thing that the system, if it is predicted, sees differently on a view.
+void ls_world_write_caveats(const ls_world *world, uint32_t place, ls_buffer *out);
 
 #endif

@@ -2,6 +2,7 @@
 // before it changes any state, so a bad snapshot leaves the world as it was.
 #include "base/memory.h"
 #include "sim/jobs.h"
+#include "sim/public_seed.h"
 #include "sim/validate.h"
 #include "snapshot/snapshot.h"
 #include <inttypes.h>
@@ -97,42 +98,48 @@ static void load_store(ls_store *store, const ls_frame *frame, ls_table *const *
     store->version++;
 }
 
-bool ls_world_restore(ls_world *world, const void *bytes, size_t size, ls_error *error) {
-    ls_require_own_release(world);
-    ls_frame frame;
-    ls_arena_reset(&world->parsed);
-    if (!ls_expect_idle(world, error) ||
-        !ls_snapshot_read(world->schema, (ls_bytes){bytes, size}, &world->parsed, &frame, error) ||
-        !ls_jobs_check_frame(world, &frame, error))
-        return false;
+bool ls_world_load_frame(ls_world *world, const ls_frame *frame, ls_error *error) {
+    LS_ASSERT(frame->packed && !world->stepping);
     uint64_t data_hash = ls_data_hash(world->data, LS_DATA_WHOLE);
-    if (frame.data_hash && frame.data_hash != data_hash)
+    if (frame->data_hash && frame->data_hash != data_hash)
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "the state was saved with other data: its `data_hash` is %016" PRIx64
                        ", and this world's is %016" PRIx64,
-                       frame.data_hash, data_hash);
-    if (frame.slot_count - frame.free_count > world->store.max_entities)
+                       frame->data_hash, data_hash);
+    if (frame->slot_count - frame->free_count > world->store.max_entities)
         return LS_FAIL(error, LS_ERROR_LIMIT,
                        "the snapshot has %u entities, and this world's limit is %u",
-                       frame.slot_count - frame.free_count, world->store.max_entities);
-    ls_table **tables = find_tables(world, &frame, error);
+                       frame->slot_count - frame->free_count, world->store.max_entities);
+    ls_table **tables = find_tables(world, frame, error);
     if (!tables)
         return false;
-    load_store(&world->store, &frame, tables);
-    ls_seats_restore(&world->seats, &frame);
-    world->tick = frame.tick;
-    world->seed = frame.seed;
+    load_store(&world->store, frame, tables);
+    ls_seats_restore(&world->seats, frame);
+    world->tick = frame->tick;
+    world->seed = frame->seed;
+    if (!world->is_view)
+        world->public_seed = ls_public_seed_of(world->seed);
     // Serial and deterministic give the same state, so a snapshot does not choose between them.
-    if (frame.best_effort || world->policy == LS_POLICY_BEST_EFFORT)
-        world->policy = frame.best_effort ? LS_POLICY_BEST_EFFORT : LS_POLICY_DETERMINISTIC;
+    if (frame->best_effort || world->policy == LS_POLICY_BEST_EFFORT)
+        world->policy = frame->best_effort ? LS_POLICY_BEST_EFFORT : LS_POLICY_DETERMINISTIC;
     world->pending.size = 0;
-    ls_write_bytes(&world->pending, frame.pending.data, frame.pending.size);
+    ls_write_bytes(&world->pending, frame->pending.data, frame->pending.size);
     for (uint32_t i = 0; world->fault.set && i < world->worker_count; i++)
         world->workers[i]->placeholder = NULL;
     world->fault.set = false;
     ls_reset_tick(world);
     ls_jobs_restart(world);
     return true;
+}
+
+bool ls_world_restore(ls_world *world, const void *bytes, size_t size, ls_error *error) {
+    ls_require_own_release(world);
+    ls_frame frame;
+    ls_arena_reset(&world->parsed);
+    return ls_expect_idle(world, error) &&
+           ls_snapshot_read(world->schema, (ls_bytes){bytes, size}, &world->parsed, &frame,
+                            error) &&
+           ls_jobs_check_frame(world, &frame, error) && ls_world_load_frame(world, &frame, error);
 }
 
 bool ls_world_restore_json(ls_world *world, const char *text, size_t size, ls_error *error) {

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "sim/jobs.h"
+#include "sim/predicted.h"
 #include "sim/spatial.h"
 
 // A sweep is in the group of its index.
@@ -174,7 +175,7 @@ bool ls_schedule_init(ls_schedule *schedule, const ls_game *game, ls_types *type
             return false;
     for (ls_tick_phase phase = 0; phase < LS_TICK_PHASE_COUNT; phase++)
         assign_waves(schedule, phase, schema);
-    return true;
+    return ls_schedule_plan_prediction(schedule, types, error);
 }
 
 static void free_system(ls_scheduled *system) {
@@ -203,4 +204,5 @@ void ls_schedule_free(ls_schedule *schedule) {
     ls_free(schedule->jobs);
     ls_free(schedule->last_writers);
     ls_free(schedule->received);
+    ls_free(schedule->predicted_types);
 }

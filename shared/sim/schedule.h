@@ -69,6 +69,7 @@ struct ls_scheduled {
     bool sequential, read_only;
     bool exclusive; // It reorders rows, so nothing overlaps it.
     bool receives, reduces;
+    bool predicted; // It runs in a view world.
     uint32_t batch_rows;
 
     uint16_t *access;  // By type id.
@@ -97,6 +98,8 @@ typedef struct ls_schedule {
     ls_scheduled **jobs;    // As the schema numbers them.
     uint32_t *last_writers; // By type id: the place of the last system to write that component.
     bool *received;         // By type id.
+    bool *predicted_types;  // By type id: whether a predicted system writes it.
+    bool predicts;          // Some system is predicted.
     uint32_t fixed_steps, job_scratch_bytes;
 } ls_schedule;
 

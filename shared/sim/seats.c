@@ -177,7 +177,7 @@ static void unpack_orders(ls_world *world, const ls_inputs *inputs) {
 static void run_hook(ls_world *world, ls_hook hook, ls_player player, uint32_t number) {
     ls_game game = ls_game_widened(world->game);
     void (*function)(ls_context *, ls_player) = hook == LS_HOOK_JOIN ? game.join : game.leave;
-    if ((hook != LS_HOOK_LINK && !function) || !ls_world_tick_ok(world))
+    if ((hook != LS_HOOK_LINK && !function) || world->is_view || !ls_world_tick_ok(world))
         return;
     ls_call *call = ls_call_open(world, ls_schedule_hook(&world->schedule, hook), 0, number);
     ls_before_game_code(world);

@@ -7,6 +7,7 @@
 #include "sim/inspect.h"
 #include "sim/schedule.h"
 #include "sim/seats.h"
+#include "sim/view_world.h"
 #include <pthread.h>
 #include <string.h>
 
@@ -16,6 +17,7 @@ typedef struct ls_worker {
     void *placeholder; // Returned by a refused call, so that the game has memory to write to.
     size_t placeholder_bytes;
     uint64_t batches;
+    ls_context public_random; // Only its key is set.
 } ls_worker;
 
 // The error that failed the tick. If several systems of a wave fail, the first in serial order is
@@ -47,7 +49,10 @@ struct ls_world {
     ls_schema *schema;
     ls_schedule schedule;
     void *user;
-    const ls_data *data; // NULL if the game has no data types.
+    const ls_data *data;  // NULL if the game has no data types.
+    uint64_t public_seed; // It follows from the seed, except in a view world.
+    bool is_view;         // See view_world.h.
+    ls_player viewer;
 
     // The state. Job inputs are in `pending` too.
     ls_store store;
@@ -131,6 +136,9 @@ static inline bool ls_expect_changeable(const ls_world *world, ls_error *error) 
                                          world->fault.error.message));
 }
 
+// `source` is NULL unless it is to be a view world.
+ls_world *ls_world_create_from(const ls_game *game, const ls_world_options *given,
+                               const ls_view_source *source, ls_error *error);
 // Forgets the last tick's queues, notices and memory.
 void ls_reset_tick(ls_world *world);
 // Runs the start hook and plays its commands.

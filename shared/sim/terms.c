@@ -11,7 +11,7 @@ static const char *const TERM_NAMES[] = {
     "any",    "even_disabled", "lookup",   "modify",     "read_singleton", "write_singleton",
     "reduce", "send",          "receive",  "swept",      "if_singleton",   "if_any",
     "near",   "group",         "playback", "sequential", "batch",          "place",
-    "carry",  "cell",          "coarse",   "sort_rows",  "sweep"};
+    "carry",  "cell",          "coarse",   "sort_rows",  "sweep",          "predicted"};
 
 static void grant_implementers(ls_scheduled *system, const ls_types *types, uint16_t type,
                                unsigned access) {
@@ -24,6 +24,8 @@ static bool form_takes(const ls_system *system, uint32_t kind) {
     bool filters = kind >= LS_TERM_WITH && kind <= LS_TERM_EVEN_DISABLED;
     bool indexes = kind >= LS_TERM_PLACE && kind <= LS_TERM_SORT_ROWS;
     bool needs_rows = ls_is_row_term(kind) || kind == LS_TERM_SWEPT || kind == LS_TERM_BATCH;
+    if (kind == LS_TERM_PREDICTED)
+        return system->form != LS_FORM_INDEX && system->form != LS_FORM_SWEEP;
     switch (system->form) {
     case LS_FORM_INDEX:
         return filters || indexes || kind == LS_TERM_GROUP;
@@ -62,6 +64,8 @@ static bool check_form(const ls_system *system, ls_error *error) {
             return REFUSE("this form of system takes no `%s` term%s", TERM_NAMES[kind],
                           ls_is_row_term(kind) && system->form != LS_FORM_INDEX
                               ? "; it has no rows of its own, so use `lookup` or `modify`"
+                          : kind == LS_TERM_PREDICTED
+                              ? "; it is predicted whenever a system that uses it is"
                               : "");
     }
     return true;
@@ -78,6 +82,7 @@ static bool read_number(ls_scheduled *system, const ls_term *term, ls_error *err
         system->batch_rows = (uint32_t)term->first;
     }
     system->sequential |= term->kind == LS_TERM_SEQUENTIAL;
+    system->predicted |= term->kind == LS_TERM_PREDICTED;
     return true;
 }
 

@@ -7,6 +7,8 @@
 #include "sim/call.h"
 #include "sim/declarations.h"
 #include "sim/job_run.h"
+#include "sim/predicted.h"
+#include "sim/public_seed.h"
 
 static ls_worker *create_worker(ls_world *world) {
     uint32_t count = (world->schedule.count + LS_HOOKS) * 2;
@@ -93,7 +95,7 @@ static bool take_settings(ls_world *world, const ls_world_options *options, ls_e
 static bool take_data(ls_world *world, const ls_data *given, ls_error *error) {
     if (given && !ls_data_suits(given, world->schema, error))
         return false;
-    if (!world->schema->has_data)
+    if (!world->schema->has_data || (world->is_view && !given))
         return true;
     world->data = given ? ls_data_retain(given)
                         : ls_data_from_files(world->game, world->schema, NULL, 0, NULL, error);
@@ -116,6 +118,8 @@ static bool set_up(ls_world *world, const ls_world_options *options, ls_error *e
     const ls_schema *schema = world->schema;
     world->user = options->user;
     world->seed = options->seed;
+    if (!world->is_view)
+        world->public_seed = ls_public_seed_of(world->seed);
     world->policy = options->policy;
     world->budget.limit =
         (size_t)ls_min_u64((uint64_t)options->max_tick_megabytes << 20, SIZE_MAX / 4 + 1);
@@ -132,12 +136,15 @@ static bool set_up(ls_world *world, const ls_world_options *options, ls_error *e
     for (uint32_t i = 0; i < world->schedule.count; i++)
         if (world->schedule.systems[i].job)
             world->schedule.systems[i].job->world = world;
+    if (world->is_view)
+        return true;
     if (options->snapshot)
         return ls_world_restore(world, options->snapshot, options->snapshot_size, error);
     return take_settings(world, options, error) && ls_start_match(world, error);
 }
 
-ls_world *ls_world_create(const ls_game *game, const ls_world_options *given, ls_error *error) {
+ls_world *ls_world_create_from(const ls_game *game, const ls_world_options *given,
+                               const ls_view_source *source, ls_error *error) {
     ls_world_options options = ls_world_defaults();
     if (!ls_take_sized(&options, sizeof options, given, "ls_world_options", error) ||
         !check_options(&options, error))
@@ -149,11 +156,22 @@ ls_world *ls_world_create(const ls_game *game, const ls_world_options *given, ls
     memcpy(world->stamp, LS_WORLD_STAMP, sizeof LS_WORLD_STAMP);
     world->game = game;
     world->schema = schema;
+    if (source) {
+        world->is_view = true;
+        world->viewer = source->player;
+        world->public_seed = source->public_seed;
+        options.data = source->data;
+        options.policy = LS_POLICY_DETERMINISTIC;
+    }
     pthread_mutex_init(&world->fault.lock, NULL);
     if (set_up(world, &options, error))
         return world;
     ls_world_destroy(world);
     return NULL;
+}
+
+ls_world *ls_world_create(const ls_game *game, const ls_world_options *given, ls_error *error) {
+    return ls_world_create_from(game, given, NULL, error);
 }
 
 void ls_world_destroy(ls_world *world) {
@@ -250,9 +268,37 @@ bool ls_world_schedule_entry(const ls_world *world, uint32_t place, ls_schedule_
                                  .point_before = points_before[system->phase],
                                  .playback = system->playback,
                                  .wave = system->wave,
+                                 .predicted = system->predicted,
                                  .sequential =
                                      system->sequential || system->system->form == LS_FORM_TASK};
     return true;
+}
+
+uint64_t ls_world_public_seed(const ls_world *world) { return world->public_seed; }
+bool ls_world_has_predicted_systems(const ls_world *world) { return world->schedule.predicts; }
+bool ls_world_predicts_type(const ls_world *world, uint16_t type) {
+    return world->schedule.predicted_types[type];
+}
+
+bool ls_world_predicts(const ls_world *world, ls_entity entity, uint16_t type) {
+    const ls_location *at = ls_entities_find(&world->store.entities, entity);
+    ls_table *table = at ? world->store.tables[at->table] : NULL;
+    if (!table || !ls_world_predicts_type(world, type) || !ls_table_find_component(table, type))
+        return false;
+    for (uint32_t place = 0; place < world->schedule.count; place++) {
+        const ls_scheduled *system = &world->schedule.systems[place];
+        unsigned access = system->predicted ? system->access[type] : 0;
+        ls_visit visit;
+        if (access & LS_MODIFIES ||
+            (access & LS_WRITES_ROWS &&
+             ls_filter_next_visit(&system->rows.filter, table, &(uint32_t){0}, &visit)))
+            return true;
+    }
+    return false;
+}
+
+void ls_world_write_caveats(const ls_world *world, uint32_t place, ls_buffer *out) {
+    ls_write_caveats(&world->schedule, &world->schedule.systems[place], &world->store.types, out);
 }
 
 const char *ls_world_conflict(const ls_world *world, uint32_t place, uint32_t other_place) {

@@ -25,7 +25,7 @@ const Hit *arena_take_hits(ls_context *cx, Hull *hull, ls_vec2 at, Hit_inbox hit
 }
 
 LS_SIMD_SYSTEM(drift, (write, Position, position), (read, Velocity, velocity), (any, Bullet),
-               (any, Drone)) {
+               (any, Drone), (predicted)) {
     position->at = ls_vec2_add(position->at, velocity->per_tick);
 }
 
@@ -33,8 +33,8 @@ static bool touches(const Targets_hit *other, ls_fixed radius) {
     return other->distance_squared <= ls_fixed_squared(ls_fixed_add(other->radius, radius));
 }
 
-LS_SYSTEM(strike, (read, Bullet, bullet), (read, Position, position), (near, Targets),
-          (send, Hit)) {
+LS_SYSTEM(strike, (read, Bullet, bullet), (read, Position, position), (near, Targets), (send, Hit),
+          (predicted)) {
     LS_FOR_EACH_NEAR(cx, Targets, other, position->at.x, position->at.y,
                      LARGEST_HULL + BULLET_RADIUS)
         if (other.side != bullet->side && touches(&other, BULLET_RADIUS)) {
@@ -55,7 +55,7 @@ LS_SYSTEM(collide, (with, Ship), (read, Hull, hull), (read, Position, position),
         }
 }
 
-LS_SYSTEM(expire, (read, Lifetime, lifetime)) {
+LS_SYSTEM(expire, (read, Lifetime, lifetime), (predicted)) {
     if (cx->tick >= lifetime->until)
         ls_destroy(cx, self);
 }

@@ -28,14 +28,19 @@ void arena_leave(ls_context *cx, ls_player player) {
 }
 
 LS_SYSTEM(fly, (read, Ship, ship), (write, Position, position), (write, Velocity, velocity),
-          (write, Facing, facing), (without, Wreck)) {
+          (write, Facing, facing), (without, Wreck), (predicted)) {
+    // A predicting client's best guess about another player is that they hold their course.
+    if (!ls_input_known(cx, ship->player)) {
+        position->at = ls_vec2_add(position->at, velocity->per_tick);
+        return;
+    }
     const Pad *pad = LS_INPUT_OF(cx, Pad, ship->player);
     arena_fly(&position->at, &velocity->per_tick, pad->move_x, pad->move_y);
     facing->angle = pad->aim;
 }
 
-LS_SYSTEM(fire, (read, Ship, ship), (read, Position, position), (write, Gun, gun),
-          (without, Wreck)) {
+LS_SYSTEM(fire, (read, Ship, ship), (read, Position, position), (write, Gun, gun), (without, Wreck),
+          (predicted)) {
     const Pad *pad = LS_INPUT_OF(cx, Pad, ship->player);
     if (!pad->fire || cx->tick < gun->loaded_at)
         return;

@@ -88,6 +88,8 @@ typedef struct ls_api {
     const void *(*join_value)(ls_context *cx, const ls_type *type);
     bool (*link_lost)(ls_context *cx, ls_player player);
     void (*remove_player)(ls_context *cx, ls_player player, ls_removal removal);
+    bool (*input_known)(ls_context *cx, ls_player player);
+    const ls_context *(*public_random)(ls_context *cx);
 } ls_api;
 
 // The `cx` of one call to a system or a hook, which holds that call's command buffer. It is valid
@@ -227,6 +229,12 @@ LS_INLINE uint32_t ls_tables(ls_context *cx, const ls_type *type, ls_table_info 
 
 // Never NULL: an empty seat holds the defaults.
 #define LS_INPUT_OF(cx, T, player) ((const T *)(cx)->api->input(cx, &T##_type, player))
+
+// Always true on a server. A thin client that predicts knows only its own player's input, and reads
+// the defaults for the others. A (predicted) system can then carry on with what they last did.
+LS_INLINE bool ls_input_known(ls_context *cx, ls_player player) {
+    return cx->api->input_known(cx, player);
+}
 
 // Never NULL: a seat that the game does not have is unoccupied.
 LS_INLINE const ls_seat *ls_seat_of(ls_context *cx, ls_player player) {

@@ -62,7 +62,8 @@ typedef enum ls_term_kind {
     LS_TERM_CELL,
     LS_TERM_COARSE,
     LS_TERM_SORT_ROWS,
-    LS_TERM_SWEEP
+    LS_TERM_SWEEP,
+    LS_TERM_PREDICTED
 } ls_term_kind;
 
 typedef void ls_merge_function(void *total, const void *part);

@@ -22,6 +22,13 @@ LS_INLINE uint64_t ls_random(const ls_context *cx, ls_entity entity, uint64_t ke
     return ls_mix_in(ls_mix_in(cx->random_key, entity), key);
 }
 
+// Stands for `cx` in the draws of this file, which then come from the public seed. A predicting
+// thin client has only that seed, so a (predicted) system draws like this, and players can foresee
+// it:
+//     ls_random_below(ls_public_random(cx), self, 0, 6)
+// The pointer lasts for the call.
+LS_INLINE const ls_context *ls_public_random(ls_context *cx) { return cx->api->public_random(cx); }
+
 // From 0 to `bound` - 1, and 0 for a bound of 0. Each value's chance is within 2^-32 of even.
 LS_INLINE uint32_t ls_random_below(const ls_context *cx, ls_entity entity, uint64_t key,
                                    uint32_t bound) {

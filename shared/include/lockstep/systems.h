@@ -25,6 +25,7 @@
 // When and how:
 //   (if_singleton, T)  (if_any, query)  runs only while T exists; while the query is not empty
 //   (group, LS_FIXED_STEP)  (playback, LS_BEGIN_SIMULATION)  (sequential)  (batch, rows)
+//   (predicted)                         a predicting thin client runs it too; changes no hash
 #ifndef LOCKSTEP_SYSTEMS_H
 #define LOCKSTEP_SYSTEMS_H
 

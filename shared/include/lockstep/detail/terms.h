@@ -37,6 +37,7 @@
 #define LS_PP_K_group(group, ...) LS_PP_NUMBER(GROUP, group)
 #define LS_PP_K_playback(point, ...) LS_PP_NUMBER(PLAYBACK, point)
 #define LS_PP_K_sequential(...) LS_PP_NUMBER(SEQUENTIAL, 0)
+#define LS_PP_K_predicted(...) LS_PP_NUMBER(PREDICTED, 0)
 #define LS_PP_K_batch(rows, ...) LS_PP_NUMBER(BATCH, rows)
 #define LS_PP_K_cell(size, ...) LS_PP_NUMBER(CELL, size)
 #define LS_PP_K_coarse(bits, ...) LS_PP_NUMBER(COARSE, bits)

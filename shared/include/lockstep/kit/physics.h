@@ -14,7 +14,8 @@
 //   T, field    your component, and its vec2 field that holds the position
 //   max_reach   how far any body's shape reaches from its position, along x or y. Keep it tight
 //   walls       an expression that gives an ls_scene. It may use `cx` and the names of the terms
-//   ...         a `group` term, and then any other terms, such as those that `walls` needs
+//   ...         a `group` term, and then any other terms, such as (predicted) and those that
+//               `walls` needs
 #define LS_PHYSICS(name, T, field, max_reach, walls, ...) \
     LS_PP_PHYSICS_PASS(name##_move, T, field, max_reach, (send, ls_contact), __VA_ARGS__) \
         ls_pp_move_bodies(&ls_pp_batch, walls); } \
