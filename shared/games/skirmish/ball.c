@@ -14,7 +14,7 @@ ls_entity skirmish_spawn_ball(ls_context *cx, ls_vec2 at) {
 // A kick replaces the ball's velocity, so the ball goes exactly where the hero aims.
 LS_SYSTEM(kick, (read, Intent, intent), (read, Unit, unit), (read, Position, position),
           (write, Kick, timer), (without, Wreck), (read_singleton, Pitch, pitch),
-          (lookup, Position), (lookup, ls_body), (send, Push)) {
+          (lookup, Position), (lookup, ls_body), (send, Push), (predicted)) {
     if (!intent->kick || cx->tick < timer->ready_at ||
         ls_vec2_distance(position->at, position_of(cx, pitch->ball)) >
             ls_fixed_add(unit->radius, BALL_RADIUS + KICK_REACH))
@@ -38,7 +38,7 @@ LS_SYSTEM(score_goals, (with, Ball), (read, Position, position), (write_singleto
 
 LS_SYSTEM(return_ball, (with, Ball), (write, Position, position), (write, ls_body, body),
           (read_singleton, Pitch, pitch), (read_singleton, Clock, clock),
-          (group, LS_INITIALIZATION)) {
+          (group, LS_INITIALIZATION), (predicted)) {
     if (cx->tick != clock->kickoff_at)
         return;
     position->at = pitch->centre;

@@ -85,7 +85,8 @@ void skirmish_link(ls_context *cx, ls_player player, bool connected) {
 
 // A hero goes home when its wait is over, and all of them do for a kickoff.
 LS_SYSTEM(respawn, (read, Hero, hero), (read, Unit, unit), (write, Position, position),
-          (maybe, Wreck, wreck), (read_singleton, Clock, clock), (group, LS_INITIALIZATION)) {
+          (maybe, Wreck, wreck), (read_singleton, Clock, clock), (group, LS_INITIALIZATION),
+          (predicted)) {
     if (cx->tick != clock->kickoff_at && !(wreck && cx->tick >= wreck->until))
         return;
     position->at = hero->home;

@@ -4,7 +4,7 @@
 
 #include "default_data.h"
 
-LS_PHYSICS(physics, Position, at, MAX_RADIUS, level(cx, 0), (group, LS_SIMULATION));
+LS_PHYSICS(physics, Position, at, MAX_RADIUS, level(cx, 0), (group, LS_SIMULATION), (predicted));
 
 static uint8_t leader(const Score *score) {
     if (score->goals[Team_blue] == score->goals[Team_red])

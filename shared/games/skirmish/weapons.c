@@ -23,7 +23,8 @@ static uint8_t strike(ls_context *cx, ls_entity target, Damage damage, ls_vec2 p
 
 LS_SYSTEM(shoot, (read, Intent, intent), (read, Unit, unit), (read, Position, position),
           (read, Visibility, visibility), (write, Gun, gun), (without, Wreck), (near, Colliders),
-          (lookup, ls_collider), (lookup, Unit), (send, Damage), (send, Push), (send, Shot)) {
+          (lookup, ls_collider), (lookup, Unit), (send, Damage), (send, Push), (send, Shot),
+          (predicted)) {
     if (!intent->fire || cx->tick < gun->ready_at)
         return;
     const Stats *stats = stats_of(cx, unit->kind);
@@ -39,7 +40,7 @@ LS_SYSTEM(shoot, (read, Intent, intent), (read, Unit, unit), (read, Position, po
 }
 
 LS_SYSTEM(launch_rockets, (read, Intent, intent), (read, Unit, unit), (read, Position, position),
-          (write, Launcher, launcher), (without, Wreck)) {
+          (write, Launcher, launcher), (without, Wreck), (predicted)) {
     if (!intent->rocket || cx->tick < launcher->ready_at)
         return;
     const Stats *stats = stats_of(cx, unit->kind);
@@ -52,7 +53,7 @@ LS_SYSTEM(launch_rockets, (read, Intent, intent), (read, Unit, unit), (read, Pos
 // A rocket is a cast and not a body, so that no speed takes it through a target. A hit ends its
 // life.
 LS_SYSTEM(fly_rockets, (write, Rocket, rocket), (write, Position, position), (near, Colliders),
-          (lookup, ls_collider)) {
+          (lookup, ls_collider), (predicted)) {
     const ls_scene scene = targets_of(cx, rocket->team);
     const ls_convex shape = ls_circle(ROCKET_RADIUS);
     const ls_vec2 to = ls_vec2_add(position->at, along(rocket->heading, per_tick(ROCKET_SPEED)));
@@ -65,7 +66,7 @@ LS_SYSTEM(fly_rockets, (write, Rocket, rocket), (write, Position, position), (ne
 // Walls and glass shelter what is behind them.
 LS_SYSTEM(explode_rockets, (read, Rocket, rocket), (read, Position, position),
           (read, Visibility, visibility), (near, Colliders), (lookup, ls_collider), (lookup, Unit),
-          (lookup, Position), (send, Damage), (send, Push), (send, Blast)) {
+          (lookup, Position), (send, Damage), (send, Push), (send, Blast), (predicted)) {
     if (cx->tick < rocket->until)
         return;
     const ls_scene targets = targets_of(cx, rocket->team), cover = level(cx, BOTH_GOALS);

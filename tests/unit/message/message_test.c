@@ -15,7 +15,7 @@ static ls_message sample(ls_message_kind kind) {
     static const ls_system_time systems[] = {{"walk", 1200}};
     const ls_message samples[] = {
         {LS_MESSAGE_HELLO, .hello = {LS_PROTOCOL_VERSION, "r\xc3\xa9", "ann", "t", BYTES("k"), 5,
-                                     true, true, "life", 2, 3, UINT64_MAX}},
+                                     true, true, true, "life", 2, 3, UINT64_MAX}},
         {LS_MESSAGE_ORDER, .order = {LS_MAX_TICK, 70000, 2, BYTES("xyz")}},
         {LS_MESSAGE_STEER, .steer = {LS_REPLAY_STEP, -40000}},
         {LS_MESSAGE_VIEW, .view = LS_VIEWPOINT_ALL},
