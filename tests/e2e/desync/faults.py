@@ -3,7 +3,7 @@
 from harness import SANITIZER, module
 
 # Small enough to be quick, and for armies large enough to fill more than one batch.
-BUNDLED = {"arena": [], "armies": ["--set", "units=1500"], "life": []}
+BUNDLED = {"arena": [], "armies": ["--set", "units=1500"], "life": [], "skirmish": []}
 MATCH = ["--ticks", 16, "--bots", 4]
 SABOTAGE = ["--game", module("sabotage")]
 
