@@ -147,6 +147,13 @@ class Play(Case):
         terminal.mouse((2, 11, 24), (3, 11, 24))
         self.assertTrue(self.recorded(terminal, lambda line: line.get("order") == "Move")["units"])
 
+    def test_skirmish_has_its_own_glyphs_and_team_names(self):
+        self.host("skirmish")
+        terminal = self.play()
+        for text in ("@", "#####", "Blue: goals", "Red: kills"):
+            terminal.expect(text)
+        self.recorded(terminal, lambda line: line.get("input", {}).get("dash"), typing="r")
+
     def test_a_game_without_hints_is_playable_and_its_text_stays_text(self):
         self.host(module("graffiti"))
         terminal = self.play("--name", "\x1b[41mZoë\x07\u202e世")

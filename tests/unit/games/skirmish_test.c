@@ -86,9 +86,10 @@ static void assert_no_body_is_in_a_wall(match *game) {
     }
 }
 
-TEST(the_ai_plays_whole_matches_with_goals_and_kills_on_both_sides) {
-    unsigned goals[TEAMS] = {0};
-    for (uint64_t seed = 1; seed <= 3; seed++) {
+TEST(the_ai_plays_whole_matches_and_either_side_can_win) {
+    unsigned wins[TEAMS] = {0};
+    for (uint64_t seed = 1; !wins[Team_blue] || !wins[Team_red]; seed++) {
+        assert_true(seed <= 12);
         match game = match_open("skirmish", seed, "{\"seconds\": 90}");
         while (!ls_world_ended(game.world)) {
             assert_true(ls_world_tick(game.world) < UINT64_C(400) * TICKS_PER_SECOND);
@@ -100,13 +101,10 @@ TEST(the_ai_plays_whole_matches_with_goals_and_kills_on_both_sides) {
         assert_true(LS_WORLD_RESULT(game.world, Outcome, &outcome, NULL));
         assert_in_range(outcome.winner, Winner_blue, Winner_red);
         assert_true(outcome.goals[outcome.winner] > outcome.goals[!outcome.winner]);
-        for (int team = 0; team < TEAMS; team++) {
-            assert_true(outcome.kills[team] > 0);
-            goals[team] += outcome.goals[team];
-        }
+        assert_true(outcome.kills[Team_blue] > 0 && outcome.kills[Team_red] > 0);
+        wins[outcome.winner]++;
         match_close(&game);
     }
-    assert_true(goals[Team_blue] > 0 && goals[Team_red] > 0);
 }
 
 TEST(a_join_brings_a_team_and_a_loadout_and_a_full_team_sends_it_to_the_other) {
@@ -228,7 +226,8 @@ TEST(a_goal_counts_once_and_enough_of_them_end_the_match) {
     match_close(&game);
 }
 
-TEST(a_minion_walks_round_a_wall) {
+// Where a blue minion that meets nobody is after this many seconds.
+static ls_vec2 march(ls_vec2 from, uint32_t seconds) {
     match game = match_open("skirmish", 1, "{\"minions\": 1}");
     for (ls_player player = 0; player < HEROES; player++)
         match_join(&game, player);
@@ -236,14 +235,27 @@ TEST(a_minion_walks_round_a_wall) {
     ls_entity both[2];
     assert_int_equal(match_entities(&game, &minions, both, 2), 2);
     match_apply(&game, LS_COMMAND_DESTROY, both[1], (ls_value){0});
-    // The inside of a corner that opens away from where it is going.
-    put(&game, both[0], AT(34.5, 4.5));
+    put(&game, both[0], from);
     for (ls_player player = 1; player < HEROES; player += 2)
-        put(&game, hero_of(&game, player),
-            ls_vec2_of(ls_fixed_from_int(16 + player), LS_FIXED(25)));
-    match_step(&game, 6 * TICKS_PER_SECOND);
-    assert_true(ls_vec2_distance(place_of(&game, both[0]), AT(38.55, 13.5)) < LS_FIXED(1));
+        put(&game, hero_of(&game, player), ls_vec2_of(ls_fixed_from_int(7 + player), LS_FIXED(25)));
+    match_step(&game, seconds * TICKS_PER_SECOND);
+    const ls_vec2 reached = place_of(&game, both[0]);
     match_close(&game);
+    return reached;
+}
+
+TEST(a_minion_walks_round_a_wall) {
+    // From the inside of a corner that opens away from where it is going.
+    assert_true(ls_vec2_distance(march(AT(34.5, 4.5), 6), AT(38.55, 13.5)) < LS_FIXED(1));
+}
+
+TEST(searching_again_never_keeps_a_minion_at_the_edge_of_mud) {
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 60; trial++) {
+        const ls_vec2 from = {LS_FIXED(20) + (ls_fixed)draw(&seed, LS_FIXED(7)),
+                              LS_FIXED(21) + (ls_fixed)draw(&seed, LS_FIXED(4))};
+        assert_true(ls_vec2_distance(march(from, 3), from) > LS_FIXED(4));
+    }
 }
 
 static void assert_refused(const char *name, const char *text, const char *cause) {
@@ -276,7 +288,7 @@ TEST(data_that_makes_no_game_is_refused_with_the_cause) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_ai_plays_whole_matches_with_goals_and_kills_on_both_sides),
+        cmocka_unit_test(the_ai_plays_whole_matches_and_either_side_can_win),
         cmocka_unit_test(a_join_brings_a_team_and_a_loadout_and_a_full_team_sends_it_to_the_other),
         cmocka_unit_test(joining_again_as_another_kind_does_not_heal),
         cmocka_unit_test(the_ai_has_a_hero_while_its_link_is_lost_and_after_a_leave),
@@ -285,6 +297,7 @@ int main(void) {
         cmocka_unit_test(heroes_slide_along_walls_push_one_another_and_dash),
         cmocka_unit_test(a_goal_counts_once_and_enough_of_them_end_the_match),
         cmocka_unit_test(a_minion_walks_round_a_wall),
+        cmocka_unit_test(searching_again_never_keeps_a_minion_at_the_edge_of_mud),
         cmocka_unit_test(data_that_makes_no_game_is_refused_with_the_cause),
     };
     return RUN_TESTS(tests);
