@@ -1,10 +1,10 @@
 // Opens a recording, and makes a room that shows it.
 #include "local/internal.h"
 
-static ls_world *go_to(void *self, uint64_t tick, bool *verified, ls_error *error) {
+static ls_world *go_towards(void *self, ls_replay_move *move, ls_error *error) {
     ls_local_replay *replay = self;
-    ls_world *world = ls_replayer_show(replay->replayer, tick, verified, error);
-    replay->diverged |= world && !*verified;
+    ls_world *world = ls_replayer_go_towards(replay->replayer, move, error);
+    replay->diverged |= world && ls_world_hash(world) != move->recorded_hash;
     return world;
 }
 
@@ -35,7 +35,7 @@ static bool make_room(ls_local *local, const ls_game *game, const ls_tuning *tun
     replay->replayer = ls_replayer_create(replay->reader, game, tuning, error);
     if (!replay->replayer)
         return false;
-    ls_replay_source source = {.self = replay, .last_tick = local->last_tick, .go_to = go_to};
+    ls_replay_source source = {.self = replay, .last_tick = local->last_tick, .go_towards = go_towards};
     room->tick_rate_hz = ls_recording_header_of(replay->reader)->tick_rate_hz;
     local->room = ls_room_create_replay(&source, room, local->now_ns, error);
     return local->room != NULL;

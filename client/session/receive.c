@@ -234,6 +234,8 @@ static bool take_in_room(ls_session *session, const ls_message *message, ls_erro
         break;
     case LS_MESSAGE_VIEW:
     case LS_MESSAGE_INSPECTION:
+    case LS_MESSAGE_OUTLINE:
+    case LS_MESSAGE_VERDICT:
         break;
     default:
         return LS_FAIL(error, LS_ERROR_INVALID, "a message came out of turn");

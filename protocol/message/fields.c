@@ -6,6 +6,7 @@
 // These follow the order of their enums.
 static const char *const phases[] = {"waiting", "running", "paused", "ended", NULL};
 static const char *const actions[] = {"play", "pause", "speed", "step", "seek", NULL};
+static const char *const parts[] = {"entity", "input", "order", "singleton", NULL};
 static const char *const bye_codes[] = {
     "other", "protocol", "game",     "full", "forbidden", "token", "seat_gone",   "malformed",
     "limit", "kicked",   "replaced", "left", "ended",     "slow",  "unavailable", NULL};
@@ -37,6 +38,15 @@ static const ls_message_field system_keys[] = {
     KEY_IN(ls_system_time, "ns", U64, ns, .most = UINT64_MAX, REQUIRED),
     {0}};
 
+static const ls_message_field row_keys[] = {
+    KEY_IN(ls_field_entry, "part", WORD, part, .words = parts, REQUIRED),
+    KEY_IN(ls_field_entry, "player", U32, player, .most = LS_MAX_PLAYERS - 1),
+    KEY_IN(ls_field_entry, "name", LONG_TEXT, name, .most = LS_MAX_REASON_BYTES, REQUIRED),
+    KEY_IN(ls_field_entry, "value", LONG_TEXT, value, .most = LS_MAX_REASON_BYTES, REQUIRED),
+    KEY_IN(ls_field_entry, "was", LONG_TEXT, was, .most = LS_MAX_REASON_BYTES),
+    KEY_IN(ls_field_entry, "hidden", BOOL, hidden, .most = 1),
+    {0}};
+
 // clang-format off
 static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
     [LS_MESSAGE_HELLO] = {"hello", true, KEYS(
@@ -47,6 +57,7 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
         KEY("resume", BINARY, hello.resume, .most = LS_MAX_RESUME_BYTES),
         COUNTER("notices_from", hello.notices_from, ),
         FLAG("spectate", hello.spectate),
+        FLAG("own_timeline", hello.own_timeline),
         FLAG("simulate", hello.simulate),
         FLAG("predict", hello.predict),
         TEXT("game", hello.game, ),
@@ -72,6 +83,11 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
     [LS_MESSAGE_FETCH] = {"fetch", true, KEYS(
         COUNTER("from", fetch.from, ),
         FLAG("zstd", fetch.zstd))},
+    [LS_MESSAGE_EXAMINE] = {"examine", true, KEYS(
+        FLAG("on", examine.on),
+        FLAG("entity", examine.entity),
+        SMALL("slot", examine.slot, ),
+        SMALL("generation", examine.generation, ))},
     [LS_MESSAGE_VIEW] = {"view", true, KEYS(
         KEY("view", I32, view, .most = LS_MAX_PLAYERS - 1, REQUIRED))},
     [LS_MESSAGE_WELCOME] = {"welcome", false, KEYS(
@@ -132,7 +148,21 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
         HASH("hash", timeline.hash, REQUIRED),
         SMALL("speed", timeline.speed_percent, REQUIRED),
         KEY("playing", BOOL, timeline.playing, REQUIRED),
-        KEY("verified", BOOL, timeline.verified, REQUIRED))},
+        KEY("verified", BOOL, timeline.verified, REQUIRED),
+        HASH("recorded_hash", timeline.recorded_hash, ),
+        FLAG("own", timeline.own),
+        FLAG("seeking", timeline.seeking))},
+    [LS_MESSAGE_OUTLINE] = {"outline", false, KEYS(
+        KEY("json", LONG_TEXT, data, .most = UINT32_MAX, REQUIRED))},
+    [LS_MESSAGE_VERDICT] = {"verdict", false, KEYS(
+        KEY("json", LONG_TEXT, data, .most = UINT32_MAX, REQUIRED))},
+    [LS_MESSAGE_FIELDS] = {"fields", false, KEYS(
+        COUNTER("tick", fields.tick, REQUIRED),
+        SMALL("slot", fields.slot, ),
+        SMALL("generation", fields.generation, ),
+        FLAG("found", fields.found),
+        SMALL("omitted", fields.omitted, ),
+        ENTRIES("rows", fields.rows, ls_field_entry, row_keys))},
     [LS_MESSAGE_DATA] = {"data", false, KEYS(
         KEY("data", BINARY, data, .most = 2 * LS_MAX_CHUNK_BYTES, REQUIRED))},
     [LS_MESSAGE_BYE] = {"bye", false, KEYS(

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/channel.h"
+#include "base/system_times.h"
 
 #define LS_PROTOCOL_VERSION 1
 
@@ -81,6 +82,7 @@ typedef struct ls_hello {
     char game[LS_MAX_NAME_BYTES + 1];
     uint32_t rules_version, simulation_version;
     uint64_t fingerprint;
+    bool own_timeline; // In a replay.
 } ls_hello;
 
 typedef struct ls_welcome {
@@ -105,10 +107,25 @@ typedef struct ls_sent_order {
     ls_bytes value; // Packed. Trailing zeros may be left out.
 } ls_sent_order;
 
-typedef struct ls_system_time {
-    char name[LS_MAX_NAME_BYTES + 1];
-    uint64_t ns; // A tick's mean, summed over the workers.
-} ls_system_time;
+// What a replay's viewer wants in `fields` messages.
+typedef struct ls_examination {
+    bool on, entity;
+    uint32_t slot, generation; // Of the entity. Generation 0 is whichever has that slot.
+} ls_examination;
+
+typedef enum ls_field_part {
+    LS_FIELD_ENTITY,
+    LS_FIELD_INPUT,
+    LS_FIELD_ORDER,
+    LS_FIELD_SINGLETON
+} ls_field_part;
+
+typedef struct ls_field_entry {
+    uint32_t part;             // An ls_field_part.
+    uint32_t player;           // Of an input or an order.
+    ls_bytes name, value, was; // Text. `was` is empty unless the last step changed the value.
+    bool hidden;               // No player is sent it.
+} ls_field_entry;
 
 typedef struct ls_notice_entry {
     uint32_t type;
@@ -124,6 +141,8 @@ typedef struct ls_timeline {
     uint64_t tick, first_tick, last_tick, hash;
     uint32_t speed_percent;
     bool playing, verified;
+    bool own, seeking;
+    uint64_t recorded_hash;
 } ls_timeline;
 
 typedef enum ls_message_kind {
@@ -137,6 +156,7 @@ typedef enum ls_message_kind {
     LS_MESSAGE_INSPECT,
     LS_MESSAGE_STEER,
     LS_MESSAGE_FETCH,
+    LS_MESSAGE_EXAMINE,
     // From either end.
     LS_MESSAGE_VIEW,
     // From the server.
@@ -151,6 +171,9 @@ typedef enum ls_message_kind {
     LS_MESSAGE_QUESTION,
     LS_MESSAGE_INSPECTION,
     LS_MESSAGE_TIMELINE,
+    LS_MESSAGE_OUTLINE,
+    LS_MESSAGE_VERDICT,
+    LS_MESSAGE_FIELDS,
     LS_MESSAGE_DATA,
     LS_MESSAGE_BYE,
     LS_MESSAGE_KINDS
@@ -166,7 +189,10 @@ typedef struct ls_message {
             uint64_t tick, hash;
             ls_bytes data;
         } desync;
-        ls_bytes data; // Of an answer, a question, a chunk and `data`; the token of `seated`.
+        // Of an answer, a question, a chunk and `data`; the token of `seated`; the JSON of an
+        // outline and a verdict.
+        ls_bytes data;
+        ls_examination examine;
         bool inspect;
         struct {
             uint32_t action; // An ls_replay_action.
@@ -204,6 +230,12 @@ typedef struct ls_message {
             ls_entries systems; // Of ls_system_time.
         } inspection;
         ls_timeline timeline;
+        struct {
+            uint64_t tick;
+            uint32_t slot, generation, omitted;
+            bool found;
+            ls_entries rows; // Of ls_field_entry.
+        } fields;
         struct {
             uint32_t code; // An ls_bye_code.
             char reason[LS_MAX_REASON_BYTES + 1];

@@ -4,36 +4,7 @@
 #include "cli/output.h"
 #include "os/file.h"
 #include "replay/desync_child.h"
-#include "schema/json.h"
 #include <inttypes.h>
-
-#define MOST_TRACE_BYTES (SIZE_MAX > UINT32_MAX ? (size_t)UINT32_MAX : (size_t)1 << 30)
-
-static void write_hash_key(ls_buffer *out, const char *key, uint64_t hash, const char *failure) {
-    if (*failure)
-        ls_write_format(out, ",\"%s\":null", key);
-    else
-        ls_write_format(out, ",\"%s\":\"%016" PRIx64 "\"", key, hash);
-}
-
-static void write_json(ls_buffer *out, const ls_trace *trace, const ls_explanation *found) {
-    static const char *const counterparts[] = {"traced", "first_result", "recorded", "before"};
-    ls_write_format(out, "{\"tick\":%" PRIu64 ",\"differs\":%s", trace->tick,
-                    ls_json_bool(found->differs));
-    ls_label_write_json(out, &found->stage);
-    ls_difference_write_json(out, &found->difference, "here", "there");
-    ls_write_format(out, ",\"other_rows\":%" PRIu64, found->difference.other_rows);
-    ls_json_write_text_key(out, "compared_with", counterparts[found->counterpart]);
-    write_hash_key(out, "hash_here", found->hash, found->failure);
-    write_hash_key(out, "hash_there", trace->hash, trace->failure);
-    write_hash_key(out, "hash_recorded", trace->recorded_hash, "");
-    ls_json_write_text_key(out, "failure_here", found->failure);
-    ls_json_write_text_key(out, "failure_there", trace->failure);
-    ls_json_write_text_key(out, "build_here", found->build);
-    ls_json_write_text_key(out, "build_there", trace->build);
-    ls_json_write_text_key(out, "meaning", found->meaning);
-    ls_write_text(out, "}\n");
-}
 
 static void write_side(ls_buffer *out, const char *side, uint64_t hash, const char *failure,
                        const char *build) {
@@ -64,7 +35,7 @@ static void write_text(ls_buffer *out, const ls_trace *trace, const ls_explanati
     ls_write_text(out, "\n");
     write_side(out, "here", found->hash, found->failure, found->build);
     write_side(out, "there", trace->hash, trace->failure, trace->build);
-    ls_write_format(out, "  %-9s %016" PRIx64 "\n\n%s\n", "recorded", trace->recorded_hash,
+    ls_write_format(out, "  %-9s %016" PRIx64 "\n\n%s", "recorded", trace->recorded_hash,
                     found->meaning);
 }
 
@@ -85,7 +56,7 @@ static bool explain(const ls_trace *trace, const ls_game_flags *flags, ls_explan
 static bool explain_file(const char *path, const ls_game_flags *flags, bool *differs,
                          ls_error *error) {
     ls_buffer file = {0}, out = {0};
-    if (!ls_read_file(path, MOST_TRACE_BYTES, &file, error)) {
+    if (!ls_read_file(path, LS_MAX_TRACE_BYTES, &file, error)) {
         ls_buffer_free(&file);
         return false;
     }
@@ -94,7 +65,8 @@ static bool explain_file(const char *path, const ls_game_flags *flags, bool *dif
     bool done = ls_trace_read(ls_buffer_bytes(&file), &trace, error) &&
                 explain(&trace, flags, &explanation, error);
     if (done) {
-        (flags->json ? write_json : write_text)(&out, &trace, &explanation);
+        (flags->json ? ls_explanation_write_json : write_text)(&out, &trace, &explanation);
+        ls_write_text(&out, "\n");
         ls_print_buffer(&out);
         *differs = explanation.differs;
     }

@@ -46,6 +46,9 @@ typedef struct ls_hosting {
     {"log-level", NULL, "The least that is logged. The default is info.",                          \
      .choice = &(to)->log_level,                                                                   \
      .choices = (const char *const[]){"debug", "info", "warning", "error", NULL}}
+#define LS_CLIENT_BUDGET_FLAG(kbps)                                                                \
+    {"client-budget", "KBIT", "Kilobits a second of state to a client. The default is 2000.",      \
+     .number = (kbps), .least = 16, .most = 10000000}
 // clang-format on
 
 ls_hosting ls_hosting_defaults(void);

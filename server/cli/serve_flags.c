@@ -235,8 +235,7 @@ static ls_flag *add_limit_flags(ls_flag *at, numbers *to) {
          .given = &to->room_memory_given},
         {"step-timeout", "S", "For a room's step or hook. The default is 10; 0 is no limit.",
          .decimal = &to->step_s, .most = DAY_S, .given = &to->step_given},
-        {"client-budget", "KBIT", "Kilobits a second of state to a client. The default is 2000.",
-         .number = &to->client_kbps, .least = 16, .most = 10000000},
+        LS_CLIENT_BUDGET_FLAG(&to->client_kbps),
         {"order-budget", "N", "Orders a tick from a player. The default is 128.",
          .number = &to->orders_per_tick, .least = 1, .most = LS_MAX_ORDER_BUDGET}};
     return ADD_FLAGS(at, table);

@@ -1,7 +1,9 @@
 #include "replay/explain.h"
 
 #include "schema/data.h"
+#include "schema/json.h"
 #include "snapshot/snapshot.h"
+#include <inttypes.h>
 #include <stdio.h>
 
 typedef struct comparison {
@@ -250,4 +252,30 @@ bool ls_explain(const ls_trace *trace, const ls_game *game, const ls_tuning *tun
     ls_buffer_free(&run.there);
     ls_buffer_free(&run.before);
     return usable;
+}
+
+static void write_hash_key(ls_buffer *out, const char *key, uint64_t hash, const char *failure) {
+    if (*failure)
+        ls_write_format(out, ",\"%s\":null", key);
+    else
+        ls_write_format(out, ",\"%s\":\"%016" PRIx64 "\"", key, hash);
+}
+
+void ls_explanation_write_json(ls_buffer *out, const ls_trace *trace, const ls_explanation *found) {
+    static const char *const counterparts[] = {"traced", "first_result", "recorded", "before"};
+    ls_write_format(out, "{\"tick\":%" PRIu64 ",\"differs\":%s", trace->tick,
+                    ls_json_bool(found->differs));
+    ls_label_write_json(out, &found->stage);
+    ls_difference_write_json(out, &found->difference, "here", "there");
+    ls_write_format(out, ",\"other_rows\":%" PRIu64, found->difference.other_rows);
+    ls_json_write_text_key(out, "compared_with", counterparts[found->counterpart]);
+    write_hash_key(out, "hash_here", found->hash, found->failure);
+    write_hash_key(out, "hash_there", trace->hash, trace->failure);
+    write_hash_key(out, "hash_recorded", trace->recorded_hash, "");
+    ls_json_write_text_key(out, "failure_here", found->failure);
+    ls_json_write_text_key(out, "failure_there", trace->failure);
+    ls_json_write_text_key(out, "build_here", found->build);
+    ls_json_write_text_key(out, "build_there", trace->build);
+    ls_json_write_text_key(out, "meaning", found->meaning);
+    ls_write_text(out, "}");
 }

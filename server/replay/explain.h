@@ -27,5 +27,7 @@ typedef struct ls_explanation {
 // `tuning` may be NULL. False if the trace is damaged, or is not of this game.
 bool ls_explain(const ls_trace *trace, const ls_game *game, const ls_tuning *tuning,
                 ls_explanation *explanation, ls_error *error);
+// Appends the object that `lockstep explain --json` prints.
+void ls_explanation_write_json(ls_buffer *out, const ls_trace *trace, const ls_explanation *found);
 
 #endif

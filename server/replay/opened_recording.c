@@ -23,11 +23,10 @@ bool ls_opened_recording_start(ls_opened_recording *opened, const ls_game_flags 
                                ls_error *error) {
     if (!ls_find_recorded_game(flags, opened->file->header->schema, &opened->found, error))
         return ls_opened_recording_blame(opened, error);
-    ls_tuning tuning;
-    opened->pool = ls_start_workers(flags, &tuning, error);
+    opened->pool = ls_start_workers(flags, &opened->tuning, error);
     if (!opened->pool)
         return false;
-    opened->replayer = ls_replayer_create(opened->file->reader, opened->found.game, &tuning, error);
+    opened->replayer = ls_replayer_create(opened->file->reader, opened->found.game, &opened->tuning, error);
     return opened->replayer || ls_opened_recording_blame(opened, error);
 }
 

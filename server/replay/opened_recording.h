@@ -13,6 +13,7 @@ typedef struct ls_opened_recording {
     // Once started.
     ls_found_game found;
     ls_pool *pool;
+    ls_tuning tuning;
     ls_replayer *replayer;
 } ls_opened_recording;
 

@@ -9,6 +9,10 @@ static bool read_part(void *self, uint64_t offset, uint8_t *to, size_t size, ls_
            (got == size || LS_FAIL(error, LS_ERROR_SYSTEM, "it shrank while it was being read"));
 }
 
+ls_recording_source ls_recording_file_source(const ls_recording_file *file) {
+    return (ls_recording_source){.size = file->size, .self = file->file, .read = read_part};
+}
+
 static bool open_reader(ls_recording_file *file, const char *path, ls_error *error) {
     file->file = ls_file_open(path, error);
     if (!file->file || !ls_file_size(file->file, &file->size, error))
@@ -16,7 +20,7 @@ static bool open_reader(ls_recording_file *file, const char *path, ls_error *err
     if (ls_status_of_path(path, true).kind == LS_PATH_PIPE)
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "%s: a recording cannot be read from a pipe; save it to a file", path);
-    ls_recording_source source = {.size = file->size, .self = file->file, .read = read_part};
+    ls_recording_source source = ls_recording_file_source(file);
     file->reader = ls_recording_open(&source, error);
     return file->reader || LS_FAIL_WITHIN(error, "%s", path);
 }

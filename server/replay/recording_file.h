@@ -14,6 +14,8 @@ typedef struct ls_recording_file {
 
 // The error names the file. Those of the reader do not.
 ls_recording_file *ls_recording_file_open(const char *path, ls_error *error);
+// For another reader of the same bytes, which must be closed before the file.
+ls_recording_source ls_recording_file_source(const ls_recording_file *file);
 void ls_recording_file_close(ls_recording_file *file);
 
 #endif

@@ -20,6 +20,7 @@ struct ls_replayer {
     ls_world *world;
     bool placed; // The world is the state at the reader's place.
     bool agrees;
+    bool loaded; // The world came from a keyframe, and has not been stepped since.
     uint64_t recorded_hash;
     ls_divergence divergence;
 
@@ -114,9 +115,9 @@ const ls_divergence *ls_replayer_divergence(const ls_replayer *replayer) {
 // ---- Comparing.
 
 // The error already holds the cause.
-static ls_replayer_result diverge(ls_replayer *replayer, ls_divergence_kind kind, ls_error *error) {
+static ls_replayer_result diverge(ls_replayer *replayer, ls_divergence_kind kind, uint64_t hash, ls_error *error) {
     const ls_recording_event *event = &replayer->event;
-    replayer->divergence = (ls_divergence){kind, event->tick, event->hash, event->keyframe};
+    replayer->divergence = (ls_divergence){kind, event->tick, event->hash, event->keyframe, hash};
     replayer->agrees = false;
     ls_error_prefix(error, "diverges at tick %" PRIu64, event->tick);
     if (error)
@@ -136,7 +137,7 @@ static ls_replayer_result compare(ls_replayer *replayer, ls_divergence_kind kind
         return LS_REPLAYER_AGREES;
     ls_error_set(error, LS_ERROR_GAME, "%s is %016" PRIx64 ", and the recorded one is %016" PRIx64,
                  subjects[kind], hash, replayer->event.hash);
-    return diverge(replayer, kind, error);
+    return diverge(replayer, kind, hash, error);
 }
 
 static ls_replayer_result unusable_keyframe(const ls_keyframe *keyframe, ls_error *error) {
@@ -206,12 +207,13 @@ static ls_replayer_result enter_mark(ls_replayer *replayer, bool from_keyframe, 
     replayer->placed = loaded && set_world(replayer, ls_buffer_bytes(&snapshot), error);
     ls_buffer_free(&snapshot);
     replayer->has_inputs = false;
+    replayer->loaded = from_keyframe;
     replayer->recorded_hash = keyframe->hash;
     if (!loaded)
         return LS_REPLAYER_FAILED;
     if (!replayer->placed)
         return from_keyframe ? unusable_keyframe(keyframe, error)
-                             : diverge(replayer, LS_DIVERGED_FAILURE, error);
+                             : diverge(replayer, LS_DIVERGED_FAILURE, 0, error);
     return compare(replayer, from_keyframe ? LS_DIVERGED_KEYFRAME : LS_DIVERGED_START,
                    ls_world_hash(replayer->world), error);
 }
@@ -265,11 +267,11 @@ ls_replayer_result ls_replayer_step(ls_replayer *replayer, ls_error *error) {
     if (event->kind == LS_RECORDED_MARK)
         return enter_mark(replayer, event->keyframe.after_gap, error);
 
-    replayer->has_inputs = false;
+    replayer->has_inputs = replayer->loaded = false;
     replayer->recorded_hash = event->hash;
     replayer->placed = ls_world_step(replayer->world, replayer->inputs, error);
     if (!replayer->placed)
-        return diverge(replayer, LS_DIVERGED_FAILURE, error);
+        return diverge(replayer, LS_DIVERGED_FAILURE, 0, error);
     result = compare(replayer, LS_DIVERGED_STEP, ls_world_hash(replayer->world), error);
     if (result != LS_REPLAYER_AGREES || !replayer->rehashing)
         return result;
@@ -314,46 +316,91 @@ static bool is_on_the_way(const ls_replayer *replayer, const ls_keyframe *keyfra
     if (!replayer->placed)
         return false;
     uint64_t now = ls_world_tick(replayer->world);
-    return (now <= tick && (!keyframe || keyframe->tick <= now)) ||
-           (now + 1 == tick && replayer->agrees);
+    return (now <= tick && (!keyframe || keyframe->tick <= now)) || now + 1 == tick;
 }
 
-static ls_replayer_result travel(ls_replayer *replayer, uint64_t tick, bool past_divergence,
-                                 ls_error *error) {
-    if (!ls_recording_holds(&replayer->summary, tick, error)) {
-        if (replayer->damage.status != LS_OK && error)
-            *error = replayer->damage;
-        return LS_REPLAYER_FAILED;
-    }
-    const ls_keyframe *keyframe = ls_keyframe_before(&replayer->summary, tick);
-    ls_replayer_result result = replayer->agrees ? LS_REPLAYER_AGREES : LS_REPLAYER_DIVERGED;
-    if (!is_on_the_way(replayer, keyframe, tick) || !(replayer->agrees || past_divergence))
-        result = jump(replayer, keyframe, error);
-    while (result == LS_REPLAYER_AGREES ||
-           (result == LS_REPLAYER_DIVERGED && past_divergence && replayer->placed)) {
-        if (ls_world_tick(replayer->world) == tick)
-            return result;
-        result = ls_world_tick(replayer->world) < tick ? ls_replayer_step(replayer, error)
-                                                       : LS_REPLAYER_ENDED;
-    }
-    if (result != LS_REPLAYER_ENDED)
-        return result;
+static bool holds(const ls_replayer *replayer, uint64_t tick, ls_error *error) {
+    if (ls_recording_holds(&replayer->summary, tick, error))
+        return true;
+    if (replayer->damage.status != LS_OK && error)
+        *error = replayer->damage;
+    return false;
+}
+
+static ls_replayer_result not_recorded(uint64_t tick, ls_error *error) {
     ls_error_set(error, LS_ERROR_INVALID, "tick %" PRIu64 " was not recorded", tick);
     return LS_REPLAYER_FAILED;
 }
 
 ls_replayer_result ls_replayer_seek(ls_replayer *replayer, uint64_t tick, ls_error *error) {
     survey(replayer);
-    return travel(replayer, tick, false, error);
+    if (!holds(replayer, tick, error))
+        return LS_REPLAYER_FAILED;
+    const ls_keyframe *keyframe = ls_keyframe_before(&replayer->summary, tick);
+    ls_replayer_result result = LS_REPLAYER_AGREES;
+    if (!replayer->agrees || !is_on_the_way(replayer, keyframe, tick))
+        result = jump(replayer, keyframe, error);
+    while (result == LS_REPLAYER_AGREES && ls_world_tick(replayer->world) != tick)
+        result = ls_world_tick(replayer->world) < tick ? ls_replayer_step(replayer, error)
+                                                       : LS_REPLAYER_ENDED;
+    return result == LS_REPLAYER_ENDED ? not_recorded(tick, error) : result;
 }
 
-ls_world *ls_replayer_show(ls_replayer *replayer, uint64_t tick, bool *verified, ls_error *error) {
+// ---- Moving for a viewer.
+
+// NULL for the start hook.
+static const ls_keyframe *keyframe_to_simulate_from(const ls_replayer *replayer, uint64_t tick) {
+    const ls_keyframe *keyframe = ls_keyframe_before(&replayer->summary, tick);
+    if (!keyframe || keyframe->tick < tick || keyframe->after_gap)
+        return keyframe;
+    return tick ? ls_keyframe_before(&replayer->summary, tick - 1) : NULL;
+}
+
+// A world that has diverged is replaced at the next keyframe, so a tick looks the same whether it
+// was played to or sought.
+static bool can_step_towards(const ls_replayer *replayer, const ls_keyframe *from, uint64_t tick) {
+    if (!replayer->placed || ls_world_tick(replayer->world) >= tick)
+        return false;
+    uint64_t now = ls_world_tick(replayer->world);
+    return !from || from->tick < now ||
+           (from->tick == now && (replayer->agrees || replayer->loaded));
+}
+
+ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls_error *error) {
     survey(replayer);
-    const ls_keyframe *after = ls_keyframe_after_gap(&replayer->summary, tick);
-    bool backward = replayer->placed && tick < ls_world_tick(replayer->world);
+    const ls_keyframe *after = ls_keyframe_after_gap(&replayer->summary, move->tick);
+    bool backward = replayer->placed && move->tick < ls_world_tick(replayer->world);
     if (after)
-        tick = backward ? after->gap_begins : after->tick;
-    ls_replayer_result result = travel(replayer, tick, true, error);
-    *verified = result == LS_REPLAYER_AGREES;
-    return result != LS_REPLAYER_FAILED && replayer->placed ? replayer->world : NULL;
+        move->tick = backward ? after->gap_begins : after->tick;
+    if (!holds(replayer, move->tick, error))
+        return NULL;
+    const ls_keyframe *from = keyframe_to_simulate_from(replayer, move->tick);
+    bool steps = can_step_towards(replayer, from, move->tick);
+    uint64_t least = steps ? ls_world_tick(replayer->world) + 1 : from ? from->tick : 0;
+    ls_replayer_result result =
+        steps ? ls_replayer_step(replayer, error) : jump(replayer, from, error);
+    // Where the start hook fails, the recorded start can still be shown.
+    if (!move->tick && result == LS_REPLAYER_DIVERGED && !replayer->placed)
+        result = jump(replayer, ls_keyframe_before(&replayer->summary, 0), error);
+    if (result == LS_REPLAYER_FAILED || (result == LS_REPLAYER_DIVERGED && !replayer->placed))
+        return NULL;
+    // A keyframe that holds another tick than it says would otherwise be gone back to for ever.
+    if (result == LS_REPLAYER_ENDED || ls_world_tick(replayer->world) != least) {
+        not_recorded(move->tick, error);
+        return NULL;
+    }
+    move->recorded_hash = replayer->recorded_hash;
+    move->verified = replayer->agrees && !replayer->loaded;
+    move->inputs = steps && !replayer->loaded ? replayer->inputs : NULL;
+    return replayer->world;
+}
+
+static ls_world *go_towards(void *self, ls_replay_move *move, ls_error *error) {
+    return ls_replayer_go_towards(self, move, error);
+}
+
+ls_replay_source ls_replayer_source(ls_replayer *replayer) {
+    survey(replayer);
+    return (ls_replay_source){
+        .self = replayer, .last_tick = replayer->summary.tick, .go_towards = go_towards};
 }

@@ -4,6 +4,7 @@
 #define LS_REPLAY_REPLAYER_H
 
 #include "recording/reader.h"
+#include "recording/replay_source.h"
 #include <lockstep/world.h>
 
 typedef struct ls_replayer ls_replayer;
@@ -39,9 +40,11 @@ ls_replayer_result ls_replayer_step(ls_replayer *replayer, ls_error *error);
 ls_replayer_result ls_replayer_restart(ls_replayer *replayer, ls_error *error);
 // Stops early at a divergence.
 ls_replayer_result ls_replayer_seek(ls_replayer *replayer, uint64_t tick, ls_error *error);
-// A seek for a viewer. It goes on past a divergence, and for a tick in a gap gives the far side.
-// NULL if the recording is damaged there or a step fails.
-ls_world *ls_replayer_show(ls_replayer *replayer, uint64_t tick, bool *verified, ls_error *error);
+// The `go_towards` of a replay source. It starts from a keyframe before the tick, so that the tick
+// is simulated wherever that is possible. It goes on past a divergence, for which it fills the error.
+ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls_error *error);
+// A source that has only the shared timeline.
+ls_replay_source ls_replayer_source(ls_replayer *replayer);
 
 // The same world from the first step or seek on, and NULL before.
 ls_world *ls_replayer_world(const ls_replayer *replayer);
@@ -65,6 +68,7 @@ typedef struct ls_divergence {
     ls_divergence_kind kind;
     uint64_t tick, recorded_hash;
     ls_keyframe keyframe; // For the start and for a keyframe.
+    uint64_t hash;        // What was found in place of the recorded one, unless a step failed.
 } ls_divergence;
 
 // The latest one.

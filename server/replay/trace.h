@@ -6,6 +6,7 @@
 #include "desync/stage_label.h"
 
 #define LS_TRACE_EXTENSION ".lstrace"
+#define LS_MAX_TRACE_BYTES (SIZE_MAX > UINT32_MAX ? (size_t)UINT32_MAX : (size_t)1 << 30)
 #define LS_BUILD_TEXT_BYTES 1024
 
 // Steps `world`, which is at the last agreed tick, and appends the trace of that step, whether or

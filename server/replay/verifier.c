@@ -20,7 +20,7 @@ enum {
 typedef struct file_request {
     int memory_id;
     uint32_t place, workers; // `place` is that of its ls_verifier.
-    bool reproduce, force;
+    bool reproduce, force, for_viewer;
 } file_request;
 
 // ---- In the child.
@@ -103,7 +103,9 @@ static bool verify_file(ls_verifiers *all, ls_verifier *own, const char *path,
                                      .progress = note_progress,
                                      .diverged = note_divergence,
                                      .self = own,
-                                     .trace = &trace};
+                                     .trace = flags->for_viewer ? NULL : &trace,
+.now_ns = flags->for_viewer ? ls_now_ns : NULL,
+.times = &all->times};
         ls_verify(recording->reader, found.game, &options, verdict);
         keep_trace(all, own, path, flags, ls_buffer_bytes(&trace));
         ls_buffer_free(&trace);
@@ -132,6 +134,7 @@ int ls_verifier_main(int argc, char **argv) {
         flags.shared.workers = request.workers;
         flags.reproduce = request.reproduce;
         flags.force = request.force;
+        flags.for_viewer = request.for_viewer;
         if (!all)
             all = ls_shared_memory_open(request.memory_id, NULL);
         const char *path = (const char *)body.data + sizeof request;
@@ -195,6 +198,7 @@ void ls_verifier_start(ls_verifiers *all, ls_verifier *verifier, const ls_verify
     request.workers = (uint32_t)flags->shared.workers;
     request.reproduce = flags->reproduce;
     request.force = flags->force;
+    request.for_viewer = flags->for_viewer;
     ls_buffer body = {0};
     ls_write_bytes(&body, &request, sizeof request);
     ls_write_bytes(&body, verifier->path, strlen(verifier->path) + 1);

@@ -18,6 +18,7 @@ typedef struct ls_verify_flags {
     const char *shard, *trace, *junit;
     double step_timeout_s; // 0 means none.
     bool require_complete, reproduce, force;
+    bool for_viewer; // Time the systems, and write no trace. Only one file may run at a time.
 } ls_verify_flags;
 
 typedef struct ls_file_verdict {
@@ -50,6 +51,7 @@ typedef struct ls_verifier {
 typedef struct ls_verifiers {
     int memory_id;
     atomic_flag trace_taken; // The path of --trace has gone to a file.
+    ls_verified_times times; // With `for_viewer`.
     ls_verifier each[LS_MAX_WORKERS];
 } ls_verifiers;
 

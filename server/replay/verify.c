@@ -1,5 +1,6 @@
 #include "replay/verify.h"
 
+#include "base/memory.h"
 #include "replay/trace.h"
 #include <inttypes.h>
 
@@ -128,15 +129,25 @@ void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify
         return;
     ls_replayer_audit(replayer);
     const ls_recording_event *event = ls_replayer_event(replayer);
+    ls_system_totals *totals = options->now_ns ? ls_system_totals_create() : NULL;
+    uint64_t steps = 0;
     ls_replayer_result result;
     while ((result = ls_replayer_step(replayer, &verdict->error)) == LS_REPLAYER_AGREES) {
         if (event->kind == LS_RECORDED_MARK && event->keyframe.after_gap)
             note_gap(verdict, event->keyframe.gap_begins, event->tick);
+        if (totals && !verdict->started)
+            ls_world_profile(ls_replayer_world(replayer), &(ls_profiler){sizeof(ls_profiler), totals, options->now_ns, ls_system_totals_add});
+        steps += event->kind == LS_RECORDED_HASH;
         verdict->started = true;
         verdict->tick = event->tick;
         verdict->hash = event->hash;
         if (options->progress)
             options->progress(options->self, event->offset);
+    }
+    if (totals) {
+        // The step that diverged was timed too.
+        options->times->steps = steps + (result == LS_REPLAYER_DIVERGED && verdict->started && ls_replayer_divergence(replayer)->kind == LS_DIVERGED_STEP);
+        options->times->count = ls_system_totals_means(totals, options->times->steps, options->times->means);
     }
     if (result == LS_REPLAYER_ENDED) {
         verdict->outcome = judge_end(replayer, options, verdict);
@@ -155,4 +166,5 @@ void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify
         ls_recording_summary_free(&summary);
     }
     ls_replayer_destroy(replayer);
+    ls_free(totals);
 }

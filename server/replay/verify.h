@@ -2,9 +2,17 @@
 #ifndef LS_REPLAY_VERIFY_H
 #define LS_REPLAY_VERIFY_H
 
+#include "base/system_times.h"
 #include "replay/replayer.h"
 
 #define LS_MAX_LISTED_GAPS 16
+
+// Each system's mean over the steps that were run.
+typedef struct ls_verified_times {
+    uint64_t steps;
+    uint32_t count;
+    ls_system_time means[LS_MAX_SYSTEM_TIMES];
+} ls_verified_times;
 
 typedef struct ls_verify_options {
     const ls_tuning *tuning; // Or NULL.
@@ -17,6 +25,9 @@ typedef struct ls_verify_options {
     ls_buffer *trace; // Receives the trace of a divergence. May be NULL.
     // Called once the verdict holds a divergence, before it is traced. May be NULL.
     void (*diverged)(void *self);
+    // With a clock, the systems are timed.
+    uint64_t (*now_ns)(void);
+    ls_verified_times *times;
 } ls_verify_options;
 
 // The ticks between these two were lost. A match that ended in a gap has `before` past its end.

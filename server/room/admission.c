@@ -142,13 +142,13 @@ static bool find_seat(ls_room *room, const ls_hello *hello, const ls_join_grant 
                               : take_seat(room->match, hello, grant, player, why);
 }
 
-ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player, bool thin,
-                                   bool predicts) {
+// `group` is NULL for the usual one.
+static ls_room_client *add_client(ls_room *room, ls_broadcast_group *group, uint64_t peer, int32_t player, bool thin, bool predicts) {
     ls_room_client *client = LS_NEW(ls_room_client);
     client->peer = peer;
     client->player = player;
     client->viewpoint = ls_room_reveals(room) ? LS_VIEWPOINT_ALL : LS_VIEWPOINT_PUBLIC;
-    client->group = player == LS_NO_SEAT && room->delay ? ls_delay_group(room->delay) : &room->live;
+    client->group = group ? group : player == LS_NO_SEAT && room->delay ? ls_delay_group(room->delay) : &room->live;
     client->predicts = predicts && thin && player != LS_NO_SEAT &&
                        ls_world_has_predicted_systems(room->match->world);
     if (thin)
@@ -156,6 +156,10 @@ ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player,
     client->next = room->clients;
     room->clients = client;
     return client;
+}
+
+ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player, bool thin, bool predicts) {
+    return add_client(room, NULL, peer, player, thin, predicts);
 }
 
 static void welcome(ls_room *room, ls_room_client *client) {
@@ -210,8 +214,9 @@ bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello,
         ls_room_say_bye(room, peer, why.code, why.error.message);
         return false;
     }
-    ls_room_client *client =
-        ls_room_add_client(room, peer, player, !hello->simulate, hello->predict);
+    ls_broadcast_group *own =
+        room->replay && hello->own_timeline ? ls_room_replay_open_timeline(room->replay) : NULL;
+    ls_room_client *client = add_client(room, own, peer, player, !hello->simulate, hello->predict);
     client->max_datagram = max_datagram;
     client->joined_ns = room->now_ns;
     const ls_player_slot *slot = player == LS_NO_SEAT ? NULL : &room->match->slots[player];

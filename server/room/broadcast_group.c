@@ -68,8 +68,7 @@ void ls_broadcast_stepped(ls_broadcast_group *group, ls_world *world, uint64_t h
     ls_notices_deliver(group);
     if (inputs)
         ls_download_add_tick(group, inputs);
-    if (group->inspector)
-        ls_inspector_count_step(group->inspector);
+    ls_inspector_count_step(group->inspector);
 }
 
 static const ls_capture *capture_of(ls_capture_source *source, ls_world *world) {
@@ -81,6 +80,8 @@ static const ls_capture *capture_of(ls_capture_source *source, ls_world *world) 
     }
     return source->capture;
 }
+
+void ls_broadcast_capture(ls_broadcast_group *group) { capture_of(&group->rounded, group->world); }
 
 static void send_datagram(void *data, ls_bytes state) {
     ls_room_client *client = data;

@@ -17,6 +17,7 @@ typedef struct ls_broadcast_group ls_broadcast_group;
 typedef struct ls_match ls_match;
 typedef struct ls_delay ls_delay;
 typedef struct ls_room_replay ls_room_replay;
+typedef struct ls_room_timeline ls_room_timeline;
 typedef struct ls_inspector ls_inspector;
 typedef struct ls_shared_snapshot ls_shared_snapshot;
 
@@ -54,6 +55,11 @@ typedef struct ls_room_client {
     // It is closed. ls_room_sweep frees it later, so a loop over clients may close any of them.
     bool gone;
     bool inspecting;
+    struct {
+        ls_examination asked;
+        bool owed; // The tick or the request has changed since the last `fields` message.
+        uint64_t next_ns;
+    } fields;
     // The world or the viewpoint has changed since this client's last update.
     bool must_update;
     int32_t player, viewpoint;
@@ -87,6 +93,7 @@ struct ls_broadcast_group {
     bool refreshed;
     uint64_t sent_ns, ended_ns;
     ls_inspector *inspector;
+    ls_room_timeline *timeline; // In a replay.
     ls_shared_snapshot *newest_snapshot;
     uint32_t snapshot_count;
     uint64_t snapshot_ns;
@@ -156,6 +163,8 @@ void ls_notices_send(ls_broadcast_group *group, const ls_value *values, uint32_t
 
 // Profiles the world for as long as a client of the group is inspecting, and reports to them.
 void ls_inspector_update(ls_broadcast_group *group);
+// Forgets the times so far, and profiles `world` from here on if anyone is inspecting.
+void ls_inspector_restart(ls_broadcast_group *group, ls_world *world);
 void ls_inspector_count_step(ls_inspector *inspector);
 void ls_inspector_destroy(ls_inspector *inspector);
 
@@ -191,6 +200,8 @@ void ls_broadcast_moved(ls_broadcast_group *group, ls_world *world, uint64_t has
 // The same after one step, whose notices and inputs are passed on. `inputs` is NULL in a replay.
 void ls_broadcast_stepped(ls_broadcast_group *group, ls_world *world, uint64_t hash,
                           const ls_inputs *inputs);
+// Captures the world at once, so that it can be sent after the world has moved on.
+void ls_broadcast_capture(ls_broadcast_group *group);
 // Sends each client its update.
 void ls_broadcast_send_updates(ls_broadcast_group *group);
 // Runs between ticks. It resends lost state, sends heartbeats, and closes the clients that have
@@ -223,12 +234,16 @@ bool ls_room_is_over(const ls_room *room);
 // Ends the room after an error that leaves its world unusable.
 void ls_room_fail(ls_room *room, const ls_error *error);
 
-// ---- replay.c
+// ---- replay.c, above the files of timeline.h
 
-ls_room_replay *ls_room_replay_create(ls_room *room, const ls_replay_source *replay_source,
-                                      ls_world *world, bool verified);
+// The room's live world is at the source's first tick, by that move.
+ls_room_replay *ls_room_replay_create(ls_room *room, const ls_replay_source *source,
+                                      const ls_replay_move *move);
+// After the clients have been swept.
+void ls_room_replay_destroy(ls_room_replay *replay);
+// The group of a new timeline, which lasts while a client is in it. NULL if there can be no more.
+ls_broadcast_group *ls_room_replay_open_timeline(ls_room_replay *replay);
 void ls_room_replay_add_client(ls_room_replay *replay, const ls_room_client *client);
-void ls_room_replay_steer(ls_room_replay *replay, ls_replay_action action, int64_t value);
 uint64_t ls_room_replay_advance(ls_room_replay *replay);
 
 #endif

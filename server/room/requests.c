@@ -1,5 +1,6 @@
 // Handles the reports and control messages of a client that has joined.
 #include "room/match.h"
+#include "room/timeline.h"
 
 static ls_player_inputs *inputs_of(const ls_room_client *client) {
     return &client->group->room->match->slots[client->player].inputs;
@@ -79,12 +80,18 @@ static bool take_message(ls_room_client *client, ls_bytes bytes, ls_error *error
     case LS_MESSAGE_INSPECT:
         client->inspecting = message.inspect;
         break;
+    case LS_MESSAGE_EXAMINE:
+        client->fields.asked = message.examine;
+        client->fields.owed = true;
+        if (!room->replay)
+            ls_room_client_warn(client, "examine", "only a replay can be examined");
+        break;
     case LS_MESSAGE_VIEW:
         choose_view(client, message.view);
         break;
     case LS_MESSAGE_STEER:
         if (room->replay)
-            ls_room_replay_steer(room->replay, message.steer.action, message.steer.value);
+            ls_timeline_steer(client->group->timeline, message.steer.action, message.steer.value);
         else
             ls_room_client_warn(client, "steer", "only a replay can be steered");
         break;

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/warm.h"
 #include "room/match.h"
+#include "room/timeline.h"
 #include "sim/warm.h"
 #include "state_codec/visibility.h"
 
@@ -97,14 +98,12 @@ ls_room *ls_room_create(const ls_game *game, const ls_world_options *world_optio
 
 ls_room *ls_room_create_replay(const ls_replay_source *replay_source,
                                const ls_room_options *options, uint64_t now_ns, ls_error *error) {
-    bool verified = false;
-    ls_world *world =
-        replay_source->go_to(replay_source->self, replay_source->first_tick, &verified, error);
+    ls_replay_move move;
+    ls_world *world = ls_timeline_rewind(replay_source, &move, error);
     ls_room *room = world ? create(world, options, now_ns, error) : NULL;
     if (!room)
         return NULL;
-    room->replay = ls_room_replay_create(room, replay_source, world, verified);
-    room->live.phase = LS_PHASE_PAUSED;
+    room->replay = ls_room_replay_create(room, replay_source, &move);
     return room;
 }
 
@@ -126,7 +125,7 @@ void ls_room_destroy(ls_room *room) {
     ls_broadcast_finish(&room->live);
     if (room->match)
         ls_match_destroy(room->match);
-    ls_free(room->replay);
+    ls_room_replay_destroy(room->replay);
     ls_data_release(room->data);
     ZSTD_freeCCtx(room->compressor);
     ls_buffer *buffers[] = {&room->encoded_schema, &room->result, &room->message,
@@ -182,9 +181,10 @@ uint64_t ls_room_advance(ls_room *room, uint64_t now_ns) {
              room->now_ns - room->occupied_ns >= ls_ms_to_ns(room->options.empty_timeout_ms))
         ls_room_end(room, "nobody was in the room", now_ns);
     uint64_t next_ns = UINT64_MAX;
-    if (!ls_room_is_over(room))
-        next_ns =
-            room->match ? ls_match_advance(room->match) : ls_room_replay_advance(room->replay);
+    if (room->replay)
+        next_ns = ls_room_replay_advance(room->replay);
+    else if (!ls_room_is_over(room))
+        next_ns = ls_match_advance(room->match);
     if (room->delay)
         next_ns = ls_min_u64(next_ns, ls_delay_advance(room->delay));
     next_ns = ls_min_u64(next_ns, ls_broadcast_refresh(&room->live));

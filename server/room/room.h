@@ -7,6 +7,7 @@
 #define LS_ROOM_ROOM_H
 
 #include "message/message.h"
+#include "recording/replay_source.h"
 #include "recording/sink.h"
 #include "secure/join_token.h"
 #include "secure/keys.h"
@@ -52,7 +53,7 @@ typedef struct ls_room_host {
     // Reliable bytes that were sent to the peer and have not arrived, as last known.
     size_t (*backlog)(void *self, uint64_t peer);
     void (*event)(void *self, const ls_room_event *event);
-    // Times systems while a client has the inspector open, and serves nothing else.
+    // Times systems while a client has the inspector open, and the slices of a replay's seek.
     uint64_t (*profile_now_ns)(void);
 } ls_room_host;
 
@@ -103,18 +104,9 @@ void ls_room_save_handover(const ls_room *room, ls_buffer *out);
 bool ls_room_take_over(ls_room *room, ls_bytes handover, const ls_value *notices,
                        uint32_t notice_count, ls_error *error);
 
-// A recording that can be shown at any tick.
-typedef struct ls_replay_source {
-    void *self;
-    uint64_t first_tick, last_tick;
-    // Returns the world at `tick`, which the source still owns, and sets `verified` if its hash was
-    // the recorded one. The schema must be the same object each time. NULL on failure, which pauses
-    // the replay.
-    ls_world *(*go_to)(void *self, uint64_t tick, bool *verified, ls_error *error);
-} ls_replay_source;
-
-// Every client is a spectator who may choose any view and steer the one shared timeline. It plays
-// from the first join, and pauses at the last tick. The replay source is copied.
+// Every client is a spectator who may choose any view, and steers either a timeline of its own or
+// the shared one. A timeline plays from its first join, and pauses at the last tick. The room's
+// status and world are those of the shared timeline. The replay source is copied.
 ls_room *ls_room_create_replay(const ls_replay_source *replay_source,
                                const ls_room_options *options, uint64_t now_ns, ls_error *error);
 
@@ -202,7 +194,7 @@ typedef struct ls_room_player {
 
 // False if nobody has played in the seat.
 bool ls_room_get_player(const ls_room *room, ls_player seat, ls_room_player *player);
-// The live world. The caller may read and save it, but not change it.
+// The live world. The caller may read and save it, but not change it. NULL while a replay seeks.
 ls_world *ls_room_world(const ls_room *room);
 
 #endif

@@ -102,10 +102,6 @@ static void server_event(void *self LS_UNUSED, const ls_room_event *event) {
     LS_ASSERT(event->kind != LS_ROOM_FAULT);
 }
 
-static ls_world *show(void *self, uint64_t tick, bool *verified, ls_error *error) {
-    return ls_replayer_show(self, tick, verified, error);
-}
-
 static void server_open(server *host, unsigned flags) {
     ls_room_options options = ls_room_defaults();
     options.host = (ls_room_host){host, server_send, server_close, NULL, server_event, NULL};
@@ -119,8 +115,8 @@ static void server_open(server *host, unsigned flags) {
         ls_recording_source source = ls_recording_source_of(ls_buffer_bytes(&host->replayed));
         host->reader = ls_recording_open(&source, NULL);
         host->playback = ls_replayer_create(host->reader, &ls_game_medley, NULL, NULL);
-        host->room = ls_room_create_replay(&(ls_replay_source){host->playback, 0, 5, show},
-                                           &options, 0, NULL);
+        ls_replay_source replay_source = ls_replayer_source(host->playback);
+        host->room = ls_room_create_replay(&replay_source, &options, 0, NULL);
     } else {
         ls_world_options world = fuzz_world_options(LS_POLICY_DETERMINISTIC, NULL);
         host->room = ls_room_create(&ls_game_medley, &world, &options, 0, NULL);

@@ -3,6 +3,7 @@
 
 #include "recording/record.h"
 #include "recording/writer.h"
+#include "support/replay_show.h"
 #include "replay/script.h"
 #include "replay/trace.h"
 #include "replay/verify.h"
@@ -107,7 +108,7 @@ static void view(ls_recording_reader *reader, uint64_t last_tick) {
     for (size_t i = 0; i < LS_COUNT_OF(ticks); i++) {
         bool verified;
         ls_error error = {0};
-        fuzz_judge(ls_replayer_show(replayer, ticks[i], &verified, &error), &error);
+        fuzz_judge(replay_show(replayer, ticks[i], &verified, &error), &error);
     }
     ls_replayer_destroy(replayer);
 }

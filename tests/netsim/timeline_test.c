@@ -13,16 +13,16 @@ typedef struct cinema {
     client *viewer;
 } cinema;
 
-static ls_world *go_to(void *self, uint64_t tick, bool *verified, ls_error *error) {
+static ls_world *go_towards(void *self, ls_replay_move *move, ls_error *error) {
     cinema *show = self;
-    show->moves++;
-    if (tick && tick == show->broken_tick) {
-        ls_error_set(error, LS_ERROR_INVALID, "the recording is damaged");
-        return NULL;
-    }
-    *verified = ls_replayer_seek(show->replayer, tick, error) == LS_REPLAYER_AGREES &&
-                tick != show->unverified_tick;
-    return ls_replayer_world(show->replayer);
+    ls_world *world = ls_replayer_go_towards(show->replayer, move, error);
+    uint64_t tick = ls_world_tick(world);
+    show->moves += tick == move->tick;
+    move->verified &= tick != show->unverified_tick;
+    if (!tick || tick != show->broken_tick)
+        return world;
+    ls_error_set(error, LS_ERROR_INVALID, "the recording is damaged");
+    return NULL;
 }
 
 static void open_cinema(cinema *show) {
@@ -40,7 +40,7 @@ static void open_cinema(cinema *show) {
     show->reader = ls_recording_open(&source, NULL);
     show->replayer = ls_replayer_create(show->reader, &ls_game_patrol, NULL, NULL);
     show->sim = netsim_create(9, NULL);
-    netsim_start_replay(show->sim, &(ls_replay_source){show, 0, LAST_TICK, go_to});
+    netsim_start_replay(show->sim, &(ls_replay_source){show, 0, LAST_TICK, .go_towards = go_towards});
     netsim_run(show->sim, 1000);
     show->viewer = netsim_add(
         show->sim,
@@ -117,10 +117,12 @@ TEST(scrubbing_is_coalesced_and_damage_is_told) {
     assert_in_range(show.moves, 1, 10);
 
     show.broken_tick = 205;
+    steer(&show, LS_REPLAY_SPEED, 1600);
     steer(&show, LS_REPLAY_PLAY, 0);
     assert_string_equal(show.viewer->warning, "replay");
     assert_contains(show.sim->failure, "the recording is damaged");
     assert_false(show.viewer->timeline.playing);
+    assert_shows(&show, 204);
     steer(&show, LS_REPLAY_SEEK, 20);
     assert_shows(&show, 20);
     assert_true(show.viewer->timeline.verified);

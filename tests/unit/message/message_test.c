@@ -13,6 +13,7 @@ static void assert_bytes(const ls_buffer *got, ls_bytes wanted) {
 static ls_message sample(ls_message_kind kind) {
     static const ls_notice_entry notices[] = {{3, {(const uint8_t *)"ab", 2}}, {4, {NULL, 0}}};
     static const ls_system_time systems[] = {{"walk", 1200}};
+    static const ls_field_entry rows[] = {{LS_FIELD_INPUT, 3, {(const uint8_t *)"Pad.x", 5}, .hidden = true}};
     const ls_message samples[] = {
         {LS_MESSAGE_HELLO, .hello = {LS_PROTOCOL_VERSION, "r\xc3\xa9", "ann", "t", BYTES("k"), 5,
                                      true, true, true, "life", 2, 3, UINT64_MAX}},
@@ -23,6 +24,8 @@ static ls_message sample(ls_message_kind kind) {
         {LS_MESSAGE_PHASE, .phase = {LS_PHASE_ENDED, 9, 8, BYTES("why"), BYTES("null")}},
         {LS_MESSAGE_NOTICES, .notices = {7, {notices, 2}}},
         {LS_MESSAGE_INSPECTION, .inspection = {1, 2, true, {systems, 1}}},
+        {LS_MESSAGE_EXAMINE, .examine = {true, true, 70000, 2}},
+        {LS_MESSAGE_FIELDS, .fields = {9, 70000, 2, 1, true, {rows, 1}}},
         {LS_MESSAGE_BYE, .bye = {LS_BYE_UNAVAILABLE, "later"}},
     };
     for (size_t i = 0; i < LS_COUNT_OF(samples); i++)

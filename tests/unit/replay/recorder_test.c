@@ -5,6 +5,7 @@
 #include "recorder/resume.h"
 #include "recorder/retention.h"
 #include "recording/record.h"
+#include "support/replay_show.h"
 #include "support/scratch.h"
 #include <errno.h>
 #include <signal.h>
@@ -198,7 +199,7 @@ TEST(a_full_disk_leaves_a_gap_and_harms_nothing_before_it) {
     bool agrees = false;
     assert_int_equal(ls_replayer_seek(playback, failed_at, &error), LS_REPLAYER_FAILED);
     assert_contains(error.message, "lost in the gap");
-    assert_int_equal(ls_world_tick(ls_replayer_show(playback, failed_at, &agrees, NULL)),
+    assert_int_equal(ls_world_tick(replay_show(playback, failed_at, &agrees, NULL)),
                      verdict.gaps[0].before);
     // A crash before the gap's keyframe is whole ends the recording at the gap.
     ls_verdict cut = verify_bytes(match, (ls_bytes){bytes.data, bytes.size * 3 / 4});

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "match.h"
 #include "recording/record.h"
+#include "support/replay_show.h"
 #include "replay/script.h"
 #include <jansson.h>
 #include <stdio.h>
@@ -209,7 +210,7 @@ static void seek_everywhere(const sample *whole, ls_bytes bytes) {
     for (uint64_t step = 0; playback && step <= TICKS; step += 3) {
         uint64_t tick = TICKS - step;
         bool verified = false;
-        ls_world *world = ls_replayer_show(playback, tick, &verified, NULL);
+        ls_world *world = replay_show(playback, tick, &verified, NULL);
         if (verified)
             assert_int_equal(ls_world_hash(world), whole->match->hashes[ls_world_tick(world)]);
     }

@@ -2,6 +2,7 @@
 #include "match.h"
 #include "schema/input_list.h"
 #include "schema/values.h"
+#include "support/replay_show.h"
 
 static void add_random_input(const ls_schema *schema, uint64_t *seed, ls_inputs *inputs) {
     const ls_layout *order = ls_schema_find(schema, draw(seed, 2) ? "Pay" : "Stamp");
@@ -221,9 +222,9 @@ TEST(a_viewer_sees_past_a_divergence_and_is_told) {
     for (uint64_t step = 0; step <= 30; step++) {
         uint64_t tick = step <= 15 ? step : 30 - step;
         bool verified = false;
-        ls_world *world = ls_replayer_show(playback, tick, &verified, NULL);
+        ls_world *world = replay_show(playback, tick, &verified, NULL);
         assert_int_equal(ls_world_tick(world), tick);
-        assert_int_equal(verified, tick <= 3 || tick >= 10);
+        assert_int_equal(verified, tick <= 3 || tick > 10);
     }
     ls_replayer_destroy(playback);
     ls_recording_close(reader);
