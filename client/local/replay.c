@@ -35,7 +35,8 @@ static bool make_room(ls_local *local, const ls_game *game, const ls_tuning *tun
     replay->replayer = ls_replayer_create(replay->reader, game, tuning, error);
     if (!replay->replayer)
         return false;
-    ls_replay_source source = {.self = replay, .last_tick = local->last_tick, .go_towards = go_towards};
+    ls_replay_source source = {
+        .self = replay, .last_tick = local->last_tick, .go_towards = go_towards};
     room->tick_rate_hz = ls_recording_header_of(replay->reader)->tick_rate_hz;
     local->room = ls_room_create_replay(&source, room, local->now_ns, error);
     return local->room != NULL;

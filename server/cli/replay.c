@@ -48,7 +48,10 @@ int ls_command_replay(int argc, char **argv) {
         {"max-timelines", "N", "Viewers with a timeline of their own. The default is 8.",
          .number = &to.max_timelines, .most = to.hosting.options.room.max_spectators},
         LS_CLIENT_BUDGET_FLAG(&to.client_kbps),
-        LS_HOSTING_FLAGS(&to.hosting), LS_GAME_FLAGS(&to.shared), LS_JSON_FLAG(&to.shared), {0}};
+        LS_HOSTING_FLAGS(&to.hosting),
+        LS_GAME_FLAGS(&to.shared),
+        LS_JSON_FLAG(&to.shared),
+        {0}};
     ls_command_line line = {
         .command = "lockstep replay",
         .synopsis = "FILE",

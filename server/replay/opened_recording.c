@@ -26,7 +26,8 @@ bool ls_opened_recording_start(ls_opened_recording *opened, const ls_game_flags 
     opened->pool = ls_start_workers(flags, &opened->tuning, error);
     if (!opened->pool)
         return false;
-    opened->replayer = ls_replayer_create(opened->file->reader, opened->found.game, &opened->tuning, error);
+    opened->replayer =
+        ls_replayer_create(opened->file->reader, opened->found.game, &opened->tuning, error);
     return opened->replayer || ls_opened_recording_blame(opened, error);
 }
 

@@ -115,7 +115,8 @@ const ls_divergence *ls_replayer_divergence(const ls_replayer *replayer) {
 // ---- Comparing.
 
 // The error already holds the cause.
-static ls_replayer_result diverge(ls_replayer *replayer, ls_divergence_kind kind, uint64_t hash, ls_error *error) {
+static ls_replayer_result diverge(ls_replayer *replayer, ls_divergence_kind kind, uint64_t hash,
+                                  ls_error *error) {
     const ls_recording_event *event = &replayer->event;
     replayer->divergence = (ls_divergence){kind, event->tick, event->hash, event->keyframe, hash};
     replayer->agrees = false;

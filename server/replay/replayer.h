@@ -41,7 +41,8 @@ ls_replayer_result ls_replayer_restart(ls_replayer *replayer, ls_error *error);
 // Stops early at a divergence.
 ls_replayer_result ls_replayer_seek(ls_replayer *replayer, uint64_t tick, ls_error *error);
 // The `go_towards` of a replay source. It starts from a keyframe before the tick, so that the tick
-// is simulated wherever that is possible. It goes on past a divergence, for which it fills the error.
+// is simulated wherever that is possible. It goes on past a divergence, for which it fills the
+// error.
 ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls_error *error);
 // A source that has only the shared timeline.
 ls_replay_source ls_replayer_source(ls_replayer *replayer);

@@ -62,7 +62,8 @@ static ls_world *go_towards(void *self, ls_replay_move *move, ls_error *error) {
     ls_divergence earlier = *ls_replayer_divergence(at->replayer);
     ls_world *world = ls_replayer_go_towards(at->replayer, move, &cause);
     const ls_divergence *latest = ls_replayer_divergence(at->replayer);
-    if (cause.status == LS_ERROR_GAME && (latest->tick != earlier.tick || latest->hash != earlier.hash))
+    if (cause.status == LS_ERROR_GAME &&
+        (latest->tick != earlier.tick || latest->hash != earlier.hash))
         note_divergence(at->served, latest, &cause);
     if (!world && error)
         *error = cause;
@@ -206,8 +207,8 @@ ls_served_recording *ls_served_recording_create(ls_opened_recording *opened,
     }
     served->verify_flags = (ls_verify_flags){.shared = *flags, .for_viewer = true};
     // The other cores are for the viewers.
-    served->verify_flags.shared.workers =
-        ls_max_u64(ls_min_u64(flags->workers ? flags->workers : ls_core_count(), LS_MAX_WORKERS) / 2, 1);
+    served->verify_flags.shared.workers = ls_max_u64(
+        ls_min_u64(flags->workers ? flags->workers : ls_core_count(), LS_MAX_WORKERS) / 2, 1);
     served->verifiers->each[0].path = ls_file_path(opened->file->file);
     ls_verifier_start(served->verifiers, &served->verifiers->each[0], &served->verify_flags, false);
     ls_outline_write_marks(opened->file->reader, &opened->summary, &opened->damage,

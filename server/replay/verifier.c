@@ -104,8 +104,8 @@ static bool verify_file(ls_verifiers *all, ls_verifier *own, const char *path,
                                      .diverged = note_divergence,
                                      .self = own,
                                      .trace = flags->for_viewer ? NULL : &trace,
-.now_ns = flags->for_viewer ? ls_now_ns : NULL,
-.times = &all->times};
+                                     .now_ns = flags->for_viewer ? ls_now_ns : NULL,
+                                     .times = &all->times};
         ls_verify(recording->reader, found.game, &options, verdict);
         keep_trace(all, own, path, flags, ls_buffer_bytes(&trace));
         ls_buffer_free(&trace);

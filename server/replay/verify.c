@@ -136,7 +136,9 @@ void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify
         if (event->kind == LS_RECORDED_MARK && event->keyframe.after_gap)
             note_gap(verdict, event->keyframe.gap_begins, event->tick);
         if (totals && !verdict->started)
-            ls_world_profile(ls_replayer_world(replayer), &(ls_profiler){sizeof(ls_profiler), totals, options->now_ns, ls_system_totals_add});
+            ls_world_profile(
+                ls_replayer_world(replayer),
+                &(ls_profiler){sizeof(ls_profiler), totals, options->now_ns, ls_system_totals_add});
         steps += event->kind == LS_RECORDED_HASH;
         verdict->started = true;
         verdict->tick = event->tick;
@@ -146,8 +148,11 @@ void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify
     }
     if (totals) {
         // The step that diverged was timed too.
-        options->times->steps = steps + (result == LS_REPLAYER_DIVERGED && verdict->started && ls_replayer_divergence(replayer)->kind == LS_DIVERGED_STEP);
-        options->times->count = ls_system_totals_means(totals, options->times->steps, options->times->means);
+        options->times->steps =
+            steps + (result == LS_REPLAYER_DIVERGED && verdict->started &&
+                     ls_replayer_divergence(replayer)->kind == LS_DIVERGED_STEP);
+        options->times->count =
+            ls_system_totals_means(totals, options->times->steps, options->times->means);
     }
     if (result == LS_REPLAYER_ENDED) {
         verdict->outcome = judge_end(replayer, options, verdict);

@@ -143,12 +143,15 @@ static bool find_seat(ls_room *room, const ls_hello *hello, const ls_join_grant 
 }
 
 // `group` is NULL for the usual one.
-static ls_room_client *add_client(ls_room *room, ls_broadcast_group *group, uint64_t peer, int32_t player, bool thin, bool predicts) {
+static ls_room_client *add_client(ls_room *room, ls_broadcast_group *group, uint64_t peer,
+                                  int32_t player, bool thin, bool predicts) {
     ls_room_client *client = LS_NEW(ls_room_client);
     client->peer = peer;
     client->player = player;
     client->viewpoint = ls_room_reveals(room) ? LS_VIEWPOINT_ALL : LS_VIEWPOINT_PUBLIC;
-    client->group = group ? group : player == LS_NO_SEAT && room->delay ? ls_delay_group(room->delay) : &room->live;
+    client->group = group                                 ? group
+                    : player == LS_NO_SEAT && room->delay ? ls_delay_group(room->delay)
+                                                          : &room->live;
     client->predicts = predicts && thin && player != LS_NO_SEAT &&
                        ls_world_has_predicted_systems(room->match->world);
     if (thin)
@@ -158,7 +161,8 @@ static ls_room_client *add_client(ls_room *room, ls_broadcast_group *group, uint
     return client;
 }
 
-ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player, bool thin, bool predicts) {
+ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player, bool thin,
+                                   bool predicts) {
     return add_client(room, NULL, peer, player, thin, predicts);
 }
 

@@ -114,7 +114,9 @@ static void add_value(listing *list, const ls_layout *layout, const uint8_t *now
         ls_write_text(&list->name, layout->name);
         bool changed = list->before && !now != !before;
         add_row(list, word(now ? "(tag)" : "(absent)"),
-                word(!changed ? "" : now ? "(absent)" : "(present)"));
+                word(!changed ? ""
+                     : now    ? "(absent)"
+                              : "(present)"));
         return;
     }
     for (uint32_t i = 0; i < layout->column_count; i++) {
@@ -180,7 +182,8 @@ static void add_entity(listing *list, const entity_row *entity) {
         list->model.hidden = type->flags & LS_HIDDEN;
         ls_write_format(&list->name, "%s.(enabled)", type->name);
         bool changed = list->before && is_enabled != was_enabled;
-        add_row(list, word(ls_json_bool(is_enabled)), word(changed ? ls_json_bool(was_enabled) : ""));
+        add_row(list, word(ls_json_bool(is_enabled)),
+                word(changed ? ls_json_bool(was_enabled) : ""));
     }
 }
 
@@ -232,8 +235,8 @@ static void send_fields(const ls_room_timeline *timeline, ls_room_client *client
         list.before = &before;
     ls_examination asked = client->fields.asked;
     ls_message message = {.kind = LS_MESSAGE_FIELDS, .fields = {.tick = list.now->tick}};
-    entity_row entity = find_entity(asked.entity ? list.now : NULL,
-                                    asked.slot | (uint64_t)asked.generation << 32);
+    entity_row entity =
+        find_entity(asked.entity ? list.now : NULL, asked.slot | (uint64_t)asked.generation << 32);
     message.fields.found = entity.table;
     message.fields.slot = asked.slot;
     message.fields.generation = entity.table ? ls_entity_generation(entity.id) : asked.generation;

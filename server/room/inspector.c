@@ -19,7 +19,8 @@ static void profile(ls_inspector *inspector, ls_world *world, uint64_t (*now_ns)
         ls_world_profile(inspector->profiled, NULL);
     inspector->profiled = world;
     if (world)
-        ls_world_profile(world, &(ls_profiler){sizeof(ls_profiler), inspector->totals, now_ns, ls_system_totals_add});
+        ls_world_profile(world, &(ls_profiler){sizeof(ls_profiler), inspector->totals, now_ns,
+                                               ls_system_totals_add});
 }
 
 static void clear(ls_inspector *inspector) {

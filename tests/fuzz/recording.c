@@ -3,10 +3,10 @@
 
 #include "recording/record.h"
 #include "recording/writer.h"
-#include "support/replay_show.h"
 #include "replay/script.h"
 #include "replay/trace.h"
 #include "replay/verify.h"
+#include "support/replay_show.h"
 
 // Kinds below 16 are those of records.
 enum {

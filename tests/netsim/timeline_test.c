@@ -40,7 +40,8 @@ static void open_cinema(cinema *show) {
     show->reader = ls_recording_open(&source, NULL);
     show->replayer = ls_replayer_create(show->reader, &ls_game_patrol, NULL, NULL);
     show->sim = netsim_create(9, NULL);
-    netsim_start_replay(show->sim, &(ls_replay_source){show, 0, LAST_TICK, .go_towards = go_towards});
+    netsim_start_replay(show->sim,
+                        &(ls_replay_source){show, 0, LAST_TICK, .go_towards = go_towards});
     netsim_run(show->sim, 1000);
     show->viewer = netsim_add(
         show->sim,

@@ -5,21 +5,14 @@ import { DataReceiver } from "./data.js";
 import { HeldInput, Orders } from "./inputs.js";
 import { Mirror } from "./mirror.js";
 import { decode, encode } from "./msgpack.js";
+import { readFields } from "./replay.js";
 import { Role, decodeSchema, pack, unpack } from "./schema.js";
 
 /** @import { FlatMap } from "./msgpack.js" */
+/** @import { Fields, Outline, Verdict } from "./replay.js" */
 /** @import { Layout, Schema } from "./schema.js" */
 
-/**
- * @typedef {object} Timeline
- * @property {number} tick
- * @property {number} firstTick
- * @property {number} lastTick
- * @property {string} hash
- * @property {number} speed in percent
- * @property {boolean} playing
- * @property {boolean} verified
- */
+/** @typedef {import("./replay.js").Timeline} Timeline */
 
 /**
  * @typedef {object} Inspection
@@ -47,6 +40,7 @@ import { Role, decodeSchema, pack, unpack } from "./schema.js";
  * @property {string} [name]
  * @property {string} [token]
  * @property {boolean} [spectate]
+ * @property {boolean} [ownTimeline] in a replay
  * @property {Uint8Array} [resume] an earlier client's `resumeToken`
  * @property {(match: Match) => void} [onWelcome]
  * @property {() => void} [onUpdate] the mirror has changed
@@ -91,6 +85,12 @@ export class Client {
   outcome = null;
   /** @type {Timeline | null} */
   timeline = null;
+  /** @type {Outline | null} */
+  outline = null;
+  /** @type {Verdict | null} */
+  verdict = null;
+  /** @type {Fields | null} */
+  fields = null;
   /** @type {Inspection | null} */
   inspection = null;
   /** @type {Uint8Array | undefined} */
@@ -114,6 +114,8 @@ export class Client {
   #retries = 0;
   #seated = false;
   #inspecting = false;
+  /** @type {FlatMap | null} */
+  #examination = null;
   /** @type {number | null} */
   #wantedView = null;
   #through = 0;
@@ -179,6 +181,16 @@ export class Client {
   }
 
   /**
+   * @param {boolean} on whether a replay is to keep `fields` current
+   * @param {{slot: number, generation?: number} | null} [entity] whose fields to include
+   */
+  examine(on, entity) {
+    const { slot, generation } = entity ?? {};
+    this.#examination = { type: "examine", on, entity: Boolean(entity), slot, generation };
+    this.#tell(this.#examination);
+  }
+
+  /**
    * @param {"play" | "pause" | "speed" | "step" | "seek"} action
    * @param {number} [value]
    */
@@ -204,6 +216,7 @@ export class Client {
       room,
       token,
       spectate,
+      own_timeline: this.#options.ownTimeline,
       name: decodeText(encodeText(name ?? "", 31)),
       resume: this.resumeToken,
       notices_from: this.match ? this.#noticesFrom : 0,
@@ -359,7 +372,9 @@ export class Client {
     this.held.restart();
     this.orders.restart(message.last_order);
     this.#fetchData(schema, message.data_size ?? 0, hex(message.data_hash));
+    [this.timeline, this.verdict] = [null, null];
     if (this.#inspecting) this.inspect(true);
+    if (this.#examination) this.#tell(this.#examination);
     if (this.#wantedView !== null) this.watch(this.#wantedView);
     this.#options.onWelcome?.(this.match);
     this.#options.onStatus?.();
@@ -399,12 +414,22 @@ export class Client {
         this.view = message.view;
         break;
       case "timeline": {
-        const { tick, speed, playing, verified } = message;
+        const { tick, speed, playing, verified, own = false, seeking = false } = message;
         const [firstTick, lastTick] = [message.first_tick, message.last_tick];
-        const hash = hex(message.hash);
-        this.timeline = { tick, firstTick, lastTick, hash, speed, playing, verified };
+        const [hash, recordedHash] = [hex(message.hash), hex(message.recorded_hash)];
+        const place = { tick, firstTick, lastTick, hash, recordedHash };
+        this.timeline = { ...place, speed, playing, verified, own, seeking };
         break;
       }
+      case "outline":
+        this.outline = JSON.parse(message.json);
+        break;
+      case "verdict":
+        this.verdict = JSON.parse(message.json);
+        break;
+      case "fields":
+        this.fields = readFields(message);
+        return;
       case "inspection": {
         const { tick, hash, withheld, systems } = message;
         this.inspection = { tick, hash: withheld ? null : hex(hash), systems };

@@ -3,7 +3,7 @@ import { Client, VIEW_ALL } from "../lib/client.js";
 import { Controls } from "./controls.js";
 import { Cooldowns } from "./cooldowns.js";
 import { element, write } from "./dom.js";
-import { showInspector } from "./inspector.js";
+import { Inspector } from "./inspector.js";
 import { fetchListing, openLobby } from "./lobby.js";
 import { announce, showNotice } from "./notices.js";
 import { Scores } from "./scores.js";
@@ -38,18 +38,12 @@ function present(client, first) {
   const header = new Header(client, first);
   const scores = new Scores(first.schema);
   const cooldowns = new Cooldowns(first.schema);
-  const timeline = first.replay ? new TimelineBar(client) : null;
+  const inspector = new Inspector(client, stage, controls);
+  const timeline = first.replay ? new TimelineBar(client, inspector) : null;
   if (first.player >= 0) write(element("help"), stage.hints.text("help"));
   else if (first.reveals) client.watch(VIEW_ALL);
 
   element("recentre").addEventListener("click", () => stage.recentre());
-  element("inspect").addEventListener("click", () => {
-    const on = (controls.inspecting = !controls.inspecting);
-    element("inspect").setAttribute("aria-pressed", String(on));
-    element("inspector").hidden = !on;
-    stage.inspected = null;
-    client.inspect(on);
-  });
 
   let [panelsAtMs, view] = [0, client.view];
   eachFrame((nowMs) => {
@@ -64,7 +58,7 @@ function present(client, first) {
     header.show(client, match, stage.names);
     scores.show(match.mirror, stage, client.view);
     cooldowns.show(match, stage.scene);
-    if (controls.inspecting) showInspector(client, match, stage);
+    inspector.show(match);
   });
   return stage;
 }
@@ -95,6 +89,7 @@ function join(room, name, spectate) {
     room,
     name,
     spectate,
+    ownTimeline: true,
     onStatus,
     token: sessionStorage.getItem("token") || undefined,
     resume: kept ? Uint8Array.from(JSON.parse(kept)) : undefined,

@@ -27,6 +27,8 @@ export class Stage {
   selection = new Map();
   /** @type {{slot: number, generation: number} | null} */
   inspected = null;
+  /** While set, the camera follows that entity in place of the avatar. */
+  tracking = false;
   /** @type {Box[]} What the pointer is dragging out. */
   marks = [];
   /** @type {string[]} By seat. */
@@ -104,9 +106,16 @@ export class Stage {
     this.camera.free = this.#framed = false;
   }
 
-  /** Whether the camera is on the viewer's avatar. */
+  /** The index of the entity for the camera to follow, or -1. */
+  get #followed() {
+    const { inspected, scene } = this;
+    if (this.tracking && inspected) return scene.find(inspected.slot, inspected.generation);
+    return this.hints.has("follow") ? scene.avatar : -1;
+  }
+
+  /** Whether the camera is on the viewer's avatar, or on the tracked entity. */
   get following() {
-    return this.hints.has("follow") && !this.camera.free && this.scene.avatar >= 0;
+    return !this.camera.free && this.#followed >= 0;
   }
 
   /**
@@ -174,8 +183,8 @@ export class Stage {
 
   // Where a following camera belongs.
   #focus() {
-    const place = this.scene.shown(this.scene.avatar);
-    return this.terrain ? this.camera.confined(place, this.terrain.bounds) : place;
+    const place = this.scene.shown(this.#followed);
+    return this.terrain && !this.tracking ? this.camera.confined(place, this.terrain.bounds) : place;
   }
 
   // Tried at each frame until there is something to look at.

@@ -67,6 +67,7 @@ export class Rig {
     return {
       address: `127.0.0.1:${port}`,
       httpPort: http_port,
+      pid: child.pid,
       /** Ends the match, and returns the path of its recording. */
       async stop() {
         child.kill("SIGINT");

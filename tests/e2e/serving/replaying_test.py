@@ -52,6 +52,33 @@ class Replaying(ServingCase):
         viewer.socket.shutdown()
         server.stop()
 
+    def test_only_a_viewer_who_asks_leaves_the_shared_timeline(self):
+        self.record()
+        server = self.serve("a.lsrec", command="replay")
+        first, second, apart = (self.web_client(server) for _ in range(3))
+        first.hello()
+        second.hello()
+        apart.hello(own_timeline=True)
+        for viewer in (first, second, apart):
+            self.assertEqual(self.await_rest(viewer, 120).get("own", False), viewer is apart)
+        self.steer(apart, "seek", 30, 30)
+        self.steer(first, "seek", 70, 70)
+        self.steer(second, "step", 1, 71)
+        self.steer(apart, "step", 1, 31)
+        for viewer in (first, second, apart):
+            viewer.socket.shutdown()
+        server.stop()
+
+    def test_a_trace_of_another_recording_is_refused_before_listening(self):
+        ledger = ("--game", module("ledger"))
+        self.record(*ledger, "--seed=1")
+        astray = ("--game", module("ledger_unannounced"))
+        self.lockstep("verify", "a.lsrec", *astray, "--trace=a.lstrace", status=1)
+        self.record(*ledger, "--seed=2", "--force")
+        for trace, cause in [("a.lstrace", "not a trace of this recording"), ("a.lsrec", "trace")]:
+            result = self.lockstep("replay", "a.lsrec", *ledger, "--trace", trace, status=2)
+            self.assertIn(cause, result.stderr)
+
     def test_an_enet_client_watches_an_unfinished_recording(self):
         self.record("--game=life")
         self.write("a.lsrec", (self.folder / "a.lsrec").read_bytes()[:-1])

@@ -13,7 +13,8 @@ static void assert_bytes(const ls_buffer *got, ls_bytes wanted) {
 static ls_message sample(ls_message_kind kind) {
     static const ls_notice_entry notices[] = {{3, {(const uint8_t *)"ab", 2}}, {4, {NULL, 0}}};
     static const ls_system_time systems[] = {{"walk", 1200}};
-    static const ls_field_entry rows[] = {{LS_FIELD_INPUT, 3, {(const uint8_t *)"Pad.x", 5}, .hidden = true}};
+    static const ls_field_entry rows[] = {
+        {LS_FIELD_INPUT, 3, {(const uint8_t *)"Pad.x", 5}, .hidden = true}};
     const ls_message samples[] = {
         {LS_MESSAGE_HELLO, .hello = {LS_PROTOCOL_VERSION, "r\xc3\xa9", "ann", "t", BYTES("k"), 5,
                                      true, true, true, "life", 2, 3, UINT64_MAX}},

@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "match.h"
 #include "recording/record.h"
-#include "support/replay_show.h"
 #include "replay/script.h"
+#include "support/replay_show.h"
 #include <jansson.h>
 #include <stdio.h>
 

@@ -1,0 +1,9 @@
+lockstep_add_game(wobble wobble.c)
+
+# Other machines' builds: one computes something else at tick 613, one crashes there, and one is slow.
+lockstep_add_game(wobble_astray wobble.c)
+target_compile_definitions(wobble_astray PRIVATE WOBBLE_ASTRAY_AT=613)
+lockstep_add_game(wobble_crashing wobble.c)
+target_compile_definitions(wobble_crashing PRIVATE WOBBLE_CRASH_AT=613)
+lockstep_add_game(wobble_slow wobble.c)
+target_compile_definitions(wobble_slow PRIVATE WOBBLE_SLOW)
