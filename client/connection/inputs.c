@@ -52,6 +52,10 @@ uint64_t ls_client_order(ls_client *client, ls_value order, ls_error *error) {
                             error);
 }
 
+void ls_client_set_drawn_tick(ls_client *client, double tick) {
+    ls_session_set_drawn_tick(client->session, tick);
+}
+
 uint64_t ls_client_orders_applied(const ls_client *client) {
     return ls_session_get_status(client->session)->last_order;
 }

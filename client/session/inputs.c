@@ -1,4 +1,5 @@
 // A player's inputs, from the call that gives them to the update that includes them.
+#include "message/rewind.h"
 #include "session/internal.h"
 
 enum {
@@ -6,6 +7,7 @@ enum {
     MAX_PENDING_TICKS = 4096,
     MAX_DEFERRED_TICKS = 8, // Past this, it is left to the server to spread presses over ticks.
     HEARTBEAT_MS = 250,
+    MAX_REWIND_DRIFT_TICKS = 2,
     REPORT_HEADER_BYTES = 24,
     TICK_BYTES = 7, // As a varint.
     COPY_HEAD_BYTES = TICK_BYTES + 4,
@@ -45,6 +47,21 @@ static uint64_t aim(ls_session *session) {
     return outbox->latest_aim;
 }
 
+void ls_session_set_drawn_tick(ls_session *session, double tick) {
+    session->has_drawn_tick = tick >= 0 && tick <= (double)LS_MAX_TICK;
+    session->drawn_tick = tick;
+}
+
+// A thin client draws other players in the past, whether it predicts or not. A simulating client
+// draws all of its world at one moment.
+static double seen_moment(const ls_session *session) {
+    if (session->has_drawn_tick)
+        return session->drawn_tick;
+    if (!session->options.simulation)
+        return ls_session_render_tick(session);
+    return session->input_clock.on ? ls_session_present(session) : (double)session->status.tick;
+}
+
 // Queues the held value as a change. One that undoes a press or a release of its own tick is aimed
 // at the next, where the server would put it, so that the pending inputs predict the truth.
 static void note_change(ls_session *session) {
@@ -61,10 +78,14 @@ static void note_change(ls_session *session) {
         outbox->buttons_before = now;
     outbox->change_tick = tick;
     memcpy(outbox->last_sent, outbox->held, held_size(session));
+    uint8_t value[LS_MAX_HELD_BYTES];
+    memcpy(value, outbox->held, held_size(session));
+    ls_rewind_set(session->schema->input, value, (double)tick - outbox->held_seen);
+    outbox->last_rewind = ls_rewind_of(session->schema->input, value);
     if (outbox->changes.count == MAX_PENDING_CHANGES)
         ls_fifo_pop(&outbox->changes);
     ls_fifo_push(&outbox->changes, (ls_queued){++outbox->newest_change, tick, counts, 0},
-                 (ls_bytes){outbox->held, held_size(session)});
+                 (ls_bytes){value, held_size(session)});
     outbox->report_due = true;
 }
 
@@ -83,7 +104,12 @@ bool ls_session_hold(ls_session *session, const uint8_t *packed, ls_error *error
     if (ls_buttons_undo(ls_buttons_of(input, outbox->last_sent), ls_buttons_of(input, outbox->held),
                         ls_buttons_of(input, packed)))
         note_change(session);
-    memcpy(outbox->held, packed, input->size);
+    uint8_t value[LS_MAX_HELD_BYTES];
+    memcpy(value, packed, input->size);
+    ls_rewind_set(input, value, 0);
+    if (memcmp(outbox->held, value, input->size) != 0)
+        outbox->held_seen = seen_moment(session);
+    memcpy(outbox->held, value, input->size);
     return true;
 }
 
@@ -104,8 +130,11 @@ uint64_t ls_session_order(ls_session *session, const ls_layout *type, const uint
     if (!check_playing(session, error) || !check_order(session, type, packed, error))
         return 0;
     ls_outbox *outbox = &session->outbox;
-    ls_fifo_push(&outbox->orders, (ls_queued){.number = ++outbox->newest_order, .kind = type->id},
-                 (ls_bytes){packed, type->size});
+    // Until it is sent, the order's rewind counts from the tick after the moment that was seen.
+    double seen = seen_moment(session);
+    ls_queued head = {++outbox->newest_order, (uint64_t)seen + 1, type->id, 0};
+    ls_queued *order = ls_fifo_push(&outbox->orders, head, (ls_bytes){packed, type->size});
+    ls_rewind_set(type, ls_queued_data(order), (double)head.when - seen);
     return outbox->newest_order;
 }
 
@@ -155,7 +184,10 @@ void ls_outbox_send_orders(ls_session *session) {
          order = ls_fifo_next(&outbox->orders, order)) {
         if (order->number <= outbox->sent_order)
             continue;
-        order->when = aim(session);
+        uint64_t tick = aim(session);
+        ls_rewind_move(&session->schema->types[order->kind], ls_queued_data(order), order->when,
+                       tick);
+        order->when = tick;
         ls_session_send(session, &(ls_message){.kind = LS_MESSAGE_ORDER, .order = to_send(order)});
     }
     outbox->sent_order = outbox->newest_order;
@@ -164,6 +196,19 @@ void ls_outbox_send_orders(ls_session *session) {
 
 static bool held_has_changed(const ls_session *session) {
     return memcmp(session->outbox.held, session->outbox.last_sent, held_size(session)) != 0;
+}
+
+// A value that stays held keeps its rewind, which is right only while the latency stays the same.
+// A change that is still on its way is left alone, since a newer one could replace it in its tick.
+static bool rewind_has_drifted(const ls_session *session) {
+    const ls_layout *input = session->schema->input;
+    const ls_outbox *outbox = &session->outbox;
+    if (!input || !input->rewind || !session->clock.running || !outbox->change_tick ||
+        outbox->changes.count)
+        return false;
+    double rewind = ls_rewind_clamp(input, (double)reachable_tick(session) - seen_moment(session));
+    double drift = rewind - outbox->last_rewind;
+    return drift > MAX_REWIND_DRIFT_TICKS || drift < -MAX_REWIND_DRIFT_TICKS;
 }
 
 // Adds the changes from the one numbered `first`, or `most` of them.
@@ -258,8 +303,12 @@ static void send_report(ls_session *session) {
         ls_mirror_write_ack(session->mirror, &session->ack);
     report.ack = ls_buffer_bytes(&session->ack);
     if (session->status.player != LS_NO_SEAT) {
-        if (held_has_changed(session))
+        if (held_has_changed(session)) {
             note_change(session);
+        } else if (rewind_has_drifted(session)) {
+            session->outbox.held_seen = seen_moment(session);
+            note_change(session);
+        }
         report_changes(session, &report);
         add_copies(session, &report);
         promise(session, &report);

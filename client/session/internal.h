@@ -23,6 +23,8 @@ typedef struct ls_outbox {
     ls_buttons buttons_before; // As they were before that tick.
     uint64_t newest_change, newest_order, sent_order, promised_order;
     uint64_t through_tick, latest_aim;
+    // For lag compensation. `held` and `last_sent` have no rewind; a queued change has.
+    double held_seen, last_rewind; // The moment drawn when `held` was given; the newest change's.
     bool report_due;
     uint64_t reported_ns;
 } ls_outbox;
@@ -54,6 +56,8 @@ struct ls_session {
     ls_link_clock clock;
     ls_input_clock input_clock;
     ls_outbox outbox;
+    bool has_drawn_tick;
+    double drawn_tick;
 
     ls_arena arena;
     ls_buffer scratch, ack, reply;

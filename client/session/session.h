@@ -146,6 +146,10 @@ const uint8_t *ls_session_held(const ls_session *session);
 uint64_t ls_session_order(ls_session *session, const ls_layout *type, const uint8_t *packed,
                           ls_error *error);
 
+// The moment that the player sees, for the LS_REWIND field of later inputs. Unless this gives one,
+// or after a negative one, it is the moment that the session says to draw.
+void ls_session_set_drawn_tick(ls_session *session, double tick);
+
 // For prediction: how many ticks past the update's the inputs have been aimed at, and what is held
 // in tick `status.tick + 1 + index`. NULL past the count, and in a game with no held input.
 uint32_t ls_session_pending_ticks(const ls_session *session);

@@ -4,7 +4,7 @@ static size_t span_of(const ls_queued *record) {
     return sizeof *record + ls_align_up(record->size, _Alignof(ls_queued));
 }
 
-void ls_fifo_push(ls_fifo *queue, ls_queued head, ls_bytes bytes) {
+ls_queued *ls_fifo_push(ls_fifo *queue, ls_queued head, ls_bytes bytes) {
     ls_buffer *storage = &queue->storage;
     if (queue->first > storage->size / 2) {
         storage->size -= queue->first;
@@ -18,6 +18,7 @@ void ls_fifo_push(ls_fifo *queue, ls_queued head, ls_bytes bytes) {
         memcpy(record + sizeof head, bytes.data, bytes.size);
     queue->count++;
     queue->bytes += bytes.size;
+    return (ls_queued *)record;
 }
 
 ls_queued *ls_fifo_next(const ls_fifo *queue, const ls_queued *record) {

@@ -18,8 +18,8 @@ typedef struct ls_fifo {
     size_t bytes; // Without the heads.
 } ls_fifo;
 
-// `head.size` is set from the bytes.
-void ls_fifo_push(ls_fifo *queue, ls_queued head, ls_bytes bytes);
+// `head.size` is set from the bytes. Returns the new record.
+ls_queued *ls_fifo_push(ls_fifo *queue, ls_queued head, ls_bytes bytes);
 // The record after `record`, or the first for NULL. NULL past the last.
 ls_queued *ls_fifo_next(const ls_fifo *queue, const ls_queued *record);
 void ls_fifo_pop(ls_fifo *queue);
@@ -31,5 +31,7 @@ static inline ls_queued *ls_fifo_first(const ls_fifo *queue) { return ls_fifo_ne
 static inline ls_bytes ls_queued_bytes(const ls_queued *record) {
     return (ls_bytes){(const uint8_t *)(record + 1), record->size};
 }
+
+static inline uint8_t *ls_queued_data(ls_queued *record) { return (uint8_t *)(record + 1); }
 
 #endif

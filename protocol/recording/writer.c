@@ -41,7 +41,7 @@ static void emit(ls_recording_writer *writer, ls_record_kind kind, ls_buffer *ou
 
 static uint32_t version_for(const ls_schema *schema) {
     return schema->join || schema->teams || schema->tracks_links || schema->has_data ||
-                   schema->has_enums
+                   schema->has_enums || schema->has_rewinds
                ? 2
                : 1;
 }

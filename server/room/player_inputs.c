@@ -1,5 +1,6 @@
 #include "room/player_inputs.h"
 
+#include "message/rewind.h"
 #include "schema/values.h"
 
 enum {
@@ -109,6 +110,7 @@ static void seal_held(ls_player_inputs *player, ls_player seat, uint64_t tick, l
     const ls_layout *layout = player->schema->input;
     uint32_t size = layout->size;
     ls_buttons changed = 0; // By the changes that this tick has taken.
+    uint64_t aimed = tick;
     const ls_queued *change;
     while ((change = ls_fifo_first(&player->changes)) && change->when <= tick) {
         if (change->kind) {
@@ -121,9 +123,16 @@ static void seal_held(ls_player_inputs *player, ls_player seat, uint64_t tick, l
         }
         memcpy(player->wanted, ls_queued_bytes(change).data, size);
         player->sealed_change = change->number;
+        aimed = change->when;
         ls_fifo_pop(&player->changes);
     }
-    const uint8_t *held = player->silent ? player->schema->input->defaults : player->wanted;
+    // A late change rewinds further in this tick only. The next has the value that its client
+    // expects, and may have predicted with.
+    uint8_t held[LS_MAX_HELD_BYTES];
+    memcpy(held, player->wanted, size);
+    ls_rewind_move(layout, held, aimed, tick);
+    if (player->silent)
+        memcpy(held, layout->defaults, size);
     if (!memcmp(held, player->sealed, size))
         return;
     memcpy(player->sealed, held, size);
@@ -136,13 +145,15 @@ bool ls_player_inputs_seal(ls_player_inputs *player, ls_player seat, uint64_t ti
     if (player->schema->input)
         seal_held(player, seat, tick, inputs);
     size_t bytes = 0;
-    const ls_queued *order;
+    ls_queued *order;
     for (uint32_t taken = 0; (order = ls_fifo_first(&player->orders)) && order->when <= tick;
          taken++) {
         if (taken == order_budget || bytes >= ORDER_BYTES_PER_TICK)
             return false;
         // Each order applies once, in sequence: repeats were dropped on arrival.
         LS_ASSERT(order->number > player->sealed_order && order->number <= player->newest_order);
+        ls_rewind_move(&player->schema->types[order->kind], ls_queued_data(order), order->when,
+                       tick);
         ls_input input = {LS_INPUT_ORDER, seat, (uint16_t)order->kind, order->number,
                           ls_queued_bytes(order)};
         LS_ASSERT(ls_inputs_add(inputs, &input, NULL));

@@ -263,6 +263,10 @@ static bool apply_option(ls_schema *schema, ls_member *member, const ls_option *
         return apply_hint(member, option->pointer, error);
     case LS_OPTION_NAMES:
         return apply_names(schema, member, option->pointer, error);
+    case LS_OPTION_REWIND:
+        member->is_rewind = true;
+        return (member->kind == LS_KIND_FIXED && member->shape == LS_SHAPE_SINGLE) ||
+               MISTAKE(error, "LS_REWIND needs a single fixed field");
     case LS_OPTION_METHODS:
         member->methods = option->pointer;
         return (member->nested && member->nested->role == LS_ROLE_TRAIT) ||

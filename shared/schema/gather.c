@@ -164,6 +164,7 @@ static bool compile_types(ls_schema *schema, const type_list *list, ls_error *er
         if (!ls_compile_layout(schema, layout, &budget, error) ||
             !claim_role(schema, layout, error))
             return false;
+        schema->has_rewinds |= layout->rewind != NULL;
         schema->has_data |= layout->role == LS_ROLE_DATA;
         for (uint32_t j = 0; j < layout->member_count; j++)
             schema->has_enums |= layout->members[j].name_count > 0;

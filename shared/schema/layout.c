@@ -223,6 +223,17 @@ static bool check_limits(const ls_layout *layout, uint64_t *budget, ls_error *er
     return true;
 }
 
+static bool claim_rewind(ls_layout *layout, const ls_member *member, ls_error *error) {
+    if (layout->role != LS_ROLE_INPUT && layout->role != LS_ROLE_ORDER)
+        return MISTAKE(error, "LS_REWIND belongs on a field of the held input or of an order");
+    if (layout->rewind)
+        return MISTAKE(error, "`%s` has LS_REWIND already", layout->rewind->name);
+    if (member->least != 0 || member->most <= 0)
+        return MISTAKE(error, "LS_REWIND needs at least one tick");
+    layout->rewind = member;
+    return true;
+}
+
 bool ls_compile_layout(ls_schema *schema, ls_layout *layout, uint64_t *budget, ls_error *error) {
     const ls_type *type = layout->type;
     ls_member *members = ls_schema_take(schema, type->field_count, sizeof *members);
@@ -233,7 +244,8 @@ bool ls_compile_layout(ls_schema *schema, ls_layout *layout, uint64_t *budget, l
     layout->members = members;
     for (uint32_t i = 0; i < type->field_count; i++) {
         ls_member *member = &members[i];
-        if (!compile_member(schema, &type->fields[i], member, error))
+        if (!compile_member(schema, &type->fields[i], member, error) ||
+            (member->is_rewind && !claim_rewind(layout, member, error)))
             return LS_FAIL_WITHIN(error, "field `%s.%s`", type->name, member->name);
         member->offset = layout->size;
         member->first_column = layout->column_count;

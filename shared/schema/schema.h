@@ -32,7 +32,7 @@ typedef struct ls_member {
     ls_shape shape;
     ls_audience audience;
     ls_reduction reduction;
-    bool has_range, has_default, is_owner, is_seen_by;
+    bool has_range, has_default, is_owner, is_seen_by, is_rewind;
     int64_t least, most; // Without a range, the kind's own; a u64's are then 0 and -1.
     int64_t initial;     // Like the range, a whole number for a float.
     int64_t step;        // 1 where none is declared.
@@ -75,6 +75,7 @@ struct ls_layout {
     uint32_t nesting; // Levels of structs inside it.
     const ls_member *members;
     const ls_column *columns;
+    const ls_member *rewind;                   // The field that has LS_REWIND, or NULL.
     const uint8_t *defaults, *native_defaults; // Never NULL.
 };
 
@@ -88,7 +89,7 @@ struct ls_schema {
     const ls_layout *join; // Or NULL.
     uint32_t teams;
     bool tracks_links;
-    bool has_data, has_enums;
+    bool has_data, has_enums, has_rewinds;
     uint32_t job_count;
     const char *const *jobs; // The names of the LS_FORM_JOB systems, in declaration order.
     // Covers what shapes state and inputs; not hints, steps, audiences or the tick rate.

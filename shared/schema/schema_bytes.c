@@ -94,7 +94,7 @@ static void read_field(decoder *from, ls_field *field) {
         field->nested = &from->types[read_number(from, from->type_count - 1)];
     uint32_t count = read_number(from, LS_MAX_FIELD_OPTIONS);
     for (ls_option *option = field->options; option < field->options + count; option++) {
-        option->key = read_choice(from, "field option", LS_OPTION_NAMES);
+        option->key = read_choice(from, "field option", LS_OPTION_REWIND);
         if (option->key == LS_OPTION_HINT) {
             option->pointer = read_text(from, LS_MAX_HINT_BYTES);
         } else if (option->key == LS_OPTION_NAMES) {

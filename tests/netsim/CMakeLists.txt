@@ -10,3 +10,8 @@ add_dependencies(test_simulating slow_job)
 lockstep_test(controls LIBRARIES netsim)
 add_dependencies(test_controls portal)
 lockstep_test(input_clock LIBRARIES netsim)
+
+add_library(hitscan STATIC gallery.c hitscan.c)
+target_link_libraries(hitscan PUBLIC netsim)
+lockstep_game_flags(hitscan)
+lockstep_test(hitscan LIBRARIES hitscan)

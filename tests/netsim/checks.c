@@ -170,6 +170,8 @@ static void count_note(void *data, uint64_t tick, const ls_input *input) {
 
 static void check_orders(netsim *sim) {
     ledger notes = {sim, {0}};
+    if (sim->game != &ls_game_patrol)
+        return;
     netsim_visit_inputs(sim, count_note, &notes);
     for (uint32_t i = 0; i < sim->client_count; i++)
         if (notes.applied[i] != sim->clients[i].notes_given && !sim->clients[i].dropped_out)

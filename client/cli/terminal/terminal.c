@@ -44,6 +44,10 @@ static bool run(ls_terminal *self, const ls_screen *screen, ls_error *error) {
         if (self->now_ns - drawn_ns >= FRAME_MS * LS_NS_PER_MS) {
             ls_terminal_draw(self);
             drawn_ns = self->now_ns;
+            // A mirror is drawn as it is, with no interpolation.
+            if (!ls_client_world(self->client))
+                ls_client_set_drawn_tick(self->client,
+                                         (double)ls_client_get_status(self->client).tick);
         }
         // ncurses takes in a new window size here too.
         for (int i = 0, key = 0; i < MAX_KEYS_A_TURN && (key = getch()) != ERR; i++)

@@ -289,6 +289,10 @@ LS_API struct ls_world *ls_client_world(ls_client *client);
 LS_API bool ls_client_hold(ls_client *client, ls_value input, ls_error *error);
 // Returns the order's sequence number, or 0. It is applied exactly once, across reconnects too.
 LS_API uint64_t ls_client_order(ls_client *client, ls_value order, ls_error *error);
+// In a game with lag compensation, each input says which moment the player saw. That is the moment
+// of ls_client_interpolate, unless a program that draws otherwise gives its own here, on every
+// frame. A negative tick gives the choice back.
+LS_API void ls_client_set_drawn_tick(ls_client *client, double tick);
 // The mirror includes every order up to this sequence number.
 LS_API uint64_t ls_client_orders_applied(const ls_client *client);
 

@@ -2,7 +2,7 @@
 // when the link drops. docs/web.md shows its use.
 import { MalformedError, Reader, Writer, decodeText, encodeText } from "./bytes.js";
 import { DataReceiver } from "./data.js";
-import { HeldInput, Orders } from "./inputs.js";
+import { HeldInput, Orders, rewindOf, withRewind } from "./inputs.js";
 import { Mirror } from "./mirror.js";
 import { decode, encode } from "./msgpack.js";
 import { readFields } from "./replay.js";
@@ -99,6 +99,8 @@ export class Client {
   view = VIEW_PUBLIC;
   /** The tick of the newest update. */
   tick = 0;
+  /** @type {number | null} The moment on screen, for lag compensation. Null is `tick`. */
+  drawnTick = null;
   roundTripMs = NaN;
   bytesReceived = 0;
   held = new HeldInput();
@@ -149,8 +151,10 @@ export class Client {
   hold(value) {
     const layout = this.match?.schema.types.find((type) => type.role === Role.INPUT);
     if (!layout || this.match?.player === -1) return;
-    const tick = this.match?.waits ? this.#through + 1 : 0;
-    if (this.held.set(pack(layout, value), tick)) this.#report();
+    // A rewind counts back from a tick, so an input that has one cannot be aimed at tick 0.
+    const soonest = layout.members.some(({ isRewind }) => isRewind) ? this.#reachableTick() : 0;
+    const tick = this.match?.waits ? this.#through + 1 : soonest;
+    if (this.held.set(pack(layout, value), tick, this.#rewind(layout, tick))) this.#report();
   }
 
   /**
@@ -163,7 +167,9 @@ export class Client {
     if (!this.match || this.match.player < 0 || this.link === "closed") return false;
     const layout = this.match.schema.types.find((type) => type.name === name);
     if (layout?.role !== Role.ORDER) throw new TypeError(`the game has no order "${name}"`);
-    const added = this.orders.add(layout.id, pack(layout, value), this.#reachableTick() + 1);
+    const tick = this.#reachableTick() + 1;
+    const packed = withRewind(pack(layout, value), this.#rewind(layout, tick));
+    const added = this.orders.add(layout.id, packed, tick);
     queueMicrotask(() => this.#sendOrders());
     return added;
   }
@@ -287,6 +293,14 @@ export class Client {
   #reachableTick() {
     const ahead = Math.ceil(((this.roundTripMs || 0) * (this.match?.tickRate ?? 0)) / 1000);
     return Math.max(this.tick + ahead + 1, this.#through);
+  }
+
+  /**
+   * @param {Layout} layout
+   * @param {number} tick that the input is aimed at
+   */
+  #rewind(layout, tick) {
+    return rewindOf(layout, tick - (this.drawnTick ?? this.tick));
   }
 
   #sendOrders() {

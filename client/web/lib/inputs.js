@@ -1,12 +1,40 @@
 // A player's inputs, kept until the server has included them.
+import { FIXED_ONE, inUnits } from "./schema.js";
 
+/** @import { Layout } from "./schema.js" */
 /** @typedef {{sequence: number, tick: number, value: Uint8Array}} Change */
 /** @typedef {Change & {id: number, size: number}} Order */
+/** @typedef {{offset: number, ticks: number}} Rewind an input's LS_REWIND field, and its value */
 
 const MOST_CHANGES = 8;
+const MOST_REWIND_DRIFT_TICKS = 2;
 const ORDER_WINDOW = 1024;
 const ORDER_WINDOW_BYTES = 256 << 10;
 const MOST_WAITING_ORDERS = 16384;
+
+/**
+ * Null for a type without lag compensation.
+ * @param {Layout} layout
+ * @param {number} ticks from the moment that the player saw to the tick of the input
+ * @returns {Rewind | null}
+ */
+export function rewindOf(layout, ticks) {
+  const member = layout.members.find(({ isRewind }) => isRewind);
+  if (!member) return null;
+  const most = inUnits(member, member.most);
+  return { offset: member.offset, ticks: Math.min(Math.max(ticks, 0), most) };
+}
+
+/**
+ * @param {Uint8Array} packed
+ * @param {Rewind | null} rewind
+ */
+export function withRewind(packed, rewind) {
+  if (!rewind) return packed;
+  const copy = packed.slice();
+  new DataView(copy.buffer).setInt32(rewind.offset, rewind.ticks * FIXED_ONE, true);
+  return copy;
+}
 
 export class HeldInput {
   /** @type {Change[]} The newest that no update has covered. */
@@ -14,16 +42,21 @@ export class HeldInput {
   /** @type {Uint8Array | null} */
   #value = null;
   #sequence = 0;
+  #rewind = 0;
 
   /**
-   * False if this value is held already.
+   * False if this value is held already, and its rewind is still about right.
    * @param {Uint8Array} value
    * @param {number} tick
+   * @param {Rewind | null} [rewind]
    */
-  set(value, tick) {
-    if (this.#value?.every((byte, i) => byte === value[i])) return false;
-    this.#value = value;
-    this.pending.push({ sequence: ++this.#sequence, tick, value });
+  set(value, tick, rewind = null) {
+    // A change that is still on its way is left alone, since a newer one could replace it.
+    const drift = this.pending.length ? 0 : Math.abs((rewind?.ticks ?? 0) - this.#rewind);
+    const hasDrifted = drift > MOST_REWIND_DRIFT_TICKS;
+    if (!hasDrifted && this.#value?.every((byte, i) => byte === value[i])) return false;
+    [this.#value, this.#rewind] = [value, rewind?.ticks ?? 0];
+    this.pending.push({ sequence: ++this.#sequence, tick, value: withRewind(value, rewind) });
     if (this.pending.length > MOST_CHANGES) this.pending.shift();
     return true;
   }

@@ -46,12 +46,13 @@ const Option = {
   SEEN_BY: 6,
   HINT: 8,
   NAMES: 10,
+  REWIND: 11,
 };
 const KIND_SIZES = [0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 4, 8, 8];
 /** @type {Set<number>} */
 const SIGNED = new Set([Kind.I8, Kind.I16, Kind.I32, Kind.I64, Kind.FIXED]);
 const MOST_NESTING = 8;
-const FIXED_ONE = 65536;
+export const FIXED_ONE = 65536;
 
 /**
  * @typedef {object} Member
@@ -68,6 +69,7 @@ const FIXED_ONE = 65536;
  * @property {number} audience
  * @property {boolean} isOwner
  * @property {boolean} isSeenBy
+ * @property {boolean} isRewind
  * @property {boolean} hasRange
  * @property {bigint} least raw, as are the next three; without a range, the kind's own
  * @property {bigint} most
@@ -161,6 +163,7 @@ function readMember(reader, types) {
     audience: Number(options.get(Option.AUDIENCE)?.[0] ?? Audience.ALL),
     isOwner: options.has(Option.OWNER),
     isSeenBy: options.has(Option.SEEN_BY),
+    isRewind: options.has(Option.REWIND),
     hasRange: options.has(Option.RANGE),
     initial: options.get(Option.DEFAULT)?.[0] ?? clamp(0n, least, most),
     step: options.get(Option.STEP)?.[0] ?? 1n,

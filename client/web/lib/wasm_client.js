@@ -145,6 +145,11 @@ export class Client {
     return Number(sequence);
   }
 
+  /** @param {number | null} tick the moment on screen, where the program chooses it itself */
+  set drawnTick(tick) {
+    this.#runtime.call("ls_client_set_drawn_tick", this.pointer, tick ?? -1);
+  }
+
   /** What a later client passes to take over this seat. Null until the join is recorded. */
   get resumeToken() {
     const token = this.#runtime.call("ls_client_resume_token", this.pointer);

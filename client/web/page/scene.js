@@ -58,6 +58,9 @@ export class Scene {
   labels = new Map();
   /** The index of the viewer's own entity, or -1. */
   avatar = -1;
+  /** The tick of the positions, and the moment that they glide from. */
+  tick = 0;
+  fromTick = 0;
 
   #indexOfSlot = new Uint32Array(0);
   #progress = 1;
@@ -113,6 +116,7 @@ export class Scene {
     this.#intervalMs = before.#intervalMs + (intervalMs - before.#intervalMs) / 8;
     this.#startMs = nowMs;
     this.#progress = 0;
+    this.fromTick = ticks > 0 ? before.shownTick : this.tick;
     for (let i = 0; i < this.count; i++) {
       const old = ticks > 0 ? before.find(this.slot[i], this.generation[i]) : -1;
       const glides =
@@ -145,6 +149,10 @@ export class Scene {
   advance(nowMs) {
     const progress = (nowMs - this.#startMs) / (GLIDE_INTERVALS * this.#intervalMs + 1);
     this.#progress = Math.min(Math.max(progress, 0), 1);
+  }
+
+  get shownTick() {
+    return this.fromTick + (this.tick - this.fromTick) * this.#progress;
   }
 
   /** @param {number} index */

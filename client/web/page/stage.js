@@ -149,6 +149,7 @@ export class Stage {
     if (this.#stale && this.#client.match) this.#refresh(this.#client.match, nowMs);
     const scene = this.scene;
     scene.advance(nowMs);
+    this.#client.drawnTick = scene.shownTick;
     if (!this.#framed) this.#frame();
     if (this.following) camera.follow(this.#focus(), nowMs - this.#lastFrameMs);
     this.#lastFrameMs = nowMs;
@@ -211,6 +212,7 @@ export class Stage {
     const [before, scene] = [this.scene, this.#spare];
     this.looks.fill({ scene, mirror, viewer, names: this.names });
     const ticks = mirror.tick - this.#sceneTick;
+    scene.tick = mirror.tick;
     scene.takeOver(before, ticks < 0 || ticks > MOST_GLIDE_TICKS ? 0 : Math.max(ticks, 1), nowMs);
     [this.scene, this.#spare, this.#sceneTick, this.#stale] = [scene, before, mirror.tick, false];
 

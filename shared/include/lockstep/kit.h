@@ -5,6 +5,7 @@
 #define LOCKSTEP_KIT_H
 
 #include <lockstep/game.h>
+#include <lockstep/kit/history.h>
 #include <lockstep/kit/mover.h>
 #include <lockstep/kit/paths.h>
 #include <lockstep/kit/physics.h>

@@ -77,7 +77,8 @@ typedef enum ls_option_key {
     LS_OPTION_REDUCE,
     LS_OPTION_HINT,
     LS_OPTION_METHODS,
-    LS_OPTION_NAMES
+    LS_OPTION_NAMES,
+    LS_OPTION_REWIND
 } ls_option_key;
 
 // Who is sent a field.
@@ -127,6 +128,10 @@ typedef struct ls_option {
 // Makes this u8 an enum, with up to 256 names for the values from 0: "idle walk run". The field
 // type enum(T) of declare.h gives this option.
 #define LS_NAMES(text) {LS_OPTION_NAMES, 0, 0, (text)}
+// On a fixed field of the held input or of an order, for lag compensation. The client library fills
+// in how many ticks before the input's own lies the moment that the player saw. The server keeps it
+// within `ticks`. It counts as two options.
+#define LS_REWIND(ticks) LS_RANGE(0, (int64_t)(ticks) * 65536), {LS_OPTION_REWIND, 0, 0, NULL}
 // clang-format on
 
 typedef struct ls_type ls_type;
