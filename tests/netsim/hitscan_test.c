@@ -1,6 +1,8 @@
 // Lag compensation, from the moment that a client draws to the hit in the recording.
+#include "netsim/expect.h"
+#include "netsim/gallery.h"
 #include "netsim/hitscan.h"
-#include "support/test.h"
+#include "schema/values.h"
 
 #define LOSSY_LINK ((link_model){.round_trip_ms = 150, .jitter_ms = 20, .loss_percent = 5})
 // It moves five times its radius in a tick, so an error of a fifth of a tick is a miss.
@@ -53,10 +55,12 @@ TEST(nearly_every_shot_hits_on_a_lossy_link_and_few_do_without_compensation) {
                              .shots = 1000,
                              .predicts = predicts,
                              .settings = "{\"steered\": true}"};
-        uint32_t with = run(plan).hits;
+        hitscan_result result = run(plan);
+        uint32_t with = result.hits;
         plan.settings = "{\"steered\": true, \"compensates\": false}";
         uint32_t without = run(plan).hits;
-        print_message("%u of 1000 hit, and %u without compensation\n", with, without);
+        print_message("%u of 1000 hit with rewinds of up to %.1f ticks, and %u without\n", with,
+                      result.most_rewind_ticks, without);
         assert_true(with >= 980 && without < 300);
     }
 }
@@ -82,12 +86,52 @@ TEST(no_rewind_passes_the_games_bound) {
     assert_true(result.most_rewind_ticks == 15 && result.late_inputs > 0 && result.hits < 100);
 }
 
+typedef struct held_rewinds {
+    uint32_t count;
+    ls_fixed last;
+} held_rewinds;
+
+static void note_held(void *data, uint64_t tick LS_UNUSED, const ls_input *input) {
+    held_rewinds *seen = data;
+    if (input->kind != LS_INPUT_HELD)
+        return;
+    seen->count++;
+    memcpy(&seen->last, input->value.data + input->value.size - sizeof seen->last,
+           sizeof seen->last);
+}
+
+TEST(a_value_that_stays_held_is_sent_again_only_when_the_lag_changes) {
+    netsim *sim = netsim_create(6, NULL);
+    sim->game = &ls_game_gallery;
+    netsim_start(sim);
+    client *player = netsim_add(sim, IDLER);
+    netsim_run(sim, 3000);
+    // Whatever the caller puts in the rewind is replaced, and is no change.
+    for (ls_fixed frame = 0; frame < 200; frame++) {
+        uint8_t packed[LS_MAX_HELD_BYTES];
+        ls_value_pack(sim->schema->input, &(Trigger){.fire = true, .rewind = frame}, packed);
+        assert_true(ls_session_hold(player->session, packed, NULL));
+        netsim_run(sim, 16);
+    }
+    held_rewinds before = {0}, after = {0};
+    netsim_visit_inputs(sim, note_held, &before);
+    assert_int_equal(before.count, 1);
+    assert_in_range(before.last, LS_FIXED(1.5), LS_FIXED(4));
+    player->plan.link.round_trip_ms = 250;
+    netsim_run(sim, 6000);
+    netsim_visit_inputs(sim, note_held, &after);
+    assert_in_range(after.count, 2, 10);
+    assert_in_range(after.last, LS_FIXED(8), LS_FIXED(12));
+    assert_finishes(sim);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(p10_a_fast_target_is_hit_exactly_where_it_is_drawn),
         cmocka_unit_test(p11_a_rewind_across_a_teleport_never_hits_between_the_two_places),
         cmocka_unit_test(nearly_every_shot_hits_on_a_lossy_link_and_few_do_without_compensation),
         cmocka_unit_test(a_late_shot_rewinds_further),
+        cmocka_unit_test(a_value_that_stays_held_is_sent_again_only_when_the_lag_changes),
         cmocka_unit_test(no_rewind_passes_the_games_bound),
     };
     return RUN_TESTS(tests);

@@ -44,5 +44,5 @@ LS_GAME(.name = "skirmish", .rules_version = 1, .tick_rate_hz = TICKS_PER_SECOND
                    shoot, launch_rockets, fly_rockets, explode_rockets, kick,
                    run, dash, take_pushes, LS_PHYSICS_SYSTEMS(physics),
                    take_damage, heal, score_goals, keep_time,
-                   list_observers, reveal));
+                   list_observers, reveal, remember));
 // clang-format on

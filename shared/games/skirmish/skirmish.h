@@ -9,6 +9,7 @@
 #include <lockstep/kit.h>
 
 enum { TICKS_PER_SECOND = 30, TEAMS = 2, HEROES_PER_TEAM = 3, MAX_MINIONS_PER_TEAM = 24 };
+enum { REWIND_TICKS = TICKS_PER_SECOND / 2 }; // The most lag that the gun makes up for.
 #define MAX_RADIUS LS_FIXED(0.75)
 #define BALL_RADIUS LS_FIXED(0.5)
 #define KICK_REACH LS_FIXED(0.6) // The widest gap between a hero and a ball that it can kick.
@@ -55,7 +56,8 @@ LS_INPUT(Pad, (i8, move_x, LS_RANGE(-1, 1), LS_HINT("axis less=a,left more=d,rig
          (i8, move_y, LS_RANGE(-1, 1), LS_HINT("axis less=w,up more=s,down")),
          (u16, aim, LS_HINT("aim per=65536")), (bool, fire, LS_HINT("button keys=mouse,f")),
          (bool, rocket, LS_HINT("button keys=mouse_right,e")),
-         (bool, dash, LS_HINT("button keys=shift,r")), (bool, kick, LS_HINT("button keys=space")));
+         (bool, dash, LS_HINT("button keys=shift,r")), (bool, kick, LS_HINT("button keys=space")),
+         (fixed, rewind, LS_REWIND(REWIND_TICKS)));
 
 // ---- Entities. Heroes and minions are units. They and the ball are the kit's bodies.
 
@@ -87,7 +89,13 @@ LS_COMPONENT(Hero, (u8, player, LS_OWNER), (text(LS_MAX_PLAYER_NAME_BYTES), name
 LS_TAG_WITH(Bot, LS_ENABLEABLE);
 // A hero that waits to respawn. Its collider is disabled.
 LS_COMPONENT(Wreck, (u64, until, LS_HINT("cooldown name=Respawn shape=ring")));
-LS_TAG(Minion);
+// It names an owner, who is nobody, so that a predicting client draws it in the past as it does
+// other players' heroes. One rewind then suits every unit.
+LS_COMPONENT(Minion, (u8, player, LS_OWNER, LS_DEFAULT(LS_NO_PLAYER)));
+
+// Where a unit has been, so that a gun can hit it where its player saw it.
+LS_STRUCT(Pose, (vec2, at), (u8, jumps));
+LS_HISTORY(Past, Pose, REWIND_TICKS);
 
 // Where the AI wants a unit to go, and the next corners on the way there.
 LS_COMPONENT_WITH(Route, LS_HIDDEN, (vec2, goal), (list(vec2, 4), corners));
@@ -228,6 +236,7 @@ LS_DECLARE_SYSTEM(return_ball);
 LS_DECLARE_SYSTEM(score_goals);
 // weapons.c
 LS_DECLARE_SYSTEM(shoot);
+LS_DECLARE_SYSTEM(remember);
 LS_DECLARE_SYSTEM(launch_rockets);
 LS_DECLARE_SYSTEM(fly_rockets);
 LS_DECLARE_SYSTEM(explode_rockets);

@@ -5,10 +5,11 @@
 #define HEAL_WAIT LS_FIXED(4)
 
 ls_entity skirmish_spawn_unit(ls_context *cx, uint8_t team, uint8_t kind, ls_vec2 at) {
-    ls_entity unit = LS_SPAWN(
-        cx, LS_VALUE(Position, .at = at), LS_VALUE(Visibility, team_bit(team)),
-        LS_VALUE(Route, .goal = at), LS_DEFAULTS(Target), LS_DEFAULTS(Intent), LS_DEFAULTS(Gun),
-        LS_DEFAULTS(Unit), LS_DEFAULTS(Health), LS_DEFAULTS(ls_collider), LS_DEFAULTS(ls_body));
+    ls_entity unit =
+        LS_SPAWN(cx, LS_VALUE(Position, .at = at), LS_VALUE(Visibility, team_bit(team)),
+                 LS_VALUE(Route, .goal = at), LS_DEFAULTS(Target), LS_DEFAULTS(Intent),
+                 LS_DEFAULTS(Gun), LS_DEFAULTS(Unit), LS_DEFAULTS(Health), LS_DEFAULTS(ls_collider),
+                 LS_DEFAULTS(ls_body), LS_DEFAULTS(Past));
     skirmish_equip(cx, unit, team, kind);
     return unit;
 }

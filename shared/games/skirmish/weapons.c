@@ -21,22 +21,40 @@ static uint8_t strike(ls_context *cx, ls_entity target, Damage damage, ls_vec2 p
     return team_bit(unit.team);
 }
 
+// Units are hit where the player saw them. The ball is hit where it is, since clients predict it.
+static ls_hit trace_shot(ls_context *cx, uint8_t team, ls_vec2 from, ls_vec2 to, ls_fixed rewind) {
+    ls_scene present = targets_of(cx, team);
+    if (!rewind)
+        return ls_ray_cast(&present, from, to);
+    ls_scene past = {.ignores = present.ignores};
+    LS_SCENE_USE_HISTORY(&past, cx, Past, rewind);
+    present.ignores |= LS_LAYER(UNITS + Team_blue) | LS_LAYER(UNITS + Team_red);
+    const ls_hit cover = ls_ray_cast(&present, from, to), unit = ls_ray_cast(&past, from, to);
+    return unit.kind && unit.distance < cover.distance ? unit : cover;
+}
+
 LS_SYSTEM(shoot, (read, Intent, intent), (read, Unit, unit), (read, Position, position),
-          (read, Visibility, visibility), (write, Gun, gun), (without, Wreck), (near, Colliders),
-          (lookup, ls_collider), (lookup, Unit), (send, Damage), (send, Push), (send, Shot),
-          (predicted)) {
+          (read, Visibility, visibility), (write, Gun, gun), (maybe, Hero, hero), (without, Wreck),
+          (near, Colliders), (lookup, Past), (lookup, ls_collider), (lookup, Unit), (send, Damage),
+          (send, Push), (send, Shot), (predicted)) {
     if (!intent->fire || cx->tick < gun->ready_at)
         return;
     const Stats *stats = stats_of(cx, unit->kind);
     gun->ready_at = after(cx, stats->gun_wait);
-    const ls_scene scene = targets_of(cx, unit->team);
-    const ls_hit hit = ls_ray_cast(&scene, position->at,
-                                   ls_vec2_add(position->at, along(intent->aim, stats->gun_range)));
+    // A predicting thin client has no history, and aims at units where it predicts them.
+    const bool rewinds = hero && ls_has(cx, self, LS_TYPE(Past));
+    const ls_vec2 end = ls_vec2_add(position->at, along(intent->aim, stats->gun_range));
+    const ls_hit hit = trace_shot(cx, unit->team, position->at, end,
+                                  rewinds ? LS_INPUT_OF(cx, Pad, hero->player)->rewind : 0);
     Shot shot = {position->at, hit.at, unit->team, visibility->teams};
     if (hit.entity)
         shot.teams |= strike(cx, hit.entity, (Damage){self, stats->gun_damage},
                              along(intent->aim, per_tick(SHOT_PUSH)));
     ls_notify(cx, LS_VALUE_AT(Shot, &shot));
+}
+
+LS_SYSTEM(remember, (write, Past, past), (read, Position, position), (with, ls_collider)) {
+    LS_REMEMBER(cx, Past, past, position->at, position->jumps);
 }
 
 LS_SYSTEM(launch_rockets, (read, Intent, intent), (read, Unit, unit), (read, Position, position),

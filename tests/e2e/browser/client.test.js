@@ -62,6 +62,46 @@ test("what a later server adds is passed over", (context) => {
   assert.deepEqual([client.link, client.farewell.code], ["closed", "malformed"]);
 });
 
+function rewindingGame(role) {
+  const rewind = { name: "rewind", kind: Kind.FIXED, range: [0, 15 * 65536], rewind: true };
+  return { schema: schemaBytes([rewind, { name: "fire", kind: Kind.BOOL }], { role }) };
+}
+
+/** The moment that an input says its player saw. */
+function momentOf({ tick, value }) {
+  return tick - new DataView(value.buffer, value.byteOffset).getInt32(0, true) / 65536;
+}
+
+test("a held input says which moment was drawn, within the game's bound", (context) => {
+  const [client, server] = connect(context);
+  server.welcome(rewindingGame(Role.INPUT));
+  server.deliver(1, 0x10, 0, 0, 100);
+  client.hold({ fire: true });
+  client.drawnTick = 97.25;
+  client.hold({ fire: true });
+  client.hold({ fire: false });
+  client.drawnTick = 3;
+  client.hold({ fire: true });
+  assert.deepEqual(client.held.pending.map(momentOf), [100, 97.25, 101 - 15]);
+
+  // Once it is confirmed, the same value is sent again only if the lag has changed.
+  server.deliver(1, 0x12, 1, 0, 101, 3);
+  client.hold({ fire: true });
+  assert.deepEqual(client.held.pending, []);
+  client.drawnTick = 99.5;
+  client.hold({ fire: true });
+  assert.deepEqual(client.held.pending.map(momentOf), [99.5]);
+});
+
+test("an order says which moment was drawn", (context) => {
+  const [client, server] = connect(context);
+  server.welcome(rewindingGame(Role.ORDER));
+  server.deliver(1, 0x10, 0, 0, 100);
+  client.drawnTick = 98.5;
+  client.order("Pad", { fire: true });
+  assert.deepEqual(client.orders.pending.map(momentOf), [98.5]);
+});
+
 test("a welcome of another protocol is refused with both versions", (context) => {
   const [client, server] = connect(context);
   server.welcome({ protocol: 2 });

@@ -10,12 +10,13 @@ export function schemaBytes(fields, { role = Role.INPUT, flags = 0 } = {}) {
   ["game", ""].forEach(text);
   out.put([1, 30, 8, 0, 1]);
   text("Pad").put([role, flags, fields.length]);
-  for (const { name, kind, shape = Shape.SINGLE, capacity = 1, range, hint } of fields) {
+  for (const { name, kind, shape = Shape.SINGLE, capacity = 1, range, hint, rewind } of fields) {
     text(name).put([kind, shape, capacity]);
     if (kind === Kind.STRUCT) out.varint(0);
-    out.varint(Boolean(range) + Boolean(hint));
+    out.varint(Boolean(range) + Boolean(hint) + Boolean(rewind));
     if (range) out.varint(1);
     range?.forEach(zigzag);
+    if (rewind) out.put([11, 0, 0]);
     if (hint) out.varint(8);
     if (hint) text(hint);
   }

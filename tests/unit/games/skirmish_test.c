@@ -180,6 +180,28 @@ TEST(walls_stop_sight_and_shots_and_glass_stops_only_shots) {
     }
 }
 
+// Whether a shot to the east hurts an enemy who stood there until five ticks before it.
+static bool hits_runaway(ls_vec2 blue, ls_vec2 red, ls_fixed rewind) {
+    match game = open_duel(blue, red);
+    const ls_entity enemy = hero_of(&game, 1);
+    const int full = hp_of(&game, enemy);
+    match_step(&game, REWIND_TICKS);
+    put(&game, enemy, ls_vec2_add(red, AT(0, 2)));
+    match_step(&game, 4);
+    match_hold(&game, 0, LS_VALUE(Pad, .aim = EAST, .fire = true, .rewind = rewind));
+    match_step(&game, 1);
+    const bool hurt = hp_of(&game, enemy) < full;
+    match_close(&game);
+    return hurt;
+}
+
+TEST(the_gun_hits_a_unit_where_its_player_saw_it) {
+    assert_true(hits_runaway(AT(12, 13.5), AT(17, 13.5), LS_FIXED(5)));
+    assert_false(hits_runaway(AT(12, 13.5), AT(17, 13.5), LS_FIXED(4)));
+    assert_false(hits_runaway(AT(12, 13.5), AT(17, 13.5), 0));
+    assert_false(hits_runaway(AT(12, 11), AT(17, 11), LS_FIXED(5)));
+}
+
 TEST(a_rocket_kills_and_the_hero_respawns_at_home) {
     match game = open_duel(AT(18, 8.5), AT(26, 8.5));
     const ls_entity victim = hero_of(&game, 1);
@@ -293,6 +315,7 @@ int main(void) {
         cmocka_unit_test(joining_again_as_another_kind_does_not_heal),
         cmocka_unit_test(the_ai_has_a_hero_while_its_link_is_lost_and_after_a_leave),
         cmocka_unit_test(walls_stop_sight_and_shots_and_glass_stops_only_shots),
+        cmocka_unit_test(the_gun_hits_a_unit_where_its_player_saw_it),
         cmocka_unit_test(a_rocket_kills_and_the_hero_respawns_at_home),
         cmocka_unit_test(heroes_slide_along_walls_push_one_another_and_dash),
         cmocka_unit_test(a_goal_counts_once_and_enough_of_them_end_the_match),
