@@ -71,7 +71,7 @@ class Zip(Case):
         steps = self.unpacked("new", "Coin Hunt").stdout
         self.assertIn('cd "Coin Hunt"', steps)
         self.build("Coin Hunt")
-        self.call("ctest", "--test-dir", "build", "-R", "rules", "--no-tests=error")
+        self.call("ctest", "--test-dir", "build", "-R", "rules|views", "--no-tests=error")
         game = ("--game", "build\\coin_hunt.dll")
         self.unpacked("check", *game, "--ticks", 3)
         command = steps.splitlines()[-1].split('lockstep.exe" ')[1].split()

@@ -5,7 +5,7 @@ endif()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/games")
 set(games depot)
 lockstep_add_game(depot ../games/depot/depot.c DATA ../games/depot/data)
-foreach(source draws/draws marbles/marbles slow_job/slow_job zoo/fused zoo/plain_char)
+foreach(source draws/draws marbles/marbles scouts/scouts slow_job/slow_job zoo/fused zoo/plain_char)
   get_filename_component(game ${source} NAME)
   lockstep_add_game(${game} ../games/${source}.c)
   list(APPEND games ${game})
@@ -24,7 +24,7 @@ foreach(release IN LISTS releases)
 endforeach()
 
 # They take `lockstep` from the native build that LOCKSTEP_BUILD names, or else from build/release.
-foreach(name engine client package)
+foreach(name engine client local package)
   add_test(NAME wasm_${name} COMMAND node "${CMAKE_CURRENT_SOURCE_DIR}/${name}.test.js"
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(wasm_${name} PROPERTIES

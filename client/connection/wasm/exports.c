@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "connection/internal.h"
 #include "connection/wasm/imports.h"
+#include "connection/wasm/open.h"
 #include "schema/json.h"
 #include "sim/wasm/game.h"
 #include <inttypes.h>
@@ -87,12 +88,10 @@ static bool read_options(const json_t *given, ls_client_options *options, ls_err
            read_ms(given, "interpolationDelayMs", &options->interpolation_delay_ms, error);
 }
 
-// JavaScript holds the URL, so the address only gives the room, and a name for errors.
-LS_API ls_client *ls_js_client_connect(void *user, const char *address, const char *json,
-                                       ls_error *error) {
+ls_client *ls_js_open_client(void *user, const char *json, ls_js_opener *open, const void *where,
+                             ls_error *error) {
     ls_client_options options = ls_client_defaults();
     options.user = user;
-    options.address = address;
     options.game = &ls_game_module;
     options.callbacks = (ls_client_callbacks){.joined = joined,
                                               .updated = updated,
@@ -106,9 +105,20 @@ LS_API ls_client *ls_js_client_connect(void *user, const char *address, const ch
     bool read =
         given ? read_options(given, &options, error)
               : LS_FAIL(error, LS_ERROR_INVALID, "an option holds a zero or a lone surrogate");
-    ls_client *client = read ? ls_client_connect(&options, error) : NULL;
+    ls_client *client = read ? open(where, &options, error) : NULL;
     json_decref(given);
     return client;
+}
+
+static ls_client *dial(const void *address, ls_client_options *options, ls_error *error) {
+    options->address = address;
+    return ls_client_connect(options, error);
+}
+
+// JavaScript holds the URL, so the address only gives the room, and a name for errors.
+LS_API ls_client *ls_js_client_connect(void *user, const char *address, const char *json,
+                                       ls_error *error) {
+    return ls_js_open_client(user, json, dial, address, error);
 }
 
 // ---- Reading.

@@ -1,12 +1,14 @@
 // Loads a game's .wasm file, which holds the game, the engine and the client library.
 // docs/webassembly.md shows its use.
 import { Client } from "./wasm_client.js";
+import { Local } from "./wasm_local.js";
 import { LockstepError, Runtime } from "./wasm_runtime.js";
 import { World } from "./wasm_world.js";
 
 export { LockstepError };
 
 /** @import { ClientOptions } from "./wasm_client.js" */
+/** @import { LocalOptions } from "./wasm_local.js" */
 /** @import { WorldOptions } from "./wasm_world.js" */
 
 /**
@@ -50,6 +52,11 @@ export class Game {
   /** @param {WorldOptions} [options] */
   createWorld(options = {}) {
     return new World(this.runtime, options);
+  }
+
+  /** @param {LocalOptions} [options] */
+  createLocal(options = {}) {
+    return new Local(this.runtime, options);
   }
 
   /**

@@ -44,6 +44,17 @@ function entityOf(id) {
   return (BigInt(generation) << 32n) | BigInt(index);
 }
 
+/**
+ * @param {URL} url
+ * @param {string} room
+ */
+function addressOf(url, room) {
+  const { protocol, hostname, port } = url;
+  if (protocol !== "ws:" && protocol !== "wss:")
+    throw new LockstepError("invalid", `write the address as ws://host:7780/ws, and not ${url}`);
+  return `${hostname}:${port || (protocol === "ws:" ? 80 : 443)}/${room}`;
+}
+
 export class Client {
   /** @type {Map<number, Client>} Those that are not closed, by the `user` option. */
   static #open = new Map();
@@ -74,7 +85,8 @@ export class Client {
   };
 
   #runtime;
-  #url;
+  /** @type {URL | string} Empty in local play, which never dials. */
+  #url = "";
   #options;
   #user = Client.#nextUser++;
   #client = 0;
@@ -87,22 +99,22 @@ export class Client {
 
   /**
    * @param {Runtime} runtime
-   * @param {string | URL} url
+   * @param {string | URL | ((user: number, json: string) => number)} where a server's URL, or for
+   *   local play a function that makes the `ls_client`
    * @param {ClientOptions} options
    */
-  constructor(runtime, url, options) {
+  constructor(runtime, where, options) {
     this.#runtime = runtime;
-    this.#url = new URL(url);
     this.#options = options;
-    const { protocol, hostname, port } = this.#url;
-    if (protocol !== "ws:" && protocol !== "wss:")
-      throw new LockstepError("invalid", `write the address as ws://host:7780/ws, and not ${url}`);
     const { room = "", ...rest } = options; // JSON leaves out the callbacks.
-    const address = `${hostname}:${port || (protocol === "ws:" ? 80 : 443)}/${room}`;
+    if (typeof where !== "function") {
+      const address = addressOf((this.#url = new URL(where)), room);
+      where = (user, json) => runtime.must("ls_js_client_connect", user, address, json);
+    }
     const json = JSON.stringify(rest, (_, value) => value ?? undefined);
     Client.#open.set(this.#user, this);
     try {
-      this.#client = runtime.must("ls_js_client_connect", this.#user, address, json);
+      this.#client = where(this.#user, json);
     } catch (error) {
       this.#stop();
       throw error;
@@ -188,6 +200,19 @@ export class Client {
   interpolate(id, component, path) {
     const field = [String(component), String(path)];
     return this.#runtime.call("ls_js_client_interpolate", this.pointer, entityOf(id), ...field);
+  }
+
+  /** @param {number} speed of a replay; 0 pauses it */
+  replaySpeed(speed) {
+    this.#runtime.call("ls_client_replay_speed", this.pointer, speed);
+    this.#pollSoon();
+  }
+
+  /** @param {number} tick of a replay */
+  replaySeek(tick) {
+    const whole = BigInt(Math.min(Math.max(Math.round(tick) || 0, 0), Number.MAX_SAFE_INTEGER));
+    this.#runtime.call("ls_client_replay_seek", this.pointer, whole);
+    this.#pollSoon();
   }
 
   /** The mirror, as `lockstep dump --view` prints it. */

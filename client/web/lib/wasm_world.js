@@ -21,6 +21,29 @@ function seatOf(player) {
   throw new LockstepError("invalid", `a seat is from 0 to ${MAX_PLAYERS - 1}, and not ${player}`);
 }
 
+/**
+ * Copies data files into the memory for the length of a call.
+ * @param {Runtime} runtime
+ * @param {NonNullable<WorldOptions["data"]>} data
+ * @param {(files: Uint8Array, count: number) => number} call is given an array of ls_data_file
+ */
+export function withDataFiles(runtime, data, call) {
+  const files = Object.entries(data);
+  const copies = [];
+  try {
+    const table = [];
+    for (const [name, content] of files) {
+      const bytes = typeof content === "string" ? encodeText(content) : new Uint8Array(content);
+      copies.push(runtime.copyIn(encodeText(`${name}\0`)));
+      copies.push(runtime.copyIn(bytes));
+      table.push(0, ...copies.slice(-2), bytes.length);
+    }
+    return call(new Uint8Array(Uint32Array.from(table).buffer), files.length);
+  } finally {
+    for (const copy of copies) runtime.call("free", copy);
+  }
+}
+
 export class World {
   #runtime;
   #world;
@@ -33,21 +56,9 @@ export class World {
   constructor(runtime, { seed = 1, settings, data = {} }) {
     this.#runtime = runtime;
     const start = [BigInt(seed), settings ? toJson(settings) : null];
-    const files = Object.entries(data);
-    const copies = [];
-    try {
-      const table = []; // Of ls_data_file.
-      for (const [name, content] of files) {
-        const bytes = typeof content === "string" ? encodeText(content) : new Uint8Array(content);
-        copies.push(runtime.copyIn(encodeText(`${name}\0`)));
-        copies.push(runtime.copyIn(bytes));
-        table.push(0, ...copies.slice(-2), bytes.length);
-      }
-      const tableBytes = new Uint8Array(Uint32Array.from(table).buffer);
-      this.#world = runtime.must("ls_js_world_create", ...start, tableBytes, files.length);
-    } finally {
-      for (const copy of copies) runtime.call("free", copy);
-    }
+    this.#world = withDataFiles(runtime, data, (...files) =>
+      runtime.must("ls_js_world_create", ...start, ...files),
+    );
     this.#inputs = runtime.call("ls_inputs_create", this.#schema());
   }
 

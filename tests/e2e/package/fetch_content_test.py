@@ -34,5 +34,5 @@ class FetchContent(Case):
             *("--parallel", os.cpu_count()),
             timeout_s=BUILD_PATIENCE_S,
         )
-        self.assertIn("Total Tests: 2", self.call("ctest", "--test-dir", "build", "-N").stdout)
+        self.assertIn("Total Tests: 3", self.call("ctest", "--test-dir", "build", "-N").stdout)
         self.call("ctest", "--test-dir", "build", "-R", "rules", "--no-tests=error")

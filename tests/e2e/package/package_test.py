@@ -96,6 +96,9 @@ class Package(Installed):
             cc g/game_test.c $(pkg-config --static --cflags --libs lockstep) -o engine
             ./engine g.so
         """)
+        symbols = self.call("nm", "build/user").stdout.split()
+        self.assertIn("ls_session_create", symbols)
+        self.assertNotIn("ls_room_create", symbols)  # It names nothing of local play.
 
     def test_the_installed_card_game_builds_and_plays(self):
         played = self.shell("""
