@@ -1,11 +1,17 @@
 // Recordings on disk, through the server's recorder and reader.
 #include "local/internal.h"
+#include "os/folder.h"
 #include "recorder/recorder.h"
 #include "replay/recording_file.h"
 
 const ls_recording_sink *ls_local_file_create(ls_local_recording *recording, const char *path,
                                               const ls_recording_header *header, bool live,
                                               ls_error *error) {
+    // The recorder refuses it too, but its message offers a flag of the command line.
+    if (ls_path_exists(path)) {
+        ls_error_set(error, LS_ERROR_SYSTEM, "%s: it already exists; record to another file", path);
+        return NULL;
+    }
     recording->disk_worker = ls_disk_worker_create(error);
     if (!recording->disk_worker)
         return NULL;

@@ -89,7 +89,7 @@ TEST(a_recorded_file_plays_and_is_never_overwritten) {
     ls_local_options options = stepped(1);
     options.record_path = "match.lsrec";
     play(options, NULL);
-    assert_refused(options, "match.lsrec");
+    assert_refused(options, "match.lsrec: it already exists");
     options.replay_path = options.record_path;
     watch(options);
 
