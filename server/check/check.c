@@ -97,7 +97,8 @@ static void record_difference(checker *check, ls_trial trial, uint32_t stage) {
 static ls_stage_label running_stage(const checker *check, ls_trial trial, uint32_t stages_done) {
     if (!check->tick)
         return ls_start_label();
-    if (trial == LS_TRIAL_OVERLAP || (trial == LS_TRIAL_REFERENCE && check->tick == 1))
+    if (trial == LS_TRIAL_OVERLAP || (trial == LS_TRIAL_REFERENCE && check->tick == 1) ||
+        (trial == LS_TRIAL_ROLLBACK && !stages_done))
         return (ls_stage_label){0};
     return label_at(trial == LS_TRIAL_REFERENCE ? &check->earlier_stages : &check->stages,
                     stages_done);
@@ -219,13 +220,14 @@ static bool play(checker *check, ls_error *error) {
     return true;
 }
 
-// The overlap trial cannot tell systems apart, so it counts only where the others found nothing
-// alike.
-static void drop_duplicate_of_overlap(ls_check_report *report) {
+// The overlap trial cannot tell systems apart, and neither can the rollback trial when it dies in a
+// tick that it would undo. So these count only where the others found nothing alike.
+static void drop_duplicate(ls_check_report *report, ls_trial trial) {
     ls_finding *end = report->findings + report->finding_count;
     for (ls_finding *duplicate = report->findings; duplicate < end; duplicate++) {
         for (const ls_finding *other = report->findings; other < end; other++) {
-            if (duplicate->trials == 1u << LS_TRIAL_OVERLAP && other != duplicate &&
+            if (duplicate->trials == 1u << trial && other != duplicate &&
+                (trial == LS_TRIAL_OVERLAP || !*duplicate->stage.name) &&
                 other->kind == duplicate->kind) {
                 memmove(duplicate, duplicate + 1,
                         (size_t)(end - duplicate - 1) * sizeof *duplicate);
@@ -275,7 +277,8 @@ bool ls_check_game(const ls_check_options *options, ls_check_report *report, ls_
     for (uint32_t i = 0; done && i < report->finding_count; i++)
         if (report->findings[i].kind == LS_FINDING_IMPORT)
             done = place_import(*options, &report->findings[i], error);
-    drop_duplicate_of_overlap(report);
+    drop_duplicate(report, LS_TRIAL_OVERLAP);
+    drop_duplicate(report, LS_TRIAL_ROLLBACK);
     ls_check_diagnose(report);
     return done;
 }

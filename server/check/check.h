@@ -17,6 +17,7 @@ typedef enum ls_trial {
     LS_TRIAL_POISON,       // Stack, scratch and heap memory hold one byte...
     LS_TRIAL_OTHER_POISON, // ...or another, of the other sign.
     LS_TRIAL_RESTORE,      // Each tick runs in a new process, from a snapshot.
+    LS_TRIAL_ROLLBACK,     // Before each tick, the world runs ahead on other inputs and goes back.
     LS_TRIAL_AVX2,
     LS_TRIAL_AVX512,
     LS_TRIAL_OTHER_BUILD,

@@ -3,8 +3,9 @@
 
 const char *ls_trial_name(ls_trial trial) {
     static const char *const names[LS_TRIAL_COUNT] = {
-        "reference",   "repeat", "poison-a5", "poison-5a",   "restore",      "avx2",   "avx512",
-        "other-build", "import", "shuffle",   "two-workers", "many-workers", "overlap"};
+        "reference", "repeat",      "poison-a5",    "poison-5a",   "restore",
+        "rollback",  "avx2",        "avx512",       "other-build", "import",
+        "shuffle",   "two-workers", "many-workers", "overlap"};
     return names[trial];
 }
 
@@ -52,6 +53,12 @@ static void diagnose_by_trial(ls_finding *finding) {
             "It keeps state outside the world, such as a static counter or a cache, which a "
             "restore or a late join lacks.",
             "Move that state into a component or a singleton, or compute it again on every tick.");
+        break;
+    case LS_TRIAL_ROLLBACK:
+        say(finding,
+            "It keeps state outside the world that a rollback does not undo, such as a cache that "
+            "expects each tick to run once and in order. A predicting client would desync.",
+            "Move that state into a component or a singleton, or compute it again on every call.");
         break;
     case LS_TRIAL_AVX2:
     case LS_TRIAL_AVX512:

@@ -43,6 +43,9 @@ void ls_watch_next_tick(ls_watch *watch);
 ls_bytes ls_watch_state(const ls_watch *watch, uint32_t stage);
 void ls_watch_free(ls_watch *watch);
 
+// Steps the world a few ticks on wrong inputs, and restores it.
+bool ls_check_roll_back(const ls_check_options *options, ls_world *world, ls_error *error);
+
 // NULL once the report is full.
 ls_finding *ls_report_add(ls_check_report *report, ls_finding_kind kind);
 // Adds a finding for each function that the game's module imports and should not.

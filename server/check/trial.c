@@ -19,6 +19,7 @@ typedef struct trial_process {
     ls_buffer expected; // The reference's results for this tick.
     uint32_t stages_done;
     bool differed;
+    bool guessing; // The steps are those that a rollback will undo.
     ls_watch watch;
     void *heap_padding; // Keeps later allocations off the addresses that the reference gets.
 } trial_process;
@@ -64,7 +65,7 @@ static uint8_t poison_of(ls_trial trial) {
 }
 
 static void report_stage(trial_process *self, ls_stage_label label, const ls_system *system) {
-    if (self->differed)
+    if (self->differed || self->guessing)
         return;
     ls_stage_result result = {label, ls_world_hash(self->world)};
     const ls_stage_result *expected = (const void *)self->expected.data;
@@ -144,6 +145,10 @@ static bool play_tick(trial_process *self, ls_bytes snapshot, ls_error *error) {
             return true;
         }
     }
+    self->guessing = self->trial == LS_TRIAL_ROLLBACK;
+    if (self->guessing && !ls_check_roll_back(self->options, self->world, error))
+        return false;
+    self->guessing = false;
     ls_inputs_clear(self->inputs);
     ls_bots_fill(self->bots, self->world, self->inputs);
     if (!ls_world_step(self->world, self->inputs, error))

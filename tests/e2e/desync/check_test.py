@@ -29,8 +29,16 @@ class CheckTest(Case):
 
     def test_a_static_counter_in_a_queued_spawn(self):
         finding = self.only("static_counter")
-        self.assertEqual(place(finding), (8, "recruit", "new0", "Walker", "number"))
+        self.assertEqual(place(finding), (4, "recruit", "new0", "Walker", "number"))
+        self.assertEqual(finding["trials"], ["restore", "rollback"])
         self.assertEqual(finding["part"], "command")
+
+    def test_a_cache_that_only_a_rollback_exposes(self):
+        finding = self.only("forward_cache")
+        self.assertEqual(place(finding), (2, "sway", "0v1", "Walker", "mood"))
+        self.assertEqual((finding["reference"], finding["changed"]), (4, 9))
+        self.assertEqual(finding["trials"], ["rollback"])
+        self.assertIn("rollback", finding["cause"])
 
     def test_the_wall_clock(self):
         difference, imported = self.check("wall_clock")["findings"]
