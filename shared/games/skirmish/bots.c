@@ -13,7 +13,7 @@ LS_TASK(plan_attacks, (write_singleton, Attacks, attacks), (read_singleton, Pitc
     if (cx->tick % PLAN_TICKS != 1)
         return;
     const ls_scene scene = level(cx, BOTH_GOALS);
-    for (uint8_t team = 0; team < TEAMS; team++) {
+    for (int team = 0; team < TEAMS; team++) {
         const ls_path_request request = {position_of(cx, pitch->ball), pitch->goals[!team],
                                          .radius = BALL_RADIUS};
         ls_vec2 corners[2] = {request.to, request.to};

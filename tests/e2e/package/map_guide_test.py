@@ -47,6 +47,6 @@ class MapGuide(Installed):
         self.assertEqual((data["Map"]["width"], data["Units"]["rows"][1]["speed"]), (31, 7.5))
         self.assertEqual(self.data_of("--game=build/harbour.so"), data)
         result = self.lockstep("info", "trial.lsrec", "--json").last["result"]
-        self.assertGreater(min(result["goals"] + result["kills"]), 0)
+        self.assertGreater(min(sum(result["goals"]), *result["kills"]), 0)
         own = self.lockstep("run", "--game=build/harbour.so", "--ticks=9000", "--json").last
         self.assertEqual(own["result"], result)

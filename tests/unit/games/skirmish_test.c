@@ -3,6 +3,7 @@
 #include "match.h"
 
 enum { HEROES = TEAMS * HEROES_PER_TEAM, EAST = 0, SOUTH = 16384, MOST_BODIES = 64 };
+static const ls_player seats = HEROES;
 #define AT(x, y) ((ls_vec2){LS_FIXED(x), LS_FIXED(y)})
 
 LS_QUERY(heroes, (with, Hero));
@@ -55,11 +56,11 @@ static void join_as(match *game, ls_player player, int team, uint8_t kind) {
 // Six soldiers who stand still, and no minions. Seat 0 is blue, and seat 1 red.
 static match open_duel(ls_vec2 blue, ls_vec2 red) {
     match game = match_open("skirmish", 1, "{\"minions\": 0, \"goals\": 2}");
-    for (ls_player player = 0; player < HEROES; player++)
+    for (ls_player player = 0; player < seats; player++)
         match_join(&game, player);
     match_step(&game, 1);
     // The others wait in far corners.
-    for (ls_player player = 2; player < HEROES; player++)
+    for (ls_player player = 2; player < seats; player++)
         put(&game, hero_of(&game, player),
             ls_vec2_of(ls_fixed_from_int(player % 2 ? 35 + player : 6 + player), LS_FIXED(25)));
     put(&game, hero_of(&game, 0), blue);
@@ -251,14 +252,14 @@ TEST(a_goal_counts_once_and_enough_of_them_end_the_match) {
 // Where a blue minion that meets nobody is after this many seconds.
 static ls_vec2 march(ls_vec2 from, uint32_t seconds) {
     match game = match_open("skirmish", 1, "{\"minions\": 1}");
-    for (ls_player player = 0; player < HEROES; player++)
+    for (ls_player player = 0; player < seats; player++)
         match_join(&game, player);
     match_step(&game, 1);
     ls_entity both[2];
     assert_int_equal(match_entities(&game, &minions, both, 2), 2);
     match_apply(&game, LS_COMMAND_DESTROY, both[1], (ls_value){0});
     put(&game, both[0], from);
-    for (ls_player player = 1; player < HEROES; player += 2)
+    for (ls_player player = 1; player < seats; player += 2)
         put(&game, hero_of(&game, player), ls_vec2_of(ls_fixed_from_int(7 + player), LS_FIXED(25)));
     match_step(&game, seconds * TICKS_PER_SECOND);
     const ls_vec2 reached = place_of(&game, both[0]);
