@@ -40,12 +40,12 @@ set_property(CACHE LOCKSTEP_BUILD_TESTS PROPERTY STRINGS AUTO ON OFF)
 # The folders that these options take in. A name may be a pattern.
 set(LOCKSTEP_FOLDERS shared/*)
 if(LOCKSTEP_CLIENT)
-  list(APPEND LOCKSTEP_FOLDERS protocol/* client/session client/connection client/local
+  list(APPEND LOCKSTEP_FOLDERS protocol/* client/session client/prediction client/connection client/local
        server/room server/recorder server/replay)
 elseif(LOCKSTEP_WASM) # Wasm.cmake adds what it can use of the other parts.
   file(GLOB LOCKSTEP_FOLDERS CONFIGURE_DEPENDS shared/*)
   list(FILTER LOCKSTEP_FOLDERS EXCLUDE REGEX "/(os|flags)$")
-  list(APPEND LOCKSTEP_FOLDERS protocol/message protocol/recording protocol/state_* client/session)
+  list(APPEND LOCKSTEP_FOLDERS protocol/message protocol/recording protocol/state_* client/session client/prediction)
 endif()
 if(LOCKSTEP_PROGRAMS)
   list(APPEND LOCKSTEP_FOLDERS server/check server/cli client/*)

@@ -14,7 +14,7 @@ SESSION = SIMULATION | FORMATS | {"state_mirror"}
 REPLAY = SIMULATION | {"desync", "recording", "os", "flags"}
 ROOM_PROCESS = ROOM | REPLAY | {"room", "replay", "recorder", "log"}
 HOST = ROOM_PROCESS | {"transport", "room_process", "room_task"}
-CONNECTION = SESSION | {"desync", "state_sender", "transport", "os", "session"}
+CONNECTION = SESSION | {"desync", "state_sender", "transport", "os", "session", "prediction"}
 
 # What a part may include besides itself and `base`.
 MAY_INCLUDE: dict[str, set[str]] = {
@@ -45,6 +45,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "server/host": HOST,
     "server/cli": HOST | {"games", "check", "host"},
     "client/session": SESSION,
+    "client/prediction": SESSION | {"session"},
     "client/connection": CONNECTION,
     # The one part that includes both sides.
     "client/local": CONNECTION | ROOM | {"connection", "room", "replay", "recorder"},
@@ -55,7 +56,7 @@ PUBLIC_ONLY = {"shared/games", "shared/include", "client/include", "client/web"}
 
 # These are handed time, bytes and an executor, so that a seed replays all that they do.
 PURE = {"shared/ecs", "shared/sim", "shared/snapshot", "shared/desync", "shared/games"}
-PURE |= {"shared/data_file", "server/room", "client/session"}
+PURE |= {"shared/data_file", "server/room", "client/session", "client/prediction"}
 SYSTEM_ACCESS = re.compile(
     r"(time|unistd|fcntl|poll|uv|libwebsockets|sys/(socket|time|stat)|enet/\w+)\.h"
 )

@@ -58,6 +58,27 @@ static uint32_t report_failures(const ls_client_group *group) {
     return failed;
 }
 
+// The last members of the JSON object, or the end of the line.
+static void report_prediction(const ls_client_group *group) {
+    ls_client_prediction total = {0};
+    for (uint32_t i = 0; i < group->count && group->members[i].client; i++) {
+        ls_client_prediction own = ls_client_get_prediction(group->members[i].client);
+        total.steps += own.steps;
+        total.rollbacks += own.rollbacks;
+        total.corrections += own.corrections;
+        total.cancelled_notices += own.cancelled_notices;
+        total.time_ns += own.time_ns;
+    }
+    printf(group->flags->json ? ",\"predicted_steps\":%" PRIu64 ",\"rollbacks\":%" PRIu64
+                                ",\"corrections\":%" PRIu64 ",\"cancelled_notices\":%" PRIu64
+                                ",\"prediction_ms\":%.1f"
+                              : "\n%" PRIu64 " predicted steps, %" PRIu64 " rollbacks, %" PRIu64
+                                " corrections, %" PRIu64
+                                " cancelled notices, %.1f ms spent predicting",
+           total.steps, total.rollbacks, total.corrections, total.cancelled_notices,
+           (double)total.time_ns * 1e-6);
+}
+
 static int report(const ls_client_group *group, const ls_bot *bots) {
     ls_client_stats total = {0};
     uint32_t connected = 0, failed = report_failures(group);
@@ -78,12 +99,15 @@ static int report(const ls_client_group *group, const ls_bot *bots) {
     printf(group->flags->json
                ? "{\"connected\":%u,\"updates\":%" PRIu64 ",\"bytes_received\":%" PRIu64
                  ",\"bytes_sent\":%" PRIu64 ",\"view_mismatches\":%" PRIu64 ",\"desyncs\":%" PRIu64
-                 ",\"reconnects\":%u,\"round_trip_ms\":%.1f}\n"
+                 ",\"reconnects\":%u,\"round_trip_ms\":%.1f"
                : "%u bots played: %" PRIu64 " updates, %" PRIu64 " bytes in, %" PRIu64
                  " out, %" PRIu64 " view mismatches, %" PRIu64
-                 " desyncs, %u reconnects, %.1f ms round trip\n",
+                 " desyncs, %u reconnects, %.1f ms round trip",
            connected, total.updates, total.bytes_received, total.bytes_sent, total.view_mismatches,
            total.desyncs, total.reconnects, total.round_trip_ms / ls_max_u32(connected, 1));
+    if (group->flags->game.predict)
+        report_prediction(group);
+    puts(group->flags->json ? "}" : "");
     bool clean = !failed && connected == group->count && !total.view_mismatches && !total.desyncs;
     return clean ? LS_EXIT_DONE : LS_EXIT_NO;
 }

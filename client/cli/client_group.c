@@ -1,10 +1,8 @@
 #include "cli/client_group.h"
 
 #include "base/memory.h"
-#include "games/bundled.h"
 #include "os/clock.h"
 #include "os/file_limit.h"
-#include "os/folder.h"
 #include "os/socket.h"
 #include <signal.h>
 #include <stdatomic.h>
@@ -18,40 +16,6 @@
 #define LONGEST_SLEEP_NS (100 * LS_NS_PER_MS)
 #define FDS_PER_CLIENT 3 // With an impaired link.
 
-static void offer_game(ls_client_group *group, const ls_game *game, const char *wanted_name) {
-    if (wanted_name && strcmp(game->name, wanted_name) != 0)
-        return;
-    LS_RESERVE(group->games, group->game_capacity, group->game_count + 1);
-    group->games[group->game_count++] = game;
-}
-
-static bool offer_module(ls_client_group *group, const char *path, const char *wanted_name,
-                         ls_error *error) {
-    ls_module *module = ls_module_open(path, error);
-    if (!module)
-        return false;
-    LS_RESERVE(group->modules, group->module_capacity, group->module_count + 1);
-    group->modules[group->module_count++] = module;
-    offer_game(group, ls_module_game(module), wanted_name);
-    return true;
-}
-
-static bool find_games(ls_client_group *group, ls_error *error) {
-    const char *game = group->flags->game, *folder = group->flags->games;
-    if (game && strpbrk(game, LS_PATH_SEPARATORS "."))
-        return offer_module(group, game, NULL, error);
-    ls_paths paths = {0};
-    bool listed = !folder || ls_list_files(folder, LS_MODULE_SUFFIX, true, &paths, error);
-    for (uint32_t i = 0; listed && i < paths.count; i++)
-        offer_module(group, paths.items[i], game, NULL);
-    ls_paths_free(&paths);
-    for (size_t i = 0; ls_bundled_game_at(i); i++)
-        offer_game(group, ls_bundled_game_at(i), game);
-    return listed && (group->game_count ||
-                      LS_FAIL(error, LS_ERROR_INVALID,
-                              "there is no game '%s'; give its module's path, or --games", game));
-}
-
 bool ls_client_group_open(ls_client_group *group, const ls_client_group_flags *flags,
                           const char *address, uint32_t count, ls_error *error) {
     *group = (ls_client_group){.flags = flags,
@@ -59,11 +23,10 @@ bool ls_client_group_open(ls_client_group *group, const ls_client_group_flags *f
                                .count = count};
     ls_client_options options;
     if (!ls_join_options(&flags->join, address, &options, error) ||
-        ((flags->simulate || flags->game) && !find_games(group, error)))
+        !ls_game_list_open(&group->games, &flags->game, &options, error))
         return false;
     options.never_interpolates = true;
-    options.simulator = flags->simulate ? LS_SIMULATE : NULL;
-    if (flags->simulate && flags->workers > 1) {
+    if ((options.simulator || options.predictor) && flags->workers > 1) {
         group->pool = ls_pool_create((uint32_t)flags->workers, error);
         if (!group->pool)
             return false;
@@ -80,7 +43,7 @@ bool ls_client_group_open(ls_client_group *group, const ls_client_group_flags *f
 static bool start_member(const ls_client_group *group, ls_client_group_member *member,
                          ls_error *error) {
     ls_client_destroy(member->client);
-    member->options.game = group->game_count ? group->games[member->game] : NULL;
+    member->options.game = group->games.count ? group->games.games[member->game] : NULL;
     member->client = ls_client_connect(&member->options, error);
     member->due_ns = 0;
     return member->client;
@@ -94,7 +57,7 @@ static bool poll_member(ls_client_group *group, ls_client_group_member *member,
                         ls_socket_watch *watch, ls_error *error) {
     member->closed = !ls_client_poll(member->client, &member->error);
     if (member->closed && has_wrong_game(member) && !group->stop &&
-        member->game + 1 < group->game_count) {
+        member->game + 1 < group->games.count) {
         member->game++;
         member->closed = false;
         if (!start_member(group, member, error))
@@ -175,9 +138,6 @@ void ls_client_group_close(ls_client_group *group) {
         ls_client_destroy(group->members[i].client);
     if (group->pool)
         ls_pool_destroy(group->pool);
-    for (uint32_t i = 0; i < group->module_count; i++)
-        ls_module_close(group->modules[i]);
+    ls_game_list_close(&group->games);
     free(group->members);
-    free(group->modules);
-    free(group->games);
 }

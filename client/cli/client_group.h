@@ -2,6 +2,7 @@
 #ifndef LS_CLI_CLIENT_GROUP_H
 #define LS_CLI_CLIENT_GROUP_H
 
+#include "cli/game_flags.h"
 #include "cli/join_flags.h"
 #include "connection/internal.h"
 #include <lockstep/world.h>
@@ -9,22 +10,17 @@
 // Start from all zeros.
 typedef struct ls_client_group_flags {
     ls_join_flags join;
-    const char *game, *games;
+    ls_game_flags game;
     uint64_t workers;
     double seconds;
-    bool seconds_given, simulate, json;
+    bool seconds_given, json;
 } ls_client_group_flags;
 
 // clang-format off
 #define LS_CLIENT_GROUP_FLAGS(to)                                                                         \
     {"seconds", "S", "Leave after this long. The default is to stay until the match ends.",        \
      .decimal = &(to)->seconds, .most = 1000000000, .given = &(to)->seconds_given},                \
-    {"simulate", NULL, "Receive inputs in place of state, run the game, and check every hash.",    \
-     .on = &(to)->simulate},                                                                       \
-    {"game", "NAME|PATH", "The game that the room must run: a name, or the path of a module.",     \
-     .text = &(to)->game},                                                                         \
-    {"games", "DIR", "A folder of modules, among which --simulate looks for the room's game.",     \
-     .text = &(to)->games},                                                                        \
+    LS_GAME_FLAGS(&(to)->game),                                                                    \
     {"workers", "N", "Threads that simulate. The default is 1.",                                   \
      .number = &(to)->workers, .least = 1, .most = LS_MAX_WORKERS},                                \
     LS_JOIN_FLAGS(&(to)->join),                                                                    \
@@ -48,10 +44,7 @@ typedef struct ls_client_group {
     ls_client_group_member *members;
     uint32_t count;
     bool stop; // A callback may set it.
-    // Which game a room runs is not known beforehand, so a simulating client offers each in turn.
-    const ls_game **games;
-    ls_module **modules;
-    uint32_t game_count, game_capacity, module_count, module_capacity;
+    ls_game_list games;
     ls_pool *pool;
 } ls_client_group;
 

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/game_flags.h"
 #include "cli/join_flags.h"
 
 #ifdef LS_HAVE_TERMINAL
@@ -11,10 +12,22 @@ static bool ls_terminal_play(ls_client_options options LS_UNUSED, ls_error *erro
 }
 #endif
 
+static bool play(ls_client_options options, const ls_game_list *list, ls_error *error) {
+    for (uint32_t i = 0;; i++) {
+        options.game = list->count ? list->games[i] : NULL;
+        if (ls_terminal_play(options, error))
+            return true;
+        if (error->status != LS_ERROR_VERSION || i + 1 >= list->count)
+            return false;
+    }
+}
+
 int ls_command_play(int argc, char **argv) {
     ls_join_flags chosen = {0};
+    ls_game_flags game = {0};
     bool spectate = false;
     const ls_flag flags[] = {{"spectate", NULL, "Watch without taking a seat.", .on = &spectate},
+                             LS_GAME_FLAGS(&game),
                              LS_JOIN_FLAGS(&chosen),
                              {0}};
     ls_command_line line = {
@@ -37,7 +50,10 @@ int ls_command_play(int argc, char **argv) {
     ls_error error;
     bool done = ls_join_options(&chosen, line.operands.items[0], &options, &error);
     options.spectate = spectate;
-    done = done && ls_terminal_play(options, &error);
+    ls_game_list list = {0};
+    done =
+        done && ls_game_list_open(&list, &game, &options, &error) && play(options, &list, &error);
+    ls_game_list_close(&list);
     int status = done ? LS_EXIT_DONE : ls_command_failed(&line, &error);
     ls_command_line_free(&line);
     return status;

@@ -23,6 +23,7 @@ static void on_joined(void *user, ls_client *client) {
 static void on_updated(void *user, ls_client *client, uint64_t tick) {
     watcher *self = user;
     ls_client_status status = ls_client_get_status(client);
+    ls_client_prediction prediction = ls_client_get_prediction(client);
     ls_buffer *line = &self->line;
     line->size = 0;
     if (self->group.flags->json) {
@@ -30,13 +31,19 @@ static void on_updated(void *user, ls_client *client, uint64_t tick) {
         ls_client_write_members(client, line);
         ls_write_format(line, status.player < 0 ? ",\"player\":null" : ",\"player\":%d",
                         status.player);
+        if (prediction.active)
+            ls_write_format(line, ",\"predicted_tick\":%" PRIu64, prediction.tick);
         ls_write_format(line, ",\"exact\":%s}\n", status.exact ? "true" : "false");
     } else {
         uint32_t count;
         ls_client_entities(client, &count);
         ls_client_stats stats = ls_client_get_stats(client);
-        ls_write_format(line, "tick %" PRIu64 ": %u entities, %.0f ms round trip, %.0f%% loss\n",
+        ls_write_format(line, "tick %" PRIu64 ": %u entities, %.0f ms round trip, %.0f%% loss",
                         tick, count, stats.round_trip_ms, stats.loss * 100);
+        if (prediction.active)
+            ls_write_format(line, ", predicted to tick %" PRIu64 ", %" PRIu64 " rollbacks",
+                            prediction.tick, prediction.rollbacks);
+        ls_write_text(line, "\n");
     }
     // A reader such as `head` may have gone, and the seat should then be given up.
     if (fwrite(line->data, 1, line->size, stdout) != line->size || fflush(stdout) != 0) {

@@ -53,7 +53,7 @@ static uint32_t select_entities(ls_bot *bot, ls_client *client, ls_entity select
         if (!owned ||
             (ls_client_get(client, entity, owned->type, ls_reuse(&value, owned->native_size)) &&
              value.data[owner_column(owned)->native_offset] == player))
-            selection[count++] = entity;
+            selection[count++] = ls_client_server_entity(client, entity);
     }
     ls_buffer_free(&value);
     return count;

@@ -18,8 +18,16 @@ void ls_client_read_defaults(ls_client_options *options) {
 static void report_notice(ls_client *client, const ls_session_event *event) {
     void *native = ls_reuse(&client->notice, ls_max_u32(event->layout->native_size, 1));
     ls_value_unpack(event->layout, event->packed, native);
-    client->options.callbacks.notice(client->options.user, client, event->tick,
-                                     (ls_value){event->layout->type, native});
+    ls_value value = {event->layout->type, native};
+    const ls_client_options *options = &client->options;
+    static const ls_notice_stage stages[] = {[LS_NOTICE_IS_PREDICTED] = LS_NOTICE_PREDICTED,
+                                             [LS_NOTICE_IS_CONFIRMED] = LS_NOTICE_CONFIRMED,
+                                             [LS_NOTICE_IS_CANCELLED] = LS_NOTICE_CANCELLED};
+    if (event->kind == LS_SESSION_NOTICE)
+        options->callbacks.notice(options->user, client, event->tick, value);
+    else
+        options->predicted_notice(options->user, client, event->notice, stages[event->stage],
+                                  event->tick, value);
 }
 
 static void prepare_for_schema(ls_client *client) {
@@ -46,7 +54,8 @@ static void take_event(void *self, const ls_session_event *event) {
         on->left(user, client, event->entity);
     else if (event->kind == LS_SESSION_DESTROYED && on->destroyed)
         on->destroyed(user, client, event->entity);
-    else if (event->kind == LS_SESSION_NOTICE && on->notice)
+    else if ((event->kind == LS_SESSION_NOTICE && on->notice) ||
+             (event->kind == LS_SESSION_NOTICE_STAGE && client->options.predicted_notice))
         report_notice(client, event);
     else if (event->kind == LS_SESSION_WARNING && on->warning)
         on->warning(user, client, event->text);
@@ -56,6 +65,8 @@ static void take_event(void *self, const ls_session_event *event) {
 static bool take_options(ls_client *client, const ls_client_options *options, ls_error *error) {
     if (options->simulator && !options->game)
         return LS_FAIL(error, LS_ERROR_INVALID, "a client that simulates needs the `game`");
+    if (options->predictor && !options->game)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a client that predicts needs the `game`");
     if (options->rules_version && !options->game_name)
         return LS_FAIL(error, LS_ERROR_INVALID, "`rules_version` needs the `game_name`");
     if (!(options->impairment.loss >= 0 && options->impairment.loss <= 1))
@@ -95,8 +106,17 @@ static bool start_session(ls_client *client, const ls_client_options *options, l
     session.interpolation_delay_ms = options->interpolation_delay_ms;
     session.game = options->game ? options->game->name : options->game_name;
     session.rules_version = options->game ? options->game->rules_version : options->rules_version;
+    session.input_delay_ms = options->input_delay_ms;
+    if (options->predictor) {
+        session.predictor =
+            options->predictor->create(options, link->stepped ? NULL : ls_now_ns, error);
+        if (!session.predictor)
+            return false;
+    }
     if (options->simulator) {
         session.simulation = options->simulator->create(options, error);
+        if (!session.simulation && session.predictor)
+            session.predictor->destroy(session.predictor);
         if (!session.simulation)
             return false;
     }
@@ -142,6 +162,7 @@ void ls_client_destroy(ls_client *client) {
     ls_interpolator_destroy(client->interpolator);
     if (client->session) {
         client->options.callbacks = (ls_client_callbacks){0};
+        client->options.predicted_notice = NULL;
         ls_session_state state = ls_session_get_status(client->session)->state;
         if (state == LS_SESSION_IN_ROOM) {
             ls_client_close(client);

@@ -11,6 +11,15 @@ const uint8_t *ls_client_pack(ls_client *client, const ls_layout *layout, const 
     return client->packed.data;
 }
 
+// With the server's ids in place of those of predicted spawns.
+static const uint8_t *pack_to_send(ls_client *client, const ls_layout *layout, const void *native) {
+    const uint8_t *packed = ls_client_pack(client, layout, native);
+    ls_predictor *predictor = ls_session_predictor(client->session);
+    if (predictor && native)
+        predictor->to_server(predictor, layout, client->packed.data);
+    return packed;
+}
+
 static const ls_layout *layout_with_role(ls_client *client, const ls_type *type, ls_role role,
                                          ls_error *error) {
     const ls_layout *layout = ls_client_layout(client, type, error);
@@ -33,7 +42,7 @@ bool ls_client_hold(ls_client *client, ls_value input, ls_error *error) {
     const ls_layout *layout = layout_to_send(client, input, LS_ROLE_INPUT, error);
     if (!layout)
         return false;
-    const uint8_t *packed = ls_client_pack(client, layout, input.data);
+    const uint8_t *packed = pack_to_send(client, layout, input.data);
     // A loop that holds the same value on every turn must still be able to sleep.
     bool changes = memcmp(packed, ls_session_held(client->session), layout->size) != 0;
     if (!ls_session_hold(client->session, packed, error))
@@ -48,7 +57,7 @@ uint64_t ls_client_order(ls_client *client, ls_value order, ls_error *error) {
     if (!layout)
         return 0;
     client->update_due_ns = 0;
-    return ls_session_order(client->session, layout, ls_client_pack(client, layout, order.data),
+    return ls_session_order(client->session, layout, pack_to_send(client, layout, order.data),
                             error);
 }
 

@@ -6,11 +6,11 @@
 #include "schema/frame.h"
 #include "secure/secure.h"
 #include "session/interpolation.h"
-#include "session/session.h"
+#include "session/predictor.h"
 #include "transport/udp.h"
 #include <lockstep/client.h>
 
-// All that a client needs of the engine. Only simulator.c names the engine's functions.
+// All that a simulating client needs of the engine, whose functions only simulator.c names.
 struct ls_simulator {
     struct ls_simulation *(*create)(const ls_client_options *options, ls_error *error);
     const ls_frame *(*frame)(struct ls_world *world);
@@ -18,6 +18,12 @@ struct ls_simulator {
     bool (*read)(struct ls_world *world, ls_entity entity, const ls_layout *layout, uint8_t *packed,
                  ls_buffer *scratch);
     bool (*is_enabled)(struct ls_world *world, ls_entity entity, const ls_layout *layout);
+};
+
+// Only predictor_factory.c names the predictor, and through it the engine. `now_ns` may be NULL.
+struct ls_predictor_factory {
+    ls_predictor *(*create)(const ls_client_options *options, uint64_t (*now_ns)(void),
+                            ls_error *error);
 };
 
 typedef struct ls_address {

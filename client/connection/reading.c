@@ -1,4 +1,4 @@
-// Reading what a client knows: its mirror, or the world that it simulates.
+// Reading what a client knows: its mirror, the world that it simulates, or its prediction.
 #include "base/memory.h"
 #include "connection/internal.h"
 #include "schema/json.h"
@@ -26,7 +26,12 @@ static void list_entities(ls_client *client) {
     const ls_mirror *mirror = ls_session_mirror(client->session);
     client->entity_count = 0;
     client->entities_current = true;
-    if (frame) {
+    ls_predictor *predictor = ls_session_predictor(client->session);
+    if (predictor) {
+        uint32_t cursor = 0;
+        for (ls_entity entity; (entity = predictor->next_entity(predictor, &cursor));)
+            add_entity(client, entity);
+    } else if (frame) {
         for (const ls_frame_table *table = frame->tables;
              table < frame->tables + frame->table_count; table++)
             for (uint32_t row = 0; row < table->rows; row++)
@@ -45,14 +50,21 @@ const ls_entity *ls_client_entities(ls_client *client, uint32_t *count) {
     return client->entities;
 }
 
-static bool read_packed(ls_client *client, ls_entity entity, const ls_layout *layout,
-                        uint8_t *packed) {
-    if (!layout || layout->role != LS_ROLE_COMPONENT)
-        return false;
+static bool read_confirmed(ls_client *client, ls_entity entity, const ls_layout *layout,
+                           uint8_t *packed) {
     struct ls_world *world = ls_session_world(client->session);
     if (world)
         return client->options.simulator->read(world, entity, layout, packed, &client->native);
     return ls_mirror_read(ls_session_mirror(client->session), entity, layout, packed);
+}
+
+static bool read_packed(ls_client *client, ls_entity entity, const ls_layout *layout,
+                        uint8_t *packed) {
+    if (!layout || layout->role != LS_ROLE_COMPONENT)
+        return false;
+    ls_predictor *predictor = ls_session_predictor(client->session);
+    return predictor ? predictor->read(predictor, entity, layout, packed)
+                     : read_confirmed(client, entity, layout, packed);
 }
 
 bool ls_client_has(ls_client *client, ls_entity entity, const ls_type *type) {
@@ -63,6 +75,9 @@ bool ls_client_is_enabled(ls_client *client, ls_entity entity, const ls_type *ty
     const ls_layout *layout = ls_client_layout(client, type, NULL);
     if (!layout || layout->role != LS_ROLE_COMPONENT)
         return false;
+    ls_predictor *predictor = ls_session_predictor(client->session);
+    if (predictor)
+        return predictor->is_enabled(predictor, entity, layout);
     struct ls_world *world = ls_session_world(client->session);
     return world ? client->options.simulator->is_enabled(world, entity, layout)
                  : ls_mirror_enabled(ls_session_mirror(client->session), entity, layout);
@@ -77,14 +92,41 @@ bool ls_client_get(ls_client *client, ls_entity entity, const ls_type *type, voi
     return true;
 }
 
+bool ls_client_is_predicted(ls_client *client, ls_entity entity) {
+    ls_predictor *predictor = ls_session_predictor(client->session);
+    return predictor && predictor->is_predicted(predictor, entity);
+}
+
+ls_entity ls_client_server_entity(ls_client *client, ls_entity entity) {
+    ls_predictor *predictor = ls_session_predictor(client->session);
+    return predictor ? predictor->server_entity(predictor, entity) : entity;
+}
+
+bool ls_client_get_confirmed(ls_client *client, ls_entity entity, const ls_type *type,
+                             void *value) {
+    const ls_layout *layout = ls_client_layout(client, type, NULL);
+    if (!layout || layout->role != LS_ROLE_COMPONENT ||
+        !read_confirmed(client, ls_client_server_entity(client, entity), layout,
+                        ls_reuse(&client->packed, layout->size)))
+        return false;
+    ls_predictor *predictor = ls_session_predictor(client->session);
+    if (predictor)
+        predictor->from_server(predictor, layout, client->packed.data);
+    if (layout->native_size)
+        ls_value_unpack(layout, client->packed.data, value);
+    return true;
+}
+
 bool ls_client_singleton(ls_client *client, const ls_type *type, void *value) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
     if (!layout || (layout->role != LS_ROLE_SINGLETON && layout->role != LS_ROLE_SETTINGS))
         return false;
     uint8_t *packed = ls_reuse(&client->packed, layout->size);
-    const ls_frame *frame = frame_of(client);
-    if (frame ? !ls_frame_read_singleton(frame, &frame->schema->types[layout->id], packed)
-              : !ls_mirror_read_singleton(ls_session_mirror(client->session), layout, packed))
+    ls_predictor *predictor = ls_session_predictor(client->session);
+    const ls_frame *frame = predictor ? NULL : frame_of(client);
+    if (predictor ? !predictor->read_singleton(predictor, layout, packed)
+        : frame   ? !ls_frame_read_singleton(frame, &frame->schema->types[layout->id], packed)
+                  : !ls_mirror_read_singleton(ls_session_mirror(client->session), layout, packed))
         return false;
     ls_value_unpack(layout, packed, value);
     return true;
@@ -111,7 +153,9 @@ bool ls_client_result(ls_client *client, const ls_type *type, void *value) {
 }
 
 double ls_client_render_tick(const ls_client *client) {
-    return ls_session_render_tick(client->session);
+    const ls_predictor *predictor = ls_session_predictor(client->session);
+    return predictor && client->options.simulator ? predictor->stats.drawn_tick
+                                                  : ls_session_render_tick(client->session);
 }
 
 static bool interpolate(ls_client *client, ls_entity entity, const ls_layout *layout,
@@ -122,6 +166,9 @@ static bool interpolate(ls_client *client, ls_entity entity, const ls_layout *la
         if (columns[i] >= layout->column_count ||
             layout->columns[columns[i]].member->shape != LS_SHAPE_SINGLE)
             return false;
+    ls_predictor *predictor = ls_session_predictor(client->session);
+    if (predictor)
+        return predictor->interpolate(predictor, entity, layout, columns, count, numbers);
     if (!ls_session_world(client->session)) {
         if (!client->interpolator)
             client->interpolator = ls_interpolator_create(ls_session_schema(client->session));

@@ -1,4 +1,4 @@
-// The one file of the client library that names the engine, so that a thin client links without it.
+// All that a simulating client names of the engine, so that a thin client links without it.
 #include "base/memory.h"
 #include "connection/internal.h"
 #include "desync/query.h"

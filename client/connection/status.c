@@ -61,6 +61,25 @@ void ls_client_read_stats(const ls_client *client, ls_client_stats *out) {
     ls_give_sized(out, &ours, sizeof ours);
 }
 
+void ls_client_read_prediction(const ls_client *client, ls_client_prediction *out) {
+    const ls_predictor *predictor = ls_session_predictor(client->session);
+    ls_prediction_stats stats = predictor ? predictor->stats : (ls_prediction_stats){0};
+    ls_client_prediction ours = {.active = predictor != NULL,
+                                 .window_ticks = stats.window_ticks,
+                                 .tick = stats.tick,
+                                 .drawn_tick = stats.drawn_tick,
+                                 .input_delay_ms =
+                                     ls_session_get_stats(client->session).input_delay_ms,
+                                 .rollbacks = stats.rollbacks,
+                                 .steps = stats.steps,
+                                 .corrections = stats.corrections,
+                                 .withdrawn_spawns = stats.withdrawn_spawns,
+                                 .predicted_notices = stats.predicted_notices,
+                                 .cancelled_notices = stats.cancelled_notices,
+                                 .time_ns = stats.time_ns};
+    ls_give_sized(out, &ours, sizeof ours);
+}
+
 const char *ls_client_state_name(ls_client_state state) {
     static const char *const names[] = {"connecting",   "waiting", "running", "paused",
                                         "reconnecting", "ended",   "closed"};

@@ -7,6 +7,7 @@
 #include "message/fifo.h"
 #include "session/data_receiver.h"
 #include "session/input_clock.h"
+#include "session/predictor.h"
 #include "session/session.h"
 #include "session/simulation.h"
 #include "state_mirror/mirror.h"

@@ -117,7 +117,7 @@ static const ls_column *find_axis(const ls_layout *component, const char *axis, 
 
 static bool find_position(ls_interpolator *self, const ls_layout *component, bool guess) {
     const ls_column *x = find_axis(component, "x", guess), *y = find_axis(component, "y", guess);
-    if (component->role != LS_ROLE_COMPONENT || !x || !y)
+    if ((guess && component->role != LS_ROLE_COMPONENT) || !x || !y)
         return false;
     component_rules *rules = &self->components[component->id];
     *rules = (component_rules){x, y, per_of(x), per_of(y), rules->turns};
@@ -132,6 +132,8 @@ ls_interpolator *ls_interpolator_create(const ls_schema *schema) {
     bool has_position = false;
     const ls_layout *end = schema->types + schema->type_count;
     for (const ls_layout *type = schema->types; type < end; type++) {
+        if (type->role == LS_ROLE_NOTICE)
+            (void)find_position(self, type, false);
         if (type->role != LS_ROLE_COMPONENT)
             continue;
         self->value_bytes = ls_max_size(self->value_bytes, type->size);
@@ -167,20 +169,20 @@ void ls_interpolator_destroy(ls_interpolator *self) {
 
 // ---- Blending.
 
-static double radius_of(const ls_interpolator *self, const ls_mirror *mirror, ls_entity entity) {
+static double radius_of(const ls_interpolator *self, ls_history history) {
     uint8_t *value = self->values + 2 * self->value_bytes;
     double radius = DEFAULT_RADIUS;
     rule_kind strongest = POSITION_SIZE_KEY;
     for (uint32_t i = 0; i < self->rule_count; i++) {
         const entity_rule *rule = &self->rules[i];
         if (rule->kind == JUMP_MARK || rule->kind > strongest ||
-            !ls_mirror_enabled(mirror, entity, rule->component))
+            !history.read_enabled(history.self, rule->component, NULL))
             continue;
         strongest = rule->kind;
         radius = rule->number;
         if (rule->kind != SIZE_FIELD && !rule->is_indexed)
             continue;
-        (void)ls_mirror_read(mirror, entity, rule->component, value);
+        (void)history.read_enabled(history.self, rule->component, value);
         double field = ls_column_number(rule->column, value);
         if (rule->is_indexed) {
             uint32_t last = size_count(rule->column->hint) - 1;
@@ -195,15 +197,14 @@ static double radius_of(const ls_interpolator *self, const ls_mirror *mirror, ls
 
 typedef enum mark_state { UNMARKED, MARK_STEADY, MARK_CHANGING } mark_state;
 
-static mark_state read_marks(const ls_interpolator *self, const ls_mirror *mirror, ls_entity entity,
-                             double tick) {
+static mark_state read_marks(const ls_interpolator *self, ls_history history) {
     uint8_t *before = self->values + 2 * self->value_bytes, *after = before + self->value_bytes;
     mark_state state = UNMARKED;
     for (uint32_t i = 0; i < self->rule_count; i++) {
         const entity_rule *rule = &self->rules[i];
         ls_bracket bracket;
         if (rule->kind != JUMP_MARK ||
-            !ls_mirror_bracket(mirror, entity, rule->component, tick, before, after, &bracket))
+            !history.bracket(history.self, rule->component, before, after, &bracket))
             continue;
         uint32_t offset = rule->column->offset;
         if (bracket.fraction > 0 &&
@@ -214,8 +215,8 @@ static mark_state read_marks(const ls_interpolator *self, const ls_mirror *mirro
     return state;
 }
 
-static bool looks_like_a_jump(const ls_interpolator *self, const ls_mirror *mirror,
-                              ls_entity entity, const component_rules *rules, double ticks) {
+static bool looks_like_a_jump(const ls_interpolator *self, ls_history history,
+                              const component_rules *rules, double ticks) {
     if (!rules->x)
         return false;
     const uint8_t *before = self->values, *after = before + self->value_bytes;
@@ -225,40 +226,101 @@ static bool looks_like_a_jump(const ls_interpolator *self, const ls_mirror *mirr
         fabs(ls_column_number(rules->y, after) - ls_column_number(rules->y, before)) / rules->y_per;
     // The first test spares most entities the reads of the second.
     return stride > JUMP_RADII * self->least_radius * ticks &&
-           stride > JUMP_RADII * radius_of(self, mirror, entity) * ticks;
+           stride > JUMP_RADII * radius_of(self, history) * ticks;
+}
+
+// For the two values of `rules`' component that are in `values`.
+static bool jumps(const ls_interpolator *self, ls_history history, const component_rules *rules,
+                  ls_bracket bracket) {
+    mark_state marks = read_marks(self, history);
+    return marks == UNMARKED ? looks_like_a_jump(self, history, rules, bracket.ticks)
+                             : marks == MARK_CHANGING;
 }
 
 // An angle that passes the end of its range comes back in at the other end. The range starts at
 // zero, unless one of the two values shows that it is centred there.
-static double blend_angle(double from, double to, double fraction, double turn) {
-    double change = remainder(to - from, turn), angle = from + change * fraction;
-    if (fabs(to - from) <= turn / 2)
+static double blend_angle(double from, double to, double fraction, double offset, double turn) {
+    double change = remainder(to - from, turn), angle = from + change * fraction + offset;
+    if (fabs(to - from) <= turn / 2 && offset == 0)
         return angle;
     double least = from < 0 || to < 0 ? -turn / 2 : 0;
     return angle - turn * floor((angle - least) / turn);
 }
 
-bool ls_interpolate(ls_interpolator *self, const ls_mirror *mirror, ls_entity entity,
-                    const ls_layout *component, double tick, const uint32_t *columns,
-                    uint32_t count, double *numbers) {
+bool ls_blend(ls_interpolator *self, ls_history history, const ls_layout *component,
+              const double *offsets, const uint32_t *columns, uint32_t count, double *numbers) {
     const component_rules *rules = &self->components[component->id];
     uint8_t *before = self->values, *after = before + self->value_bytes;
     ls_bracket bracket;
-    if (!ls_mirror_bracket(mirror, entity, component, tick, before, after, &bracket))
+    if (!history.bracket(history.self, component, before, after, &bracket))
         return false;
-    bool blends = bracket.fraction > 0;
-    if (blends) {
-        mark_state marks = read_marks(self, mirror, entity, tick);
-        blends = marks == UNMARKED ? !looks_like_a_jump(self, mirror, entity, rules, bracket.ticks)
-                                   : marks == MARK_STEADY;
-    }
+    bool blends = bracket.fraction > 0 && !jumps(self, history, rules, bracket);
     for (uint32_t i = 0; i < count; i++) {
         double from = ls_column_number(&component->columns[columns[i]], before);
-        double to = ls_column_number(&component->columns[columns[i]], after);
-        double turn = rules->turns[columns[i]];
-        numbers[i] = !blends    ? from
-                     : turn > 0 ? blend_angle(from, to, bracket.fraction, turn)
-                                : from + (to - from) * bracket.fraction;
+        double to = blends ? ls_column_number(&component->columns[columns[i]], after) : from;
+        double turn = rules->turns[columns[i]], offset = offsets ? offsets[columns[i]] : 0;
+        numbers[i] = !blends && offset == 0 ? from
+                     : turn > 0             ? blend_angle(from, to, bracket.fraction, offset, turn)
+                                            : from + (to - from) * bracket.fraction + offset;
     }
     return true;
+}
+
+ls_change ls_measure_change(ls_interpolator *self, ls_history history, const ls_layout *component,
+                            double *changes) {
+    const component_rules *rules = &self->components[component->id];
+    uint8_t *before = self->values, *after = before + self->value_bytes;
+    ls_bracket bracket;
+    if (!history.bracket(history.self, component, before, after, &bracket) ||
+        memcmp(before, after, component->size) == 0)
+        return LS_CHANGE_NONE;
+    if (jumps(self, history, rules, bracket))
+        return LS_CHANGE_JUMP;
+    for (uint32_t i = 0; i < component->column_count; i++) {
+        const ls_column *column = &component->columns[i];
+        double change = is_number(column)
+                            ? ls_column_number(column, after) - ls_column_number(column, before)
+                            : 0;
+        change = rules->turns[i] > 0 ? remainder(change, rules->turns[i]) : change;
+        changes[i] = isfinite(change) ? change : 0;
+    }
+    return LS_CHANGE_SMOOTH;
+}
+
+bool ls_place_of(const ls_interpolator *self, const ls_layout *layout, const uint8_t *packed,
+                 double place[2]) {
+    const component_rules *rules = &self->components[layout->id];
+    if (!rules->x)
+        return false;
+    place[0] = ls_column_number(rules->x, packed) / rules->x_per;
+    place[1] = ls_column_number(rules->y, packed) / rules->y_per;
+    return true;
+}
+
+// ---- A mirror as a history.
+
+typedef struct mirrored {
+    const ls_mirror *mirror;
+    ls_entity entity;
+    double tick;
+} mirrored;
+
+static bool bracket_mirrored(const void *data, const ls_layout *component, uint8_t *before,
+                             uint8_t *after, ls_bracket *bracket) {
+    const mirrored *self = data;
+    return ls_mirror_bracket(self->mirror, self->entity, component, self->tick, before, after,
+                             bracket);
+}
+
+static bool read_mirrored(const void *data, const ls_layout *component, uint8_t *packed) {
+    const mirrored *self = data;
+    return ls_mirror_enabled(self->mirror, self->entity, component) &&
+           (!packed || ls_mirror_read(self->mirror, self->entity, component, packed));
+}
+
+bool ls_interpolate(ls_interpolator *self, const ls_mirror *mirror, ls_entity entity,
+                    const ls_layout *component, double tick, const uint32_t *columns,
+                    uint32_t count, double *numbers) {
+    ls_history history = {&(mirrored){mirror, entity, tick}, bracket_mirrored, read_mirrored};
+    return ls_blend(self, history, component, NULL, columns, count, numbers);
 }

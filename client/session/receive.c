@@ -25,11 +25,15 @@ static bool take_schema(ls_session *session, ls_bytes encoded, ls_error *error) 
     return true;
 }
 
-// A simulating client's world shares the session's data, so that is laid out for the game's
-// structs.
+// The worlds of a client that simulates or predicts share the session's data, so that is laid out
+// for the game's structs.
 static void fetch_data(ls_session *session, const ls_welcome *welcome) {
     const ls_simulation *simulation = session->options.simulation;
-    session->data.schema = simulation ? simulation->schema : session->schema;
+    const ls_predictor *predictor = session->options.predictor;
+    bool is_own_game = predictor && predictor->schema->fingerprint == session->schema->fingerprint;
+    session->data.schema = simulation    ? simulation->schema
+                           : is_own_game ? predictor->schema
+                                         : session->schema;
     session->data.part = simulation ? LS_DATA_WHOLE : LS_DATA_VISIBLE;
     ls_message fetch;
     if (ls_data_receiver_start(&session->data, welcome, &fetch))
@@ -56,6 +60,9 @@ static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_erro
     ls_outbox_restart(session, welcome->last_order);
     ls_mirror_reset(session->mirror);
     ls_mirror_set_unrounded(session->mirror, welcome->unrounded);
+    ls_predictor *predictor = session->options.predictor;
+    if (predictor && !predictor->join(predictor, session, &session->options.link, welcome, error))
+        return false;
     fetch_data(session, welcome);
     if (session->options.simulation)
         session->options.simulation->restart(session->options.simulation);
@@ -146,6 +153,9 @@ static void take_outcome(ls_session *session, const ls_simulation_outcome *outco
     session->status.desynced = false;
     session->status.tick = outcome->tick;
     ls_outbox_retire(session, outcome->held, outcome->last_order);
+    ls_predictor *predictor = ls_session_predictor(session);
+    if (predictor)
+        predictor->take_tick(predictor, outcome->inputs);
     take_own_notices(session, outcome);
     announce(session, true);
 }

@@ -29,14 +29,18 @@ static bool copy_text(char *to, size_t capacity, const char *text, const char *w
 
 static bool fill_hello(ls_hello *hello, const ls_session_options *options, ls_error *error) {
     const ls_simulation *simulation = options->simulation;
+    const ls_schema *own = simulation           ? simulation->schema
+                           : options->predictor ? options->predictor->schema
+                                                : NULL;
     hello->protocol = LS_PROTOCOL_VERSION;
     hello->spectate = options->spectate;
-    hello->rules_version = simulation ? simulation->rules_version : options->rules_version;
+    hello->rules_version = own ? own->rules_version : options->rules_version;
     hello->notices_from = options->resume.size ? 0 : 1;
-    if (simulation) {
-        hello->simulate = true;
+    hello->simulate = simulation != NULL;
+    hello->predict = own && !simulation && !options->spectate;
+    if (own) {
         hello->simulation_version = LS_SIMULATION_VERSION;
-        hello->fingerprint = simulation->fingerprint;
+        hello->fingerprint = own->fingerprint;
     }
     if (options->resume.size > LS_MAX_RESUME_BYTES)
         return LS_FAIL(error, LS_ERROR_INVALID, "a resume token has at most %d bytes",
@@ -44,7 +48,7 @@ static bool fill_hello(ls_hello *hello, const ls_session_options *options, ls_er
     return copy_text(hello->room, sizeof hello->room, options->room, "a room's name", error) &&
            copy_text(hello->name, sizeof hello->name, options->name, "a player's name", error) &&
            copy_text(hello->token, sizeof hello->token, options->token, "a join token", error) &&
-           copy_text(hello->game, sizeof hello->game, simulation ? simulation->game : options->game,
+           copy_text(hello->game, sizeof hello->game, own ? own->game : options->game,
                      "a game's name", error);
 }
 
@@ -70,6 +74,8 @@ ls_session *ls_session_create(const ls_session_options *options, uint64_t now_ns
 void ls_session_destroy(ls_session *session) {
     if (!session)
         return;
+    if (session->options.predictor)
+        session->options.predictor->destroy(session->options.predictor);
     if (session->options.simulation)
         session->options.simulation->destroy(session->options.simulation);
     if (session->schema) {
@@ -108,6 +114,9 @@ void ls_session_send(ls_session *session, const ls_message *message) {
 }
 
 void ls_session_tell(const ls_session *session, ls_session_event event) {
+    ls_predictor *predictor = ls_session_predictor(session);
+    if (predictor && predictor->take_event(predictor, &event))
+        return;
     if (session->options.link.event)
         session->options.link.event(session->options.link.self, &event);
 }
@@ -264,6 +273,13 @@ const void *ls_session_data_value(const ls_session *session, const ls_layout *la
 ls_world *ls_session_world(const ls_session *session) {
     ls_simulation *simulation = session->options.simulation;
     return simulation ? simulation->world(simulation) : NULL;
+}
+
+bool ls_session_simulates(const ls_session *session) { return session->options.simulation != NULL; }
+
+ls_predictor *ls_session_predictor(const ls_session *session) {
+    ls_predictor *predictor = session->options.predictor;
+    return predictor && predictor->active ? predictor : NULL;
 }
 
 bool ls_session_seat(const ls_session *session, ls_player player, ls_seat *seat) {

@@ -9,6 +9,7 @@
 
 typedef struct ls_session ls_session;
 struct ls_mirror;
+struct ls_predictor;
 struct ls_simulation;
 struct ls_world;
 
@@ -16,13 +17,20 @@ typedef enum ls_session_event_kind {
     LS_SESSION_JOINED, // At first, and after each reconnect.
     // tick: a newer one, unless a replay has gone back or the mirror has only now become exact
     LS_SESSION_UPDATED,
-    LS_SESSION_ENTERED,   // entity
-    LS_SESSION_LEFT,      // entity: out of view, as all are when the mirror starts afresh
-    LS_SESSION_DESTROYED, // entity
-    LS_SESSION_NOTICE,    // tick, layout, packed
-    LS_SESSION_WARNING,   // text
-    LS_SESSION_MESSAGE    // message: a phase, a view, an inspection or a timeline
+    LS_SESSION_ENTERED,      // entity
+    LS_SESSION_LEFT,         // entity: out of view, as all are when the mirror starts afresh
+    LS_SESSION_DESTROYED,    // entity
+    LS_SESSION_NOTICE,       // tick, layout, packed
+    LS_SESSION_NOTICE_STAGE, // The same with `notice` and `stage`, for a notice that is predicted
+    LS_SESSION_WARNING,      // text
+    LS_SESSION_MESSAGE       // message: a phase, a view, an inspection or a timeline
 } ls_session_event_kind;
+
+typedef enum ls_session_notice_stage {
+    LS_NOTICE_IS_PREDICTED,
+    LS_NOTICE_IS_CONFIRMED,
+    LS_NOTICE_IS_CANCELLED
+} ls_session_notice_stage;
 
 // Pointers last for the call.
 typedef struct ls_session_event {
@@ -33,6 +41,8 @@ typedef struct ls_session_event {
     const uint8_t *packed;
     const char *text;
     const ls_message *message;
+    uint64_t notice; // Its number, which is the same at each stage.
+    ls_session_notice_stage stage;
 } ls_session_event;
 
 // Called from inside the session's functions. Only `event` may call back: to read, and for inputs.
@@ -55,6 +65,7 @@ typedef struct ls_session_options {
     const char *game; // Where set, a room with another game or rules version refuses.
     uint32_t rules_version;
     struct ls_simulation *simulation; // From simulation.h, or NULL. The session destroys it.
+    struct ls_predictor *predictor;   // From predictor.h, or NULL. The session destroys it.
     uint32_t connect_timeout_ms;
     uint32_t reconnect_timeout_ms;   // 0 never tries.
     uint32_t interpolation_delay_ms; // 0 follows the tick rate and the link.
@@ -132,6 +143,9 @@ const void *ls_session_data_value(const ls_session *session, const ls_layout *la
 struct ls_mirror *ls_session_mirror(const ls_session *session);
 // A simulating client's, once it has arrived, or NULL. Ask again after each receive.
 struct ls_world *ls_session_world(const ls_session *session);
+bool ls_session_simulates(const ls_session *session);
+// NULL unless the session is predicting, which each welcome decides.
+struct ls_predictor *ls_session_predictor(const ls_session *session);
 // False for a seat that was never joined.
 bool ls_session_seat(const ls_session *session, ls_player player, ls_seat *seat);
 // The moment to draw, in ticks, as of the last update call. It runs smoothly, and only forward.

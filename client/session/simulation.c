@@ -283,6 +283,7 @@ static bool step(ls_simulation *table, ls_simulation_outcome *outcome) {
     outcome->tick = next->when;
     outcome->held = inputs.held;
     outcome->last_order = inputs.last_order;
+    outcome->inputs = self->inputs;
     outcome->notices = pack_notices(self);
     ls_fifo_pop(&self->waiting);
     return true;
@@ -320,19 +321,8 @@ ls_simulation *ls_simulation_create(const ls_game *game, const ls_tuning *tuning
     if (!schema)
         return NULL;
     simulation *self = LS_NEW(simulation);
-    self->table = (ls_simulation){game->name,
-                                  game->rules_version,
-                                  schema->fingerprint,
-                                  schema,
-                                  NULL,
-                                  receive,
-                                  receive_update,
-                                  acknowledge,
-                                  restart,
-                                  step,
-                                  world,
-                                  seat,
-                                  destroy};
+    self->table = (ls_simulation){schema,  NULL, receive, receive_update, acknowledge,
+                                  restart, step, world,   seat,           destroy};
     self->game = game;
     self->tuning = tuning ? *tuning : ls_tuning_defaults();
     if (desync_hooks)

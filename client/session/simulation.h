@@ -37,14 +37,12 @@ typedef struct ls_simulation_outcome {
     bool advanced; // The world is at a new tick, and its hash is the server's.
     bool desynced;
     uint64_t tick, held, last_order;
-    ls_entries notices; // Of ls_notice_entry, until the next call.
-    ls_buffer *reply;   // Set by the caller. What is appended goes to the server.
+    const ls_inputs *inputs; // Of the step, until the next call. NULL after a snapshot.
+    ls_entries notices;      // Of ls_notice_entry, until the next call.
+    ls_buffer *reply;        // Set by the caller. What is appended goes to the server.
 } ls_simulation_outcome;
 
 struct ls_simulation {
-    const char *game;
-    uint32_t rules_version;
-    uint64_t fingerprint;
     const ls_schema *schema;
     const ls_data *data; // The match's. The session sets it before it passes on a snapshot.
     // Takes a snapshot, a chunk, a tick or a question. False if the server broke the protocol.

@@ -20,10 +20,7 @@ void ls_session_leave(ls_session *session, uint64_t now_ns) {
     session->give_up_ns = session->now_ns + ls_ms_to_ns(LEAVE_MS);
 }
 
-uint64_t ls_session_update(ls_session *session, uint64_t now_ns) {
-    ls_session_set_time(session, now_ns);
-    if (session->status.state == LS_SESSION_CLOSED)
-        return UINT64_MAX;
+static uint64_t keep_up(ls_session *session) {
     uint64_t next_ns = ls_session_watch_link(session);
     if (session->status.state == LS_SESSION_IN_ROOM) {
         LS_ASSERT(session->link == LS_LINK_UP); // Losing the link always leaves this state.
@@ -39,5 +36,15 @@ uint64_t ls_session_update(ls_session *session, uint64_t now_ns) {
     if (session->announced)
         ls_link_clock_render(&session->clock, session->status.tick,
                              session->options.interpolation_delay_ms * 1e-3, session->now_ns);
+    return next_ns;
+}
+
+uint64_t ls_session_update(ls_session *session, uint64_t now_ns) {
+    ls_session_set_time(session, now_ns);
+    uint64_t next_ns = session->status.state == LS_SESSION_CLOSED ? UINT64_MAX : keep_up(session);
+    // A session that has just closed has its last ticks and notices still to show.
+    ls_predictor *predictor = ls_session_predictor(session);
+    if (predictor)
+        predictor->advance(predictor, session->now_ns);
     return session->status.state == LS_SESSION_CLOSED ? UINT64_MAX : next_ns;
 }

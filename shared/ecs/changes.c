@@ -258,6 +258,8 @@ bool ls_store_append(ls_store *store, ls_table *table, uint64_t count, ls_error 
     ls_table_reserve(table, first + ls_max_u32(added, 1));
     ls_entities_issue(&store->entities, (ls_location){table->number, first}, added,
                       ls_table_ids(table) + first);
+    if (store->lists_spawns)
+        ls_write_bytes(&store->spawns, ls_table_ids(table) + first, added * sizeof(ls_entity));
     for (uint32_t column = table->value_column_count; column < table->column_count; column++)
         ls_put_bits(table->columns[column], first, added, true);
     ls_table_touch_rows(table, first, added);

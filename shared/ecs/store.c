@@ -33,6 +33,7 @@ void ls_store_free(ls_store *store) {
         ls_free_aligned(store->singletons[id].value);
         ls_block_hashes_free(&store->singletons[id].block_hashes);
     }
+    ls_buffer_free(&store->spawns);
     ls_free(store->singletons);
     ls_free(store->tables);
     ls_free(store->ordered);

@@ -26,6 +26,8 @@ typedef struct ls_store {
     uint64_t version; // Rises whenever tables, rows or enabled bits change.
     uint32_t max_entities;
     bool ended;
+    bool lists_spawns;
+    ls_buffer spawns; // The ids that have been issued since the world last emptied it.
 } ls_store;
 
 // The store starts from all zeros. After a failure it must still be freed.

@@ -64,22 +64,22 @@ static bool check_field(const ls_type *type, uint32_t place, ls_error *error) {
 static bool check_role(const ls_type *type, ls_error *error) {
     if (type->role > LS_ROLE_DATA)
         return MISTAKE(error, "its role %u is no ls_role", type->role);
-    uint32_t unknown =
-        type->flags & ~(uint32_t)(LS_ENABLEABLE | LS_OPTIONAL | LS_HIDDEN | LS_PRIVATE);
+    uint32_t unknown = type->flags & ~(uint32_t)(LS_ENABLEABLE | LS_OPTIONAL | LS_HIDDEN |
+                                                 LS_PRIVATE | LS_PREDICTED);
     if (unknown)
         return MISTAKE(error, "its flags %#x are no ls_type_flag", unknown);
     uint32_t allowed = type->role == LS_ROLE_COMPONENT   ? LS_ENABLEABLE | LS_HIDDEN
                        : type->role == LS_ROLE_SINGLETON ? LS_OPTIONAL | LS_HIDDEN
                        : type->role == LS_ROLE_DATA      ? LS_OPTIONAL | LS_HIDDEN
                        : type->role == LS_ROLE_SETTINGS  ? LS_HIDDEN
-                       : type->role == LS_ROLE_NOTICE    ? LS_PRIVATE
+                       : type->role == LS_ROLE_NOTICE    ? LS_PRIVATE | LS_PREDICTED
                                                          : 0;
     if (type->flags & ~allowed)
-        return MISTAKE(
-            error,
-            "its flags do not suit a %s: LS_ENABLEABLE is for components, LS_OPTIONAL "
-            "for singletons and data, LS_HIDDEN for all three, and LS_PRIVATE for notices",
-            ls_role_name((ls_role)type->role));
+        return MISTAKE(error,
+                       "its flags do not suit a %s: LS_ENABLEABLE is for components, LS_OPTIONAL "
+                       "for singletons and data, LS_HIDDEN for all three, and LS_PRIVATE and "
+                       "LS_PREDICTED for notices",
+                       ls_role_name((ls_role)type->role));
     if (type->role == LS_ROLE_COMPONENT &&
         (!strcmp(type->name, "id") || !strcmp(type->name, "disabled")))
         return MISTAKE(error, "an entity's JSON uses that key; give the component another name");
@@ -112,12 +112,14 @@ static bool same_field(const ls_field *known, const ls_field *other) {
            (!known->nested || ls_same_type(known->nested, other->nested));
 }
 
+// A decoded schema lacks LS_PREDICTED.
 bool ls_same_type(const ls_type *known, const ls_type *other) {
     if (known == other)
         return true;
     if (!other || !other->name || strcmp(known->name, other->name) != 0 ||
-        known->role != other->role || known->flags != other->flags || known->size != other->size ||
-        known->field_count != other->field_count || (other->field_count && !other->fields))
+        known->role != other->role || (known->flags ^ other->flags) & ~(uint32_t)LS_PREDICTED ||
+        known->size != other->size || known->field_count != other->field_count ||
+        (other->field_count && !other->fields))
         return false;
     for (uint32_t i = 0; i < known->field_count; i++)
         if (!same_field(&known->fields[i], &other->fields[i]))
@@ -267,6 +269,13 @@ static bool apply_option(ls_schema *schema, ls_member *member, const ls_option *
         member->is_rewind = true;
         return (member->kind == LS_KIND_FIXED && member->shape == LS_SHAPE_SINGLE) ||
                MISTAKE(error, "LS_REWIND needs a single fixed field");
+    case LS_OPTION_KEY:
+        member->is_key = true;
+        return true;
+    case LS_OPTION_DECAY:
+        member->decay_ticks = (uint32_t)option->first;
+        return (option->first >= 1 && option->first <= UINT16_MAX) ||
+               MISTAKE(error, "LS_DECAYS needs 1 to %d ticks", UINT16_MAX);
     case LS_OPTION_METHODS:
         member->methods = option->pointer;
         return (member->nested && member->nested->role == LS_ROLE_TRAIT) ||

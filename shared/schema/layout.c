@@ -95,6 +95,8 @@ static ls_column own_column(const ls_member *member) {
                        .member = member,
                        .audience = member->audience,
                        .step = member->step,
+                       .is_key = member->is_key,
+                       .decay_ticks = member->decay_ticks,
                        .offset = member->offset,
                        .size = member->size,
                        .native_offset = member->native_offset,
@@ -111,6 +113,9 @@ static ls_column nested_column(ls_schema *schema, const ls_member *outer, ls_col
     column.native_offset += outer->native_offset;
     if (!column.hint)
         column.hint = outer->hint;
+    column.is_key |= outer->is_key;
+    if (!column.decay_ticks)
+        column.decay_ticks = outer->decay_ticks;
     if (outer->audience > column.audience)
         column.audience = outer->audience;
     if (column.step == 1 && ls_kind_is_integer(column.member->kind) &&

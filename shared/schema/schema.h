@@ -33,9 +33,11 @@ typedef struct ls_member {
     ls_audience audience;
     ls_reduction reduction;
     bool has_range, has_default, is_owner, is_seen_by, is_rewind;
-    int64_t least, most; // Without a range, the kind's own; a u64's are then 0 and -1.
-    int64_t initial;     // Like the range, a whole number for a float.
-    int64_t step;        // 1 where none is declared.
+    int64_t least, most;  // Without a range, the kind's own; a u64's are then 0 and -1.
+    int64_t initial;      // Like the range, a whole number for a float.
+    int64_t step;         // 1 where none is declared.
+    bool is_key;          // Like `decay_ticks`, it is not encoded.
+    uint32_t decay_ticks; // 0 where the field repeats.
     uint32_t capacity;
     uint32_t offset, size, element_size; // Packed, within the type that declares it.
     uint32_t native_offset, native_size, native_element_size, native_items_offset;
@@ -58,6 +60,8 @@ typedef struct ls_column {
     // The strictest audience on the path, and the innermost step.
     ls_audience audience;
     int64_t step;
+    bool is_key; // Like `decay_ticks`, its own or else that of an enclosing field.
+    uint32_t decay_ticks;
     uint32_t offset, size;               // Packed, within the outermost type.
     uint32_t native_offset, native_size; // Likewise. `native_size` is the stride in a table.
     uint32_t content;                    // Of ls_content.
@@ -103,7 +107,8 @@ struct ls_schema {
 ls_schema *ls_schema_create(const ls_game *game, ls_error *error);
 void ls_schema_destroy(ls_schema *schema);
 
-// All of a schema but its methods, for recordings and handshakes. Numbers are varints, and a text
+// All of a schema but what only a holder of the game can use (methods, and the flag and options for
+// prediction), for recordings and handshakes. Numbers are varints, and a text
 // is its length and its bytes:
 //   schema  1, game, hints, rules version, tick rate, max players, job count, each job's name,
 //           type count, each type by id

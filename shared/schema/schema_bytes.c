@@ -17,7 +17,8 @@ static void write_field(ls_buffer *out, const ls_field *field, const ls_member *
     size_t count_at = out->size;
     ls_write_u8(out, 0);
     for (const ls_option *option = field->options; option->key != LS_OPTION_NONE; option++) {
-        if (option->key == LS_OPTION_METHODS)
+        if (option->key == LS_OPTION_METHODS || option->key == LS_OPTION_KEY ||
+            option->key == LS_OPTION_DECAY)
             continue;
         out->data[count_at]++;
         ls_write_varint(out, option->key);
@@ -45,7 +46,7 @@ void ls_schema_encode(const ls_schema *schema, ls_buffer *out) {
         const ls_layout *layout = &schema->types[i];
         write_text(out, layout->name);
         ls_write_varint(out, layout->role);
-        ls_write_varint(out, layout->flags);
+        ls_write_varint(out, layout->flags & ~(uint32_t)LS_PREDICTED);
         ls_write_varint(out, layout->member_count);
         for (uint32_t j = 0; j < layout->member_count; j++)
             write_field(out, &layout->type->fields[j], &layout->members[j]);

@@ -11,6 +11,10 @@ static const ls_executor *background(const ls_world *world) {
 
 void ls_job_launch(ls_world *world, ls_job_run *run) {
     ls_job_state *state = run->state;
+    if (world->disposable) { // No input will ever merge it.
+        ls_job_run_release(run);
+        return;
+    }
     ls_pending_write(&run->record,
                      &(ls_pending){.kind = LS_PENDING_JOB,
                                    .queue = state->number,

@@ -52,6 +52,26 @@ static bool check_visibility(const ls_layout *layout, bool entities_have_owners,
     return true;
 }
 
+// A plain struct may have either option, since it may be nested in a type that has a use for it.
+static bool check_prediction_options(const ls_layout *layout, ls_error *error) {
+    for (const ls_member *member = layout->members;
+         layout->role != LS_ROLE_STRUCT && member < layout->members + layout->member_count;
+         member++) {
+        if (member->decay_ticks && layout->role != LS_ROLE_INPUT)
+            return MISTAKE(error, "`%s.%s` resets or decays, which is only for the held input",
+                           layout->name, member->name);
+        if (member->is_key && layout->role != LS_ROLE_COMPONENT && !(layout->flags & LS_PREDICTED))
+            return MISTAKE(error,
+                           "`%s.%s` has LS_KEY, which is only for a component or an "
+                           "LS_PREDICTED_NOTICE",
+                           layout->name, member->name);
+        if (member->is_key && (member->audience == LS_AUDIENCE_SERVER || member->is_seen_by))
+            return MISTAKE(error, "`%s.%s` is never sent to a client, so it cannot be an LS_KEY",
+                           layout->name, member->name);
+    }
+    return true;
+}
+
 bool ls_check_declarations(const ls_game *game, const ls_schema *schema, ls_error *error) {
     if (game->finish && !schema->result)
         return MISTAKE(error, "the finish hook has no result to fill; declare an LS_RESULT, and "
@@ -64,7 +84,8 @@ bool ls_check_declarations(const ls_game *game, const ls_schema *schema, ls_erro
         if (schema->types[id].role == LS_ROLE_COMPONENT)
             of_entities |= visibility_options(&schema->types[id]);
     for (uint32_t id = 0; id < schema->type_count; id++)
-        if (!check_visibility(&schema->types[id], of_entities & OWNER, error))
+        if (!check_visibility(&schema->types[id], of_entities & OWNER, error) ||
+            !check_prediction_options(&schema->types[id], error))
             return false;
     return true;
 }

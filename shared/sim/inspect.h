@@ -9,8 +9,10 @@ const ls_game *ls_world_game(const ls_world *world);
 
 // The state as a native frame, valid until the world next changes.
 const ls_frame *ls_world_frame(ls_world *world);
+// The same, but values written since the last hash are not normalised.
+const ls_frame *ls_world_raw_frame(ls_world *world);
 
-// Replaces the state with a packed frame of this game, which is trusted to be well formed.
+// Replaces the state with a frame of this game, which is trusted to be well formed.
 bool ls_world_load_frame(ls_world *world, const ls_frame *frame, ls_error *error);
 
 // Whether the next step would accept these inputs. Ask before recording them.

@@ -46,6 +46,14 @@ static void load_allocator(ls_entities *entities, const ls_frame *frame) {
     ls_block_hashes_touch_rows(&entities->free_slot_hashes, 1, 0, frame->free_count);
 }
 
+static void load_column(const ls_frame *frame, const ls_column *column, const void *from, void *to,
+                        uint32_t rows) {
+    if (frame->packed)
+        ls_column_unpack(column, from, to, rows);
+    else
+        memcpy(to, from, (size_t)rows * column->native_size);
+}
+
 static void load_table(ls_store *store, ls_table *table, const ls_frame *frame,
                        const ls_frame_table *saved) {
     // The snapshot was checked, so it lists each table once, with the components of this one.
@@ -58,9 +66,9 @@ static void load_table(ls_store *store, ls_table *table, const ls_frame *frame,
     for (uint32_t i = 0; i < table->component_count; i++) {
         const ls_table_component *component = &table->components[i];
         for (uint32_t column = 0; column < component->layout->column_count; column++)
-            ls_column_unpack(&component->layout->columns[column],
-                             saved->components[i].columns[column],
-                             table->columns[component->first_column + column], table->rows);
+            load_column(frame, &component->layout->columns[column],
+                        saved->components[i].columns[column],
+                        table->columns[component->first_column + column], table->rows);
         if (component->enabled_column)
             load_words(frame, table->columns[component->enabled_column],
                        saved->components[i].enabled, 8, ls_divide_up(table->rows, 64));
@@ -91,15 +99,18 @@ static void load_store(ls_store *store, const ls_frame *frame, ls_table *const *
     for (uint32_t id = 0; id < store->schema->type_count; id++) {
         const ls_layout *layout = &store->schema->types[id];
         store->singletons[id].exists = false;
-        if (frame->singletons[id])
+        if (frame->singletons[id] && frame->packed)
             ls_value_unpack(layout, frame->singletons[id], ls_store_open_singleton(store, layout));
+        else if (frame->singletons[id])
+            memcpy(ls_store_open_singleton(store, layout), frame->singletons[id],
+                   layout->native_size);
     }
     store->ended = frame->ended;
     store->version++;
 }
 
 bool ls_world_load_frame(ls_world *world, const ls_frame *frame, ls_error *error) {
-    LS_ASSERT(frame->packed && !world->stepping);
+    LS_ASSERT(!world->stepping);
     uint64_t data_hash = ls_data_hash(world->data, LS_DATA_WHOLE);
     if (frame->data_hash && frame->data_hash != data_hash)
         return LS_FAIL(error, LS_ERROR_INVALID,
@@ -116,9 +127,9 @@ bool ls_world_load_frame(ls_world *world, const ls_frame *frame, ls_error *error
     load_store(&world->store, frame, tables);
     ls_seats_restore(&world->seats, frame);
     world->tick = frame->tick;
+    if (!world->is_view && world->seed != frame->seed)
+        world->public_seed = ls_public_seed_of(frame->seed);
     world->seed = frame->seed;
-    if (!world->is_view)
-        world->public_seed = ls_public_seed_of(world->seed);
     // Serial and deterministic give the same state, so a snapshot does not choose between them.
     if (frame->best_effort || world->policy == LS_POLICY_BEST_EFFORT)
         world->policy = frame->best_effort ? LS_POLICY_BEST_EFFORT : LS_POLICY_DETERMINISTIC;

@@ -61,6 +61,7 @@ struct ls_world {
     ls_policy policy;
     ls_buffer pending;
 
+    bool disposable, skips_presentation; // See prediction.h.
     ls_tuning tuning;
     ls_executor executor; // A copy of the tuning's.
     ls_simd simd;
@@ -144,9 +145,6 @@ void ls_reset_tick(ls_world *world);
 // Runs the start hook and plays its commands.
 bool ls_start_match(ls_world *world, ls_error *error);
 void ls_free_cached_queries(ls_world *world);
-
-// Like ls_world_frame, but values written since the last hash are not normalised.
-const ls_frame *ls_world_raw_frame(ls_world *world);
 
 // Rewrites `pending` from the queues and the jobs in flight, which it leaves as they are.
 void ls_write_pending(ls_world *world);

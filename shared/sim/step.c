@@ -170,6 +170,7 @@ static bool end_tick(ls_world *world, bool ok, ls_error *error) {
 void ls_reset_tick(ls_world *world) {
     ls_arena_reset(&world->budget.arena);
     world->budget.job_bytes = 0;
+    world->store.spawns.size = 0;
     ls_arena_reset(&world->plans);
     atomic_store_explicit(&world->budget.refused, false, memory_order_relaxed);
     for (ls_point point = 0; point < LS_POINT_COUNT; point++)
@@ -217,6 +218,6 @@ bool ls_world_step(ls_world *world, const ls_inputs *inputs, ls_error *error) {
               play(world, LS_END_INITIALIZATION) && play(world, LS_BEGIN_SIMULATION) &&
               run_phase(world, LS_TICK_PHASE_BEFORE_FIXED) && run_fixed_steps(world) &&
               run_phase(world, LS_TICK_PHASE_AFTER_FIXED) && play(world, LS_END_SIMULATION) &&
-              run_phase(world, LS_TICK_PHASE_PRESENTATION);
+              (world->skips_presentation || run_phase(world, LS_TICK_PHASE_PRESENTATION));
     return end_tick(world, ok, error);
 }

@@ -1,6 +1,6 @@
 add_library(netsim STATIC checks.c netsim.c network.c patrol.c)
 target_include_directories(netsim PUBLIC "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(netsim PUBLIC ls_room ls_simulation ls_recorder)
+target_link_libraries(netsim PUBLIC ls_room ls_simulation ls_prediction ls_recorder)
 lockstep_game_flags(netsim)
 
 foreach(name data_download field_cases room seeds simulating timeline timing)
@@ -15,3 +15,10 @@ add_library(hitscan STATIC gallery.c hitscan.c)
 target_link_libraries(hitscan PUBLIC netsim)
 lockstep_game_flags(hitscan)
 lockstep_test(hitscan LIBRARIES hitscan)
+
+add_library(duel STATIC duel.c duel_player.c)
+target_link_libraries(duel PUBLIC netsim)
+lockstep_game_flags(duel)
+foreach(name rollback predicted_events predicted_drawing)
+  lockstep_test(${name} LIBRARIES duel)
+endforeach()

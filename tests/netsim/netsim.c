@@ -225,7 +225,9 @@ static void client_send(void *self, ls_channel channel, ls_bytes bytes) {
 
 static void client_event(void *self, const ls_session_event *event) {
     client *who = self;
-    if (!who->plan.link.garble_percent[TO_CLIENT])
+    if (who->plan.on_event)
+        who->plan.on_event(who->plan.user, event);
+    else if (!who->plan.link.garble_percent[TO_CLIENT])
         netsim_check_event(who, event);
 }
 
@@ -240,6 +242,8 @@ void netsim_revive_client(client *who) {
     options.connect_timeout_ms = options.reconnect_timeout_ms;
     if (who->plan.simulate)
         options.simulation = ls_simulation_create(sim->game, NULL, who->plan.desync_hooks, NULL);
+    if (who->plan.predict)
+        options.predictor = ls_predictor_create(sim->game, &who->plan.prediction, NULL);
     who->session = ls_session_create(&options, sim->net.now_ns, NULL);
     who->status = ls_session_get_status(who->session);
     who->wake_ns = who->act_ns = sim->net.now_ns;

@@ -6,6 +6,7 @@
 
 #include "netsim/network.h"
 #include "netsim/patrol.h"
+#include "prediction/prediction.h"
 #include "recording/writer.h"
 #include "room/room.h"
 #include "schema/input_list.h"
@@ -24,6 +25,11 @@ typedef struct client_plan {
     const char *game; // What it claims to have, or NULL.
     uint32_t rules_version;
     const ls_desync_hooks *desync_hooks;
+    bool predict;
+    ls_predictor_options prediction;
+    // In place of the checks for `patrol`, if it is set.
+    void (*on_event)(void *user, const ls_session_event *event);
+    void *user;
 } client_plan;
 
 typedef struct client {

@@ -42,8 +42,9 @@ typedef struct ls_client_callbacks {
     // The room let this client in, at first or after a reconnect. The schema is known from now on.
     void (*joined)(void *user, ls_client *client);
     // The mirror has reached another tick. After a loss it may come again, once that tick is exact.
+    // A predicting client gets it at most once in a poll.
     void (*updated)(void *user, ls_client *client, uint64_t tick);
-    // The next three are for thin clients. One that simulates has the whole world.
+    // The next three are not for a client that simulates without predicting.
     void (*entered)(void *user, ls_client *client, ls_entity entity);
     // The entity went out of view, or died. Its last values can be read during the call.
     void (*left)(void *user, ls_client *client, ls_entity entity);
@@ -62,6 +63,13 @@ typedef struct ls_client_impairment {
     double loss;        // The share of datagrams dropped each way, 0 to 1.
     uint64_t seed;
 } ls_client_impairment;
+
+// What becomes of a notice whose type is LS_PREDICTED.
+typedef enum ls_notice_stage {
+    LS_NOTICE_PREDICTED,
+    LS_NOTICE_CONFIRMED, // With the server's tick and value.
+    LS_NOTICE_CANCELLED
+} ls_notice_stage;
 
 // Text is copied.
 typedef struct ls_client_options {
@@ -88,11 +96,24 @@ typedef struct ls_client_options {
     uint32_t mtu; // The most UDP payload in one datagram: 576 to 1,400, or 0 for 1,200.
     // What ls_client_resume_token gave an earlier client, whose seat this one takes. Or NULL.
     const char *resume_token;
+    // LS_PREDICT, with `game`: run ahead of the server, so that inputs show at once. See below.
+    const struct ls_predictor_factory *predictor;
+    uint32_t max_prediction_ms; // How far ahead of the last update. 0 is 500.
+    uint32_t input_delay_ms;    // The least wait before an input shows. 0 is half a tick.
+    uint32_t smoothing_ms;      // A drawn correction shrinks to a tenth in this time. 0 is 200.
+    // Like a member of `callbacks`. `notice` is called once for each notice, as soon as it is
+    // predicted or else when it is confirmed. For one that was predicted, this is called then too,
+    // and once more with the same `id` when it is confirmed or cancelled.
+    void (*predicted_notice)(void *user, ls_client *client, uint64_t id, ls_notice_stage stage,
+                             uint64_t tick, ls_value notice);
 } ls_client_options;
 
 // A program that never names this links without the engine.
 LS_API const struct ls_simulator *ls_client_simulator(void);
 #define LS_SIMULATE (ls_client_simulator())
+// Likewise.
+LS_API const struct ls_predictor_factory *ls_client_predictor(void);
+#define LS_PREDICT (ls_client_predictor())
 
 // Set `struct_size` first, here and in each ls_client_read_ call. The inline forms do that.
 LS_API void ls_client_read_defaults(ls_client_options *options);
@@ -265,7 +286,7 @@ LS_API bool ls_client_result(ls_client *client, const ls_type *type, void *value
 // The moment to draw, in ticks: a little behind the newest, so that there are two to blend.
 LS_API double ls_client_render_tick(const ls_client *client);
 // A single numeric field at that moment. False where the entity lacks the component. A simulating
-// client keeps no history, and gets the newest value. An angle turns the short way, and nothing is
+// client that does not predict gets the newest value. An angle turns the short way, and nothing is
 // blended across a jump: docs/hints.md says how both are known.
 LS_API bool ls_client_interpolate(ls_client *client, ls_entity entity, const ls_client_field *field,
                                   double *number);
@@ -282,6 +303,48 @@ LS_API bool ls_client_write_value_json(ls_client *client, ls_value value, ls_buf
 // The engine library must be of this library's release.
 LS_API struct ls_world *ls_client_world(ls_client *client);
 
+// ---- Prediction, which docs/prediction.md explains. With LS_PREDICT, the entity callbacks, the
+// interpolation and the calls from ls_client_entities to ls_client_singleton give the predicted
+// present. The status, the JSON and the world stay as the server confirmed them, with its ids.
+//
+// A predicted spawn gets an id of this client's own, whose index is 2^26 or more, and keeps it for
+// life. Entity fields are translated in all that is read and sent. A spawn that never happens is
+// reported as `left`, and an entity whose death never happens enters again.
+
+typedef struct ls_client_prediction {
+    uint32_t struct_size;
+    // False without LS_PREDICT and before the join. It is false too for a thin client that is a
+    // spectator, or whose game or server cannot predict, which then works as without LS_PREDICT.
+    bool active;
+    uint32_t window_ticks; // The most that it would predict. A slow machine lowers it.
+    uint64_t tick;         // The predicted present.
+    double drawn_tick;     // The moment that predicted entities are interpolated at.
+    double input_delay_ms;
+    uint64_t rollbacks, steps;
+    uint64_t corrections; // Rollbacks that changed an entity of this player.
+    uint64_t withdrawn_spawns, predicted_notices, cancelled_notices;
+    uint64_t time_ns; // Spent on all of it.
+} ls_client_prediction;
+
+LS_API void ls_client_read_prediction(const ls_client *client, ls_client_prediction *prediction);
+
+LS_INLINE ls_client_prediction ls_client_get_prediction(const ls_client *client) {
+    ls_client_prediction prediction;
+    prediction.struct_size = sizeof prediction;
+    ls_client_read_prediction(client, &prediction);
+    return prediction;
+}
+
+// False for an entity that is read from the mirror, such as another player's on a thin client.
+LS_API bool ls_client_is_predicted(ls_client *client, ls_entity entity);
+// Like ls_client_get, but the value at the status's tick. False for a spawn that is not confirmed.
+LS_API bool ls_client_get_confirmed(ls_client *client, ls_entity entity, const ls_type *type,
+                                    void *value);
+#define LS_CLIENT_GET_CONFIRMED(client, entity, T, value)                                          \
+    ls_client_get_confirmed(client, entity, &T##_type, 1 ? (value) : (T *)0)
+// The server's id for an entity. LS_NO_ENTITY for a spawn that is not confirmed.
+LS_API ls_entity ls_client_server_entity(ls_client *client, ls_entity entity);
+
 // ---- Inputs. Values are checked against the schema, and refused before the join.
 
 // The player holds this value of the game's LS_INPUT until the next call. However short a press or
@@ -296,8 +359,8 @@ LS_API void ls_client_set_drawn_tick(ls_client *client, double tick);
 // The mirror includes every order up to this sequence number.
 LS_API uint64_t ls_client_orders_applied(const ls_client *client);
 
-// To predict one's own avatar: the mirror includes what was held up to its tick, and this many
-// later ticks have been sent. Start from the mirror's value, and apply each in turn.
+// To predict by hand, without LS_PREDICT: the mirror includes what was held up to its tick, and
+// this many later ticks have been sent. Start from the mirror's value, and apply each in turn.
 LS_API uint32_t ls_client_pending_count(const ls_client *client);
 // Copies out the held input for tick `status.tick + 1 + index`.
 LS_API bool ls_client_pending_input(ls_client *client, uint32_t index, const ls_type *type,

@@ -59,6 +59,9 @@
 #define LS_ORDER(...) LS_PP_MESSAGE(ORDER, 0, __VA_ARGS__)
 #define LS_NOTICE(...) LS_PP_MESSAGE(NOTICE, 0, __VA_ARGS__)
 #define LS_PRIVATE_NOTICE(...) LS_PP_MESSAGE(NOTICE, LS_PRIVATE, __VA_ARGS__)
+#define LS_PREDICTED_NOTICE(...) LS_PP_MESSAGE(NOTICE, LS_PREDICTED, __VA_ARGS__)
+// For both of those flags. It needs a field.
+#define LS_NOTICE_WITH(T, flags, ...) LS_PP_VALUE_TYPE(T, NOTICE, flags, __VA_ARGS__)
 
 // Events and diffs also give `T_inbox`: count, items, and the target of each item.
 #define LS_EVENT(T, ...) \

@@ -63,7 +63,8 @@ enum ls_type_flag {
     LS_ENABLEABLE = 1, // A component that switches on and off with no table move.
     LS_OPTIONAL = 2, // A singleton that does not exist until it is set, or data that needs no file.
     LS_HIDDEN = 4,   // A component, a singleton or data that no thin client learns of.
-    LS_PRIVATE = 8   // A notice that goes only to the player whom its LS_OWNER field names.
+    LS_PRIVATE = 8,  // A notice that goes only to the player whom its LS_OWNER field names.
+    LS_PREDICTED = 16 // A notice that a predicting client gets before the server has confirmed it.
 };
 
 typedef enum ls_option_key {
@@ -78,7 +79,9 @@ typedef enum ls_option_key {
     LS_OPTION_HINT,
     LS_OPTION_METHODS,
     LS_OPTION_NAMES,
-    LS_OPTION_REWIND
+    LS_OPTION_REWIND,
+    LS_OPTION_KEY,
+    LS_OPTION_DECAY
 } ls_option_key;
 
 // Who is sent a field.
@@ -132,6 +135,13 @@ typedef struct ls_option {
 // in how many ticks before the input's own lies the moment that the player saw. The server keeps it
 // within `ticks`. It counts as two options.
 #define LS_REWIND(ticks) LS_RANGE(0, (int64_t)(ticks) * 65536), {LS_OPTION_REWIND, 0, 0, NULL}
+// A predicting client takes two notices, or two spawns, for the same one only if their keys agree.
+// In a component that has no LS_KEY, the entity fields and the LS_OWNER field are the keys.
+#define LS_KEY {LS_OPTION_KEY, 0, 0, NULL}
+// A predicting client guesses that other players go on holding their last input. With these it
+// guesses that the field is at its default at once, or gets there evenly over so many ticks.
+#define LS_RESETS LS_DECAYS(1)
+#define LS_DECAYS(ticks) {LS_OPTION_DECAY, (ticks), 0, NULL}
 // clang-format on
 
 typedef struct ls_type ls_type;

@@ -1,0 +1,1 @@
+lockstep_part(ls_session ls_sim m)

@@ -1,0 +1,106 @@
+#include "prediction/identities.h"
+
+#include "base/memory.h"
+#include "schema/frame.h"
+#include "state_codec/scalars.h"
+
+#define NEWBORN (UINT64_C(1) << 32 | UINT32_MAX)
+
+ls_identity_slot *ls_identities_slot(ls_identities *identities, ls_entity id) {
+    uint32_t index = ls_entity_index(id), count = identities->slot_count;
+    LS_ASSERT(!ls_is_local(id));
+    if (index >= count) {
+        LS_RESERVE(identities->slots, identities->slot_capacity, index + 1);
+        memset(identities->slots + count, 0, (index + 1 - count) * sizeof *identities->slots);
+        identities->slot_count = index + 1;
+    }
+    return &identities->slots[index];
+}
+
+ls_identity *ls_identities_find(const ls_identities *identities, ls_entity name) {
+    uint32_t index = ls_entity_index(name);
+    ls_identity *identity = NULL;
+    if (index < identities->slot_count)
+        identity = &identities->slots[index].own;
+    else if (ls_is_local(name) && index - LS_MAX_ENTITIES < identities->local_count)
+        identity = &identities->locals[index - LS_MAX_ENTITIES];
+    return identity && name && identity->name == name && !identity->is_free ? identity : NULL;
+}
+
+ls_identity *ls_identities_add_local(ls_identities *identities) {
+    uint32_t index = identities->local_count, generation = 1;
+    if (identities->free_count) {
+        index = identities->free_locals[--identities->free_count];
+        generation = ls_entity_generation(identities->locals[index].name) % LS_MAX_GENERATION + 1;
+    } else {
+        LS_RESERVE(identities->locals, identities->local_capacity, index + 1);
+        identities->local_count++;
+    }
+    identities->locals[index] =
+        (ls_identity){.name = (uint64_t)generation << 32 | (LS_MAX_ENTITIES + index)};
+    return &identities->locals[index];
+}
+
+void ls_identities_release(ls_identities *identities, ls_identity *local) {
+    LS_ASSERT(ls_is_local(local->name) && !local->shown && !local->is_free);
+    // The entity may come back into view, and then goes by the server's id.
+    ls_naming *naming =
+        local->server ? &ls_identities_slot(identities, local->server)->confirmed : NULL;
+    if (naming && naming->name == local->name)
+        *naming = (ls_naming){0};
+    local->is_free = true;
+    LS_RESERVE(identities->free_locals, identities->free_capacity, identities->free_count + 1);
+    identities->free_locals[identities->free_count++] = (uint32_t)(local - identities->locals);
+}
+
+void ls_identity_hide(ls_identity *identity) {
+    identity->shown = LS_NO_ENTITY;
+    for (ls_smoothing *next; identity->smoothings; identity->smoothings = next) {
+        next = identity->smoothings->next;
+        ls_free(identity->smoothings);
+    }
+}
+
+void ls_identities_free(ls_identities *identities) {
+    for (uint32_t i = 0; i < identities->slot_count; i++)
+        ls_identity_hide(&identities->slots[i].own);
+    for (uint32_t i = 0; i < identities->local_count; i++)
+        ls_identity_hide(&identities->locals[i]);
+    ls_free(identities->slots);
+    ls_free(identities->locals);
+    ls_free(identities->free_locals);
+}
+
+ls_entity ls_translate(const ls_identities *identities, ls_translation way, ls_entity entity) {
+    if (way == LS_TO_SERVER) {
+        const ls_identity *identity = ls_identities_find(identities, entity);
+        return !ls_is_local(entity) ? entity : identity ? identity->server : LS_NO_ENTITY;
+    }
+    if (!entity || ls_entity_index(entity) >= identities->slot_count)
+        return entity;
+    const ls_identity_slot *slot = &identities->slots[ls_entity_index(entity)];
+    if (slot->newborn == entity)
+        return NEWBORN;
+    if (way == LS_FROM_PREDICTED && slot->predicted.id == entity)
+        return slot->predicted.name;
+    return slot->confirmed.id == entity ? slot->confirmed.name : entity;
+}
+
+typedef struct translator {
+    const ls_identities *identities;
+    ls_translation way;
+    uint8_t *packed;
+} translator;
+
+static void translate_run(void *data, const ls_scalar_run *run) {
+    const translator *self = data;
+    uint8_t *at = self->packed + run->offset;
+    for (uint32_t i = 0; run->kind == LS_KIND_ENTITY && i < run->count; i++, at += 8)
+        ls_store_le(at, ls_translate(self->identities, self->way, ls_load_le(at, 8)), 8);
+}
+
+void ls_translate_value(const ls_identities *identities, ls_translation way,
+                        const ls_layout *layout, uint8_t *packed) {
+    if (layout->content & LS_HAS_ENTITIES)
+        ls_visit_scalars(layout, translate_run, &(translator){identities, way, packed});
+}

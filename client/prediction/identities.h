@@ -1,0 +1,75 @@
+// The ids that the caller sees, which are called names here. An entity that the client first learns
+// of from the server is named by the server's id. A predicted spawn gets a local name, with an
+// index that no server uses, and keeps it whichever ids rollbacks and the server give it.
+#ifndef LS_PREDICTION_IDENTITIES_H
+#define LS_PREDICTION_IDENTITIES_H
+
+#include "schema/schema.h"
+#include <lockstep/world.h>
+
+// What is left of the corrections to one component that the caller draws.
+typedef struct ls_smoothing {
+    struct ls_smoothing *next;
+    const ls_layout *component;
+    uint64_t corrected_ns, faded_ns;
+    bool active;
+    double offsets[]; // By column, as they were at `faded_ns`.
+} ls_smoothing;
+
+typedef struct ls_identity {
+    ls_entity name;
+    ls_entity server;    // LS_NO_ENTITY until it is confirmed.
+    ls_entity predicted; // While unconfirmed: its id since the last rollback, if it has one.
+    ls_entity shown;     // Its id in the world that the caller reads, if it is there.
+    bool is_predicted;   // It is read from that world, and not from the mirror.
+    bool is_pending;     // A spawn that may yet be confirmed.
+    bool is_free;        // A local name that is not in use.
+    ls_smoothing *smoothings;
+} ls_identity;
+
+typedef struct ls_naming {
+    ls_entity id, name;
+} ls_naming;
+
+typedef struct ls_identity_slot {
+    ls_identity own; // Of the entity that is named by its id.
+    ls_naming confirmed, predicted;
+    ls_entity newborn; // Is among the spawns that are being matched.
+    ls_entity left;    // Went out of a thin client's view alive.
+} ls_identity_slot;
+
+// Start from all zeros. Pointers into it last until a slot or a local name is added.
+typedef struct ls_identities {
+    ls_identity_slot *slots;
+    uint32_t slot_count, slot_capacity;
+    ls_identity *locals;
+    uint32_t local_count, local_capacity;
+    uint32_t *free_locals;
+    uint32_t free_count, free_capacity;
+} ls_identities;
+
+static inline bool ls_is_local(ls_entity name) { return ls_entity_index(name) >= LS_MAX_ENTITIES; }
+
+// For an id that a world or the mirror has.
+ls_identity_slot *ls_identities_slot(ls_identities *identities, ls_entity id);
+// NULL for a name that is not in use.
+ls_identity *ls_identities_find(const ls_identities *identities, ls_entity name);
+ls_identity *ls_identities_add_local(ls_identities *identities);
+void ls_identities_release(ls_identities *identities, ls_identity *local);
+void ls_identities_free(ls_identities *identities);
+// It is no longer shown.
+void ls_identity_hide(ls_identity *identity);
+
+typedef enum ls_translation {
+    LS_FROM_PREDICTED, // From the predicted world's ids to names.
+    LS_FROM_SERVER,
+    LS_TO_SERVER
+} ls_translation;
+
+// A newborn has no name yet, so all of them translate to one id that no entity has.
+ls_entity ls_translate(const ls_identities *identities, ls_translation way, ls_entity entity);
+// Every entity field of a packed value.
+void ls_translate_value(const ls_identities *identities, ls_translation way,
+                        const ls_layout *layout, uint8_t *packed);
+
+#endif

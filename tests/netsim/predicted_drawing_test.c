@@ -1,0 +1,111 @@
+// What is drawn of a predicted entity: steady motion, smoothed corrections, and sharp jumps.
+#include "netsim/duel_player.h"
+#include "netsim/expect.h"
+
+#include <math.h>
+
+typedef struct strides {
+    double least, most;
+} strides;
+
+// Of the drawn x, from frame to frame.
+static strides draw_for(duel_player *player, ls_entity entity, uint32_t duration_ms) {
+    strides seen = {INFINITY, -INFINITY};
+    double x = duel_drawn_x(player, entity);
+    for (uint32_t ms = 0; ms < duration_ms; ms += DUEL_FRAME_MS) {
+        netsim *sim = player->who->sim;
+        netsim_run(sim, DUEL_FRAME_MS);
+        ls_session_update(player->who->session, sim->net.now_ns);
+        double next = duel_drawn_x(player, entity);
+        seen = (strides){fmin(seen.least, next - x), fmax(seen.most, next - x)};
+        x = next;
+    }
+    return seen;
+}
+
+// A unit a tick is 0.15 a frame.
+#define assert_steady(seen, slack)                                                                 \
+    do {                                                                                           \
+        strides got = (seen);                                                                      \
+        if (got.least < 0.15 * (1 - (slack)) || got.most > 0.15 * (1 + (slack)))                   \
+            fail_msg("the strides were %f to %f", got.least, got.most);                            \
+    } while (0)
+
+TEST(steady_motion_is_drawn_steadily) {
+    FOR_BOTH_SOURCES(kind) {
+        netsim *sim = duel_start(1);
+        duel_player *player = duel_add(sim, kind, 150), *other = duel_add(sim, PLAIN, 20);
+        duel_hold(player, (Stick){.move = 8});
+        duel_hold(other, (Stick){.move = 8, .tap = true}); // A rollback on every tick.
+        netsim_run(sim, 4000);
+        draw_for(player, player->pilot, 10);
+        assert_steady(draw_for(player, player->pilot, 2000), 0.1);
+        ls_entity rival = duel_pilot_of(player, 1);
+        assert_steady(draw_for(player, rival, 2000), 0.15);
+        ls_predictor *predictor = duel_predictor(player);
+        assert_true(predictor->is_predicted(predictor, player->pilot));
+        assert_int_equal(predictor->is_predicted(predictor, rival), kind == WHOLE);
+        assert_duel_finishes(sim);
+    }
+}
+
+TEST(a_simulating_spectator_gets_interpolation_and_callbacks) {
+    netsim *sim = duel_start(2);
+    duel_player *other = duel_add(sim, PLAIN, 20);
+    duel_player *watcher =
+        duel_add_planned(sim, WHOLE, (client_plan){.link.round_trip_ms = 100, .spectate = true});
+    duel_hold(other, (Stick){.move = 8});
+    netsim_run(sim, 3000);
+    duel_order(other, LS_VALUE(Fire, 2));
+    ls_entity pilot = duel_pilot_of(watcher, 0);
+    draw_for(watcher, pilot, 10);
+    assert_steady(draw_for(watcher, pilot, 2000), 0.25);
+    assert_int_equal(watcher->bolts_destroyed, 2);
+    assert_int_equal(watcher->bangs[0], 1);
+    assert_int_equal(duel_predictor(watcher)->stats.steps, 0);
+    assert_duel_finishes(sim);
+}
+
+static double largest_stride_after(duel_kind kind, Shove shove) {
+    netsim *sim = duel_start(3);
+    duel_player *player = duel_add(sim, kind, 150), *other = duel_add(sim, PLAIN, 20);
+    netsim_run(sim, 3000);
+    duel_order(other, LS_VALUE_AT(Shove, &shove));
+    strides seen = draw_for(player, player->pilot, 200);
+    Spot spot;
+    assert_true(duel_read(player, player->pilot, LS_TYPE(Spot), &spot));
+    assert_int_equal(spot.at.x, shove.by * LS_FIXED_ONE); // The world itself is never smoothed.
+    assert_true(seen.least >= 0);
+    draw_for(player, player->pilot, 1000);
+    assert_true(duel_drawn_x(player, player->pilot) == shove.by);
+    assert_duel_finishes(sim);
+    return seen.most;
+}
+
+TEST(a_correction_is_smoothed_and_a_marked_jump_is_not) {
+    FOR_BOTH_SOURCES(kind) {
+        assert_true(largest_stride_after(kind, (Shove){.victim = 0, .by = 10}) < 0.6);
+        assert_true(largest_stride_after(kind, (Shove){.victim = 0, .by = 10, .warp = true}) == 10);
+    }
+}
+
+TEST(a_correction_of_speed_leaves_no_step_in_what_is_drawn) {
+    netsim *sim = duel_start(4);
+    duel_player *player = duel_add(sim, WHOLE, 150), *other = duel_add(sim, PLAIN, 20);
+    netsim_run(sim, 3000);
+    duel_hold(other, (Stick){.move = 8});
+    // The rollback moves it about seven units.
+    strides seen = draw_for(player, duel_pilot_of(player, 1), 1000);
+    assert_true(seen.least >= 0 && seen.most > 0.3 && seen.most < 0.65);
+    assert_duel_finishes(sim);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(steady_motion_is_drawn_steadily),
+        cmocka_unit_test(a_simulating_spectator_gets_interpolation_and_callbacks),
+        cmocka_unit_test(a_correction_is_smoothed_and_a_marked_jump_is_not),
+        cmocka_unit_test(a_correction_of_speed_leaves_no_step_in_what_is_drawn),
+    };
+    return RUN_TESTS(tests);
+}
