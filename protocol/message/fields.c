@@ -115,7 +115,9 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
         COUNTER("tick", phase.tick, REQUIRED),
         HASH("hash", phase.hash, ),
         KEY("reason", LONG_TEXT, phase.reason, .most = LS_MAX_REASON_BYTES),
-        KEY("result", LONG_TEXT, phase.result, .most = UINT32_MAX))},
+        KEY("result", LONG_TEXT, phase.result, .most = UINT32_MAX),
+        SMALL("players", phase.players, ),
+        SMALL("needed", phase.needed, ))},
     [LS_MESSAGE_NOTICES] = {"notices", false, KEYS(
         COUNTER("tick", notices.tick, REQUIRED),
         ENTRIES("notices", notices.entries, ls_notice_entry, notice_keys))},

@@ -207,7 +207,8 @@ typedef struct ls_message {
         struct {
             uint32_t phase; // An ls_phase.
             uint64_t tick, hash;
-            ls_bytes reason, result; // Text.
+            ls_bytes reason, result;  // Text.
+            uint32_t players, needed; // While the room waits.
         } phase;
         struct {
             uint64_t tick;

@@ -218,7 +218,10 @@ static void send_phase(const ls_room_client *client) {
     const ls_room *room = group->room;
     ls_message message = {.kind = LS_MESSAGE_PHASE,
                           .phase = {.phase = group->phase, .tick = group->tick}};
-    if (group->phase == LS_PHASE_ENDED) {
+    if (group->phase == LS_PHASE_WAITING && group == &room->live) {
+        message.phase.players = group->waiting_players;
+        message.phase.needed = room->options.players_to_start;
+    } else if (group->phase == LS_PHASE_ENDED) {
         message.phase.hash = group->hash;
         message.phase.reason = (ls_bytes){(const uint8_t *)room->reason, strlen(room->reason)};
         message.phase.result = ls_buffer_bytes(&room->result);
@@ -233,6 +236,13 @@ void ls_broadcast_set_phase(ls_broadcast_group *group, ls_phase phase) {
         if (client->group == group)
             send_phase(client);
     }
+}
+
+void ls_broadcast_count_waiting(ls_broadcast_group *group, uint32_t players) {
+    if (group->waiting_players == players)
+        return;
+    group->waiting_players = players;
+    ls_broadcast_set_phase(group, LS_PHASE_WAITING);
 }
 
 void ls_broadcast_add_client(ls_room_client *client) {

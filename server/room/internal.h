@@ -91,6 +91,7 @@ struct ls_broadcast_group {
     ls_capture_source unrounded; // For predicting thin clients. All zeros until one needs it.
     ls_buffer unrounded_types;
     bool refreshed;
+    uint32_t waiting_players; // As the clients were last told.
     uint64_t sent_ns, ended_ns;
     ls_inspector *inspector;
     ls_room_timeline *timeline; // In a replay.
@@ -207,6 +208,8 @@ void ls_broadcast_send_updates(ls_broadcast_group *group);
 // Runs between ticks. It resends lost state, sends heartbeats, and closes the clients that have
 // received the end of the match. Returns when it is next due.
 uint64_t ls_broadcast_refresh(ls_broadcast_group *group);
+// Tells the clients of a waiting room how many players it has, if that has changed.
+void ls_broadcast_count_waiting(ls_broadcast_group *group, uint32_t players);
 void ls_broadcast_set_phase(ls_broadcast_group *group, ls_phase phase);
 // Sends a new client the phase and, if it is a spectator, its viewpoint.
 void ls_broadcast_add_client(ls_room_client *client);

@@ -260,6 +260,8 @@ uint64_t ls_match_advance(ls_match *match) {
         ls_match_restart_clock(match);
         ls_room_set_phase(room, LS_PHASE_RUNNING);
     }
+    if (room->live.phase == LS_PHASE_WAITING)
+        ls_broadcast_count_waiting(&room->live, ls_player_slots_taken(match));
     if (room->live.phase == LS_PHASE_RUNNING)
         end_if_over(match); // A resumed match may have been over already.
     if (room->live.phase != LS_PHASE_RUNNING)

@@ -152,12 +152,12 @@ static int draw_stat(const ls_terminal *self, const ls_role_field *role_field, i
                          i < ls_field_length(field, value) && row < end;
          i++)
         if (by_team || ls_client_player_name(self->client, (ls_player)i)) {
-            ls_hint_text name =
-                ls_hint_item(by_team ? ls_client_get_status(self->client).hints : "", "teams", i);
+            const char *hints = ls_client_get_status(self->client).hints;
+            ls_hint_text name = ls_hint_item(by_team ? hints : "", "teams", i);
             if (!name.text[0])
                 (void)snprintf(name.text, sizeof name.text, "%s %u", by_team ? "team" : "player",
                                i);
-            ls_screen_print(row++, column, width, ls_screen_colour(ls_team_colour((int)i)),
+            ls_screen_print(row++, column, width, ls_screen_colour(ls_team_colour(hints, (int)i)),
                             "%s: %s %.10g", name.text, field->path,
                             ls_field_number(field, value, i) / role_field->per);
         }

@@ -9,7 +9,14 @@
 #define DEFAULT_COLOUR 0xd0d0d0
 #define LEAST_EXTENT 8.0
 
-uint32_t ls_team_colour(int team) {
+uint32_t ls_team_colour(const char *hints, int team) {
+    ls_hint_text list = ls_hint_value(hints, "colours");
+    uint32_t count = 1;
+    for (const char *comma = list.text; (comma = strchr(comma, ',')); comma++)
+        count++;
+    ls_hint_text own = ls_hint_item(hints, "colours", (unsigned)team % count);
+    if (own.text[0] == '#')
+        return (uint32_t)strtoul(own.text + 1, NULL, 16) & 0xffffff;
     static const uint32_t colours[] = {0x38bdf8, 0xf87171, 0x4ade80, 0xfacc15,
                                        0xc084fc, 0xfb923c, 0x2dd4bf, 0xf472b6};
     return colours[(unsigned)team % LS_COUNT_OF(colours)];
@@ -82,7 +89,7 @@ static ls_sprite sprite_of(ls_client *client, const ls_field_roles *roles, ls_en
     if (own_colour != LS_NO_COLOUR)
         sprite.colour = own_colour;
     else if (sprite.team >= 0)
-        sprite.colour = ls_team_colour(sprite.team);
+        sprite.colour = ls_team_colour(ls_client_get_status(client).hints, sprite.team);
     else if (sprite.colour == LS_NO_COLOUR)
         sprite.colour = DEFAULT_COLOUR;
     sprite.glyph = turned_glyph(sprite.glyph, sprite.heading);

@@ -50,6 +50,7 @@ void ls_terminal_scene_free(ls_terminal_scene *scene);
 // The row is -1 for a spot that is off the map.
 ls_tile_place ls_terminal_scene_place(const ls_terminal_scene *scene, ls_spot spot);
 ls_spot ls_terminal_scene_spot(const ls_terminal_scene *scene, ls_tile_place place);
-uint32_t ls_team_colour(int team);
+// `hints` are the game's.
+uint32_t ls_team_colour(const char *hints, int team);
 
 #endif

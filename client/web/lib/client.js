@@ -42,6 +42,7 @@ import { Role, decodeSchema, pack, unpack } from "./schema.js";
  * @property {boolean} [spectate]
  * @property {boolean} [ownTimeline] in a replay
  * @property {Uint8Array} [resume] an earlier client's `resumeToken`
+ * @property {typeof WebSocket} [WebSocket] a class to use in place of the global one
  * @property {(match: Match) => void} [onWelcome]
  * @property {() => void} [onUpdate] the mirror has changed
  * @property {() => void} [onStatus] the link, the phase, the view or the timeline has changed
@@ -81,6 +82,8 @@ export class Client {
   match = null;
   /** @type {"waiting" | "running" | "paused" | "ended"} */
   phase = "waiting";
+  /** @type {{players: number, needed: number} | null} While a room waits, if the server says. */
+  waiting = null;
   /** @type {{tick: number, hash: string, reason: string, result: unknown} | null} */
   outcome = null;
   /** @type {Timeline | null} */
@@ -212,7 +215,8 @@ export class Client {
   }
 
   #connect() {
-    const socket = (this.#socket = new WebSocket(this.#url, "lockstep"));
+    const Socket = this.#options.WebSocket ?? WebSocket;
+    const socket = (this.#socket = new Socket(this.#url, "lockstep"));
     socket.binaryType = "arraybuffer";
     this.#silentBeats = 0;
     const { room, name, token, spectate } = this.#options;
@@ -280,7 +284,7 @@ export class Client {
    * @param {Uint8Array} bytes
    */
   #send(channel, bytes) {
-    if (this.#socket?.readyState === WebSocket.OPEN)
+    if (this.#socket && this.#socket.readyState === this.#socket.OPEN)
       this.#socket.send(new Writer().put([channel]).put(bytes).finish());
   }
 
@@ -420,6 +424,7 @@ export class Client {
         const { phase, tick, hash, reason = "", result = "null" } = message;
         if (!PHASES.includes(phase)) return;
         this.phase = phase;
+        this.waiting = message.needed ? { players: message.players ?? 0, needed: message.needed } : null;
         if (phase === "ended")
           this.outcome = { tick, hash: hex(hash), reason, result: JSON.parse(result) };
         break;

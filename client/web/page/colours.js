@@ -2,14 +2,19 @@
 
 export const PLAIN = 0xcbd5e1;
 
-const TEAMS = [
+let teams = [
   0x38bdf8, 0xf87171, 0xa3e635, 0xfacc15, 0xe879f9, 0x2dd4bf, 0xfb923c, 0x818cf8, 0xf9a8d4,
   0xfef3c7, 0x34d399, 0xa78bfa,
 ];
 
+/** @param {string[]} colours a game's own, in place of the usual ones unless there are none */
+export function setTeamColours(colours) {
+  if (colours.length) teams = colours.map(parseColour);
+}
+
 /** @param {number} team */
 export function teamColour(team) {
-  return TEAMS[Math.abs(team) % TEAMS.length];
+  return teams[Math.abs(team) % teams.length];
 }
 
 /** @param {string} text */

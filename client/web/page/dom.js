@@ -1,4 +1,5 @@
 // Small helpers for the document. All text goes in as text, so no name can become markup.
+import { encodeText } from "../lib/bytes.js";
 
 /** @param {string} id */
 export function element(id) {
@@ -10,6 +11,44 @@ export function element(id) {
 /** @param {string} id of an input or a select */
 export function field(id) {
   return /** @type {HTMLInputElement} */ (element(id));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, unknown>} [properties]
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function make(tag, properties = {}) {
+  return Object.assign(document.createElement(tag), properties);
+}
+
+/**
+ * Whether a key goes to a field that takes text or numbers.
+ * @param {KeyboardEvent} event
+ */
+export function isTyping({ target }) {
+  return target instanceof HTMLInputElement && !["range", "checkbox"].includes(target.type);
+}
+
+/**
+ * The protocol's limits are in bytes of UTF-8, and `maxlength` counts something else. From three
+ * quarters of the limit on, `counter` shows the size. Past the limit the field is invalid.
+ * @param {HTMLInputElement} input
+ * @param {HTMLElement} counter
+ * @param {number} mostBytes
+ */
+export function limitBytes(input, counter, mostBytes) {
+  const check = () => {
+    const size = encodeText(input.value.trim()).length;
+    const isOver = size > mostBytes;
+    const text = `${isOver ? "Too long: " : ""}${size} of ${mostBytes} bytes`;
+    write(counter, 4 * size >= 3 * mostBytes ? text : "");
+    counter.classList.toggle("bad", isOver);
+    input.setCustomValidity(isOver ? `${text}. A letter beyond A to Z takes two or more.` : "");
+  };
+  input.addEventListener("input", check);
+  check();
 }
 
 /**
@@ -61,4 +100,14 @@ export function penOf(canvas) {
  */
 export function offscreenPen(width, height) {
   return penOf(Object.assign(document.createElement("canvas"), { width, height }));
+}
+
+/**
+ * Where an event's pointer is, from the top left of a node.
+ * @param {Element} node
+ * @param {MouseEvent} event
+ */
+export function pixelIn(node, { clientX, clientY }) {
+  const { left, top } = node.getBoundingClientRect();
+  return { x: clientX - left, y: clientY - top };
 }

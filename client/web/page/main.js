@@ -1,17 +1,24 @@
 // The page: the list of rooms, or with ?room= in the address, one match.
-import { Client, VIEW_ALL } from "../lib/client.js";
+import { VIEW_ALL } from "../lib/client.js";
+import { showBanner } from "./banner.js";
+import { join } from "./connection.js";
 import { Controls } from "./controls.js";
 import { Cooldowns } from "./cooldowns.js";
+import { listenToDesktop } from "./desktop.js";
 import { element, write } from "./dom.js";
+import { Gamepads } from "./gamepad.js";
 import { Inspector } from "./inspector.js";
-import { fetchListing, openLobby } from "./lobby.js";
-import { announce, showNotice } from "./notices.js";
+import { fetchListing } from "./listing.js";
+import { openLobby } from "./lobby.js";
+import { OrderBar } from "./orders.js";
 import { Scores } from "./scores.js";
 import { Stage } from "./stage.js";
-import { Header, showBanner } from "./status.js";
+import { Header } from "./status.js";
 import { TimelineBar } from "./timeline.js";
+import { listenToTouch } from "./touch.js";
 
 /** @import { Match } from "../lib/client.js" */
+/** @import { PageClient } from "./connection.js" */
 
 const PANEL_MS = 100;
 
@@ -29,12 +36,13 @@ function eachFrame(draw) {
 }
 
 /**
- * @param {Client} client
+ * @param {PageClient} client
  * @param {Match} first the first welcome
  */
 function present(client, first) {
   const stage = new Stage(client, first, /** @type {HTMLCanvasElement} */ (element("field")));
   const controls = new Controls(client, first, stage);
+  const [gamepads, orderBar] = [new Gamepads(controls, stage), new OrderBar(controls)];
   const header = new Header(client, first);
   const scores = new Scores(first.schema);
   const cooldowns = new Cooldowns(first.schema);
@@ -42,8 +50,10 @@ function present(client, first) {
   const timeline = first.replay ? new TimelineBar(client, inspector) : null;
   if (first.player >= 0) write(element("help"), stage.hints.text("help"));
   else if (first.reveals) client.watch(VIEW_ALL);
+  listenToDesktop(controls, stage);
+  listenToTouch(controls, stage);
 
-  element("recentre").addEventListener("click", () => stage.recentre());
+  for (const id of ["recentre", "follow"]) element(id).onclick = () => stage.recentre();
 
   let [panelsAtMs, view] = [0, client.view];
   eachFrame((nowMs) => {
@@ -51,57 +61,19 @@ function present(client, first) {
     if (view !== client.view && stage.hints.has("follow")) stage.recentre();
     view = client.view;
     stage.draw(nowMs);
+    gamepads.frame(nowMs);
     controls.frame(nowMs);
     timeline?.show();
     if (nowMs < panelsAtMs) return;
     panelsAtMs = nowMs + PANEL_MS;
-    header.show(client, match, stage.names);
+    header.show(client, match, stage);
+    showBanner(client, stage);
+    orderBar.show();
     scores.show(match.mirror, stage, client.view);
     cooldowns.show(match, stage.scene);
     inspector.show(match);
   });
   return stage;
-}
-
-/**
- * @param {string} room
- * @param {string} name
- * @param {boolean} spectate
- */
-function join(room, name, spectate) {
-  element("match").hidden = false;
-  // The tab keeps its resume token, so that a reload returns to the same seat.
-  const seatKey = `seat:${room}`;
-  const kept = spectate ? null : sessionStorage.getItem(seatKey);
-  /** @type {Stage | undefined} */
-  let stage;
-
-  const onStatus = () => {
-    if (client.link === "closed") sessionStorage.removeItem(seatKey);
-    else if (client.resumeToken)
-      sessionStorage.setItem(seatKey, JSON.stringify([...client.resumeToken]));
-    if (kept && !client.match && client.farewell.code === "seat_gone")
-      return join(room, name, spectate);
-    stage?.invalidate();
-    showBanner(client);
-  };
-  const client = new Client(new URL("ws", location.href.replace(/^http/, "ws")), {
-    room,
-    name,
-    spectate,
-    ownTimeline: true,
-    onStatus,
-    token: sessionStorage.getItem("token") || undefined,
-    resume: kept ? Uint8Array.from(JSON.parse(kept)) : undefined,
-    // For the browser's console, and for tests.
-    onWelcome: (match) => Object.assign(window, { stage: (stage ??= present(client, match)) }),
-    onUpdate: () => stage?.invalidate(),
-    onNotice: (layout, notice) => stage && showNotice(layout, notice, stage),
-    onWarning: announce,
-  });
-  Object.assign(window, { client });
-  element("leave").onclick = () => client.leave();
-  showBanner(client);
 }
 
 const query = new URLSearchParams(location.search);
@@ -110,10 +82,8 @@ if (token) {
   sessionStorage.setItem("token", token);
   history.replaceState(null, "", location.pathname + location.search);
 }
-if (query.has("room")) {
-  join(query.get("room") ?? "", query.get("name") ?? "", query.has("watch"));
-} else {
-  const listing = await fetchListing();
-  if (listing?.replay) join(listing.rooms[0]?.name ?? "", "", true);
-  else openLobby(listing);
-}
+const listing = await fetchListing();
+const [room, name] = [query.get("room"), query.get("name") ?? ""];
+if (listing?.replay) join({ room: listing.rooms[0]?.name ?? "", name, spectate: true }, listing, present);
+else if (room !== null) join({ room, name, spectate: query.has("watch") }, listing, present);
+else openLobby(listing);

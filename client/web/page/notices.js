@@ -1,6 +1,6 @@
 // One-off events, as bursts on the field, lines in the feed and headlines.
 import { css, parseColour, teamColour } from "./colours.js";
-import { element } from "./dom.js";
+import { element, write } from "./dom.js";
 import { fieldsOf, positionIn, valueOf } from "./hints.js";
 
 /** @import { Layout } from "../lib/schema.js" */
@@ -8,6 +8,16 @@ import { fieldsOf, positionIn, valueOf } from "./hints.js";
 /** @import { Stage } from "./stage.js" */
 
 const MOST_LINES = 6;
+
+/**
+ * A line that matters more than those of the feed.
+ * @param {string} text
+ * @param {number} forMs
+ */
+export function showNote(text, forMs) {
+  write(element("note"), text);
+  setTimeout(() => write(element("note"), ""), forMs);
+}
 
 /** @param {string} text */
 export function announce(text) {

@@ -1,7 +1,7 @@
 // The picture of one match: its scene, its ground and its camera.
 import { Role, Shape } from "../lib/schema.js";
 import { Camera } from "./camera.js";
-import { css } from "./colours.js";
+import { css, setTeamColours } from "./colours.js";
 import { Hint, Singletons, fieldsIn, valueOf } from "./hints.js";
 import { Looks } from "./looks.js";
 import { BURST_MS, Painter } from "./painter.js";
@@ -58,6 +58,7 @@ export class Stage {
   constructor(client, { schema }, canvas) {
     this.#client = client;
     this.hints = new Hint(schema.hints);
+    setTeamColours(this.hints.list("colours"));
     this.looks = new Looks(schema);
     this.painter = new Painter(canvas, this.camera);
     const [left, top, right, bottom] = this.hints.list("bounds").map(Number);
@@ -116,6 +117,11 @@ export class Stage {
   /** Whether the camera is on the viewer's avatar, or on the tracked entity. */
   get following() {
     return !this.camera.free && this.#followed >= 0;
+  }
+
+  /** Whether the camera would be following, had the viewer not moved it. */
+  get strayed() {
+    return this.camera.free && this.#followed >= 0;
   }
 
   /**

@@ -1,58 +1,40 @@
-// The header, and the banner that says why nothing is moving.
+// The header, and the lines that explain what the field shows.
 import { VIEW_ALL, VIEW_PUBLIC } from "../lib/client.js";
 import { element, field, resize, write } from "./dom.js";
 
-/** @import { Client, Match } from "../lib/client.js" */
-
-/** @param {unknown} result */
-function describeResult(result) {
-  return Object.entries(result ?? {})
-    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
-    .join(" · ");
-}
+/** @import { Match } from "../lib/client.js" */
+/** @import { PageClient } from "./connection.js" */
+/** @import { Stage } from "./stage.js" */
 
 /**
- * @param {Client} client
- * @returns {{title: string, text?: string, bad?: boolean, final?: boolean} | null}
+ * @param {PageClient} client
+ * @param {Match} match
  */
-function bannerOf({ link, farewell, match, phase, outcome }) {
-  if (outcome)
-    return {
-      title: "The match is over",
-      text: describeResult(outcome.result) || outcome.reason,
-      final: true,
-    };
-  if (link === "closed")
-    return {
-      title: match ? "Disconnected" : "Could not join",
-      text: farewell.reason,
-      bad: true,
-      final: true,
-    };
-  if (link === "reconnecting")
-    return { title: "Connection lost", text: "Trying to get back in…", bad: true };
-  if (link === "connecting") return { title: "Connecting…" };
-  if (match?.replay || phase === "running") return null;
-  return { title: phase === "waiting" ? "Waiting for more players…" : "The match is paused" };
+function noteOnView({ view }, { schema, player, reveals }) {
+  const hasFog = schema.types.some(({ members }) => members.some(({ isSeenBy }) => isSeenBy));
+  if (player >= 0 || view !== VIEW_PUBLIC || !hasFog) return "";
+  return reveals
+    ? "Units are hidden in the public view. The menu has the other views."
+    : "Units are hidden from spectators. A server started with --allow-all-seeing shows them.";
 }
 
-/** @param {Client} client */
-export function showBanner(client) {
-  const banner = bannerOf(client);
-  element("banner").hidden = !banner;
-  element("banner").classList.toggle("bad", banner?.bad ?? false);
-  element("match").classList.toggle("stale", banner?.bad ?? false);
-  element("banner-link").hidden = !banner?.final;
-  write(element("banner-title"), banner?.title ?? "");
-  write(element("banner-text"), banner?.text ?? "");
+// On a narrow screen the header's controls are in a menu, which any choice or touch closes.
+export function wireMenu() {
+  const menu = element("menu");
+  addEventListener("click", ({ target }) => {
+    const opens = target === menu && menu.getAttribute("aria-expanded") !== "true";
+    if (target !== element("viewer")) menu.setAttribute("aria-expanded", String(opens));
+  });
+  element("viewer").addEventListener("change", () => menu.setAttribute("aria-expanded", "false"));
 }
 
 export class Header {
   #bytes = 0;
+  #shownViews = "";
   #sinceMs = performance.now();
 
   /**
-   * @param {Client} client
+   * @param {PageClient} client
    * @param {Match} match
    */
   constructor(client, { schema, room, player, replay, delayMs, reveals }) {
@@ -61,17 +43,18 @@ export class Header {
     write(element("room"), replay ? "" : room);
     write(element("role"), player >= 0 ? `seat ${player}` : replay ? "replay" : watching);
     document.title = `${schema.game} · ${room} · Lockstep`;
-    element("leave").hidden = replay;
+    element("leave").hidden = element("link").hidden = replay;
     field("viewer").hidden = player >= 0 || !reveals;
     field("viewer").addEventListener("change", () => client.watch(Number(field("viewer").value)));
   }
 
   /**
-   * @param {Client} client
+   * @param {PageClient} client
    * @param {Match} match
-   * @param {string[]} names by seat
+   * @param {Stage} stage
    */
-  show(client, { mirror }, names) {
+  show(client, match, stage) {
+    const { mirror } = match;
     write(element("tick"), client.tick);
     write(element("entities"), mirror.entityCount.toLocaleString("en"));
     write(
@@ -87,15 +70,31 @@ export class Header {
       [this.#bytes, this.#sinceMs] = [client.bytesReceived, performance.now()];
     }
 
+    write(element("hidden-note"), noteOnView(client, match));
+    element("follow").hidden = !stage.strayed;
+    if (!field("viewer").hidden) this.#showViews(client, match, stage.names);
+  }
+
+  /**
+   * @param {PageClient} client
+   * @param {Match} match
+   * @param {string[]} names by seat
+   */
+  #showViews(client, { mirror }, names) {
+    const present = mirror.seats().filter(({ occupied }) => occupied);
     const views = [
       { view: VIEW_ALL, text: "See everything" },
       { view: VIEW_PUBLIC, text: "Public view" },
-      ...names.flatMap((name, view) => [{ view, text: `As ${name}` }]),
+      ...present.map(({ player }) => ({ view: player, text: `As ${names[player] ?? player}` })),
     ];
+    if (mirror.exact && !views.some(({ view }) => view === client.view)) client.watch(VIEW_ALL);
     resize(field("viewer"), views.length, "option").forEach((option, place) => {
       write(option, views[place].text);
       option.setAttribute("value", String(views[place].view));
     });
-    if (document.activeElement !== field("viewer")) field("viewer").value = String(client.view);
+    // An open menu keeps the viewer's place, unless the options have moved under it.
+    const shown = `${client.view} ${views.map(({ view }) => view)}`;
+    if (shown !== this.#shownViews) field("viewer").value = String(client.view);
+    this.#shownViews = shown;
   }
 }

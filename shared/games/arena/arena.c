@@ -25,6 +25,7 @@ static void finish(ls_context *cx, void *result) { *(Outcome *)result = leader(c
 // clang-format off
 LS_GAME(.name = "arena", .rules_version = 1, .tick_rate_hz = TICKS_PER_SECOND,
         .hints = "bounds=-48,-48,48,48 view=40 grid=4 follow "
+                 "colours=#38bdf8,#a3e635,#fef08a,#f8fafc,#34d399,#4f6df5,#a5f3fc,#16a34a "
                  "help=\"WASD to fly, mouse to aim, click to fire. Gems score, stars arm you.\"",
         .join = arena_join, .leave = arena_leave, .finish = finish, LS_TYPES(Pad, Outcome),
         LS_SYSTEMS(launch_drones, scatter_pickups, respawn,

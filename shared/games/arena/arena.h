@@ -68,7 +68,7 @@ LS_NOTICE(ShotDown, (u8, killer, LS_HINT("player text=\"{killer} shot down {vict
           (u8, victim, LS_HINT("player")));
 
 // The lowest seat wins a tie, and -1 means that nobody was playing.
-LS_RESULT(Outcome, (i16, winner), (u32, score));
+LS_RESULT(Outcome, (i16, winner, LS_HINT("winner")), (u32, score, LS_HINT("score")));
 
 LS_INDEX(Targets, (place, Position, at.x, at.y), (cell, LS_FIXED(8)), (carry, Hull, radius),
          (carry, Hull, side));

@@ -93,7 +93,8 @@ LS_SINGLETON_WITH(Sight, LS_HIDDEN, (array(nested(CellSet), TEAMS), of_team));
 LS_SINGLETON(Strength, (array(u32, TEAMS), units, LS_SUM, LS_HINT("score by=team")));
 
 // The larger army, or -1 for a draw.
-LS_RESULT(Victory, (i8, team), (array(u32, TEAMS), survivors));
+LS_RESULT(Victory, (i8, team, LS_HINT("winner by=team")),
+          (array(u32, TEAMS), survivors, LS_HINT("score by=team")));
 
 LS_INLINE CellSet cells_held(const Presence *presence, size_t team) {
     CellSet held;

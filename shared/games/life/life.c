@@ -94,5 +94,6 @@ LS_TASK(place, (near, Board)) {
 }
 
 LS_GAME(.name = "life", .rules_version = 1, .tick_rate_hz = 15,
-        .hints = "view=64 grid=1 help=\"Drag to draw cells. Right-click to launch a glider.\"",
+        .hints = "view=64 grid=1 help=\"Drag to draw, Shift-click to compose a pattern. "
+                 "Right-click to launch a glider.\"",
         LS_TYPES(Place, Glider), LS_SYSTEMS(Board, evolve, place));

@@ -117,7 +117,9 @@ LS_SINGLETON(Score, (array(u16, TEAMS), goals, LS_HINT("score by=team")),
 LS_SINGLETON(Clock, (u32, time, LS_HINT("stat clock")), (u64, kickoff_at));
 
 LS_ENUM(Winner, blue, red, nobody);
-LS_RESULT(Outcome, (enum(Winner), winner), (array(u16, TEAMS), goals), (array(u16, TEAMS), kills));
+LS_RESULT(Outcome, (enum(Winner), winner, LS_HINT("winner by=team none=nobody")),
+          (array(u16, TEAMS), goals, LS_HINT("score by=team")),
+          (array(u16, TEAMS), kills, LS_HINT("score by=team")));
 
 LS_EVENT(Damage, (entity, by), (i16, amount));
 LS_EVENT(Push, (vec2, velocity)); // It is added to the body's own.

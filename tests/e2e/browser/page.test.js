@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import test from "node:test";
-import { BUILD, Rig, exactView, launchBrowser, pixelOf, shows, until } from "./rig.js";
+import { BUILD, PEACEFUL, exactView, ordersApplied, pixelOf, runCases, shows, until } from "./rig.js";
 
-const PEACEFUL = ["--set", "drones=0", "--set", "drones_per_player=0"];
 const WAITING = ["--pacing", "wait", "--wait-timeout", 60];
 
 function assertEqualsDump(rig, view, recording, player) {
@@ -18,8 +16,6 @@ async function drag(page, from, to) {
   await page.mouse.move(...(await pixelOf(page, ...to)));
   await page.mouse.up();
 }
-
-const ordersApplied = () => window.client.orders.lastSent && !window.client.orders.pending.length;
 
 async function playsArenaBesideABot(rig) {
   const server = await rig.serve(["--players", 2, "--seed", 1, ...PEACEFUL]);
@@ -180,8 +176,7 @@ async function returnsToItsSeat(rig) {
     orders.map(({ player, x, y }) => [player, x, y]),
     [[1, 3, -4]],
   );
-  // The browser itself logs each attempt that found no server.
-  rig.errors = rig.errors.filter((text) => !text.startsWith("WebSocket connection"));
+  rig.forgiveOutage();
 }
 
 async function keepsAWaitingRoomGoing(rig) {
@@ -280,30 +275,16 @@ async function playsSkirmishUnderFog(rig) {
   assertEqualsDump(rig, view, await server.stop(), 0);
 }
 
-test("the page", async (suite) => {
-  const browser = await launchBrowser();
-  const cases = [
-    playsArenaBesideABot,
-    scrubsAReplay,
-    showsNamesAsText,
-    drawsLifeCells,
-    commandsAnArmyUnderFog,
-    playsSkirmishUnderFog,
-    returnsToItsSeat,
-    deliversEveryQuickTap,
-    keepsAWaitingRoomGoing,
-    drawsAModuleThatItHasNeverSeen,
-    readsDataAndNamesEnums,
-  ];
-  for (const run of cases.filter(({ name }) => name.includes(process.argv[2] ?? "")))
-    await suite.test(run.name, async () => {
-      const rig = new Rig(await browser.newContext({ viewport: { width: 1000, height: 560 } }));
-      try {
-        await run(rig);
-        assert.deepEqual(rig.errors, []);
-      } finally {
-        await rig.close();
-      }
-    });
-  await browser.close();
-});
+runCases("the page", [
+  playsArenaBesideABot,
+  scrubsAReplay,
+  showsNamesAsText,
+  drawsLifeCells,
+  commandsAnArmyUnderFog,
+  playsSkirmishUnderFog,
+  returnsToItsSeat,
+  deliversEveryQuickTap,
+  keepsAWaitingRoomGoing,
+  drawsAModuleThatItHasNeverSeen,
+  readsDataAndNamesEnums,
+]);

@@ -2,14 +2,19 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
+import test from "node:test";
 import { chromium } from "playwright-core";
 
 export const BUILD = process.env.LOCKSTEP_BUILD ?? "build/release";
-const PATIENCE_MS = 60000;
+export const PEACEFUL = ["--set", "drones=0", "--set", "drones_per_player=0"];
+export const DESKTOP = { viewport: { width: 1000, height: 560 } };
+export const PHONE = { viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true };
+const SECRET = "a key for these tests and nothing else";
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60000);
 
 export function launchBrowser() {
   const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
@@ -81,7 +86,32 @@ export class Rig {
     return this.listen(["serve", "--record", join(this.folder, "matches"), ...words], httpPort);
   }
 
-  async open(server, query = {}) {
+  /** Calls a route of the admin API, on a server that was given `adminFlags()`. */
+  async admin(server, route, body = {}) {
+    const response = await fetch(`http://127.0.0.1:${server.httpPort}/admin/${route}`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${SECRET}` },
+      body: JSON.stringify(body),
+    });
+    assert(response.ok, await response.text());
+  }
+
+  adminFlags() {
+    return ["--admin-token-file", this.keyFile()];
+  }
+
+  keyFile() {
+    writeFileSync(join(this.folder, "secret"), SECRET, { mode: 0o600 });
+    return join(this.folder, "secret");
+  }
+
+  /** The browser itself logs each attempt that finds no server. */
+  forgiveOutage() {
+    this.errors = this.errors.filter((text) => !/^WebSocket connection|net::ERR_/.test(text));
+  }
+
+  /** `prepare` gets the page before it loads. */
+  async open(server, query = {}, { hash = "", prepare } = {}) {
     const [page, origin] = [await this.#context.newPage(), `http://127.0.0.1:${server.httpPort}/`];
     page.on("console", (line) => line.type() === "error" && this.errors.push(line.text()));
     page.on("pageerror", (error) => this.errors.push(error.stack));
@@ -89,7 +119,8 @@ export class Rig {
       "request",
       (request) => request.url().startsWith(origin) || this.errors.push(request.url()),
     );
-    await page.goto(`${origin}?${new URLSearchParams(query)}`);
+    await prepare?.(page);
+    await page.goto(`${origin}?${new URLSearchParams(query)}${hash}`);
     return page;
   }
 
@@ -99,6 +130,49 @@ export class Rig {
     await Promise.all(running.map((child) => once(child, "exit")));
     rmSync(this.folder, { recursive: true });
   }
+}
+
+/** Runs each case with a rig of its own. An argument on the command line picks cases by name. */
+export function runCases(title, cases, device = DESKTOP) {
+  const chosen = cases.filter(({ name }) => name.match(process.argv[2] ?? ""));
+  test(title, { skip: !chosen.length }, async (suite) => {
+    const browser = await launchBrowser();
+    for (const run of chosen)
+      await suite.test(run.name, async () => {
+        const rig = new Rig(await browser.newContext(device));
+        try {
+          await run(rig);
+          assert.deepEqual(rig.errors, []);
+        } finally {
+          await rig.close();
+        }
+      });
+    await browser.close();
+  });
+}
+
+/**
+ * Checks that nothing sticks out of the window, and that no control lies under another thing.
+ * With $SCREENSHOTS set to a folder, it also saves a picture there.
+ */
+export async function checkScreen(page, name) {
+  const { width } = page.viewportSize();
+  if (process.env.SCREENSHOTS)
+    await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${width}.png`) });
+  const faults = await page.evaluate((width) => {
+    const isCovered = (node, { x, y, width, height }) => {
+      const top = document.elementFromPoint(x + width / 2, y + height / 2);
+      return !node.closest("[inert]") && !node.contains(top) && !top?.closest("#tools");
+    };
+    return [...document.querySelectorAll("main *")].flatMap((node) => {
+      const box = node.getBoundingClientRect();
+      if (!box.width || !box.height || node.closest("#inspector table, #cursor")) return [];
+      const isOut = box.left < -1 || box.right > width + 1 || box.bottom > innerHeight + 1;
+      const isControl = node.matches("button, a, input, select, .stick");
+      return isOut || (isControl && isCovered(node, box)) ? [node.id || node.outerText] : [];
+    });
+  }, width);
+  assert.deepEqual(faults, [], `${name} does not fit`);
 }
 
 /** Waits until a function, run in the page, gives something true, and returns that. */
@@ -129,4 +203,23 @@ export function pixelOf(page, x, y) {
     return [left + camera.pixelX(place.x), top + camera.pixelY(place.y)];
   };
   return page.evaluate(convert, { x, y });
+}
+
+export const ordersApplied = () =>
+  window.client.orders.lastSent && !window.client.orders.pending.length;
+
+export const hasAvatar = () => window.stage?.scene.avatar >= 0;
+
+/** Where the player's avatar is. */
+export function avatarOf(page) {
+  return until(page, () => {
+    const { avatar, x, y } = window.stage?.scene ?? {};
+    return avatar >= 0 && { x: x[avatar], y: y[avatar] };
+  });
+}
+
+/** Lets this many ticks pass. */
+export async function pass(page, ticks) {
+  const tick = await page.evaluate(() => window.client.tick);
+  await until(page, (wanted) => window.client.tick >= wanted, tick + ticks);
 }
