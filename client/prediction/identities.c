@@ -6,24 +6,34 @@
 
 #define NEWBORN (UINT64_C(1) << 32 | UINT32_MAX)
 
+enum { PAGE_SLOTS = 64 };
+
+static ls_identity_slot *find_slot(const ls_identities *identities, ls_entity id) {
+    uint32_t page = ls_entity_index(id) / PAGE_SLOTS;
+    return page < identities->page_count && identities->pages[page]
+               ? &identities->pages[page][ls_entity_index(id) % PAGE_SLOTS]
+               : NULL;
+}
+
 ls_identity_slot *ls_identities_slot(ls_identities *identities, ls_entity id) {
-    uint32_t index = ls_entity_index(id), count = identities->slot_count;
+    ls_identity_slot *slot = find_slot(identities, id);
+    if (slot)
+        return slot;
     LS_ASSERT(!ls_is_local(id));
-    if (index >= count) {
-        LS_RESERVE(identities->slots, identities->slot_capacity, index + 1);
-        memset(identities->slots + count, 0, (index + 1 - count) * sizeof *identities->slots);
-        identities->slot_count = index + 1;
-    }
-    return &identities->slots[index];
+    uint32_t page = ls_entity_index(id) / PAGE_SLOTS;
+    LS_RESERVE(identities->pages, identities->page_capacity, page + 1);
+    while (identities->page_count <= page)
+        identities->pages[identities->page_count++] = NULL;
+    identities->pages[page] = ls_allocate(PAGE_SLOTS, sizeof *slot);
+    return &identities->pages[page][ls_entity_index(id) % PAGE_SLOTS];
 }
 
 ls_identity *ls_identities_find(const ls_identities *identities, ls_entity name) {
-    uint32_t index = ls_entity_index(name);
-    ls_identity *identity = NULL;
-    if (index < identities->slot_count)
-        identity = &identities->slots[index].own;
-    else if (ls_is_local(name) && index - LS_MAX_ENTITIES < identities->local_count)
-        identity = &identities->locals[index - LS_MAX_ENTITIES];
+    ls_identity_slot *slot = find_slot(identities, name);
+    ls_identity *identity = slot ? &slot->own : NULL;
+    uint32_t local = ls_entity_index(name) - LS_MAX_ENTITIES;
+    if (ls_is_local(name) && local < identities->local_count)
+        identity = &identities->locals[local];
     return identity && name && identity->name == name && !identity->is_free ? identity : NULL;
 }
 
@@ -62,11 +72,14 @@ void ls_identity_hide(ls_identity *identity) {
 }
 
 void ls_identities_free(ls_identities *identities) {
-    for (uint32_t i = 0; i < identities->slot_count; i++)
-        ls_identity_hide(&identities->slots[i].own);
+    for (uint32_t page = 0; page < identities->page_count; page++) {
+        for (uint32_t i = 0; identities->pages[page] && i < PAGE_SLOTS; i++)
+            ls_identity_hide(&identities->pages[page][i].own);
+        ls_free(identities->pages[page]);
+    }
     for (uint32_t i = 0; i < identities->local_count; i++)
         ls_identity_hide(&identities->locals[i]);
-    ls_free(identities->slots);
+    ls_free(identities->pages);
     ls_free(identities->locals);
     ls_free(identities->free_locals);
 }
@@ -76,9 +89,9 @@ ls_entity ls_translate(const ls_identities *identities, ls_translation way, ls_e
         const ls_identity *identity = ls_identities_find(identities, entity);
         return !ls_is_local(entity) ? entity : identity ? identity->server : LS_NO_ENTITY;
     }
-    if (!entity || ls_entity_index(entity) >= identities->slot_count)
+    const ls_identity_slot *slot = find_slot(identities, entity);
+    if (!entity || !slot)
         return entity;
-    const ls_identity_slot *slot = &identities->slots[ls_entity_index(entity)];
     if (slot->newborn == entity)
         return NEWBORN;
     if (way == LS_FROM_PREDICTED && slot->predicted.id == entity)

@@ -38,10 +38,10 @@ typedef struct ls_identity_slot {
     ls_entity left;    // Went out of a thin client's view alive.
 } ls_identity_slot;
 
-// Start from all zeros. Pointers into it last until a slot or a local name is added.
+// Start from all zeros. A pointer to a local name's identity lasts until another is added.
 typedef struct ls_identities {
-    ls_identity_slot *slots;
-    uint32_t slot_count, slot_capacity;
+    ls_identity_slot **pages; // NULL where no slot has been used, as in most of a small view.
+    uint32_t page_count, page_capacity;
     ls_identity *locals;
     uint32_t local_count, local_capacity;
     uint32_t *free_locals;

@@ -109,7 +109,8 @@ void ls_tell_presence(ls_prediction *self, const ls_world *last) {
 
 void ls_take_presence(ls_prediction *self, const ls_session_event *event) {
     ls_entity id = event->entity;
-    if (!self->has_present)
+    // No world has an id that looks local, and loading the view will say so.
+    if (!self->has_present || ls_is_local(id))
         return;
     ls_identities_slot(&self->identities, id)->left =
         event->kind == LS_SESSION_LEFT ? id : LS_NO_ENTITY;

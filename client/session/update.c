@@ -46,5 +46,8 @@ uint64_t ls_session_update(ls_session *session, uint64_t now_ns) {
     ls_predictor *predictor = ls_session_predictor(session);
     if (predictor)
         predictor->advance(predictor, session->now_ns);
+    // Its callbacks may have given inputs.
+    if (predictor && session->status.state == LS_SESSION_IN_ROOM)
+        next_ns = ls_min_u64(next_ns, ls_outbox_flush(session));
     return session->status.state == LS_SESSION_CLOSED ? UINT64_MAX : next_ns;
 }

@@ -1,5 +1,5 @@
-// Flies an `arena` ship round a square, and predicts where it is, so that a game could draw it
-// with no wait for the server. It then scores each prediction against what the server says.
+// Flies an `arena` ship round a square as a predicting thin client, and counts how often the ship
+// was where the server later said.
 //
 //     predict 127.0.0.1:7777 [LAG_MS]
 #include <arena/arena.h>
@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 enum { TICKS_A_SIDE = 12, CHECKS = 90, REMEMBERED = 256 };
+
+extern const ls_game ls_game_arena;
 
 typedef struct guess {
     uint64_t tick;
@@ -27,35 +29,28 @@ static void on_entered(void *user, ls_client *client, ls_entity entity) {
         ((pilot *)user)->ship = entity;
 }
 
-// Starts from the ship's state as the server last sent it, and applies each pending input to it.
-static guess predict(ls_client *client, uint64_t tick, Position position, Velocity velocity) {
-    Pad pad;
-    uint32_t pending = 0;
-    while (LS_CLIENT_PENDING_INPUT(client, pending, Pad, &pad)) {
-        arena_fly(&position.at, &velocity.per_tick, pad.move_x, pad.move_y);
-        pending++;
-    }
-    return (guess){tick + pending, position.at};
-}
-
 static void on_updated(void *user, ls_client *client, uint64_t tick) {
     pilot *self = user;
-    Position position;
-    Velocity velocity;
-    if (!ls_client_get_status(client).exact || ls_client_has(client, self->ship, LS_TYPE(Wreck)) ||
-        !LS_CLIENT_GET(client, self->ship, Position, &position) ||
-        !LS_CLIENT_GET(client, self->ship, Velocity, &velocity))
-        return;
-
     const guess *earlier = &self->guesses[tick % REMEMBERED];
-    if (earlier->tick == tick) {
+    Position confirmed;
+    if (earlier->tick == tick &&
+        LS_CLIENT_GET_CONFIRMED(client, self->ship, Position, &confirmed)) {
         self->checked++;
-        self->exact += earlier->at.x == position.at.x && earlier->at.y == position.at.y;
+        self->exact += earlier->at.x == confirmed.at.x && earlier->at.y == confirmed.at.y;
     }
-    guess now = predict(client, tick, position, velocity); // A game would draw the ship here.
-    self->ticks_ahead = (unsigned)(now.tick - tick);
-    if (self->ticks_ahead)
-        self->guesses[now.tick % REMEMBERED] = now;
+}
+
+// A game would draw the ship here, with ls_client_interpolate_vec2.
+static void note_prediction(pilot *self, ls_client *client) {
+    uint64_t tick = ls_client_get_prediction(client).tick;
+    uint64_t confirmed_tick = ls_client_get_status(client).tick;
+    guess *now = &self->guesses[tick % REMEMBERED];
+    Position position;
+    if (tick <= confirmed_tick || now->tick == tick ||
+        !LS_CLIENT_GET(client, self->ship, Position, &position))
+        return;
+    *now = (guess){tick, position.at};
+    self->ticks_ahead = (unsigned)(tick - confirmed_tick);
 }
 
 static void steer(ls_client *client) {
@@ -69,6 +64,8 @@ int main(int argc, char **argv) {
     ls_client_options options = ls_client_defaults();
     options.address = argc > 1 ? argv[1] : "127.0.0.1";
     options.name = "predictor";
+    options.game = &ls_game_arena;
+    options.predictor = LS_PREDICT;
     options.impairment.lag_ms = argc > 2 ? (uint32_t)strtoul(argv[2], NULL, 10) : 0;
     options.callbacks.entered = on_entered;
     options.callbacks.updated = on_updated;
@@ -78,6 +75,7 @@ int main(int argc, char **argv) {
     ls_client *client = ls_client_connect(&options, &error);
     while (client && ls_client_poll(client, &error)) {
         steer(client);
+        note_prediction(&self, client);
         if (self.checked >= CHECKS)
             ls_client_close(client);
         ls_client_wait(client, 16); // In place of drawing a frame.

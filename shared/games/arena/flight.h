@@ -1,5 +1,5 @@
-// How a ship moves. A client includes this alone to predict its own ship: start from the Position
-// and Velocity in its mirror, and call arena_fly once for each input that is still pending.
+// How a ship moves. A client that does not link the engine can include this alone, and predict its
+// own ship by calling arena_fly once for each input that is still pending.
 #ifndef LS_GAMES_ARENA_FLIGHT_H
 #define LS_GAMES_ARENA_FLIGHT_H
 

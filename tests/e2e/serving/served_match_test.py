@@ -133,3 +133,15 @@ class ServedMatch(ServingCase):
         # An input that a busy machine makes late spoils the predictions after it for a while.
         self.assertGreater(exact, checked // 3, report)
         self.assertGreaterEqual(ahead, 3)
+
+    def test_bots_and_watch_predict_a_game_that_they_find_by_themselves(self):
+        server = self.serve("--game", "skirmish", "--allow-simulating")
+        flags = ("--predict", "--lag", 100, "--seconds", 2)
+        watch = self.start_watch(server.address, *flags)
+        thin = self.start_bots(server.address, *flags)
+        for bots in (thin, self.start_bots(server.address, *flags, "--simulate")):
+            totals = bots.wait().last
+            self.assertEqual((totals["connected"], totals["desyncs"]), (1, 0))
+            self.assertGreater(totals["predicted_steps"], 0)
+        lines = json_lines(watch.wait().stdout)
+        self.assertTrue(any(line["predicted_tick"] > line["tick"] for line in lines))

@@ -154,6 +154,12 @@ class Play(Case):
             terminal.expect(text)
         self.recorded(terminal, lambda line: line.get("input", {}).get("dash"), typing="r")
 
+    def test_a_predicting_player_finds_the_rooms_game_and_plays_it(self):
+        self.host("skirmish")
+        terminal = self.play("--predict", "--lag", "100")
+        terminal.expect("@")
+        self.recorded(terminal, lambda line: line.get("input", {}).get("dash"), typing="r")
+
     def test_a_game_without_hints_is_playable_and_its_text_stays_text(self):
         self.host(module("graffiti"))
         terminal = self.play("--name", "\x1b[41mZoë\x07\u202e世")
