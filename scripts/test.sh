@@ -19,7 +19,7 @@ elif [[ $preset == release || $preset == wasm ]]; then
     need_node_modules
 fi
 # The Windows and WebAssembly tests compare with the native program, and play on its server.
-[[ $preset != windows ]] || build release lockstep game_arena game_skirmish local_player plain_long depot
+[[ $preset != windows ]] || build release lockstep game_arena scouts local_player plain_long depot
 [[ $preset != wasm ]] || build release lockstep{,-client} lockstep_{engine,client}_library depot scouts
 if [[ $preset =~ ^(windows|wasm)$ ]]; then scripts/cross.sh "$preset"; else build "$preset"; fi
 [[ $preset != windows ]] || start_wine
