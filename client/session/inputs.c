@@ -59,7 +59,8 @@ static double seen_moment(const ls_session *session) {
         return session->drawn_tick;
     if (!session->options.simulation)
         return ls_session_render_tick(session);
-    return session->input_clock.on ? ls_session_present(session) : (double)session->status.tick;
+    const ls_predictor *predictor = ls_session_predictor(session);
+    return predictor ? predictor->stats.drawn_tick : (double)session->status.tick;
 }
 
 // Queues the held value as a change. One that undoes a press or a release of its own tick is aimed

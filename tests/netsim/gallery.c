@@ -20,7 +20,8 @@ static void shoot(ls_context *cx, ls_vec2 aim, ls_fixed rewind, Shots *shots) {
     shots->hits += ls_ray_cast(&scene, ls_vec2_of(0, 0), ls_vec2_add(aim, aim)).kind != LS_HIT_NONE;
 }
 
-LS_TASK(take_shots, (write_singleton, Shots, shots), (lookup, Past), (lookup, ls_collider)) {
+LS_TASK(take_shots, (write_singleton, Shots, shots), (lookup, Past), (lookup, ls_collider),
+        (predicted)) {
     const Trigger *trigger = LS_INPUT_OF(cx, Trigger, 0);
     if (trigger->fire && !shots->firing)
         shoot(cx, trigger->aim, trigger->rewind, shots);

@@ -43,23 +43,28 @@ static ls_vec2 drawn_target(const range *at, double *moment) {
     const ls_layout *type = ls_schema_find(ls_session_schema(session), "Runner");
     ls_world *world = ls_session_world(session);
     const ls_entity target = ls_mirror_next(ls_session_mirror(at->runner->session), LS_NO_ENTITY);
-    if (world) {
+    ls_predictor *predictor = ls_session_predictor(session);
+    if (world && (!predictor || at->plan.draws_confirmed)) {
         Runner runner;
         LS_ASSERT(ls_world_get(world, target, LS_TYPE(Runner), &runner));
         *moment = (double)at->shooter->status->tick;
         return runner.at;
     }
     double place[2];
-    *moment = ls_session_render_tick(session);
-    LS_ASSERT(ls_interpolate(at->interpolator, mirror, target, type, *moment, (uint32_t[]){0, 1}, 2,
-                             place));
+    const uint32_t columns[] = {0, 1};
+    *moment = world ? predictor->stats.drawn_tick : ls_session_render_tick(session);
+    if (predictor && predictor->is_predicted(predictor, target))
+        LS_ASSERT(predictor->interpolate(predictor, target, type, columns, 2, place));
+    else
+        LS_ASSERT(
+            ls_interpolate(at->interpolator, mirror, target, type, *moment, columns, 2, place));
     return ls_vec2_of((ls_fixed)(place[0] * LS_FIXED_ONE), (ls_fixed)(place[1] * LS_FIXED_ONE));
 }
 
 static void fire(range *at, uint32_t tick_frames) {
     double moment;
     ls_vec2 aim = drawn_target(at, &moment);
-    if (at->plan.drawn_error_ticks != 0)
+    if (at->plan.draws_confirmed || at->plan.drawn_error_ticks != 0)
         ls_session_set_drawn_tick(at->shooter->session, moment + at->plan.drawn_error_ticks);
     if (at->plan.aims_between)
         aim.x = (ls_fixed)network_draw(&at->sim->net, 8 * LS_FIXED_ONE) - LS_FIXED(4);
@@ -93,13 +98,14 @@ hitscan_result hitscan_run(hitscan_plan plan) {
     sim->options.tick_rate_hz = rate_hz;
     sim->options.allow_simulating = true;
     netsim_start(sim);
-    at.shooter = netsim_add(sim, (client_plan){.link = plan.link, .simulate = plan.simulates});
-    if (plan.predicts)
-        ls_session_set_prediction_window(at.shooter->session, rate_hz);
+    at.shooter = netsim_add(
+        sim,
+        (client_plan){.link = plan.link, .simulate = plan.simulates, .predict = plan.predicts});
     netsim_run(sim, WARM_MS);
     at.runner = netsim_add(sim, (client_plan){.link = {.round_trip_ms = 20}});
     netsim_run(sim, WARM_MS);
     LS_ASSERT(at.shooter->status->player == 0 && at.runner->status->player == 1);
+    LS_ASSERT(plan.predicts == (ls_session_predictor(at.shooter->session) != NULL));
     at.interpolator = ls_interpolator_create(ls_session_schema(at.shooter->session));
     play_frames(&at, 1);
     for (uint32_t shot = 0; shot < plan.shots; shot++)

@@ -145,7 +145,7 @@ TEST(a_key_is_felt_within_two_ticks_and_reaches_its_tick_on_a_lossy_link) {
         for (uint32_t rate_hz = 30; rate_hz <= 60; rate_hz += 30) {
             trial t;
             link_model link = {.round_trip_ms = round_trip_ms, .jitter_ms = 20, .loss_percent = 5};
-            begin(&t, rate_hz, link, rate_hz, false);
+            begin(&t, rate_hz, link, rate_hz / 2, false); // The library's default window.
             play(&t, 60000);
             print_message(
                 "%u ms, %u Hz: %u of %u late, felt in %.2f ticks, %u ahead, speed %.2f to %.2f\n",

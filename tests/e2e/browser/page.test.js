@@ -272,7 +272,11 @@ async function playsSkirmishUnderFog(rig) {
   });
   await page.keyboard.down("f");
   await until(page, () => window.line);
-  assertEqualsDump(rig, view, await server.stop(), 0);
+  const recording = await server.stop();
+  assertEqualsDump(rig, view, recording, 0);
+  // The page glides behind the newest update, and its shot says so.
+  const shot = rig.lockstep("inputs", recording).find(({ input }) => input?.fire);
+  assert(shot.input.rewind > 1 && shot.input.rewind <= 15);
 }
 
 runCases("the page", [
