@@ -18,7 +18,9 @@ static void leave(ls_context *cx, ls_player seat) {
     }
 }
 
-LS_SYSTEM(walk, (write, Scout, scout)) { scout->x += LS_INPUT_OF(cx, Pad, scout->seat)->move; }
+LS_SYSTEM(walk, (write, Scout, scout), (predicted)) {
+    scout->x += LS_INPUT_OF(cx, Pad, scout->seat)->move;
+}
 
 LS_TASK(look, (read_singleton, Rules, rules), (modify, Scout)) {
     Scout seen, seer;

@@ -136,6 +136,29 @@ TEST(a_stepped_match_repeats_exactly_with_bots_and_a_bad_link) {
     assert_true(play_with_bots(2) != hash);
 }
 
+TEST(a_predicting_client_runs_ahead_of_the_room_by_its_lag_alone) {
+    for (uint32_t kind = 0; kind < 4; kind++) {
+        ls_local *local = create(stepped(1));
+        ls_client_options own = ls_client_defaults();
+        own.game = &ls_game_module;
+        own.predictor = LS_PREDICT;
+        own.simulator = kind & 1 ? LS_SIMULATE : NULL;
+        own.impairment.lag_ms = kind & 2 ? 200 : 0;
+        ls_client *client = join(local, &own);
+        step(local, 60);
+        walk(client, 1);
+        step(local, 20);
+        int ahead = scout_seen_by(client, 0).x - true_scout(local, 0).x;
+        assert_in_range(ahead, kind & 2 ? 2 : 0, kind & 2 ? 8 : 0);
+        walk(client, 0);
+        step(local, 30);
+        assert_int_equal(scout_seen_by(client, 0).x, true_scout(local, 0).x);
+        assert_in_range(true_scout(local, 0).x, 19, 21);
+        ls_client_destroy(client);
+        ls_local_destroy(local);
+    }
+}
+
 TEST(a_paused_match_keeps_its_tick_and_its_clients) {
     ls_local *local = create(stepped(1));
     ls_client *client = join(local, NULL);
@@ -296,6 +319,7 @@ int main(void) {
         cmocka_unit_test(inputs_reach_the_next_tick_at_any_rate_and_in_either_kind_of_client),
         cmocka_unit_test(large_data_settings_and_a_join_are_there_for_the_first_tick),
         cmocka_unit_test(a_stepped_match_repeats_exactly_with_bots_and_a_bad_link),
+        cmocka_unit_test(a_predicting_client_runs_ahead_of_the_room_by_its_lag_alone),
         cmocka_unit_test(a_paused_match_keeps_its_tick_and_its_clients),
         cmocka_unit_test(in_real_time_polling_runs_the_match_and_a_stall_holds_it),
         cmocka_unit_test(a_resume_token_takes_a_seat_over),
