@@ -209,7 +209,7 @@ static bool rewind_has_drifted(const ls_session *session) {
         return false;
     double rewind = ls_rewind_clamp(input, (double)reachable_tick(session) - seen_moment(session));
     double drift = rewind - outbox->last_rewind;
-    return drift > MAX_REWIND_DRIFT_TICKS || drift < -MAX_REWIND_DRIFT_TICKS;
+    return drift > (double)MAX_REWIND_DRIFT_TICKS || drift < -(double)MAX_REWIND_DRIFT_TICKS;
 }
 
 // Adds the changes from the one numbered `first`, or `most` of them.
