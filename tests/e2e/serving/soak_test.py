@@ -12,7 +12,8 @@ import time
 from pathlib import Path
 
 from harness import BUILD, SANITIZER, wait_until
-from serving_case import ADMIN, ADMIN_TOKEN, ServingCase, WebClient, children_of, request
+from serving_case import (ADMIN, ADMIN_TOKEN, ServingCase, WebClient, children_of, process_of,
+                          request)
 
 SOAK_S = float(os.environ.get("LOCKSTEP_SOAK_S", 0))
 ROOMS = 10  # At once, beside one that lasts for the whole soak.
@@ -29,10 +30,9 @@ def open_files(server):
         return open_files(server)
 
 
-def resident_kib(server):
+def resident_kib(process):
     """Without mapped files, which the processes share."""
-    texts = [Path(f"/proc/{process}/status").read_text() for process in processes(server)]
-    return sum(int(kib) for text in texts for kib in re.findall(r"RssAnon:\s+(\d+)", text))
+    return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{process}/status").read_text())[1])
 
 
 class Soak(ServingCase):
@@ -62,19 +62,20 @@ class Soak(ServingCase):
         server = self.serve(*flags, "--empty-timeout", 0.1, env=ADMIN)
         self.start_bots(f"{server.address}/lasting", "--count", 2)
         self.await_tick(server, 1, "lasting")
+        lasting = {"front process": server.pid, "template": process_of(server, "template"),
+                   "lasting room": self.room_process(server, "lasting")}
         idle, sizes, began = open_files(server), [], time.monotonic()
         for number in itertools.count():
             self.play_round(server, number)
-            # The front process, the rooms' template and the lasting room.
-            wait_until(lambda: len(processes(server)) == 3, "processes to be reaped")
+            wait_until(lambda: set(processes(server)) == set(lasting.values()), "the others to go")
             # libuv keeps one in reserve, and the lasting room keeps the first copy of the module.
             wait_until(lambda: open_files(server) <= idle + 2, "open files to be closed")
-            sizes.append(resident_kib(server))
+            sizes.append([resident_kib(process) for process in lasting.values()])
             if number >= 3 and time.monotonic() - began >= SOAK_S:
                 break
         server.stop()
-        warm = sizes[len(sizes) // 4]
-        print(f"{ROOMS * len(sizes)} rooms; 3 processes and {idle} open files at rest;",
-              f"KiB {sizes[:: -(-len(sizes) // 10)]}")
+        print(f"{ROOMS * len(sizes)} rooms; 3 processes and {idle} open files at rest")
+        for name, series in zip(lasting, zip(*sizes)):
+            print(f"{name}: KiB", *series[:: -(-len(series) // 10)], series[-1])
         if not SANITIZER:  # A sanitizer holds freed memory back, and reports leaks itself.
-            self.assertLess(sizes[-1], warm + 4096)
+            self.assertLess(sum(sizes[-1]), sum(sizes[len(sizes) // 4]) + 4096)
