@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "os/clock.h"
+#include "os/process_template.h"
 #include "room_process/internal.h"
 #include <fcntl.h>
 #include <signal.h>
@@ -182,7 +183,7 @@ int ls_room_process_main(int argc, char **argv) {
         (void)signal(ignored[i], SIG_IGN);
     if (argc != 2 || strlen(argv[1]) != LS_COPY_LABEL_BYTES || !ls_process_attach(NULL))
         return LS_EXIT_UNUSABLE;
-    if (!ls_process_serve_copies(argv[1]))
+    if (!ls_template_serve(argv[1]))
         return LS_EXIT_DONE;
     offer_to_oom_killer();
     ls_room_process_run(LS_PARENT_CHANNEL);

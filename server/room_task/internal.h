@@ -3,6 +3,7 @@
 #ifndef LS_ROOM_TASK_INTERNAL_H
 #define LS_ROOM_TASK_INTERNAL_H
 
+#include "os/process_template.h"
 #include "room_task/room_task.h"
 #include <pthread.h>
 
@@ -15,7 +16,7 @@ typedef struct ls_byte_queue {
 struct ls_supervisor {
     ls_supervisor_options options;
     int epoll;
-    ls_process room_template; // Room processes are copies of it.
+    ls_template room_template; // Room processes are copies of it.
     uint32_t task_count;
     ls_room_task *first_writer, *last_writer; // Tasks with something to write, or to start.
     uint8_t *read_buffer;

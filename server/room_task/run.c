@@ -7,6 +7,7 @@
 #include "room_process/room_process.h"
 #include "room_task/internal.h"
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -41,20 +42,24 @@ static bool start_thread(ls_room_run *run, ls_error *error) {
 
 bool ls_room_template_start(ls_supervisor *supervisor, ls_error *error) {
     static const char *const arguments[] = {LS_ROOM_COMMAND, LS_ROOM_TEMPLATE_LABEL, NULL};
-    return supervisor->options.in_process || supervisor->room_template.id ||
-           ls_process_start(&supervisor->room_template,
+    return supervisor->options.in_process || supervisor->room_template.process.id ||
+           ls_process_start(&supervisor->room_template.process,
                             &(ls_process_options){.arguments = arguments}, error);
 }
 
 static bool start_process(ls_room_task *task, ls_error *error) {
-    ls_process *original = &task->supervisor->room_template;
+    ls_template *original = &task->supervisor->room_template;
     ls_match_id match = ls_match_id_of(&task->plan);
     // The second try is with a new template, if somebody has killed the first.
     for (int tries = 0; tries < 2 && ls_room_template_start(task->supervisor, error); tries++)
-        if (ls_process_copy(&task->run.process, original, match.text, task->plan.game->module,
+        if (ls_template_ask(original, &task->run.process, match.text, task->plan.game->module,
                             error))
             return true;
     return false;
+}
+
+static bool awaits_id(const ls_room_task *task) {
+    return !task->supervisor->options.in_process && !task->run.process.id;
 }
 
 static bool watch(ls_room_task *task, int operation) {
@@ -94,6 +99,8 @@ void ls_room_run_kill(ls_room_task *task, const char *fault) {
     task->run.fault = task->run.fault ? task->run.fault : fault;
     if (task->supervisor->options.in_process)
         shutdown(task->run.process.channel, SHUT_RDWR);
+    if (awaits_id(task)) // It is the template that is stuck.
+        ls_process_stop(&task->supervisor->room_template.process);
     ls_process_kill(&task->run.process);
 }
 
@@ -121,6 +128,9 @@ static void take_bytes(ls_room_task *task, ls_bytes bytes) {
 
 bool ls_room_run_read(ls_room_task *task) {
     ls_supervisor *supervisor = task->supervisor;
+    if (awaits_id(task))
+        return ls_template_take_id(&supervisor->room_template, &task->run.process,
+                                   &task->run.failure);
     if (!supervisor->read_buffer)
         supervisor->read_buffer = ls_allocate(1, READ_BYTES);
     ssize_t got =
@@ -136,6 +146,9 @@ bool ls_room_run_reap(ls_room_task *task, ls_process_exit *ended) {
     *ended = (ls_process_exit){LS_PROCESS_EXITED, 0};
     if (task->supervisor->options.in_process) {
         ls_thread_join(run->thread);
+    } else if (awaits_id(task)) {
+        ls_template_give_up(&task->supervisor->room_template);
+        *ended = (ls_process_exit){LS_PROCESS_KILLED, SIGKILL};
     } else {
         // A process that is ending keeps its status. One that only closed the channel must go too.
         ls_process_kill(&run->process);
@@ -160,6 +173,8 @@ void ls_room_run_clear(ls_room_task *task) {
         ls_process_exit ended;
         if (task->supervisor->options.in_process)
             pthread_detach(run->thread);
+        if (awaits_id(task))
+            ls_template_give_up(&task->supervisor->room_template);
         if (!run->process.id || !ls_process_wait(&run->process, ls_now_ns() + DYING_NS, &ended))
             close(run->process.channel);
     }

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 enum { EVENTS_A_READ = 256 };
-// Starting a process blocks the loop for a moment, so a burst of them is spread over its runs.
-enum { STARTS_A_WRITE = 2 };
+// A room's timeout runs from its start, so a burst of rooms must not queue at the template.
+enum { MOST_AWAITED = 16 };
 // Filling memory takes time, so a room's memory is measured after this much work. Idle time counts
 // for a part, since a room's background jobs do not show in its ticks.
 #define MEASURE_AFTER_NS (20 * LS_NS_PER_MS)
@@ -34,7 +34,7 @@ void ls_supervisor_destroy(ls_supervisor *supervisor) {
     if (!supervisor)
         return;
     LS_ASSERT(!supervisor->task_count);
-    ls_process_stop(&supervisor->room_template);
+    ls_process_stop(&supervisor->room_template.process);
     close(supervisor->epoll);
     free(supervisor->read_buffer);
     ls_secure_wipe(&supervisor->options, sizeof supervisor->options);
@@ -73,18 +73,19 @@ void ls_supervisor_read(ls_supervisor *supervisor) {
 bool ls_supervisor_write(ls_supervisor *supervisor) {
     ls_room_task *next = supervisor->first_writer;
     supervisor->first_writer = supervisor->last_writer = NULL;
-    uint32_t starts = 0;
+    const uint32_t *awaited = &supervisor->room_template.awaited;
     for (ls_room_task *task; (task = next);) {
         next = task->next_writer;
         task->is_writer = false;
-        if (!task->run.started && starts++ >= STARTS_A_WRITE)
+        if (!task->run.started && *awaited >= MOST_AWAITED)
             ls_mailbox_want_write(task);
         else if (task->run.started || ls_room_run_start(task, &task->run.failure))
             ls_room_run_write(task);
         else
             end_run(task, (ls_process_exit){0});
     }
-    return supervisor->first_writer;
+    // At the limit, the next id that arrives wakes the loop.
+    return supervisor->first_writer && *awaited < MOST_AWAITED;
 }
 
 ls_room_task *ls_room_task_create(ls_supervisor *supervisor, uint64_t serial,

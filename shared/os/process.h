@@ -66,22 +66,6 @@ bool ls_ipc_wait(const ls_ipc_channel *channels, uint32_t count, uint32_t timeou
 // at the other end of LS_PARENT_CHANNEL.
 bool ls_process_attach(ls_error *error);
 
-// ---- Copies of a template, on Linux only.
-//
-// A template is a child that has only loaded the program, and forks on request. Its copies start
-// sooner than a child that loads the program itself, and share the memory that the loader
-// wrote to. They too inherit none of the parent's memory.
-
-#define LS_COPY_LABEL_BYTES 32
-
-// The copy is a child of this process, and runs once something is sent to it. `file` is as in
-// ls_process_options. A template that does not answer is stopped, which clears its `id`.
-bool ls_process_copy(ls_process *process, ls_process *original, const char *label, int file,
-                     ls_error *error);
-// In the template, after ls_process_attach and before any thread. It returns true in each copy,
-// which is attached already and has its label, and false when the parent has gone.
-bool ls_process_serve_copies(char label[LS_COPY_LABEL_BYTES]);
-
 // ---- Memory that a parent shares with its children. It shows how far a dead child had got.
 
 // The memory is zeroed, and lasts until every process has closed it or ended.

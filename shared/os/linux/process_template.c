@@ -1,16 +1,17 @@
 // A copy is forked twice over, and the process between ends at once. The parent adopts the orphan,
-// so from then on it is a child like any other, and does not depend on the template.
-#include "os/process.h"
+// so from then on it is a child like any other, and does not depend on the template. The first
+// thing on its channel is an int: its id, or minus an errno if it could not be forked.
+#include "os/process_template.h"
 
 #include "base/numbers.h"
+#include "os/clock.h"
 #include <errno.h>
-#include <poll.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { ANSWER_TIMEOUT_MS = 10000 };
+#define ADOPTION_POLL_NS (LS_NS_PER_MS / 5)
 
 // The copy's channel, and its file if it has one.
 typedef union passed_files {
@@ -33,39 +34,50 @@ static bool send_request(ls_ipc_channel to, const char *label, const int files[2
     return sendmsg(to, &message, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof text;
 }
 
-// The copy's id, or minus an errno, or 0 if the template did not answer.
-static int ask(ls_ipc_channel channel, const char *label, const int files[2]) {
-    int answer = 0, ready = 0;
-    // Only for this moment, so that no orphan of a game's own is adopted and never waited for.
-    if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
-        return -errno;
-    if (send_request(channel, label, files))
-        ready = (int)TEMP_FAILURE_RETRY(
-            poll(&(struct pollfd){.fd = channel, .events = POLLIN}, 1, ANSWER_TIMEOUT_MS));
-    if (ready <= 0 || recv(channel, &answer, sizeof answer, MSG_DONTWAIT) != sizeof answer)
-        answer = 0;
-    prctl(PR_SET_CHILD_SUBREAPER, 0);
-    return answer;
+// Orphans are adopted only while a copy is awaited, since nobody would reap a game's own.
+static void set_awaited(ls_template *original, uint32_t count) {
+    original->awaited = count;
+    prctl(PR_SET_CHILD_SUBREAPER, (unsigned long)(count > 0));
 }
 
-bool ls_process_copy(ls_process *process, ls_process *original, const char *label, int file,
+static bool cannot_start(int number, ls_error *error) {
+    return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot start a process: %s", strerror(number));
+}
+
+bool ls_template_ask(ls_template *original, ls_process *copy, const char *label, int file,
                      ls_error *error) {
-    *process = (ls_process){.channel = LS_NO_CHANNEL};
+    *copy = (ls_process){.channel = LS_NO_CHANNEL};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot start a process: %s", strerror(errno));
-    int answer = ask(original->channel, label, (const int[]){ends[1], file});
+        return cannot_start(errno, error);
+    set_awaited(original, original->awaited + 1);
+    bool sent = send_request(original->process.channel, label, (const int[]){ends[1], file});
+    int failure = errno;
     close(ends[1]);
-    if (answer > 0) {
-        *process = (ls_process){answer, ends[0]};
+    if (sent) {
+        copy->channel = ends[0];
         return true;
     }
     close(ends[0]);
-    if (!answer)
-        ls_process_stop(original);
-    return LS_FAIL(error, LS_ERROR_SYSTEM, "cannot start a process: %s",
-                   answer ? strerror(-answer) : "its template does not answer");
+    ls_template_give_up(original);
+    if (failure == EPIPE || failure == ECONNRESET)
+        ls_process_stop(&original->process);
+    return cannot_start(failure, error);
 }
+
+bool ls_template_take_id(ls_template *original, ls_process *copy, ls_error *error) {
+    int answer;
+    ssize_t got = recv(copy->channel, &answer, sizeof answer, MSG_DONTWAIT);
+    if (got != sizeof answer)
+        return got < 0 && (errno == EAGAIN || errno == EINTR);
+    if (answer < 0)
+        return cannot_start(-answer, error);
+    copy->id = answer;
+    set_awaited(original, original->awaited - 1);
+    return true;
+}
+
+void ls_template_give_up(ls_template *original) { set_awaited(original, original->awaited - 1); }
 
 // ---- In the template.
 
@@ -84,57 +96,52 @@ static bool receive_request(char label[LS_COPY_LABEL_BYTES], int files[2]) {
     return true;
 }
 
-// Returns 0 in the copy, and in the template what ls_process_copy awaits.
-static int fork_orphan(void) {
-    int report[2];
-    if (pipe(report) != 0)
-        return -errno;
-    pid_t between = fork();
-    int answer = -errno;
-    if (between == 0) {
-        answer = fork();
-        if (answer == 0)
-            return 0;
-        answer = answer < 0 ? -errno : answer;
-        _exit(write(report[1], &answer, sizeof answer) != sizeof answer);
-    }
-    if (between > 0) {
-        int status = 1;
-        (void)TEMP_FAILURE_RETRY(waitpid(between, &status, 0));
-        if (status != 0 || read(report[0], &answer, sizeof answer) != sizeof answer)
-            answer = -ECHILD;
-    }
-    close(report[0]);
-    close(report[1]);
-    return answer;
+static bool answer(ls_ipc_channel channel, int number) {
+    return send(channel, &number, sizeof number, MSG_NOSIGNAL) == sizeof number;
+}
+
+// True in the copy, once it has been adopted.
+static bool fork_orphan(ls_ipc_channel channel) {
+    pid_t forked = fork();
+    if (forked < 0)
+        answer(channel, -errno);
+    if (forked != 0)
+        return false;
+    pid_t between = getpid();
+    forked = fork();
+    if (forked < 0)
+        answer(channel, -errno);
+    if (forked != 0)
+        _exit(0);
+    while (getppid() == between)
+        ls_sleep_ns(ADOPTION_POLL_NS);
+    return true;
 }
 
 static bool become_copy(const int files[2]) {
+    (void)signal(SIGCHLD, SIG_DFL);
     dup2(files[0], LS_PARENT_CHANNEL);
     if (files[1])
         dup2(files[1], LS_PARENT_FILE);
     closefrom(LS_PARENT_FILE + (files[1] != 0));
-    // The parent writes only once it has adopted this process, which must then follow it.
-    (void)TEMP_FAILURE_RETRY(
-        poll(&(struct pollfd){.fd = LS_PARENT_CHANNEL, .events = POLLIN}, 1, -1));
-    return ls_process_attach(NULL);
+    return ls_process_attach(NULL) && answer(LS_PARENT_CHANNEL, getpid());
 }
 
-bool ls_process_serve_copies(char label[LS_COPY_LABEL_BYTES]) {
-    closefrom(LS_PARENT_FILE); // A library may have opened a socket that outlasts an exec.
+bool ls_template_serve(char label[LS_COPY_LABEL_BYTES]) {
+    closefrom(LS_PARENT_FILE);      // A library may have opened a socket that outlasts an exec.
+    (void)signal(SIGCHLD, SIG_IGN); // The kernel then reaps each process between.
     for (;;) {
         char asked[LS_COPY_LABEL_BYTES];
         int files[2] = {0};
         if (!receive_request(asked, files))
             return false;
-        int answer = fork_orphan();
-        if (answer == 0) {
+        if (fork_orphan(files[0])) {
+            bool attached = become_copy(files);
             memcpy(label, asked, sizeof asked);
-            return become_copy(files);
+            return attached;
         }
         close(files[0]);
         if (files[1])
             close(files[1]);
-        (void)send(LS_PARENT_CHANNEL, &answer, sizeof answer, MSG_NOSIGNAL);
     }
 }

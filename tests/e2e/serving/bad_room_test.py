@@ -179,6 +179,18 @@ class Faults(BadRoomCase):
             self.await_tick(server, self.room(server, name)["tick"] + 2, name)
         self.assertEqual((len(children_of(server)), events(server, "room_restarted")), (3, []))
 
+    def test_a_stuck_template_holds_up_no_running_room_and_is_replaced(self):
+        server = self.serve("--game=life", "--step-timeout=3", env=ADMIN)
+        self.open_room(server, "before", players=0)
+        self.await_tick(server, 1, "before")
+        os.kill(process_of(server, "template"), signal.SIGSTOP)
+        self.open_room(server, "after", players=0)
+        self.await_tick(server, self.room(server, "before")["tick"] + 2, "before")
+        self.assertEqual(self.room(server, "after")["tick"], 0)
+        server.wait_for_line(event="room_restarted", room="after")
+        self.await_tick(server, 2, "after")
+        self.assertEqual(len(children_of(server)), 3)
+
     def test_only_a_room_loads_the_game_unless_it_runs_in_the_servers_process(self):
         for flags, children, loaded in (((), 2, False), (("--in-process",), 0, True)):
             server = self.serve(*LEDGER, *flags, env=ADMIN)
