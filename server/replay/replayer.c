@@ -380,9 +380,13 @@ ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls
     uint64_t least = steps ? ls_world_tick(replayer->world) + 1 : from ? from->tick : 0;
     ls_replayer_result result =
         steps ? ls_replayer_step(replayer, error) : jump(replayer, from, error);
-    // Where the start hook fails, the recorded start can still be shown.
-    if (!move->tick && result == LS_REPLAYER_DIVERGED && !replayer->placed)
-        result = jump(replayer, ls_keyframe_before(&replayer->summary, 0), error);
+    // A tick that cannot be simulated is still shown if it has a keyframe.
+    const ls_keyframe *own = ls_keyframe_before(&replayer->summary, move->tick);
+    if ((result == LS_REPLAYER_FAILED || !replayer->placed) && own && own != from &&
+        own->tick == move->tick) {
+        least = own->tick;
+        result = jump(replayer, own, error);
+    }
     if (result == LS_REPLAYER_FAILED || (result == LS_REPLAYER_DIVERGED && !replayer->placed))
         return NULL;
     // A keyframe that holds another tick than it says would otherwise be gone back to for ever.

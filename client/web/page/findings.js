@@ -106,7 +106,7 @@ export function showFindings(client, timeline) {
     showFinding(
       "damage",
       `Damaged after tick ${tickText(damage.tick)}`,
-      damage.until ? `readable again after tick ${tickText(damage.until)}` : "nothing later can be read",
+      damage.until ? `readable again from tick ${tickText(damage.until)}` : "nothing later can be read",
       damage.message,
     );
   else if (verdict?.error) showFinding("damage", "Could not be verified", "", verdict.error);

@@ -3,7 +3,7 @@
 // the mirror's, rounded as they were sent.
 import { VIEW_ALL } from "../lib/client.js";
 import { entityId } from "../lib/schema.js";
-import { element, field, fillRows, write } from "./dom.js";
+import { element, field, fillRows, resize, write } from "./dom.js";
 import { tickText } from "./marks.js";
 
 /** @import { Client, Match } from "../lib/client.js" */
@@ -14,6 +14,15 @@ import { tickText } from "./marks.js";
 /** @typedef {Pick<FieldRow, "name" | "value" | "was" | "hidden">} Row */
 
 const MOST_CHARACTERS = 200;
+const WAS_CHARACTERS = 20;
+
+/**
+ * @param {string} text
+ * @param {number} most
+ */
+function cut(text, most) {
+  return text.length > most ? `${text.slice(0, most)}…` : text;
+}
 
 /**
  * @param {string} path
@@ -28,8 +37,7 @@ function flatten(path, value) {
     return rows.length || !path ? rows : [{ name: path, value: "(tag)" }];
   }
   const text = typeof value === "string" ? value : JSON.stringify(value);
-  const cut = text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text;
-  return [{ name: path, value: cut }];
+  return [{ name: path, value: cut(text, MOST_CHARACTERS) }];
 }
 
 /**
@@ -145,11 +153,11 @@ export class Inspector {
     const cells = rows.map(({ name, value }) => [name, value]);
     fillRows(element(id), cells).forEach((line, place) => {
       const { name, was, hidden = false } = rows[place];
-      line.title = name;
+      line.title = was ? `${name} was ${was}` : name;
       line.classList.toggle("changed", was !== undefined);
       line.classList.toggle("secret", hidden);
       line.classList.toggle("pointed", name === this.#pointed);
-      line.lastElementChild?.setAttribute("data-was", was ?? "");
+      line.lastElementChild?.setAttribute("data-was", cut(was ?? "", WAS_CHARACTERS));
       if (name !== this.#pointed || !this.#reveals) return;
       this.#reveals = false;
       line.scrollIntoView({ block: "nearest" });
@@ -181,7 +189,7 @@ export class Inspector {
 
   /** @param {Match} match */
   #showTrueState({ mirror }) {
-    const [client, { inspected, names }] = [this.#client, this.#stage];
+    const [client, { inspected }] = [this.#client, this.#stage];
     const { fields } = client;
     const answered =
       fields &&
@@ -202,21 +210,32 @@ export class Inspector {
     const hint = seesAll || !answered ? "" : "Choose “See everything” for the hidden fields.";
     write(element("entity-note"), more + hint);
 
-    const inputs = [...part("input"), ...part("order")].sort((a, b) => a.player - b.player);
-    const labelled = inputs.map((row) => {
-      const what = row.part === "order" ? `orders ${row.name}` : row.name.replace(/^\w+\./, "");
-      return { ...row, name: `\u2068${names[row.player] ?? row.player}\u2069 ${what}` };
-    });
+    this.#showInputs([...part("input"), ...part("order")]);
     /** @type {Record<string, unknown>} */
     const sent = {};
     const singletons = part("singleton").filter(({ name, hidden }) => {
       const [type, ...path] = name.split(".");
       return seesAll || (!hidden && has((sent[type] ??= mirror.singleton(type)), path));
     });
-    element("inputs").hidden = !labelled.length;
     element("singletons").hidden = !singletons.length;
-    this.#fill("input-rows", labelled);
     this.#fill("singleton-rows", singletons);
+  }
+
+  /** @param {FieldRow[]} rows which become one line for each player */
+  #showInputs(rows) {
+    const players = [...new Set(rows.map(({ player }) => player))].sort((a, b) => a - b);
+    element("inputs").hidden = !players.length;
+    const cells = players.map((player) => [this.#stage.names[player] ?? player, null]);
+    fillRows(element("input-rows"), cells).forEach((line, place) => {
+      const own = rows.filter(({ player }) => player === players[place]);
+      const cell = /** @type {HTMLElement} */ (line.lastElementChild);
+      resize(cell, own.length, "span").forEach((span, at) => {
+        const { part, name, value, was } = own[at];
+        write(span, `${name.replace(/^\w+\./, "")} ${value}`);
+        span.classList.toggle("changed", part === "order" || was !== undefined);
+        span.title = part === "order" ? "An order in this tick" : was ? `was ${was}` : "";
+      });
+    });
   }
 
   #showTimes() {

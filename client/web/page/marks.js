@@ -75,7 +75,7 @@ export class Marks {
     /** @type {Entry[]} */
     const entries = (outline?.marks ?? []).map((mark) => ({ ...mark, text: describe(mark) }));
     if (verdict?.divergence)
-      entries.push({ kind: "divergence", tick: verdict.divergence.tick, text: "Diverges" });
+      entries.push({ kind: "divergence", tick: verdict.divergence.tick, text: "The first divergence" });
     if (outline?.explanation)
       entries.push({ kind: "divergence", tick: outline.explanation.tick, text: "The traced tick" });
     this.entries = entries.sort((a, b) => a.tick - b.tick);

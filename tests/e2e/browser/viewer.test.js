@@ -56,7 +56,7 @@ async function goTo(page, tick) {
 function row(page, name) {
   const read = (wanted) => {
     const lines = [...document.querySelectorAll("#inspector tr")];
-    const line = lines.find(({ cells }) => cells[0].textContent.replace(/\p{Cf}/gu, "") === wanted);
+    const line = lines.find(({ cells }) => cells[0].textContent === wanted);
     if (!line) return null;
     const { textContent: value, dataset } = line.cells[1];
     return { value, was: dataset.was, marks: line.className };
@@ -238,9 +238,10 @@ async function inspectsTheTrueState(rig) {
   await assertRow(page, "Dot.luck", { value: "56", was: "", marks: "secret" });
   await assertRow(page, "Plan.age", changed(500, 499, "changed secret"));
   await assertRow(page, "Tally.visits[0]", changed(5, 4));
-  await assertRow(page, "<i>Bob</i> push", changed(-1, 0));
-  await assertRow(page, "Ada push", { value: "0", was: "", marks: "" });
-  await assertRow(page, "Ada orders Shout", { value: '{"volume":9}', was: "", marks: "" });
+  const texts = (selector) => page.locator(selector).allTextContents();
+  assert.deepEqual(await texts("#input-rows td:first-child"), ["Ada", "<i>Bob</i>"]);
+  assert.deepEqual(await texts("#input-rows span"), ["push 0", 'Shout {"volume":9}', "push -1"]);
+  assert.deepEqual(await texts("#input-rows .changed"), ['Shout {"volume":9}', "push -1"]);
   await assertFits(page, "inspector");
 
   await page.selectOption("#viewer", "0");
@@ -250,7 +251,7 @@ async function inspectsTheTrueState(rig) {
   // The tick before is the match's, and not the one that was last on show.
   await page.keyboard.press(",");
   await assertRow(page, "Position.x", changed(before.Position.x, dump(498).entities[8].Position.x));
-  await assertRow(page, "Ada orders Shout", null);
+  assert.deepEqual(await texts("#input-rows span"), ["push 0", "push 0"]);
 }
 
 async function timesOneStepAfterASeek(rig) {
@@ -315,15 +316,15 @@ async function marksACutEnd(rig) {
 
 async function marksAGapAndDoesNotVerifyItsKeyframe(rig) {
   const server = await rig.serve([...game("wobble"), "--in-process", "--tick-rate", 200]);
-  const player = await rig.open(server, { room: "main" });
+  rig.start("lockstep-client", "bots", server.address, "--count", 1, "--seconds", 600);
+  const get = async (path) => (await fetch(`http://127.0.0.1:${server.httpPort}/${path}`)).json();
+  const tick = async () => (await get("api/rooms")).rooms[0]?.tick ?? 0;
   const play = async (ticks) => {
-    const { tick } = await exactView(player);
-    await until(player, (end) => window.client.tick > end, tick + ticks);
+    for (const end = (await tick()) + ticks; (await tick()) < end; ) await sleep(20);
   };
   const limit = (bytes) => execFileSync("prlimit", [`--pid=${server.pid}`, `--fsize=${bytes}:`]);
   const health = async (status) => {
-    const url = `http://127.0.0.1:${server.httpPort}/healthz`;
-    while ((await (await fetch(url)).json()).status !== status) await sleep(20);
+    while ((await get("healthz")).status !== status) await sleep(20);
   };
   await play(50);
   const folder = join(rig.folder, "matches");
@@ -335,7 +336,6 @@ async function marksAGapAndDoesNotVerifyItsKeyframe(rig) {
   await health("ok");
   await play(50);
   const path = await server.stop();
-  await player.close();
 
   const [{ after, before }] = rig.lockstep("info", path)[0].gaps;
   const page = await rig.open(await replay(rig, path), { tick: after });
@@ -367,7 +367,8 @@ async function stopsAtDamageWithThePictureOfItsLabel(rig) {
   await page.click("#play");
   assert.deepEqual((await restsAt(page, 2497)).entities, entities);
   await assertFits(page, "damage");
-  await goTo(page, 2800);
+  await goTo(page, 2700);
+  assert.equal(await page.evaluate(() => window.client.timeline.verified), false);
   await page.fill("#scrub", "2600");
   assert.deepEqual((await restsAt(page, 2497)).entities, entities);
 }

@@ -1,5 +1,7 @@
 """`lockstep replay`."""
 
+import json
+
 from harness import module
 from serving_case import ServingCase
 
@@ -67,6 +69,55 @@ class Replaying(ServingCase):
         self.steer(apart, "step", 1, 31)
         for viewer in (first, second, apart):
             viewer.socket.shutdown()
+        server.stop()
+
+    def test_the_true_state_of_each_tick_equals_its_dump_and_marks_the_changes(self):
+        self.record("--game=skirmish")
+        server = self.serve("a.lsrec", command="replay")
+        viewer = self.web_client(server)
+        viewer.hello(own_timeline=True)
+        self.await_rest(viewer, 120)
+
+        def flat(value, path):
+            if not isinstance(value, dict):
+                return {path: value}
+            return {k: v for key in value for k, v in flat(value[key], f"{path}.{key}").items()}
+
+        def entities(tick):
+            dump = self.lockstep("dump", "a.lsrec", f"--tick={tick}").last
+            return {entity.pop("id"): flat(entity, "") for entity in dump["entities"]}
+
+        changes = 0
+        for tick in (100, 51, 2):
+            now, before = entities(tick), entities(tick - 1)
+            self.steer(viewer, "seek", tick, tick)
+            for name in sorted(now.keys() & before.keys()):
+                slot, generation = map(int, name.split("v"))
+                viewer.send("examine", on=True, entity=True, slot=slot, generation=generation)
+                while True:
+                    fields = viewer.expect("fields")
+                    if (fields["tick"], fields.get("slot", 0)) == (tick, slot):
+                        break
+                rows = {"." + r["name"]: r for r in fields["rows"] if r["part"] == "entity"}
+                for path, value in now[name].items():
+                    if isinstance(value, list) or path not in before[name]:
+                        continue
+                    self.assertEqual(json.loads(rows[path]["value"]), value)
+                    was = json.loads(rows[path].get("was", rows[path]["value"]))
+                    self.assertEqual(was, before[name][path])
+                    self.assertEqual("was" in rows[path], was != value)
+                    changes += was != value
+        self.assertGreater(changes, 10)
+        viewer.socket.shutdown()
+        server.stop()
+
+    def test_a_live_match_gives_no_true_state(self):
+        server = self.serve("--allow-all-seeing")
+        viewer = self.web_client(server)
+        viewer.hello(spectate=True)
+        viewer.send("examine", on=True)
+        self.assertEqual(viewer.expect("warning")["code"], "examine")
+        viewer.socket.shutdown()
         server.stop()
 
     def test_a_trace_of_another_recording_is_refused_before_listening(self):
