@@ -50,6 +50,7 @@ int ls_command_play(int argc, char **argv) {
     ls_error error;
     bool done = ls_join_options(&chosen, line.operands.items[0], &options, &error);
     options.spectate = spectate;
+    options.own_timeline = true;
     ls_game_list list = {0};
     done =
         done && ls_game_list_open(&list, &game, &options, &error) && play(options, &list, &error);

@@ -95,6 +95,7 @@ static bool start_session(ls_client *client, const ls_client_options *options, l
     session.name = options->name;
     session.token = options->token;
     session.spectate = options->spectate;
+    session.own_timeline = options->own_timeline;
     uint8_t resume[LS_MAX_RESUME_BYTES];
     session.resume.data = resume;
     if (options->resume_token &&

@@ -35,6 +35,7 @@ static bool fill_hello(ls_hello *hello, const ls_session_options *options, ls_er
     hello->protocol = LS_PROTOCOL_VERSION;
     hello->spectate = options->spectate;
     hello->rules_version = own ? own->rules_version : options->rules_version;
+    hello->own_timeline = options->own_timeline;
     hello->notices_from = options->resume.size ? 0 : 1;
     hello->simulate = simulation != NULL;
     hello->predict = own && !simulation && !options->spectate;

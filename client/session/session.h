@@ -61,7 +61,7 @@ typedef struct ls_session_options {
     ls_session_link link;
     const char *room, *name, *token;
     ls_bytes resume; // An earlier session's resume token, to take over its seat.
-    bool spectate;
+    bool spectate, own_timeline;
     const char *game; // Where set, a room with another game or rules version refuses.
     uint32_t rules_version;
     struct ls_simulation *simulation; // From simulation.h, or NULL. The session destroys it.

@@ -106,6 +106,7 @@ typedef struct ls_client_options {
     // and once more with the same `id` when it is confirmed or cancelled.
     void (*predicted_notice)(void *user, ls_client *client, uint64_t id, ls_notice_stage stage,
                              uint64_t tick, ls_value notice);
+    bool own_timeline; // In `lockstep replay`, ask for a timeline that nobody else steers.
 } ls_client_options;
 
 // A program that never names this links without the engine.

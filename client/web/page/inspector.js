@@ -25,6 +25,14 @@ function cut(text, most) {
 }
 
 /**
+ * JSON has 64-bit integers and entities as strings.
+ * @param {string} json
+ */
+function unquoted(json) {
+  return json.replace(/^"(-?\d+(v\d+)?)"$/, "$1");
+}
+
+/**
  * @param {string} path
  * @param {unknown} value
  * @returns {Row[]} one for each field
@@ -150,14 +158,14 @@ export class Inspector {
    * @param {Row[]} rows
    */
   #fill(id, rows) {
-    const cells = rows.map(({ name, value }) => [name, value]);
+    const cells = rows.map(({ name, value }) => [name, unquoted(value)]);
     fillRows(element(id), cells).forEach((line, place) => {
       const { name, was, hidden = false } = rows[place];
       line.title = was ? `${name} was ${was}` : name;
       line.classList.toggle("changed", was !== undefined);
       line.classList.toggle("secret", hidden);
       line.classList.toggle("pointed", name === this.#pointed);
-      line.lastElementChild?.setAttribute("data-was", cut(was ?? "", WAS_CHARACTERS));
+      line.lastElementChild?.setAttribute("data-was", cut(unquoted(was ?? ""), WAS_CHARACTERS));
       if (name !== this.#pointed || !this.#reveals) return;
       this.#reveals = false;
       line.scrollIntoView({ block: "nearest" });
@@ -231,7 +239,7 @@ export class Inspector {
       const cell = /** @type {HTMLElement} */ (line.lastElementChild);
       resize(cell, own.length, "span").forEach((span, at) => {
         const { part, name, value, was } = own[at];
-        write(span, `${name.replace(/^\w+\./, "")} ${value}`);
+        write(span, `${name.replace(/^\w+\./, "")} ${unquoted(value)}`);
         span.classList.toggle("changed", part === "order" || was !== undefined);
         span.title = part === "order" ? "An order in this tick" : was ? `was ${was}` : "";
       });

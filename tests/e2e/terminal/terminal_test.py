@@ -188,6 +188,7 @@ class Play(Case):
         terminal.expect("running")
         terminal.type("p")
         terminal.expect("paused")
+        self.play().expect("running")  # On a timeline of its own.
         for key, tick in (("]", r"[3-9]\d\d"), ("[", r"\d\d?|[12]\d\d")):
             terminal.type(key)
             terminal.until(lambda: re.search(f"paused  tick ({tick}) ", terminal.lines()[0]), key)
