@@ -272,7 +272,7 @@ export class Inspector {
     );
     const ticks = verdict?.timed_ticks;
     const note = ticks
-      ? `The mean is over the ${tickText(ticks)} ticks that the verifier ran.`
+      ? `The mean is over ${tickText(ticks)} ticks.`
       : "The mean comes once the file is verified.";
     write(element("system-note"), ticks || verdict?.finished === false ? note : "");
   }

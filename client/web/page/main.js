@@ -47,7 +47,7 @@ function present(client, first) {
   const scores = new Scores(first.schema);
   const cooldowns = new Cooldowns(first.schema);
   const inspector = new Inspector(client, stage, controls);
-  const timeline = first.replay ? new TimelineBar(client, inspector) : null;
+  const timeline = first.replay ? new TimelineBar(client, stage, inspector) : null;
   if (first.player >= 0) write(element("help"), stage.hints.text("help"));
   else if (first.reveals) client.watch(VIEW_ALL);
   listenToDesktop(controls, stage);

@@ -1,8 +1,10 @@
 // What happened when: the marks on a replay's timeline, and the menu that lists them.
 import { element, field, resize, write } from "./dom.js";
+import { describeResult } from "./result.js";
 
 /** @import { Client } from "../lib/client.js" */
 /** @import { Mark } from "../lib/replay.js" */
+/** @import { Stage } from "./stage.js" */
 
 /** @typedef {{kind: string, tick: number, until?: number, text: string}} Entry */
 
@@ -11,20 +13,39 @@ export function tickText(tick) {
   return tick.toLocaleString("en");
 }
 
-/** @param {string} json */
-function describeResult(json) {
-  const parts = Object.entries(JSON.parse(json) ?? {});
-  return parts.map(([name, value]) => `${name} ${JSON.stringify(value)}`).join(", ");
+/** @param {Mark} mark */
+function nameIn({ name, player }) {
+  return name ?? `Player ${player}`;
 }
 
-/** @param {Mark} mark */
-function describe({ kind, tick, until, player, name, result }) {
+/**
+ * The result in words. Its names are the recording's last ones, wherever the timeline is.
+ * @param {Client} client
+ * @param {Stage} stage
+ */
+function describeOutcome({ match, outline }, stage) {
+  /** @type {string[]} */
+  const names = [];
+  for (const mark of outline?.marks ?? [])
+    if (mark.kind === "join") names[mark.player ?? 0] = nameIn(mark);
+  const result = outline?.marks.find(({ kind }) => kind === "end")?.result;
+  if (!match || !result) return "";
+  const naming = { names, team: -1, teamName: stage.teamName.bind(stage) };
+  const { headline, details } = describeResult(match, JSON.parse(result), naming);
+  return [headline, ...details].filter(Boolean).join(" · ");
+}
+
+/**
+ * @param {Mark} mark
+ * @param {string} outcome
+ */
+function describe(mark, outcome) {
+  const { kind, tick, until } = mark;
   // The isolates keep a name's direction marks from reversing the rest of the line.
-  const who = `\u2068${name ?? `Player ${player}`}\u2069`;
+  const who = `\u2068${nameIn(mark)}\u2069`;
   const lost = until
     ? `ticks ${tickText(tick + 1)} to ${tickText(until - 1)}`
     : `the ticks after ${tickText(tick)}`;
-  const outcome = result ? describeResult(result) : "";
   return (
     {
       join: `${who} joins`,
@@ -41,14 +62,17 @@ export class Marks {
   /** @type {Entry[]} By tick. */
   entries = [];
   #client;
+  #stage;
   /** @type {unknown[]} What the entries were made from. */
   #sources = [];
 
   /**
    * @param {Client} client
+   * @param {Stage} stage
    * @param {(tick: number) => void} goTo
    */
-  constructor(client, goTo) {
+  constructor(client, stage, goTo) {
+    this.#stage = stage;
     this.#client = client;
     element("marks").addEventListener("click", ({ target }) => {
       if (target instanceof HTMLElement && target.dataset.tick) goTo(Number(target.dataset.tick));
@@ -67,13 +91,16 @@ export class Marks {
     if (sources.some((source, place) => source !== this.#sources[place])) this.#rebuild();
     this.#sources = sources;
     const here = this.entries.filter((entry) => entry.tick === tick || entry.until === tick);
-    write(element("mark-text"), here.map(({ text }) => text).join(" · "));
+    const said = here.map(({ text }) => text).join(" · ");
+    write(element("mark-text"), said);
+    if (element("mark-text").title !== said) element("mark-text").title = said;
   }
 
   #rebuild() {
     const { outline, verdict, timeline } = this.#client;
+    const [marks, outcome] = [outline?.marks ?? [], describeOutcome(this.#client, this.#stage)];
     /** @type {Entry[]} */
-    const entries = (outline?.marks ?? []).map((mark) => ({ ...mark, text: describe(mark) }));
+    const entries = marks.map((mark) => ({ ...mark, text: describe(mark, outcome) }));
     if (verdict?.divergence)
       entries.push({ kind: "divergence", tick: verdict.divergence.tick, text: "The first divergence" });
     if (outline?.explanation)

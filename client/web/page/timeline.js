@@ -1,11 +1,12 @@
 // The controls of a replay.
-import { element, field, write } from "./dom.js";
+import { element, field, isTyping, write } from "./dom.js";
 import { fieldOf, showFindings } from "./findings.js";
 import { Marks, tickText } from "./marks.js";
 
 /** @import { Client } from "../lib/client.js" */
 /** @import { Timeline } from "../lib/replay.js" */
 /** @import { Inspector } from "./inspector.js" */
+/** @import { Stage } from "./stage.js" */
 
 // A drag sends its next seek once the last is answered, or after this long.
 const SEEK_PATIENCE_MS = 500;
@@ -44,12 +45,13 @@ export class TimelineBar {
 
   /**
    * @param {Client} client
+   * @param {Stage} stage
    * @param {Inspector} inspector
    */
-  constructor(client, inspector) {
+  constructor(client, stage, inspector) {
     this.#client = client;
     this.#inspector = inspector;
-    this.#marks = new Marks(client, (tick) => this.#goTo(tick));
+    this.#marks = new Marks(client, stage, (tick) => this.#goTo(tick));
     this.#bindKeys();
     this.#bindSeeking();
     field("speed").addEventListener("change", () =>
@@ -72,9 +74,8 @@ export class TimelineBar {
     addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
     addEventListener("keydown", (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey) return;
-      const typing = event.target instanceof HTMLInputElement && event.target.type === "text";
       const steps = event.key === "," ? -1 : Number(event.key === ".");
-      if (event.key !== " " && (!steps || typing)) return;
+      if (event.key !== " " && (!steps || isTyping(event))) return;
       event.preventDefault();
       if (steps) client.steer("step", steps);
       else if (!event.repeat) toggle();

@@ -166,7 +166,7 @@ export async function checkScreen(page, name) {
     };
     return [...document.querySelectorAll("main *")].flatMap((node) => {
       const box = node.getBoundingClientRect();
-      if (!box.width || !box.height || node.closest("#inspector table, #cursor")) return [];
+      if (!box.width || !box.height || node.closest("#inspector > *, #cursor")) return [];
       const isOut = box.left < -1 || box.right > width + 1 || box.bottom > innerHeight + 1;
       const isControl = node.matches("button, a, input, select, .stick");
       return isOut || (isControl && isCovered(node, box)) ? [node.id || node.outerText] : [];

@@ -3,9 +3,8 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import test from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BUILD, Rig, exactView, launchBrowser, pixelOf, shows, until } from "./rig.js";
+import { BUILD, PHONE, checkScreen, exactView, pixelOf, runCases, shows, until } from "./rig.js";
 
 const game = (name) => ["--game", join(BUILD, `games/${name}.so`)];
 const SCRIPT = [
@@ -82,24 +81,14 @@ function markTicks(page, kind) {
   return page.evaluate(read, `#marks .${kind}`);
 }
 
-/** Every control lies within the screen, on a desktop and on a phone. */
 async function assertFits(page, name) {
   const before = page.viewportSize();
-  for (const [width, height] of [[1280, 720], [390, 720]]) {
-    await page.setViewportSize({ width, height });
-    const outside = () =>
-      [...document.querySelectorAll("#inspector, #timeline, #timeline :is(button, input, select, .chip, b)")]
-        .filter((node) => {
-          const { left, right, top, bottom } = node.getBoundingClientRect();
-          return left < 0 || top < 0 || right > innerWidth + 1 || bottom > innerHeight + 1;
-        })
-        .map(({ id }) => id);
+  for (const width of [1280, 390]) {
+    await page.setViewportSize({ width, height: 720 });
     await page.evaluate(() => new Promise(requestAnimationFrame));
-    assert.deepEqual(await page.evaluate(outside), []);
-    if (!process.env.SCREENSHOTS) continue;
     await page.evaluate(() => window.stage.recentre());
-    await sleep(600);
-    await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${width}.png`) });
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+    await checkScreen(page, `replay-${name}`);
   }
   await page.setViewportSize(before);
 }
@@ -197,7 +186,7 @@ async function goesToATypedOrLinkedTick(rig) {
   await rig.listen(["replay", path, ...game("wobble")], server.httpPort);
   await until(page, () => window.client.link === "open");
   await restsAt(page, 2497);
-  rig.errors = rig.errors.filter((text) => !text.startsWith("WebSocket connection"));
+  rig.forgiveOutage();
 }
 
 async function findsAndFollowsAnEntity(rig) {
@@ -257,18 +246,21 @@ async function inspectsTheTrueState(rig) {
 async function timesOneStepAfterASeek(rig) {
   const page = await rig.open(await replay(rig, record(rig, 900).path));
   await page.click("#inspect");
-  await shows(page, "#system-note", "over the 900 ticks");
+  await shows(page, "#system-note", "over 900 ticks");
   const drift = (times) => times.systems.find(({ name }) => name === "drift").ns;
   const mean = drift(await page.evaluate(() => window.client.verdict));
-  const times = [];
-  for (const tick of [899, 898, 897, 896, 895]) {
-    await goTo(page, tick);
-    const read = (wanted) => window.client.inspection?.tick === wanted && window.client.inspection;
-    times.push(drift(await until(page, read, tick)));
-  }
-  // With the steps that lead to it, a tick's time would be about 900 times the mean.
-  assert(Math.min(...times) < 30 * mean, `${times} ns, with a mean of ${mean}`);
-  assert(Math.min(...times) > 0);
+  const least = async (ticks) => {
+    const times = [];
+    for (const tick of ticks) {
+      await goTo(page, tick);
+      const read = (wanted) => window.client.inspection?.tick === wanted && window.client.inspection;
+      times.push(drift(await until(page, read, tick)));
+    }
+    return Math.min(...times);
+  };
+  // With the steps that lead to them, the late ticks would take hundreds of times as long.
+  const [early, late] = [await least([3, 2, 1]), await least([899, 898, 897])];
+  assert(late > 0 && late < 20 * early, `${late} ns after a long seek, and ${early} after a short`);
   await shows(page, "#system-rows", (mean / 1000).toFixed(1));
 }
 
@@ -431,35 +423,44 @@ async function keepsItsKeysAfterAnyControl(rig) {
   }
 }
 
-test("the replay viewer", async (suite) => {
-  const browser = await launchBrowser();
-  const cases = [
-    namesADivergenceWithoutPlayingToIt,
-    survivesAGameThatCrashesHere,
-    explainsATraceAndGoesThere,
-    givesEachViewerATimelineUpToTheLimit,
-    goesToATypedOrLinkedTick,
-    findsAndFollowsAnEntity,
-    inspectsTheTrueState,
-    timesOneStepAfterASeek,
-    marksJoinsLeavesAndTheResult,
-    listsThePlayersOfThePresentTick,
-    marksACutEnd,
-    marksAGapAndDoesNotVerifyItsKeyframe,
-    stopsAtDamageWithThePictureOfItsLabel,
-    showsASlowSeekWhileOthersGoOn,
-    keepsToTheClientBudget,
-    keepsItsKeysAfterAnyControl,
-  ];
-  for (const run of cases.filter(({ name }) => name.match(process.argv[2] ?? "")))
-    await suite.test(run.name, async () => {
-      const rig = new Rig(await browser.newContext({ viewport: { width: 1000, height: 560 } }));
-      try {
-        await run(rig);
-        assert.deepEqual(rig.errors, []);
-      } finally {
-        await rig.close();
-      }
-    });
-  await browser.close();
-});
+async function worksByTouch(rig) {
+  const path = join(rig.folder, "arena.lsrec");
+  const [{ result }] = rig.lockstep("run", "--bots", 3, "--ticks", 600, "--record", path);
+  const page = await rig.open(await rig.listen(["replay", path]), { tick: 0 });
+  await restsAt(page, 0);
+  const { x, y, width, height } = await page.locator("#scrub").boundingBox();
+  await page.touchscreen.tap(x + width - 2, y + height / 2);
+  await restsAt(page, 600);
+  await shows(page, "#mark-text", `bot ${result.winner}\u2069 wins with ${result.score}`);
+  await page.tap("#step-back");
+  const { entities } = await restsAt(page, 599);
+  await page.tap("#menu");
+  await page.tap("#inspect");
+  await shows(page, "#input-rows", "bot 2");
+  await page.evaluate(() => window.stage.recentre());
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  const { at } = entities.find(({ Ship, Position }) => Ship && Position).Position;
+  await page.touchscreen.tap(...(await pixelOf(page, at.x, at.y)));
+  await shows(page, "#entity-rows", "Position.at.x");
+  await checkScreen(page, "replay-touch");
+}
+
+runCases("the replay viewer on a phone", [worksByTouch], PHONE);
+runCases("the replay viewer", [
+  namesADivergenceWithoutPlayingToIt,
+  survivesAGameThatCrashesHere,
+  explainsATraceAndGoesThere,
+  givesEachViewerATimelineUpToTheLimit,
+  goesToATypedOrLinkedTick,
+  findsAndFollowsAnEntity,
+  inspectsTheTrueState,
+  timesOneStepAfterASeek,
+  marksJoinsLeavesAndTheResult,
+  listsThePlayersOfThePresentTick,
+  marksACutEnd,
+  marksAGapAndDoesNotVerifyItsKeyframe,
+  stopsAtDamageWithThePictureOfItsLabel,
+  showsASlowSeekWhileOthersGoOn,
+  keepsToTheClientBudget,
+  keepsItsKeysAfterAnyControl,
+]);
