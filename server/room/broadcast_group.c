@@ -251,4 +251,7 @@ void ls_broadcast_add_client(ls_room_client *client) {
     if (client->player == LS_NO_SEAT)
         ls_room_client_send(client,
                             &(ls_message){.kind = LS_MESSAGE_VIEW, .view = client->viewpoint});
+    // So that it steps every tick, even if the match starts before the next update.
+    if (!client->sender && client->group->phase == LS_PHASE_WAITING)
+        ls_download_continue(client, 0);
 }
