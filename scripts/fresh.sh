@@ -51,10 +51,10 @@ make_root() {
 
 # The tracked and new files, with their times, so that a kept root builds only what has changed.
 copy_checkout() {
-    mkdir -p "$root/lockstep"
-    find "$root/lockstep" -mindepth 1 -maxdepth 1 ! -name build ! -name node_modules \
+    mkdir -p "$root/srv/checkout"
+    find "$root/srv/checkout" -mindepth 1 -maxdepth 1 ! -name build ! -name node_modules \
         -exec rm -rf {} +
-    sources . | tar --null --files-from - --create | tar --extract --no-same-owner -C "$root/lockstep"
+    sources . | tar --null --files-from - --create | tar --extract --no-same-owner -C "$root/srv/checkout"
 }
 
 # inside COMMAND...: the mounts and processes are in namespaces of their own, and end with it.
@@ -65,7 +65,7 @@ inside() {
         mount -t proc proc "$0/proc"
         mount --rbind /dev "$0/dev"
         mount --rbind /sys "$0/sys"
-        chroot "$0" env -C /lockstep "$@"' "$root" \
+        chroot "$0" env -C /srv/checkout "$@"' "$root" \
         -i PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 CI=true "${network[@]}" "$@" </dev/null
 }
 

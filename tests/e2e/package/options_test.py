@@ -13,15 +13,21 @@ SERVER = [*CLIENT, "libuv", "inih", "libwebsockets", "libcurl", "ncursesw"]
 
 
 class Options(Case):
+    def reveal(self, name, visible):
+        """Copies a module's .pc file, with those that it requires itself."""
+        found = self.call("pkg-config", "--variable=pcfiledir", name, status=None)
+        if found.status or (visible / f"{name}.pc").exists():
+            return
+        shutil.copy(Path(found.stdout.strip(), f"{name}.pc"), visible)
+        for flag in ("--print-requires", "--print-requires-private"):
+            for line in self.call("pkg-config", flag, name).stdout.splitlines():
+                self.reveal(line.split()[0], visible)
+
     def configure(self, modules, *options, status=0):
         visible = self.folder / "pkgconfig"
         visible.mkdir(exist_ok=True)
-        folders = self.call("pkg-config", "--variable=pc_path", "pkg-config").stdout.strip()
-        # With what those modules require themselves.
-        for name in [*modules, "libcap", "openssl", "libssl", "libcrypto", "zlib", "tinfo"]:
-            for path in (Path(folder, f"{name}.pc") for folder in folders.split(":")):
-                if path.exists():
-                    shutil.copy(path, visible)
+        for name in modules:
+            self.reveal(name, visible)
         return self.call(
             *("cmake", "-S", SOURCE, "-B", "build", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None"),
             *options,
