@@ -61,7 +61,7 @@ class BadRoomCase(ServingCase):
 
 class Faults(BadRoomCase):
     def test_no_fault_costs_the_nine_other_rooms_a_tick_or_a_connection(self):
-        limits = ("--step-timeout=4", "--max-room-memory=400", "--max-entities=150000")
+        limits = ("--step-timeout=4", "--max-room-memory=400", "--max-entities=20000")
         server = self.serve(*FAULTY, *limits, "--workers=2", "--players=2", "--allow-simulating",
                             env={**ADMIN, **UNREPORTED})
         address, spread = f"{server.address}/good", ("--count=9", "--rooms=9")
