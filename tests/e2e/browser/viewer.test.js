@@ -138,6 +138,9 @@ async function explainsATraceAndGoesThere(rig) {
   await shows(page, "#verified", "trace differs at tick 613");
   await until(page, () => window.stage.following);
   await assertFits(page, "trace");
+  await page.click("#explanation-title");
+  await shows(page, "#explanation-detail", "This machine gives the recorded hash");
+  await assertFits(page, "trace-detail");
 }
 
 async function givesEachViewerATimelineUpToTheLimit(rig) {
@@ -383,9 +386,9 @@ async function showsASlowSeekWhileOthersGoOn(rig) {
 }
 
 async function keepsToTheClientBudget(rig) {
-  const { path } = record(rig, 10, "--set", "dots=3000");
+  const { path } = record(rig, 10, "--set", "dots=30000");
   const page = await rig.open(await replay(rig, path, "--client-budget", 16), { tick: 0 });
-  await shows(page, "#busy", "Receiving the picture");
+  await shows(page, "#busy:not([hidden])", "Receiving the picture");
   await assertFits(page, "busy");
   const { bytes, seconds } = await page.evaluate(() => ({
     bytes: window.client.bytesReceived,
