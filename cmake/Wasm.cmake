@@ -27,7 +27,7 @@ list(APPEND LOCKSTEP_PUBLIC_TARGETS lockstep_wasm)
 file(GLOB files CONFIGURE_DEPENDS shared/include/lockstep/*.h client/include/lockstep/*.h
      client/connection/wasm/*.c client/local/wasm/*.c server/replay/wasm/*.c shared/sim/wasm/*.c)
 public_functions(names ${files})
-list(FILTER names EXCLUDE REGEX "^ls_(module|pool)_") # There are no modules and no threads.
+list(FILTER names EXCLUDE REGEX "^ls_(module|client_module|pool)_") # There are no modules and no threads.
 list(JOIN names ",--export=" names)
 target_link_options(lockstep_wasm INTERFACE -mexec-model=reactor
   "LINKER:--export=malloc,--export=free,--export=${names}" $<$<CONFIG:Release>:LINKER:--strip-debug>)

@@ -133,6 +133,27 @@ debian_mirror() {
     echo "$mirror"
 }
 
+# private_apt FOLDER deb|deb-src RELEASE...: an up-to-date apt state for `apt-get -c FOLDER/apt.conf`,
+# in which nothing is installed. The machine's own sources stay as they are.
+private_apt() {
+    local state=$1 mirror release
+    mirror=$(debian_mirror)
+    mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
+    : >"$state/status"
+    for release in "${@:3}"; do
+        echo "$2 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $release main"
+    done >"$state/sources.list"
+    cat >"$state/apt.conf" <<END
+Dir::Etc::SourceList "$state/sources.list";
+Dir::Etc::SourceParts "-";
+Dir::State::Lists "$state/lists";
+Dir::State::status "$state/status";
+Dir::Cache "$state/cache";
+APT::Sandbox::User "$(id -un)";
+END
+    quietly apt-get -c "$state/apt.conf" update
+}
+
 # Installs package-lock.json into node_modules, unless it is there already.
 need_node_modules() {
     need node

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Builds for another operating system. Its libraries are compiled once, from Debian's source
-# packages, into a cache folder that checkouts share.
+# Builds for another operating system, or for any Linux. The libraries that the build needs are
+# compiled once, from Debian's source packages, into a cache folder that checkouts share.
 source scripts/common.sh
 
-PRESETS=(windows macos-arm64 macos-x86_64 wasm)
+PRESETS=(windows macos-arm64 macos-x86_64 wasm portable)
 SOURCE_RELEASES=(trixie bookworm)
 ZIG=zig=0.15
 
@@ -24,33 +24,13 @@ install_zig() {
     quietly micromamba create -y -p "$cache/zig" -c conda-forge "$ZIG"
 }
 
-# An apt state of our own, so that the machine's sources stay as they are.
-update_source_lists() {
-    local state=$cache/apt mirror release
-    mirror=$(debian_mirror)
-    mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
-    : >"$state/status"
-    for release in "${SOURCE_RELEASES[@]}"; do
-        echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $release main"
-    done >"$state/sources.list"
-    cat >"$state/apt.conf" <<END
-Dir::Etc::SourceList "$state/sources.list";
-Dir::Etc::SourceParts "-";
-Dir::State::Lists "$state/lists";
-Dir::State::status "$state/status";
-Dir::Cache "$state/cache";
-APT::Sandbox::User "$(id -un)";
-END
-    quietly apt-get -c "$state/apt.conf" update
-}
-
 build_libraries() {
     local toolchain=$PWD/cmake/toolchains/$system.cmake work=$cache/$preset.build stamp included=()
     [[ $system != wasm ]] || included=(cmake/LockstepWasm.cmake)
     stamp=$cache/$preset/.built-$(cat cmake/cross/* "$toolchain" "${included[@]}" | sha256sum | cut -c 1-16)
     [[ ! -e $stamp ]] || return 0
     say "Compiling the libraries into $cache/$preset"
-    update_source_lists
+    private_apt "$cache/apt" deb-src "${SOURCE_RELEASES[@]}"
     rm -rf "$work"
     mkdir -p "$cache/$preset"
     quietly cmake -S cmake/cross -B "$work" -G Ninja --toolchain "$toolchain" \

@@ -153,6 +153,8 @@ ls_client *ls_client_connect(const ls_client_options *given, ls_error *error) {
 }
 
 void ls_client_close(ls_client *client) {
+    if (!client)
+        return;
     ls_session_leave(client->session, ls_client_now(client));
     client->update_due_ns = 0;
 }
@@ -180,7 +182,7 @@ void ls_client_destroy(ls_client *client) {
         client->link.release(client);
     ls_lookup_release(client->lookup);
     ls_buffer *buffers[] = {&client->plaintext, &client->ciphertext, &client->packed,
-                            &client->native, &client->notice};
+                            &client->native,    &client->notice,     &client->chosen};
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
         ls_buffer_free(buffers[i]);
     ls_free(client->entities);
@@ -190,14 +192,19 @@ void ls_client_destroy(ls_client *client) {
 }
 
 bool ls_client_poll(ls_client *client, ls_error *error) {
+    if (!LS_GIVEN(client, error))
+        return false;
+    if (client->polling)
+        return LS_FAIL(error, LS_ERROR_INVALID, "a client's callback may not poll it");
     const ls_session_status *status = ls_session_get_status(client->session);
     if (status->state != LS_SESSION_CLOSED) {
         uint64_t now_ns = ls_client_now(client);
         client->stalled = now_ns - client->polled_ns > STALL_NS;
         client->polled_ns = now_ns;
+        client->polling = true;
         client->link.receive(client);
         client->update_due_ns = ls_session_update(client->session, ls_client_now(client));
-        client->entities_current = false;
+        client->polling = client->entities_current = false;
         if (client->transport && client->unflushed)
             ls_transport_flush(client->transport);
         client->unflushed = false;
@@ -213,12 +220,15 @@ bool ls_client_poll(ls_client *client, ls_error *error) {
 }
 
 intptr_t ls_client_socket(const ls_client *client) {
-    return client->transport ? ls_transport_status_of(client->transport).descriptor : LS_NO_SOCKET;
+    return client && client->transport ? ls_transport_status_of(client->transport).descriptor
+                                       : LS_NO_SOCKET;
 }
 
 int ls_client_descriptor(const ls_client *client) { return (int)ls_client_socket(client); }
 
 uint32_t ls_client_timeout_ms(const ls_client *client) {
+    if (!client)
+        return 0;
     uint64_t now_ns = ls_client_now(client);
     uint64_t due_ns = client->update_due_ns;
     if (client->link.local)

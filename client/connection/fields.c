@@ -4,12 +4,14 @@
 #include <math.h>
 
 const ls_layout *ls_client_layout(const ls_client *client, const ls_type *type, ls_error *error) {
+    if (!LS_GIVEN(client, error) || !LS_GIVEN(type, error))
+        return NULL;
     const ls_schema *schema = ls_session_schema(client->session);
     if (!schema || !client->matched) {
         ls_error_set(error, LS_ERROR_INVALID, "the client has not joined a room yet");
         return NULL;
     }
-    const ls_layout *layout = type && type->name ? ls_schema_find(schema, type->name) : NULL;
+    const ls_layout *layout = type->name ? ls_schema_find(schema, type->name) : NULL;
     if (layout && (layout->type == type || client->matched[layout->id] == type))
         return layout;
     layout = ls_schema_match(schema, type, error);
@@ -18,13 +20,23 @@ const ls_layout *ls_client_layout(const ls_client *client, const ls_type *type, 
     return layout;
 }
 
+const ls_layout *ls_client_layout_as(const ls_client *client, const ls_type *type, ls_role role,
+                                     ls_error *error) {
+    const ls_layout *layout = ls_client_layout(client, type, error);
+    if (!layout || layout->role == role)
+        return layout;
+    ls_error_set(error, LS_ERROR_INVALID, "`%s` is declared as %s, and not as %s", layout->name,
+                 ls_role_name(layout->role), ls_role_name(role));
+    return NULL;
+}
+
 const ls_type *ls_client_type_at(const ls_client *client, uint32_t index) {
-    const ls_schema *schema = ls_session_schema(client->session);
+    const ls_schema *schema = client ? ls_session_schema(client->session) : NULL;
     return schema && index < schema->type_count ? schema->types[index].type : NULL;
 }
 
 const ls_type *ls_client_type(const ls_client *client, const char *name) {
-    const ls_schema *schema = ls_session_schema(client->session);
+    const ls_schema *schema = client && name ? ls_session_schema(client->session) : NULL;
     const ls_layout *layout = schema ? ls_schema_find(schema, name) : NULL;
     return layout ? layout->type : NULL;
 }
@@ -48,7 +60,7 @@ static double bound_of(const ls_member *member, int64_t bound, double unbounded)
 bool ls_client_field_at(const ls_client *client, const ls_type *type, uint32_t index,
                         ls_client_field *field) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
-    if (!layout || index >= layout->column_count)
+    if (!layout || !field || index >= layout->column_count)
         return false;
     const ls_column *column = &layout->columns[index];
     const ls_member *member = column->member;
@@ -72,7 +84,7 @@ bool ls_client_field_at(const ls_client *client, const ls_type *type, uint32_t i
 bool ls_client_find_field(const ls_client *client, const ls_type *type, const char *path,
                           ls_client_field *field) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
-    for (uint32_t i = 0; layout && i < layout->column_count; i++)
+    for (uint32_t i = 0; layout && path && i < layout->column_count; i++)
         if (strcmp(layout->columns[i].path, path) == 0)
             return ls_client_field_at(client, type, i, field);
     return false;
@@ -80,12 +92,16 @@ bool ls_client_find_field(const ls_client *client, const ls_type *type, const ch
 
 bool ls_client_default_value(const ls_client *client, const ls_type *type, void *value) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
-    if (layout && layout->native_size)
+    if (!layout || (layout->native_size && !value))
+        return false;
+    if (layout->native_size)
         memcpy(value, layout->native_defaults, layout->native_size);
-    return layout;
+    return true;
 }
 
 uint32_t ls_field_length(const ls_client_field *field, const void *value) {
+    if (!field || !value)
+        return 0;
     const char *start = (const char *)value + field->offset;
     if (field->shape == LS_SHAPE_TEXT)
         return (uint32_t)strnlen(start, field->capacity);
@@ -110,7 +126,7 @@ static int64_t load(const ls_client_field *field, const void *value, uint32_t el
 }
 
 static void store(const ls_client_field *field, void *value, uint32_t element, int64_t scalar) {
-    if (field->kind == LS_KIND_STRUCT || field->shape == LS_SHAPE_SPAN ||
+    if (!value || field->kind == LS_KIND_STRUCT || field->shape == LS_SHAPE_SPAN ||
         element >= field->capacity)
         return;
     if (field->shape == LS_SHAPE_LIST && element >= ls_field_length(field, value))
@@ -119,11 +135,12 @@ static void store(const ls_client_field *field, void *value, uint32_t element, i
 }
 
 double ls_field_number(const ls_client_field *field, const void *value, uint32_t element) {
-    return ls_scalar_number(field->kind, load(field, value, element));
+    return field ? ls_scalar_number(field->kind, load(field, value, element)) : 0;
 }
 
 ls_entity ls_field_entity(const ls_client_field *field, const void *value, uint32_t element) {
-    return field->kind == LS_KIND_ENTITY ? (ls_entity)load(field, value, element) : LS_NO_ENTITY;
+    return field && field->kind == LS_KIND_ENTITY ? (ls_entity)load(field, value, element)
+                                                  : LS_NO_ENTITY;
 }
 
 static int64_t scalar_of(ls_kind kind, double number) {
@@ -138,6 +155,8 @@ static int64_t scalar_of(ls_kind kind, double number) {
 
 void ls_field_set_number(const ls_client_field *field, void *value, uint32_t element,
                          double number) {
+    if (!field)
+        return;
     number = fmin(fmax(isnan(number) ? 0 : number, field->least), field->most);
     if (field->kind != LS_KIND_ENTITY)
         store(field, value, element, scalar_of(field->kind, number));
@@ -145,6 +164,6 @@ void ls_field_set_number(const ls_client_field *field, void *value, uint32_t ele
 
 void ls_field_set_entity(const ls_client_field *field, void *value, uint32_t element,
                          ls_entity entity) {
-    if (field->kind == LS_KIND_ENTITY)
+    if (field && field->kind == LS_KIND_ENTITY)
         store(field, value, element, (int64_t)entity);
 }

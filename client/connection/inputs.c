@@ -1,5 +1,6 @@
-// What a client sends: held input, orders, and a replay's controls.
+// What a client sends: held input, orders, a spectator's view and a replay's controls.
 #include "connection/internal.h"
+#include <lockstep/bindings.h>
 #include <math.h>
 
 #define MAX_SPEED_PERCENT 1e6
@@ -20,20 +21,10 @@ static const uint8_t *pack_to_send(ls_client *client, const ls_layout *layout, c
     return packed;
 }
 
-static const ls_layout *layout_with_role(ls_client *client, const ls_type *type, ls_role role,
-                                         ls_error *error) {
-    const ls_layout *layout = ls_client_layout(client, type, error);
-    if (!layout || layout->role == role)
-        return layout;
-    ls_error_set(error, LS_ERROR_INVALID, "`%s` is declared as %s, and not as %s", layout->name,
-                 ls_role_name(layout->role), ls_role_name(role));
-    return NULL;
-}
-
 // Packing would cut an overlong list or text, and the game would get what nobody asked for.
 static const ls_layout *layout_to_send(ls_client *client, ls_value value, ls_role role,
                                        ls_error *error) {
-    const ls_layout *layout = layout_with_role(client, value.type, role, error);
+    const ls_layout *layout = ls_client_layout_as(client, value.type, role, error);
     return layout && (!value.data || ls_value_packs_whole(layout, value.data, error)) ? layout
                                                                                       : NULL;
 }
@@ -62,26 +53,45 @@ uint64_t ls_client_order(ls_client *client, ls_value order, ls_error *error) {
 }
 
 void ls_client_set_drawn_tick(ls_client *client, double tick) {
-    ls_session_set_drawn_tick(client->session, tick);
+    if (client)
+        ls_session_set_drawn_tick(client->session, tick);
 }
 
 uint64_t ls_client_orders_applied(const ls_client *client) {
-    return ls_session_get_status(client->session)->last_order;
+    return client ? ls_session_get_status(client->session)->last_order : 0;
 }
 
 uint32_t ls_client_pending_count(const ls_client *client) {
-    return ls_session_pending_ticks(client->session);
+    return client ? ls_session_pending_ticks(client->session) : 0;
 }
 
 bool ls_client_pending_input(ls_client *client, uint32_t index, const ls_type *type, void *input) {
-    const ls_layout *layout = layout_with_role(client, type, LS_ROLE_INPUT, NULL);
-    const uint8_t *packed = layout ? ls_session_pending_held(client->session, index) : NULL;
+    const ls_layout *layout = ls_client_layout_as(client, type, LS_ROLE_INPUT, NULL);
+    const uint8_t *packed =
+        layout && input ? ls_session_pending_held(client->session, index) : NULL;
     if (packed)
         ls_value_unpack(layout, packed, input);
     return packed;
 }
 
+bool ls_client_choose_view(ls_client *client, int view, ls_error *error) {
+    _Static_assert((int)LS_VIEW_PUBLIC == LS_VIEWPOINT_PUBLIC &&
+                       (int)LS_VIEW_ALL == LS_VIEWPOINT_ALL,
+                   "views are sent as they are");
+    if (!LS_GIVEN(client, error))
+        return false;
+    if (view < LS_VIEW_ALL || view >= LS_MAX_PLAYERS)
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "there is no view %d: give a seat, -1 for what is public, or -2 for all",
+                       view);
+    (void)ls_session_choose_view(client->session, view); // Or else it is sent with the join.
+    client->update_due_ns = 0;
+    return true;
+}
+
 static void steer(ls_client *client, ls_replay_action action, int64_t value) {
+    if (!client)
+        return;
     if (ls_session_get_status(client->session)->replay)
         ls_session_steer(client->session, action, value);
     client->update_due_ns = 0;

@@ -62,6 +62,7 @@ struct ls_client {
     ls_address address;
     ls_session *session;
     uint64_t update_due_ns, polled_ns;
+    bool polling; // A callback may be running.
     bool stalled; // This poll comes long after the last.
 
     ls_endpoints endpoints; // The host's addresses.
@@ -90,11 +91,15 @@ struct ls_client {
     uint32_t entity_count, entity_capacity;
     bool entities_current;
     ls_engine_check engine_check;
-    ls_buffer packed, native, notice;
+    ls_buffer packed, native, notice, chosen;
     ls_seat *seats; // LS_MAX_PLAYERS of them, to keep the names that were handed out.
     // By type id, the caller's descriptor that was last found to agree with it.
     const ls_type **matched;
 };
+
+// True unless the argument is NULL.
+#define LS_GIVEN(argument, error)                                                                  \
+    ((argument) || LS_FAIL(error, LS_ERROR_INVALID, "`" #argument "` is NULL"))
 
 static inline uint64_t ls_client_now(const ls_client *client) {
     return client->link.local ? client->link.now_ns(client) : ls_now_ns();
@@ -122,9 +127,18 @@ void ls_link_receive(ls_client *client);
 
 // NULL before the join, and for a type that is not the game's.
 const ls_layout *ls_client_layout(const ls_client *client, const ls_type *type, ls_error *error);
+// NULL too for a type of another role.
+const ls_layout *ls_client_layout_as(const ls_client *client, const ls_type *type, ls_role role,
+                                     ls_error *error);
 
 // ---- reading.c and inputs.c
 
+// A component's newest value. `layout` and `packed` may be NULL.
+bool ls_client_read_packed(ls_client *client, ls_entity entity, const ls_layout *layout,
+                           uint8_t *packed);
+// Single columns of a component, at the moment to draw.
+bool ls_client_blend(ls_client *client, ls_entity entity, const ls_layout *layout,
+                     const uint32_t *columns, uint32_t count, double *numbers);
 // What ls_client_write_json puts between its braces.
 void ls_client_write_members(ls_client *client, ls_buffer *out);
 // The defaults for NULL. The bytes last until the client next reads or packs a value.

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 struct ls_world *ls_client_world(ls_client *client) {
-    return ls_share_world(&client->engine_check, ls_session_world(client->session));
+    return client ? ls_share_world(&client->engine_check, ls_session_world(client->session)) : NULL;
 }
 
 // NULL unless the client simulates, and has its world.
@@ -44,10 +44,11 @@ static void list_entities(ls_client *client) {
 }
 
 const ls_entity *ls_client_entities(ls_client *client, uint32_t *count) {
-    if (!client->entities_current)
+    if (client && !client->entities_current)
         list_entities(client);
-    *count = client->entity_count;
-    return client->entities;
+    if (count)
+        *count = client ? client->entity_count : 0;
+    return client ? client->entities : NULL;
 }
 
 static bool read_confirmed(ls_client *client, ls_entity entity, const ls_layout *layout,
@@ -58,8 +59,8 @@ static bool read_confirmed(ls_client *client, ls_entity entity, const ls_layout 
     return ls_mirror_read(ls_session_mirror(client->session), entity, layout, packed);
 }
 
-static bool read_packed(ls_client *client, ls_entity entity, const ls_layout *layout,
-                        uint8_t *packed) {
+bool ls_client_read_packed(ls_client *client, ls_entity entity, const ls_layout *layout,
+                           uint8_t *packed) {
     if (!layout || layout->role != LS_ROLE_COMPONENT)
         return false;
     ls_predictor *predictor = ls_session_predictor(client->session);
@@ -68,7 +69,7 @@ static bool read_packed(ls_client *client, ls_entity entity, const ls_layout *la
 }
 
 bool ls_client_has(ls_client *client, ls_entity entity, const ls_type *type) {
-    return read_packed(client, entity, ls_client_layout(client, type, NULL), NULL);
+    return ls_client_read_packed(client, entity, ls_client_layout(client, type, NULL), NULL);
 }
 
 bool ls_client_is_enabled(ls_client *client, ls_entity entity, const ls_type *type) {
@@ -85,7 +86,8 @@ bool ls_client_is_enabled(ls_client *client, ls_entity entity, const ls_type *ty
 
 bool ls_client_get(ls_client *client, ls_entity entity, const ls_type *type, void *value) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
-    if (!layout || !read_packed(client, entity, layout, ls_reuse(&client->packed, layout->size)))
+    if (!layout || (layout->native_size && !value) ||
+        !ls_client_read_packed(client, entity, layout, ls_reuse(&client->packed, layout->size)))
         return false;
     if (layout->native_size)
         ls_value_unpack(layout, client->packed.data, value);
@@ -93,19 +95,19 @@ bool ls_client_get(ls_client *client, ls_entity entity, const ls_type *type, voi
 }
 
 bool ls_client_is_predicted(ls_client *client, ls_entity entity) {
-    ls_predictor *predictor = ls_session_predictor(client->session);
+    ls_predictor *predictor = client ? ls_session_predictor(client->session) : NULL;
     return predictor && predictor->is_predicted(predictor, entity);
 }
 
 ls_entity ls_client_server_entity(ls_client *client, ls_entity entity) {
-    ls_predictor *predictor = ls_session_predictor(client->session);
+    ls_predictor *predictor = client ? ls_session_predictor(client->session) : NULL;
     return predictor ? predictor->server_entity(predictor, entity) : entity;
 }
 
 bool ls_client_get_confirmed(ls_client *client, ls_entity entity, const ls_type *type,
                              void *value) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
-    if (!layout || layout->role != LS_ROLE_COMPONENT ||
+    if (!layout || layout->role != LS_ROLE_COMPONENT || (layout->native_size && !value) ||
         !read_confirmed(client, ls_client_server_entity(client, entity), layout,
                         ls_reuse(&client->packed, layout->size)))
         return false;
@@ -119,7 +121,8 @@ bool ls_client_get_confirmed(ls_client *client, ls_entity entity, const ls_type 
 
 bool ls_client_singleton(ls_client *client, const ls_type *type, void *value) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
-    if (!layout || (layout->role != LS_ROLE_SINGLETON && layout->role != LS_ROLE_SETTINGS))
+    if (!layout || (layout->native_size && !value) ||
+        (layout->role != LS_ROLE_SINGLETON && layout->role != LS_ROLE_SETTINGS))
         return false;
     uint8_t *packed = ls_reuse(&client->packed, layout->size);
     ls_predictor *predictor = ls_session_predictor(client->session);
@@ -139,7 +142,7 @@ const void *ls_client_data(ls_client *client, const ls_type *type) {
 
 bool ls_client_result(ls_client *client, const ls_type *type, void *value) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
-    if (!layout || layout->role != LS_ROLE_RESULT)
+    if (!layout || (layout->native_size && !value) || layout->role != LS_ROLE_RESULT)
         return false;
     uint8_t *packed =
         memcpy(ls_reuse(&client->packed, layout->size), layout->defaults, layout->size);
@@ -153,19 +156,15 @@ bool ls_client_result(ls_client *client, const ls_type *type, void *value) {
 }
 
 double ls_client_render_tick(const ls_client *client) {
+    if (!client)
+        return 0;
     const ls_predictor *predictor = ls_session_predictor(client->session);
     return predictor && client->options.simulator ? predictor->stats.drawn_tick
                                                   : ls_session_render_tick(client->session);
 }
 
-static bool interpolate(ls_client *client, ls_entity entity, const ls_layout *layout,
-                        const uint32_t *columns, uint32_t count, double *numbers) {
-    if (layout->role != LS_ROLE_COMPONENT)
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        if (columns[i] >= layout->column_count ||
-            layout->columns[columns[i]].member->shape != LS_SHAPE_SINGLE)
-            return false;
+bool ls_client_blend(ls_client *client, ls_entity entity, const ls_layout *layout,
+                     const uint32_t *columns, uint32_t count, double *numbers) {
     ls_predictor *predictor = ls_session_predictor(client->session);
     if (predictor)
         return predictor->interpolate(predictor, entity, layout, columns, count, numbers);
@@ -175,16 +174,27 @@ static bool interpolate(ls_client *client, ls_entity entity, const ls_layout *la
         return ls_interpolate(client->interpolator, ls_session_mirror(client->session), entity,
                               layout, ls_client_render_tick(client), columns, count, numbers);
     }
-    if (!read_packed(client, entity, layout, ls_reuse(&client->packed, layout->size)))
+    if (!ls_client_read_packed(client, entity, layout, ls_reuse(&client->packed, layout->size)))
         return false;
     for (uint32_t i = 0; i < count; i++)
         numbers[i] = ls_column_number(&layout->columns[columns[i]], client->packed.data);
     return true;
 }
 
+static bool interpolate(ls_client *client, ls_entity entity, const ls_layout *layout,
+                        const uint32_t *columns, uint32_t count, double *numbers) {
+    if (!numbers || layout->role != LS_ROLE_COMPONENT)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        if (columns[i] >= layout->column_count ||
+            layout->columns[columns[i]].member->shape != LS_SHAPE_SINGLE)
+            return false;
+    return ls_client_blend(client, entity, layout, columns, count, numbers);
+}
+
 bool ls_client_interpolate(ls_client *client, ls_entity entity, const ls_client_field *field,
                            double *number) {
-    const ls_layout *layout = ls_client_layout(client, field->type, NULL);
+    const ls_layout *layout = field ? ls_client_layout(client, field->type, NULL) : NULL;
     return layout && interpolate(client, entity, layout, &field->index, 1, number);
 }
 
@@ -202,7 +212,7 @@ static uint32_t find_column(const ls_layout *layout, const char *path, const cha
 bool ls_client_interpolate_vec2(ls_client *client, ls_entity entity, const ls_type *type,
                                 const char *path, double *xy) {
     const ls_layout *layout = ls_client_layout(client, type, NULL);
-    if (!layout)
+    if (!layout || !path)
         return false;
     const uint32_t columns[] = {find_column(layout, path, ".x"), find_column(layout, path, ".y")};
     return interpolate(client, entity, layout, columns, 2, xy);
@@ -223,13 +233,15 @@ void ls_client_write_members(ls_client *client, ls_buffer *out) {
 }
 
 void ls_client_write_json(ls_client *client, ls_buffer *out) {
+    if (!client || !out)
+        return;
     ls_write_text(out, "{");
     ls_client_write_members(client, out);
     ls_write_text(out, "}");
 }
 
 bool ls_client_write_value_json(ls_client *client, ls_value value, ls_buffer *out) {
-    const ls_layout *layout = ls_client_layout(client, value.type, NULL);
+    const ls_layout *layout = out ? ls_client_layout(client, value.type, NULL) : NULL;
     if (layout && layout->role == LS_ROLE_DATA) {
         const ls_data *data = ls_session_data(client->session);
         bool known = ls_data_value(data, layout) != NULL;

@@ -25,6 +25,18 @@ static ls_client_state state_of(const ls_session_status *status) {
 }
 
 void ls_client_read_status(const ls_client *client, ls_client_status *out) {
+    if (!client) {
+        ls_give_sized(out,
+                      &(ls_client_status){.state = LS_CLIENT_CLOSED,
+                                          .player = LS_NO_SEAT,
+                                          .room = "",
+                                          .game = "",
+                                          .hints = "",
+                                          .server_key = "",
+                                          .result = ""},
+                      sizeof *out);
+        return;
+    }
     const ls_session_status *status = ls_session_get_status(client->session);
     const ls_schema *schema = ls_session_schema(client->session);
     const ls_mirror *mirror = ls_session_mirror(client->session);
@@ -45,6 +57,10 @@ void ls_client_read_status(const ls_client *client, ls_client_status *out) {
 }
 
 void ls_client_read_stats(const ls_client *client, ls_client_stats *out) {
+    if (!client) {
+        ls_give_sized(out, &(ls_client_stats){0}, sizeof *out);
+        return;
+    }
     ls_session_stats session = ls_session_get_stats(client->session);
     ls_transport_status link =
         client->transport ? ls_transport_status_of(client->transport) : (ls_transport_status){0};
@@ -62,6 +78,10 @@ void ls_client_read_stats(const ls_client *client, ls_client_stats *out) {
 }
 
 void ls_client_read_prediction(const ls_client *client, ls_client_prediction *out) {
+    if (!client) {
+        ls_give_sized(out, &(ls_client_prediction){0}, sizeof *out);
+        return;
+    }
     const ls_predictor *predictor = ls_session_predictor(client->session);
     ls_prediction_stats stats = predictor ? predictor->stats : (ls_prediction_stats){0};
     ls_client_prediction ours = {.active = predictor != NULL,
@@ -87,13 +107,15 @@ const char *ls_client_state_name(ls_client_state state) {
 }
 
 const char *ls_client_resume_token(ls_client *client) {
+    if (!client)
+        return NULL;
     ls_bytes token = ls_session_get_status(client->session)->resume;
     ls_hex_format(token, client->resume_text, sizeof client->resume_text);
     return token.size ? client->resume_text : NULL;
 }
 
 const char *ls_client_player_name(const ls_client *client, ls_player player) {
-    if (player >= LS_MAX_PLAYERS)
+    if (!client || player >= LS_MAX_PLAYERS)
         return NULL;
     ls_seat *seat = &client->seats[player];
     return ls_session_seat(client->session, player, seat) && seat->occupied ? seat->name : NULL;

@@ -149,7 +149,8 @@ ls_client *ls_local_connect(ls_local *local, const ls_client_options *given,
                             const ls_local_join *join, ls_error *error) {
     ls_client_options options = ls_client_defaults();
     ls_join_grant grant;
-    if (!ls_take_sized(&options, sizeof options, given, "ls_client_options", error) ||
+    if (!LS_GIVEN(local, error) ||
+        !ls_take_sized(&options, sizeof options, given, "ls_client_options", error) ||
         !take_join(join, &grant, error))
         return NULL;
     ls_client_impairment impairment = options.impairment;

@@ -127,17 +127,23 @@ void ls_local_destroy(ls_local *local) {
 }
 
 bool ls_local_pause(ls_local *local, bool paused, ls_error *error) {
+    if (!LS_GIVEN(local, error))
+        return false;
     bool done = ls_room_pause(local->room, paused, local->now_ns, error);
     ls_local_room_changed(local);
     return done;
 }
 
 bool ls_local_set(ls_local *local, const char *key, const char *text, ls_error *error) {
+    if (!LS_GIVEN(local, error))
+        return false;
     return key && text ? ls_room_set(local->room, key, text, error)
                        : LS_FAIL(error, LS_ERROR_INVALID, "a setting needs its key and its value");
 }
 
 bool ls_local_end(ls_local *local, ls_error *error) {
+    if (!LS_GIVEN(local, error))
+        return false;
     ls_room_end(local->room, "the program ended the match", local->now_ns);
     ls_local_room_changed(local);
     if (local->recording.error.status != LS_OK && error)
@@ -146,6 +152,10 @@ bool ls_local_end(ls_local *local, ls_error *error) {
 }
 
 void ls_local_read_status(const ls_local *local, ls_local_status *out) {
+    if (!local) {
+        ls_give_sized(out, &(ls_local_status){.state = LS_CLIENT_ENDED, .fault = ""}, sizeof *out);
+        return;
+    }
     ls_room_status room = ls_room_get_status(local->room);
     ls_local_status ours = {.state = ls_client_state_in(room.phase),
                             .tick = room.tick,
@@ -157,5 +167,5 @@ void ls_local_read_status(const ls_local *local, ls_local_status *out) {
 }
 
 ls_world *ls_local_world(ls_local *local) {
-    return ls_share_world(&local->engine_check, ls_room_world(local->room));
+    return local ? ls_share_world(&local->engine_check, ls_room_world(local->room)) : NULL;
 }

@@ -43,6 +43,6 @@ void ls_local_recording_watch(ls_local *local) {
 }
 
 void ls_local_take_recording(ls_local *local, ls_buffer *out) {
-    if (local->recording.memory)
+    if (local && out && local->recording.memory)
         ls_memory_recording_take(local->recording.memory, out);
 }

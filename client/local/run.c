@@ -65,6 +65,8 @@ static void step_once(ls_local *local) {
 }
 
 bool ls_local_step(ls_local *local, uint32_t ticks, ls_error *error) {
+    if (!LS_GIVEN(local, error))
+        return false;
     if (!local->stepped)
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "this match runs in real time; set `stepped` in its options to step it");

@@ -6,10 +6,12 @@ include(Library.cmake)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden) # A program that loads our libraries may have its own copies.
-set(NETWORKED "windows|macos")
+set(NETWORKED "windows|macos|portable")
 if(WIN32)
   set(enet_libs -lws2_32 -lwinmm)
   set(sodium_libs -ladvapi32)
+elseif(CROSS_TARGET STREQUAL "portable")
+  set(enet_options -DHAS_POLL -DHAS_FCNTL -DHAS_MSGHDR_FLAGS -DHAS_GETADDRINFO -DHAS_INET_PTON)
 elseif(CROSS_TARGET STREQUAL "wasm")
   set(xxhash_options -U__wasm_simd128__) # Or it expects Emscripten's emulation of NEON.
   set(msgpack_cflags -include arpa/inet.h)
@@ -28,7 +30,7 @@ file(WRITE "${CMAKE_BINARY_DIR}/empty/jansson_private_config.h" "")
 library(jansson FROM jansson/trixie SOURCES src/*.c INCLUDES src HEADERS src/jansson.h
         CONFIGURE src/jansson_config.h.in jansson_config.h
         OPTIONS -DHAVE_STDINT_H -DHAVE_UNISTD_H -DHAVE_ATOMIC_BUILTINS -DUSE_WINDOWS_CRYPTOAPI
-                $<$<PLATFORM_ID:Darwin>:-DUSE_URANDOM> -include fcntl.h
+                $<$<PLATFORM_ID:Darwin,Linux>:-DUSE_URANDOM> -include fcntl.h
                 "-I${CMAKE_BINARY_DIR}/empty")
 
 library(csv FROM libcsv/trixie MODULE libcsv TOP_ONLY SOURCES libcsv.c HEADERS csv.h)
@@ -48,12 +50,12 @@ library(sodium FROM libsodium/trixie MODULE libsodium TARGETS ${NETWORKED}
         SOURCES src/libsodium/*.c INCLUDES src/libsodium/include/sodium HEADERS src/libsodium/include/
         CONFIGURE builds/msvc/version.h sodium/version.h
         OPTIONS -DCONFIGURED=1 -DNATIVE_LITTLE_ENDIAN -DHAVE_TI_MODE -DHAVE_INLINE_ASM
-                $<$<PLATFORM_ID:Darwin>:-DHAVE_PTHREAD> -fno-strict-aliasing -fno-strict-overflow
+                $<$<PLATFORM_ID:Darwin,Linux>:-DHAVE_PTHREAD> -fno-strict-aliasing -fno-strict-overflow
                 "-I${CMAKE_BINARY_DIR}/include/sodium/sodium"
         CFLAGS -DSODIUM_STATIC LIBS ${sodium_libs})
 
 library(enet FROM enet/trixie MODULE libenet TARGETS ${NETWORKED} TOP_ONLY SOURCES *.c
-        INCLUDES include HEADERS include/ OPTIONS -DHAS_SOCKLEN_T LIBS ${enet_libs})
+        INCLUDES include HEADERS include/ OPTIONS -DHAS_SOCKLEN_T ${enet_options} LIBS ${enet_libs})
 
 library(cmocka FROM cmocka/trixie TARGETS windows SOURCES src/cmocka.c INCLUDES include
         HEADERS include/cmocka.h

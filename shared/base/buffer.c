@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 void ls_buffer_free(ls_buffer *buffer) {
+    if (!buffer)
+        return;
     ls_free(buffer->data);
     *buffer = (ls_buffer){0};
 }

@@ -30,7 +30,7 @@ bool ls_take_sized(void *ours, size_t size, const void *theirs, const char *name
 }
 
 void ls_give_sized(void *theirs, const void *ours, size_t size) {
-    size_t their_size = stated_size(theirs);
+    size_t their_size = theirs ? stated_size(theirs) : 0;
     if (their_size > size)
         memset((char *)theirs + size, 0, their_size - size);
     if (their_size > SIZE_BYTES)

@@ -45,7 +45,7 @@ class Package(Installed):
         engine = self.declared("common.h", "executor.h", "inputs.h", "world.h")
         self.assertIn("ls_world_step", engine)
         self.assertEqual(self.exported("liblockstep.so"), engine)
-        client = self.declared("common.h", "client.h", "local.h")
+        client = self.declared("common.h", "client.h", "local.h", "bindings.h")
         self.assertEqual(self.exported("liblockstep-client.so"), client)
 
     def test_a_static_library_keeps_to_its_prefix_and_reaches_the_heap_through_the_hooks(self):
