@@ -10,6 +10,7 @@ include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/LockstepGame.cmake)
+include(cmake/LockstepPage.cmake)
 include(cmake/Parts.cmake)
 
 lockstep_add_folders(${LOCKSTEP_FOLDERS})

@@ -29,17 +29,39 @@ if(CROSS_PREFIX)
   target_link_directories(lockstep_game INTERFACE "$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${bundled}>")
 endif()
 
+# ---- For browsers.
+
+# Node takes a .js file for a module only beside such a package.json.
+set(package_json "${PROJECT_BINARY_DIR}/loader/package.json")
+file(CONFIGURE OUTPUT "${package_json}" CONTENT "{\"type\": \"module\"}\n")
+set(shared_folder "${CMAKE_INSTALL_DATAROOTDIR}/lockstep")
+if(LOCKSTEP_WASM)
+  file(GLOB loader CONFIGURE_DEPENDS client/web/lib/wasm*.js)
+  install(FILES ${loader} "${package_json}" DESTINATION "${shared_folder}/wasm")
+  install(TARGETS game_arena game_armies game_life game_skirmish RUNTIME DESTINATION games)
+elseif(LOCKSTEP_CLIENT)
+  file(GLOB library CONFIGURE_DEPENDS client/web/lib/*.js)
+  install(FILES ${library} "${package_json}" DESTINATION "${shared_folder}/js")
+endif()
+
+# The server and lockstep_add_wasm() look for the WebAssembly package above the program's bin/.
+set(LOCKSTEP_WASM_PACKAGE "" CACHE PATH "An installed WebAssembly package, to go inside this one")
+if(LOCKSTEP_WASM_PACKAGE AND LOCKSTEP_HTTP)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/lockstep")
+  file(CREATE_LINK "${LOCKSTEP_WASM_PACKAGE}" "${PROJECT_BINARY_DIR}/share/lockstep/wasm32" SYMBOLIC)
+  install(CODE "if(NOT EXISTS \"${LOCKSTEP_WASM_PACKAGE}/games\")
+    message(WARNING \"The page will not predict: run ./dev cross wasm first\")
+  endif()")
+  install(DIRECTORY "${LOCKSTEP_WASM_PACKAGE}/" DESTINATION share/lockstep/wasm32 OPTIONAL
+          REGEX "/doc/lockstep/(examples|shared|[^/]*\\.(md|png))$" EXCLUDE)
+endif()
+
 # ---- find_package(Lockstep), from an installed tree or straight from this build folder.
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Lockstep")
-set(package_files LockstepConfig.cmake LockstepGame.cmake)
+set(package_files LockstepConfig.cmake LockstepGame.cmake LockstepPage.cmake)
 if(LOCKSTEP_WASM)
   list(APPEND package_files LockstepWasm.cmake)
-  # The loader. Node takes a .js file for a module only beside such a package.json.
-  file(GLOB loader CONFIGURE_DEPENDS client/web/lib/wasm*.js)
-  file(CONFIGURE OUTPUT loader/package.json CONTENT "{\"type\": \"module\"}\n")
-  install(FILES ${loader} "${PROJECT_BINARY_DIR}/loader/package.json"
-          DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/lockstep/wasm")
 endif()
 foreach(file IN LISTS package_files)
   configure_file(cmake/${file} ${file} COPYONLY)
@@ -106,7 +128,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION games)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, gcc, make")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, gcc, make, clang-19, lld-19, libclang-rt-19-dev-wasm32, wasi-libc")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates) # For a webhook over HTTPS.
 if(LOCKSTEP_HTTP AND websockets_VERSION VERSION_GREATER_EQUAL 4.1)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libwebsockets-evlib-uv) # A plugin, which no scan finds.

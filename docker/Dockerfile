@@ -5,9 +5,11 @@ FROM ${BASE} AS build
 ARG DEBIAN_FRONTEND=noninteractive
 WORKDIR /source
 COPY scripts/common.sh scripts/packages.txt scripts/
-RUN bash -c 'source scripts/common.sh && need build deb'
+RUN bash -c 'source scripts/common.sh && need build deb cross wasm'
 COPY . .
-RUN cmake --preset demo -DLOCKSTEP_WERROR=OFF \
+# The games' .wasm files, with which the page predicts, come first.
+RUN scripts/cross.sh wasm \
+    && cmake --preset demo -DLOCKSTEP_WERROR=OFF \
     && cmake --build --preset demo \
     && cpack --config build/demo/CPackConfig.cmake -B build/deb
 

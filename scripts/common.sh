@@ -51,15 +51,24 @@ package_for() {
     echo "${names#*|}"
 }
 
-# need GROUP...: installs what is missing from those groups of packages.txt.
-need() {
-    local group requirement rest wanted=() missing=() packages=()
+# requirements GROUP...: those of these groups of packages.txt, one on each line.
+requirements() {
+    local group rest
     while read -r group rest; do
-        if [[ " $* " == *" $group "* ]]; then
-            read -r -a rest <<<"$rest"
-            wanted+=("${rest[@]}")
-        fi
+        [[ " $* " != *" $group "* ]] || tr -s ' ' '\n' <<<"$rest"
     done <scripts/packages.txt
+}
+
+# have GROUP...: whether nothing of those groups is missing.
+have() {
+    local requirement
+    while read -r requirement; do is_present "$requirement" || return; done < <(requirements "$@")
+}
+
+# need GROUP...: installs what is missing from those groups.
+need() {
+    local requirement wanted missing=() packages=()
+    mapfile -t wanted < <(requirements "$@")
     if ! command -v apt-get >/dev/null; then
         say "This needs your system's equivalents of these Debian packages: ${wanted[*]#*=}"
         return

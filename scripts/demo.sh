@@ -14,9 +14,9 @@ mkdir -p recordings build/demo
 folder=$(mktemp -d "recordings/demo-$(date +%Y%m%d-%H%M%S)-XXX")
 events=$folder/events.jsonl
 
-server='' bots=''
+server='' bots='' wasm_build=''
 # shellcheck disable=SC2086 # An empty id must vanish.
-trap 'kill $bots $server 2>/dev/null || true' EXIT
+trap 'kill -- $bots $server $wasm_build 2>/dev/null || true' EXIT
 
 # event_member EVENT KEY: that member of the server's first such event.
 event_member() {
@@ -43,6 +43,21 @@ play_short_match() {
     kill -INT "$server"
 }
 
+# The server looks for the game's .wasm file at each request, so nobody waits for this.
+offer_prediction() {
+    [[ -z ${LOCKSTEP_PROGRAMS:-} ]] || return 0
+    if ! have cross wasm; then
+        echo "  To make the page predict, run this once:   ./dev cross wasm"
+        return
+    fi
+    set -m # A process group of its own, to end it whole.
+    nice -n 19 scripts/cross.sh wasm </dev/null &>build/demo/wasm.log &
+    wasm_build=-$!
+    set +m
+    [[ -e build/wasm/package/games/arena.wasm ]] ||
+        echo "  A page that you load once arena.wasm is built will predict (see build/demo/wasm.log)."
+}
+
 play_until_interrupted() {
     start_server
     "$bin/lockstep-client" bots "$address" --count "$BOTS" >/dev/null &
@@ -53,8 +68,9 @@ play_until_interrupted() {
   Play in a browser:   http://127.0.0.1:$(event_member listening http_port)/
   or in a terminal:    $bin/lockstep-client play $address
 
-Press Ctrl-C to end the match and verify its recording.
 END
+    offer_prediction
+    echo "Press Ctrl-C to end the match and verify its recording."
     trap : INT # The terminal sends it to the server too, which closes the recording.
     wait "$server" || true
     trap - INT

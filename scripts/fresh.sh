@@ -78,6 +78,7 @@ step_deb() {
     inside bash -c '
         source scripts/common.sh
         need build deb
+        ./dev cross wasm
         build demo
         rm -rf build/deb
         quietly cpack --config build/demo/CPackConfig.cmake -B build/deb

@@ -183,6 +183,10 @@ static ls_flag *add_operating_flags(ls_flag *at, ls_serve_flags *flags, numbers 
 static ls_flag *add_backend_flags(ls_flag *at, ls_serve_flags *flags, numbers *to) {
     ls_host_options *options = &flags->hosting.options;
     const ls_flag table[] = {
+        {"wasm", "FILE", "The page predicts with this. The default is beside the module.",
+         .text = &options->http.wasm},
+        {"no-wasm", NULL, "Give the game's code to nobody. The page then does not predict.",
+         .on = &options->http.no_wasm},
         {"admin-rooms-only", NULL, "Only the admin API makes rooms; a join never does.",
          .on = &options->admin_rooms_only},
         {"results", "DIR", "The folder for results. The default is .results in --record's folder.",

@@ -3,8 +3,32 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/serve_flags.h"
+#include "os/folder.h"
+#include "os/system.h"
 #include "room_process/pinned_game.h"
+#include "sim/inspect.h"
 #include <signal.h>
+
+// Beside a module, with another suffix. A bundled game's is in the package that lies above this
+// program's bin/, in an installed tree and in a build folder alike.
+static char *wasm_path_of(const ls_found_game *found) {
+    ls_buffer path = {0};
+    if (found->path) {
+        const char *suffix = strrchr(ls_path_name(found->path), '.');
+        size_t length = suffix ? (size_t)(suffix - found->path) : strlen(found->path);
+        ls_write_format(&path, "%.*s.wasm", (int)length, found->path);
+    } else {
+        char *program = ls_program_path();
+        char *bin = ls_path_parent(program ? program : "/usr/bin/lockstep");
+        char *prefix = ls_path_parent(bin);
+        ls_write_format(&path, "%s/share/lockstep/wasm32/games/%s.wasm", prefix,
+                        found->schema->game);
+        free(prefix);
+        free(bin);
+        free(program);
+    }
+    return (char *)path.data;
+}
 
 // A mistake in the game should stop the server now, and not its first player later.
 static ls_served_game *try_game(const ls_found_game *found, const ls_game_flags *flags,
@@ -27,8 +51,10 @@ static ls_served_game *try_game(const ls_found_game *found, const ls_game_flags 
     ls_world *world = ls_world_create(found->game, &trial, error);
     ls_served_game *game = NULL;
     if (world) {
-        ls_world_destroy(world);
         game = ls_served_game_create(schema, settings.packed);
+        game->predicts = ls_world_has_predicted_systems(world);
+        game->wasm_path = wasm_path_of(found);
+        ls_world_destroy(world);
         game->data = ls_data_retain(settings.data);
         game->digest = digest;
     }

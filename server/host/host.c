@@ -3,6 +3,7 @@
 // room tasks.
 #include "base/memory.h"
 #include "host/agones.h"
+#include "host/game_wasm.h"
 #include "host/http.h"
 #include "host/io.h"
 #include "host/periodic_task.h"
@@ -323,6 +324,8 @@ static void announce(const ls_host *host) {
                            "server_key", key),
                  "Serving %s on UDP %s:%u%s", options->game->schema->game, name, host->port, page);
     ls_log(options->logger, LS_LOG_INFO, "clients can pin the server key %s", key);
+    if (host->http && !options->replay_source)
+        ls_game_wasm_report(options, options->game);
     if (ls_is_loopback_name(options->bind))
         return;
     if (!options->join_key.size)

@@ -31,6 +31,8 @@ typedef struct ls_http_options {
     const char *certificate, *private_key; // PEM files, for TLS.
     const char *const *origins;            // Other sites whose pages may connect. "*" is any.
     uint32_t origin_count;
+    const char *wasm; // The file that the page predicts with, or NULL for the game's own.
+    bool no_wasm;
     const char *admin_token; // NULL turns the admin API off.
 } ls_http_options;
 

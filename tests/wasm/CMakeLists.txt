@@ -24,7 +24,7 @@ foreach(release IN LISTS releases)
 endforeach()
 
 # They take `lockstep` from the native build that LOCKSTEP_BUILD names, or else from build/release.
-foreach(name engine client local package)
+foreach(name engine client local package page)
   add_test(NAME wasm_${name} COMMAND node "${CMAKE_CURRENT_SOURCE_DIR}/${name}.test.js"
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(wasm_${name} PROPERTIES

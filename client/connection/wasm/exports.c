@@ -42,13 +42,26 @@ static void destroyed(void *user, ls_client *client LS_UNUSED, ls_entity entity)
     emit_presence(user, entity, "destroyed");
 }
 
+static void write_notice(ls_buffer *arguments, ls_client *client, uint64_t tick, ls_value value) {
+    ls_json_write_string(arguments, value.type->name);
+    ls_write_text(arguments, ",");
+    ls_client_write_value_json(client, value, arguments);
+    ls_write_format(arguments, ",%" PRIu64, tick);
+}
+
 static void notice(void *user, ls_client *client, uint64_t tick, ls_value value) {
     ls_buffer arguments = {0};
-    ls_json_write_string(&arguments, value.type->name);
-    ls_write_text(&arguments, ",");
-    ls_client_write_value_json(client, value, &arguments);
-    ls_write_format(&arguments, ",%" PRIu64, tick);
+    write_notice(&arguments, client, tick, value);
     emit(user, "onNotice", &arguments);
+}
+
+static void predicted_notice(void *user, ls_client *client, uint64_t id, ls_notice_stage stage,
+                             uint64_t tick, ls_value value) {
+    static const char *const stages[] = {"predicted", "confirmed", "cancelled"};
+    ls_buffer arguments = {0};
+    ls_write_format(&arguments, "%" PRIu64 ",\"%s\",", id, stages[stage]);
+    write_notice(&arguments, client, tick, value);
+    emit(user, "onPredictedNotice", &arguments);
 }
 
 static void warning(void *user, ls_client *client LS_UNUSED, const char *text) {
@@ -64,6 +77,10 @@ static const ls_json_key OPTIONS[] = {{"name", JSON_STRING},
                                       {"resumeToken", JSON_STRING},
                                       {"spectate", JSON_TRUE},
                                       {"simulate", JSON_TRUE},
+                                      {"predict", JSON_TRUE},
+                                      {"maxPredictionMs", JSON_NULL},
+                                      {"inputDelayMs", JSON_NULL},
+                                      {"smoothingMs", JSON_NULL},
                                       {"connectTimeoutMs", JSON_NULL},
                                       {"reconnectTimeoutMs", JSON_NULL},
                                       {"interpolationDelayMs", JSON_NULL}};
@@ -82,7 +99,11 @@ static bool read_options(const json_t *given, ls_client_options *options, ls_err
     options->resume_token = json_string_value(json_object_get(given, "resumeToken"));
     options->spectate = json_is_true(json_object_get(given, "spectate"));
     options->simulator = json_is_true(json_object_get(given, "simulate")) ? LS_SIMULATE : NULL;
+    options->predictor = json_is_true(json_object_get(given, "predict")) ? LS_PREDICT : NULL;
     return ls_json_check_keys(given, OPTIONS, LS_COUNT_OF(OPTIONS), error) &&
+           read_ms(given, "maxPredictionMs", &options->max_prediction_ms, error) &&
+           read_ms(given, "inputDelayMs", &options->input_delay_ms, error) &&
+           read_ms(given, "smoothingMs", &options->smoothing_ms, error) &&
            read_ms(given, "connectTimeoutMs", &options->connect_timeout_ms, error) &&
            read_ms(given, "reconnectTimeoutMs", &options->reconnect_timeout_ms, error) &&
            read_ms(given, "interpolationDelayMs", &options->interpolation_delay_ms, error);
@@ -100,6 +121,7 @@ ls_client *ls_js_open_client(void *user, const char *json, ls_js_opener *open, c
                                               .destroyed = destroyed,
                                               .notice = notice,
                                               .warning = warning};
+    options.predicted_notice = predicted_notice;
     json_error_t fault;
     json_t *given = json_loads(json, 0, &fault);
     bool read =
@@ -146,6 +168,15 @@ LS_API void ls_js_client_write_stats(const ls_client *client, ls_buffer *out) {
                     ",\"viewMismatches\":%" PRIu64 ",\"desyncs\":%" PRIu64 "}",
                     stats.round_trip_ms, stats.jitter_ms, stats.reconnects, stats.updates,
                     stats.bytes_received, stats.bytes_sent, stats.view_mismatches, stats.desyncs);
+}
+
+LS_API void ls_js_client_write_prediction(const ls_client *client, ls_buffer *out) {
+    ls_client_prediction now = ls_client_get_prediction(client);
+    ls_write_format(out,
+                    "{\"active\":%s,\"tick\":%" PRIu64 ",\"drawnTick\":%.3f,\"windowTicks\":%u"
+                    ",\"inputDelayMs\":%.3f,\"rollbacks\":%" PRIu64 ",\"corrections\":%" PRIu64 "}",
+                    ls_json_bool(now.active), now.tick, now.drawn_tick, now.window_ticks,
+                    now.input_delay_ms, now.rollbacks, now.corrections);
 }
 
 // Appends a component of the entity, or for LS_NO_ENTITY a singleton or data. Where there is none,

@@ -3,6 +3,7 @@
 import { MalformedError, Reader, Writer, decodeText, encodeText } from "./bytes.js";
 import { DataReceiver } from "./data.js";
 import { HeldInput, Orders, rewindOf, withRewind } from "./inputs.js";
+import { hex, inspectionOf, matchOf, standingOf } from "./messages.js";
 import { Mirror } from "./mirror.js";
 import { decode, encode } from "./msgpack.js";
 import { readFields } from "./replay.js";
@@ -56,7 +57,6 @@ export const VIEW_ALL = -2;
 
 const PROTOCOL = 1;
 const [CONTROL, DATAGRAM] = [0, 1];
-const PHASES = ["waiting", "running", "paused", "ended"];
 // The first byte of a datagram. An update's has a bit for each optional field.
 const [UPDATE, HAS_ECHO, HAS_HELD, HAS_ORDER, REPORT] = [0x10, 1, 2, 4, 0x20];
 const BEAT_MS = 250;
@@ -65,13 +65,6 @@ const BEAT_MS = 250;
 const SILENT_BEATS = 16;
 const CONNECTING_BEATS = 60;
 const RETRY_FOR_MS = 60000;
-
-/** @param {number | bigint | undefined} hash */
-function hex(hash) {
-  return BigInt(hash ?? 0)
-    .toString(16)
-    .padStart(16, "0");
-}
 
 export class Client {
   /** @type {"connecting" | "open" | "reconnecting" | "closed"} */
@@ -104,6 +97,8 @@ export class Client {
   tick = 0;
   /** @type {number | null} The moment on screen, for lag compensation. Null is `tick`. */
   drawnTick = null;
+  /** Only the C client of wasm.js predicts. */
+  predicting = false;
   roundTripMs = NaN;
   bytesReceived = 0;
   held = new HeldInput();
@@ -380,13 +375,11 @@ export class Client {
     if (schemaText !== (this.#schemaText ??= schemaText))
       return this.#close("game", "The room now plays another version of the game.");
     const schema = decodeSchema(message.schema);
-    const { room, player, waits = false, reveals = false, replay = false } = message;
     this.match?.mirror.reset();
     const mirror = new Mirror(schema, { onPresence: this.#options.onPresence });
-    const [tickRate, delayMs] = [message.tick_rate, message.delay_ms ?? 0];
-    this.match = { room, schema, mirror, player, tickRate, delayMs, waits, reveals, replay };
+    this.match = matchOf(message, schema, mirror);
     [this.link, this.tick, this.#through] = ["open", 0, 0];
-    if (player >= 0) this.view = player;
+    if (message.player >= 0) this.view = message.player;
     this.held.restart();
     this.orders.restart(message.last_order);
     this.#fetchData(schema, message.data_size ?? 0, hex(message.data_hash));
@@ -420,15 +413,9 @@ export class Client {
         [this.resumeToken, this.#seated] = [message.resume.slice(), true];
         this.#sendOrders();
         break;
-      case "phase": {
-        const { phase, tick, hash, reason = "", result = "null" } = message;
-        if (!PHASES.includes(phase)) return;
-        this.phase = phase;
-        this.waiting = message.needed ? { players: message.players ?? 0, needed: message.needed } : null;
-        if (phase === "ended")
-          this.outcome = { tick, hash: hex(hash), reason, result: JSON.parse(result) };
+      case "phase":
+        Object.assign(this, standingOf(message));
         break;
-      }
       case "view":
         this.view = message.view;
         break;
@@ -449,11 +436,9 @@ export class Client {
       case "fields":
         this.fields = readFields(message);
         return;
-      case "inspection": {
-        const { tick, hash, withheld, systems } = message;
-        this.inspection = { tick, hash: withheld ? null : hex(hash), systems };
+      case "inspection":
+        this.inspection = inspectionOf(message);
         return;
-      }
       case "notices":
         this.#noticesFrom = message.tick + 1;
         for (const { id, value } of message.notices) {

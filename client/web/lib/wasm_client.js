@@ -12,6 +12,11 @@ import { LockstepError } from "./wasm_runtime.js";
  * @property {string | null} [resumeToken] an earlier client's, to take over its seat
  * @property {boolean} [spectate]
  * @property {boolean} [simulate] receive inputs in place of state, and run the game here
+ * @property {boolean} [predict] run ahead of the server, so that inputs show at once
+ * @property {number} [maxPredictionMs]
+ * @property {number} [inputDelayMs]
+ * @property {number} [smoothingMs]
+ * @property {typeof WebSocket} [WebSocket] a class to use in place of the global one
  * @property {number} [connectTimeoutMs]
  * @property {number} [reconnectTimeoutMs]
  * @property {number} [interpolationDelayMs]
@@ -19,6 +24,9 @@ import { LockstepError } from "./wasm_runtime.js";
  * @property {(tick: number) => void} [onUpdate]
  * @property {(id: string, how: "entered" | "left" | "destroyed") => void} [onPresence]
  * @property {(type: string, value: Record<string, any>, tick: number) => void} [onNotice]
+ * @property {(id: number, stage: "predicted" | "confirmed" | "cancelled", type: string,
+ *   value: Record<string, any>, tick: number) => void} [onPredictedNotice]
+ * @property {(bytes: Uint8Array) => void} [onControlMessage] internal, for the page
  * @property {(text: string) => void} [onWarning]
  * @property {(error: LockstepError | null) => void} [onClose] null after a leave or the match's end
  */
@@ -33,7 +41,18 @@ import { LockstepError } from "./wasm_runtime.js";
  * @property {unknown} result null until the match has ended
  */
 
-const DATAGRAM = 1;
+/**
+ * @typedef {object} Prediction
+ * @property {boolean} active
+ * @property {number} tick
+ * @property {number} drawnTick
+ * @property {number} windowTicks
+ * @property {number} inputDelayMs
+ * @property {number} rollbacks
+ * @property {number} corrections
+ */
+
+const [CONTROL, DATAGRAM] = [0, 1];
 // TCP drops nothing, so past this a report would only grow stale in the socket's queue.
 const MAX_BYTES_BEFORE_DATAGRAM = 256 << 10;
 
@@ -137,6 +156,21 @@ export class Client {
   /** @returns {Record<string, number>} */
   stats() {
     return this.#read("ls_js_client_write_stats");
+  }
+
+  /** @returns {Prediction} */
+  prediction() {
+    return this.#read("ls_js_client_write_prediction");
+  }
+
+  /** False until the join, and where the game or the server cannot predict. */
+  get predicting() {
+    return this.prediction().active;
+  }
+
+  /** Brings the moment to draw up to date. Call it before a frame, and never from a callback. */
+  poll() {
+    this.#advance();
   }
 
   /** @param {Record<string, any>} value of the game's input type, to hold until the next call */
@@ -313,7 +347,7 @@ export class Client {
     /** @param {string} why */
     const lose = (why) => this.#advance("ls_js_link_closed", this.#client, why);
     try {
-      this.#socket = new WebSocket(this.#url, "lockstep");
+      this.#socket = new (this.#options.WebSocket ?? WebSocket)(this.#url, "lockstep");
     } catch (error) {
       queueMicrotask(() => lose(String(error)));
       return;
@@ -323,6 +357,7 @@ export class Client {
     this.#socket.onclose = this.#socket.onerror = () => lose("the WebSocket failed or was closed");
     this.#socket.onmessage = ({ data }) => {
       const bytes = new Uint8Array(data instanceof ArrayBuffer ? data : new ArrayBuffer(0));
+      if (bytes[0] === CONTROL) this.#options.onControlMessage?.(bytes.subarray(1));
       this.#advance("ls_js_link_message", this.#client, bytes, bytes.length);
     };
   }

@@ -47,6 +47,7 @@ export function impairedWebSocket(impairment) {
     constructor(...values) {
       super(...values);
       const incoming = new Delay();
+      addEventListener("pagehide", () => this.#outgoing.flush()); // A `leave` may be waiting.
       // These listeners come before the user's handlers, and call those later.
       this.addEventListener("message", (event) => {
         event.stopImmediatePropagation();
@@ -66,7 +67,7 @@ export function impairedWebSocket(impairment) {
     }
 
     close() {
-      this.#outgoing.flush(); // A `leave` may be waiting.
+      this.#outgoing.flush();
       super.close();
     }
   };

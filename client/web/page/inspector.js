@@ -192,7 +192,8 @@ export class Inspector {
     const entity = inspected && mirror.entity(entityId(inspected.slot, inspected.generation));
     const rows = flatten("", entity ?? {}).filter(({ name }) => name !== "id");
     this.#showEntity(entity ? "" : "is gone or out of view", rows);
-    write(element("entity-note"), entity ? "Rounded, as the server sends it." : "");
+    const note = this.#client.predicting ? "As this page predicts it." : "Rounded, as the server sends it.";
+    write(element("entity-note"), entity ? note : "");
   }
 
   /** @param {Match} match */

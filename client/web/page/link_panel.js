@@ -1,4 +1,5 @@
-// The panel that adds lag and loss. Its settings are in the address, so they outlast a reload.
+// The panel that adds lag and loss, and turns prediction off. Its settings are in the address, so
+// they outlast a reload.
 import { impairedWebSocket } from "./bad_link.js";
 import { element, field, write } from "./dom.js";
 
@@ -12,6 +13,8 @@ function setInAddress(key, value) {
   else url.searchParams.set(key, value);
   history.replaceState(null, "", url);
 }
+
+const REOPEN_KEY = "link-panel";
 
 export class LinkPanel {
   #impairment = { lagMs: 0, loss: 0 };
@@ -27,8 +30,35 @@ export class LinkPanel {
       slider.onchange = () => setInAddress(key, slider.value === "0" ? null : slider.value);
     }
     this.#read();
+    field("predict").checked = query.get("predict") !== "0";
+    field("predict").onchange = () => this.switchPrediction(this.wantsPrediction);
+    this.#open(sessionStorage.getItem(REOPEN_KEY) !== null);
+    sessionStorage.removeItem(REOPEN_KEY);
     element("link").onclick = () => this.#open(element("link-panel").hidden);
     element("link-close").onclick = () => this.#open(false);
+  }
+
+  get wantsPrediction() {
+    return field("predict").checked;
+  }
+
+  /** @param {string} whyNot empty if the page predicts, or the player has turned that off */
+  showPrediction(whyNot) {
+    const usual = this.wantsPrediction
+      ? "Your own moves show at once."
+      : "Your own moves show after a round trip.";
+    if (whyNot) Object.assign(field("predict"), { checked: false, disabled: true });
+    write(element("predict-note"), whyNot ? `Off: ${whyNot}.` : usual);
+  }
+
+  /**
+   * The page loads again with the other client, and returns to its seat with this panel open.
+   * @param {boolean} on
+   */
+  switchPrediction(on) {
+    setInAddress("predict", on ? null : "0");
+    sessionStorage.setItem(REOPEN_KEY, "open");
+    location.reload();
   }
 
   /** @param {boolean} isOpen */

@@ -5,6 +5,7 @@
  * @property {string} game
  * @property {boolean} replay
  * @property {boolean} needs_token and then it lists no rooms
+ * @property {string | null} why_no_wasm null if the server has the file that predicts
  * @property {{name: string, state: string, players: number, max_players: number, spectators: number}[]} rooms
  */
 

@@ -10,6 +10,8 @@ const GLIDE_INTERVALS = 1.6;
 const LONGEST_INTERVAL_MS = 250;
 // Without a mark, a move of more radii than this in a tick is a jump, and is not interpolated.
 const JUMP_RADII = 8;
+// A predicted spawn's slot is this or more, which is too far for an array.
+const FIRST_PREDICTED_SLOT = 2 ** 26;
 
 const COLUMNS = /** @type {const} */ ([
   "slot",
@@ -63,6 +65,8 @@ export class Scene {
   fromTick = 0;
 
   #indexOfSlot = new Uint32Array(0);
+  /** @type {Map<number, number>} */
+  #indexOfPredicted = new Map();
   #progress = 1;
   #startMs = 0;
   #intervalMs = 33;
@@ -72,6 +76,7 @@ export class Scene {
     this.count = 0;
     this.avatar = -1;
     this.labels.clear();
+    this.#indexOfPredicted.clear();
     if (capacity > this.x.length)
       for (const column of COLUMNS) this[column] = new Float64Array(2 * capacity);
   }
@@ -85,8 +90,8 @@ export class Scene {
    */
   add(slot, generation, x, y) {
     if (this.find(slot, generation) >= 0 || !Number.isFinite(x + y)) return;
-    if (slot >= this.#indexOfSlot.length) this.#growIndex(slot);
-    const i = (this.#indexOfSlot[slot] = this.count++);
+    const i = this.count++;
+    this.#remember(slot, i);
     this.slot[i] = slot;
     this.generation[i] = generation;
     this.x[i] = x;
@@ -138,11 +143,18 @@ export class Scene {
     return Math.abs(this.x[index] - before.x[old]) + Math.abs(this.y[index] - before.y[old]);
   }
 
-  /** @param {number} slot */
-  #growIndex(slot) {
-    const larger = new Uint32Array(2 * slot + 64);
-    larger.set(this.#indexOfSlot);
-    this.#indexOfSlot = larger;
+  /**
+   * @param {number} slot
+   * @param {number} index
+   */
+  #remember(slot, index) {
+    if (slot >= FIRST_PREDICTED_SLOT) return void this.#indexOfPredicted.set(slot, index);
+    if (slot >= this.#indexOfSlot.length) {
+      const larger = new Uint32Array(2 * slot + 64);
+      larger.set(this.#indexOfSlot);
+      this.#indexOfSlot = larger;
+    }
+    this.#indexOfSlot[slot] = index;
   }
 
   /** @param {number} nowMs */
@@ -179,7 +191,8 @@ export class Scene {
    * @param {number} generation
    */
   find(slot, generation) {
-    const index = this.#indexOfSlot[slot];
+    const index =
+      slot < FIRST_PREDICTED_SLOT ? this.#indexOfSlot[slot] : (this.#indexOfPredicted.get(slot) ?? NaN);
     return index < this.count && this.slot[index] === slot && this.generation[index] === generation
       ? index
       : -1;

@@ -9,7 +9,8 @@ import { Scene } from "./scene.js";
 import { Terrain } from "./terrain.js";
 
 /** @import { Field } from "./hints.js" */
-/** @import { Client, Match } from "../lib/client.js" */
+/** @import { Match } from "../lib/client.js" */
+/** @import { PageClient } from "./connection.js" */
 /** @import { Box, Point } from "./camera.js" */
 /** @import { Burst } from "./painter.js" */
 
@@ -51,7 +52,7 @@ export class Stage {
   #cellSize;
 
   /**
-   * @param {Client} client
+   * @param {PageClient} client
    * @param {Match} match
    * @param {HTMLCanvasElement} canvas
    */
@@ -152,7 +153,9 @@ export class Stage {
   draw(nowMs) {
     const { painter, camera, selection } = this;
     painter.begin();
-    if (this.#stale && this.#client.match) this.#refresh(this.#client.match, nowMs);
+    this.#client.advance?.();
+    if ((this.#stale || this.#client.advance) && this.#client.match)
+      this.#refresh(this.#client.match, nowMs);
     const scene = this.scene;
     scene.advance(nowMs);
     this.#client.drawnTick = scene.shownTick;
@@ -219,7 +222,8 @@ export class Stage {
     this.looks.fill({ scene, mirror, viewer, names: this.names });
     const ticks = mirror.tick - this.#sceneTick;
     scene.tick = mirror.tick;
-    scene.takeOver(before, ticks < 0 || ticks > MOST_GLIDE_TICKS ? 0 : Math.max(ticks, 1), nowMs);
+    const glides = !this.#client.advance && ticks >= 0 && ticks <= MOST_GLIDE_TICKS;
+    scene.takeOver(before, glides ? Math.max(ticks, 1) : 0, nowMs);
     [this.scene, this.#spare, this.#sceneTick, this.#stale] = [scene, before, mirror.tick, false];
 
     if (!this.#ground) return;

@@ -15,6 +15,9 @@ if(NOT TARGET Lockstep::engine) # A WebAssembly build makes only the game.
   return()
 endif()
 
+# The page predicts with GAME_NAME.wasm, which this builds where the toolchain is installed.
+lockstep_add_wasm(game)
+
 enable_testing()
 add_executable(game_test game_test.c)
 target_link_libraries(game_test PRIVATE Lockstep::engine)

@@ -27,7 +27,8 @@ static void leave(ls_context *cx, ls_player player) {
 }
 
 // A system runs for each entity that has its components, which become its parameters.
-LS_SYSTEM(steer, (read, Player, player), (write, Position, at)) {
+// The page runs a `predicted` one too, ahead of the server, so that a key shows at once.
+LS_SYSTEM(steer, (read, Player, player), (write, Position, at), (predicted)) {
     const Pad *pad = LS_INPUT_OF(cx, Pad, player->seat);
     at->x = ls_clamp32(at->x + pad->move_x * SPEED, 0, FIELD_SIZE);
     at->y = ls_clamp32(at->y + pad->move_y * SPEED, 0, FIELD_SIZE);

@@ -1,7 +1,9 @@
 // The public routes: the page, the list of rooms, health and metrics. Add one in ls_route.
 #include "base/hash.h"
+#include "host/game_wasm.h"
 #include "host/http/internal.h"
 #include "os/embedded.h"
+#include <sys/stat.h>
 
 extern const ls_embedded_file ls_page_files[];
 
@@ -34,6 +36,28 @@ static void serve_page_file(ls_http_connection *connection, const char *name) {
     ls_respond(connection, known ? 304 : 200, type_of(name));
 }
 
+static void serve_wasm(ls_http_connection *connection, const ls_http_host *host) {
+    ls_exchange *exchange = &connection->exchange;
+    ls_game_wasm wasm = ls_game_wasm_find(host->options, host->rooms->game);
+    ls_file *file = wasm.why_not ? NULL : ls_file_open(wasm.path, NULL);
+    struct stat status;
+    if (!file || stat(wasm.path, &status) != 0 || !ls_file_size(file, &exchange->size, NULL)) {
+        ls_file_close(file);
+        ls_respond_error(connection, 404, "%s",
+                         wasm.why_not ? wasm.why_not : "the game's .wasm file cannot be read");
+        return;
+    }
+    const int64_t marks[] = {(int64_t)status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                             status.st_mtim.tv_nsec};
+    exchange->version = ls_hash(marks, sizeof marks);
+    bool known = exchange->version == exchange->known_version;
+    if (known)
+        ls_file_close(file);
+    else
+        exchange->file = file;
+    ls_respond(connection, known ? 304 : 200, "application/wasm");
+}
+
 static void list_rooms(ls_http_connection *connection, const ls_http_host *host) {
     json_t *rooms = json_array();
     // Where tokens are needed, who is playing is not the public's business either.
@@ -41,8 +65,8 @@ static void list_rooms(ls_http_connection *connection, const ls_http_host *host)
     for (uint32_t i = 0; !closed && i < host->rooms->count; i++)
         json_array_append_new(rooms, ls_room_json(host->rooms->tasks[i]));
     ls_respond_json(connection, 200,
-                    json_pack("{ss sb sb so}", "game", host->rooms->game->schema->game, "replay",
-                              host->options->replay_source != NULL, "needs_token", closed, "rooms",
+                    json_pack("{ss sb sb ss? so}", "game", host->rooms->game->schema->game, "replay",
+                              host->options->replay_source != NULL, "needs_token", closed, "why_no_wasm", ls_game_wasm_find(host->options, host->rooms->game).why_not, "rooms",
                               rooms));
 }
 
@@ -78,6 +102,8 @@ void ls_route(ls_http_connection *connection) {
         ls_respond_error(connection, 405, "use GET");
     } else if (strcmp(path, "/api/rooms") == 0) {
         list_rooms(connection, host);
+    } else if (strcmp(path, "/game.wasm") == 0) {
+        serve_wasm(connection, host);
     } else if (strcmp(path, "/healthz") == 0) {
         report_health(connection, host);
     } else if (strcmp(path, "/readyz") == 0) {

@@ -31,6 +31,8 @@ export class Rig {
   folder = mkdtempSync(join(tmpdir(), "lockstep-page-"));
   /** What the pages logged as errors, threw, or fetched from elsewhere. */
   errors = [];
+  /** Functions that `close` calls. */
+  atClose = [];
   #children = [];
   #context;
 
@@ -126,6 +128,7 @@ export class Rig {
 
   async close() {
     await this.#context.close();
+    for (const run of this.atClose) run();
     const running = this.#children.filter((child) => child.kill("SIGKILL"));
     await Promise.all(running.map((child) => once(child, "exit")));
     rmSync(this.folder, { recursive: true });
