@@ -53,7 +53,6 @@ static ls_served_game *try_game(const ls_found_game *found, const ls_game_flags 
     if (world) {
         game = ls_served_game_create(schema, settings.packed);
         game->predicts = ls_world_has_predicted_systems(world);
-        game->wasm_path = wasm_path_of(found);
         ls_world_destroy(world);
         game->data = ls_data_retain(settings.data);
         game->digest = digest;
@@ -71,12 +70,14 @@ int ls_command_probe(int argc, char **argv) {
     ls_error error, unpinned = {0};
     if (!ls_find_game(&flags.shared, &found, &error))
         ls_game_probe_refuse(&error);
+    char *wasm_path = wasm_path_of(&found); // Pinning changes the module's path.
     bool pinned = found.module && ls_pin_game(&found, LS_PARENT_FILE, &unpinned);
     if (!found.game && !ls_find_game(&flags.shared, &found, &error))
         ls_game_probe_refuse(&error);
     ls_served_game *game = try_game(&found, &flags.shared, &flags.hosting.options, &error);
     if (!game)
         ls_game_probe_refuse(&error);
+    game->wasm_path = wasm_path;
     game->module = pinned;
     game->unpinned = unpinned;
     if (unpinned.status)
@@ -129,8 +130,10 @@ bool ls_serve_game_open(ls_serve_game *game, const ls_game_flags *flags, ls_host
     if (options->in_process) {
         if (ls_find_game(flags, &game->found, error))
             options->game = try_game(&game->found, flags, options, error);
-        if (options->game)
+        if (options->game) {
             options->game->loaded = game->found.game;
+            options->game->wasm_path = wasm_path_of(&game->found);
+        }
         return options->game;
     }
     write_arguments(game, flags, options);

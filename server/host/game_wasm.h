@@ -1,5 +1,5 @@
-// The game's WebAssembly file, with which the page predicts. It is looked for at each request, so it
-// may be built or replaced while the server runs.
+// The game's WebAssembly file, with which the page predicts. It is looked for at each request, so
+// it may be built or replaced while the server runs.
 #ifndef LS_HOST_GAME_WASM_H
 #define LS_HOST_GAME_WASM_H
 

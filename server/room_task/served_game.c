@@ -103,7 +103,8 @@ static ls_served_game *read_game(ls_game_probe *probe, ls_reader *reader, ls_err
     read_error(reader, &game->unpinned);
     game->predicts = ls_read_u8(reader);
     ls_bytes path = ls_read_blob(reader, SIZE_MAX);
-    game->wasm_path = ls_copy_text(path.size && !path.data[path.size - 1] ? (const char *)path.data : "");
+    game->wasm_path =
+        ls_copy_text(path.size && !path.data[path.size - 1] ? (const char *)path.data : "");
     if (schema->has_data)
         game->data = ls_data_decode(schema, ls_read_blob(reader, SIZE_MAX), error);
     if (game->data || !schema->has_data)

@@ -17,7 +17,7 @@ typedef struct ls_served_game {
     const ls_game *loaded; // Only where rooms run in the front process.
     ls_error unpinned;     // Why a module could not be pinned, or LS_OK.
     bool predicts;         // It marks a system as predicted.
-    char *wasm_path;       // Where its WebAssembly build belongs. Not set for a resumed room's game.
+    char *wasm_path; // Where its WebAssembly build belongs. Not set for a resumed room's game.
 } ls_served_game;
 
 // Copies both. `settings` is NULL for the defaults.

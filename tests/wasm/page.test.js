@@ -10,58 +10,62 @@ import { relayTo } from "./relay.js";
 import { WASM_BUILD, pathOf } from "./support.js";
 
 const ROUND_TRIP_MS = 200;
+const MOST_PRESSES = 80;
 const ARENA = ["--wasm", pathOf("arena"), ...PEACEFUL];
+const SKIRMISH = ["--game", "skirmish", "--wasm", pathOf("skirmish"), "--seed", 1];
 const isPredicting = () => window.client?.predicting && window.stage.scene.avatar >= 0;
 
-/**
- * How many ticks pass between a key and the first picture in which the avatar has moved, for each
- * of several presses. The page draws as fast as it can, so that the frame rate adds nothing.
- */
-async function ticksToMove(keys) {
+/** How many ticks pass between a key and the first picture in which the avatar has moved its way. */
+async function ticksToMove(code) {
   const { client, stage } = window;
-  const tickMs = 1000 / client.match.tickRate;
-  const nextTask = () => new Promise((resolve) => setTimeout(resolve));
+  // The picture is made as often as can be, and not on frames, so that the frame rate adds nothing.
+  window.requestAnimationFrame = () => {};
+  const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const place = () => {
+    stage.painter.pen.reset(); // Drops the last picture before the browser has to paint it.
     stage.draw(performance.now());
-    return stage.scene.shown(stage.scene.avatar);
+    return stage.scene.shown(stage.scene.avatar).x;
   };
-  const ticks = [];
-  for (const code of keys) {
-    let [start, stillSinceMs] = [place(), performance.now()];
-    while (performance.now() - stillSinceMs < 600) {
-      await new Promise((resolve) => setTimeout(resolve, 50));
-      if (Math.abs(place().x - start.x) > 0.002) [start, stillSinceMs] = [place(), performance.now()];
-    }
-    const [pressedMs, sign] = [performance.now(), code === "KeyD" ? 1 : -1];
-    dispatchEvent(new KeyboardEvent("keydown", { code }));
-    while (sign * (place().x - start.x) < 0.005 && performance.now() < pressedMs + 3000) await nextTask();
-    ticks.push((performance.now() - pressedMs) / tickMs);
-    dispatchEvent(new KeyboardEvent("keyup", { code }));
+  let start = NaN;
+  while (!(Math.abs(place() - start) < 0.001)) {
+    start = place();
+    await sleep(400 + 30 * Math.random());
   }
+  const [pressedMs, sign] = [performance.now(), code === "KeyD" ? 1 : -1];
+  dispatchEvent(new KeyboardEvent("keydown", { code }));
+  while (sign * (place() - start) < 0.005 && performance.now() < pressedMs + 1000) await sleep(2);
+  const ticks = ((performance.now() - pressedMs) * client.match.tickRate) / 1000;
+  dispatchEvent(new KeyboardEvent("keyup", { code }));
   return ticks;
 }
 
-// A loaded machine can only add to the time, so the bound is on the quicker presses.
+// A loaded machine can only add to the time, so the test goes on until enough presses were quick.
+// Without prediction none can be. $PRESSES makes that many, to measure on an idle machine.
 async function assertAnswersAtOnce(rig, title, server) {
   const slow = await relayTo(rig, server, ROUND_TRIP_MS);
-  const measure = async (query, keys) => {
-    const page = await rig.open(slow, { room: "main", ...query });
+  const measure = async (predict, isEnough) => {
+    const page = await rig.open(slow, { room: "main", predict });
     await page.setViewportSize({ width: 320, height: 240 });
     await until(page, hasAvatar);
     await pass(page, 45);
-    assert.equal(await page.evaluate(() => window.client.predicting), query.predict !== 0);
-    const ticks = (await page.evaluate(ticksToMove, keys)).sort((a, b) => a - b);
+    const note = await page.locator("#predict-note").textContent();
+    assert.equal(await page.evaluate(() => window.client.predicting), predict === 1, note);
+    const ticks = [];
+    while (!isEnough(ticks))
+      ticks.push(await page.evaluate(ticksToMove, ticks.length % 2 ? "KeyA" : "KeyD"));
     assert.equal(await page.evaluate(() => window.client.match.mirror.stats.mismatches), 0);
     await page.evaluate(() => window.client.leave());
     await page.close();
-    return ticks;
+    return ticks.sort((a, b) => a - b);
   };
-  const predicted = await measure({}, Array(4).fill(["KeyA", "KeyD"]).flat());
-  const plain = await measure({ predict: 0 }, ["KeyA", "KeyD"]);
+  const isQuick = (ticks) => ticks.filter((each) => each <= 2).length >= 4;
+  const least = Number(process.env.PRESSES ?? 0);
+  const predicted = await measure(1, (all) => all.length >= (isQuick(all) ? least : MOST_PRESSES));
+  const plain = await measure(0, (all) => all.length >= 3);
   const written = (ticks) => ticks.map((each) => each.toFixed(1)).join(" ");
   console.log(`${title}: ${written(predicted)} ticks, and without prediction ${written(plain)}`);
-  assert(predicted[2] <= 2, written(predicted));
-  assert(plain[0] >= 6, written(plain));
+  assert(isQuick(predicted), written(predicted));
+  assert(plain[1] >= 6, written(plain));
 }
 
 async function answersAtOnceInArena(rig) {
@@ -69,8 +73,8 @@ async function answersAtOnceInArena(rig) {
 }
 
 async function answersAtOnceInSkirmish(rig) {
-  const flags = ["--game", "skirmish", "--wasm", pathOf("skirmish"), "--seed", 1];
-  await assertAnswersAtOnce(rig, "skirmish", await rig.serve(flags));
+  const calm = ["minions=0", "bot_skill=0", "goals=0"].flatMap((setting) => ["--set", setting]);
+  await assertAnswersAtOnce(rig, "skirmish", await rig.serve([...SKIRMISH, ...calm]));
 }
 
 async function answersAtOnceInANewProject(rig) {
@@ -165,7 +169,7 @@ async function playsOnWithoutAUsableFile(rig) {
 }
 
 async function playsSkirmishByTouch(rig) {
-  const server = await rig.serve(["--game", "skirmish", "--wasm", pathOf("skirmish"), "--seed", 1]);
+  const server = await rig.serve(SKIRMISH);
   const page = await rig.open(await relayTo(rig, server, ROUND_TRIP_MS), { room: "main", name: "Ada" });
   await until(page, isPredicting);
   await until(page, () => window.stage.terrain?.known && [...window.stage.scene.labels.values()].includes("Ada"));

@@ -57,6 +57,7 @@ export class PredictingClient {
     this.core = game.connect(url, {
       ...{ room, name, token, WebSocket, onWarning },
       predict: true,
+      inputDelayMs: 1, // A browser already takes a frame or two to show a picture.
       resumeToken: resume && Array.from(resume, (byte) => byte.toString(16).padStart(2, "0")).join(""),
       onControlMessage: (bytes) => this.#overhear(decode(bytes)),
       onJoin: () => this.#joined(),

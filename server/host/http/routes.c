@@ -64,10 +64,11 @@ static void list_rooms(ls_http_connection *connection, const ls_http_host *host)
     bool closed = host->options->join_key.size > 0;
     for (uint32_t i = 0; !closed && i < host->rooms->count; i++)
         json_array_append_new(rooms, ls_room_json(host->rooms->tasks[i]));
-    ls_respond_json(connection, 200,
-                    json_pack("{ss sb sb ss? so}", "game", host->rooms->game->schema->game, "replay",
-                              host->options->replay_source != NULL, "needs_token", closed, "why_no_wasm", ls_game_wasm_find(host->options, host->rooms->game).why_not, "rooms",
-                              rooms));
+    ls_respond_json(
+        connection, 200,
+        json_pack("{ss sb sb ss? so}", "game", host->rooms->game->schema->game, "replay",
+                  host->options->replay_source != NULL, "needs_token", closed, "why_no_wasm",
+                  ls_game_wasm_find(host->options, host->rooms->game).why_not, "rooms", rooms));
 }
 
 // Neither a bad room nor a failing disk is a reason to be restarted, which would stop every match.

@@ -26,6 +26,38 @@ class Web(ServingCase):
             self.assertEqual(script.data, path.read_bytes())
             self.assertIn("text/javascript", script.headers["content-type"])
 
+    def test_the_games_wasm_file_is_served_once_it_is_there(self):
+        shutil.copy(module("arena"), self.folder / "my.arena.so")
+        server = self.serve("--game", self.folder / "my.arena.so")
+        listing = json.loads(request(server, "/api/rooms").data)
+        self.assertIn("no .wasm file", listing["why_no_wasm"])
+        self.assertEqual(request(server, "/game.wasm").status, 404)
+        known = {}
+        for content in (b"one" * 50000, b"another"):
+            (self.folder / "my.arena.wasm").write_bytes(content)
+            answer = request(server, "/game.wasm", headers=known)
+            self.assertEqual((answer.status, answer.data), (200, content))
+            known = {"If-None-Match": answer.headers["etag"]}
+            self.assertEqual(request(server, "/game.wasm", headers=known).status, 304)
+        self.assertIsNone(json.loads(request(server, "/api/rooms").data)["why_no_wasm"])
+        server.stop()
+        self.assertRegex(server.stderr, r"does not predict until there is a file \S*my.arena.wasm")
+
+    def test_a_wasm_file_is_withheld_with_a_reason(self):
+        for game in ("arena", "life", "parlour"):
+            shutil.copy(module(game), self.folder)
+            (self.folder / f"{game}.wasm").write_bytes(b"code")
+        for game, flags, reason in (
+            ("arena", ["--no-wasm"], "--no-wasm"),
+            ("life", [], "marks no system"),
+            ("parlour", [], "hidden data"),
+            ("parlour", ["--wasm", self.folder / "parlour.wasm"], None),
+        ):
+            server = self.serve("--game", self.folder / f"{game}.so", *flags)
+            self.assertEqual(request(server, "/game.wasm").status, 404 if reason else 200)
+            server.stop()
+            self.assertIn(reason or "the page predicts with", server.stderr)
+
     def test_nothing_on_the_disk_is_served(self):
         server = self.serve()
         for path in ("/recordings.key", "/../recordings.key", "/recordings/", "/" + "a" * 999):
