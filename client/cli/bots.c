@@ -11,6 +11,7 @@
 typedef struct bots_flags {
     ls_client_group_flags group;
     uint64_t count, rooms, seed;
+    double interest;
 } bots_flags;
 
 static bool cast_bots(ls_client_group *group, ls_bot *bots, const bots_flags *flags,
@@ -33,6 +34,9 @@ static bool cast_bots(ls_client_group *group, ls_bot *bots, const bots_flags *fl
         bots[i].random = ls_mix_in(flags->seed, i);
         member->options.impairment.seed = bots[i].random;
         member->options.callbacks = ls_bot_callbacks();
+        bots[i].camera =
+            (ls_bot_camera){.side = flags->interest, .random = ls_mix64(bots[i].random)};
+        member->start = ls_bot_start;
         member->options.user = &bots[i];
     }
     return true;
@@ -120,6 +124,10 @@ int ls_command_bots(int argc, char **argv) {
         {"rooms", "N", "Spread them over this many rooms, named ROOM-1 and so on.",
          .number = &chosen.rooms, .least = 1, .most = MAX_BOTS},
         {"seed", "N", "The seed of their inputs. The default is 1.", .number = &chosen.seed},
+        {"interest", "SIDE",
+         "Each watches only a square of this side, in the game's units, that wanders over the "
+         "world. The default, 0, watches everything.",
+         .decimal = &chosen.interest, .most = UINT32_MAX},
         LS_CLIENT_GROUP_FLAGS(&chosen.group),
         {0}};
     ls_command_line line = {

@@ -45,6 +45,8 @@ static bool start_member(const ls_client_group *group, ls_client_group_member *m
     ls_client_destroy(member->client);
     member->options.game = group->games.count ? group->games.games[member->game] : NULL;
     member->client = ls_client_connect(&member->options, error);
+    if (member->client && member->start)
+        member->start(member->options.user, member->client);
     member->due_ns = 0;
     return member->client;
 }

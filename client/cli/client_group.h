@@ -30,6 +30,7 @@ typedef struct ls_client_group_flags {
 typedef struct ls_client_group_member {
     // The caller fills these in. The group adds the game.
     ls_client_options options;
+    void (*start)(void *user, ls_client *client); // Before a new client's first poll. May be NULL.
     char address[384], name[LS_MAX_PLAYER_NAME_BYTES + 2];
 
     ls_client *client;

@@ -90,8 +90,10 @@ static void on_joined(void *user, ls_client *client) {
     hold_something(bot, client);
 }
 
-static void on_updated(void *user, ls_client *client, uint64_t tick LS_UNUSED) {
+static void on_updated(void *user, ls_client *client, uint64_t tick) {
     ls_bot *bot = user;
+    if (bot->camera.side > 0)
+        ls_bot_camera_move(&bot->camera, client, tick);
     if (roll(bot, UPDATES_AN_INPUT_IS_HELD) == 0)
         hold_something(bot, client);
     if (roll(bot, UPDATES_BETWEEN_ORDERS) == 0) {
@@ -99,6 +101,11 @@ static void on_updated(void *user, ls_client *client, uint64_t tick LS_UNUSED) {
         if (order)
             give_order(bot, client, order);
     }
+}
+
+void ls_bot_start(void *bot, ls_client *client) {
+    if (((ls_bot *)bot)->camera.side > 0)
+        ls_bot_camera_start(client);
 }
 
 ls_client_callbacks ls_bot_callbacks(void) {

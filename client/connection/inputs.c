@@ -1,4 +1,4 @@
-// What a client sends: held input, orders, a spectator's view and a replay's controls.
+// What a client sends: held input, orders, its area, a spectator's view and a replay's controls.
 #include "connection/internal.h"
 #include <lockstep/bindings.h>
 #include <math.h>
@@ -55,6 +55,31 @@ uint64_t ls_client_order(ls_client *client, ls_value order, ls_error *error) {
 void ls_client_set_drawn_tick(ls_client *client, double tick) {
     if (client)
         ls_session_set_drawn_tick(client->session, tick);
+}
+
+static void wake_for_area(ls_client *client) {
+    client->update_due_ns =
+        ls_min_u64(client->update_due_ns, ls_session_area_due_ns(client->session));
+}
+
+bool ls_client_set_area(ls_client *client, double left, double top, double right, double bottom,
+                        uint32_t most, ls_error *error) {
+    if (!LS_GIVEN(client, error) ||
+        !ls_session_set_area(client->session, (double[]){left, top, right, bottom}, most, error))
+        return false;
+    wake_for_area(client);
+    return true;
+}
+
+void ls_client_clear_area(ls_client *client) {
+    if (!client)
+        return;
+    ls_session_clear_area(client->session);
+    wake_for_area(client);
+}
+
+uint32_t ls_client_area_sampling(const ls_client *client) {
+    return client ? ls_session_get_status(client->session)->area_sampling : 0;
 }
 
 uint64_t ls_client_orders_applied(const ls_client *client) {

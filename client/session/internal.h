@@ -1,5 +1,5 @@
 // The inside of a session. Its files are in layers, each calling only those before it: session.c,
-// inputs.c, receive.c and update.c.
+// area.c, inputs.c, receive.c and update.c.
 #ifndef LS_SESSION_INTERNAL_H
 #define LS_SESSION_INTERNAL_H
 
@@ -46,6 +46,8 @@ struct ls_session {
     ls_error stall_failure; // Set if it did, until the next welcome.
     bool seated, waits, inspecting, chose_view;
     int32_t view;
+    bool area_unsent; // The area, which is kept in the hello, has changed since it was last sent.
+    uint64_t next_area_ns;
     uint8_t resume[LS_MAX_RESUME_BYTES];
 
     ls_schema *schema;
@@ -76,6 +78,11 @@ void ls_session_close(ls_session *session, const ls_error *error);
 void ls_session_retry(ls_session *session, const char *why);
 // Notices a silent link, gives up or dials when that is due, and returns when to call again.
 uint64_t ls_session_watch_link(ls_session *session);
+
+// ---- area.c
+
+// Sends the area if that is due, and returns when it next is.
+uint64_t ls_session_send_area(ls_session *session);
 
 // ---- receive.c
 

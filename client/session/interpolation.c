@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "schema/hints.h"
+#include "schema/position.h"
 #include "schema/values.h"
 
 #include <lockstep/fixed.h>
@@ -55,19 +56,6 @@ double ls_column_number(const ls_column *column, const uint8_t *packed_value) {
 
 // ---- Reading the hints.
 
-static bool is_number(const ls_column *column) {
-    return column->member->shape == LS_SHAPE_SINGLE && !column->member->nested;
-}
-
-static bool has_role(const ls_column *column, const char *role) {
-    return column->hint && strcmp(ls_hint_role(column->hint).text, role) == 0;
-}
-
-static double per_of(const ls_column *column) {
-    double per = column->hint ? fabs(ls_hint_number(column->hint, "per", 0, 1)) : 1;
-    return per > 0 ? per : 1;
-}
-
 static double listed_radius(const char *hint, uint32_t index, double fallback) {
     double radius = fabs(ls_hint_number(hint, "size", index, fallback));
     return radius > 0 ? radius : DEFAULT_RADIUS;
@@ -87,41 +75,28 @@ static void add_rule(ls_interpolator *self, entity_rule rule) {
 
 static void add_entity_rules(ls_interpolator *self, const ls_layout *component,
                              const ls_column *column) {
-    if (is_number(column) && has_role(column, "jump"))
+    if (ls_column_is_number(column) && ls_column_has_role(column, "jump"))
         add_rule(self, (entity_rule){JUMP_MARK, component, column, 0, false});
-    if (is_number(column) && has_role(column, "size")) {
-        add_rule(self, (entity_rule){SIZE_FIELD, component, column, per_of(column), false});
+    if (ls_column_is_number(column) && ls_column_has_role(column, "size")) {
+        add_rule(self, (entity_rule){SIZE_FIELD, component, column, ls_column_per(column), false});
         self->least_radius = 0;
     }
     uint32_t sizes = size_count(column->hint);
     for (uint32_t i = 0; i < sizes; i++)
         self->least_radius = fmin(self->least_radius, listed_radius(column->hint, i, 0));
-    bool on_position =
-        has_role(column, "position") || has_role(column, "x") || has_role(column, "y");
+    bool on_position = ls_column_has_role(column, "position") || ls_column_has_role(column, "x") ||
+                       ls_column_has_role(column, "y");
     if (sizes)
         add_rule(self, (entity_rule){on_position ? POSITION_SIZE_KEY : SIZE_KEY, component, column,
                                      listed_radius(column->hint, 0, 0),
-                                     sizes > 1 && is_number(column) && has_role(column, "look")});
+                                     sizes > 1 && ls_column_is_number(column) &&
+                                         ls_column_has_role(column, "look")});
 }
 
-static const ls_column *find_axis(const ls_layout *component, const char *axis, bool guess) {
-    for (uint32_t i = 0; i < component->column_count; i++) {
-        const ls_column *column = &component->columns[i];
-        bool named = strcmp(column->member->name, axis) == 0;
-        if (is_number(column) && column->audience != LS_AUDIENCE_SERVER &&
-            (guess ? named : has_role(column, axis) || (named && has_role(column, "position"))))
-            return column;
-    }
-    return NULL;
-}
-
-static bool find_position(ls_interpolator *self, const ls_layout *component, bool guess) {
-    const ls_column *x = find_axis(component, "x", guess), *y = find_axis(component, "y", guess);
-    if ((guess && component->role != LS_ROLE_COMPONENT) || !x || !y)
-        return false;
-    component_rules *rules = &self->components[component->id];
-    *rules = (component_rules){x, y, per_of(x), per_of(y), rules->turns};
-    return true;
+static void find_position(ls_interpolator *self, const ls_layout *type) {
+    ls_position at = ls_position_of(self->schema, type);
+    component_rules *rules = &self->components[type->id];
+    *rules = (component_rules){at.x, at.y, at.x_per, at.y_per, rules->turns};
 }
 
 ls_interpolator *ls_interpolator_create(const ls_schema *schema) {
@@ -129,11 +104,10 @@ ls_interpolator *ls_interpolator_create(const ls_schema *schema) {
     self->schema = schema;
     self->components = ls_allocate(schema->type_count, sizeof *self->components);
     self->least_radius = DEFAULT_RADIUS;
-    bool has_position = false;
     const ls_layout *end = schema->types + schema->type_count;
     for (const ls_layout *type = schema->types; type < end; type++) {
         if (type->role == LS_ROLE_NOTICE)
-            (void)find_position(self, type, false);
+            find_position(self, type);
         if (type->role != LS_ROLE_COMPONENT)
             continue;
         self->value_bytes = ls_max_size(self->value_bytes, type->size);
@@ -141,17 +115,14 @@ ls_interpolator *ls_interpolator_create(const ls_schema *schema) {
             ls_allocate(type->column_count, sizeof *turns);
         for (uint32_t i = 0; i < type->column_count; i++) {
             const ls_column *column = &type->columns[i];
-            if (has_role(column, "heading") || has_role(column, "angle") || has_role(column, "aim"))
-                turns[i] = per_of(column);
+            if (ls_column_has_role(column, "heading") || ls_column_has_role(column, "angle") ||
+                ls_column_has_role(column, "aim"))
+                turns[i] = ls_column_per(column);
             if (column->audience != LS_AUDIENCE_SERVER)
                 add_entity_rules(self, type, column);
         }
-        has_position |= find_position(self, type, false);
+        find_position(self, type);
     }
-    const ls_layout *named = ls_schema_find(schema, "Position");
-    has_position = has_position || (named && find_position(self, named, true));
-    for (const ls_layout *type = schema->types; type < end && !has_position; type++)
-        has_position = find_position(self, type, true);
     self->values = ls_allocate(4, self->value_bytes);
     return self;
 }
@@ -278,7 +249,7 @@ ls_change ls_measure_change(ls_interpolator *self, ls_history history, const ls_
         return LS_CHANGE_JUMP;
     for (uint32_t i = 0; i < component->column_count; i++) {
         const ls_column *column = &component->columns[i];
-        double change = is_number(column)
+        double change = ls_column_is_number(column)
                             ? ls_column_number(column, after) - ls_column_number(column, before)
                             : 0;
         change = rules->turns[i] > 0 ? remainder(change, rules->turns[i]) : change;

@@ -50,6 +50,7 @@ static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_erro
     status->state = LS_SESSION_IN_ROOM;
     status->player = welcome->player;
     status->tick_rate_hz = welcome->tick_rate_hz;
+    status->area_sampling = 0;
     status->replay = welcome->replay;
     session->waits = welcome->waits;
     session->attempts = 0;
@@ -227,6 +228,9 @@ static bool take_in_room(ls_session *session, const ls_message *message, ls_erro
         ls_session_tell(session, (ls_session_event){.kind = LS_SESSION_WARNING,
                                                     .text = message->warning.text,
                                                     .message = message});
+        return true;
+    case LS_MESSAGE_SAMPLING:
+        session->status.area_sampling = message->sampling;
         return true;
     case LS_MESSAGE_DATA:
         return ls_data_receiver_take(&session->data, message->data, error);

@@ -188,6 +188,7 @@ void ls_session_link_up(ls_session *session, uint32_t max_datagram, uint64_t now
     session->heard_ns = session->now_ns;
     session->max_datagram = ls_max_u32(max_datagram, LS_MIN_DATAGRAM_BYTES);
     session->hello.hello.resume = session->status.resume;
+    session->area_unsent = false;
     ls_session_send(session, &session->hello);
 }
 

@@ -112,6 +112,7 @@ typedef struct ls_session_status {
     ls_bye_code bye; // The server's last.
     int32_t player;  // Or LS_NO_SEAT.
     uint32_t tick_rate_hz;
+    uint32_t area_sampling; // One in this many of the area's entities is sent; 0 with no area.
     bool replay;
     bool desynced;       // A simulating client's world is wrong, until a fresh one arrives.
     uint64_t tick;       // Of the latest update.
@@ -187,6 +188,15 @@ void ls_session_set_prediction_window(ls_session *session, uint32_t window_ticks
 uint64_t ls_session_predicted_tick(const ls_session *session);
 // The moment at which to draw what is predicted, between that tick and the one before it.
 double ls_session_present(const ls_session *session);
+
+// ---- The interest area, which is sent with each hello and by the next update call that may.
+
+// `edges` are left, top, right and bottom, in the game's units.
+bool ls_session_set_area(ls_session *session, const double edges[4], uint32_t most,
+                         ls_error *error);
+void ls_session_clear_area(ls_session *session);
+// When an update call would send it, or UINT64_MAX.
+uint64_t ls_session_area_due_ns(const ls_session *session);
 
 // ---- Requests. False while there is no room to send them to.
 

@@ -30,6 +30,7 @@ static uint64_t keep_up(ls_session *session) {
             ls_input_clock_advance(&session->input_clock, &session->clock, session->status.tick,
                                    session->options.input_delay_ms * 1e-3, session->now_ns);
         next_ns = ls_min_u64(next_ns, ls_outbox_flush(session));
+        next_ns = ls_min_u64(next_ns, ls_session_send_area(session));
         next_ns =
             ls_min_u64(next_ns, ls_input_clock_next_ns(&session->input_clock, &session->clock));
     }

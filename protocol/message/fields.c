@@ -26,6 +26,12 @@ const char *ls_phase_name(ls_phase phase) { return phases[phase]; }
     KEY(key, TEXT, member, .most = sizeof(((ls_message *)0)->member) - 1, __VA_ARGS__)
 #define ENTRIES(key, member, T, spec)                                                              \
     KEY(key, ENTRIES, member, .most = sizeof(T), .entry = spec, REQUIRED)
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name.
+#define EDGE(key, member) KEY(key, I64, member, .most = LS_MAX_TICK)
+#define AREA(member)                                                                               \
+    FLAG("area", member.on), SMALL("most", member.most, ), EDGE("left", member.left),              \
+        EDGE("top", member.top), EDGE("right", member.right), EDGE("bottom", member.bottom)
+// NOLINTEND(bugprone-macro-parentheses)
 #define KEYS(...) ((const ls_message_field[]){__VA_ARGS__, {0}})
 
 static const ls_message_field notice_keys[] = {
@@ -60,6 +66,7 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
         FLAG("own_timeline", hello.own_timeline),
         FLAG("simulate", hello.simulate),
         FLAG("predict", hello.predict),
+        AREA(hello.area),
         TEXT("game", hello.game, ),
         SMALL("rules_version", hello.rules_version, ),
         SMALL("simulation_version", hello.simulation_version, ),
@@ -88,6 +95,7 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
         FLAG("entity", examine.entity),
         SMALL("slot", examine.slot, ),
         SMALL("generation", examine.generation, ))},
+    [LS_MESSAGE_AREA] = {"area", true, KEYS(AREA(area))},
     [LS_MESSAGE_VIEW] = {"view", true, KEYS(
         KEY("view", I32, view, .most = LS_MAX_PLAYERS - 1, REQUIRED))},
     [LS_MESSAGE_WELCOME] = {"welcome", false, KEYS(
@@ -167,6 +175,7 @@ static const ls_message_spec specs[LS_MESSAGE_KINDS] = {
         ENTRIES("rows", fields.rows, ls_field_entry, row_keys))},
     [LS_MESSAGE_DATA] = {"data", false, KEYS(
         KEY("data", BINARY, data, .most = 2 * LS_MAX_CHUNK_BYTES, REQUIRED))},
+    [LS_MESSAGE_SAMPLING] = {"sampling", false, KEYS(SMALL("one_in", sampling, ))},
     [LS_MESSAGE_BYE] = {"bye", false, KEYS(
         KEY("code", WORD, bye.code, .words = bye_codes, .open = true, REQUIRED),
         TEXT("reason", bye.reason, REQUIRED))},

@@ -69,6 +69,13 @@ typedef enum ls_replay_action {
     LS_REPLAY_SEEK   // The value is a tick.
 } ls_replay_action;
 
+// An interest area. Its edges are in 65,536ths of the game's unit.
+typedef struct ls_area_request {
+    bool on;
+    uint32_t most;
+    int64_t left, top, right, bottom;
+} ls_area_request;
+
 typedef struct ls_hello {
     uint32_t protocol;
     char room[LS_MAX_ROOM_NAME_BYTES + 1];
@@ -83,6 +90,7 @@ typedef struct ls_hello {
     uint32_t rules_version, simulation_version;
     uint64_t fingerprint;
     bool own_timeline; // In a replay.
+    ls_area_request area;
 } ls_hello;
 
 typedef struct ls_welcome {
@@ -157,6 +165,7 @@ typedef enum ls_message_kind {
     LS_MESSAGE_STEER,
     LS_MESSAGE_FETCH,
     LS_MESSAGE_EXAMINE,
+    LS_MESSAGE_AREA,
     // From either end.
     LS_MESSAGE_VIEW,
     // From the server.
@@ -175,6 +184,7 @@ typedef enum ls_message_kind {
     LS_MESSAGE_VERDICT,
     LS_MESSAGE_FIELDS,
     LS_MESSAGE_DATA,
+    LS_MESSAGE_SAMPLING,
     LS_MESSAGE_BYE,
     LS_MESSAGE_KINDS
 } ls_message_kind;
@@ -193,6 +203,8 @@ typedef struct ls_message {
         // outline and a verdict.
         ls_bytes data;
         ls_examination examine;
+        ls_area_request area;
+        uint32_t sampling; // 0 where no area applies.
         bool inspect;
         struct {
             uint32_t action; // An ls_replay_action.

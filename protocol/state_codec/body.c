@@ -175,6 +175,9 @@ ls_page *ls_get_body(ls_bit_reader *reader, const ls_sheet *sheet, const ls_reco
     if (ls_sheet_has_entities(sheet))
         for (uint32_t i = 0, count = ls_count_rows(now.rows); i < count; i++)
             reader->failed |= page->values[i] - 1 >= LS_MAX_GENERATION;
+    if (ls_sheet_has_entities(sheet) && sheet->parts[0].lane_count > 1)
+        for (uint32_t i = 0; i < page->parts[0].count; i++)
+            reader->failed |= ls_page_lane(page, 0, 1)[i] >= LS_FIRST_DENSE_PAGE * LS_PAGE_ROWS;
     ls_page_seal(page);
     return page;
 }

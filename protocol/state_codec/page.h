@@ -103,6 +103,14 @@ static inline uint32_t ls_slice_generation(ls_slice slice, uint32_t row) {
     return slice.rows >> row & 1 ? *ls_page_cells(slice.page, 0, row).first : 0;
 }
 
+// The entity in a present row of sheet 0.
+static inline ls_entity ls_page_entity(const ls_page *page, uint32_t row) {
+    ls_cells cells = ls_page_cells(page, 0, row);
+    bool is_dense = page->number >= LS_FIRST_DENSE_PAGE;
+    return (uint64_t)cells.first[0] << 32 |
+           (is_dense ? cells.first[cells.stride] : page->number * LS_PAGE_ROWS + row);
+}
+
 // With hundreds of rooms or mirrors in a process, a page has left the cache when it is next a
 // baseline.
 static inline void ls_page_prefetch(const ls_page *page, uint32_t bytes) {

@@ -4,29 +4,28 @@
 #include "schema/json.h"
 #include "state_codec/visibility.h"
 
-uint32_t ls_seek_key(const void *items, uint32_t count, size_t item_size, uint64_t key) {
-    uint32_t low = 0;
-    while (low < count) {
-        uint32_t middle = low + (count - low) / 2;
-        if (*(const uint64_t *)((const char *)items + middle * item_size) < key)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 static ls_slice find_page(const ls_page_reader *reader, const ls_sheet *sheet, uint32_t page) {
     uint64_t key = ls_page_key(sheet, page);
     ls_slice slice = {0};
     return reader->seek(reader->source, key, &slice) == key ? slice : (ls_slice){0};
 }
 
+static bool is_dense(const ls_page_reader *reader) { return reader->dense && reader->dense->count; }
+
+uint32_t ls_page_reader_row(const ls_page_reader *reader, uint32_t slot) {
+    if (is_dense(reader))
+        return ls_row_map_get(reader->dense, slot);
+    return slot / LS_PAGE_ROWS < LS_FIRST_DENSE_PAGE ? slot : LS_NO_ROW;
+}
+
 // `first` is NULL if the entity lacks the part.
 static ls_cells find_lanes(const ls_page_reader *reader, ls_entity entity, uint32_t part) {
     const ls_sheet *sheet = &reader->wire->sheets[reader->wire->parts[part].sheet];
-    uint32_t row = ls_entity_index(entity) % LS_PAGE_ROWS;
-    ls_slice slice = find_page(reader, sheet, ls_entity_index(entity) / LS_PAGE_ROWS);
+    uint32_t place = ls_page_reader_row(reader, ls_entity_index(entity));
+    if (place == LS_NO_ROW)
+        return (ls_cells){0};
+    uint32_t row = place % LS_PAGE_ROWS;
+    ls_slice slice = find_page(reader, sheet, place / LS_PAGE_ROWS);
     part -= sheet->first_part;
     if (!(ls_slice_part_rows(slice, part) >> row & 1) ||
         ls_slice_generation(slice, row) != ls_entity_generation(entity))
@@ -34,13 +33,24 @@ static ls_cells find_lanes(const ls_page_reader *reader, ls_entity entity, uint3
     return ls_page_cells(slice.page, part, row);
 }
 
+static ls_entity next_dense(const ls_page_reader *reader, uint64_t least_slot) {
+    uint32_t slot = ls_row_map_next_slot(reader->dense, least_slot);
+    if (slot == LS_NO_ROW)
+        return LS_NO_ENTITY;
+    uint32_t place = ls_row_map_get(reader->dense, slot);
+    ls_slice slice = find_page(reader, &reader->wire->sheets[0], place / LS_PAGE_ROWS);
+    return (uint64_t)ls_slice_generation(slice, place % LS_PAGE_ROWS) << 32 | slot;
+}
+
 ls_entity ls_page_reader_next(const ls_page_reader *reader, ls_entity after) {
     uint64_t slot = after == LS_NO_ENTITY ? 0 : (uint64_t)ls_entity_index(after) + 1;
-    for (uint64_t page = slot / LS_PAGE_ROWS; page < LS_MAX_ENTITY_PAGES; page++) {
+    if (is_dense(reader))
+        return next_dense(reader, slot);
+    for (uint64_t page = slot / LS_PAGE_ROWS; page < LS_FIRST_DENSE_PAGE; page++) {
         ls_slice slice = {0};
         uint64_t key = reader->seek(reader->source, page << 32, &slice);
         page = key >> 32;
-        if (page >= LS_MAX_ENTITY_PAGES || (uint32_t)key != 0)
+        if (page >= LS_FIRST_DENSE_PAGE || (uint32_t)key != 0)
             continue;
         uint64_t rows = slice.rows;
         if (page == slot / LS_PAGE_ROWS)

@@ -4,6 +4,7 @@
 
 #include "schema/frame.h"
 #include "state_codec/page.h"
+#include "state_codec/row_map.h"
 
 #define LS_NO_KEY UINT64_MAX
 
@@ -12,6 +13,7 @@ typedef struct ls_page_reader {
     const void *source;
     // Gives the first page whose key is not below `key`, and returns its key, or LS_NO_KEY.
     uint64_t (*seek)(const void *source, uint64_t key, ls_slice *slice);
+    ls_row_map *dense; // May be NULL. Unless it is empty, only the dense pages count.
 } ls_page_reader;
 
 typedef struct ls_component_state {
@@ -19,9 +21,8 @@ typedef struct ls_component_state {
     bool owned; // Its owner-only fields are there.
 } ls_component_state;
 
-// The place of the first item whose key is not below `key`. Items start with their u64 key.
-uint32_t ls_seek_key(const void *items, uint32_t count, size_t item_size, uint64_t key);
-
+// The row of the entity sheets that a slot has, or LS_NO_ROW.
+uint32_t ls_page_reader_row(const ls_page_reader *reader, uint32_t slot);
 ls_entity ls_page_reader_next(const ls_page_reader *reader, ls_entity after);
 bool ls_page_reader_contains(const ls_page_reader *reader, ls_entity entity);
 // `packed` may be NULL in both.

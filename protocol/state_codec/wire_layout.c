@@ -1,6 +1,7 @@
 #include "state_codec/wire_layout.h"
 
 #include "base/memory.h"
+#include "state_codec/row_map.h"
 
 #define GENERATION_COST 2 // Its part and its lane.
 #define MAX_PART_LANES (LS_SHEET_CAPACITY - GENERATION_COST - 1)
@@ -110,11 +111,6 @@ static void place_lanes(sheet_cutter *cutter, ls_sheet_kind kind, uint32_t type,
     } while (left);
 }
 
-static int compare_u64(const void *a, const void *b) {
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
 // Small components come first, so that as many as possible arrive with the entity itself.
 static void place_components(sheet_cutter *cutter, ls_sheet_kind kind) {
     const ls_schema *schema = cutter->wire->schema;
@@ -130,7 +126,7 @@ static void place_components(sheet_cutter *cutter, ls_sheet_kind kind) {
         else if (owned_lanes)
             order[count++] = (uint64_t)owned_lanes << 32 | t;
     }
-    qsort(order, count, sizeof *order, compare_u64);
+    qsort(order, count, sizeof *order, ls_compare_keys);
     for (uint32_t i = 0; i < count; i++)
         place_lanes(cutter, kind, (uint32_t)order[i], (uint32_t)(order[i] >> 32));
 }
@@ -148,6 +144,16 @@ static void place_singleton(sheet_cutter *cutter, const ls_layout *layout) {
 
 static bool is_singleton(const ls_layout *layout) {
     return layout->role == LS_ROLE_SINGLETON || layout->role == LS_ROLE_SETTINGS;
+}
+
+static ls_sheet *make_dense_sheet(const ls_sheet *first) {
+    size_t part_bytes = first->part_count * sizeof *first->parts;
+    ls_sheet *sheet = ls_allocate(1, sizeof *sheet + part_bytes);
+    ls_sheet_part *parts = memcpy(sheet + 1, first->parts, part_bytes);
+    parts[0].lane_count++;
+    *sheet = *first;
+    sheet->parts = parts;
+    return sheet;
 }
 
 void ls_wire_layout_init(ls_wire_layout *wire, const ls_schema *schema) {
@@ -178,6 +184,7 @@ void ls_wire_layout_init(ls_wire_layout *wire, const ls_schema *schema) {
             place_singleton(&cutter, &schema->types[t]);
     for (uint32_t s = 0; s < wire->sheet_count; s++)
         wire->sheets[s].parts = &wire->parts[wire->sheets[s].first_part];
+    wire->dense_sheet = make_dense_sheet(&wire->sheets[0]);
 }
 
 void ls_wire_layout_unround(ls_wire_layout *wire, ls_bytes types) {
@@ -198,6 +205,7 @@ void ls_wire_layout_free(ls_wire_layout *wire) {
         ls_free(wire->types[t].access);
     }
     ls_free(wire->types);
+    ls_free(wire->dense_sheet);
     ls_free(wire->sheets);
     ls_free(wire->parts);
 }

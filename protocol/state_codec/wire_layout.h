@@ -9,6 +9,9 @@
 
 #define LS_PAGE_ROWS 64
 #define LS_MAX_ENTITY_PAGES (1u << 26)
+// An entity's row is its slot, except from this page on, where no slot lies. These dense pages hold
+// an interest area, in rows that the sender chooses, and sheet 0 has the slot after the generation.
+#define LS_FIRST_DENSE_PAGE (1u << 20)
 // The lanes and parts of an entity sheet add up to at most this, so any row fits any datagram.
 #define LS_SHEET_CAPACITY 76
 #define LS_SINGLETON_ROW_BYTES 16
@@ -96,6 +99,7 @@ typedef struct ls_wire_layout {
     ls_type_plan *types; // By type id.
     ls_sheet *sheets;    // The entity sheets, then the seats, then the singletons.
     ls_sheet_part *parts;
+    ls_sheet *dense_sheet; // Sheet 0, as dense pages have it.
     uint32_t sheet_count, entity_sheet_count, part_count;
     bool has_access, has_fog; // Any owner or team mask field; any team mask field.
 } ls_wire_layout;
@@ -107,6 +111,11 @@ void ls_wire_layout_free(ls_wire_layout *wire);
 
 static inline bool ls_sheet_has_entities(const ls_sheet *sheet) {
     return sheet->kind <= LS_SHEET_OWNED;
+}
+
+static inline const ls_sheet *ls_sheet_of_page(const ls_wire_layout *wire, uint32_t sheet,
+                                               uint32_t page) {
+    return sheet == 0 && page >= LS_FIRST_DENSE_PAGE ? wire->dense_sheet : &wire->sheets[sheet];
 }
 
 // Orders pages so that the sheets of the same entities are adjacent, and travel together.

@@ -22,6 +22,7 @@ typedef struct ls_decoded_record {
 ls_mirror *ls_mirror_create(const ls_schema *schema, ls_presence_callback *callback, void *data) {
     ls_mirror *mirror = LS_NEW(ls_mirror);
     ls_wire_layout_init(&mirror->wire, schema);
+    mirror->dense = LS_NEW(ls_row_map);
     mirror->callback = callback;
     mirror->data = data;
     mirror->history_updates = LS_MIRROR_HISTORY_UPDATES;
@@ -34,12 +35,8 @@ void ls_mirror_keep_history(ls_mirror *mirror, uint32_t updates) {
 
 static void announce(const ls_mirror *mirror, const ls_page *page, uint64_t rows,
                      ls_presence presence) {
-    while (mirror->callback && rows) {
-        uint32_t row = ls_take_row(&rows);
-        ls_entity entity = (uint64_t)*ls_page_cells(page, 0, row).first << 32 |
-                           (page->number * LS_PAGE_ROWS + row);
-        mirror->callback(mirror->data, entity, presence);
-    }
+    while (mirror->callback && rows)
+        mirror->callback(mirror->data, ls_page_entity(page, ls_take_row(&rows)), presence);
 }
 
 void ls_mirror_reset(ls_mirror *mirror) {
@@ -52,8 +49,10 @@ void ls_mirror_reset(ls_mirror *mirror) {
         ls_page_history_destroy(mirror->histories[i].history);
     ls_free(mirror->histories);
     ls_free(mirror->records);
-    *mirror = (ls_mirror){mirror->wire, mirror->callback, mirror->data, mirror->history_updates,
-                          .stats = mirror->stats};
+    ls_row_map_free(mirror->dense);
+    *mirror = (ls_mirror){mirror->wire,           mirror->callback,
+                          mirror->data,           mirror->history_updates,
+                          .dense = mirror->dense, .stats = mirror->stats};
 }
 
 void ls_mirror_set_unrounded(ls_mirror *mirror, ls_bytes types) {
@@ -70,6 +69,7 @@ void ls_mirror_destroy(ls_mirror *mirror) {
     mirror->callback = NULL;
     ls_mirror_reset(mirror);
     ls_wire_layout_free(&mirror->wire);
+    ls_free(mirror->dense);
     ls_free(mirror);
 }
 
@@ -105,7 +105,7 @@ static ls_mirror_result decode(ls_mirror *mirror, const ls_state_header *header,
     while (ls_get_bits(reader, 1)) {
         if (!ls_get_head(reader, &mirror->wire, &head))
             return LS_MIRROR_MISMATCH;
-        const ls_sheet *sheet = &mirror->wire.sheets[head.sheet];
+        const ls_sheet *sheet = ls_sheet_of_page(&mirror->wire, head.sheet, head.page);
         const ls_page_history *history = ls_mirror_page_history(mirror, sheet, head.page);
         ls_prediction from;
         if (!ls_page_history_predict(history, header->update, &head, &from))
@@ -141,6 +141,28 @@ static void announce_departures(ls_mirror *mirror, uint64_t update, ls_decoded_r
     announce(mirror, before.page, gone & ~record->head.left, LS_PRESENCE_DESTROYED);
 }
 
+// `before` may be NULL.
+static void map_dense_rows(ls_row_map *map, const ls_page *before, const ls_page *now) {
+    uint64_t had = before ? before->parts[0].rows : 0, has = now->parts[0].rows, same = had & has;
+    if (before && had == has &&
+        !memcmp(ls_page_lane(before, 0, 1), ls_page_lane(now, 0, 1),
+                now->parts[0].count * sizeof(uint32_t)))
+        return;
+    for (uint64_t rows = same; before && rows;) {
+        uint32_t row = ls_take_row(&rows);
+        same &= ~((uint64_t)(ls_page_entity(before, row) != ls_page_entity(now, row)) << row);
+    }
+    uint32_t first_row = now->number * LS_PAGE_ROWS;
+    for (uint64_t rows = had & ~same; before && rows;) {
+        uint32_t row = ls_take_row(&rows);
+        ls_row_map_remove(map, ls_entity_index(ls_page_entity(before, row)), first_row + row);
+    }
+    for (uint64_t rows = has & ~same; rows;) {
+        uint32_t row = ls_take_row(&rows);
+        ls_row_map_put(map, ls_entity_index(ls_page_entity(now, row)), first_row + row);
+    }
+}
+
 static void keep(ls_mirror *mirror, const ls_state_header *header,
                  const ls_decoded_record *record) {
     ls_page_history *history =
@@ -155,7 +177,11 @@ static void keep(ls_mirror *mirror, const ls_state_header *header,
         history = add_history(mirror, record->page);
     }
     ls_page_history_store(history, header, &record->head, record->page, mirror->history_updates);
+    ls_page *before = ls_page_retain(history->now);
     ls_page_history_show(history, header->update, ls_record_range(&record->head), record->page);
+    if (record->page->sheet == mirror->wire.dense_sheet)
+        map_dense_rows(mirror->dense, before, history->now);
+    ls_page_release(before);
     mirror->memory_bytes += ls_page_history_bytes(history);
     mirror->digest += history->now->digest;
     mirror->entity_count += has_entities ? ls_count_rows(history->now->parts[0].rows) : 0;

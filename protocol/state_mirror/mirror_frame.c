@@ -7,12 +7,13 @@
 #include <lockstep/world.h>
 #include <stdlib.h>
 
+_Static_assert(LS_MAX_ENTITIES == LS_FIRST_DENSE_PAGE * LS_PAGE_ROWS, "slots end at dense pages");
+
 // Free slots beyond the view's highest, so that predicted spawns rarely get ids like the server's.
 enum { SPARE_SLOTS = 64 };
 
-// The same 64 slots in every entity sheet.
+// The same 64 rows in every entity sheet.
 typedef struct page_set {
-    uint32_t number;
     ls_slice *slices; // By sheet, without the rows that belong to another generation.
 } page_set;
 
@@ -97,18 +98,35 @@ static void group_rows(frame_builder *builder, page_set pages) {
     }
 }
 
+// The rows of a page of sheet 0 that are in view, each with a slot of its own.
+static ls_slice rows_in_view(frame_builder *builder, ls_page *page) {
+    const ls_row_map *dense = builder->mirror->dense;
+    if (page->number < LS_FIRST_DENSE_PAGE) {
+        if (!dense->count)
+            builder->slot_count = (page->number + 1) * LS_PAGE_ROWS;
+        return ls_slice_of(page, dense->count ? 0 : LS_ALL_ROWS);
+    }
+    ls_slice slice = {page, 0};
+    for (uint64_t rows = page->parts[0].rows; rows;) {
+        uint32_t row = ls_take_row(&rows), slot = ls_entity_index(ls_page_entity(page, row));
+        if (ls_row_map_get(dense, slot) == page->number * LS_PAGE_ROWS + row)
+            slice.rows |= ls_row_bit(row);
+        builder->slot_count = ls_max_u32(builder->slot_count, slot + 1);
+    }
+    return slice;
+}
+
 static bool group_all_rows(frame_builder *builder, ls_error *error) {
     const ls_mirror *mirror = builder->mirror;
     for (uint32_t at = 0; at < mirror->history_count; at++) {
         ls_page *first = mirror->histories[at].history->now;
         if (first->sheet->number || !first->parts[0].rows)
             continue;
-        if (first->number >= LS_MAX_ENTITIES / LS_PAGE_ROWS || builder->table_count > LS_MAX_TABLES)
+        if (builder->table_count > LS_MAX_TABLES)
             return LS_FAIL(error, LS_ERROR_LIMIT, "the view has more than a world can hold");
-        page_set pages = {first->number,
-                          ls_arena_take_zeroed(builder->arena,
+        page_set pages = {ls_arena_take_zeroed(builder->arena,
                                                mirror->wire.entity_sheet_count * sizeof(ls_slice))};
-        pages.slices[0] = ls_slice_of(first, LS_ALL_ROWS);
+        pages.slices[0] = rows_in_view(builder, first);
         for (uint32_t next = at + 1;
              next < mirror->history_count && mirror->histories[next].key >> 32 == first->number;
              next++) {
@@ -117,7 +135,6 @@ static bool group_all_rows(frame_builder *builder, ls_error *error) {
             pages.slices[slice.page->sheet->number] = slice;
         }
         group_rows(builder, pages);
-        builder->slot_count = (first->number + 1) * LS_PAGE_ROWS;
     }
     return true;
 }
@@ -196,8 +213,9 @@ static bool copy_group(const ls_wire_layout *wire, const row_group *group, uint8
     for (uint32_t i = 0; i < table->component_count; i++)
         copy_component(wire, group, &table->components[i]);
     for (uint64_t rows = group->rows; rows;) {
-        uint32_t row = ls_take_row(&rows), slot = group->pages.number * LS_PAGE_ROWS + row;
-        uint64_t generation = ls_slice_generation(group->pages.slices[0], row);
+        ls_entity entity = ls_page_entity(group->pages.slices[0].page, ls_take_row(&rows));
+        uint32_t slot = ls_entity_index(entity);
+        uint64_t generation = ls_entity_generation(entity);
         if (!generation || generation > LS_MAX_GENERATION)
             return LS_FAIL(error, LS_ERROR_INVALID, "the view has an id that no entity can have");
         ls_store_le(generations + (size_t)slot * 4, generation, 4);

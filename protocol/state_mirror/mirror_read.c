@@ -40,7 +40,8 @@ static uint64_t seek_past(const void *source, uint64_t key, ls_slice *slice) {
     return found->key;
 }
 
-#define PRESENT(mirror) (&(ls_page_reader){&(mirror)->wire, (mirror), seek_present})
+#define PRESENT(mirror)                                                                            \
+    (&(ls_page_reader){&(mirror)->wire, (mirror), seek_present, (mirror)->dense})
 
 ls_entity ls_mirror_next(const ls_mirror *mirror, ls_entity after) {
     return ls_page_reader_next(PRESENT(mirror), after);
@@ -64,8 +65,9 @@ bool ls_mirror_enabled(const ls_mirror *mirror, ls_entity entity, const ls_layou
 
 static void read_past(const ls_mirror *mirror, ls_entity entity, const ls_layout *component,
                       uint64_t update, uint8_t *packed) {
-    past_row past = {mirror, update, ls_entity_index(entity) % LS_PAGE_ROWS};
-    ls_page_reader reader = {&mirror->wire, &past, seek_past};
+    past_row past = {mirror, update,
+                     ls_page_reader_row(PRESENT(mirror), ls_entity_index(entity)) % LS_PAGE_ROWS};
+    ls_page_reader reader = {&mirror->wire, &past, seek_past, mirror->dense};
     if (!ls_page_reader_read(&reader, entity, component, packed).present)
         ls_page_reader_read(PRESENT(mirror), entity, component, packed);
 }
@@ -89,10 +91,10 @@ bool ls_mirror_bracket(const ls_mirror *mirror, ls_entity entity, const ls_layou
         return false;
     const ls_wire_layout *wire = &mirror->wire;
     uint32_t part = wire->types[component->id].parts[0];
-    uint32_t row = ls_entity_index(entity) % LS_PAGE_ROWS;
+    uint32_t place = ls_page_reader_row(PRESENT(mirror), ls_entity_index(entity));
+    uint32_t row = place % LS_PAGE_ROWS;
     const ls_sheet *sheet = &wire->sheets[wire->parts[part].sheet];
-    const ls_page_history *history =
-        ls_mirror_page_history(mirror, sheet, ls_entity_index(entity) / LS_PAGE_ROWS);
+    const ls_page_history *history = ls_mirror_page_history(mirror, sheet, place / LS_PAGE_ROWS);
     const ls_received_version *earlier = NULL, *later = NULL;
     for (uint32_t i = history->version_count; i-- > 0 && !earlier;) {
         const ls_received_version *version = &history->versions[i];

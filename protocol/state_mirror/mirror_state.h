@@ -2,6 +2,7 @@
 #ifndef LS_STATE_MIRROR_MIRROR_STATE_H
 #define LS_STATE_MIRROR_MIRROR_STATE_H
 
+#include "state_codec/row_map.h"
 #include "state_mirror/ack_window.h"
 #include "state_mirror/mirror.h"
 #include "state_mirror/page_history.h"
@@ -22,6 +23,7 @@ struct ls_mirror {
     uint32_t history_updates;
     ls_keyed_history *histories; // By rising key.
     uint32_t history_count, history_capacity;
+    ls_row_map *dense;                 // A pointer, since reading a mirror in order sorts it.
     struct ls_decoded_record *records; // Of the datagram being applied.
     uint32_t record_count, record_capacity;
     ls_ack_window ack_window;

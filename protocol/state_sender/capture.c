@@ -131,6 +131,14 @@ static void gather_generations(const ls_page *page, const page_sources *sources)
         *to++ = *sources->lanes[ls_take_row(&rows)];
 }
 
+static void gather_slots(const ls_page *page, const ls_entity *dense_entities) {
+    const ls_entity *entities =
+        dense_entities + (size_t)(page->number - LS_FIRST_DENSE_PAGE) * LS_PAGE_ROWS;
+    uint32_t *to = ls_page_lane(page, 0, 1);
+    for (uint64_t rows = page->parts[0].rows; rows;)
+        *to++ = ls_entity_index(entities[ls_take_row(&rows)]);
+}
+
 // Inlined with the usual lane counts as constants.
 LS_INLINE void gather_part(const ls_page *page, uint32_t number, ls_sheet_part part,
                            size_t lane_count, const page_sources *sources) {
@@ -164,6 +172,8 @@ static void gather_page(capture_builder *builder, const ls_sheet *sheet, uint32_
             gather_part(page, p, part, part.lane_count, sources);
         part_rows[p] = 0;
     }
+    if (sheet == builder->stream->wire.dense_sheet)
+        gather_slots(page, builder->stream->dense_entities);
     if (previous && ls_page_equal(previous, page)) {
         ls_page_release(page);
         page = ls_page_retain(previous);
@@ -208,9 +218,10 @@ static void capture_entities(capture_builder *builder, uint32_t number) {
         mark_parts(stream, &builder->frame->tables[tables[t]], table->page_rows);
         table->page_rows = 0;
     }
+    number += stream->is_dense ? LS_FIRST_DENSE_PAGE : 0;
     for (uint32_t s = 0; table_count && s < stream->wire.entity_sheet_count; s++)
         if (stream->part_rows[stream->wire.sheets[s].first_part])
-            gather_page(builder, &stream->wire.sheets[s], number, &sources);
+            gather_page(builder, ls_sheet_of_page(&stream->wire, s, number), number, &sources);
 }
 
 // `bytes` has `row_count` whole rows.

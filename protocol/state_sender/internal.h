@@ -39,6 +39,9 @@ typedef struct ls_baselines_list {
 
 struct ls_stream {
     ls_wire_layout wire;
+    // A dense stream's frames have rows of dense pages for slots, and this gives the true ids.
+    bool is_dense;
+    const ls_entity *dense_entities;
     ls_capture *previous;
     uint64_t last_serial;
     ls_staging staging;
@@ -55,9 +58,10 @@ static inline ls_slice ls_capture_slice(const ls_capture *capture, ls_page *page
     const ls_sheet *sheet = page->sheet;
     if (!ls_sheet_has_entities(sheet) || viewer == LS_VIEWER_ALL)
         return ls_slice_of(page, LS_ALL_ROWS);
-    uint64_t rows = ls_visibility_owned(&capture->visibility, page->number, viewer);
+    uint32_t number = page->number % LS_FIRST_DENSE_PAGE;
+    uint64_t rows = ls_visibility_owned(&capture->visibility, number, viewer);
     if (sheet->kind == LS_SHEET_PUBLIC)
-        rows |= ls_visibility_seen(&capture->visibility, page->number, viewer);
+        rows |= ls_visibility_seen(&capture->visibility, number, viewer);
     return ls_slice_of(page, rows);
 }
 

@@ -105,12 +105,20 @@ void ls_page_baselines_sent(ls_page_baselines *baselines, uint64_t update,
     LS_ASSERT(baselines->version_count <= LS_PAGE_VERSIONS);
     baselines->versions[baselines->version_count - 1].sent |= range;
     baselines->stale &= ~range;
+    baselines->held |= baselines->now.rows & range;
 }
 
 void ls_page_baselines_acknowledged(ls_page_baselines *baselines, uint64_t update, uint64_t range) {
-    for (uint32_t i = baselines->version_count; i-- > 0 && baselines->versions[i].update >= update;)
-        if (baselines->versions[i].update == update)
-            baselines->versions[i].acknowledged |= range;
+    uint64_t present_since = 0;
+    for (uint32_t i = baselines->version_count;
+         i-- > 0 && baselines->versions[i].update >= update;) {
+        ls_sent_version *version = &baselines->versions[i];
+        present_since |= version->slice.rows;
+        if (version->update == update) {
+            version->acknowledged |= range;
+            baselines->held &= present_since | ~range;
+        }
+    }
     if (update >= baselines->left_at)
         baselines->left &= ~range;
 }

@@ -20,6 +20,7 @@ typedef struct ls_page_baselines {
     uint64_t deferred;  // Rows that the budget cut off. They go before any row is sent again.
     uint64_t left;      // Rows that went out of view alive, until the client knows.
     uint64_t left_at;   // The update of the latest such departure.
+    uint64_t held;      // Rows in which the client may have an entity, now or once all has arrived.
     uint64_t due_since; // The update since which it waits to be sent, or 0.
     bool audit_due;
     uint8_t audit_phase;

@@ -11,6 +11,7 @@
 #include "base/memory.h"
 
 #include "base/warm.h"
+#include "state_codec/row_map.h"
 #include "state_sender/internal.h"
 #include "state_sender/sent_packets.h"
 
@@ -21,13 +22,15 @@
 
 struct ls_sender {
     ls_stream *stream;
-    ls_baselines_list pages; // Every page that was ever in view, by rising key.
+    ls_baselines_list pages;   // Every page that was ever in view, by rising key.
+    ls_baselines_list cleared; // Pages that are out of use, but that a late ack may still name.
     ls_sent_packets packets;
     uint64_t update, tick;
-    uint64_t tick_sequence; // The first datagram that carried `tick`.
+    uint64_t tick_sequence; // The first datagram that carried `tick` and `is_partial`.
     int64_t credit_bytes;
     uint64_t bytes;
     uint32_t waiting_pages;
+    bool is_clearing, is_partial;
 };
 
 // The datagrams of one update.
@@ -51,13 +54,22 @@ ls_sender *ls_sender_create(ls_stream *stream) {
     return sender;
 }
 
+static void destroy_pages(ls_baselines_list *list) {
+    for (uint32_t i = 0; i < list->count; i++)
+        ls_page_baselines_destroy(list->items[i].baselines);
+    ls_free(list->items);
+}
+
+static void free_contents(ls_sender *sender) {
+    destroy_pages(&sender->pages);
+    destroy_pages(&sender->cleared);
+    ls_sent_packets_free(&sender->packets);
+}
+
 void ls_sender_destroy(ls_sender *sender) {
     if (!sender)
         return;
-    for (uint32_t i = 0; i < sender->pages.count; i++)
-        ls_page_baselines_destroy(sender->pages.items[i].baselines);
-    ls_free(sender->pages.items);
-    ls_sent_packets_free(&sender->packets);
+    free_contents(sender);
     ls_free(sender);
 }
 
@@ -110,13 +122,39 @@ static void append(ls_baselines_list *list, uint64_t key, ls_page_baselines *bas
     list->items[list->count++] = (ls_keyed_baselines){key, baselines};
 }
 
+// The place of the first page of this number or a higher one.
+static uint32_t page_place(const ls_sender *sender, uint32_t page) {
+    return ls_seek_key(sender->pages.items, sender->pages.count, sizeof *sender->pages.items,
+                       (uint64_t)page << 32);
+}
+
+// How many pages from `first` on it takes to reach the last one before `end` that may be in use.
+static uint32_t pages_in_use(const ls_sender *sender, uint32_t first, uint32_t end) {
+    for (uint32_t at = page_place(sender, end), least = page_place(sender, first); at-- > least;)
+        if (sender->pages.items[at].baselines->held)
+            return sender->pages.items[at].baselines->page - first + 1;
+    return 0;
+}
+
 ls_sender_position ls_sender_get_position(const ls_sender *sender) {
-    uint32_t count = sender->pages.count;
-    while (count && sender->pages.items[count - 1].key >> 32 >= LS_MAX_ENTITY_PAGES)
-        count--;
     return (ls_sender_position){sender->packets.sent, sender->update,
-                                count ? (uint32_t)(sender->pages.items[count - 1].key >> 32) + 1
-                                      : 0};
+                                pages_in_use(sender, 0, LS_FIRST_DENSE_PAGE),
+                                pages_in_use(sender, LS_FIRST_DENSE_PAGE, LS_MAX_ENTITY_PAGES)};
+}
+
+uint64_t ls_sender_held_rows(const ls_sender *sender, uint32_t page) {
+    uint64_t rows = 0;
+    for (uint32_t at = page_place(sender, page);
+         at < sender->pages.count && sender->pages.items[at].key >> 32 == page; at++)
+        rows |= sender->pages.items[at].baselines->held;
+    return rows;
+}
+
+void ls_sender_mark_left(ls_sender *sender, uint32_t page, uint64_t rows) {
+    uint32_t at = page_place(sender, page);
+    LS_ASSERT(at < sender->pages.count && sender->pages.items[at].key == (uint64_t)page << 32);
+    sender->pages.items[at].baselines->left |= rows;
+    sender->pages.items[at].baselines->left_at = sender->update + 1;
 }
 
 // An entity that is missing may have died or gone out of sight, so it is said only to have left.
@@ -125,6 +163,7 @@ static void add_stale_page(ls_sender *sender, const ls_sheet *sheet, uint32_t pa
     *baselines = (ls_page_baselines){.sheet = sheet,
                                      .page = page,
                                      .stale = LS_ALL_ROWS,
+                                     .held = LS_ALL_ROWS,
                                      .left = sheet->number == 0 ? LS_ALL_ROWS : 0,
                                      .audit_phase = (uint8_t)(sender->pages.count % AUDIT_PERIOD)};
     append(&sender->pages, ls_page_key(sheet, page), baselines);
@@ -141,10 +180,42 @@ void ls_sender_continue(ls_sender *sender, ls_sender_position position) {
     for (uint32_t page = 0; page < position.entity_pages; page++)
         for (uint32_t sheet = 0; sheet < wire->entity_sheet_count; sheet++)
             add_stale_page(sender, &wire->sheets[sheet], page);
+    for (uint32_t page = LS_FIRST_DENSE_PAGE; page < LS_FIRST_DENSE_PAGE + position.dense_pages;
+         page++)
+        for (uint32_t sheet = 0; sheet < wire->entity_sheet_count; sheet++)
+            add_stale_page(sender, ls_sheet_of_page(wire, sheet, page), page);
+    sender->is_clearing =
+        position.dense_pages || (position.entity_pages && sender->stream->is_dense);
     for (uint32_t sheet = wire->entity_sheet_count; sheet < wire->sheet_count; sheet++)
         for (uint32_t page = 0; page < wire->sheets[sheet].page_limit; page++)
             add_stale_page(sender, &wire->sheets[sheet], page);
     sender->waiting_pages = sender->pages.count;
+}
+
+void ls_sender_change_stream(ls_sender *sender, ls_stream *stream) {
+    ls_sender_position position = ls_sender_get_position(sender);
+    free_contents(sender);
+    *sender = (ls_sender){.stream = stream,
+                          .packets.repairs = sender->packets.repairs,
+                          .credit_bytes = sender->credit_bytes,
+                          .bytes = sender->bytes};
+    ls_sender_continue(sender, position);
+}
+
+bool ls_sender_is_clearing(const ls_sender *sender) { return sender->is_clearing; }
+
+// Once the client has emptied its entity pages, they are taken off the list.
+static void try_to_finish_clearing(ls_sender *sender) {
+    ls_baselines_list *pages = &sender->pages;
+    uint32_t count = page_place(sender, LS_MAX_ENTITY_PAGES);
+    for (uint32_t i = 0; i < count; i++)
+        if (pages->items[i].baselines->stale || pages->items[i].baselines->unacknowledged)
+            return;
+    for (uint32_t i = 0; i < count; i++)
+        append(&sender->cleared, pages->items[i].key, pages->items[i].baselines);
+    pages->count -= count;
+    memmove(pages->items, pages->items + count, pages->count * sizeof *pages->items);
+    sender->is_clearing = false;
 }
 
 // Pages with the player's own entities, the seats and small singletons go before other entities and
@@ -155,8 +226,9 @@ static bool is_urgent(const ls_page_baselines *baselines, const ls_capture *capt
     if (!ls_sheet_has_entities(sheet))
         return sheet->kind == LS_SHEET_SEATS || sheet->page_limit == 1;
     return baselines->now.rows &&
-           (baselines->now.rows &
-            ls_visibility_owned(&capture->visibility, baselines->page, viewer));
+           (baselines->now.rows & ls_visibility_owned(&capture->visibility,
+                                                      baselines->page % LS_FIRST_DENSE_PAGE,
+                                                      viewer));
 }
 
 static void queue_if_due(ls_sender *sender, ls_page_baselines *baselines, const ls_capture *capture,
@@ -197,6 +269,8 @@ static uint32_t observe(ls_sender *sender, const ls_capture *capture, ls_viewer 
         ls_slice now = {0};
         if (v < capture->page_count && capture->pages[v].key == key)
             now = ls_capture_slice(capture, capture->pages[v++].page, viewer);
+        if (sender->is_clearing && key >> 32 < LS_MAX_ENTITY_PAGES)
+            now = (ls_slice){0};
         if (!is_known && !now.rows)
             continue;
         ls_keyed_baselines entry =
@@ -334,22 +408,18 @@ static bool send_page(update_packer *packer, ls_page_baselines *baselines) {
     return true;
 }
 
-static int compare_keys(const void *a, const void *b) {
-    uint64_t left = ((const ls_keyed_baselines *)a)->key,
-             right = ((const ls_keyed_baselines *)b)->key;
-    return (left > right) - (left < right);
-}
-
 uint32_t ls_sender_update(ls_sender *sender, const ls_capture *capture,
                           const ls_send_options *options) {
     LS_ASSERT(capture->wire == &sender->stream->wire);
     LS_ASSERT(options->datagram_bytes >= LS_MIN_STATE_DATAGRAM_BYTES);
-    if (++sender->update == 1 || sender->tick != capture->tick)
+    bool is_partial = options->is_partial || sender->is_clearing;
+    if (++sender->update == 1 || sender->tick != capture->tick || is_partial != sender->is_partial)
         sender->tick_sequence = sender->packets.sent + 1;
     sender->tick = capture->tick;
     int64_t budget = options->budget_bytes;
     sender->credit_bytes = (sender->credit_bytes < budget ? sender->credit_bytes : budget) + budget;
-    uint32_t digest = observe(sender, capture, options->viewer);
+    sender->is_partial = is_partial;
+    uint32_t digest = observe(sender, capture, options->viewer) + sender->is_partial;
     ls_baselines_list *queue = &sender->stream->queue;
     uint32_t served = 0;
     uint8_t memory[LS_MAX_HEADER_BYTES + LS_MAX_STATE_DATAGRAM_BYTES + LS_BIT_WRITER_SLACK_BYTES];
@@ -361,13 +431,15 @@ uint32_t ls_sender_update(ls_sender *sender, const ls_capture *capture,
         .bits = memory + LS_MAX_HEADER_BYTES};
     if (sender->credit_bytes > 0) {
         if (sender->waiting_pages && queue->count)
-            qsort(queue->items, queue->count, sizeof *queue->items, compare_keys);
+            qsort(queue->items, queue->count, sizeof *queue->items, ls_compare_keys);
         start_datagram(&packer);
         while (served < queue->count && send_page(&packer, queue->items[served].baselines))
             served++;
         finish_datagram(&packer, true);
     }
     sender->waiting_pages = queue->count - served;
+    if (sender->is_clearing)
+        try_to_finish_clearing(sender);
     return packer.datagrams;
 }
 
@@ -377,7 +449,7 @@ bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error) {
 
 bool ls_sender_settled(const ls_sender *sender) {
     const ls_sent_packets *packets = &sender->packets;
-    if (!sender->update || packets->unacknowledged ||
+    if (!sender->update || sender->is_partial || packets->unacknowledged ||
         packets->newest_acknowledged < sender->tick_sequence)
         return false;
     for (uint32_t i = 0; i < sender->pages.count; i++)
@@ -391,5 +463,6 @@ ls_sender_stats ls_sender_statistics(const ls_sender *sender) {
     return (ls_sender_stats){.bytes = sender->bytes,
                              .repairs = packets->repairs,
                              .waiting_pages = sender->waiting_pages,
+                             .is_partial = sender->is_partial,
                              .in_flight = (uint32_t)(packets->sent - packets->forgotten)};
 }

@@ -18,12 +18,14 @@ typedef struct ls_send_options {
     uint32_t budget_bytes;
     void (*emit)(void *data, ls_bytes datagram); // The bytes last until it returns.
     void *data;
+    bool is_partial; // The capture lacks some of the view, so the mirror is not to count as exact.
 } ls_send_options;
 
 typedef struct ls_sender_stats {
     uint64_t bytes;         // With the overhead.
     uint64_t repairs;       // Datagrams that the client could not rebuild.
     uint32_t waiting_pages; // Pages that the last update had no budget for.
+    bool is_partial;        // The last update held back some entities altogether.
     uint32_t in_flight;     // Datagrams remembered. At most 4,096.
 } ls_sender_stats;
 
@@ -34,12 +36,24 @@ void ls_sender_destroy(ls_sender *sender);
 typedef struct ls_sender_position {
     uint64_t sequence, update;
     uint32_t entity_pages; // The client has no entity on this page or a later one.
+    uint32_t dense_pages;  // Likewise, counted from the first dense page.
 } ls_sender_position;
 
 ls_sender_position ls_sender_get_position(const ls_sender *sender);
 // Has a new sender go on from another's position, with no reset of the mirror. It knows no
 // baselines, so it sends every page that the client may hold.
 void ls_sender_continue(ls_sender *sender, ls_sender_position position);
+
+// Goes on with another stream in the same way.
+void ls_sender_change_stream(ls_sender *sender, ls_stream *stream);
+// Where the client may have entities in other rows than the stream would give them, the sender
+// first empties those rows, and sends no entity until the client has acknowledged that.
+bool ls_sender_is_clearing(const ls_sender *sender);
+
+// For a dense page: the rows in which the client may have an entity, in any sheet.
+uint64_t ls_sender_held_rows(const ls_sender *sender, uint32_t page);
+// For a dense page: the entities of these rows are alive, though the next capture lacks them.
+void ls_sender_mark_left(ls_sender *sender, uint32_t page, uint64_t rows);
 
 // Emits one update, and returns how many datagrams it took: at least one, unless the budget is
 // overspent. Only later updates detect and repair a loss, so while a room is paused or has just

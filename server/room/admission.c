@@ -237,6 +237,7 @@ bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello,
     if (resumed && hello->resume.size && hello->notices_from && slot->thin)
         repeat_notices(slot, hello->notices_from);
     ls_broadcast_add_client(client);
+    ls_areas_ask(client, &hello->area);
     if (room->replay)
         ls_room_replay_add_client(room->replay, client);
     ls_room_tell_host(room, client,

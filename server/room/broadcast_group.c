@@ -2,14 +2,13 @@
 // simulating ones.
 #include "room/internal.h"
 
+#include "base/reader.h"
 #include "sim/inspect.h"
 #include "state_codec/scalars.h"
 
 enum {
     HEARTBEAT_MS = 250,
     MAX_ECHO_AGE_MS = 10000,
-    // What encryption, ENet, UDP and IP add to a datagram, with a typical header of our own.
-    DATAGRAM_OVERHEAD_BYTES = 19 + 12 + 28 + 10,
     // On a stream, such as a WebSocket, updates would only queue up behind this much.
     CONGESTED_BYTES = 128 << 10
 };
@@ -21,6 +20,7 @@ void ls_broadcast_start(ls_broadcast_group *group, ls_room *room, const ls_schem
 }
 
 void ls_broadcast_finish(ls_broadcast_group *group) {
+    ls_area_search_destroy(group->search);
     ls_capture_release(group->rounded.capture);
     ls_stream_destroy(group->rounded.stream);
     ls_capture_release(group->unrounded.capture);
@@ -81,7 +81,20 @@ static const ls_capture *capture_of(ls_capture_source *source, ls_world *world) 
     return source->capture;
 }
 
-void ls_broadcast_capture(ls_broadcast_group *group) { capture_of(&group->rounded, group->world); }
+void ls_broadcast_capture(ls_broadcast_group *group) {
+    uint32_t clients = 0, areas = 0;
+    FOR_EACH_CLIENT(group->room, client) {
+        clients += client->group == group;
+        areas += client->group == group && client->area.asked.on;
+    }
+    if (!clients || areas < clients) {
+        capture_of(&group->rounded, group->world);
+    } else {
+        ls_capture_release(group->rounded.capture);
+        group->rounded.capture = NULL;
+        group->rounded.is_current = false;
+    }
+}
 
 static void send_datagram(void *data, ls_bytes state) {
     ls_room_client *client = data;
@@ -103,16 +116,44 @@ static bool is_up_to_date(const ls_room_client *client) {
     return !client->must_update && ls_sender_settled(client->sender);
 }
 
+static bool is_due_state(const ls_room_client *client) {
+    return !client->data.left.size && !is_up_to_date(client) &&
+           ls_room_client_backlog(client) < CONGESTED_BYTES;
+}
+
+// Codes the updates of the clients that have an area: of `only`, or for NULL of the whole group.
+static void code_areas(ls_broadcast_group *group, const ls_room_client *only,
+                       uint32_t budget_bytes) {
+    ls_room_client **due = NULL;
+    uint32_t count = 0, capacity = 0;
+    FOR_EACH_CLIENT(group->room, client) {
+        if (client->group != group || (only && client != only))
+            continue;
+        ls_areas_choose_stream(client);
+        if (!client->area.view || !is_due_state(client))
+            continue;
+        LS_RESERVE(due, capacity, count + 1); // NOLINT(bugprone-*): it is an array of pointers.
+        due[count++] = client;
+    }
+    ls_areas_code_updates(group, due, count, budget_bytes);
+    ls_free((void *)due);
+}
+
+static void send_area(ls_room_client *client) {
+    ls_buffer *datagrams = &client->area.datagrams;
+    for (ls_reader reader = ls_reader_of(datagrams->data, datagrams->size);
+         ls_reader_left(&reader);)
+        send_datagram(client, ls_read_blob(&reader, LS_MAX_STATE_DATAGRAM_BYTES));
+    datagrams->size = 0;
+}
+
 static void send_state(ls_room_client *client, uint32_t budget_bytes) {
     const ls_capture *capture = capture_of(client->source, client->group->world);
     if (!capture)
         return;
-    ls_send_options options = {.viewer = ls_viewer_of_viewpoint(client->viewpoint),
-                               .datagram_bytes = client->max_datagram - LS_MAX_UPDATE_HEADER_BYTES,
-                               .overhead_bytes = DATAGRAM_OVERHEAD_BYTES,
-                               .budget_bytes = budget_bytes,
-                               .emit = send_datagram,
-                               .data = client};
+    ls_send_options options = ls_room_client_send_options(client, budget_bytes);
+    options.emit = send_datagram;
+    options.data = client;
     ls_sender_update(client->sender, capture, &options);
     client->must_update = false;
 }
@@ -148,8 +189,12 @@ static void update_client(ls_room_client *client, uint32_t budget_bytes) {
         send_data(client, budget_bytes);
     else if (!client->sender)
         send_ticks(client, budget_bytes);
-    else if (!is_up_to_date(client) && backlog < CONGESTED_BYTES)
+    else if (client->area.view)
+        send_area(client);
+    else if (is_due_state(client))
         send_state(client, budget_bytes);
+    if (!client->gone)
+        ls_areas_tell_sampling(client);
     if (!client->gone &&
         ls_ns_since(client->last_update_ns, room->now_ns) >= ls_ms_to_ns(HEARTBEAT_MS))
         send_datagram(client, (ls_bytes){0});
@@ -159,10 +204,15 @@ void ls_room_continue_download(ls_room *room, uint64_t peer) {
     ls_room_client *client = ls_room_client_find(room, peer);
     if (!client)
         return;
-    bool unfinished = client->sender ? ls_sender_statistics(client->sender).waiting_pages > 0
+    ls_sender_stats stats =
+        client->sender ? ls_sender_statistics(client->sender) : (ls_sender_stats){0};
+    bool unfinished = client->sender ? stats.waiting_pages || stats.is_partial
                                      : client->download.snapshot != NULL;
-    if (unfinished || client->must_update)
-        update_client(client, room->options.bytes_per_second / room->options.tick_rate_hz);
+    if (!unfinished && !client->must_update)
+        return;
+    uint32_t budget_bytes = room->options.bytes_per_second / room->options.tick_rate_hz;
+    code_areas(client->group, client, budget_bytes);
+    update_client(client, budget_bytes);
 }
 
 static uint64_t refresh_interval_ns(const ls_room *room) {
@@ -173,11 +223,13 @@ static void update_clients(ls_broadcast_group *group, uint64_t span_ns) {
     ls_room *room = group->room;
     span_ns = ls_min_u64(span_ns, refresh_interval_ns(room));
     uint32_t budget_bytes =
-        (uint32_t)(span_ns * room->options.bytes_per_second / ls_ms_to_ns(1000));
+        ls_max_u32((uint32_t)(span_ns * room->options.bytes_per_second / ls_ms_to_ns(1000)), 1);
     group->sent_ns = room->now_ns;
+    if (group->search)
+        code_areas(group, NULL, budget_bytes);
     FOR_EACH_CLIENT(room, client) {
         if (client->group == group)
-            update_client(client, ls_max_u32(budget_bytes, 1));
+            update_client(client, budget_bytes);
     }
     ls_inspector_update(group);
 }

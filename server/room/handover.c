@@ -27,9 +27,10 @@ typedef struct saved_slot {
 typedef struct saved_client {
     uint64_t peer;
     ls_sender_position position;
+    ls_area_request area;
     size_t data_left;
     int32_t player, viewpoint;
-    uint32_t max_datagram;
+    uint32_t max_datagram, sampling;
     uint16_t serial;
     bool thin, predicts, inspecting, data_asked, data_compressed;
 } saved_client;
@@ -68,9 +69,11 @@ void ls_room_save_handover(const ls_room *room, ls_buffer *out) {
         save_slot(room, &match->slots[i], out);
     FOR_EACH_CLIENT(room, client) {
         saved_client one = {.peer = client->peer,
+                            .area = client->area.asked,
                             .player = client->player,
                             .viewpoint = client->viewpoint,
                             .max_datagram = client->max_datagram,
+                            .sampling = client->area.told_sampling,
                             .serial = client->header.serial,
                             .thin = client->sender != NULL,
                             .predicts = client->predicts,
@@ -185,6 +188,8 @@ static void take_client(takeover *from, const saved_client *saved) {
     client->data.asked = saved->data_asked;
     client->data.compressed = saved->data_compressed;
     client->download.progress_ns = room->now_ns;
+    ls_areas_ask(client, &saved->area);
+    client->area.told_sampling = saved->sampling;
     if (client->sender)
         ls_sender_continue(client->sender, saved->position);
     if (!plays)

@@ -8,7 +8,7 @@
 #include "room/player_inputs.h"
 #include "room/room.h"
 #include "schema/data.h"
-#include "state_sender/sender.h"
+#include "state_sender/area_view.h"
 
 // How long a room stays after the end, so that the last view and the result can get through.
 #define LS_LINGER_MS 30000
@@ -48,6 +48,14 @@ typedef struct ls_capture_source {
     bool is_current;
 } ls_capture_source;
 
+typedef struct ls_client_area {
+    ls_area_request asked;
+    ls_area capped;
+    ls_area_view *view;  // From the first update with an area, until the first without one.
+    ls_buffer datagrams; // As blobs: coded, and still to be sent.
+    uint32_t told_sampling;
+} ls_client_area;
+
 // One connection to the room: a player or a spectator, thin or simulating.
 typedef struct ls_room_client {
     struct ls_room_client *next;
@@ -66,6 +74,7 @@ typedef struct ls_room_client {
     ls_broadcast_group *group;
     ls_sender *sender; // NULL for a simulating client.
     ls_capture_source *source;
+    ls_client_area area;
     bool predicts;
     ls_download download;
     ls_data_download data;
@@ -90,6 +99,8 @@ struct ls_broadcast_group {
     ls_capture_source rounded;
     ls_capture_source unrounded; // For predicting thin clients. All zeros until one needs it.
     ls_buffer unrounded_types;
+    ls_area_search *search; // NULL until an area is asked for, and in a game with no positions.
+    bool tried_search;
     bool refreshed;
     uint32_t waiting_players; // As the clients were last told.
     uint64_t sent_ns, ended_ns;
@@ -147,6 +158,8 @@ void ls_room_client_send(const ls_room_client *client, const ls_message *message
 // A client gets one warning a second at most. False if this one was dropped.
 LS_PRINTF(3, 4)
 bool ls_room_client_warn(ls_room_client *client, const char *code, const char *format, ...);
+// All but `emit` and `data`.
+ls_send_options ls_room_client_send_options(const ls_room_client *client, uint32_t budget_bytes);
 size_t ls_room_client_backlog(const ls_room_client *client);
 // Fills in the event's peer, player and account from `client`, unless that is NULL.
 void ls_room_tell_host(const ls_room *room, const ls_room_client *client, ls_room_event event);
@@ -189,6 +202,18 @@ void ls_download_desync(ls_room_client *client, const ls_message *desync);
 
 void ls_room_client_close(ls_room_client *client, ls_bye_code code, const char *reason);
 void ls_room_close_all(ls_room *room, ls_bye_code code, const char *reason);
+
+// ---- areas.c
+
+// It takes effect with the client's next update.
+void ls_areas_ask(ls_room_client *client, const ls_area_request *request);
+// Moves a thin client's sender between the group's stream and one of its own, as it last asked.
+void ls_areas_choose_stream(ls_room_client *client);
+// Codes an update into the `area.datagrams` of each of these clients, which have an `area.view`.
+void ls_areas_code_updates(ls_broadcast_group *group, ls_room_client **clients, uint32_t count,
+                           uint32_t budget_bytes);
+// Tells the client how its area is sampled, if that has changed.
+void ls_areas_tell_sampling(ls_room_client *client);
 
 // ---- broadcast_group.c
 

@@ -86,6 +86,9 @@ static bool take_message(ls_room_client *client, ls_bytes bytes, ls_error *error
         if (!room->replay)
             ls_room_client_warn(client, "examine", "only a replay can be examined");
         break;
+    case LS_MESSAGE_AREA:
+        ls_areas_ask(client, &message.area);
+        break;
     case LS_MESSAGE_VIEW:
         choose_view(client, message.view);
         break;

@@ -22,3 +22,8 @@ lockstep_game_flags(duel)
 foreach(name rollback predicted_events predicted_drawing)
   lockstep_test(${name} LIBRARIES duel)
 endforeach()
+
+add_library(herd STATIC herd.c)
+target_link_libraries(herd PUBLIC netsim)
+lockstep_game_flags(herd)
+lockstep_test(areas LIBRARIES herd)

@@ -304,6 +304,19 @@ LS_API bool ls_client_write_value_json(ls_client *client, ls_value value, ls_buf
 // The engine library must be of this library's release.
 LS_API struct ls_world *ls_client_world(ls_client *client);
 
+// ---- The interest area. A thin client that names a box, such as its camera's, is sent only the
+// entities inside it, its player's own, and those that have no position. The others have `left`.
+
+// The edges are in the game's units. Call it on every frame if you like, and first of all before
+// the first poll. With a `most` above 0, a box that holds more entities gives an even sample of at
+// most that many. A game may cap the box, and a 1.0.0 server ignores it.
+LS_API bool ls_client_set_area(ls_client *client, double left, double top, double right,
+                               double bottom, uint32_t most, ls_error *error);
+// Asks for the whole view again.
+LS_API void ls_client_clear_area(ls_client *client);
+// One in this many of the box's entities is sent. 0 while the server applies no area.
+LS_API uint32_t ls_client_area_sampling(const ls_client *client);
+
 // ---- Prediction, which docs/prediction.md explains. With LS_PREDICT, the entity callbacks, the
 // interpolation and the calls from ls_client_entities to ls_client_singleton give the predicted
 // present. The status, the JSON and the world stay as the server confirmed them, with its ids.

@@ -1,5 +1,6 @@
 // A thin client over WebSocket: joins a room, keeps a mirror, sends inputs, and returns to its seat
 // when the link drops. docs/web.md shows its use.
+import { AREA_INTERVAL_MS, areaKeys } from "./area.js";
 import { MalformedError, Reader, Writer, decodeText, encodeText } from "./bytes.js";
 import { DataReceiver } from "./data.js";
 import { HeldInput, Orders, rewindOf, withRewind } from "./inputs.js";
@@ -9,6 +10,7 @@ import { decode, encode } from "./msgpack.js";
 import { readFields } from "./replay.js";
 import { Role, decodeSchema, pack, unpack } from "./schema.js";
 
+/** @import { Area } from "./area.js" */
 /** @import { FlatMap } from "./msgpack.js" */
 /** @import { Fields, Outline, Verdict } from "./replay.js" */
 /** @import { Layout, Schema } from "./schema.js" */
@@ -42,6 +44,7 @@ import { Role, decodeSchema, pack, unpack } from "./schema.js";
  * @property {string} [token]
  * @property {boolean} [spectate]
  * @property {boolean} [ownTimeline] in a replay
+ * @property {Area} [area] as for `setArea`, from the first update on
  * @property {Uint8Array} [resume] an earlier client's `resumeToken`
  * @property {typeof WebSocket} [WebSocket] a class to use in place of the global one
  * @property {(match: Match) => void} [onWelcome]
@@ -99,6 +102,8 @@ export class Client {
   drawnTick = null;
   /** Only the C client of wasm.js predicts. */
   predicting = false;
+  /** One in this many of the area's entities is sent. 0 while the server applies no area. */
+  sampling = 0;
   roundTripMs = NaN;
   bytesReceived = 0;
   held = new HeldInput();
@@ -118,6 +123,11 @@ export class Client {
   #examination = null;
   /** @type {number | null} */
   #wantedView = null;
+  /** @type {FlatMap} */
+  #area = {};
+  #sentArea = "{}";
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #areaTimer;
   #through = 0;
   #noticesFrom = 1;
   /** @type {string | undefined} The first welcome's schema. */
@@ -133,6 +143,7 @@ export class Client {
     this.#url = url;
     this.#options = options;
     this.resumeToken = options.resume;
+    this.#area = areaKeys(options.area ?? null);
     this.#connect();
     this.#timer = setInterval(() => this.#beat(), BEAT_MS);
   }
@@ -176,6 +187,16 @@ export class Client {
   watch(view) {
     this.#wantedView = view;
     this.#tell({ type: "view", view });
+  }
+
+  /**
+   * Asks for only the entities in a box, the player's own, and those with no position. It may be
+   * called on every frame.
+   * @param {Area | null} area null for the whole view
+   */
+  setArea(area) {
+    this.#area = areaKeys(area);
+    this.#sendArea();
   }
 
   /** @param {boolean} on whether to keep `inspection` current */
@@ -225,7 +246,9 @@ export class Client {
       name: decodeText(encodeText(name ?? "", 31)),
       resume: this.resumeToken,
       notices_from: this.match ? this.#noticesFrom : 0,
+      ...this.#area,
     };
+    this.#sentArea = JSON.stringify(this.#area);
     socket.onopen = () => this.#send(CONTROL, encode(hello));
     socket.onclose = () => this.#lose("lost", "The server does not answer.");
     socket.onmessage = (event) => this.#receive(new Uint8Array(event.data));
@@ -244,6 +267,7 @@ export class Client {
    */
   #close(code, reason) {
     clearInterval(this.#timer);
+    clearTimeout(this.#areaTimer);
     this.#dropSocket();
     [this.link, this.farewell] = ["closed", { code, reason }];
     this.#options.onStatus?.();
@@ -300,6 +324,17 @@ export class Client {
    */
   #rewind(layout, tick) {
     return rewindOf(layout, tick - (this.drawnTick ?? this.tick));
+  }
+
+  #sendArea() {
+    const text = JSON.stringify(this.#area);
+    if (this.#areaTimer || this.link !== "open" || text === this.#sentArea) return;
+    this.#tell({ type: "area", ...this.#area });
+    this.#sentArea = text;
+    this.#areaTimer = setTimeout(() => {
+      this.#areaTimer = undefined;
+      this.#sendArea();
+    }, AREA_INTERVAL_MS);
   }
 
   #sendOrders() {
@@ -384,6 +419,8 @@ export class Client {
     this.orders.restart(message.last_order);
     this.#fetchData(schema, message.data_size ?? 0, hex(message.data_hash));
     [this.timeline, this.verdict] = [null, null];
+    this.sampling = 0;
+    this.#sendArea();
     if (this.#inspecting) this.inspect(true);
     if (this.#examination) this.#tell(this.#examination);
     if (this.#wantedView !== null) this.watch(this.#wantedView);
@@ -415,6 +452,9 @@ export class Client {
         break;
       case "phase":
         Object.assign(this, standingOf(message));
+        break;
+      case "sampling":
+        this.sampling = message.one_in ?? 0;
         break;
       case "view":
         this.view = message.view;

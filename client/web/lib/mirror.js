@@ -9,7 +9,6 @@ import { AckWindow } from "./ack_window.js";
 import { RecordReader, UndecodableError } from "./records.js";
 import { PageReader } from "./page_reader.js";
 import { Audience, entityId, unpack } from "./schema.js";
-import { PAGE_ROWS } from "./wire_layout.js";
 import { MAX_VERSIONS, PageHistory } from "./page_history.js";
 import { Table } from "./table.js";
 
@@ -233,10 +232,9 @@ export class Mirror {
       const before = history?.now.generation(row) ?? 0;
       const after = page.generation(row);
       if (before === after || (history && history.rowUpdates[row] >= update)) continue;
-      const slot = page.number * PAGE_ROWS + row;
       const how = left.includes(row) ? "left" : "destroyed";
-      if (before) this.#onPresence?.(entityId(slot, before), how);
-      if (after) entered.push(entityId(slot, after));
+      if (history && before) this.#onPresence?.(entityId(history.now.slot(row), before), how);
+      if (after) entered.push(entityId(page.slot(row), after));
       this.#entityCount += Math.sign(after) - Math.sign(before);
     }
   }
@@ -255,11 +253,11 @@ export class Mirror {
     for (const record of records) {
       const { page } = record;
       const history = this.#pages.history(page.sheet, page.number) ?? new PageHistory(page);
-      const before = history.now.digest;
+      const before = history.now;
       history.store(record, update, tick);
       history.show(record, update);
-      this.#digest = (this.#digest - before + history.now.digest) | 0;
-      this.#pages.put(history);
+      this.#digest = (this.#digest - before.digest + history.now.digest) | 0;
+      this.#pages.put(history, before);
     }
 
     this.stats.missing += Math.max(sequence - this.#ackWindow.newest, 0) - 1;

@@ -1,5 +1,5 @@
 // A page is 64 rows of a sheet at one moment. It never changes once it is hashed.
-import { PAGE_ROWS } from "./wire_layout.js";
+import { FIRST_DENSE_PAGE, PAGE_ROWS } from "./wire_layout.js";
 
 /** @typedef {import("./wire_layout.js").Sheet} Sheet */
 
@@ -94,5 +94,14 @@ export class Page {
   generation(row) {
     const start = this.starts[row];
     return start === ABSENT ? 0 : this.values[start];
+  }
+
+  /**
+   * In sheet 0, for a present row.
+   * @param {number} row
+   */
+  slot(row) {
+    const isDense = this.number >= FIRST_DENSE_PAGE;
+    return isDense ? this.values[this.starts[row] + 1] >>> 0 : this.number * PAGE_ROWS + row;
   }
 }

@@ -2,12 +2,15 @@
 import { decodeText, viewOf } from "./bytes.js";
 import { ABSENT } from "./page.js";
 import { Audience, entityId, unpack } from "./schema.js";
-import { PAGE_ROWS, SEAT_ROW_BYTES, SINGLETON_ROW_BYTES, WireLayout } from "./wire_layout.js";
+import {
+  FIRST_DENSE_PAGE, PAGE_ROWS, SEAT_ROW_BYTES, SINGLETON_ROW_BYTES, WireLayout,
+} from "./wire_layout.js";
 
 /** @typedef {import("./wire_layout.js").Sheet} Sheet */
 /** @typedef {import("./wire_layout.js").Piece} Piece */
 /** @typedef {import("./wire_layout.js").Component} Component */
 /** @typedef {import("./page_history.js").PageHistory} PageHistory */
+/** @typedef {import("./page.js").Page} Page */
 /** @typedef {{player: number, occupied: boolean, team: number, name: string}} Seat */
 
 /**
@@ -32,6 +35,8 @@ export class PageReader {
   #sorted = new Map();
   /** @type {Map<Sheet, Uint8Array | null>} */
   #singletons = new Map();
+  /** @type {Map<number, number>} The row of each slot that lies in a dense page. */
+  #denseRows = new Map();
 
   /** @param {import("./schema.js").Schema} schema */
   constructor(schema) {
@@ -61,16 +66,49 @@ export class PageReader {
     return sorted;
   }
 
-  /** @param {PageHistory} history A new one, or one that has changed. */
-  put(history) {
+  /**
+   * @param {PageHistory} history A new one, or one that has changed.
+   * @param {Page} before What it showed until then.
+   */
+  put(history, before) {
+    if (before.sheet.number === 0 && before.number >= FIRST_DENSE_PAGE) {
+      const isNew = !this.history(before.sheet, before.number);
+      this.#mapDenseRows(isNew ? null : before, history.now);
+    }
     this.#histories[history.now.sheet.number].set(history.now.number, history);
     this.#singletons.delete(history.now.sheet);
   }
 
+  /**
+   * @param {Page | null} before
+   * @param {Page} now
+   */
+  #mapDenseRows(before, now) {
+    for (let row = 0, place = now.number * PAGE_ROWS; row < PAGE_ROWS; row++, place++) {
+      const had = before?.generation(row) ? before.slot(row) : -1;
+      const has = now.generation(row) ? now.slot(row) : -1;
+      if (had === has) continue;
+      if (this.#denseRows.get(had) === place) this.#denseRows.delete(had);
+      if (has >= 0) this.#denseRows.set(has, place);
+    }
+  }
+
+  /**
+   * The row of the entity sheets that a slot has.
+   * @param {number} slot
+   */
+  #rowOf(slot) {
+    return this.#denseRows.get(slot) ?? slot;
+  }
+
   /** The ids of the entities in view, by rising slot. */
   *ids() {
+    for (const [slot, row] of [...this.#denseRows].sort((a, b) => a[0] - b[0])) {
+      const page = this.history(this.wire.all[0], row >>> 6)?.now;
+      if (page) yield entityId(slot, page.generation(row % PAGE_ROWS));
+    }
     for (const { now } of this.histories(this.wire.all[0])) {
-      for (let row = 0; row < PAGE_ROWS; row++) {
+      for (let row = 0; row < PAGE_ROWS && now.number < FIRST_DENSE_PAGE; row++) {
         if (now.generation(row)) yield entityId(now.number * PAGE_ROWS + row, now.generation(row));
       }
     }
@@ -83,10 +121,11 @@ export class PageReader {
    * @param {number} generation
    */
   lanes(pieces, slot, generation) {
-    const row = slot % PAGE_ROWS;
+    const place = this.#rowOf(slot);
+    const row = place % PAGE_ROWS;
     const values = [];
     for (const { sheet, part, count } of pieces) {
-      const page = this.history(sheet, slot >>> 6)?.now;
+      const page = this.history(sheet, place >>> 6)?.now;
       const start = page?.starts[part * PAGE_ROWS + row] ?? ABSENT;
       if (start === ABSENT || page?.generation(row) !== generation) return null;
       values.push(...page.values.subarray(start, start + count));
@@ -97,8 +136,9 @@ export class PageReader {
   /** @param {string} id */
   entity(id) {
     const [slot, generation] = id.split("v").map(Number);
-    const page = this.history(this.wire.all[0], slot >>> 6)?.now;
-    if (!generation || page?.generation(slot % PAGE_ROWS) !== generation) return null;
+    const place = this.#rowOf(slot);
+    const [page, row] = [this.history(this.wire.all[0], place >>> 6)?.now, place % PAGE_ROWS];
+    if (!generation || page?.generation(row) !== generation || page.slot(row) !== slot) return null;
     /** @type {[string, any][]} */
     const entries = [["id", id]];
     const disabled = [];

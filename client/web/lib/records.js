@@ -1,6 +1,6 @@
 // Decodes the records of a state datagram. See docs/protocol-state.md.
 import { ABSENT, Page, fold } from "./page.js";
-import { PAGE_ROWS } from "./wire_layout.js";
+import { FIRST_DENSE_PAGE, PAGE_ROWS } from "./wire_layout.js";
 
 /** @typedef {import("./wire_layout.js").Sheet} Sheet */
 
@@ -47,10 +47,12 @@ export class RecordReader {
   #picks = new Uint8Array(PAGE_ROWS);
   #known = new Group();
   #fresh = new Group();
+  #denseSheet;
 
   /** @param {Sheet[]} sheets */
   constructor(sheets) {
     this.sheets = sheets;
+    this.#denseSheet = { ...sheets[0], laneCounts: [2, ...sheets[0].laneCounts.slice(1)] };
   }
 
   /**
@@ -67,7 +69,8 @@ export class RecordReader {
       const moves = this.#bits(1);
       if (moves) sheetNumber = this.#code(0);
       number += moves ? signed(this.#code(0)) : 1;
-      const sheet = this.sheets[sheetNumber];
+      const isDense = sheetNumber === 0 && number >= FIRST_DENSE_PAGE;
+      const sheet = isDense ? this.#denseSheet : this.sheets[sheetNumber];
       const depth = this.#code(0);
       expect(sheet && number >= 0 && number * PAGE_ROWS < sheet.rowLimit && depth <= MAX_DEPTH);
       const index = this.#bits(depth);
@@ -227,6 +230,8 @@ export class RecordReader {
     }
     for (let row = 0; hasEntities && row < PAGE_ROWS; row++) {
       expect(page.starts[row] === ABSENT || page.generation(row) > 0);
+      if (page.sheet === this.#denseSheet && page.starts[row] !== ABSENT)
+        expect(page.slot(row) < FIRST_DENSE_PAGE * PAGE_ROWS);
     }
   }
 

@@ -63,7 +63,7 @@ function lastTickHeld(exactMoments, earlier, later) {
 }
 
 export class Table {
-  /** How many rows are in use. They come by rising slot. */
+  /** How many rows are in use. Without an interest area, they come by rising slot. */
   count = 0;
   slots = new Uint32Array(0);
   generations = new Uint32Array(0);
@@ -115,7 +115,7 @@ export class Table {
         const start = page.starts[place];
         if (start === ABSENT || first.generation(row) !== page.generation(row)) continue;
         const at = this.count;
-        slots[at] = page.number * PAGE_ROWS + row;
+        slots[at] = first.slot(row);
         generations[at] = page.generation(row);
         enabled[at] = enableable ? page.values[start] : 1;
         if (spansParts && !this.#readFar(pages)) continue;

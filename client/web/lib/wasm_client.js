@@ -196,6 +196,25 @@ export class Client {
     this.#runtime.call("ls_client_set_drawn_tick", this.pointer, tick ?? -1);
   }
 
+  /**
+   * @param {{left: number, top: number, right: number, bottom: number, most?: number} | null} area
+   *   null for the whole view
+   */
+  setArea(area) {
+    if (area) {
+      const edges = [area.left, area.top, area.right, area.bottom].map(Number);
+      this.#runtime.must("ls_client_set_area", this.pointer, ...edges, area.most ?? 0);
+    } else {
+      this.#runtime.call("ls_client_clear_area", this.pointer);
+    }
+    this.#pollSoon();
+  }
+
+  /** One in this many of the area's entities is sent. 0 while the server applies no area. */
+  get sampling() {
+    return this.#runtime.call("ls_client_area_sampling", this.pointer);
+  }
+
   /** What a later client passes to take over this seat. Null until the join is recorded. */
   get resumeToken() {
     const token = this.#runtime.call("ls_client_resume_token", this.pointer);

@@ -38,6 +38,8 @@ import { Audience, Flag, Kind, Role, Shape, audienceOf } from "./schema.js";
  */
 
 export const PAGE_ROWS = 64;
+/** From here on, the server chooses each entity's row, and sheet 0 has its slot as a second lane. */
+export const FIRST_DENSE_PAGE = 2 ** 20;
 export const SINGLETON_ROW_BYTES = 16;
 export const SEAT_ROW_BYTES = 37;
 

@@ -179,6 +179,8 @@ TEST(every_call_takes_a_null_client_match_or_module) {
     ls_client_write_json(NULL, &text);
     ls_client_wait(NULL, 1000);
     ls_client_set_drawn_tick(NULL, 1);
+    ls_client_clear_area(NULL);
+    assert_false(ls_client_set_area(NULL, 0, 0, 1, 1, 0, NULL) || ls_client_area_sampling(NULL));
     ls_client_replay_speed(NULL, 1);
     ls_client_replay_seek(NULL, 1);
     ls_client_close(NULL);
