@@ -67,6 +67,9 @@ static bool may_match(const ls_ledger_entry *entry, const ls_likeness *likeness,
     if (entry->likeness.key != likeness->key || entry->dropped ||
         ticks_apart(entry, rule) > rule.tolerance)
         return false;
+    // With no cause to go by, a neighbour's shot could take one that is predicted for a later tick.
+    if (rule.confirms && !likeness->has_cause && entry->tick > rule.tick)
+        return false;
     return rule.confirms ? !entry->confirmed
                          : !entry->current && (!entry->confirmed || entry->tick > rule.base_tick);
 }
@@ -75,6 +78,8 @@ static bool may_match(const ls_ledger_entry *entry, const ls_likeness *likeness,
 static double cost_of(const ls_ledger_entry *entry, const ls_likeness *likeness,
                       ls_match_rule rule) {
     const ls_likeness *known = &entry->likeness;
+    if (!may_match(entry, likeness, rule))
+        return INFINITY;
     double apart = (double)ticks_apart(entry, rule), distance = 0, differing = 0;
     if (likeness->has_place)
         distance =
@@ -97,45 +102,70 @@ static void take(ls_ledger *ledger, ls_candidate *candidate, uint32_t index, ls_
     }
 }
 
-void ls_ledger_match(ls_ledger *ledger, ls_candidate *candidates, uint32_t count,
-                     ls_match_rule rule) {
-    uint64_t comparisons = 0;
-    // Repeats mostly come in their first order, so each search starts after the last match.
+typedef struct search {
+    ls_ledger *ledger;
+    ls_candidate *candidates, *end;
+    ls_match_rule rule;
+    uint64_t comparisons;
+} search;
+
+static void pair_repeats(search *self) {
+    const ls_ledger *ledger = self->ledger;
+    // They mostly come in their first order, so each search starts after the last match.
     uint32_t next = 0;
-    for (ls_candidate *candidate = candidates; candidate < candidates + count; candidate++) {
+    for (ls_candidate *candidate = self->candidates; candidate < self->end; candidate++) {
         candidate->match = LS_NO_MATCH;
         for (uint32_t tried = 0; tried < ledger->count; tried++) {
-            if (tried && ++comparisons > MAX_COMPARISONS)
+            if (tried && ++self->comparisons > MAX_COMPARISONS)
                 break;
             uint32_t index = next + tried - (next + tried < ledger->count ? 0 : ledger->count);
             const ls_ledger_entry *entry = &ledger->entries[index];
             if (entry->likeness.content == candidate->likeness.content &&
-                entry->tick == rule.tick && may_match(entry, &candidate->likeness, rule)) {
-                take(ledger, candidate, index, rule);
+                entry->tick == self->rule.tick &&
+                may_match(entry, &candidate->likeness, self->rule)) {
+                take(self->ledger, candidate, index, self->rule);
                 next = index + 1;
                 break;
             }
         }
     }
-    for (ls_candidate *candidate = candidates;
-         candidate < candidates + count && comparisons <= MAX_COMPARISONS; candidate++) {
-        if (candidate->match != LS_NO_MATCH)
-            continue;
-        comparisons += ledger->count;
-        uint32_t best = LS_NO_MATCH;
-        double least = INFINITY;
-        for (uint32_t index = 0; index < ledger->count; index++) {
-            const ls_ledger_entry *entry = &ledger->entries[index];
-            double cost = may_match(entry, &candidate->likeness, rule)
-                              ? cost_of(entry, &candidate->likeness, rule)
-                              : INFINITY;
-            if (cost < least) {
-                best = index;
-                least = cost;
-            }
+}
+
+// Its likest entry, unless another candidate is liker still to that.
+static uint32_t mutual_best(search *self, const ls_candidate *candidate) {
+    const ls_ledger *ledger = self->ledger;
+    uint32_t best = LS_NO_MATCH;
+    double least = INFINITY;
+    self->comparisons += ledger->count;
+    for (uint32_t index = 0; index < ledger->count; index++) {
+        double cost = cost_of(&ledger->entries[index], &candidate->likeness, self->rule);
+        if (cost < least) {
+            best = index;
+            least = cost;
         }
-        if (best != LS_NO_MATCH)
-            take(ledger, candidate, best, rule);
+    }
+    for (const ls_candidate *rival = self->candidates; best != LS_NO_MATCH && rival < self->end;
+         rival++, self->comparisons++)
+        if (rival->match == LS_NO_MATCH && rival != candidate &&
+            cost_of(&ledger->entries[best], &rival->likeness, self->rule) < least)
+            return LS_NO_MATCH;
+    return best;
+}
+
+void ls_ledger_match(ls_ledger *ledger, ls_candidate *candidates, uint32_t count,
+                     ls_match_rule rule) {
+    search self = {ledger, candidates, candidates + count, rule, 0};
+    pair_repeats(&self);
+    for (bool paired = true; paired;) {
+        paired = false;
+        for (ls_candidate *candidate = candidates;
+             candidate < self.end && self.comparisons <= MAX_COMPARISONS; candidate++) {
+            uint32_t best =
+                candidate->match == LS_NO_MATCH ? mutual_best(&self, candidate) : LS_NO_MATCH;
+            if (best != LS_NO_MATCH)
+                take(ledger, candidate, best, rule);
+            paired |= best != LS_NO_MATCH;
+        }
     }
 }
 

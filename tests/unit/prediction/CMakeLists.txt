@@ -1,0 +1,1 @@
+lockstep_test(prediction_ledger LIBRARIES ls_prediction)
