@@ -13,8 +13,10 @@
 
 #include <math.h>
 
-// A view that is not exact mixes ticks, so the prediction waits this long for one that is.
-enum { MAX_INEXACT_TICKS = 3 };
+// A view that is not exact mixes ticks: it may have a shot and not its reload, which would then be
+// predicted twice. A loss is repaired within a round trip, so the prediction waits for that, and
+// this much longer. Under a tight byte budget no view is exact, and it does not wait again.
+enum { REPAIR_TICKS = 2 };
 
 static uint64_t cpu_ns(const ls_prediction *self) {
     return self->options.now_ns ? self->options.now_ns() : 0;
@@ -81,6 +83,7 @@ static bool load_view(ls_prediction *self, ls_error *error) {
     if (!ls_mirror_frame(ls_session_mirror(self->session), &self->view, &view, error) ||
         !ls_view_world_load(self->present, &view, error))
         return false;
+    self->base_is_exact = ls_mirror_exact(ls_session_mirror(self->session));
     ls_confirm_spawns(self, self->present, self->entered.items, self->entered.count);
     self->entered.count = 0;
     return true;
@@ -274,7 +277,8 @@ static bool must_roll_back(const ls_prediction *self) {
     if (!self->is_outdated || !self->is_thin || !is_playing(self))
         return self->is_outdated;
     const ls_mirror *mirror = ls_session_mirror(self->session);
-    return ls_mirror_exact(mirror) || confirmed > self->base_tick + MAX_INEXACT_TICKS;
+    return ls_mirror_exact(mirror) || !self->base_is_exact ||
+           confirmed - self->base_tick > shown - confirmed + REPAIR_TICKS;
 }
 
 static void set_moment(ls_prediction *self) {

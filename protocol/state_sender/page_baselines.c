@@ -38,6 +38,7 @@ static uint64_t changed_rows(ls_slice before, ls_slice now) {
 
 void ls_page_baselines_observe(ls_page_baselines *baselines, ls_slice now, uint64_t update) {
     ls_slice before = baselines->now;
+    baselines->changed = 0;
     if (before.rows == now.rows && (before.page == now.page || !now.rows))
         return;
     ls_slice gone = {before.page, before.rows & ~now.rows};
@@ -47,8 +48,8 @@ void ls_page_baselines_observe(ls_page_baselines *baselines, ls_slice now, uint6
         baselines->left_at = alive ? update : baselines->left_at;
     }
     baselines->left &= ~now.rows;
-    if (baselines->stale != LS_ALL_ROWS)
-        baselines->stale |= changed_rows(before, now);
+    baselines->changed = baselines->stale == LS_ALL_ROWS ? LS_ALL_ROWS : changed_rows(before, now);
+    baselines->stale |= baselines->changed;
     baselines->digest = ls_slice_digest(now);
     baselines->now = (ls_slice){now.rows ? ls_page_retain(now.page) : NULL, now.rows};
     ls_page_release(before.page);

@@ -17,6 +17,7 @@ typedef struct ls_page_baselines {
     uint32_t digest;
     ls_slice now;
     uint64_t stale;     // Rows whose present state is neither at the client nor on its way.
+    uint64_t changed;   // Rows that changed in the last update.
     uint64_t deferred;  // Rows that the budget cut off. They go before any row is sent again.
     uint64_t left;      // Rows that went out of view alive, until the client knows.
     uint64_t left_at;   // The update of the latest such departure.

@@ -258,7 +258,8 @@ static ls_keyed_baselines start_baselines(const ls_sender *sender, const ls_capt
 
 // Merges the capture's pages into the sender's list, queues those that are due, and returns the
 // digest of the client's view.
-static uint32_t observe(ls_sender *sender, const ls_capture *capture, ls_viewer viewer) {
+static uint32_t observe(ls_sender *sender, const ls_capture *capture, const ls_send_options *options) {
+    ls_viewer viewer = options->viewer;
     ls_baselines_list known = sender->pages;
     uint32_t digest = 0;
     sender->stream->merged.count = sender->stream->queue.count = 0;
@@ -276,7 +277,10 @@ static uint32_t observe(ls_sender *sender, const ls_capture *capture, ls_viewer 
         ls_keyed_baselines entry =
             is_known ? known.items[k++] : start_baselines(sender, &capture->pages[v - 1]);
         append(&sender->stream->merged, entry.key, entry.baselines);
+        // Under a tight budget, a repeat would only hold up what has not been sent at all.
+        uint64_t repeated = options->repeats && !sender->waiting_pages ? entry.baselines->changed : 0;
         ls_page_baselines_observe(entry.baselines, now, sender->update);
+        entry.baselines->stale |= repeated;
         digest += entry.baselines->digest;
         queue_if_due(sender, entry.baselines, capture, viewer);
     }
@@ -419,7 +423,7 @@ uint32_t ls_sender_update(ls_sender *sender, const ls_capture *capture,
     int64_t budget = options->budget_bytes;
     sender->credit_bytes = (sender->credit_bytes < budget ? sender->credit_bytes : budget) + budget;
     sender->is_partial = is_partial;
-    uint32_t digest = observe(sender, capture, options->viewer) + sender->is_partial;
+    uint32_t digest = observe(sender, capture, options) + sender->is_partial;
     ls_baselines_list *queue = &sender->stream->queue;
     uint32_t served = 0;
     uint8_t memory[LS_MAX_HEADER_BYTES + LS_MAX_STATE_DATAGRAM_BYTES + LS_BIT_WRITER_SLACK_BYTES];
