@@ -6,30 +6,18 @@
 
 #define NEWBORN (UINT64_C(1) << 32 | UINT32_MAX)
 
-enum { PAGE_SLOTS = 64 };
-
-static ls_identity_slot *find_slot(const ls_identities *identities, ls_entity id) {
-    uint32_t page = ls_entity_index(id) / PAGE_SLOTS;
-    return page < identities->page_count && identities->pages[page]
-               ? &identities->pages[page][ls_entity_index(id) % PAGE_SLOTS]
-               : NULL;
-}
-
-ls_identity_slot *ls_identities_slot(ls_identities *identities, ls_entity id) {
-    ls_identity_slot *slot = find_slot(identities, id);
-    if (slot)
-        return slot;
+ls_identity_slot *ls_identities_add_page(ls_identities *identities, ls_entity id) {
     LS_ASSERT(!ls_is_local(id));
-    uint32_t page = ls_entity_index(id) / PAGE_SLOTS;
+    uint32_t page = ls_entity_index(id) / LS_PAGE_SLOTS;
     LS_RESERVE(identities->pages, identities->page_capacity, page + 1);
     while (identities->page_count <= page)
         identities->pages[identities->page_count++] = NULL;
-    identities->pages[page] = ls_allocate(PAGE_SLOTS, sizeof *slot);
-    return &identities->pages[page][ls_entity_index(id) % PAGE_SLOTS];
+    identities->pages[page] = ls_allocate(LS_PAGE_SLOTS, sizeof(ls_identity_slot));
+    return &identities->pages[page][ls_entity_index(id) % LS_PAGE_SLOTS];
 }
 
 ls_identity *ls_identities_find(const ls_identities *identities, ls_entity name) {
-    ls_identity_slot *slot = find_slot(identities, name);
+    ls_identity_slot *slot = ls_identities_find_slot(identities, name);
     ls_identity *identity = slot ? &slot->own : NULL;
     uint32_t local = ls_entity_index(name) - LS_MAX_ENTITIES;
     if (ls_is_local(name) && local < identities->local_count)
@@ -73,7 +61,7 @@ void ls_identity_hide(ls_identity *identity) {
 
 void ls_identities_free(ls_identities *identities) {
     for (uint32_t page = 0; page < identities->page_count; page++) {
-        for (uint32_t i = 0; identities->pages[page] && i < PAGE_SLOTS; i++)
+        for (uint32_t i = 0; identities->pages[page] && i < LS_PAGE_SLOTS; i++)
             ls_identity_hide(&identities->pages[page][i].own);
         ls_free(identities->pages[page]);
     }
@@ -89,7 +77,7 @@ ls_entity ls_translate(const ls_identities *identities, ls_translation way, ls_e
         const ls_identity *identity = ls_identities_find(identities, entity);
         return !ls_is_local(entity) ? entity : identity ? identity->server : LS_NO_ENTITY;
     }
-    const ls_identity_slot *slot = find_slot(identities, entity);
+    const ls_identity_slot *slot = ls_identities_find_slot(identities, entity);
     if (!entity || !slot)
         return entity;
     if (slot->newborn == entity)

@@ -21,6 +21,7 @@ typedef struct ls_identity {
     ls_entity server;    // LS_NO_ENTITY until it is confirmed.
     ls_entity predicted; // While unconfirmed: its id since the last rollback, if it has one.
     ls_entity shown;     // Its id in the world that the caller reads, if it is there.
+    uint32_t showing; // The last change of that world that it was seen in.
     bool is_predicted;   // It is read from that world, and not from the mirror.
     bool is_pending;     // A spawn that may yet be confirmed.
     bool is_free;        // A local name that is not in use.
@@ -50,8 +51,24 @@ typedef struct ls_identities {
 
 static inline bool ls_is_local(ls_entity name) { return ls_entity_index(name) >= LS_MAX_ENTITIES; }
 
+#define LS_PAGE_SLOTS 64
+
+// NULL where no slot of its page has been used.
+static inline ls_identity_slot *ls_identities_find_slot(const ls_identities *identities, ls_entity id) {
+    uint32_t page = ls_entity_index(id) / LS_PAGE_SLOTS;
+    return page < identities->page_count && identities->pages[page]
+               ? &identities->pages[page][ls_entity_index(id) % LS_PAGE_SLOTS]
+               : NULL;
+}
+
+ls_identity_slot *ls_identities_add_page(ls_identities *identities, ls_entity id);
+
 // For an id that a world or the mirror has.
-ls_identity_slot *ls_identities_slot(ls_identities *identities, ls_entity id);
+static inline ls_identity_slot *ls_identities_slot(ls_identities *identities, ls_entity id) {
+    ls_identity_slot *slot = ls_identities_find_slot(identities, id);
+    return slot ? slot : ls_identities_add_page(identities, id);
+}
+
 // NULL for a name that is not in use.
 ls_identity *ls_identities_find(const ls_identities *identities, ls_entity name);
 ls_identity *ls_identities_add_local(ls_identities *identities);

@@ -54,6 +54,8 @@ typedef struct ls_prediction {
 
     ls_identities identities;
     ls_entity_list shown;   // Names. One that has departed stays until the next change.
+    ls_entity_list shown_earlier;
+    uint32_t showing; // Counts those changes.
     ls_entity_list entered; // Ids that are new in the mirror.
     ls_entity_list arrivals;
     ls_entity watched[LS_MAX_WATCHED];

@@ -15,18 +15,26 @@ static bool has_died(ls_prediction *self, const ls_identity *identity) {
     return ls_identities_slot(&self->identities, identity->server)->left != identity->server;
 }
 
-static void find_departures(ls_prediction *self) {
-    self->departure_count = 0;
-    for (uint32_t i = 0; i < self->shown.count; i++) {
-        ls_identity *identity = ls_identities_find(&self->identities, self->shown.items[i]);
-        if (!identity || !identity->shown ||
-            (self->has_present && ls_world_alive(self->present, ls_present_id(self, identity))))
-            continue;
-        LS_RESERVE(self->departures, self->departure_capacity, self->departure_count + 1);
-        self->departures[self->departure_count++] =
-            (ls_departure){identity->name, identity->shown, has_died(self, identity)};
-        ls_identity_hide(identity);
+static void depart(ls_prediction *self, ls_identity *identity) {
+    LS_RESERVE(self->departures, self->departure_capacity, self->departure_count + 1);
+    self->departures[self->departure_count++] =
+        (ls_departure){identity->name, identity->shown, has_died(self, identity)};
+    ls_identity_hide(identity);
+}
+
+// For an id of the predicted world.
+static ls_identity *identify(ls_prediction *self, ls_entity id) {
+    ls_identity_slot *slot = ls_identities_slot(&self->identities, id);
+    if (slot->predicted.id == id)
+        return ls_identities_find(&self->identities, slot->predicted.name);
+    if (slot->confirmed.id == id)
+        return ls_identities_find(&self->identities, slot->confirmed.name);
+    if (slot->own.name != id) {
+        if (slot->own.shown)
+            depart(self, &slot->own);
+        slot->own = (ls_identity){.name = id, .server = id};
     }
+    return &slot->own;
 }
 
 // The LS_OWNER columns of a table. Those after the first few are not looked at.
@@ -60,12 +68,8 @@ static void show_table(ls_prediction *self, const ls_frame_table *table) {
     owners owned = owners_of(table);
     bool stepped = is_stepped(self, table);
     for (uint32_t row = 0; row < table->rows; row++) {
-        ls_identity_slot *slot = ls_identities_slot(&self->identities, ids[row]);
-        ls_entity name = ls_translate(&self->identities, LS_FROM_PREDICTED, ids[row]);
-        if (name == ids[row] && slot->own.name != name)
-            slot->own = (ls_identity){.name = name, .server = name};
-        ls_identity *identity =
-            name == ids[row] ? &slot->own : ls_identities_find(&self->identities, name);
+        ls_identity *identity = identify(self, ids[row]);
+        ls_entity name = identity->name;
         bool is_own = false;
         for (uint32_t i = 0; i < owned.count; i++)
             is_own |= owned.columns[i][row] == self->status->player;
@@ -80,19 +84,30 @@ static void show_table(ls_prediction *self, const ls_frame_table *table) {
         if (!identity->shown)
             ls_entity_list_add(&self->arrivals, name);
         identity->shown = ids[row];
+        identity->showing = self->showing;
         self->shown.items[self->shown.count++] = name;
     }
 }
 
 void ls_show_present(ls_prediction *self) {
-    find_departures(self);
-    self->shown.count = self->arrivals.count = self->watched_count = 0;
-    if (!self->has_present)
-        return;
-    const ls_frame *frame = ls_world_raw_frame(self->present);
-    LS_RESERVE(self->shown.items, self->shown.capacity, frame->slot_count - frame->free_count);
-    for (uint32_t i = 0; i < frame->table_count; i++)
-        show_table(self, &frame->tables[i]);
+    ls_entity_list earlier = self->shown;
+    self->shown = self->shown_earlier;
+    self->shown_earlier = earlier;
+    self->shown.count = self->arrivals.count = self->watched_count = self->departure_count = 0;
+    self->showing++;
+    if (self->has_present) {
+        const ls_frame *frame = ls_world_raw_frame(self->present);
+        LS_RESERVE(self->shown.items, self->shown.capacity, frame->slot_count - frame->free_count);
+        for (uint32_t i = 0; i < frame->table_count; i++)
+            show_table(self, &frame->tables[i]);
+    }
+    // The search ends as soon as all of the earlier ones are accounted for.
+    uint32_t stayed = self->shown.count - self->arrivals.count;
+    for (uint32_t i = 0; i < earlier.count && stayed + self->departure_count < earlier.count; i++) {
+        ls_identity *identity = ls_identities_find(&self->identities, earlier.items[i]);
+        if (identity && identity->shown && identity->showing != self->showing)
+            depart(self, identity);
+    }
 }
 
 void ls_tell_presence(ls_prediction *self, const ls_world *last) {

@@ -4,7 +4,7 @@
 duel_meter duel_metered;
 
 static void join(ls_context *cx, ls_player player) {
-    LS_SPAWN(cx, LS_VALUE(Pilot, .player = player),
+    LS_SPAWN(cx, LS_VALUE(Pilot, .player = player), LS_DEFAULTS(Reload),
              LS_VALUE(Spot, .at = {0, player * LS_FIXED(100)}));
 }
 
@@ -23,10 +23,14 @@ LS_SYSTEM(steer, (write, Pilot, pilot), (write, Spot, spot), (predicted)) {
         pilot->dared |= dare->victim == pilot->player;
 }
 
-LS_SYSTEM(shoot, (write, Pilot, pilot), (read, Spot, spot), (send, Bang), (send, Echoed),
+LS_SYSTEM(shoot, (write, Pilot, pilot), (write, Reload, reload), (read, Spot, spot), (send, Bang), (send, Echoed),
           (predicted)) {
     const Stick *stick = LS_INPUT_OF(cx, Stick, pilot->player);
     uint32_t bolts = stick->tap || stick->burst;
+    if (stick->salvo && cx->tick >= reload->until) {
+        reload->until = cx->tick + DUEL_RELOAD_TICKS;
+        bolts++;
+    }
     LS_FOR_EACH_ORDER(cx, Fire, fire, sender)
         bolts += sender == pilot->player ? fire->bolts : 0;
     if (bolts == 13 && !pilot->dared)

@@ -196,6 +196,22 @@ TEST(under_loss_no_shot_is_drawn_or_heard_twice) {
     }
 }
 
+// A shot that is fired by a held button depends on a reload, which changes in that one tick.
+TEST(a_thin_view_that_has_lost_a_reload_does_not_fire_again) {
+    for (uint64_t seed = 1; seed <= 4; seed++) {
+        netsim *sim = duel_start(seed);
+        link_model link = {.round_trip_ms = 150, .loss_percent = 10};
+        duel_player *player = duel_add_planned(sim, THIN, (client_plan){.link = link});
+        netsim_run(sim, 3000);
+        duel_hold(player, (Stick){.move = 1, .salvo = true});
+        netsim_run(sim, 60000);
+        assert_true(player->echoes[0] > 100);
+        assert_int_equal(player->bolts_left, 0);
+        assert_int_equal(player->stages[LS_NOTICE_IS_CANCELLED], 0);
+        assert_duel_finishes(sim);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_spawn_keeps_its_identity_when_a_rollback_crosses_spawns_and_deaths),
@@ -206,6 +222,7 @@ int main(void) {
         cmocka_unit_test(
             a_late_joiner_converges_through_rollbacks_of_any_depth_and_hears_nothing_old),
         cmocka_unit_test(under_loss_no_shot_is_drawn_or_heard_twice),
+        cmocka_unit_test(a_thin_view_that_has_lost_a_reload_does_not_fire_again),
     };
     return RUN_TESTS(tests);
 }

@@ -287,7 +287,7 @@ TEST(every_seed_converges_on_a_bad_link) {
             uint8_t victim = (uint8_t)network_draw(&sim->net, DUEL_PLAYERS);
             uint32_t roll = network_draw(&sim->net, 20);
             if (roll < 10)
-                duel_hold(player, (Stick){(int8_t)(roll - 5), roll == 1, roll == 2, 0});
+                duel_hold(player, (Stick){(int8_t)(roll - 5), roll == 1, roll == 2, 0, roll == 3});
             else
                 duel_order(player, roll < 14   ? LS_VALUE(Fire, 3)
                                    : roll < 17 ? LS_VALUE(Shove, victim, 3, roll == 14)
