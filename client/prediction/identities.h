@@ -21,7 +21,7 @@ typedef struct ls_identity {
     ls_entity server;    // LS_NO_ENTITY until it is confirmed.
     ls_entity predicted; // While unconfirmed: its id since the last rollback, if it has one.
     ls_entity shown;     // Its id in the world that the caller reads, if it is there.
-    uint32_t showing; // The last change of that world that it was seen in.
+    uint32_t showing;    // The last change of that world that it was seen in.
     bool is_predicted;   // It is read from that world, and not from the mirror.
     bool is_pending;     // A spawn that may yet be confirmed.
     bool is_free;        // A local name that is not in use.
@@ -54,7 +54,8 @@ static inline bool ls_is_local(ls_entity name) { return ls_entity_index(name) >=
 #define LS_PAGE_SLOTS 64
 
 // NULL where no slot of its page has been used.
-static inline ls_identity_slot *ls_identities_find_slot(const ls_identities *identities, ls_entity id) {
+static inline ls_identity_slot *ls_identities_find_slot(const ls_identities *identities,
+                                                        ls_entity id) {
     uint32_t page = ls_entity_index(id) / LS_PAGE_SLOTS;
     return page < identities->page_count && identities->pages[page]
                ? &identities->pages[page][ls_entity_index(id) % LS_PAGE_SLOTS]

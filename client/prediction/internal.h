@@ -42,7 +42,7 @@ typedef struct ls_prediction {
     bool is_ahead;          // `present` is the result of predicted steps, and no plain copy.
     double fraction;        // How far the moment to draw lies from `before` to `present`.
     uint64_t base_tick;     // The confirmed tick that the prediction rests on.
-    bool base_is_exact; // Of a thin client's view.
+    bool base_is_exact;     // Of a thin client's view.
     bool is_outdated;       // The confirmed state is not, or no longer, what it rests on.
     bool has_update;        // The session has had one since the welcome.
     bool has_news;          // The caller is owed an update.
@@ -53,9 +53,9 @@ typedef struct ls_prediction {
     ls_inputs *inputs;
 
     ls_identities identities;
-    ls_entity_list shown;   // Names. One that has departed stays until the next change.
+    ls_entity_list shown; // Names. One that has departed stays until the next change.
     ls_entity_list shown_earlier;
-    uint32_t showing; // Counts those changes.
+    uint32_t showing;       // Counts those changes.
     ls_entity_list entered; // Ids that are new in the mirror.
     ls_entity_list arrivals;
     ls_entity watched[LS_MAX_WATCHED];

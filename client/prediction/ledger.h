@@ -30,7 +30,7 @@ typedef struct ls_ledger_entry {
     uint16_t type;  // Of a notice.
     uint8_t *value; // Of a notice. The ledger frees it.
     bool current;   // It has happened in the predicted world since the last rollback.
-    bool confirmed;
+    bool confirmed, cancelled;
     bool dropped; // For the next ls_ledger_compact.
 } ls_ledger_entry;
 

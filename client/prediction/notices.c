@@ -7,6 +7,8 @@
 
 enum {
     MAX_UNSETTLED = 4096, // Further notices wait for their confirmation.
+    CANCEL_AFTER_S = 1,
+    FORGET_AFTER_S = 30, // Until then, one that comes after its cancellation does not play again.
     STAGE_SHIFT = 16,
     PLAYS = LS_NOTICE_IS_CANCELLED + 1 // As a stage in `notice_events`: the notice itself.
 };
@@ -98,8 +100,9 @@ static void confirm_tick(ls_prediction *self) {
         const uint8_t *packed = ls_queued_bytes(notice).data;
         uint16_t type = (uint16_t)notice->kind;
         if (candidate && candidate->match != LS_NO_MATCH) {
-            queue(self, LS_NOTICE_IS_CONFIRMED, self->notices.entries[candidate->match].name, tick,
-                  type, packed);
+            const ls_ledger_entry *entry = &self->notices.entries[candidate->match];
+            if (!entry->cancelled)
+                queue(self, LS_NOTICE_IS_CONFIRMED, entry->name, tick, type, packed);
             continue;
         }
         queue(self, PLAYS, 0, tick, type, packed);
@@ -121,25 +124,23 @@ void ls_roll_back_notices(ls_prediction *self) {
         self->notices.entries[i].current = false;
 }
 
-// The last tick whose notices have all come. A thin client's come apart from its state, and may be
-// held up by retransmissions, so it waits a second unless a later notice has come.
-static uint64_t complete_tick(const ls_prediction *self) {
-    uint64_t tick = self->status->tick, wait = self->status->tick_rate_hz;
-    if (!self->is_thin)
-        return tick;
-    return ls_min_u64(tick, ls_max_u64(ls_max_u64(tick, wait) - wait,
-                                       ls_max_u64(self->newest_notice_tick, 1) - 1));
+// Whether the server's notice would have come by now. A thin client's notices come apart from its
+// state, and may be held up by retransmissions, so it waits unless a later notice has come.
+static bool is_overdue(const ls_prediction *self, const ls_ledger_entry *entry, uint32_t wait_s) {
+    uint64_t last = entry->tick + self->tolerance, now = self->status->tick;
+    return last <= now && (!self->is_thin || last < self->newest_notice_tick ||
+                           last + (uint64_t)wait_s * self->status->tick_rate_hz <= now);
 }
 
 void ls_tell_notices(ls_prediction *self, bool cancel_all) {
-    uint64_t complete = complete_tick(self);
     for (uint32_t i = 0; i < self->notices.count; i++) {
         ls_ledger_entry *entry = &self->notices.entries[i];
-        entry->dropped =
-            cancel_all || (entry->confirmed ? entry->tick <= self->base_tick
-                                            : entry->tick + self->tolerance <= complete);
-        if (!entry->dropped || entry->confirmed)
+        entry->dropped = cancel_all || (entry->confirmed ? entry->tick <= self->base_tick
+                                                         : is_overdue(self, entry, FORGET_AFTER_S));
+        if (entry->confirmed || entry->cancelled ||
+            !(cancel_all || is_overdue(self, entry, CANCEL_AFTER_S)))
             continue;
+        entry->cancelled = true;
         self->table.stats.cancelled_notices++;
         queue(self, LS_NOTICE_IS_CANCELLED, entry->name, entry->tick, entry->type, entry->value);
     }

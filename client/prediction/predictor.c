@@ -71,9 +71,9 @@ static void destroy(ls_predictor *table) {
     ls_interpolator_destroy(self->interpolator);
     ls_buffer_free(&self->scratch);
     ls_arena_free(&self->view);
-    void *arrays[] = {self->input_hashes,   self->shown.items, self->shown_earlier.items, self->entered.items,
-                      self->arrivals.items, self->departures,  self->candidates,
-                      self->values[0],      self->values[1]};
+    void *arrays[] = {self->input_hashes,  self->shown.items,    self->shown_earlier.items,
+                      self->entered.items, self->arrivals.items, self->departures,
+                      self->candidates,    self->values[0],      self->values[1]};
     for (size_t i = 0; i < LS_COUNT_OF(arrays); i++)
         ls_free(arrays[i]);
     ls_schema_destroy((ls_schema *)table->schema);

@@ -92,12 +92,12 @@ static bool load_view(ls_prediction *self, ls_error *error) {
 static bool load_confirmed(ls_prediction *self, ls_error *error) {
     ls_roll_back_spawns(self);
     ls_roll_back_notices(self);
-    self->base_tick = self->status->tick;
     self->is_outdated = self->is_ahead = self->has_before = false;
     if (!(self->is_thin
               ? load_view(self, error)
               : ls_world_predict_from(self->present, ls_session_world(self->session), error)))
         return false;
+    self->base_tick = self->status->tick;
     self->last_order = ls_world_seat(self->present, (ls_player)self->status->player)->last_order;
     return true;
 }

@@ -42,9 +42,12 @@ static void match(ls_prediction *self, const ls_world *world, const ls_entity *i
             likeness_of(self, world, born->items[i], confirms ? LS_FROM_SERVER : LS_FROM_PREDICTED);
     for (uint32_t i = 0; i < born->count; i++)
         ls_identities_slot(&self->identities, born->items[i])->newborn = LS_NO_ENTITY;
-    ls_ledger_match(
-        &self->spawns, self->candidates, born->count,
-        (ls_match_rule){ls_world_tick(world), self->tolerance, confirms, self->base_tick});
+    // A thin client learns only that they were spawned since the view that it last loaded.
+    uint64_t tick = ls_world_tick(world), tolerance = self->tolerance;
+    if (confirms && self->is_thin && tick > self->base_tick)
+        tolerance += ls_min_u64(tick - self->base_tick - 1, self->budget.most_ticks);
+    ls_ledger_match(&self->spawns, self->candidates, born->count,
+                    (ls_match_rule){tick, (uint32_t)tolerance, confirms, self->base_tick});
 }
 
 void ls_predict_spawns(ls_prediction *self) {

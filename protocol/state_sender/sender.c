@@ -258,7 +258,8 @@ static ls_keyed_baselines start_baselines(const ls_sender *sender, const ls_capt
 
 // Merges the capture's pages into the sender's list, queues those that are due, and returns the
 // digest of the client's view.
-static uint32_t observe(ls_sender *sender, const ls_capture *capture, const ls_send_options *options) {
+static uint32_t observe(ls_sender *sender, const ls_capture *capture,
+                        const ls_send_options *options) {
     ls_viewer viewer = options->viewer;
     ls_baselines_list known = sender->pages;
     uint32_t digest = 0;
@@ -278,7 +279,8 @@ static uint32_t observe(ls_sender *sender, const ls_capture *capture, const ls_s
             is_known ? known.items[k++] : start_baselines(sender, &capture->pages[v - 1]);
         append(&sender->stream->merged, entry.key, entry.baselines);
         // Under a tight budget, a repeat would only hold up what has not been sent at all.
-        uint64_t repeated = options->repeats && !sender->waiting_pages ? entry.baselines->changed : 0;
+        uint64_t repeated =
+            options->repeats && !sender->waiting_pages ? entry.baselines->changed : 0;
         ls_page_baselines_observe(entry.baselines, now, sender->update);
         entry.baselines->stale |= repeated;
         digest += entry.baselines->digest;

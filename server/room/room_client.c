@@ -59,7 +59,8 @@ ls_send_options ls_room_client_send_options(const ls_room_client *client, uint32
     return (ls_send_options){.viewer = ls_viewer_of_viewpoint(client->viewpoint),
                              .datagram_bytes = client->max_datagram - LS_MAX_UPDATE_HEADER_BYTES,
                              .overhead_bytes = DATAGRAM_OVERHEAD_BYTES,
-                             .repeats = client->predicts, .budget_bytes = budget_bytes};
+                             .repeats = client->predicts,
+                             .budget_bytes = budget_bytes};
 }
 
 size_t ls_room_client_backlog(const ls_room_client *client) {

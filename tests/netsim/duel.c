@@ -23,8 +23,8 @@ LS_SYSTEM(steer, (write, Pilot, pilot), (write, Spot, spot), (predicted)) {
         pilot->dared |= dare->victim == pilot->player;
 }
 
-LS_SYSTEM(shoot, (write, Pilot, pilot), (write, Reload, reload), (read, Spot, spot), (send, Bang), (send, Echoed),
-          (predicted)) {
+LS_SYSTEM(shoot, (write, Pilot, pilot), (write, Reload, reload), (read, Spot, spot), (send, Bang),
+          (send, Echoed), (predicted)) {
     const Stick *stick = LS_INPUT_OF(cx, Stick, pilot->player);
     uint32_t bolts = stick->tap || stick->burst;
     if (stick->salvo && cx->tick >= reload->until) {

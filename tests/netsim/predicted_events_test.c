@@ -207,7 +207,10 @@ TEST(a_thin_view_that_has_lost_a_reload_does_not_fire_again) {
         netsim_run(sim, 60000);
         assert_true(player->echoes[0] > 100);
         assert_int_equal(player->bolts_left, 0);
-        assert_int_equal(player->stages[LS_NOTICE_IS_CANCELLED], 0);
+        duel_hold(player, (Stick){0});
+        netsim_run(sim, 8000);
+        // Some of these notices are retransmitted for so long that they are cancelled first.
+        assert_int_equal(player->bangs[0], player->echoes[0]);
         assert_duel_finishes(sim);
     }
 }
