@@ -10,8 +10,10 @@ LS_SYSTEM(read_pads, (read, Hero, hero), (write, Intent, intent), (without, Bot)
         return;
     const Pad *pad = LS_INPUT_OF(cx, Pad, hero->player);
     ls_vec2 move = ls_vec2_normalise(ls_vec2_of(pad->move_x, pad->move_y));
-    *intent = (Intent){move, pad->aim, pad->fire, pad->rocket, pad->dash, pad->kick};
+    *intent = (Intent){move, pad->aim, pad->fire, pad->rocket, pad->dash, .kick = pad->kick};
 }
+
+LS_SYSTEM(face, (write, Intent, intent), (predicted)) { intent->facing = (uint8_t)(intent->aim >> 8); }
 
 // The body's drag takes away what this adds once the unit has its top speed. Ground that costs a
 // path twice as much halves that speed.

@@ -42,7 +42,7 @@ LS_GAME(.name = "skirmish", .rules_version = 1, .tick_rate_hz = TICKS_PER_SECOND
                    Colliders,
                    read_pads, fight, lead_minions, plan_attacks, play_ball, follow_routes,
                    shoot, launch_rockets, fly_rockets, explode_rockets, kick,
-                   run, dash, take_pushes, LS_PHYSICS_SYSTEMS(physics),
+                   face, run, dash, take_pushes, LS_PHYSICS_SYSTEMS(physics),
                    take_damage, heal, score_goals, keep_time,
                    list_observers, reveal, remember));
 // clang-format on

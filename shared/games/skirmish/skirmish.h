@@ -71,11 +71,12 @@ LS_COMPONENT(Health, (i16, hp, LS_HINT("health")), (i16, full, LS_HINT("full_hea
              (u64, heals_at, LS_SERVER_ONLY));
 
 // What a unit tries to do in this tick. A player's pad or the AI fills it, and the systems that act
-// on it do not know which. `move` is at most one long, and `aim` is in turns.
+// on it do not know which. `move` is at most one long, and `aim` is in turns. `facing` is the aim
+// that others see. It has no LS_STEP, since a predicting client is sent this component unrounded.
 LS_COMPONENT(Intent, (vec2, move, WIRE_STEP),
-             (u16, aim, LS_STEP(256), LS_HINT("heading per=65536")), (bool, fire, LS_OWNER_ONLY),
+             (u16, aim, LS_OWNER_ONLY), (bool, fire, LS_OWNER_ONLY),
              (bool, rocket, LS_OWNER_ONLY), (bool, dash, LS_OWNER_ONLY),
-             (bool, kick, LS_OWNER_ONLY));
+             (bool, kick, LS_OWNER_ONLY), (u8, facing, LS_HINT("heading per=256")));
 
 LS_COMPONENT(Gun, (u64, ready_at, LS_OWNER_ONLY));
 LS_COMPONENT(Launcher, (u64, ready_at, LS_OWNER_ONLY, LS_HINT("cooldown name=Rocket")));
@@ -124,9 +125,9 @@ LS_RESULT(Outcome, (enum(Winner), winner, LS_HINT("winner by=team none=nobody"))
 LS_EVENT(Damage, (entity, by), (i16, amount));
 LS_EVENT(Push, (vec2, velocity)); // It is added to the body's own.
 
-LS_NOTICE(Shot, (vec2, from, LS_HINT("position")), (vec2, to, LS_HINT("line_to size=0.12")),
-          (enum(Team), team, LS_HINT("team")), (u8, teams, LS_SEEN_BY));
-LS_NOTICE(Blast, (vec2, at, LS_HINT("position colour=#fdba74")), (fixed, radius, LS_HINT("size")),
+LS_PREDICTED_NOTICE(Shot, (vec2, from, LS_HINT("position")), (vec2, to, LS_HINT("line_to size=0.12")),
+          (enum(Team), team, LS_HINT("team")), (u8, teams, LS_SEEN_BY), (entity, by, LS_KEY));
+LS_PREDICTED_NOTICE(Blast, (vec2, at, LS_HINT("position colour=#fdba74")), (fixed, radius, LS_HINT("size")),
           (u8, teams, LS_SEEN_BY));
 LS_NOTICE(Kill,
           (text(LS_MAX_PLAYER_NAME_BYTES), killer, LS_HINT("text=\"{killer} shot {victim}\"")),
@@ -228,6 +229,7 @@ void skirmish_link(ls_context *cx, ls_player player, bool connected);
 LS_DECLARE_SYSTEM(respawn);
 // movement.c
 LS_DECLARE_SYSTEM(read_pads);
+LS_DECLARE_SYSTEM(face);
 LS_DECLARE_SYSTEM(run);
 LS_DECLARE_SYSTEM(dash);
 LS_DECLARE_SYSTEM(take_pushes);

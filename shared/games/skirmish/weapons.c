@@ -46,7 +46,8 @@ LS_SYSTEM(shoot, (read, Intent, intent), (read, Unit, unit), (read, Position, po
     const ls_vec2 end = ls_vec2_add(position->at, along(intent->aim, stats->gun_range));
     const ls_hit hit = trace_shot(cx, unit->team, position->at, end,
                                   rewinds ? LS_INPUT_OF(cx, Pad, hero->player)->rewind : 0);
-    Shot shot = {position->at, hit.at, unit->team, visibility->teams};
+    // A view has no masks, so the shooter's own team is named as well.
+    Shot shot = {position->at, hit.at, unit->team, visibility->teams | team_bit(unit->team), self};
     if (hit.entity)
         shot.teams |= strike(cx, hit.entity, (Damage){self, stats->gun_damage},
                              along(intent->aim, per_tick(SHOT_PUSH)));
@@ -89,7 +90,7 @@ LS_SYSTEM(explode_rockets, (read, Rocket, rocket), (read, Position, position),
         return;
     const ls_scene targets = targets_of(cx, rocket->team), cover = level(cx, BOTH_GOALS);
     const ls_convex shape = ls_circle(BLAST_RADIUS);
-    Blast blast = {position->at, BLAST_RADIUS, visibility->teams};
+    Blast blast = {position->at, BLAST_RADIUS, visibility->teams | team_bit(rocket->team)};
     ls_hit hits[MAX_BLAST_HITS];
     const uint32_t count = ls_overlap_all(&targets, &shape, blast.at, hits, MAX_BLAST_HITS);
     for (uint32_t i = 0; i < count; i++) {
