@@ -2,7 +2,7 @@
 // they do not rest on the code under test.
 #include "netsim/netsim.h"
 #include "replay/replayer.h"
-#include "sim/inspect.h"
+#include "sim/prediction.h"
 #include "state_mirror/mirror.h"
 #include "state_sender/capture.h"
 
@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 enum { DRAIN_LIMIT_MS = 60000, CLOSE_LIMIT_MS = 90000, PAUSE_MS = 250 };
+enum { CONVERGE_LIMIT_MS = 5000, GLANCE_MS = 7 };
 
 void netsim_fail(netsim *sim, const char *format, ...) {
     if (sim->failure[0])
@@ -36,7 +37,7 @@ static bool read_component(const client *who, ls_entity entity, const char *name
     return true;
 }
 
-static void check_entered(client *who, ls_entity entity) {
+static void check_visible(client *who, ls_entity entity, uint64_t tick) {
     Drone drone;
     Avatar avatar;
     int32_t player = who->status->player;
@@ -44,13 +45,34 @@ static void check_entered(client *who, ls_entity entity) {
         return;
     if (read_component(who, entity, "Drone", &drone) &&
         (player == LS_NO_SEAT || drone.seen ||
-         !patrol_sees((uint32_t)player % PATROL_TEAMS, drone.mark, who->arriving_tick)))
+         !patrol_sees((uint32_t)player % PATROL_TEAMS, drone.mark, tick)))
         netsim_fail(who->sim, "client %u was sent hidden drone %u in tick %" PRIu64, who->author,
-                    drone.mark, who->arriving_tick);
+                    drone.mark, tick);
     if (read_component(who, entity, "Avatar", &avatar) &&
         (avatar.plan || (avatar.secret && avatar.player != player)))
         netsim_fail(who->sim, "client %u was sent hidden fields of seat %u", who->author,
                     avatar.player);
+}
+
+// A predictor's events say nothing of what was sent, so its whole mirror is checked instead.
+void netsim_check_mirror(client *who) {
+    const ls_mirror *mirror = ls_session_mirror(who->session);
+    if (!ls_session_predictor(who->session) || who->plan.on_event || !ls_mirror_exact(mirror) ||
+        who->checked_tick == ls_mirror_tick(mirror))
+        return;
+    who->checked_tick = ls_mirror_tick(mirror);
+    for (ls_entity at = LS_NO_ENTITY; (at = ls_mirror_next(mirror, at));)
+        check_visible(who, at, who->checked_tick);
+}
+
+// A small seed would turn up by chance.
+void netsim_check_sent(client *who, ls_bytes bytes) {
+    uint64_t seed = who->sim->world.seed;
+    for (size_t at = 0; seed >> 32 && !who->plan.simulate && at + 8 <= bytes.size; at++) {
+        uint64_t word = ls_load_le(bytes.data + at, 8);
+        if (word == seed || word == __builtin_bswap64(seed))
+            netsim_fail(who->sim, "client %u was sent the secret seed", who->author);
+    }
 }
 
 static void check_echo(client *who, const ls_session_event *event) {
@@ -87,8 +109,8 @@ static void note_message(client *who, const ls_message *message) {
 void netsim_check_event(client *who, const ls_session_event *event) {
     who->left += event->kind == LS_SESSION_LEFT;
     who->destroyed += event->kind == LS_SESSION_DESTROYED;
-    if (event->kind == LS_SESSION_ENTERED)
-        check_entered(who, event->entity);
+    if (event->kind == LS_SESSION_ENTERED && !ls_session_predictor(who->session))
+        check_visible(who, event->entity, who->arriving_tick);
     if (event->kind == LS_SESSION_NOTICE)
         check_echo(who, event);
     if (event->kind == LS_SESSION_MESSAGE)
@@ -104,12 +126,36 @@ bool netsim_mirror_is(const client *who, ls_world *world, int32_t viewpoint) {
                        : viewpoint == LS_VIEWPOINT_PUBLIC ? LS_VIEWER_PUBLIC
                                                           : (ls_viewer)viewpoint;
     ls_buffer wanted = {0}, got = {0};
-    ls_frame_write_view_json(ls_world_frame(world), viewer, &wanted);
+    uint8_t unrounded[LS_MAX_TYPES / 8] = {0};
+    for (uint16_t id = 0; id < ls_world_schema(world)->type_count; id++)
+        if (ls_session_predictor(who->session) && ls_world_predicts_type(world, id))
+            unrounded[id / 8] |= (uint8_t)(1 << id % 8);
+    ls_stream *stream = ls_stream_create(ls_world_schema(world));
+    ls_stream_set_unrounded(stream, (ls_bytes){unrounded, sizeof unrounded});
+    ls_capture *capture = ls_stream_capture(stream, ls_world_frame(world));
+    ls_capture_write_json(capture, viewer, &wanted);
+    ls_capture_release(capture);
+    ls_stream_destroy(stream);
     ls_mirror_write_json(ls_session_mirror(who->session), &got);
     bool same = wanted.size == got.size && !memcmp(wanted.data, got.data, got.size);
     ls_buffer_free(&wanted);
     ls_buffer_free(&got);
     return same && who->status->tick == ls_world_tick(world);
+}
+
+// Once the match has ended there is nothing to predict, so a predictor shows the last state.
+static bool shows_the_end(const client *who, ls_world *world) {
+    ls_predictor *predictor = ls_session_predictor(who->session);
+    ls_world *shown = predictor->world(predictor);
+    uint32_t cursor = 0, count = 0;
+    if (!shown || predictor->stats.tick != ls_world_tick(world))
+        return false;
+    for (ls_entity name; (name = predictor->next_entity(predictor, &cursor)); count++)
+        if (!ls_world_alive(world, predictor->server_entity(predictor, name)))
+            return false;
+    return who->plan.simulate
+               ? count == ls_world_count(world, NULL) && ls_world_hash(shown) == ls_world_hash(world)
+               : count == ls_mirror_entity_count(ls_session_mirror(who->session)) && !ls_world_seed(shown);
 }
 
 static void check_ending(netsim *sim, const client *who) {
@@ -124,6 +170,8 @@ static void check_ending(netsim *sim, const client *who) {
                  ? !own || ls_world_hash(own) != ls_world_hash(world)
                  : !netsim_mirror_is(who, world, who->plan.spectate ? who->view : status->player))
         netsim_fail(sim, "client %u's view did not converge", who->author);
+    else if (ls_session_predictor(who->session) && !shows_the_end(who, world))
+        netsim_fail(sim, "client %u's prediction did not end on the last state", who->author);
     else if (ls_session_get_stats(who->session).view_mismatches)
         netsim_fail(sim, "client %u had a view mismatch", who->author);
     else if (ls_session_get_stats(who->session).desyncs > who->corruptions)
@@ -206,6 +254,34 @@ static bool has_drained(const client *who) {
            !ls_session_pending_order(who->session, 0, &type);
 }
 
+LS_QUERY(avatars, (read, Avatar, avatar));
+
+static int32_t avatar_x(ls_world *world, ls_player player) {
+    uint32_t count;
+    const ls_batch *batches =
+        ls_view_batches(ls_world_view(world, &avatars, NULL), &count);
+    for (uint32_t i = 0; i < count; i++) {
+        avatars_rows rows = avatars_rows_of(&batches[i]);
+        for (uint32_t row = 0; row < rows.count; row++)
+            if (rows.avatar.player[row] == player)
+                return rows.avatar.x[row];
+    }
+    return INT32_MIN;
+}
+
+// With its input at rest, an avatar goes on in a straight line from where the server has it.
+static bool foresees_its_avatar(const client *who) {
+    ls_predictor *predictor = ls_session_predictor(who->session);
+    if (!who->plan.predict || who->plan.spectate || who->plan.on_event)
+        return true;
+    ls_world *world = ls_room_world(who->sim->room), *shown = predictor ? predictor->world(predictor) : NULL;
+    ls_player player = (ls_player)who->status->player;
+    if (!shown || ls_world_tick(shown) <= who->status->tick)
+        return false;
+    int64_t ahead = (int64_t)(ls_world_tick(shown) - ls_world_tick(world));
+    return avatar_x(shown, player) == avatar_x(world, player) + ahead * (int8_t)*ls_world_held(world, player);
+}
+
 static bool has_closed(const client *who) { return who->status->state == LS_SESSION_CLOSED; }
 
 static void run_until(netsim *sim, bool (*done)(const client *), uint32_t limit_ms) {
@@ -216,10 +292,24 @@ static void run_until(netsim *sim, bool (*done)(const client *), uint32_t limit_
     }
 }
 
+// It looks at odd moments, since a client with little lag is ahead for only a part of each tick.
+static void check_predictions(netsim *sim) {
+    for (const client *who = sim->clients; who < sim->clients + sim->client_count; who++) {
+        uint32_t limit_ms = netsim_now_ms(sim) + CONVERGE_LIMIT_MS;
+        while (is_playing(who) && !has_closed(who) && !*sim->failure && !foresees_its_avatar(who)) {
+            netsim_run(sim, GLANCE_MS);
+            if (netsim_now_ms(sim) > limit_ms)
+                netsim_fail(sim, "client %u's prediction did not converge", who->author);
+        }
+    }
+}
+
 const char *netsim_finish(netsim *sim) {
     sim->calm = true;
-    if (ls_room_get_status(sim->room).phase != LS_PHASE_ENDED)
+    if (ls_room_get_status(sim->room).phase != LS_PHASE_ENDED) {
         run_until(sim, has_drained, DRAIN_LIMIT_MS);
+        check_predictions(sim);
+    }
     sim->ending = true;
     netsim_run(sim, PAUSE_MS);
     ls_room_end(sim->room, NULL, sim->net.now_ns);
@@ -233,20 +323,7 @@ const char *netsim_finish(netsim *sim) {
     return sim->failure;
 }
 
-LS_QUERY(avatars, (read, Avatar, avatar));
-
-int32_t netsim_avatar_x(const netsim *sim, ls_player player) {
-    uint32_t count;
-    const ls_batch *batches =
-        ls_view_batches(ls_world_view(ls_room_world(sim->room), &avatars, NULL), &count);
-    for (uint32_t i = 0; i < count; i++) {
-        avatars_rows rows = avatars_rows_of(&batches[i]);
-        for (uint32_t row = 0; row < rows.count; row++)
-            if (rows.avatar.player[row] == player)
-                return rows.avatar.x[row];
-    }
-    return INT32_MIN;
-}
+int32_t netsim_avatar_x(const netsim *sim, ls_player player) { return avatar_x(ls_room_world(sim->room), player); }
 
 int32_t netsim_mirrored_x(const client *who) {
     const ls_mirror *mirror = ls_session_mirror(who->session);

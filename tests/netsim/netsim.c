@@ -39,6 +39,17 @@ static void note_tick(client *who, ls_channel channel, ls_bytes bytes) {
     who->newest_tick = ls_max_u64(who->newest_tick, tick);
 }
 
+static ls_bytes leak_seed(const netsim *sim, ls_bytes bytes, ls_buffer *changed) {
+    ls_message message;
+    ls_arena arena = {0};
+    LS_ASSERT(ls_message_decode(bytes, &arena, &message, NULL));
+    if (message.kind == LS_MESSAGE_WELCOME && message.welcome.predicts)
+        message.welcome.public_seed = sim->world.seed;
+    ls_message_encode(&message, changed);
+    ls_arena_free(&arena);
+    return ls_buffer_bytes(changed);
+}
+
 static void server_send(void *self, uint64_t peer, ls_channel channel, ls_bytes bytes) {
     netsim *sim = self;
     wire *on = wire_of(sim, peer);
@@ -49,7 +60,13 @@ static void server_send(void *self, uint64_t peer, ls_channel channel, ls_bytes 
         if (bytes.size > link_datagram_bytes(on->model))
             netsim_fail(sim, "a datagram of %zu bytes is over the MTU", bytes.size);
         who->datagram_hash = ls_mix_in(who->datagram_hash, ls_hash(bytes.data, bytes.size));
+    } else {
+        who->control_hash = ls_mix_in(who->control_hash, ls_hash(bytes.data, bytes.size));
     }
+    ls_buffer changed = {0};
+    if (sim->sabotage == SABOTAGE_LEAK_SEED && channel == LS_CHANNEL_CONTROL)
+        bytes = leak_seed(sim, bytes, &changed);
+    netsim_check_sent(who, bytes);
     note_tick(who, channel, bytes);
     who->bytes += bytes.size;
     if (sim->sabotage == SABOTAGE_LOSE_STATE && sim->ending && channel == LS_CHANNEL_DATAGRAM) {
@@ -58,6 +75,7 @@ static void server_send(void *self, uint64_t peer, ls_channel channel, ls_bytes 
         bytes.size -= update.state.size;
     }
     network_send(&sim->net, on, TO_CLIENT, channel, bytes);
+    ls_buffer_free(&changed);
     who->most_backlog = ls_max_size(who->most_backlog, on->backlog[TO_CLIENT]);
     if (who->most_backlog > sim->backlog_bound)
         netsim_fail(sim, "client %u's queue grew to %zu bytes", who->author, who->most_backlog);
@@ -243,7 +261,7 @@ void netsim_revive_client(client *who) {
     if (who->plan.simulate)
         options.simulation = ls_simulation_create(sim->game, NULL, who->plan.desync_hooks, NULL);
     if (who->plan.predict)
-        options.predictor = ls_predictor_create(sim->game, &who->plan.prediction, NULL);
+        options.predictor = ls_predictor_create(who->plan.predicted_game ? who->plan.predicted_game : sim->game, &who->plan.prediction, NULL);
     who->session = ls_session_create(&options, sim->net.now_ns, NULL);
     who->status = ls_session_get_status(who->session);
     who->wake_ns = who->act_ns = sim->net.now_ns;
@@ -328,6 +346,7 @@ static void client_receive(client *who, const packet *got) {
         if (got->channel == LS_CHANNEL_DATAGRAM && ls_update_decode(bytes, &update, NULL))
             who->arriving_tick = update.tick;
         ls_session_receive(who->session, got->channel, bytes, now_ns);
+        netsim_check_mirror(who);
     }
     who->wake_ns = now_ns;
 }
@@ -412,7 +431,7 @@ netsim *netsim_create(uint64_t seed, const char *settings) {
     sim->world.settings_json = settings;
     sim->options = ls_room_defaults();
     sim->options.host =
-        (ls_room_host){sim, server_send, server_close, server_backlog, server_event, NULL};
+        (ls_room_host){sim, server_send, server_close, server_backlog, .event = server_event};
     ls_store_le(sim->options.match_id, seed, sizeof seed);
     return sim;
 }

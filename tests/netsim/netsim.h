@@ -27,6 +27,7 @@ typedef struct client_plan {
     const ls_desync_hooks *desync_hooks;
     bool predict;
     ls_predictor_options prediction;
+    const ls_game *predicted_game; // NULL is the room's.
     // In place of the checks for `patrol`, if it is set.
     void (*on_event)(void *user, const ls_session_event *event);
     void *user;
@@ -50,7 +51,8 @@ typedef struct client {
     char warning[32];
     uint64_t arriving_tick; // That of the datagram being applied.
     uint64_t newest_tick;   // The highest in anything that it was sent.
-    uint64_t bytes, datagram_hash;
+    uint64_t checked_tick; // Of a predicting thin client's mirror.
+    uint64_t bytes, datagram_hash, control_hash;
     size_t most_backlog;
     ls_timeline timeline;
     int32_t view;
@@ -66,6 +68,7 @@ typedef enum sabotage {
     SABOTAGE_LOSE_STATE,   // No state gets through in the match's last moments.
     SABOTAGE_REVEAL,       // Spectators are treated as if they saw only what is public.
     SABOTAGE_HIDE_BACKLOG, // The room is never told of a backlog.
+    SABOTAGE_LEAK_SEED, // A welcome has the secret seed in place of the public one.
     SABOTAGE_SKIP_INPUTS   // The recording misses a tick's inputs.
 } sabotage;
 
@@ -122,6 +125,9 @@ void netsim_inject(client *who, ls_channel channel, ls_bytes bytes);
 
 LS_PRINTF(2, 3) void netsim_fail(netsim *sim, const char *format, ...);
 void netsim_check_event(client *who, const ls_session_event *event);
+// For all that the room sends to a client, and after the client has taken a message.
+void netsim_check_sent(client *who, ls_bytes bytes);
+void netsim_check_mirror(client *who);
 // Whether the mirror is that viewer's view of the world.
 bool netsim_mirror_is(const client *who, ls_world *world, int32_t viewpoint);
 // Where the server has the avatar of this seat, and where a mirror has its own.

@@ -17,7 +17,7 @@ static void finish(ls_context *cx, void *result) {
     ((Outcome *)result)->notes = LS_READ_SINGLETON(cx, Tally)->notes;
 }
 
-LS_SYSTEM(walk, (write, Avatar, avatar), (read_singleton, Settings, settings)) {
+LS_SYSTEM(walk, (write, Avatar, avatar), (read_singleton, Settings, settings), (predicted)) {
     if (!ls_seat_of(cx, avatar->player)->occupied)
         ls_destroy(cx, self);
     avatar->x += LS_INPUT_OF(cx, Pad, avatar->player)->move;
@@ -26,7 +26,8 @@ LS_SYSTEM(walk, (write, Avatar, avatar), (read_singleton, Settings, settings)) {
     avatar->plan = 1 | (uint32_t)ls_random(cx, self, settings->salt + 1);
 }
 
-LS_SYSTEM(roam, (write, Drone, drone), (read_singleton, Settings, settings)) {
+// A thin client lacks the seed, so it mispredicts every move, spawn and destroy of these.
+LS_SYSTEM(roam, (write, Drone, drone), (read_singleton, Settings, settings), (predicted)) {
     uint64_t key = drone->mark == PATROL_SPY ? settings->salt : 0;
     drone->x += settings->speed * ls_random_between(cx, self, key, -9, 9);
     drone->y += settings->speed;

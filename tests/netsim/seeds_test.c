@@ -10,6 +10,7 @@ enum { SEEDS = 500, TROUBLE_MS = 8000 };
 
 typedef struct coverage {
     uint64_t reconnects, orders, late_inputs, wait_timeouts, left, destroyed, resumes, desyncs;
+    uint64_t rollbacks, corrections, withdrawn_spawns;
 } coverage;
 
 static span random_span(uint64_t *seed, uint32_t one_in, uint32_t longest_ms) {
@@ -42,6 +43,7 @@ static netsim *play(uint64_t number, sabotage fault, coverage *seen) {
     snprintf(settings, sizeof settings, "{\"drones\": %u}",
              draw(&seed, 10) ? draw(&seed, 40) : draw(&seed, 600));
     netsim *sim = netsim_create(number, settings);
+    sim->world.seed = ls_mix64(~number); // Large enough to be looked for in what clients are sent.
     sim->sabotage = fault;
     sim->stall = random_span(&seed, 3, 3000);
     sim->options.tick_rate_hz = draw(&seed, 4) ? 30 : 5 + draw(&seed, 56);
@@ -55,6 +57,12 @@ static netsim *play(uint64_t number, sabotage fault, coverage *seen) {
     for (uint32_t count = 1 + draw(&seed, 4), i = 0; i < count; i++) {
         netsim_add(sim, random_client(&seed, i > 0));
         netsim_run(sim, draw(&seed, 1000));
+    }
+    for (int simulates = 0; simulates < 2; simulates++) {
+        client_plan plan = random_client(&seed, false);
+        plan.predict = true;
+        plan.simulate = simulates;
+        netsim_add(sim, plan);
     }
     netsim_run(sim, draw(&seed, 2000));
     ls_room_set(sim->room, "speed", "5", NULL);
@@ -81,6 +89,10 @@ static void add_coverage(const netsim *sim, coverage *seen) {
         seen->left += who->left;
         seen->destroyed += who->destroyed;
         seen->desyncs += ls_session_get_stats(who->session).desyncs;
+        const ls_predictor *predictor = ls_session_predictor(who->session);
+        seen->rollbacks += predictor ? predictor->stats.rollbacks : 0;
+        seen->corrections += predictor ? predictor->stats.corrections : 0;
+        seen->withdrawn_spawns += predictor ? predictor->stats.withdrawn_spawns : 0;
     }
 }
 
@@ -110,7 +122,7 @@ TEST(matches_survive_random_bad_networks) {
     if (count >= SEEDS)
         assert_true(seen.reconnects > 100 && seen.orders > 10000 && seen.late_inputs > 100 &&
                     seen.wait_timeouts > 10 && seen.left > 1000 && seen.destroyed > 1000 &&
-                    seen.desyncs > 20);
+                    seen.desyncs > 20 && seen.rollbacks > 10000 && seen.corrections > 10000 && seen.withdrawn_spawns > 1000);
 }
 
 TEST(a_seed_gives_the_same_run_again) {
@@ -146,9 +158,69 @@ TEST(each_check_notices_its_fault) {
     assert_noticed(SABOTAGE_SKIP_INPUTS, "the recording does not verify");
 }
 
+LS_SYSTEM(stumble, (write, Avatar, avatar), (predicted)) { avatar->x++; }
+LS_SYSTEM(expose, (write, Drone, drone)) { drone->seen = UINT8_MAX; }
+
+// The same types and version, with one more system.
+static ls_game patrol_with(const ls_system *extra, const ls_system *systems[8]) {
+    ls_game game = ls_game_patrol;
+    size_t count = 0;
+    for (; game.systems[count]; count++)
+        systems[count] = game.systems[count];
+    systems[count] = extra;
+    systems[count + 1] = NULL;
+    game.systems = systems;
+    return game;
+}
+
+static netsim *play_predicting(const ls_game *room_game, const ls_game *own_game, sabotage fault,
+                               const char *settings) {
+    netsim *sim = netsim_create(1, settings);
+    sim->game = room_game;
+    sim->world.seed = ls_mix64(1);
+    sim->sabotage = fault;
+    netsim_start(sim);
+    netsim_add(sim, (client_plan){.link.round_trip_ms = 150, .busy = true, .predict = true,
+                                  .predicted_game = own_game});
+    netsim_run(sim, 1000);
+    netsim_add(sim, PLAYER);
+    netsim_run(sim, 3000);
+    return sim;
+}
+
+static void assert_predicting_fails(const ls_game *room_game, const ls_game *own_game, sabotage fault, const char *words) {
+    netsim *sim = play_predicting(room_game, own_game, fault, NULL);
+    assert_contains(netsim_finish(sim), words);
+    netsim_destroy(sim);
+}
+
+TEST(each_check_of_a_predicting_client_notices_its_fault) {
+    const ls_system *systems[2][8];
+    const ls_game *right = &ls_game_patrol;
+    const ls_game wrong = patrol_with(LS_SYSTEM_OF(stumble), systems[0]);
+    const ls_game leaky = patrol_with(LS_SYSTEM_OF(expose), systems[1]);
+    assert_predicting_fails(right, &wrong, SABOTAGE_NONE, "client 0's prediction did not converge");
+    assert_predicting_fails(&leaky, right, SABOTAGE_NONE, "client 0 was sent hidden drone");
+    assert_predicting_fails(right, right, SABOTAGE_LEAK_SEED, "client 0 was sent the secret seed");
+}
+
+// `salt` changes only what the first seat may not see, in the very types that it gets unrounded.
+TEST(what_a_predicting_client_is_sent_does_not_depend_on_what_is_hidden) {
+    netsim *one = play_predicting(&ls_game_patrol, NULL, SABOTAGE_NONE, "{\"salt\": 1}");
+    netsim *other = play_predicting(&ls_game_patrol, NULL, SABOTAGE_NONE, "{\"salt\": 2}");
+    assert_int_not_equal(room_status(one).hash, room_status(other).hash);
+    assert_int_equal(one->clients[0].datagram_hash, other->clients[0].datagram_hash);
+    assert_int_equal(one->clients[0].control_hash, other->clients[0].control_hash);
+    assert_int_not_equal(one->clients[1].datagram_hash, other->clients[1].datagram_hash);
+    assert_finishes(one);
+    assert_finishes(other);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_check_notices_its_fault),
+        cmocka_unit_test(each_check_of_a_predicting_client_notices_its_fault),
+        cmocka_unit_test(what_a_predicting_client_is_sent_does_not_depend_on_what_is_hidden),
         cmocka_unit_test(a_seed_gives_the_same_run_again),
         cmocka_unit_test(matches_survive_random_bad_networks),
     };
