@@ -48,7 +48,7 @@ elseif(LOCKSTEP_WASM) # Wasm.cmake adds what it can use of the other parts.
   list(APPEND LOCKSTEP_FOLDERS protocol/message protocol/recording protocol/state_* client/session client/prediction)
 endif()
 if(LOCKSTEP_PROGRAMS)
-  list(APPEND LOCKSTEP_FOLDERS server/check server/cli client/*)
+  list(APPEND LOCKSTEP_FOLDERS server/check server/prediction_replay server/cli client/*)
 endif()
 if(LOCKSTEP_SERVER)
   list(APPEND LOCKSTEP_FOLDERS server/*)

@@ -43,11 +43,12 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "server/room_process": ROOM_PROCESS,
     "server/room_task": ROOM_PROCESS | {"room_process"},
     "server/host": HOST,
-    "server/cli": HOST | {"games", "check", "host"},
+    # This part and client/local are the only ones that include both sides.
+    "server/prediction_replay": ROOM | {"os", "room", "replay", "session", "prediction"},
+    "server/cli": HOST | {"games", "check", "host", "prediction_replay"},
     "client/session": SESSION,
     "client/prediction": SESSION | {"session"},
     "client/connection": CONNECTION,
-    # The one part that includes both sides.
     "client/local": CONNECTION | ROOM | {"connection", "room", "replay", "recorder"},
     "client/cli": CONNECTION | {"flags", "games", "connection"},
 }

@@ -15,6 +15,7 @@ typedef struct ls_predictor_options {
     uint32_t smoothing_ms; // The time in which a drawn correction shrinks to a tenth.
     // A clock that times the steps, so that a slow machine predicts less. With NULL it never does.
     uint64_t (*now_ns)(void);
+    const struct ls_probe *probe; // Watches the predicted steps, for a tool. It may be NULL.
 } ls_predictor_options;
 
 ls_predictor *ls_predictor_create(const ls_game *game, const ls_predictor_options *options,

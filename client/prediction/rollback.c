@@ -72,6 +72,8 @@ static bool create_worlds(ls_prediction *self, ls_error *error) {
         *worlds[i] = confirmed ? ls_world_create(self->table.game, &options, error)
                                : ls_view_world_create(self->table.game, &source, &options, error);
         ok = *worlds[i] && ls_world_tune(*worlds[i], &tuning, error);
+        if (ok)
+            ls_world_probe(*worlds[i], self->options.probe);
     }
     ls_buffer_free(&snapshot);
     return ok;

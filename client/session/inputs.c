@@ -38,13 +38,14 @@ static uint64_t reachable_tick(const ls_session *session) {
 
 // The tick to aim a new input at. It never goes back, and in a room that waits it lies past
 // `through_tick`, for which the client has promised to send nothing more.
+uint64_t ls_session_aim(const ls_session *session) {
+    const ls_outbox *outbox = &session->outbox;
+    uint64_t tick = ls_max_u64(outbox->latest_aim, reachable_tick(session));
+    return session->waits ? ls_max_u64(tick, outbox->through_tick + 1) : tick;
+}
+
 static uint64_t aim(ls_session *session) {
-    ls_outbox *outbox = &session->outbox;
-    uint64_t tick = reachable_tick(session);
-    if (session->waits)
-        tick = ls_max_u64(tick, outbox->through_tick + 1);
-    outbox->latest_aim = ls_max_u64(outbox->latest_aim, tick);
-    return outbox->latest_aim;
+    return session->outbox.latest_aim = ls_session_aim(session);
 }
 
 void ls_session_set_drawn_tick(ls_session *session, double tick) {

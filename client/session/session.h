@@ -155,6 +155,8 @@ double ls_session_render_tick(const ls_session *session);
 // ---- Inputs, as packed values. They are checked here, and sent by the next update call.
 
 bool ls_session_hold(ls_session *session, const uint8_t *packed, ls_error *error);
+// The tick that an input which is given now will be aimed at.
+uint64_t ls_session_aim(const ls_session *session);
 // The value last given, or the defaults.
 const uint8_t *ls_session_held(const ls_session *session);
 // The order's sequence number, or 0. Past LS_ORDER_WINDOW unapplied ones, LS_ERROR_LIMIT.

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(lockstep)
-target_link_libraries(lockstep PRIVATE ls_recorder ls_secure ls_state_sender ls_check ls_games)
+target_link_libraries(lockstep PRIVATE ls_recorder ls_secure ls_state_sender ls_check
+                      ls_prediction_replay ls_games)
 if(LOCKSTEP_SERVER)
   list(FILTER sources EXCLUDE REGEX "/no_server\\.c$")
   target_link_libraries(lockstep PRIVATE ls_host PkgConfig::inih)

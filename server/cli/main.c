@@ -12,6 +12,7 @@ int main(int argc, char **argv) {
         {"verify", "Simulate recordings again, and compare every tick", ls_command_verify},
         {"explain", "Name the system and field at which a traced tick differs", ls_command_explain},
         {"check", "Hunt for non-determinism in a game", ls_command_check_game},
+        {"predict", "Replay a match as a predicting player would have felt it", ls_command_predict},
         {"info", "Say what a recording holds", ls_command_info},
         {"dump", "Print the world at a tick of a recording", ls_command_dump},
         {"inputs", "Print a recording's inputs as an input script", ls_command_inputs},

@@ -158,9 +158,13 @@ static bool seal(ls_match *match, uint64_t tick, ls_error *error) {
     }
     for (uint32_t player = 0; player < match->slot_count; player++)
         seal_slot(match, (ls_player)player, tick);
-    return (ls_world_policy(match->world) != LS_POLICY_BEST_EFFORT ||
-            ls_world_decide_jobs(match->world, match->inputs, error)) &&
-           ls_world_check_inputs(match->world, match->inputs, error);
+    const ls_room_host *host = &match->room->options.host;
+    if (host->replace_inputs)
+        host->replace_inputs(host->self, match->inputs);
+    else if (ls_world_policy(match->world) == LS_POLICY_BEST_EFFORT &&
+             !ls_world_decide_jobs(match->world, match->inputs, error))
+        return false;
+    return ls_world_check_inputs(match->world, match->inputs, error);
 }
 
 // Tells a player which of their inputs the tick includes. The tick must be recorded by now.

@@ -55,6 +55,8 @@ typedef struct ls_room_host {
     void (*event)(void *self, const ls_room_event *event);
     // Times systems while a client has the inspector open, and the slices of a replay's seek.
     uint64_t (*profile_now_ns)(void);
+    // For a tool that plays a recording to a client: replaces the inputs that a tick has sealed.
+    void (*replace_inputs)(void *self, ls_inputs *inputs);
 } ls_room_host;
 
 // Text is copied.

@@ -104,7 +104,7 @@ static void server_event(void *self LS_UNUSED, const ls_room_event *event) {
 
 static void server_open(server *host, unsigned flags) {
     ls_room_options options = ls_room_defaults();
-    options.host = (ls_room_host){host, server_send, server_close, NULL, server_event, NULL};
+    options.host = (ls_room_host){host, server_send, server_close, .event = server_event};
     options.players_to_start = 1;
     options.wait_for_inputs = flags & WAITS;
     options.spectator_delay_ms = flags & DELAYS ? 70 : 0;

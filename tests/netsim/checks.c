@@ -153,9 +153,10 @@ static bool shows_the_end(const client *who, ls_world *world) {
     for (ls_entity name; (name = predictor->next_entity(predictor, &cursor)); count++)
         if (!ls_world_alive(world, predictor->server_entity(predictor, name)))
             return false;
-    return who->plan.simulate
-               ? count == ls_world_count(world, NULL) && ls_world_hash(shown) == ls_world_hash(world)
-               : count == ls_mirror_entity_count(ls_session_mirror(who->session)) && !ls_world_seed(shown);
+    return who->plan.simulate ? count == ls_world_count(world, NULL) &&
+                                    ls_world_hash(shown) == ls_world_hash(world)
+                              : count == ls_mirror_entity_count(ls_session_mirror(who->session)) &&
+                                    !ls_world_seed(shown);
 }
 
 static void check_ending(netsim *sim, const client *who) {
@@ -258,8 +259,7 @@ LS_QUERY(avatars, (read, Avatar, avatar));
 
 static int32_t avatar_x(ls_world *world, ls_player player) {
     uint32_t count;
-    const ls_batch *batches =
-        ls_view_batches(ls_world_view(world, &avatars, NULL), &count);
+    const ls_batch *batches = ls_view_batches(ls_world_view(world, &avatars, NULL), &count);
     for (uint32_t i = 0; i < count; i++) {
         avatars_rows rows = avatars_rows_of(&batches[i]);
         for (uint32_t row = 0; row < rows.count; row++)
@@ -274,12 +274,14 @@ static bool foresees_its_avatar(const client *who) {
     ls_predictor *predictor = ls_session_predictor(who->session);
     if (!who->plan.predict || who->plan.spectate || who->plan.on_event)
         return true;
-    ls_world *world = ls_room_world(who->sim->room), *shown = predictor ? predictor->world(predictor) : NULL;
+    ls_world *world = ls_room_world(who->sim->room),
+             *shown = predictor ? predictor->world(predictor) : NULL;
     ls_player player = (ls_player)who->status->player;
     if (!shown || ls_world_tick(shown) <= who->status->tick)
         return false;
     int64_t ahead = (int64_t)(ls_world_tick(shown) - ls_world_tick(world));
-    return avatar_x(shown, player) == avatar_x(world, player) + ahead * (int8_t)*ls_world_held(world, player);
+    return avatar_x(shown, player) ==
+           avatar_x(world, player) + ahead * (int8_t)*ls_world_held(world, player);
 }
 
 static bool has_closed(const client *who) { return who->status->state == LS_SESSION_CLOSED; }
@@ -323,7 +325,9 @@ const char *netsim_finish(netsim *sim) {
     return sim->failure;
 }
 
-int32_t netsim_avatar_x(const netsim *sim, ls_player player) { return avatar_x(ls_room_world(sim->room), player); }
+int32_t netsim_avatar_x(const netsim *sim, ls_player player) {
+    return avatar_x(ls_room_world(sim->room), player);
+}
 
 int32_t netsim_mirrored_x(const client *who) {
     const ls_mirror *mirror = ls_session_mirror(who->session);

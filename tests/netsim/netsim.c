@@ -261,7 +261,9 @@ void netsim_revive_client(client *who) {
     if (who->plan.simulate)
         options.simulation = ls_simulation_create(sim->game, NULL, who->plan.desync_hooks, NULL);
     if (who->plan.predict)
-        options.predictor = ls_predictor_create(who->plan.predicted_game ? who->plan.predicted_game : sim->game, &who->plan.prediction, NULL);
+        options.predictor =
+            ls_predictor_create(who->plan.predicted_game ? who->plan.predicted_game : sim->game,
+                                &who->plan.prediction, NULL);
     who->session = ls_session_create(&options, sim->net.now_ns, NULL);
     who->status = ls_session_get_status(who->session);
     who->wake_ns = who->act_ns = sim->net.now_ns;

@@ -51,7 +51,7 @@ typedef struct client {
     char warning[32];
     uint64_t arriving_tick; // That of the datagram being applied.
     uint64_t newest_tick;   // The highest in anything that it was sent.
-    uint64_t checked_tick; // Of a predicting thin client's mirror.
+    uint64_t checked_tick;  // Of a predicting thin client's mirror.
     uint64_t bytes, datagram_hash, control_hash;
     size_t most_backlog;
     ls_timeline timeline;
@@ -68,7 +68,7 @@ typedef enum sabotage {
     SABOTAGE_LOSE_STATE,   // No state gets through in the match's last moments.
     SABOTAGE_REVEAL,       // Spectators are treated as if they saw only what is public.
     SABOTAGE_HIDE_BACKLOG, // The room is never told of a backlog.
-    SABOTAGE_LEAK_SEED, // A welcome has the secret seed in place of the public one.
+    SABOTAGE_LEAK_SEED,    // A welcome has the secret seed in place of the public one.
     SABOTAGE_SKIP_INPUTS   // The recording misses a tick's inputs.
 } sabotage;
 

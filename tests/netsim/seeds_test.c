@@ -122,7 +122,8 @@ TEST(matches_survive_random_bad_networks) {
     if (count >= SEEDS)
         assert_true(seen.reconnects > 100 && seen.orders > 10000 && seen.late_inputs > 100 &&
                     seen.wait_timeouts > 10 && seen.left > 1000 && seen.destroyed > 1000 &&
-                    seen.desyncs > 20 && seen.rollbacks > 10000 && seen.corrections > 10000 && seen.withdrawn_spawns > 1000);
+                    seen.desyncs > 20 && seen.rollbacks > 10000 && seen.corrections > 10000 &&
+                    seen.withdrawn_spawns > 1000);
 }
 
 TEST(a_seed_gives_the_same_run_again) {
@@ -180,7 +181,9 @@ static netsim *play_predicting(const ls_game *room_game, const ls_game *own_game
     sim->world.seed = ls_mix64(1);
     sim->sabotage = fault;
     netsim_start(sim);
-    netsim_add(sim, (client_plan){.link.round_trip_ms = 150, .busy = true, .predict = true,
+    netsim_add(sim, (client_plan){.link.round_trip_ms = 150,
+                                  .busy = true,
+                                  .predict = true,
                                   .predicted_game = own_game});
     netsim_run(sim, 1000);
     netsim_add(sim, PLAYER);
@@ -188,7 +191,8 @@ static netsim *play_predicting(const ls_game *room_game, const ls_game *own_game
     return sim;
 }
 
-static void assert_predicting_fails(const ls_game *room_game, const ls_game *own_game, sabotage fault, const char *words) {
+static void assert_predicting_fails(const ls_game *room_game, const ls_game *own_game,
+                                    sabotage fault, const char *words) {
     netsim *sim = play_predicting(room_game, own_game, fault, NULL);
     assert_contains(netsim_finish(sim), words);
     netsim_destroy(sim);

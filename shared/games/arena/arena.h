@@ -63,7 +63,7 @@ LS_EVENT(Claim, (entity, by));
 LS_EVENT(Gift, (u8, kind));
 
 LS_PREDICTED_NOTICE(Explosion, (vec2, at, LS_STEP(ARENA_GRAIN), LS_HINT("position colour=#fdba74")),
-          (fixed, radius, LS_HINT("size")));
+                    (fixed, radius, LS_HINT("size")));
 LS_NOTICE(ShotDown, (u8, killer, LS_HINT("player text=\"{killer} shot down {victim}\"")),
           (u8, victim, LS_HINT("player")));
 

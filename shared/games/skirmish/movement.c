@@ -13,7 +13,9 @@ LS_SYSTEM(read_pads, (read, Hero, hero), (write, Intent, intent), (without, Bot)
     *intent = (Intent){move, pad->aim, pad->fire, pad->rocket, pad->dash, .kick = pad->kick};
 }
 
-LS_SYSTEM(face, (write, Intent, intent), (predicted)) { intent->facing = (uint8_t)(intent->aim >> 8); }
+LS_SYSTEM(face, (write, Intent, intent), (predicted)) {
+    intent->facing = (uint8_t)(intent->aim >> 8);
+}
 
 // The body's drag takes away what this adds once the unit has its top speed. Ground that costs a
 // path twice as much halves that speed.

@@ -73,10 +73,10 @@ LS_COMPONENT(Health, (i16, hp, LS_HINT("health")), (i16, full, LS_HINT("full_hea
 // What a unit tries to do in this tick. A player's pad or the AI fills it, and the systems that act
 // on it do not know which. `move` is at most one long, and `aim` is in turns. `facing` is the aim
 // that others see. It has no LS_STEP, since a predicting client is sent this component unrounded.
-LS_COMPONENT(Intent, (vec2, move, WIRE_STEP),
-             (u16, aim, LS_OWNER_ONLY), (bool, fire, LS_OWNER_ONLY),
-             (bool, rocket, LS_OWNER_ONLY), (bool, dash, LS_OWNER_ONLY),
-             (bool, kick, LS_OWNER_ONLY), (u8, facing, LS_HINT("heading per=256")));
+LS_COMPONENT(Intent, (vec2, move, WIRE_STEP), (u16, aim, LS_OWNER_ONLY),
+             (bool, fire, LS_OWNER_ONLY), (bool, rocket, LS_OWNER_ONLY),
+             (bool, dash, LS_OWNER_ONLY), (bool, kick, LS_OWNER_ONLY),
+             (u8, facing, LS_HINT("heading per=256")));
 
 LS_COMPONENT(Gun, (u64, ready_at, LS_OWNER_ONLY));
 LS_COMPONENT(Launcher, (u64, ready_at, LS_OWNER_ONLY, LS_HINT("cooldown name=Rocket")));
@@ -125,10 +125,11 @@ LS_RESULT(Outcome, (enum(Winner), winner, LS_HINT("winner by=team none=nobody"))
 LS_EVENT(Damage, (entity, by), (i16, amount));
 LS_EVENT(Push, (vec2, velocity)); // It is added to the body's own.
 
-LS_PREDICTED_NOTICE(Shot, (vec2, from, LS_HINT("position")), (vec2, to, LS_HINT("line_to size=0.12")),
-          (enum(Team), team, LS_HINT("team")), (u8, teams, LS_SEEN_BY), (entity, by, LS_KEY));
-LS_PREDICTED_NOTICE(Blast, (vec2, at, LS_HINT("position colour=#fdba74")), (fixed, radius, LS_HINT("size")),
-          (u8, teams, LS_SEEN_BY));
+LS_PREDICTED_NOTICE(Shot, (vec2, from, LS_HINT("position")),
+                    (vec2, to, LS_HINT("line_to size=0.12")), (enum(Team), team, LS_HINT("team")),
+                    (u8, teams, LS_SEEN_BY), (entity, by, LS_KEY));
+LS_PREDICTED_NOTICE(Blast, (vec2, at, LS_HINT("position colour=#fdba74")),
+                    (fixed, radius, LS_HINT("size")), (u8, teams, LS_SEEN_BY));
 LS_NOTICE(Kill,
           (text(LS_MAX_PLAYER_NAME_BYTES), killer, LS_HINT("text=\"{killer} shot {victim}\"")),
           (text(LS_MAX_PLAYER_NAME_BYTES), victim));

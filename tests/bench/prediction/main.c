@@ -70,8 +70,10 @@ static void measure_response(void) {
     for (client_kind kind = THIN; kind <= WHOLE; kind++)
         for (size_t i = 0; i < LS_COUNT_OF(round_trips_ms); i++) {
             char what[64];
-            (void)snprintf(what, sizeof what, "key to movement at %u ms, slowest, in ticks", round_trips_ms[i]);
-            report(what, KIND_NAMES[kind], single(slowest_response(kind, round_trips_ms[i])), AT_MOST, 2);
+            (void)snprintf(what, sizeof what, "key to movement at %u ms, slowest, in ticks",
+                           round_trips_ms[i]);
+            report(what, KIND_NAMES[kind], single(slowest_response(kind, round_trips_ms[i])),
+                   AT_MOST, 2);
         }
 }
 
@@ -88,7 +90,8 @@ static match *play(const char *name, client_kind kind, uint32_t plain_from, uint
 }
 
 #define FOR_EACH_PLAYER(who, game)                                                                 \
-    for (const player *(who) = (game)->players; (who) < (game)->players + (game)->player_count; (who)++)
+    for (const player *(who) = (game)->players; (who) < (game)->players + (game)->player_count;    \
+         (who)++)
 
 static void measure_arena(void) {
     for (client_kind kind = THIN; kind <= WHOLE; kind++) {
@@ -102,7 +105,8 @@ static void measure_arena(void) {
                 exact_ticks += who->exact_ticks;
                 far_ticks += who->far_ticks;
                 bullets += who->bullets.count;
-                doubles += count_doubles(&who->bullets, 2); // The fastest gun fires every third tick.
+                doubles +=
+                    count_doubles(&who->bullets, 2); // The fastest gun fires every third tick.
                 revived += who->revived_bullets;
             }
             add(&exact, 100.0 * (double)exact_ticks / (double)ticks);
@@ -110,10 +114,12 @@ static void measure_arena(void) {
             match_destroy(game);
         }
         report("arena: own ship exact, % of ticks", KIND_NAMES[kind], exact, AT_LEAST, 98);
-        report("  wrong by a respawn's random place, % of ticks", KIND_NAMES[kind], respawns, NO_TARGET, 0);
+        report("  wrong by a respawn's random place, % of ticks", KIND_NAMES[kind], respawns,
+               NO_TARGET, 0);
         report("arena: own bullets", KIND_NAMES[kind], single(bullets), NO_TARGET, 0);
         report("  drawn twice", KIND_NAMES[kind], single(doubles), AT_MOST, 0);
-        report("  back after a hit that did not happen", KIND_NAMES[kind], single(revived), NO_TARGET, 0);
+        report("  back after a hit that did not happen", KIND_NAMES[kind], single(revived),
+               NO_TARGET, 0);
     }
 }
 
@@ -138,15 +144,19 @@ static void measure_skirmish(void) {
                 add(&unpredicted, unpredicted_sum / ticks);
             match_destroy(game);
         }
-        report("skirmish: own hero's mean error, in tiles", KIND_NAMES[kind], own[kind], NO_TARGET, 0);
+        report("skirmish: own hero's mean error, in tiles", KIND_NAMES[kind], own[kind], NO_TARGET,
+               0);
         report("skirmish: the ball's mean error", KIND_NAMES[kind], ball[kind], NO_TARGET, 0);
         report("skirmish: notices of shots", KIND_NAMES[kind], single(shots), NO_TARGET, 0);
         report("  played twice", KIND_NAMES[kind], single(doubles), AT_MOST, 0);
     }
     report("skirmish: the ball's mean error", "unpredicted", unpredicted, NO_TARGET, 0);
-    report("skirmish: hero's error over simulating", "thin", single(mean(own[THIN]) / mean(own[WHOLE])), AT_MOST, 2);
-    report("skirmish: ball's error over simulating", "thin", single(mean(ball[THIN]) / mean(ball[WHOLE])), AT_MOST, 2);
-    report("skirmish: ball's error over unpredicted", "thin", single(mean(ball[THIN]) / mean(unpredicted)), AT_MOST, 0.2);
+    report("skirmish: hero's error over simulating", "thin",
+           single(mean(own[THIN]) / mean(own[WHOLE])), AT_MOST, 2);
+    report("skirmish: ball's error over simulating", "thin",
+           single(mean(ball[THIN]) / mean(ball[WHOLE])), AT_MOST, 2);
+    report("skirmish: ball's error over unpredicted", "thin",
+           single(mean(ball[THIN]) / mean(unpredicted)), AT_MOST, 0.2);
 }
 
 static figure hit_percent(hitscan_plan plan) {
@@ -162,7 +172,10 @@ static figure hit_percent(hitscan_plan plan) {
 
 // Another player steers the target, so a simulating client that predicts it draws a guess.
 static void measure_hitscan(void) {
-    hitscan_plan plan = {.link = LINK, .shots = SHOTS, .predicts = true, .settings = "{\"steered\":true,\"compensates\":false}"};
+    hitscan_plan plan = {.link = LINK,
+                         .shots = SHOTS,
+                         .predicts = true,
+                         .settings = "{\"steered\":true,\"compensates\":false}"};
     report("hitscan without lag compensation, % hit", "thin", hit_percent(plan), NO_TARGET, 0);
     plan.settings = "{\"steered\":true}";
     report("hitscan at a drawn, moving target, % hit", "thin", hit_percent(plan), AT_LEAST, 98);
@@ -205,8 +218,8 @@ static void rally_at_each_tick(match *game, player *who) {
         player_give(who, "Rally", "{\"column\":32,\"row\":32}");
 }
 
-static void measure_rollback(const char *name, const char *settings, client_kind kind, uint32_t seats,
-                             void (*script)(match *, player *)) {
+static void measure_rollback(const char *name, const char *settings, client_kind kind,
+                             uint32_t seats, void (*script)(match *, player *)) {
     match *game = match_create(name, settings, 1);
     ls_predictor *predictor = player_predictor(match_add(game, kind, LINK));
     while (game->player_count < seats)
@@ -226,7 +239,8 @@ static void measure_rollback(const char *name, const char *settings, client_kind
         add(&step_us, timing.steps_ns / (double)timing.steps / 1000);
     }
     char what[96];
-    (void)snprintf(what, sizeof what, "%s: rollback over as many steps of %.0f us", name, mean(step_us));
+    (void)snprintf(what, sizeof what, "%s: rollback over as many steps of %.0f us", name,
+                   mean(step_us));
     report(what, KIND_NAMES[kind], ratio, AT_MOST, 1.1);
     ls_world_destroy(timing.copy);
     match_destroy(game);
@@ -254,7 +268,8 @@ static void measure_armies(void) {
     }
     LS_ASSERT(predictor->stats.rollbacks > before.rollbacks);
     report("armies of 20,000: steps a tick, the confirmed too", "simulating",
-           single(1 + (double)(predictor->stats.steps - before.steps) / (double)(predictor->stats.tick - before.tick)),
+           single(1 + (double)(predictor->stats.steps - before.steps) /
+                          (double)(predictor->stats.tick - before.tick)),
            AT_MOST, 3);
     match_destroy(game);
 }
@@ -267,7 +282,8 @@ static void measure_download(void) {
         for (uint64_t seed = 1; seed <= SEEDS; seed++) {
             match *game = play(names[i], THIN, 2, seed);
             const client *all = game->sim->clients;
-            add(&ratio, (double)(all[0].bytes + all[1].bytes) / (double)(all[2].bytes + all[3].bytes));
+            add(&ratio,
+                (double)(all[0].bytes + all[1].bytes) / (double)(all[2].bytes + all[3].bytes));
             match_destroy(game);
         }
         char what[64];
@@ -280,18 +296,20 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*measure)(void);
-    } parts[] = {{"response", measure_response}, {"arena", measure_arena},
-                 {"skirmish", measure_skirmish}, {"hitscan", measure_hitscan},
+    } parts[] = {{"response", measure_response},  {"arena", measure_arena},
+                 {"skirmish", measure_skirmish},  {"hitscan", measure_hitscan},
                  {"rollback", measure_rollbacks}, {"armies", measure_armies},
                  {"download", measure_download}};
     bool known = false;
-    printf("%-50s %-11s %8s %-16s %s\n", "At 150 ms and 5% loss each way", "client", "mean", "range", "target");
+    printf("%-50s %-11s %8s %-16s %s\n", "At 150 ms and 5% loss each way", "client", "mean",
+           "range", "target");
     for (size_t i = 0; i < LS_COUNT_OF(parts); i++)
         if (argc < 2 || !strcmp(argv[1], parts[i].name)) {
             parts[i].measure();
             known = true;
         }
     if (!known)
-        (void)fprintf(stderr, "bench_prediction: the parts are response, arena, skirmish, hitscan, rollback, armies and download\n");
+        (void)fprintf(stderr, "bench_prediction: the parts are response, arena, skirmish, hitscan, "
+                              "rollback, armies and download\n");
     return known ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -10,9 +10,13 @@
 
 enum { MEAN_HOLD_MS = 400, MEAN_REACTION_MS = 200, VALUE_BYTES = 256, FAR = 4 };
 
-static uint32_t draw(uint64_t *draws, uint32_t bound) { return (uint32_t)(ls_mix_in(0, ++*draws) % bound); }
+static uint32_t draw(uint64_t *draws, uint32_t bound) {
+    return (uint32_t)(ls_mix_in(0, ++*draws) % bound);
+}
 
-ls_predictor *player_predictor(const player *who) { return ls_session_predictor(who->who->session); }
+ls_predictor *player_predictor(const player *who) {
+    return ls_session_predictor(who->who->session);
+}
 
 static const ls_layout *type_of(const player *who, const char *name) {
     return ls_schema_find(ls_session_schema(who->who->session), name);
@@ -36,8 +40,9 @@ static double distance(point a, point b) { return hypot(a.x - b.x, a.y - b.y); }
 static bool read_shown(const player *who, ls_entity entity, const char *name, uint8_t *packed) {
     const ls_layout *type = type_of(who, name);
     ls_predictor *predictor = player_predictor(who);
-    return type && (predictor ? predictor->read(predictor, entity, type, packed)
-                              : ls_mirror_read(ls_session_mirror(who->who->session), entity, type, packed));
+    return type &&
+           (predictor ? predictor->read(predictor, entity, type, packed)
+                      : ls_mirror_read(ls_session_mirror(who->who->session), entity, type, packed));
 }
 
 static point shown_at(const player *who, ls_entity entity) {
@@ -52,14 +57,16 @@ static point placed_at(const player *who, const ls_world *world, ls_entity entit
     if (world)
         ls_world_read(world, entity, type_of(who, "Position")->id, packed);
     else
-        ls_mirror_read(ls_session_mirror(who->who->session), entity, type_of(who, "Position"), packed);
+        ls_mirror_read(ls_session_mirror(who->who->session), entity, type_of(who, "Position"),
+                       packed);
     return position_in(who, packed);
 }
 
 point player_draws_self(const player *who) {
     double at[2];
     ls_predictor *predictor = player_predictor(who);
-    LS_ASSERT(predictor->interpolate(predictor, who->own, type_of(who, "Position"), (uint32_t[]){0, 1}, 2, at));
+    LS_ASSERT(predictor->interpolate(predictor, who->own, type_of(who, "Position"),
+                                     (uint32_t[]){0, 1}, 2, at));
     return (point){at[0], at[1]};
 }
 
@@ -115,15 +122,17 @@ static void take_event(void *user, const ls_session_event *event) {
     if (event->kind == LS_SESSION_ENTERED && who->own)
         note_bullet(who, event->entity);
     if (event->kind == LS_SESSION_NOTICE && !strcmp(event->layout->name, "Shot"))
-        add_sighting(&who->shots, (sighting){.key = (uint64_t)field_of(event->layout, "by", event->packed),
-                                             .tick = event->tick});
+        add_sighting(&who->shots,
+                     (sighting){.key = (uint64_t)field_of(event->layout, "by", event->packed),
+                                .tick = event->tick});
 }
 
 // ---- Errors.
 
 static void find_entities(player *who, ls_world *world) {
     const ls_frame *frame = ls_world_frame(world);
-    for (const ls_frame_table *table = frame->tables; table < frame->tables + frame->table_count; table++)
+    for (const ls_frame_table *table = frame->tables; table < frame->tables + frame->table_count;
+         table++)
         for (uint32_t i = 0; i < table->component_count; i++) {
             const ls_frame_component *component = &table->components[i];
             const char *name = component->layout->name;
@@ -147,8 +156,8 @@ static void measure(player *who, const ls_world *truth) {
         who->shown[tick % TICK_RING] =
             (places){tick, shown_at(who, who->own), shown_at(who, who->ball),
                      placed_at(who, ls_session_world(who->who->session), who->ball)};
-    who->real[real_tick % TICK_RING] =
-        (places){real_tick, placed_at(who, truth, who->own), .ball = placed_at(who, truth, who->ball)};
+    who->real[real_tick % TICK_RING] = (places){real_tick, placed_at(who, truth, who->own),
+                                                .ball = placed_at(who, truth, who->ball)};
     while (who->judged_tick < ls_min_u64(tick, real_tick)) {
         const places *shown = &who->shown[++who->judged_tick % TICK_RING];
         const places *real = &who->real[who->judged_tick % TICK_RING];
@@ -182,7 +191,8 @@ void fly_at_random(match *self, player *who) {
         return;
     int x = (int)draw(&who->draws, 3) - 1, y = (int)draw(&who->draws, 3) - 1;
     uint32_t aim = draw(&who->draws, 256);
-    (void)snprintf(pad, sizeof pad, "{\"move_x\":%d,\"move_y\":%d,\"aim\":%u,\"fire\":%s}", x, y, aim, chance(who, 2));
+    (void)snprintf(pad, sizeof pad, "{\"move_x\":%d,\"move_y\":%d,\"aim\":%u,\"fire\":%s}", x, y,
+                   aim, chance(who, 2));
     player_give(who, "Pad", pad);
 }
 
@@ -200,10 +210,12 @@ void chase_the_ball(match *self, player *who) {
     int x = key_toward(ball.x - own.x, length), y = key_toward(ball.y - own.y, length);
     if (!draw(&who->draws, 4))
         y = (int)draw(&who->draws, 3) - 1;
-    uint32_t aim = (who->who->status->player % 2 * 32768u + 57344 + draw(&who->draws, 16384)) % 65536;
+    uint32_t aim =
+        (who->who->status->player % 2 * 32768u + 57344 + draw(&who->draws, 16384)) % 65536;
     const char *fire = chance(who, 4), *rocket = chance(who, 20), *dash = chance(who, 20);
     (void)snprintf(pad, sizeof pad,
-                   "{\"move_x\":%d,\"move_y\":%d,\"aim\":%u,\"fire\":%s,\"rocket\":%s,\"dash\":%s,\"kick\":%s}",
+                   "{\"move_x\":%d,\"move_y\":%d,\"aim\":%u,\"fire\":%s,\"rocket\":%s,\"dash\":%s,"
+                   "\"kick\":%s}",
                    x, y, aim, fire, rocket, dash, length < 2 ? chance(who, 2) : "false");
     player_give(who, "Pad", pad);
 }
@@ -234,8 +246,9 @@ void match_destroy(match *self) {
 player *match_add(match *self, client_kind kind, link_model link) {
     player *who = &self->players[self->player_count++];
     who->draws = ls_mix_in(self->sim->world.seed, self->player_count);
-    who->who = netsim_add(self->sim, (client_plan){link, .simulate = kind == WHOLE, .predict = kind != PLAIN,
-                                                   .on_event = take_event, .user = who});
+    who->who = netsim_add(self->sim,
+                          (client_plan){link, .simulate = kind == WHOLE, .predict = kind != PLAIN,
+                                        .on_event = take_event, .user = who});
     // Seats then follow the order of these calls.
     while (!who->who->status->tick || !who->who->status->resume.size)
         netsim_run(self->sim, 100);
@@ -245,7 +258,8 @@ player *match_add(match *self, client_kind kind, link_model link) {
 
 void match_play(match *self, uint32_t milliseconds) {
     for (uint32_t done = 0; done < milliseconds; done += FRAME_MS) {
-        for (player *who = self->players; self->script && who < self->players + self->player_count; who++)
+        for (player *who = self->players; self->script && who < self->players + self->player_count;
+             who++)
             self->script(self, who);
         netsim_run(self->sim, FRAME_MS);
         for (player *who = self->players; who < self->players + self->player_count; who++)
