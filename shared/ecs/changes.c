@@ -5,6 +5,7 @@
 #include "ecs/changes.h"
 
 #include "ecs/copy.h"
+#include <lockstep/world.h>
 
 // Rows move this many at a time, column by column.
 enum { GROUP = 256 };
@@ -189,6 +190,50 @@ static bool clear_component(ls_store *store, const ls_layout *layout, ls_error *
             order = table->order; // A new table may have gone in before it.
         }
     return true;
+}
+
+static bool make_tables_for_moves(ls_store *store, const ls_layout *layout,
+                                  const ls_targets *targets, bool adding, ls_error *error) {
+    // Each table that loses rows sends them to one other, so far from the limit nothing can fail.
+    if (store->table_count + ls_min_u32(store->table_count, targets->count) <= LS_MAX_TABLES)
+        return true;
+    for (uint32_t i = 0; i < targets->count; i++) {
+        const ls_location *at = ls_entities_find(&store->entities, target_at(targets, i));
+        ls_table *from = at ? store->tables[at->table] : NULL;
+        if (from && (from->component_places[layout->id] != 0) != adding &&
+            !ls_store_neighbour(store, from, layout->id, error))
+            return false;
+    }
+    return true;
+}
+
+// A row passes through one table for each implementer that it loses.
+static bool make_tables_for_clear(ls_store *store, const ls_layout *layout, ls_error *error) {
+    const ls_implementers *list = &store->types.implementers[layout->id];
+    for (uint32_t number = 0; number < store->table_count; number++) {
+        ls_table *table = store->tables[number];
+        for (uint32_t i = 0; store->tables[number]->rows && i < list->count; i++) {
+            uint16_t type = list->items[i].layout->id;
+            if (table->component_places[type])
+                table = ls_store_neighbour(store, table, type, error);
+            if (!table)
+                return false;
+        }
+    }
+    return true;
+}
+
+bool ls_store_prepare_change(ls_store *store, ls_command command, const ls_layout *layout,
+                             const ls_targets *targets, ls_error *error) {
+    uint32_t table_count = store->table_count;
+    bool made = true;
+    if (command == LS_COMMAND_ADD || command == LS_COMMAND_REMOVE)
+        made = make_tables_for_moves(store, layout, targets, command == LS_COMMAND_ADD, error);
+    else if (command == LS_COMMAND_CLEAR)
+        made = make_tables_for_clear(store, layout, error);
+    if (!made)
+        ls_store_drop_tables(store, table_count);
+    return made;
 }
 
 bool ls_command_check(ls_command command, const ls_layout *layout, ls_error *error) {

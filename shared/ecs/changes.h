@@ -29,6 +29,10 @@ static inline bool ls_command_has_target(unsigned command) {
 // Does a checked command to each target in turn. Only the limit on tables can fail it.
 bool ls_store_change(ls_store *store, ls_command command, const ls_layout *layout,
                      const ls_targets *targets, ls_error *error);
+// Makes the tables that such a change needs, so that it cannot fail part-way at their limit.
+// A failure changes nothing.
+bool ls_store_prepare_change(ls_store *store, ls_command command, const ls_layout *layout,
+                             const ls_targets *targets, ls_error *error);
 
 // Appends rows with new ids, enabled components and unset fields.
 bool ls_store_append(ls_store *store, ls_table *table, uint64_t count, ls_error *error);

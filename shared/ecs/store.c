@@ -89,6 +89,20 @@ ls_table *ls_store_table(ls_store *store, const uint16_t *types, uint32_t count,
     return table;
 }
 
+void ls_store_drop_tables(ls_store *store, uint32_t kept_count) {
+    uint32_t kept = 0;
+    for (uint32_t order = 0; order < store->table_count; order++) {
+        ls_table *table = store->ordered[order];
+        if (table->number >= kept_count)
+            continue;
+        table->order = kept;
+        store->ordered[kept++] = table;
+        table->edge_count = 0; // They are only a cache, and some lead to the dropped tables.
+    }
+    while (store->table_count > kept_count)
+        ls_table_destroy(store->tables[--store->table_count]);
+}
+
 ls_table *ls_store_neighbour(ls_store *store, ls_table *table, uint16_t type, ls_error *error) {
     for (uint32_t i = 0; i < table->edge_count; i++)
         if (table->edges[i].type == type)

@@ -39,6 +39,8 @@ void ls_store_free(ls_store *store);
 ls_table *ls_store_table(ls_store *store, const uint16_t *types, uint32_t count, ls_error *error);
 // The table that has this component if `table` lacks it, and lacks it otherwise.
 ls_table *ls_store_neighbour(ls_store *store, ls_table *table, uint16_t type, ls_error *error);
+// Drops the newest tables. They must be empty, and no query may have seen them.
+void ls_store_drop_tables(ls_store *store, uint32_t kept_count);
 
 // Each takes a component or a trait.
 bool ls_store_has(const ls_store *store, ls_entity entity, const ls_layout *layout,

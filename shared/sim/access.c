@@ -147,6 +147,8 @@ bool ls_world_apply(ls_world *world, ls_command command, const ls_entity *entiti
         if (!targets.values)
             return false;
     }
+    if (!ls_store_prepare_change(&world->store, command, layout, &targets, error))
+        return false;
     bool ok = ls_store_change(&world->store, command, layout, &targets, error);
     ls_store_settle(&world->store);
     return ok;
