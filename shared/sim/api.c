@@ -1,6 +1,7 @@
 // The table of functions that a game calls (ls_api), and those of them that act at once and not
 // through a command.
 #include "sim/call.h"
+#include "sim/game_log.h"
 #include "sim/spatial.h"
 
 static const ls_layout *resolve_on_rows(ls_call *call, const ls_type *type) {
@@ -263,4 +264,5 @@ const ls_api ls_engine_api = {.struct_size = sizeof(ls_api),
                               .link_lost = link_lost,
                               .remove_player = remove_player,
                               .input_known = input_known,
-                              .public_random = public_random};
+                              .public_random = public_random,
+                              .log_line = ls_api_log};

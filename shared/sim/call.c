@@ -91,7 +91,7 @@ bool ls_world_tick_ok(ls_world *world) {
         ls_error error;
         ls_error_set(&error, LS_ERROR_LIMIT,
                      "commands, events, reductions, job data and scratch passed the tick's limit "
-                     "of %zu MB; do less in one tick, or raise max_tick_megabytes",
+                     "of %zu MB; do less in one tick, or raise max_tick_megabytes in LS_GAME",
                      world->budget.limit >> 20);
         ls_world_fail(world, 0, LS_ERROR_LIMIT, "", error.message);
     }

@@ -18,12 +18,18 @@ static const ls_column *find_field(ls_scheduled *system, ls_types *types, const 
     return NULL;
 }
 
-// A nested struct starts where its first field does, so the offset alone would accept it.
-static bool names_a_scalar(const ls_term *term) {
-    for (uint32_t i = 0; i < term->type->field_count; i++)
-        if (term->type->fields[i].offset == term->first)
-            return term->type->fields[i].kind != LS_KIND_STRUCT;
-    return false;
+// How many columns a `carry` term copies, or 0. A nested struct starts where its first field does,
+// so the offset alone would take it for a scalar.
+static uint32_t carried_columns(const ls_term *term) {
+    for (uint32_t i = 0; i < term->type->field_count; i++) {
+        const ls_field *field = &term->type->fields[i];
+        if (field->offset != term->first || field->shape != LS_SHAPE_SINGLE)
+            continue;
+        if (field->kind != LS_KIND_STRUCT)
+            return 1;
+        return LS_IS_TYPE(field->nested, ls_vec2) ? 2 : 0;
+    }
+    return 0;
 }
 
 static bool is_coordinate(const ls_column *column) {
@@ -33,7 +39,7 @@ static bool is_coordinate(const ls_column *column) {
 bool ls_indexer_init(ls_scheduled *system, ls_types *types, ls_error *error) {
     ls_indexer *indexer = system->indexer = LS_NEW(ls_indexer);
     uint32_t places = 0, carried = 0;
-    ls_kind kinds[LS_MAX_TERMS];
+    ls_kind kinds[LS_GRID_MAX_COLUMNS];
     int64_t cell = 0, coarse = 0, period = 0;
     for (uint32_t i = 0; i < system->system->term_count; i++) {
         const ls_term *term = &system->system->terms[i];
@@ -48,11 +54,16 @@ bool ls_indexer_init(ls_scheduled *system, ls_types *types, ls_error *error) {
                           term->type->name);
         if (term->kind != LS_TERM_CARRY)
             continue;
-        const ls_column *column =
-            find_field(system, types, term, term->first, &indexer->fields[2 + carried]);
-        if (!column || !names_a_scalar(term))
-            return REFUSE("it can carry only a single scalar field of `%s`", term->type->name);
-        kinds[carried++] = column->member->kind;
+        uint32_t count = carried_columns(term);
+        for (uint32_t part = 0; part == 0 || part < count; part++) {
+            const ls_column *column =
+                find_field(system, types, term, term->first + part * (int64_t)sizeof(ls_fixed),
+                           &indexer->fields[2 + carried]);
+            if (!column || !count)
+                return REFUSE("it can carry only a single scalar or vec2 field of `%s`",
+                              term->type->name);
+            kinds[carried++] = column->member->kind;
+        }
     }
     if (places != 1)
         return REFUSE("an index needs one `place` term");

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "schema/json.h"
 #include "sim/call.h"
+#include "sim/game_log.h"
 
 // The hook only reads, so a mistake in it leaves the world as fit to step as it was.
 static bool run_finish_hook(ls_world *world, void *result, ls_error *error) {
@@ -11,6 +12,7 @@ static bool run_finish_hook(ls_world *world, void *result, ls_error *error) {
     ls_call *call = ls_call_open(world, ls_schedule_hook(&world->schedule, LS_HOOK_FINISH), 0, 0);
     world->game->finish(&call->cx, result);
     ls_call_close(call);
+    ls_flush_game_log(world);
     bool ok = ls_world_tick_ok(world);
     if (!ok && error)
         *error = world->fault.error;

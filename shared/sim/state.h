@@ -18,6 +18,8 @@ typedef struct ls_worker {
     size_t placeholder_bytes;
     uint64_t batches;
     ls_context public_random; // Only its key is set.
+    ls_buffer log;            // See game_log.h.
+    uint64_t log_count;       // Of this tick's lines, dropped ones too.
 } ls_worker;
 
 // The error that failed the tick. If several systems of a wave fail, the first in serial order is

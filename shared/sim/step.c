@@ -5,6 +5,7 @@
 #include "base/tasks.h"
 #include "ecs/playback.h"
 #include "schema/pending.h"
+#include "sim/game_log.h"
 #include "sim/jobs.h"
 #include "sim/spatial.h"
 #include "sim/systems.h"
@@ -150,6 +151,7 @@ static uint32_t list_notices(ls_world *world, ls_value *notices) {
 }
 
 static bool end_tick(ls_world *world, bool ok, ls_error *error) {
+    ls_flush_game_log(world);
     world->stepping = false;
     world->hash_epoch++;
     world->seats.order_count = 0;

@@ -1,6 +1,7 @@
 // Creating, tuning and destroying a world, and its simple accessors.
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "base/module_abi.h"
 #include "base/sized.h"
 #include "data_file/load.h"
 #include "schema/json.h"
@@ -29,6 +30,7 @@ static ls_worker *create_worker(ls_world *world) {
 }
 
 static void destroy_worker(ls_worker *worker) {
+    ls_buffer_free(&worker->log);
     ls_free_aligned(worker->calls);
     ls_free_aligned(worker->job_scratch);
     ls_free_aligned(worker);
@@ -121,8 +123,13 @@ static bool set_up(ls_world *world, const ls_world_options *options, ls_error *e
     if (!world->is_view)
         world->public_seed = ls_public_seed_of(world->seed);
     world->policy = options->policy;
-    world->budget.limit =
-        (size_t)ls_min_u64((uint64_t)options->max_tick_megabytes << 20, SIZE_MAX / 4 + 1);
+    uint64_t megabytes = ls_game_widened(world->game).max_tick_megabytes;
+    if (megabytes > LS_MAX_TICK_MEGABYTES)
+        return LS_FAIL(error, LS_ERROR_GAME, "the game's max_tick_megabytes may be %d at most",
+                       LS_MAX_TICK_MEGABYTES);
+    if (!megabytes)
+        megabytes = options->max_tick_megabytes;
+    world->budget.limit = (size_t)ls_min_u64(megabytes << 20, SIZE_MAX / 4 + 1);
     world->mailboxes = ls_allocate(schema->type_count, sizeof *world->mailboxes);
     world->frame_cache.singletons =
         ls_allocate(schema->type_count, sizeof *world->frame_cache.singletons);

@@ -8,7 +8,7 @@
 #include <lockstep/spatial.h>
 
 #define LS_GRID_BLOCK_POINTS 1024u
-#define LS_GRID_MAX_COLUMNS (2 + LS_MAX_TERMS)
+#define LS_GRID_MAX_COLUMNS (2 + 2 * LS_MAX_TERMS) // A carried vec2 takes two.
 // Keeps the squared offsets within a tile below 2^31.
 #define LS_GRID_MAX_SWEPT_CELL 8192
 

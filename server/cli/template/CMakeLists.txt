@@ -10,6 +10,10 @@ find_package(Lockstep REQUIRED)
 lockstep_add_game(game game.c)
 set_target_properties(game PROPERTIES OUTPUT_NAME GAME_NAME)
 target_compile_options(game PRIVATE -Wall -Wextra -Wconversion)
+# The first error names the mistake. These leave out those that follow from it, and the macros' insides.
+target_compile_options(game PRIVATE
+  $<$<C_COMPILER_ID:GNU>:-Wfatal-errors -ftrack-macro-expansion=0>
+  $<$<C_COMPILER_ID:Clang,AppleClang>:-Wfatal-errors -fmacro-backtrace-limit=1>)
 
 if(NOT TARGET Lockstep::engine) # A WebAssembly build makes only the game.
   return()

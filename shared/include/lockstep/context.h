@@ -7,6 +7,8 @@
 #include <lockstep/descriptors.h>
 
 #define LS_MAX_SPAWN_VALUES 64
+#define LS_MAX_LOG_BYTES 255  // Of one line of LS_LOG. The rest is cut off.
+#define LS_MAX_LOG_LINES 1000 // In one tick. The rest are counted.
 
 typedef enum ls_command {
     LS_COMMAND_SPAWN = 1,
@@ -90,6 +92,7 @@ typedef struct ls_api {
     void (*remove_player)(ls_context *cx, ls_player player, ls_removal removal);
     bool (*input_known)(ls_context *cx, ls_player player);
     const ls_context *(*public_random)(ls_context *cx);
+    void (*log_line)(ls_context *cx, ls_entity entity, const char *format, ...) LS_PP_PRINTF(3);
 } ls_api;
 
 // The `cx` of one call to a system or a hook, which holds that call's command buffer. It is valid
@@ -325,6 +328,10 @@ typedef struct ls_flat {
 // Memory with no defined content, aligned to 64 bytes, that lasts to the end of the tick.
 // Past the world's limit it fails the tick and returns NULL.
 LS_INLINE void *ls_scratch(ls_context *cx, size_t bytes) { return cx->api->scratch(cx, bytes); }
+
+// Logs one line about an entity, or LS_NO_ENTITY, from a printf format and its arguments. It needs
+// no term and changes no hash. The arguments are evaluated even while nobody reads the log.
+#define LS_LOG(cx, entity, ...) (cx)->api->log_line(cx, entity, __VA_ARGS__)
 
 // Fails the tick with the game's own message.
 LS_INLINE void ls_fail_tick(ls_context *cx, const char *message) { cx->api->fail(cx, message); }

@@ -4,7 +4,8 @@
 //
 // A field is (type, name, options...). The types are bool, i8, u8, i16, u16, i32, u32, i64, u64,
 // fixed, vec2, f32, f64, entity, enum(T), nested(T), array(type, count), list(type, capacity),
-// text(bytes) and, in a data type, span(type). The options are in types.h.
+// text(bytes) and, in a data type, span(type). The last four can be elements only inside an
+// LS_STRUCT. The options are in types.h.
 #ifndef LOCKSTEP_DECLARE_H
 #define LOCKSTEP_DECLARE_H
 
@@ -27,32 +28,29 @@
 
 // Components, traits and structs also give `T_columns` and `T_const_columns`, which have a pointer
 // for each field. `flags` are from ls_type_flag.
-#define LS_COMPONENT(T, ...) LS_COMPONENT_WITH(T, 0, __VA_ARGS__)
-#define LS_COMPONENT_WITH(T, flags, ...) LS_PP_COLUMN_TYPE(T, COMPONENT, flags, __VA_ARGS__)
+#define LS_COMPONENT(T, ...) LS_PP_TYPE(LS_PP_AS_COLUMNS, T, COMPONENT, 0, __VA_ARGS__)
+#define LS_COMPONENT_WITH(T, flags, ...) LS_PP_TYPE(LS_PP_AS_COLUMNS, T, COMPONENT, flags, __VA_ARGS__)
 #define LS_TAG(T) LS_TAG_WITH(T, 0)
-#define LS_TAG_WITH(T, flags) \
-    static const ls_type T##_type LS_UNUSED = {#T, LS_ROLE_COMPONENT, flags, 0, 0, NULL}
-#define LS_TRAIT(T, ...) LS_PP_COLUMN_TYPE(T, TRAIT, 0, __VA_ARGS__)
-#define LS_STRUCT(T, ...) \
-    LS_PP_STRUCT(T, __VA_ARGS__) LS_PP_COLUMNS(T, __VA_ARGS__) LS_PP_LANES(T, __VA_ARGS__) \
-    LS_PP_DESCRIPTOR(T, STRUCT, 0, __VA_ARGS__)
+#define LS_TAG_WITH(T, flags) LS_PP_EMPTY_TYPE(T, COMPONENT, flags)
+#define LS_TRAIT(T, ...) LS_PP_TYPE(LS_PP_AS_COLUMNS, T, TRAIT, 0, __VA_ARGS__)
+#define LS_STRUCT(T, ...) LS_PP_TYPE(LS_PP_AS_LANES, T, STRUCT, 0, __VA_ARGS__)
 
 #define LS_SINGLETON(T, ...) LS_SINGLETON_WITH(T, 0, __VA_ARGS__)
-#define LS_SINGLETON_WITH(T, flags, ...) LS_PP_VALUE_TYPE(T, SINGLETON, flags, __VA_ARGS__)
-#define LS_SETTINGS(T, ...) LS_PP_VALUE_TYPE(T, SETTINGS, 0, __VA_ARGS__)
-#define LS_INPUT(T, ...) LS_PP_VALUE_TYPE(T, INPUT, 0, __VA_ARGS__)
-#define LS_RESULT(T, ...) LS_PP_VALUE_TYPE(T, RESULT, 0, __VA_ARGS__)
+#define LS_SINGLETON_WITH(T, flags, ...) LS_PP_TYPE(LS_PP_AS_VALUE, T, SINGLETON, flags, __VA_ARGS__)
+#define LS_SETTINGS(T, ...) LS_PP_TYPE(LS_PP_AS_VALUE, T, SETTINGS, 0, __VA_ARGS__)
+#define LS_INPUT(T, ...) LS_PP_TYPE(LS_PP_AS_VALUE, T, INPUT, 0, __VA_ARGS__)
+#define LS_RESULT(T, ...) LS_PP_TYPE(LS_PP_AS_VALUE, T, RESULT, 0, __VA_ARGS__)
 
 // Read-only data from a file, such as a map. A span field has `count` and `items`, as a list does,
 // and as many items as the file gives. `flags` may be LS_HIDDEN and LS_OPTIONAL.
 #define LS_DATA(T, ...) LS_DATA_WITH(T, 0, __VA_ARGS__)
-#define LS_DATA_WITH(T, flags, ...) LS_PP_VALUE_TYPE(T, DATA, flags, __VA_ARGS__)
+#define LS_DATA_WITH(T, flags, ...) LS_PP_TYPE(LS_PP_AS_VALUE, T, DATA, flags, __VA_ARGS__)
 
 // LS_ENUM(Weapon, rifle, rocket) gives the constants Weapon_rifle and Weapon_rocket, which are 0 and
-// 1, for fields of type enum(Weapon). Such a field is a uint8_t. It takes up to 32 names.
+// 1, for fields of type enum(Weapon). Such a field is a uint8_t. It takes up to 256 names.
 #define LS_ENUM(T, ...) \
-    enum { LS_PP_EACH(LS_PP_ENUM_CONSTANT, T, __VA_ARGS__) ls_pp_count_of_##T }; \
-    static const char ls_pp_names_of_##T[] LS_UNUSED = LS_PP_EACH(LS_PP_ENUM_NAME, T, __VA_ARGS__)
+    enum { LS_PP_EACH_NAME(LS_PP_ENUM_CONSTANT, T, __VA_ARGS__) ls_pp_count_of_##T }; \
+    static const char ls_pp_names_of_##T[] LS_UNUSED = LS_PP_EACH_NAME(LS_PP_ENUM_NAME, T, __VA_ARGS__)
 #define LS_ENUM_COUNT(T) ls_pp_count_of_##T
 
 // These take a name and any fields. The value of one with none, as LS_ORDER(Pass), is LS_DEFAULTS.
@@ -61,17 +59,13 @@
 #define LS_PRIVATE_NOTICE(...) LS_PP_MESSAGE(NOTICE, LS_PRIVATE, __VA_ARGS__)
 #define LS_PREDICTED_NOTICE(...) LS_PP_MESSAGE(NOTICE, LS_PREDICTED, __VA_ARGS__)
 // For both of those flags. It needs a field.
-#define LS_NOTICE_WITH(T, flags, ...) LS_PP_VALUE_TYPE(T, NOTICE, flags, __VA_ARGS__)
+#define LS_NOTICE_WITH(T, flags, ...) LS_PP_TYPE(LS_PP_AS_VALUE, T, NOTICE, flags, __VA_ARGS__)
 
 // Events and diffs also give `T_inbox`: count, items, and the target of each item.
-#define LS_EVENT(T, ...) \
-    LS_PP_STRUCT(T, __VA_ARGS__) LS_PP_INBOX(T) LS_PP_DESCRIPTOR(T, EVENT, 0, __VA_ARGS__)
-#define LS_DIFF(T, ...) \
-    LS_PP_STRUCT(T, __VA_ARGS__) LS_PP_INBOX(T) LS_PP_DESCRIPTOR(T, DIFF, 0, __VA_ARGS__)
+#define LS_EVENT(T, ...) LS_PP_TYPE(LS_PP_AS_EVENT, T, EVENT, 0, __VA_ARGS__)
+#define LS_DIFF(T, ...) LS_PP_TYPE(LS_PP_AS_EVENT, T, DIFF, 0, __VA_ARGS__)
 
-LS_PP_FIELDS(TYPEDEF, ls_vec2, (fixed, x), (fixed, y))
-LS_PP_COLUMNS(ls_vec2, (fixed, x), (fixed, y))
-LS_PP_DESCRIPTOR(ls_vec2, STRUCT, 0, (fixed, x), (fixed, y));
+LS_PP_TYPE(LS_PP_AS_DECLARED, ls_vec2, STRUCT, 0, (fixed, x), (fixed, y));
 // clang-format on
 
 #endif

@@ -168,6 +168,9 @@ typedef struct ls_game {
     // How many teams a join may choose from. One that names none gets the seat number modulo this.
     // With 0 no join may name a team, and a player's team is their seat number.
     uint32_t teams;
+    // The memory that one tick may use, in every program that runs the game. With 0 the member of
+    // this name in ls_world_options decides.
+    uint32_t max_tick_megabytes;
     // Runs like `join` when a player's link is lost, and when it is back. The two alternate.
     void (*link)(ls_context *cx, ls_player player, bool connected);
     // The files of data types for which a match is given none. Ends with one whose name is NULL.

@@ -6,7 +6,7 @@
 // tick. Its terms, besides with, without, any, even_disabled and group:
 //   (place, T, x, y)    two i32 or fixed-point fields, which may be nested: at.x, at.y
 //   (cell, size)        rounded up to a power of two; about the usual query radius is best
-//   (carry, T, field)   a scalar field to copy along, which queries give under the same name
+//   (carry, T, field)   a scalar or vec2 field to copy along, which queries give by that name
 //   (coarse, bits)      drops the low bits of each place, so that a sweep's squares fit 32 bits
 //   (sort_rows, ticks)  puts the rows in index order this often, which keeps neighbours in cache
 // The visit order depends on the state alone.
@@ -17,7 +17,7 @@
 
 // clang-format off
 // Also defines the struct `Name`: x, y and the carried fields. It may stand in a shared header.
-#define LS_INDEX(Name, ...) LS_PP_INDEX(Name, __VA_ARGS__)
+#define LS_INDEX(Name, ...) LS_PP_WITH_TERMS(CHECK_INDEX, LS_PP_INDEX, (), Name, __VA_ARGS__)
 
 // Visits the entries within `radius` of a point, or in a box, edges included. Needs (near, Name).
 // `other` is a `Name_hit`: entity, x, y, the carried fields, and for a radius distance_squared.

@@ -38,25 +38,26 @@
 
 // clang-format off
 // The body runs for each matching entity, with `cx`, `self` and a pointer for each named term.
-#define LS_SYSTEM(name, ...) LS_PP_ENTITY_SYSTEM(LS_PP_ONE_PATH, void, LS_PP_OPEN, name, __VA_ARGS__)
+#define LS_SYSTEM(name, ...) LS_PP_WITH_TERMS(CHECK, LS_PP_ENTITY_SYSTEM, (LS_PP_ONE_PATH, void, , ), name, __VA_ARGS__)
 
 // The body runs for each batch, with `cx`, `count`, `entities` and columns: `at.x[i]`.
-#define LS_BATCH_SYSTEM(name, ...) LS_PP_BATCH_SYSTEM(LS_PP_ONE_PATH, name, __VA_ARGS__)
+#define LS_BATCH_SYSTEM(name, ...) LS_PP_WITH_TERMS(CHECK, LS_PP_BATCH_SYSTEM, (LS_PP_ONE_PATH, ), name, __VA_ARGS__)
 
 // The same two, compiled for AVX2 and AVX-512 as well. The engine picks a path at run time.
-#define LS_SIMD_SYSTEM(name, ...) LS_PP_ENTITY_SYSTEM(LS_PP_ALL_PATHS, void, LS_PP_OPEN, name, __VA_ARGS__)
-#define LS_SIMD_BATCH_SYSTEM(name, ...) LS_PP_BATCH_SYSTEM(LS_PP_ALL_PATHS, name, __VA_ARGS__)
+#define LS_SIMD_SYSTEM(name, ...) LS_PP_WITH_TERMS(CHECK, LS_PP_ENTITY_SYSTEM, (LS_PP_ALL_PATHS, void, , ), name, __VA_ARGS__)
+#define LS_SIMD_BATCH_SYSTEM(name, ...) LS_PP_WITH_TERMS(CHECK, LS_PP_BATCH_SYSTEM, (LS_PP_ALL_PATHS, ), name, __VA_ARGS__)
 
 // The body runs once, with `cx`, and visits no rows. A task needs at least one term, so give it
 // (sequential) if it has nothing else to declare.
-#define LS_TASK(name, ...) LS_PP_COLUMN_SYSTEM(LS_PP_ONE_PATH, TASK, (), (), name, __VA_ARGS__)
+#define LS_TASK(name, ...) LS_PP_WITH_TERMS(CHECK, LS_PP_COLUMN_SYSTEM, (LS_PP_ONE_PATH, TASK, (), (), ), name, __VA_ARGS__)
 
 // A system over a trait whose body returns whether to keep the implementer that it was shown.
-#define LS_RETAIN(name, ...) LS_PP_ENTITY_SYSTEM(LS_PP_ONE_PATH, bool, LS_PP_REMOVE_UNLESS, name, __VA_ARGS__)
+#define LS_RETAIN(name, ...) \
+    LS_PP_WITH_TERMS(CHECK, LS_PP_ENTITY_SYSTEM, (LS_PP_ONE_PATH, bool, LS_PP_REMOVE_UNLESS, ), name, __VA_ARGS__)
 
 // Schedules an ls_job. The terms declare what its `extract` and `merge` touch, and need no names.
 #define LS_JOB(name, job, ...) \
-    LS_PP_TERM_LIST(name, __VA_ARGS__) LS_PP_DEFINE_SYSTEM(name, JOB, job, NULL, NULL, NULL)
+    LS_PP_WITH_TERMS(CHECK_KIND, LS_PP_TERM_LIST, (), name, __VA_ARGS__) LS_PP_DEFINE_SYSTEM(name, JOB, job, NULL, NULL, NULL)
 
 // For a system or job that another source file defines.
 #define LS_DECLARE_SYSTEM(name) LS_PP_EXTERN const ls_system LS_PP_SYSTEM(name)
@@ -64,9 +65,7 @@
 #define LS_SYSTEM_OF(name) (&LS_PP_SYSTEM(name))
 
 // Defines the ls_query `name` from row terms, and `name_rows`: count, entities and its columns.
-#define LS_QUERY(name, ...) \
-    LS_PP_TERM_LIST(name, __VA_ARGS__) LS_PP_ROWS(name, __VA_ARGS__) \
-    static const ls_query name LS_UNUSED = {#name, name##_terms, LS_PP_COUNT(__VA_ARGS__)}
+#define LS_QUERY(name, ...) LS_PP_WITH_TERMS(CHECK, LS_PP_QUERY, (), name, __VA_ARGS__)
 
 // One-shot queries run on the calling thread, in table and row order. A query's `read` needs
 // (lookup, T) on the system, and its `write` needs (modify, T).
@@ -78,9 +77,9 @@
         for (query##_rows rows; ls_next_batch(&rows##_cursor) && (rows = query##_rows_of(&rows##_cursor.batch), true);)
 #define LS_PP_CURSOR LS_PP_CLEANUP(ls_close_cursor) ls_cursor
 
-// Members of LS_GAME, each for up to 32 names. For more, give the member an array of your own.
-#define LS_TYPES(...) .types = LS_PP_LIST(ls_type, LS_PP_EACH(LS_PP_TYPE_ADDRESS, _, __VA_ARGS__))
-#define LS_SYSTEMS(...) .systems = LS_PP_LIST(ls_system, LS_PP_EACH(LS_PP_SYSTEM_ADDRESS, _, __VA_ARGS__))
+// Members of LS_GAME, each for up to 1,024 names.
+#define LS_TYPES(...) .types = LS_PP_LIST(ls_type, LS_PP_EACH_NAME(LS_PP_TYPE_ADDRESS, _, __VA_ARGS__))
+#define LS_SYSTEMS(...) .systems = LS_PP_LIST(ls_system, LS_PP_EACH_NAME(LS_PP_SYSTEM_ADDRESS, _, __VA_ARGS__))
 
 // Defines the module's one exported symbol from members of ls_game.
 #define LS_GAME(...) \

@@ -103,14 +103,14 @@ typedef struct ls_option {
 
 // Options follow a field's name, in any order, and apply to each element of an array or a list.
 // Their numbers are not scaled, so write LS_FIXED(0.5) for a fixed-point field. The options of a
-// float field take whole numbers.
+// float field take whole numbers. A fraction does not compile.
 // clang-format off
 // Inputs, orders and settings outside this inclusive range are refused. Bots pick values in it.
-#define LS_RANGE(least, most) {LS_OPTION_RANGE, (least), (most), NULL}
+#define LS_RANGE(least, most) {LS_OPTION_RANGE, LS_PP_WHOLE(least, "LS_RANGE"), LS_PP_WHOLE(most, "LS_RANGE"), NULL}
 // The value where none is given. Without it, zero, or the end of the range that is nearest zero.
-#define LS_DEFAULT(value) {LS_OPTION_DEFAULT, (value), 0, NULL}
+#define LS_DEFAULT(value) {LS_OPTION_DEFAULT, LS_PP_WHOLE(value, "LS_DEFAULT"), 0, NULL}
 // Thin clients get this integer or fixed-point field rounded down to a multiple of `step`.
-#define LS_STEP(step) {LS_OPTION_STEP, (step), 0, NULL}
+#define LS_STEP(step) {LS_OPTION_STEP, LS_PP_WHOLE(step, "LS_STEP"), 0, NULL}
 #define LS_OWNER_ONLY {LS_OPTION_AUDIENCE, LS_AUDIENCE_OWNER, 0, NULL}
 #define LS_SERVER_ONLY {LS_OPTION_AUDIENCE, LS_AUDIENCE_SERVER, 0, NULL}
 // This u8 names a player who owns the entity or notice, always sees it, and gets the owner-only

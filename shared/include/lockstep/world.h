@@ -56,6 +56,14 @@ LS_API void ls_data_release(const ls_data *data);
 
 typedef struct ls_world ls_world;
 
+// One call of LS_LOG. It is valid until the function that was given it returns.
+typedef struct ls_log_entry {
+    uint64_t tick;
+    const char *system; // The name of the system or the hook. Empty in a count of dropped lines.
+    ls_entity entity;
+    const char *text; // UTF-8, on one line, with no control character.
+} ls_log_entry;
+
 // How a world runs. None of it changes a hash, and all of it may change between ticks.
 typedef struct ls_tuning {
     uint32_t struct_size;
@@ -65,6 +73,11 @@ typedef struct ls_tuning {
     // Leaves all hashing to ls_world_hash, for an embedder that does not ask on every tick.
     // Otherwise a block is hashed by the job that wrote it, which is cheaper.
     bool hash_on_demand;
+    // Gets a tick's LS_LOG lines in serial order, on the stepping thread, when the tick ends or
+    // fails. It may not use the world. NULL turns the log off, which suits ticks that are run a
+    // second time.
+    void (*log)(void *user, const ls_log_entry *entry);
+    void *log_user;
 } ls_tuning;
 
 typedef struct ls_world_options {
@@ -84,7 +97,7 @@ typedef struct ls_world_options {
 } ls_world_options;
 
 LS_INLINE ls_tuning ls_tuning_defaults(void) {
-    ls_tuning tuning = {sizeof tuning, 100, NULL, LS_SIMD_AVX512, false};
+    ls_tuning tuning = {sizeof tuning, 100, NULL, LS_SIMD_AVX512, false, NULL, NULL};
     return tuning;
 }
 

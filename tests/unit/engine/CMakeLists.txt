@@ -16,15 +16,3 @@ add_dependencies(test_best_effort slow_job)
 foreach(function IN ITEMS malloc calloc realloc aligned_alloc posix_memalign)
   target_link_options(test_allocation PRIVATE "LINKER:--wrap=${function}")
 endforeach()
-
-add_library(compiles_without_mistakes OBJECT must_not_compile.c)
-target_link_libraries(compiles_without_mistakes PRIVATE lockstep_game)
-foreach(mistake RANGE 1 6)
-  add_test(NAME must_not_compile_${mistake}
-           COMMAND "${CMAKE_C_COMPILER}" -fsyntax-only -DMISTAKE=${mistake}
-                   "-I${PROJECT_SOURCE_DIR}/shared/include"
-                   "${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.c")
-  set_tests_properties(must_not_compile_${mistake} PROPERTIES
-    PASS_REGULAR_EXPRESSION "(must_not_compile.c|lists.h):[0-9:]+ error:"
-    ENVIRONMENT LC_ALL=C LABELS toolchain)
-endforeach()

@@ -12,6 +12,7 @@
 #define LS_PP_GNU 1
 #define LS_UNUSED __attribute__((unused))
 #define LS_INLINE static inline __attribute__((always_inline, unused))
+#define LS_PP_PRINTF(at) __attribute__((format(LS_PP_PRINTF_STYLE, at, at + 1)))
 #define LS_PP_SQRT __builtin_sqrt
 #define LS_PP_SQRTF __builtin_sqrtf
 #else
@@ -19,9 +20,22 @@
 #define LS_PP_GNU 0
 #define LS_UNUSED
 #define LS_INLINE static inline
+#define LS_PP_PRINTF(at)
 #define LS_PP_SQRT sqrt
 #define LS_PP_SQRTF sqrtf
 #endif
+
+// clang-format off
+// The number itself. A fraction, which C would drop silently, does not compile. C++ refuses it unaided.
+// clang lets a static assertion compute with floats only behind __builtin_constant_p.
+#if LS_PP_GNU && !defined(__cplusplus)
+#define LS_PP_WHOLE(number, option) __extension__ _Generic((struct { char unused; _Static_assert(__builtin_constant_p(1) ? \
+    __builtin_classify_type(number) != 8 || (number) == (__typeof__(number))(long long)(number) : 1, \
+    option " takes a whole number; for a fraction, use a fixed field and write LS_FIXED(" #number ")"); } *)0, default: (number))
+#else
+#define LS_PP_WHOLE(number, option) (number)
+#endif
+// clang-format on
 
 // LS_API marks a library's functions, and LS_PP_EXPORT a module's game. A library's DLL exports by
 // a list, so that the same declarations serve the static library.
@@ -37,6 +51,9 @@
 #if LS_PP_GNU
 
 #define LS_PP_TYPEOF __typeof__
+// The classes below 5 are the integers, enums and bool, and 8 is the floats.
+#define LS_PP_IS_NUMBER(T)                                                                         \
+    (__builtin_classify_type(*(T *)0) < 5 || __builtin_classify_type(*(T *)0) == 8)
 #define LS_PP_CLEANUP(function) __attribute__((cleanup(function)))
 
 // gcc for Windows takes `printf` to mean Microsoft's formats, which lack %zu.

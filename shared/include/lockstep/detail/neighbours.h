@@ -117,17 +117,49 @@ LS_INLINE bool ls_within(int32_t a, int32_t b, int32_t radius) {
     return (a < b ? (uint32_t)b - (uint32_t)a : (uint32_t)a - (uint32_t)b) <= (uint32_t)radius;
 }
 
+LS_INLINE void ls_pp_set_y(void *vector, ls_fixed y) { ((ls_vec2 *)vector)->y = y; }
+
 // clang-format off
+// The type A if F is ls_vec2, and otherwise B.
+#ifdef __cplusplus
+extern "C++" {
+template <typename F, typename A, typename B> struct ls_pp_if_vec2 { typedef B type; };
+template <typename A, typename B> struct ls_pp_if_vec2<ls_vec2, A, B> { typedef A type; };
+}
+#define LS_PP_IF_VEC2(F, A, B) LS_PP_TYPEOF(ls_pp_if_vec2<F, A, B>::type)
+#else
+#define LS_PP_IF_VEC2(F, A, B) LS_PP_TYPEOF(*_Generic((F *)0, ls_vec2 *: (A *)0, default: (B *)0))
+#endif
+
+#define LS_PP_S_CHECK_INDEX(i, pass, T, f, m) LS_PP_SECOND(LS_PP_INDEXED_##pass(T, f, m), \
+    LS_PP_REQUIRE(0, "an index passes nothing to a body; name " #T " in a with or a carry term");, _)
+#define LS_PP_INDEXED_NONE(T, f, m) _,
+#define LS_PP_INDEXED_WRONG(T, f, m) LS_PP_REPORT_WRONG m
+#define LS_PP_INDEXED_CARRY(T, f, m) _, LS_PP_CARRIED_TYPES(T##_##f##_field, T##_##f, "(carry, " #T ", " #f ")")
+
+// A vec2 is carried as two columns, and a scalar as one. A `part` is what one column was copied from.
+// A `column` holds small integers as 32-bit ones: a narrower type would halve a sweep's vectors.
+#define LS_PP_CARRIED_TYPES(F, id, term) \
+    typedef LS_PP_IF_VEC2(F, ls_fixed, F) ls_pp_part_##id; \
+    LS_PP_REQUIRE(LS_PP_IS_NUMBER(ls_pp_part_##id), term " needs a number, a bool, an entity or a vec2"); \
+    typedef LS_PP_TYPEOF(+(ls_pp_part_##id)0) ls_pp_column_##id; \
+    typedef LS_PP_IF_VEC2(F, ls_vec2, ls_pp_column_##id) ls_pp_wide_##id;
+#define LS_PP_HAS_Y(T, f) (sizeof(T##_##f##_field) > sizeof(ls_pp_part_##T##_##f))
+#define LS_PP_CARRIED_LOAD(T, f, as) \
+    *(as *)&entry->f = (as)columns->f[slot]; if (LS_PP_HAS_Y(T, f)) ls_pp_set_y(&entry->f, columns->ls_pp_y_##f[slot]);
+
 #define LS_PP_CARRIED_CARRY(...) __VA_ARGS__
 #define LS_PP_CARRIED_NONE(...)
-// An index holds small integers as 32-bit ones: a narrower type would halve a sweep's vectors.
-#define LS_PP_WIDE(T, f) LS_PP_TYPEOF(+(T##_##f##_field)0)
-#define LS_PP_S_CARRY_MEMBER(i, pass, T, f, m) LS_PP_CARRIED_##pass(LS_PP_WIDE(T, f) f;)
-#define LS_PP_S_CARRY_POINTER(i, pass, T, f, m) LS_PP_CARRIED_##pass(const LS_PP_WIDE(T, f) *f;)
-#define LS_PP_S_CARRY_BIND(i, pass, T, f, m) LS_PP_CARRIED_##pass(bound.f = (const LS_PP_WIDE(T, f) *)*column++;)
-#define LS_PP_S_CARRY_LOAD(i, pass, T, f, m) LS_PP_CARRIED_##pass(entry->f = columns->f[slot];)
+#define LS_PP_CARRIED_WRONG(...)
+#define LS_PP_S_CARRY_MEMBER(i, pass, T, f, m) LS_PP_CARRIED_##pass(ls_pp_wide_##T##_##f f;)
+#define LS_PP_S_CARRY_POINTER(i, pass, T, f, m) \
+    LS_PP_CARRIED_##pass(const ls_pp_column_##T##_##f *f; const ls_fixed *ls_pp_y_##f;)
+#define LS_PP_S_CARRY_BIND(i, pass, T, f, m) LS_PP_CARRIED_##pass( \
+    bound.f = (const ls_pp_column_##T##_##f *)*column++; \
+    bound.ls_pp_y_##f = LS_PP_HAS_Y(T, f) ? (const ls_fixed *)*column++ : NULL;)
+#define LS_PP_S_CARRY_LOAD(i, pass, T, f, m) LS_PP_CARRIED_##pass(LS_PP_CARRIED_LOAD(T, f, ls_pp_column_##T##_##f))
 #define LS_PP_S_HIT_MEMBER(i, pass, T, f, m) LS_PP_CARRIED_##pass(T##_##f##_field f;)
-#define LS_PP_S_HIT_LOAD(i, pass, T, f, m) LS_PP_CARRIED_##pass(entry->f = (T##_##f##_field)columns->f[slot];)
+#define LS_PP_S_HIT_LOAD(i, pass, T, f, m) LS_PP_CARRIED_##pass(LS_PP_CARRIED_LOAD(T, f, ls_pp_part_##T##_##f))
 
 #define LS_PP_INDEX(Name, ...) \
     typedef struct Name { int32_t x, y; LS_PP_TERMS(CARRY_MEMBER, __VA_ARGS__) } Name; \
@@ -149,7 +181,7 @@ LS_INLINE bool ls_within(int32_t a, int32_t b, int32_t radius) {
         LS_PP_TERMS(HIT_LOAD, __VA_ARGS__) return true; } \
     LS_PP_NEAREST(Name) LS_PP_TERM_LIST(Name, __VA_ARGS__) \
     static const ls_system LS_PP_SYSTEM(Name) LS_UNUSED = { \
-        #Name, LS_FORM_INDEX, LS_PP_COUNT(__VA_ARGS__), Name##_terms, {NULL, NULL, NULL}, NULL}
+        #Name, LS_FORM_INDEX, sizeof Name##_terms / sizeof(ls_term), Name##_terms, {NULL, NULL, NULL}, NULL}
 
 #define LS_PP_SEARCH(Name, other, start) \
     for (ls_search other##_search = start; other##_search.open; other##_search.open = false) \

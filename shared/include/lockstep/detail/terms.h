@@ -12,9 +12,11 @@
 // clang-format off
 #define LS_PP_SYSTEM(name) LS_PP_JOIN(LS_PP_JOIN(ls_system_, LS_GAME_ID), _##name)
 
-// A term becomes: how it is passed, type, parameter name, (members of its ls_term).
-#define LS_PP_TYPED(pass, kind, T, name) pass, T, name, (LS_TERM_##kind, &T##_type, NULL, 0, 0, NULL)
-#define LS_PP_NUMBER(kind, number) NONE, _, _, (LS_TERM_##kind, NULL, NULL, number, 0, NULL)
+// Each term is parsed once, into the parts that every later step takes:
+//     (position, how it is passed, type, parameter name, (members of its ls_term))
+// A kind of term expands to `_, (its parts)`, as a field's type does.
+#define LS_PP_TYPED(pass, kind, T, name) _, (pass, T, name, (LS_TERM_##kind, &T##_type, NULL, 0, 0, NULL))
+#define LS_PP_NUMBER(kind, number) _, (NONE, _, _, (LS_TERM_##kind, NULL, NULL, number, 0, NULL))
 #define LS_PP_K_read(T, name, ...) LS_PP_TYPED(READ, READ, T, name)
 #define LS_PP_K_write(T, name, ...) LS_PP_TYPED(WRITE, WRITE, T, name)
 #define LS_PP_K_maybe(T, name, ...) LS_PP_TYPED(MAYBE, MAYBE, T, name)
@@ -28,12 +30,12 @@
 #define LS_PP_K_read_singleton(T, name, ...) LS_PP_TYPED(IN, READ_SINGLETON, T, name)
 #define LS_PP_K_write_singleton(T, name, ...) LS_PP_TYPED(OUT, WRITE_SINGLETON, T, name)
 #define LS_PP_K_reduce(T, name, ...) LS_PP_TYPED(OUT, REDUCE, T, name)
-#define LS_PP_K_reduce_with(T, name, merge, ...) OUT, T, name, (LS_TERM_REDUCE, &T##_type, NULL, 0, 0, merge)
+#define LS_PP_K_reduce_with(T, name, merge, ...) _, (OUT, T, name, (LS_TERM_REDUCE, &T##_type, NULL, 0, 0, merge))
 #define LS_PP_K_send(T, ...) LS_PP_TYPED(NONE, SEND, T, _)
 #define LS_PP_K_receive(T, name, ...) LS_PP_TYPED(INBOX, RECEIVE, T, name)
 #define LS_PP_K_if_singleton(T, ...) LS_PP_TYPED(NONE, IF_SINGLETON, T, _)
-#define LS_PP_K_if_any(query, ...) NONE, _, _, (LS_TERM_IF_ANY, NULL, &query, 0, 0, NULL)
-#define LS_PP_K_near(index, ...) NONE, _, _, (LS_TERM_NEAR, NULL, &LS_PP_SYSTEM(index), 0, 0, NULL)
+#define LS_PP_K_if_any(query, ...) _, (NONE, _, _, (LS_TERM_IF_ANY, NULL, &query, 0, 0, NULL))
+#define LS_PP_K_near(index, ...) _, (NONE, _, _, (LS_TERM_NEAR, NULL, &LS_PP_SYSTEM(index), 0, 0, NULL))
 #define LS_PP_K_group(group, ...) LS_PP_NUMBER(GROUP, group)
 #define LS_PP_K_playback(point, ...) LS_PP_NUMBER(PLAYBACK, point)
 #define LS_PP_K_sequential(...) LS_PP_NUMBER(SEQUENTIAL, 0)
@@ -42,17 +44,50 @@
 #define LS_PP_K_cell(size, ...) LS_PP_NUMBER(CELL, size)
 #define LS_PP_K_coarse(bits, ...) LS_PP_NUMBER(COARSE, bits)
 #define LS_PP_K_sort_rows(period, ...) LS_PP_NUMBER(SORT_ROWS, period)
-#define LS_PP_K_place(T, x, y, ...) NONE, _, _, (LS_TERM_PLACE, &T##_type, NULL, offsetof(T, x), offsetof(T, y), NULL)
-#define LS_PP_K_carry(T, field, ...) CARRY, T, field, (LS_TERM_CARRY, &T##_type, NULL, offsetof(T, field), 0, NULL)
+#define LS_PP_K_place(T, x, y, ...) _, (NONE, _, _, (LS_TERM_PLACE, &T##_type, NULL, offsetof(T, x), offsetof(T, y), NULL))
+#define LS_PP_K_carry(T, field, ...) _, (CARRY, T, field, (LS_TERM_CARRY, &T##_type, NULL, offsetof(T, field), 0, NULL))
 
-// Calls LS_PP_<step>_<how it is passed>(position, type, name) for each term.
-#define LS_PP_TERMS(step, ...) LS_PP_EACH(LS_PP_TERM, step, __VA_ARGS__)
-#define LS_PP_TERM(step, i, term) LS_PP_TERM_OPEN(step, i, LS_PP_OPEN term, _, _)
+// Calls `form(arguments, name, parsed terms...)`, after `check` has seen each term. A wrong term is
+// passed as WRONG and has a message for its members, so that the first error names the mistake.
+#define LS_PP_WITH_TERMS(check, form, arguments, name, ...) \
+    LS_PP_CHECKED(check, form, arguments, name, LS_PP_PARSE(LS_PP_TERM, name, __VA_ARGS__))
+#define LS_PP_CHECKED(check, form, arguments, name, ...) \
+    LS_PP_TERMS(check, __VA_ARGS__) LS_PP_CALL(form, LS_PP_OPEN arguments name, __VA_ARGS__)
+#define LS_PP_CALL(macro, ...) macro(__VA_ARGS__)
+#define LS_PP_TERM(name, i, term) , LS_PP_JOIN(LS_PP_TERM_, LS_PP_FORM_OF(term))(name, i, term)
+#define LS_PP_TERM_TOO_MANY(name) , LS_PP_TERM_PARTS(0, LS_PP_WRONG_TERM(#name " has more than 32 terms"))
+#define LS_PP_TERM_BARE(name, i, term) LS_PP_TERM_PARTS(i, LS_PP_WRONG_TERM( \
+    #name " needs terms in brackets, such as (read, T, name), or (sequential) if it has no other"))
+#define LS_PP_TERM_TUPLE(name, i, term) LS_PP_TERM_OPEN(name, i, LS_PP_OPEN term, _, _, _)
 #define LS_PP_TERM_OPEN(...) LS_PP_TERM_KIND(__VA_ARGS__)
-#define LS_PP_TERM_KIND(step, i, kind, ...) LS_PP_TERM_CALL(LS_PP_S_##step, i, LS_PP_K_##kind(__VA_ARGS__))
-#define LS_PP_TERM_CALL(macro, ...) macro(__VA_ARGS__)
+#define LS_PP_TERM_KIND(name, i, kind, ...) LS_PP_TERM_PARTS(i, LS_PP_SECOND(LS_PP_K_##kind(__VA_ARGS__), \
+    LS_PP_WRONG_TERM(#name " has the unknown term `" #kind "`; lockstep/systems.h lists the terms"), _))
+#define LS_PP_TERM_PARTS(i, parts) (i, LS_PP_OPEN parts)
+#define LS_PP_WRONG_TERM(message) (WRONG, _, _, (message))
 
-#define LS_PP_S_DESCRIBE(i, pass, T, name, members) {LS_PP_OPEN members},
+// Calls LS_PP_S_<step> with the parts of each parsed term.
+#define LS_PP_TERMS(step, apply, ...) apply(LS_PP_S_##step, __VA_ARGS__)
+
+// A job's terms are passed to nothing, so the engine checks their types when the game loads.
+#define LS_PP_S_CHECK_KIND(i, pass, T, name, members) LS_PP_SECOND(LS_PP_REPORT_##pass members, , _)
+#define LS_PP_REPORT_WRONG(message) _, LS_PP_REQUIRE(0, message);
+
+#define LS_PP_S_CHECK(i, pass, T, name, members) LS_PP_CHECK_##pass(T, name, members)
+#define LS_PP_NEEDS_COLUMNS(T, term, cure) LS_PP_REQUIRE(LS_PP_TYPE_IS(T, HAS_COLUMNS), \
+    "(" term ", " #T ") needs a component with fields, or a trait; for a singleton use " cure ", and for a tag use with");
+#define LS_PP_CHECK_READ(T, name, members) LS_PP_NEEDS_COLUMNS(T, "read", "read_singleton")
+#define LS_PP_CHECK_WRITE(T, name, members) LS_PP_NEEDS_COLUMNS(T, "write", "write_singleton")
+#define LS_PP_CHECK_MAYBE(T, name, members) LS_PP_NEEDS_COLUMNS(T, "maybe", "LS_READ_SINGLETON")
+#define LS_PP_CHECK_IN(T, name, members)
+#define LS_PP_CHECK_OUT(T, name, members)
+#define LS_PP_CHECK_INBOX(T, name, members) \
+    LS_PP_REQUIRE(LS_PP_TYPE_IS(T, HAS_INBOX), "(receive, " #T ") needs an LS_EVENT or an LS_DIFF");
+#define LS_PP_CHECK_NONE(T, name, members)
+#define LS_PP_CHECK_CARRY(T, name, members) LS_PP_REQUIRE(0, "(carry, " #T ", " #name ") belongs in an LS_INDEX");
+#define LS_PP_CHECK_WRONG(T, name, members) LS_PP_REQUIRE(0, LS_PP_OPEN members);
+
+#define LS_PP_S_DESCRIBE(i, pass, T, name, members) {LS_PP_SECOND(LS_PP_NO_MEMBERS_##pass, LS_PP_OPEN, _) members},
+#define LS_PP_NO_MEMBERS_WRONG _, 0 LS_PP_NOTHING
 #define LS_PP_DATA(i) (void *const *)ls_rows->data[i]
 
 // The per-entity form: structs are loaded from the columns, and the written ones stored back.
@@ -64,6 +99,7 @@
 #define LS_PP_PARAMETER_OUT(T, name) , T *name LS_UNUSED
 #define LS_PP_PARAMETER_INBOX(T, name) , T##_inbox name LS_UNUSED
 #define LS_PP_PARAMETER_NONE(T, name)
+#define LS_PP_PARAMETER_WRONG(T, name)
 
 #define LS_PP_S_BIND(i, pass, T, name, members) LS_PP_BIND_##pass(i, T, name)
 #define LS_PP_BIND_READ(i, T, name) \
@@ -77,6 +113,7 @@
 #define LS_PP_BIND_OUT(i, T, name) T *const name = (T *)ls_rows->data[i];
 #define LS_PP_BIND_INBOX(i, T, name)
 #define LS_PP_BIND_NONE(i, T, name)
+#define LS_PP_BIND_WRONG(i, T, name)
 #define LS_PP_COLUMNS_OR_NULLS(i, T, target) \
     if (ls_rows->data[i]) target = T##_bind_const(LS_PP_DATA(i), ls_rows->first); \
     else memset(&target, 0, sizeof target);
@@ -89,6 +126,7 @@
 #define LS_PP_FETCH_OUT(T, name)
 #define LS_PP_FETCH_INBOX(T, name) const ls_inbox name = ls_inbox_of(cx, &T##_type, ls_ids[ls_row]);
 #define LS_PP_FETCH_NONE(T, name)
+#define LS_PP_FETCH_WRONG(T, name)
 
 #define LS_PP_S_ARGUMENT(i, pass, T, name, members) LS_PP_ARGUMENT_##pass(T, name)
 #define LS_PP_ARGUMENT_READ(T, name) , &name
@@ -98,6 +136,7 @@
 #define LS_PP_ARGUMENT_OUT(T, name) , name
 #define LS_PP_ARGUMENT_INBOX(T, name) , LS_PP_MAKE(T##_inbox, name.count, (const T *)name.items, name.targets)
 #define LS_PP_ARGUMENT_NONE(T, name)
+#define LS_PP_ARGUMENT_WRONG(T, name)
 
 #define LS_PP_S_KEEP(i, pass, T, name, members) LS_PP_KEEP_##pass(T, name)
 #define LS_PP_KEEP_READ(T, name)
@@ -107,21 +146,23 @@
 #define LS_PP_KEEP_OUT(T, name)
 #define LS_PP_KEEP_INBOX(T, name)
 #define LS_PP_KEEP_NONE(T, name)
+#define LS_PP_KEEP_WRONG(T, name)
 
 // The column form, which tasks and queries share.
-#define LS_PP_S_COLUMN_PARAMETER(i, pass, T, name, members) LS_PP_WHOLE_##pass(LS_PP_AS_PARAMETER, T, name)
-#define LS_PP_S_COLUMN_MEMBER(i, pass, T, name, members) LS_PP_WHOLE_##pass(LS_PP_AS_MEMBER, T, name)
-#define LS_PP_S_COLUMN_ARGUMENT(i, pass, T, name, members) LS_PP_WHOLE_##pass(LS_PP_AS_ARGUMENT, T, name)
+#define LS_PP_S_COLUMN_PARAMETER(i, pass, T, name, members) LS_PP_ALL_OF_##pass(LS_PP_AS_PARAMETER, T, name)
+#define LS_PP_S_COLUMN_MEMBER(i, pass, T, name, members) LS_PP_ALL_OF_##pass(LS_PP_AS_MEMBER, T, name)
+#define LS_PP_S_COLUMN_ARGUMENT(i, pass, T, name, members) LS_PP_ALL_OF_##pass(LS_PP_AS_ARGUMENT, T, name)
 #define LS_PP_AS_PARAMETER(type, name) , type name LS_UNUSED
 #define LS_PP_AS_MEMBER(type, name) type name;
 #define LS_PP_AS_ARGUMENT(type, name) , ls_bound.name
-#define LS_PP_WHOLE_READ(as, T, name) as(T##_const_columns, name)
-#define LS_PP_WHOLE_WRITE(as, T, name) as(T##_columns, name)
-#define LS_PP_WHOLE_MAYBE(as, T, name) as(T##_const_columns, name)
-#define LS_PP_WHOLE_IN(as, T, name) as(const T *, name)
-#define LS_PP_WHOLE_OUT(as, T, name) as(T *, name)
-#define LS_PP_WHOLE_INBOX(as, T, name) as(T##_inbox, name)
-#define LS_PP_WHOLE_NONE(as, T, name)
+#define LS_PP_ALL_OF_READ(as, T, name) as(T##_const_columns, name)
+#define LS_PP_ALL_OF_WRITE(as, T, name) as(T##_columns, name)
+#define LS_PP_ALL_OF_MAYBE(as, T, name) as(T##_const_columns, name)
+#define LS_PP_ALL_OF_IN(as, T, name) as(const T *, name)
+#define LS_PP_ALL_OF_OUT(as, T, name) as(T *, name)
+#define LS_PP_ALL_OF_INBOX(as, T, name) as(T##_inbox, name)
+#define LS_PP_ALL_OF_NONE(as, T, name)
+#define LS_PP_ALL_OF_WRONG(as, T, name)
 
 #define LS_PP_S_VIEW(i, pass, T, name, members) LS_PP_VIEW_##pass(i, T, ls_bound.name)
 #define LS_PP_VIEW_READ(i, T, to) to = T##_bind_const(LS_PP_DATA(i), ls_rows->first);
@@ -131,6 +172,7 @@
 #define LS_PP_VIEW_OUT(i, T, to) to = (T *)ls_rows->data[i];
 #define LS_PP_VIEW_INBOX(i, T, to) memcpy(&to, ls_rows->data[i], sizeof(ls_inbox));
 #define LS_PP_VIEW_NONE(i, T, to)
+#define LS_PP_VIEW_WRONG(i, T, to)
 
 #define LS_PP_ROWS(name, ...) \
     typedef struct name##_rows { \
@@ -141,6 +183,9 @@
         LS_PP_TERMS(VIEW, __VA_ARGS__) return ls_bound; }
 
 #define LS_PP_TERM_LIST(name, ...) static const ls_term name##_terms[] = {LS_PP_TERMS(DESCRIBE, __VA_ARGS__)};
+#define LS_PP_QUERY(name, ...) \
+    LS_PP_TERM_LIST(name, __VA_ARGS__) LS_PP_ROWS(name, __VA_ARGS__) \
+    static const ls_query name LS_UNUSED = {#name, name##_terms, sizeof name##_terms / sizeof(ls_term)}
 #define LS_PP_DEFINE_SYSTEM(name, form, job, ...) \
     LS_PP_DEFINE const ls_system LS_PP_SYSTEM(name) = { \
         #name, LS_FORM_##form, sizeof name##_terms / sizeof(ls_term), name##_terms, {__VA_ARGS__}, job}
@@ -161,9 +206,9 @@
     LS_INLINE void name##_loop(ls_context *cx, const ls_batch *ls_rows) { \
         const ls_entity *const ls_ids = ls_rows->entities; const size_t ls_count_of_rows = ls_rows->count; \
         LS_PP_TERMS(BIND, __VA_ARGS__) \
-        if (0 LS_PP_TERMS(SHARED, __VA_ARGS__)) { LS_PP_ROW_LOOP(use, name, __VA_ARGS__) } \
-        else { LS_INDEPENDENT_ROWS LS_PP_ROW_LOOP(use, name, __VA_ARGS__) } } \
+        LS_PP_EITHER_LOOP(0 LS_PP_TERMS(SHARED, __VA_ARGS__), LS_PP_ROW_LOOP(use, name, __VA_ARGS__)) } \
     LS_PP_TERM_LIST(name, __VA_ARGS__) paths(name, ROWS) LS_PP_ENTITY_BODY(result, name, __VA_ARGS__)
+#define LS_PP_EITHER_LOOP(shared, loop) if (shared) { loop } else { LS_INDEPENDENT_ROWS loop }
 #define LS_PP_REMOVE_UNLESS(kept) if (!(kept)) ls_remove(cx, ls_ids[ls_row], ls_rows->implementer)
 
 #define LS_PP_ROW_LOOP(use, name, ...) \
@@ -181,6 +226,7 @@
 #define LS_PP_SHARED_OUT + 1
 #define LS_PP_SHARED_INBOX
 #define LS_PP_SHARED_NONE
+#define LS_PP_SHARED_WRONG
 
 #define LS_PP_COLUMN_BODY(lead, name, ...) \
     LS_INLINE void name##_body(ls_context *cx LS_UNUSED LS_PP_OPEN lead LS_PP_TERMS(COLUMN_PARAMETER, __VA_ARGS__))

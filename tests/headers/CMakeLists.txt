@@ -1,0 +1,1 @@
+lockstep_python_test(compile_errors LABELS toolchain)
