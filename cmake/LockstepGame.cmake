@@ -78,3 +78,48 @@ function(lockstep_add_game target)
     PREFIX "" C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
   lockstep_game_flags(${target})
 endfunction()
+
+# lockstep_add_sanitized_game(<target>): builds that game a second time, with AddressSanitizer and
+# UndefinedBehaviorSanitizer, as <module>.sanitized. `lockstep check` finds it beside the module.
+# Call it after the game's own settings. It adds nothing where the check could not load the file.
+function(lockstep_add_sanitized_game game)
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING)
+    return()
+  endif()
+  set(language C)
+  if(NOT CMAKE_C_COMPILER_LOADED)
+    set(language CXX)
+  endif()
+  set(flags -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  set(link_flags ${flags})
+  if(CMAKE_${language}_COMPILER_ID MATCHES "Clang") # Its runtime is not on the loader's path.
+    execute_process(COMMAND "${CMAKE_${language}_COMPILER}" -print-runtime-dir
+                    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+    list(APPEND link_flags -shared-libasan "-Wl,-rpath,${runtime}")
+  endif()
+  include(CheckSourceCompiles)
+  set(CMAKE_REQUIRED_QUIET ON)
+  set(CMAKE_REQUIRED_LINK_OPTIONS ${link_flags})
+  check_source_compiles(${language} "int main(void) { return 0; }" LOCKSTEP_HAS_SANITIZERS)
+  if(NOT LOCKSTEP_HAS_SANITIZERS)
+    message(STATUS "${game}: no sanitized build, since the compiler cannot link its sanitizers")
+    return()
+  endif()
+
+  set(target ${game}_sanitized)
+  add_library(${target} MODULE)
+  foreach(property SOURCES OUTPUT_NAME LIBRARY_OUTPUT_DIRECTORY LINK_LIBRARIES LINK_OPTIONS
+                   COMPILE_OPTIONS COMPILE_DEFINITIONS COMPILE_FEATURES INCLUDE_DIRECTORIES
+                   C_STANDARD CXX_STANDARD C_VISIBILITY_PRESET CXX_VISIBILITY_PRESET)
+    get_target_property(value ${game} ${property})
+    if(value)
+      set_property(TARGET ${target} PROPERTY ${property} "${value}")
+    elseif(property STREQUAL "OUTPUT_NAME")
+      set_property(TARGET ${target} PROPERTY OUTPUT_NAME ${game})
+    endif()
+  endforeach()
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX .so.sanitized)
+  target_compile_options(${target} PRIVATE ${flags} -O1 -g -w) # The game's own build gives the warnings.
+  target_link_options(${target} PRIVATE ${link_flags})
+  add_dependencies(${game} ${target}) # So that it is never the older of the two.
+endfunction()

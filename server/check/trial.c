@@ -3,6 +3,7 @@
 #include "check/internal.h"
 #include "os/system.h"
 #include "replay/bots.h"
+#include "replay/static_watch.h"
 
 enum { SHUFFLE_WORKERS = 7 };
 
@@ -19,8 +20,14 @@ typedef struct trial_process {
     ls_buffer expected; // The reference's results for this tick.
     uint32_t stages_done;
     bool differed;
-    bool guessing; // The steps are those that a rollback will undo.
+    bool guessing;   // The steps are those that a rollback will undo.
+    ls_buffer given; // The encoded inputs of the next step, where they come from a file.
+    bool refused;
+    // The reference's.
     ls_watch watch;
+    ls_static_watch *statics;
+    ls_stage_label stage;
+    ls_coverage coverage;
     void *heap_padding; // Keeps later allocations off the addresses that the reference gets.
 } trial_process;
 
@@ -64,6 +71,23 @@ static uint8_t poison_of(ls_trial trial) {
     return trial == LS_TRIAL_POISON ? 0xa5 : trial == LS_TRIAL_OTHER_POISON ? 0x5a : 0;
 }
 
+static void report_static_write(void *data, const char *variable) {
+    const trial_process *self = data;
+    ls_finding finding = {.kind = LS_FINDING_STATIC_WRITE, .stage = self->stage};
+    (void)snprintf(finding.detail, sizeof finding.detail, "%s", variable);
+    if (!ls_check_allows(self->options, variable))
+        ls_ipc_send(self->channel, LS_IPC_FINDING, &finding, sizeof finding);
+}
+
+static void watch_stage(trial_process *self, const ls_stage_result *result,
+                        const ls_system *system) {
+    bool changed = ls_watch_stage(&self->watch, self->world, result, system, self->channel);
+    if (system)
+        ls_coverage_note_stage(&self->coverage, self->world, system, changed);
+    self->stage = result->label;
+    ls_static_watch_look(self->statics, report_static_write, self);
+}
+
 static void report_stage(trial_process *self, ls_stage_label label, const ls_system *system) {
     if (self->differed || self->guessing)
         return;
@@ -71,7 +95,7 @@ static void report_stage(trial_process *self, ls_stage_label label, const ls_sys
     const ls_stage_result *expected = (const void *)self->expected.data;
     size_t count = self->expected.size / sizeof *expected;
     if (self->trial == LS_TRIAL_REFERENCE) {
-        ls_watch_stage(&self->watch, self->world, &result, system, self->channel);
+        watch_stage(self, &result, system);
     } else {
         size_t place = self->trial == LS_TRIAL_OVERLAP ? count - 1 : self->stages_done++;
         self->differed = place >= count || expected[place].hash != result.hash;
@@ -114,6 +138,7 @@ static bool create_world(trial_process *self, ls_bytes snapshot, ls_error *error
     ls_tuning tuning;
     ls_world_options options = ls_world_defaults();
     options.seed = self->options->seed;
+    options.policy = self->options->policy;
     options.settings = self->options->settings;
     options.data = self->options->data;
     options.snapshot = snapshot.data;
@@ -121,6 +146,8 @@ static bool create_world(trial_process *self, ls_bytes snapshot, ls_error *error
     options.tuning = &tuning;
     if (!tune(self, &tuning, error))
         return false;
+    if (self->trial == LS_TRIAL_SECOND_MATCH)
+        ls_check_play_other_match(self->options, options);
     self->world = ls_world_create(self->options->game, &options, error);
     if (!self->world)
         return false;
@@ -130,6 +157,18 @@ static bool create_world(trial_process *self, ls_bytes snapshot, ls_error *error
     if (self->trial != LS_TRIAL_OVERLAP)
         ls_world_probe(self->world, &(ls_probe){self, after_stage, true, poison_of(self->trial)});
     return true;
+}
+
+static bool gather_inputs(trial_process *self, ls_error *error) {
+    ls_inputs_clear(self->inputs);
+    if (self->options->inputs)
+        self->refused =
+            !ls_inputs_decode(self->inputs, self->given.data, self->given.size, error) ||
+            !ls_world_check_inputs(self->world, self->inputs, error);
+    else
+        ls_bots_fill(self->bots, self->world, self->inputs);
+    ls_coverage_note_inputs(&self->coverage, self->inputs);
+    return !self->refused;
 }
 
 static bool play_tick(trial_process *self, ls_bytes snapshot, ls_error *error) {
@@ -149,9 +188,7 @@ static bool play_tick(trial_process *self, ls_bytes snapshot, ls_error *error) {
     if (self->guessing && !ls_check_roll_back(self->options, self->world, error))
         return false;
     self->guessing = false;
-    ls_inputs_clear(self->inputs);
-    ls_bots_fill(self->bots, self->world, self->inputs);
-    if (!ls_world_step(self->world, self->inputs, error))
+    if (!gather_inputs(self, error) || !ls_world_step(self->world, self->inputs, error))
         return false;
     if (self->trial == LS_TRIAL_OVERLAP)
         report_stage(self, (ls_stage_label){0}, NULL);
@@ -167,11 +204,17 @@ static void serve(trial_process *self, ls_bytes snapshot) {
             memcpy(&stage, self->expected.data, sizeof stage);
             ls_bytes state = ls_watch_state(&self->watch, stage);
             ls_ipc_send(self->channel, LS_IPC_STATE, state.data, state.size);
+        } else if (message == LS_IPC_INPUTS) {
+            self->given.size = 0;
+            ls_write_bytes(&self->given, self->expected.data, self->expected.size);
         } else if (play_tick(self, snapshot, &error)) {
+            if (self->trial == LS_TRIAL_REFERENCE)
+                ls_ipc_send(self->channel, LS_IPC_COVERAGE, &self->coverage, sizeof self->coverage);
             bool ended = ls_world_ended(self->world);
             ls_ipc_send(self->channel, LS_IPC_DONE, &ended, sizeof ended);
         } else {
-            ls_ipc_send(self->channel, LS_IPC_FAILED, error.message, strlen(error.message) + 1);
+            ls_ipc_send(self->channel, self->refused ? LS_IPC_REFUSED : LS_IPC_FAILED,
+                        error.message, strlen(error.message) + 1);
         }
     }
 }
@@ -180,10 +223,12 @@ void ls_check_play(const ls_check_options *options, ls_trial trial, ls_ipc_chann
     ls_poison_heap(poison_of(trial));
     ls_buffer start = {0};
     ls_ipc_read(channel, &start);
-    if (trial == LS_TRIAL_IMPORT && start.size)
-        ls_check_trap_import(options->game, (const char *)start.data, channel);
+    if (trial == LS_TRIAL_TRAP && start.size)
+        ls_trap_set(ls_buffer_bytes(&start), options->game, channel);
     trial_process self = {
         .options = options, .trial = trial, .channel = channel, .random = options->seed};
+    if (trial == LS_TRIAL_REFERENCE)
+        self.statics = ls_static_watch_create(options->game);
     serve(&self, trial == LS_TRIAL_RESTORE ? ls_buffer_bytes(&start) : (ls_bytes){0});
     ls_buffer_free(&start);
     if (self.world) {
@@ -194,6 +239,8 @@ void ls_check_play(const ls_check_options *options, ls_trial trial, ls_ipc_chann
     if (self.pool)
         ls_pool_destroy(self.pool);
     ls_watch_free(&self.watch);
+    ls_static_watch_destroy(self.statics);
+    ls_buffer_free(&self.given);
     ls_buffer_free(&self.expected);
     free(self.heap_padding);
 }

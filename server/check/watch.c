@@ -50,7 +50,7 @@ static void keep(ls_watch *watch, bool changed) {
         ls_buffer_free(state);
 }
 
-void ls_watch_stage(ls_watch *watch, ls_world *world, const ls_stage_result *stage,
+bool ls_watch_stage(ls_watch *watch, ls_world *world, const ls_stage_result *stage,
                     const ls_system *system, ls_ipc_channel channel) {
     const ls_schema *schema = ls_world_schema(world);
     // The world's own hash follows declared writes alone. This one reads every byte.
@@ -73,6 +73,7 @@ void ls_watch_stage(ls_watch *watch, ls_world *world, const ls_stage_result *sta
                ls_find_undeclared_write(schema, system, ls_buffer_bytes(&watch->before),
                                         ls_buffer_bytes(&watch->latest)));
     }
+    return changed;
 }
 
 void ls_watch_next_tick(ls_watch *watch) {

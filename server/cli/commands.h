@@ -7,6 +7,7 @@ int ls_command_serve(int argc, char **argv);
 int ls_command_run(int argc, char **argv);
 int ls_command_verify(int argc, char **argv);
 int ls_command_explain(int argc, char **argv);
+int ls_command_diff(int argc, char **argv);
 int ls_command_check_game(int argc, char **argv);
 int ls_command_predict(int argc, char **argv);
 int ls_command_info(int argc, char **argv);

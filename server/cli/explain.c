@@ -16,7 +16,10 @@ static void write_side(ls_buffer *out, const char *side, uint64_t hash, const ch
 
 static void write_text(ls_buffer *out, const ls_trace *trace, const ls_explanation *found) {
     const ls_difference *difference = &found->difference;
-    ls_label_write(out, trace->tick, &found->stage);
+    if (found->writes_static && !found->differs)
+        ls_label_write(out, trace->tick, &found->static_stage);
+    else
+        ls_label_write(out, trace->tick, &found->stage);
     if (difference->part) {
         ls_write_text(out, ", ");
         ls_difference_write_place(out, difference);
@@ -26,8 +29,14 @@ static void write_text(ls_buffer *out, const ls_trace *trace, const ls_explanati
             ls_write_format(out, ": %s here, %s there\n", difference->here, difference->there);
     } else if (found->differs) {
         ls_write_format(out, ": the step fails %s\n", *found->failure ? "here" : "there");
-    } else {
+    } else if (!found->writes_static) {
         ls_write_text(out, ": no difference\n");
+    }
+    if (found->writes_static) {
+        if (found->differs)
+            ls_label_write(out, trace->tick, &found->static_stage);
+        ls_write_static_write(out, found->static_variable);
+        ls_write_text(out, "\n");
     }
     if (difference->other_rows)
         ls_write_format(out, "Other entities of its table that differ: %" PRIu64 "\n",

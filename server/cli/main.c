@@ -11,6 +11,8 @@ int main(int argc, char **argv) {
         {"run", "Step a match as fast as it goes, with no network", ls_command_run},
         {"verify", "Simulate recordings again, and compare every tick", ls_command_verify},
         {"explain", "Name the system and field at which a traced tick differs", ls_command_explain},
+        {"diff", "Name the first difference between two recordings, or two builds",
+         ls_command_diff},
         {"check", "Hunt for non-determinism in a game", ls_command_check_game},
         {"predict", "Replay a match as a predicting player would have felt it", ls_command_predict},
         {"info", "Say what a recording holds", ls_command_info},

@@ -23,6 +23,13 @@ void ls_write_argument(ls_buffer *out, const char *text) {
     ls_make_printable((char *)out->data + start);
 }
 
+void ls_write_static_write(ls_buffer *out, const char *variable) {
+    if (*variable)
+        ls_write_format(out, ": it writes the static variable `%s`", variable);
+    else
+        ls_write_text(out, ": it writes a static variable, for which the module has no symbol");
+}
+
 void ls_write_gap(ls_buffer *out, const char *separator, bool json, uint64_t after,
                   uint64_t before) {
     if (json)

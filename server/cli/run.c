@@ -70,13 +70,8 @@ static bool choose_game(match *run, ls_error *error) {
 
 // With --data the user has chosen, as --set overrides the script's settings.
 static bool check_script_data(const match *run, ls_error *error) {
-    const char *wanted = run->script ? ls_script_header_of(run->script)->data_hash : NULL;
-    return !wanted || run->flags.shared.data.count ||
-           strtoull(wanted, NULL, 16) == ls_data_hash(run->settings.data, LS_DATA_WHOLE) ||
-           LS_FAIL(error, LS_ERROR_INVALID,
-                   "%s: its match had other data than the game's default; give those files with "
-                   "--data, which `lockstep data --type NAME` prints from the recording",
-                   run->flags.inputs);
+    return !run->script || run->flags.shared.data.count ||
+           ls_script_check_data(run->script, run->settings.data, error);
 }
 
 static bool choose_settings(match *run, ls_error *error) {

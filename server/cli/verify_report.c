@@ -40,16 +40,40 @@ static void write_finding(const ls_file_verdict *file, ls_buffer *out) {
     write_gaps(verdict, false, out);
 }
 
+static void write_command(ls_buffer *out, const char *advice, const char *command,
+                          const char *file) {
+    ls_write_format(out, "\n  %s\n  lockstep %s ", advice, command);
+    ls_write_argument(out, file);
+}
+
+// The trace of a step holds only this build's results, which this build would find again.
+static void write_next_steps(const ls_file_verdict *file, ls_buffer *out) {
+    const ls_divergence *divergence = &file->verdict.divergence;
+    const ls_game_flags *flags = file->game_flags;
+    if (divergence->kind != LS_DIVERGED_STEP && divergence->kind != LS_DIVERGED_FAILURE) {
+        write_command(out, "To name the field:", "explain", file->trace);
+        ls_write_game_flags(out, flags);
+        return;
+    }
+    ls_write_text(out, "\n  To name the system and field, `explain` this trace with the build that "
+                       "made the recording: ");
+    ls_write_argument(out, file->trace);
+    if (file->verdict.keyframe_follows && divergence->kind == LS_DIVERGED_STEP) {
+        write_command(out, "To see with this build what differs at the next keyframe:", "diff",
+                      file->path);
+        ls_write_game_flags(out, flags);
+    }
+    write_command(out, "To look for the cause in this build:", "check --inputs", file->path);
+    ls_write_format(out, " --ticks %" PRIu64, divergence->tick);
+    ls_write_game_flags(out, flags);
+}
+
 void ls_write_verdict_text(const ls_file_verdict *file, ls_buffer *out) {
     ls_write_printable(out, file->path);
     ls_write_text(out, ": ");
     write_finding(file, out);
-    if (file->trace) {
-        ls_write_text(out, "\n  To name the field, run this with the build that made the "
-                           "recording:\n  lockstep explain ");
-        ls_write_argument(out, file->trace);
-        ls_write_game_flags(out, file->game_flags);
-    }
+    if (file->trace)
+        write_next_steps(file, out);
     ls_write_text(out, "\n");
 }
 

@@ -1,5 +1,6 @@
 #include "replay/explain.h"
 
+#include "replay/static_watch.h"
 #include "schema/data.h"
 #include "schema/json.h"
 #include "snapshot/snapshot.h"
@@ -13,6 +14,8 @@ typedef struct comparison {
     ls_buffer here, there, before;
     uint32_t stages_done;
     bool unusable;
+    ls_static_watch *statics;
+    ls_stage_label stage; // The last that ran.
     ls_error *error;
 } comparison;
 
@@ -59,9 +62,25 @@ static void look_for_write(comparison *run, ls_world *world, const ls_stage *sta
     ls_write_bytes(&run->before, run->here.data, run->here.size);
 }
 
+static void note_static_write(void *data, const char *variable) {
+    const comparison *run = data;
+    ls_explanation *result = run->result;
+    if (result->writes_static)
+        return;
+    result->writes_static = true;
+    result->static_stage = run->stage;
+    (void)snprintf(result->static_variable, sizeof result->static_variable, "%s", variable);
+}
+
+static void look_for_static_write(comparison *run, ls_stage_label stage) {
+    run->stage = stage;
+    ls_static_watch_look(run->statics, note_static_write, run);
+}
+
 static void compare_stage(void *data, ls_world *world, const ls_stage *stage) {
     comparison *run = data;
     const ls_trace *trace = run->trace;
+    look_for_static_write(run, ls_label_of(stage));
     if (run->unusable || run->result->differs)
         return;
     const ls_trace_stage *traced =
@@ -169,6 +188,7 @@ static bool explain_state(comparison *run, const ls_world_options *options) {
         save(run, world);
         ls_world_destroy(world);
         stage = ls_start_label();
+        look_for_static_write(run, stage);
         compare_states(run, LS_THERE_TRACED, stage);
     } else {
         run->result->hash = run->trace->hash;
@@ -182,6 +202,10 @@ static bool explain_state(comparison *run, const ls_world_options *options) {
 static const char *meaning_of_no_difference(const ls_trace *trace, const ls_explanation *result) {
     if (*result->failure)
         return "The step fails here just as it did there. The message names the mistake.";
+    if (result->writes_static)
+        return "This machine agrees with the one that wrote the trace, but the tick changes static "
+               "memory, which no snapshot holds. A process that had played other ticks or matches "
+               "had another value there. Move it into a component or a singleton.";
     if (result->hash == trace->recorded_hash)
         return "Both runs of this tick give the recorded hash, so the fault did not happen again. "
                "That points to a race, or to state kept outside the world; `lockstep check` hunts "
@@ -239,6 +263,7 @@ bool ls_explain(const ls_trace *trace, const ls_game *game, const ls_tuning *tun
     comparison run = {.trace = trace, .game = game, .result = explanation, .error = error};
     ls_world_options options = ls_world_defaults();
     options.tuning = tuning;
+    run.statics = ls_static_watch_create(game);
     options.data = traced_data(trace, game, error);
     bool usable =
         options.data &&
@@ -247,6 +272,7 @@ bool ls_explain(const ls_trace *trace, const ls_game *game, const ls_tuning *tun
         (trace->kind != LS_TRACE_STATE ? explain_step(&run, &options)
                                        : explain_state(&run, &options));
     ls_data_release(options.data);
+    ls_static_watch_destroy(run.statics);
     explanation->meaning = meaning_of(trace, explanation);
     ls_buffer_free(&run.here);
     ls_buffer_free(&run.there);
@@ -276,6 +302,8 @@ void ls_explanation_write_json(ls_buffer *out, const ls_trace *trace, const ls_e
     ls_json_write_text_key(out, "failure_there", trace->failure);
     ls_json_write_text_key(out, "build_here", found->build);
     ls_json_write_text_key(out, "build_there", trace->build);
+    ls_json_write_text_key(out, "static_writer", found->static_stage.name);
+    ls_json_write_text_key(out, "static_variable", found->static_variable);
     ls_json_write_text_key(out, "meaning", found->meaning);
     ls_write_text(out, "}");
 }

@@ -21,6 +21,10 @@ typedef struct ls_explanation {
     uint64_t hash;     // Of the tick here, unless it failed.
     char failure[512]; // Why the step failed here, or empty.
     char build[LS_BUILD_TEXT_BYTES];
+    // The first change to the module's static memory here. The name is empty without a symbol.
+    bool writes_static;
+    ls_stage_label static_stage;
+    char static_variable[128];
     const char *meaning; // Which side is at fault, and what to do next.
 } ls_explanation;
 

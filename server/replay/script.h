@@ -4,6 +4,7 @@
 #define LS_REPLAY_SCRIPT_H
 
 #include "recording/format.h"
+#include "schema/data.h"
 #include "schema/input_list.h"
 
 // ---- Reading. Errors give the file and the line.
@@ -28,6 +29,8 @@ const ls_script_header *ls_script_header_of(const ls_script *script);
 // Changes the packed settings that the header names.
 bool ls_script_read_settings(const ls_script *script, const ls_schema *schema, uint8_t *settings,
                              ls_error *error);
+// Whether this is the data that the header names, if it names any.
+bool ls_script_check_data(const ls_script *script, const ls_data *data, ls_error *error);
 // Call it once before reading ticks, with the packed settings that the match starts from.
 void ls_script_begin(ls_script *script, const ls_schema *schema, const uint8_t *settings);
 
@@ -35,6 +38,8 @@ void ls_script_begin(ls_script *script, const ls_schema *schema, const uint8_t *
 bool ls_script_fill(ls_script *script, uint64_t tick, ls_inputs *inputs, ls_error *error);
 // Reads all that is left, so that a mistake there is not passed over, and counts its lines.
 bool ls_script_check_rest(ls_script *script, uint64_t *lines, ls_error *error);
+// The tick of the last line that has been read.
+uint64_t ls_script_last_tick(const ls_script *script);
 // Whether merges and drops of best-effort jobs come from the script, as far as it has been read.
 bool ls_script_decides_jobs(const ls_script *script);
 // For inputs that the world refused: names the first line of their tick. Always false.

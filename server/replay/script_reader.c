@@ -190,6 +190,18 @@ void ls_script_close(ls_script *script) {
 const ls_script_header *ls_script_header_of(const ls_script *script) { return &script->header; }
 bool ls_script_decides_jobs(const ls_script *script) { return script->decides_jobs; }
 
+uint64_t ls_script_last_tick(const ls_script *script) { return script->tick; }
+
+bool ls_script_check_data(const ls_script *script, const ls_data *data, ls_error *error) {
+    const char *wanted = script->header.data_hash;
+    if (!wanted || strtoull(wanted, NULL, 16) == ls_data_hash(data, LS_DATA_WHOLE))
+        return true;
+    ls_error_set(error, LS_ERROR_INVALID,
+                 "its match had other data than the game's default; give those files with --data, "
+                 "which `lockstep data --type NAME` prints from the recording");
+    return ls_text_file_blame(script->file, script->header.line, error);
+}
+
 bool ls_script_blame(const ls_script *script, ls_error *error) {
     return ls_text_file_blame(script->file, script->tick_line, error);
 }

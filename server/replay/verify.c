@@ -168,6 +168,8 @@ void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify
             options->trace->size = 0;
         ls_recording_summary summary;
         verdict->closed = ls_recording_survey(reader, true, &summary, NULL) && summary.complete;
+        const ls_keyframe *last = ls_keyframe_before(&summary, UINT64_MAX);
+        verdict->keyframe_follows = last && last->tick >= verdict->divergence.tick;
         ls_recording_summary_free(&summary);
     }
     ls_replayer_destroy(replayer);

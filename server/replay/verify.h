@@ -46,8 +46,9 @@ typedef struct ls_verdict {
     uint64_t gap_count;
     ls_gap gaps[LS_MAX_LISTED_GAPS]; // The first ones.
     ls_divergence divergence;
-    ls_error error;    // Unless it verified.
-    ls_error untraced; // Why a divergence left the trace empty.
+    bool keyframe_follows; // At or after the divergence.
+    ls_error error;        // Unless it verified.
+    ls_error untraced;     // Why a divergence left the trace empty.
 } ls_verdict;
 
 // The verdict is kept up to date, so it still tells how far this got if the process dies.

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "ecs/copy.h"
+#include "sim/activity.h"
 #include "sim/incremental_hash.h"
 #include "sim/reduce.h"
 #include "sim/spatial.h"
@@ -10,20 +11,52 @@
     for (ls_extra * (extra) = (system)->extras;                                                    \
          (extra) < (system)->extras + (system)->extra_count; (extra)++)
 
-bool ls_system_begin(ls_world *world, ls_scheduled *system) {
+static bool conditions_hold(ls_world *world, const ls_scheduled *system) {
     bool runs = true;
     FOR_EACH_EXTRA(extra, system) {
         uint32_t kind = extra->term->kind;
-        if (kind == LS_TERM_RECEIVE && system->access[extra->layout->id] & LS_DELIVERS)
-            world->mailboxes[extra->layout->id] =
-                ls_deliver(&world->events, extra->layout, &world->plans);
-        else if (kind == LS_TERM_IF_ANY)
+        if (kind == LS_TERM_IF_ANY)
             runs = runs && ls_cached_query_any(extra->condition, &world->store);
         else if (kind == LS_TERM_IF_SINGLETON || kind == LS_TERM_READ_SINGLETON ||
                  kind == LS_TERM_WRITE_SINGLETON)
             runs = runs && ls_read_singleton(world, extra->layout);
     }
     return runs;
+}
+
+bool ls_system_begin(ls_world *world, ls_scheduled *system) {
+    FOR_EACH_EXTRA(extra, system) {
+        if (extra->term->kind == LS_TERM_RECEIVE && system->access[extra->layout->id] & LS_DELIVERS)
+            world->mailboxes[extra->layout->id] =
+                ls_deliver(&world->events, extra->layout, &world->plans);
+    }
+    return conditions_hold(world, system);
+}
+
+static bool reached_a_receiver(const ls_world *world, const ls_scheduled *system) {
+    bool delivered = false;
+    FOR_EACH_EXTRA(extra, system) {
+        delivered |=
+            extra->term->kind == LS_TERM_RECEIVE && world->mailboxes[extra->layout->id].all.count;
+    }
+    for (uint32_t visit = 0; delivered && visit < system->rows.visit_count; visit++)
+        if (system->marks[visit])
+            return true;
+    return false;
+}
+
+// Conditions and enabled rows change only at playback, so they are still as the system found them.
+ls_activity ls_world_activity(ls_world *world, const ls_system *described) {
+    ls_scheduled *system = world->schedule.systems;
+    while (system->system != described)
+        system++;
+    if (!conditions_hold(world, system))
+        return LS_ACTIVITY_NONE;
+    if (described->form == LS_FORM_TASK || described->form == LS_FORM_JOB)
+        return LS_ACTIVITY_MATCHED;
+    bool matched = ls_cached_query_any(&system->rows, &world->store) &&
+                   (!system->receives || reached_a_receiver(world, system));
+    return matched ? LS_ACTIVITY_MATCHED : LS_ACTIVITY_RAN;
 }
 
 void ls_system_cut_batches(ls_world *world, ls_scheduled *system) {

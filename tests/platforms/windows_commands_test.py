@@ -62,7 +62,8 @@ class Commands(WindowsCase):
         flags = ("check", "--set", "units=50", "--ticks", 14)
         report = self.windows(*flags, "--game", dll("stale_cache"), "--json", status=1).last
         self.assertEqual([it["trials"] for it in report["findings"]], [["restore"]])
-        self.assertEqual(report["lacks"], ["import", "heap-poison", "fixed-addresses"])
+        self.assertEqual(report["lacks"], ["import", "heap-poison", "fixed-addresses",
+                                           "static-write", "sanitized", "instruction"])
         clean = ("check", "--game", "life", "--ticks", 2)
         self.assertIn("This system lacks", self.windows(*clean).stdout)
         self.assertEqual(self.lockstep(*clean, "--json").last["lacks"], [])

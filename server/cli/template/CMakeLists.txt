@@ -14,6 +14,7 @@ target_compile_options(game PRIVATE -Wall -Wextra -Wconversion)
 target_compile_options(game PRIVATE
   $<$<C_COMPILER_ID:GNU>:-Wfatal-errors -ftrack-macro-expansion=0>
   $<$<C_COMPILER_ID:Clang,AppleClang>:-Wfatal-errors -fmacro-backtrace-limit=1>)
+lockstep_add_sanitized_game(game) # `lockstep check` plays this build too.
 
 if(NOT TARGET Lockstep::engine) # A WebAssembly build makes only the game.
   return()

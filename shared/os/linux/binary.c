@@ -2,6 +2,7 @@
 #include "os/binary.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "os/file.h"
 #include <dlfcn.h>
 #include <link.h>
@@ -137,6 +138,109 @@ bool ls_binary_build_notes(const void *inside, ls_buffer *tools, ls_buffer *flag
         ls_write_bytes(tools, part.data, part.size);
         part = named_section(ls_buffer_bytes(&file), ".GCC.command.line");
         ls_write_bytes(flags, part.data, part.size);
+    }
+    ls_buffer_free(&file);
+    return read;
+}
+
+// ---- Variables.
+
+typedef struct area_search {
+    uintptr_t base;
+    ls_binary_area *areas;
+    uint32_t count;
+} area_search;
+
+static int take_areas(struct dl_phdr_info *loaded, size_t size LS_UNUSED, void *data) {
+    area_search *search = data;
+    if (loaded->dlpi_addr != search->base)
+        return 0;
+    for (size_t i = 0; i < loaded->dlpi_phnum && search->count < LS_MAX_BINARY_AREAS; i++) {
+        const ElfW(Phdr) *segment = &loaded->dlpi_phdr[i];
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const uint8_t *bytes = (const uint8_t *)(search->base + segment->p_vaddr);
+        if (segment->p_type == PT_TLS)
+            search->areas[search->count++] = (ls_binary_area){
+                loaded->dlpi_tls_data, segment->p_memsz, {bytes, segment->p_filesz}, 0, true};
+        else if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+            search->areas[search->count++] =
+                (ls_binary_area){bytes, segment->p_memsz, {NULL, 0}, segment->p_vaddr, false};
+    }
+    return 1;
+}
+
+uint32_t ls_binary_areas(const void *inside, ls_binary_area areas[LS_MAX_BINARY_AREAS]) {
+    Dl_info module;
+    if (!is_in_module(inside) || !dladdr(inside, &module))
+        return 0;
+    area_search search = {(uintptr_t)module.dli_fbase, areas, 0};
+    dl_iterate_phdr(take_areas, &search);
+    return search.count;
+}
+
+// Empty if the table has no such string.
+static ls_bytes string_at(ls_bytes table, uint64_t at) {
+    if (at >= table.size)
+        return (ls_bytes){NULL, 0};
+    return (ls_bytes){table.data + at,
+                      strnlen((const char *)table.data + at, table.size - (size_t)at)};
+}
+
+typedef char *demangler(const char *symbol, char *buffer, size_t *size, int *status);
+
+// A C++ variable gets the last part of its name, where a module has loaded C++'s own library.
+// The symbols that start with _ZG and _ZT are the compiler's, and stay as they are.
+static void name_variable(ls_binary_variable *variable, ls_bytes symbol, demangler *demangle) {
+    char *text = memcpy(ls_allocate(symbol.size + 1, 1), symbol.data, symbol.size);
+    bool is_mangled = !strncmp(text, "_Z", 2) && text[2] != 'G' && text[2] != 'T';
+    char *plain = demangle && is_mangled ? demangle(text, NULL, NULL, NULL) : NULL;
+    const char *name = plain ? plain : text, *colon = strrchr(name, ':');
+    name = colon ? colon + 1 : name;
+    memcpy(variable->name, name, strnlen(name, sizeof variable->name - 1));
+    free(plain);
+    ls_free(text);
+}
+
+void ls_binary_variables(const void *inside, ls_buffer *variables) {
+    void *cpp = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    void *found = cpp ? dlsym(cpp, "__cxa_demangle") : NULL;
+    demangler *demangle;
+    memcpy((void *)&demangle, (const void *)&found, sizeof demangle);
+    ls_buffer file = {0};
+    if (is_in_module(inside) && read_file(inside, &file, NULL)) {
+        ls_bytes symbols = named_section(ls_buffer_bytes(&file), ".symtab");
+        ls_bytes names = named_section(ls_buffer_bytes(&file), ".strtab");
+        ElfW(Sym) symbol;
+        for (size_t at = 0; copy_out(symbols, at, &symbol, sizeof symbol); at += sizeof symbol) {
+            unsigned type = ELF64_ST_TYPE(symbol.st_info);
+            ls_bytes name = string_at(names, symbol.st_name);
+            if ((type != STT_OBJECT && type != STT_TLS) || !symbol.st_size || !name.size)
+                continue;
+            ls_binary_variable variable = {"", symbol.st_value, symbol.st_size, type == STT_TLS};
+            name_variable(&variable, name, demangle);
+            ls_write_bytes(variables, &variable, sizeof variable);
+        }
+    }
+    ls_buffer_free(&file);
+    if (cpp)
+        dlclose(cpp);
+}
+
+bool ls_binary_libraries(const char *path, ls_buffer *names, ls_buffer *folders, ls_error *error) {
+    ls_buffer file = {0};
+    bool read = ls_read_file(path, MOST_MODULE_BYTES, &file, error);
+    ls_bytes entries = named_section(ls_buffer_bytes(&file), ".dynamic");
+    ls_bytes strings = named_section(ls_buffer_bytes(&file), ".dynstr");
+    ElfW(Dyn) entry;
+    for (size_t at = 0; read && copy_out(entries, at, &entry, sizeof entry); at += sizeof entry) {
+        ls_bytes text = string_at(strings, entry.d_un.d_val);
+        if (text.size && entry.d_tag == DT_NEEDED) {
+            ls_write_bytes(names, text.data, text.size);
+            ls_write_u8(names, 0);
+        } else if (text.size && (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)) {
+            ls_write_format(folders, "%s%.*s", folders->size ? ":" : "", (int)text.size,
+                            (const char *)text.data);
+        }
     }
     ls_buffer_free(&file);
     return read;

@@ -1,3 +1,5 @@
 lockstep_python_test(explain)
 lockstep_python_test(check)
+lockstep_python_test(check_module)
+lockstep_python_test(match_diff)
 lockstep_python_test(client_desync LABELS threads)

@@ -16,7 +16,9 @@ class CheckTest(Case):
         return report
 
     def only(self, game, *flags, **options):
-        (finding,) = self.check(game, *flags, **options)["findings"]
+        """The one finding, besides the writes to static variables."""
+        (finding,) = [found for found in self.check(game, *flags, **options)["findings"]
+                      if found["kind"] != "static_write"]
         return finding
 
     def test_a_cache_outside_the_world(self):
@@ -25,19 +27,18 @@ class CheckTest(Case):
         self.assertEqual((finding["reference"], finding["changed"]), (-108, -124))
         self.assertEqual(finding["trials"], ["restore"])
         self.assertIn("outside the world", finding["cause"])
-        self.check("stale_cache", ticks=11, status=0)
+        self.check("stale_cache", "--allow", "cached_cost", ticks=11, status=0)
 
     def test_a_static_counter_in_a_queued_spawn(self):
         finding = self.only("static_counter")
         self.assertEqual(place(finding), (4, "recruit", "new0", "Walker", "number"))
-        self.assertEqual(finding["trials"], ["restore", "rollback"])
+        self.assertEqual(finding["trials"], ["restore", "rollback", "second-match"])
         self.assertEqual(finding["part"], "command")
 
-    def test_a_cache_that_only_a_rollback_exposes(self):
+    def test_a_cache_that_expects_ticks_to_go_forward(self):
         finding = self.only("forward_cache")
-        self.assertEqual(place(finding), (2, "sway", "0v1", "Walker", "mood"))
-        self.assertEqual((finding["reference"], finding["changed"]), (4, 9))
-        self.assertEqual(finding["trials"], ["rollback"])
+        self.assertEqual(place(finding), (1, "sway", "0v1", "Walker", "mood"))
+        self.assertEqual(finding["trials"], ["rollback", "second-match"])
         self.assertIn("rollback", finding["cause"])
 
     def test_the_wall_clock(self):
@@ -101,13 +102,13 @@ class CheckTest(Case):
         self.check("drift", "--allow-import", "getenv", ticks=2, status=0)
 
     def test_a_crash(self):
-        finding = self.only("crash")
+        finding = self.only("crash", "--allow", "raise")
         self.assertEqual((finding["kind"], finding["tick"], finding["system"]),
                          ("failure", 3, "stumble"))
 
     def test_the_guide_shows_a_finding_as_it_is_printed(self):
         text = self.lockstep("check", "--game", module("stale_cache"), "--ticks", 12, status=1)
-        finding = text.stdout.split("\n\n")[0]
+        finding = text.stdout.rsplit("\n\n", 1)[0]
         self.assertIn("Cure:", finding)
         self.assertIn(finding, (SOURCE / "docs" / "find-a-desync.md").read_text())
 
@@ -121,7 +122,7 @@ class CheckTest(Case):
             for env in striking_faults(self, name, 3):
                 with self.subTest(**env):
                     checked = self.lockstep("check", *SABOTAGE, *flags, *MATCH, "--json",
-                                            "--allow-import", "getenv",
+                                            "--allow", "*",
                                             env={**env, "SABOTAGE_IF_POISONED": 1}, status=1)
                     (finding,) = checked.last["findings"]
                     self.assertIn(place(finding), confessions(checked.stderr))

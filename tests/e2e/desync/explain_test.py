@@ -38,14 +38,42 @@ class ExplainTest(Case):
         self.assertIn("tick 40, system `wander`, entity 931v1, `Position.x`: "
                       f"{found['here']} here, {found['there']} there", text)
 
-    def test_the_command_that_verify_prints_survives_a_shell(self):
-        game = ["--game", self.write("Ann's games/drift $1.so", module("drift").read_bytes())]
-        self.record(game)
-        told = self.lockstep("verify", "match.lsrec", *game, "--trace", "a (b).lstrace",
-                             env=DRIFTING, status=1).stdout
+    def follow_verify(self, game):
+        """Runs each command that `verify` prints, through a shell."""
+        told = self.lockstep("verify", "match.lsrec", *game, "--trace", "a (b).lstrace", "--force",
+                             status=1).stdout
+        self.assertIn("a (b).lstrace", told)
         path = {"PATH": f"{LOCKSTEP.parent}:{os.environ['PATH']}"}
-        found = self.call("sh", "-c", told.splitlines()[-1] + " --json", env=path, status=1).last
-        self.assertEqual(place(found), DRIFT_PLACE)
+        return {line.split()[1]: self.call("sh", "-c", line + " --json", env=path, status=1).last
+                for line in told.splitlines() if line.startswith("  lockstep ")}
+
+    def test_each_command_that_verify_prints_finds_something_with_its_module(self):
+        game = ["--game", self.write("Ann's games/drift $1.so", module("drift").read_bytes())]
+        small = ["--set", "units=50", "--keyframe-ticks", 10]
+        self.record(game, *small, env={"DRIFT_AT": 7}, ticks=12)
+        found = self.follow_verify(game)
+        self.assertEqual(list(found), ["diff", "check"])
+        self.assertEqual(place(found["diff"]), (7, None, "31v1", "Position", "x"))
+        self.assertEqual([(it["system"], it["detail"]) for it in found["check"]["findings"]],
+                         [("wander", "getenv")])
+
+        self.record(game, *small, env={"DRIFT_AT": 11}, ticks=12)
+        self.assertEqual(list(self.follow_verify(game)), ["check"])
+
+        game = ["--game", module("const_write")]
+        self.record(game, "--keyframe-ticks", 8, ticks=8)
+        self.assertEqual(place(self.follow_verify(game)["explain"])[:2], (7, "peek"))
+
+    def test_names_a_cache_that_the_traced_tick_fills(self):
+        # The recorder's process has the table of an earlier match.
+        self.record(["--game", module("filled_before")], "--set", "units=5", ticks=3)
+        game = ["--game", module("filled_once")]
+        self.verify(game)
+        found = self.explain(game, status=0)
+        self.assertEqual((found["static_writer"], found["static_variable"]), ("forage", "yields"))
+        text = self.lockstep("explain", "match.lstrace", *game).stdout
+        self.assertIn("tick 1, system `forage`: it writes the static variable `yields`\n", text)
+        self.assertNotIn("no difference", text)
 
     def test_names_a_fault_of_the_recorder(self):
         self.record(DRIFT, env=DRIFTING)

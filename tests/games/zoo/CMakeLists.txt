@@ -1,7 +1,7 @@
 # Games that are broken on purpose, for `lockstep check` and `lockstep explain` to catch.
 foreach(game drift static_counter stale_cache wall_clock pointer_order uninitialised stale_scratch
              data_race plain_char plain_long fused vector_path const_write careless_maths crash
-             forward_cache)
+             forward_cache filled_once reads_file overrun estimate lobby)
   lockstep_add_game(${game} ${game}.c)
 endforeach()
 
@@ -10,6 +10,14 @@ function(zoo_variant target game)
   lockstep_add_game(${target} ${game}.c)
   target_compile_options(${target} PRIVATE ${ARGN})
 endfunction()
+
+zoo_variant(filled_before filled_once -DEARLIER_MATCH=7)
+zoo_variant(overrun_pointer overrun -DPOINTER)
+lockstep_add_sanitized_game(overrun)
+lockstep_add_sanitized_game(overrun_pointer)
+zoo_variant(patched_before patched -DPATCH=0)
+zoo_variant(patched_after patched -DPATCH=1)
+lockstep_add_sanitized_game(patched_before)
 
 # What a compiler does when left to itself: it fuses wherever the base instruction set can.
 zoo_variant(fused_unsafe fused -O2 -ffp-contract=fast)

@@ -1,0 +1,96 @@
+"""`diff` names where two recordings, or two builds on one recording, first differ."""
+
+import json
+import unittest
+
+from faults import place
+from harness import Case, module
+
+BEFORE, AFTER = module("patched_before"), module("patched_after")
+BUILDS = ["--game", BEFORE, "--against", AFTER]
+
+
+class DiffTest(Case):
+    def record(self, name, game, *flags, units=20, ticks=12):
+        self.lockstep("run", "--game", game, "--set", f"units={units}", "--ticks", ticks,
+                      "--keyframe-ticks", 8, "--record", name, *flags)
+
+    def diff(self, *arguments, status=1):
+        found = self.lockstep("diff", *arguments, "--json", status=status).last
+        self.assertEqual(found["differs"], status == 1)
+        return found
+
+    def test_a_changed_rule_is_named_past_systems_that_only_moved(self):
+        self.record("a.lsrec", BEFORE, "--bots", 2)
+        found = self.diff("a.lsrec", *BUILDS)
+        self.assertEqual(place(found), (6, "tire", "3v1", "Walker", "mood"))
+        self.assertEqual((found["a"], found["b"]), (-6, -5))
+        text = self.lockstep("diff", "a.lsrec", *BUILDS, status=1).stdout
+        self.assertIn("tick 6, system `tire`, entity 3v1, `Walker.mood`: -6 in A, -5 in B\n", text)
+
+    def test_a_system_that_one_build_lacks(self):
+        self.record("a.lsrec", BEFORE, units=10)
+        for builds in (BUILDS, ["--game", AFTER, "--against", BEFORE]):
+            self.assertEqual(place(self.diff("a.lsrec", *builds)),
+                             (9, "cheer", "5v1", "Walker", "energy"))
+
+    def test_a_patch_that_changes_nothing(self):
+        self.record("a.lsrec", BEFORE, units=4)
+        self.assertEqual(self.diff("a.lsrec", *BUILDS, status=0)["tick"], 12)
+        self.diff("a.lsrec", "--game", AFTER, status=0)
+
+    def test_two_recordings_by_two_builds(self):
+        self.record("a.lsrec", BEFORE)
+        self.record("b.lsrec", AFTER)
+        self.assertEqual(place(self.diff("a.lsrec", "b.lsrec", *BUILDS))[:3], (6, "tire", "3v1"))
+        refused = self.lockstep("diff", "b.lsrec", "b.lsrec", "--game", BEFORE, status=2)
+        self.assertIn("does not give its tick 6", refused.stderr)
+
+    def test_without_the_other_build_a_keyframe_shows_the_field(self):
+        self.record("a.lsrec", BEFORE)
+        self.record("b.lsrec", AFTER)
+        for arguments, side in ((["a.lsrec", "--game", AFTER], "a"),
+                                (["a.lsrec", "b.lsrec", "--game", AFTER], "a"),
+                                (["a.lsrec", "b.lsrec", "--game", BEFORE], "b")):
+            found = self.diff(*arguments)
+            self.assertEqual(place(found), (6, None, "3v1", "Walker", "mood"))
+            self.assertEqual([found[key] for key in ("side", "keyframe", "a", "b")],
+                             [side, 8, -8, -5])
+        self.record("short.lsrec", BEFORE, ticks=7)
+        self.assertEqual(place(self.diff("short.lsrec", "--game", AFTER)), (6, *[None] * 4))
+
+    def test_two_recordings_with_other_inputs(self):
+        for name, wind in (("a", 1), ("b", -1)):
+            lines = [{"tick": 1, "player": 0, "input": {"x": 0}},
+                     {"tick": 4, "player": 0, "input": {"x": wind}}]
+            self.write("in.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+            self.record(f"{name}.lsrec", BEFORE, "--inputs", "in.jsonl")
+        found = self.diff("a.lsrec", "b.lsrec", "--game", BEFORE)
+        self.assertEqual([found[key] for key in ("tick", "system", "holder", "field", "given")],
+                         [4, "inputs", "seat 0", "x", "inputs"])
+
+    def test_other_starts_and_lengths(self):
+        self.record("a.lsrec", BEFORE)
+        self.record("seed.lsrec", BEFORE, "--seed", 2)
+        self.record("units.lsrec", BEFORE, units=21)
+        self.record("short.lsrec", BEFORE, ticks=5)
+        for other, expected in (("seed", (0, "state", "seeds", None)),
+                                ("units", (0, "state", "settings", None)),
+                                ("short", (6, "length", None, "b"))):
+            found = self.diff("a.lsrec", f"{other}.lsrec", "--game", BEFORE)
+            keys = ("tick", "kind", "given", "side")
+            self.assertEqual(tuple(found[key] for key in keys), expected)
+
+    def test_a_bundled_game_needs_no_flag_and_another_game_is_refused(self):
+        for game in ("life", "arena"):
+            self.lockstep("run", "--game", game, "--ticks", 3, "--record", f"{game}.lsrec")
+        self.assertIn("no difference in 3 ticks", self.lockstep("diff", *["life.lsrec"] * 2).stdout)
+        self.assertIn("is one of arena",
+                      self.lockstep("diff", "life.lsrec", "arena.lsrec", status=2).stderr)
+        self.write("text.lsrec", "no recording\n" * 9)
+        refused = self.lockstep("diff", "life.lsrec", "text.lsrec", status=2)
+        self.assertIn("text.lsrec", refused.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
