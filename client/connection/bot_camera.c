@@ -73,7 +73,7 @@ void ls_bot_camera_move(ls_bot_camera *camera, ls_client *client, uint64_t tick)
         camera->tick = tick;
     }
     double *at = camera->at, *goal = camera->goal, half = camera->side / 2;
-    double step = camera->side / TICKS_A_SIDE * fabs((double)tick - (double)camera->tick);
+    double step = camera->side / (double)TICKS_A_SIDE * fabs((double)tick - (double)camera->tick);
     double distance = hypot(goal[0] - at[0], goal[1] - at[1]);
     camera->tick = tick;
     for (int axis = 0; axis < 2; axis++)

@@ -19,7 +19,7 @@ LS_ORDER(Dare, (u8, victim)); // Until then, the game fails when that pilot fire
 LS_COMPONENT(Spot, (vec2, at, LS_HINT("position")), (u8, warps, LS_HINT("jump")));
 LS_COMPONENT(Pilot, (u8, player, LS_OWNER), (i8, lean), (u32, shots), (entity, last_bolt),
              (u64, stunned_until), (bool, dared));
-LS_COMPONENT(Reload, (u64, until));
+LS_COMPONENT(Reload, (u64, until, LS_OWNER_ONLY)); // So it travels apart from the rest.
 LS_COMPONENT(Bolt, (entity, shooter), (u8, barrel), (u64, until));
 
 LS_PREDICTED_NOTICE(Bang, (u8, player, LS_KEY), (vec2, at));

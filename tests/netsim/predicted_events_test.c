@@ -202,15 +202,18 @@ TEST(a_thin_view_that_has_lost_a_reload_does_not_fire_again) {
         netsim *sim = duel_start(seed);
         link_model link = {.round_trip_ms = 150, .loss_percent = 10};
         duel_player *player = duel_add_planned(sim, THIN, (client_plan){.link = link});
+        // Its bolts keep their pages in every update, so a lost shot comes before its reload.
+        duel_hold(duel_add(sim, PLAIN, 20), (Stick){.burst = true});
         netsim_run(sim, 3000);
         duel_hold(player, (Stick){.move = 1, .salvo = true});
         netsim_run(sim, 60000);
         assert_true(player->echoes[0] > 100);
-        assert_int_equal(player->bolts_left, 0);
+        // Rarely the repeat and the repair are lost too, and a shot is then withdrawn.
+        assert_in_range(player->bolts_left, 0, 1);
         duel_hold(player, (Stick){0});
         netsim_run(sim, 8000);
         // Some of these notices are retransmitted for so long that they are cancelled first.
-        assert_int_equal(player->bangs[0], player->echoes[0]);
+        assert_int_equal(player->bangs[0], player->echoes[0] + player->bolts_left);
         assert_duel_finishes(sim);
     }
 }
