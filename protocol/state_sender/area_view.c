@@ -77,8 +77,8 @@ ls_area_query *ls_area_view_query(ls_area_view *view, ls_area area, ls_viewer vi
     view->holds_sample &= is_same_box(box, query->box) && area.most == view->most &&
                           viewer == query->viewer &&
                           frame->tick - view->thinned_tick < SAMPLE_HOLD_TICKS;
-    float across = (box.right - box.left) / MARGIN_SHARE,
-          down = (box.bottom - box.top) / MARGIN_SHARE;
+    float across = (box.right - box.left) / (float)MARGIN_SHARE,
+          down = (box.bottom - box.top) / (float)MARGIN_SHARE;
     query->box = box;
     query->with_margin =
         (ls_area_box){box.left - across, box.top - down, box.right + across, box.bottom + down};
