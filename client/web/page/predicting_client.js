@@ -75,6 +75,15 @@ export class PredictingClient {
     return this.core.stats().bytesReceived;
   }
 
+  get sampling() {
+    return this.core.sampling;
+  }
+
+  /** @type {Client["setArea"]} */
+  setArea(area) {
+    this.core.setArea(area);
+  }
+
   /** Brings the mirror to the moment to draw. Call it before each frame. */
   advance() {
     this.core.poll();

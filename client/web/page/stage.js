@@ -3,6 +3,7 @@ import { Role, Shape } from "../lib/schema.js";
 import { Camera } from "./camera.js";
 import { css, setTeamColours } from "./colours.js";
 import { Hint, Singletons, fieldsIn, valueOf } from "./hints.js";
+import { Interest } from "./interest.js";
 import { Looks } from "./looks.js";
 import { BURST_MS, Painter } from "./painter.js";
 import { Scene } from "./scene.js";
@@ -48,6 +49,7 @@ export class Stage {
   /** @type {Box | null} */
   #bounds = null;
   #singletons = new Singletons();
+  #interest;
   #ground;
   #cellSize;
 
@@ -58,6 +60,7 @@ export class Stage {
    */
   constructor(client, { schema }, canvas) {
     this.#client = client;
+    this.#interest = new Interest(client);
     this.hints = new Hint(schema.hints);
     setTeamColours(this.hints.list("colours"));
     this.looks = new Looks(schema);
@@ -102,6 +105,7 @@ export class Stage {
   /** The mirror or the view has changed. The scene follows at the next frame. */
   invalidate() {
     this.#stale = true;
+    this.#interest.noteUpdate();
   }
 
   recentre() {
@@ -162,6 +166,7 @@ export class Stage {
     if (!this.#framed) this.#frame();
     if (this.following) camera.follow(this.#focus(), nowMs - this.#lastFrameMs);
     this.#lastFrameMs = nowMs;
+    this.#interest.follow(this);
 
     // With lines a unit apart, whole coordinates are the middles of cells.
     const grid = this.hints.number("grid", 0);
@@ -201,7 +206,7 @@ export class Stage {
   #frame() {
     const { camera, hints, scene } = this;
     const followsNobody = hints.has("follow") && this.#client.view < 0;
-    const box = this.terrain?.bounds ?? this.#bounds ?? scene.extent();
+    const box = this.terrain?.bounds ?? this.#bounds ?? this.#interest.world ?? scene.extent();
     if (box) camera.fit(box);
     if (hints.has("view") && !(followsNobody && box)) camera.show(hints.number("view", 40));
     if (this.following) Object.assign(camera, this.#focus());
@@ -220,6 +225,7 @@ export class Stage {
 
     const [before, scene] = [this.scene, this.#spare];
     this.looks.fill({ scene, mirror, viewer, names: this.names });
+    this.#interest.enlarge(scene);
     const ticks = mirror.tick - this.#sceneTick;
     scene.tick = mirror.tick;
     const glides = !this.#client.advance && ticks >= 0 && ticks <= MOST_GLIDE_TICKS;

@@ -10,7 +10,8 @@ import { element, field, resize, write } from "./dom.js";
  * @param {PageClient} client
  * @param {Match} match
  */
-function noteOnView({ view }, { schema, player, reveals }) {
+function noteOnView({ view, sampling }, { schema, player, reveals }) {
+  if (sampling > 1) return `This overview has 1 in ${sampling} of the units. Zoom in to see them all.`;
   const hasFog = schema.types.some(({ members }) => members.some(({ isSeenBy }) => isSeenBy));
   if (player >= 0 || view !== VIEW_PUBLIC || !hasFog) return "";
   return reveals
