@@ -325,7 +325,7 @@ static void find_in_run(const search_pass *pass, const searched_table *table, ui
             ls_entity entity = ls_frame_u64(frame, entities, row);
             if (!ls_is_sampled(entity, query->sample_bits) ||
                 !contains(query->with_margin, xs[i], ys[i]) ||
-                !is_seen(frame, table, row, query->viewer))
+                (table->mask_count && !is_seen(frame, table, row, query->viewer)))
                 continue;
             ls_area_box box = query->box;
             float dx = xs[i] - (box.left + box.right) / 2, dy = ys[i] - (box.top + box.bottom) / 2;
@@ -335,6 +335,19 @@ static void find_in_run(const search_pass *pass, const searched_table *table, ui
                            contains(box, xs[i], ys[i]) ? LS_FOUND_INSIDE : LS_FOUND_IN_MARGIN});
         }
     }
+}
+
+static void prefetch_values(const void *column, size_t size, uint32_t first, uint32_t count) {
+    for (size_t at = 0; at < count * size; at += LS_CACHE_LINE)
+        __builtin_prefetch((const char *)column + first * size + at);
+}
+
+static void prefetch_run(const ls_frame *frame, const searched_table *table, uint32_t first,
+                         uint32_t rows_left) {
+    uint32_t count = ls_min_u32(rows_left, RUN_ROWS);
+    prefetch_values(table->x.component->columns[table->x.column], table->x.size, first, count);
+    prefetch_values(table->y.component->columns[table->y.column], table->y.size, first, count);
+    prefetch_values(frame->tables[table->number].entities, sizeof(ls_entity), first, count);
 }
 
 // Returns the bounds of its positions.
@@ -354,12 +367,18 @@ static ls_area_box find_in_block(const search_pass *pass, const searched_table *
     for (uint32_t word = 0; word < LS_COUNT_OF(pass->seats); word++)
         has_owned |= (summary->seats[word] & pass->seats[word]) != 0;
     uint64_t near_block = overlapping(pass, all, summary->box);
-    for (uint32_t at = 0; (near_block || has_owned) && at < count; at += RUN_ROWS) {
-        uint64_t near = overlapping(pass, near_block, summary->runs[at / RUN_ROWS]);
-        if (near || has_owned)
-            find_in_run(pass, table, first + at, ls_min_u32(count - at, RUN_ROWS), near, has_owned,
-                        part);
+    if (!near_block && !has_owned)
+        return summary->box;
+    uint64_t near[BLOCK_RUNS];
+    for (uint32_t run = 0; run * RUN_ROWS < count; run++) {
+        near[run] = overlapping(pass, near_block, summary->runs[run]);
+        if (near[run])
+            prefetch_run(pass->frame, table, first + run * RUN_ROWS, count - run * RUN_ROWS);
     }
+    for (uint32_t run = 0, at = 0; at < count; run++, at += RUN_ROWS)
+        if (near[run] || has_owned)
+            find_in_run(pass, table, first + at, ls_min_u32(count - at, RUN_ROWS), near[run],
+                        has_owned, part);
     return summary->box;
 }
 

@@ -16,6 +16,7 @@ enum {
     MOST_REFINED_BITS = 4, // In one update, since a small sample says little about the whole.
     SAMPLE_HOLD_TICKS = 32,
     ENTRY_BYTES = 12, // About what an entity costs when it enters.
+    LOOK_AHEAD = 24,  // Entities, for prefetching.
     LEAST_QUOTA = LS_PAGE_ROWS,
     IDLE_GROWTH = 8,
     PATIENCE_UPDATES = 3,
@@ -25,11 +26,16 @@ enum {
 // An entity that is in view ranks as if its squared distance were this much of what it is.
 #define STAYING_WEIGHT 0.8f
 
+struct ls_area_scratch {
+    ls_arena arena;
+    ls_staging staging; // These two are lent to the view's stream.
+    ls_body_cache cache;
+};
+
 struct ls_area_view {
     ls_stream *stream;
     ls_dense_rows rows;
     ls_area_query query;
-    ls_arena arena;
     uint32_t most, sampling;
     bool started;
     bool holds_sample; // The sample was thinned at `thinned_tick`, for this box.
@@ -43,6 +49,17 @@ typedef struct choice {
     ls_member_row *members;
     uint32_t count, exempt;
 } choice;
+
+ls_area_scratch *ls_area_scratch_create(void) { return LS_NEW(ls_area_scratch); }
+
+void ls_area_scratch_destroy(ls_area_scratch *scratch) {
+    if (!scratch)
+        return;
+    ls_arena_free(&scratch->arena);
+    ls_staging_free(&scratch->staging);
+    ls_body_cache_free(&scratch->cache);
+    ls_free(scratch);
+}
 
 ls_area_view *ls_area_view_create(const ls_schema *schema, ls_bytes unrounded) {
     ls_area_view *view = LS_NEW(ls_area_view);
@@ -58,7 +75,6 @@ void ls_area_view_destroy(ls_area_view *view) {
     for (uint32_t part = 0; part < LS_SEARCH_PARTS; part++)
         ls_free(view->query.found[part].items);
     ls_dense_rows_free(&view->rows);
-    ls_arena_free(&view->arena);
     ls_stream_destroy(view->stream);
     ls_free(view);
 }
@@ -101,24 +117,32 @@ static uint32_t rank_of(float distance_squared, bool stays) {
     return (bits | 1) + !stays;
 }
 
-static choice apply_edge(ls_area_view *view) {
+static choice apply_edge(const ls_area_view *view, ls_arena *arena) {
     const ls_found_list *lists = view->query.found;
-    size_t total = 0;
+    const ls_dense_rows rows = view->rows;
+    uint32_t total = 0;
     for (uint32_t part = 0; part < LS_SEARCH_PARTS; part++)
         total += lists[part].count;
-    choice chosen = {.members = ls_arena_take(&view->arena, total * sizeof *chosen.members)};
+    ls_member_row *members = ls_arena_take(arena, total * sizeof *members), *next = members;
+    uint32_t exempt = 0;
+    // The view's memory has left the cache since its last update, and is read in no order.
+    for (uint32_t row = 0; row < rows.page_count * LS_PAGE_ROWS; row += 8)
+        __builtin_prefetch(&rows.entities[row]);
     for (uint32_t part = 0; part < LS_SEARCH_PARTS; part++)
-        for (uint32_t i = 0; i < lists[part].count; i++) {
+        for (uint32_t i = 0, count = lists[part].count; i < count; i++) {
             const ls_found *found = &lists[part].items[i];
-            uint32_t row = ls_row_map_get(&view->rows.map, ls_entity_index(found->entity));
-            bool stays = ls_dense_rows_show(&view->rows, row, found->entity);
+            if (rows.map.count && i + LOOK_AHEAD < count)
+                __builtin_prefetch(&rows.map.entries[ls_row_map_home(
+                    &rows.map, ls_entity_index(found[LOOK_AHEAD].entity))]);
+            uint32_t row = ls_row_map_get(&rows.map, ls_entity_index(found->entity));
+            bool stays = ls_dense_rows_show(&rows, row, found->entity);
             bool is_exempt = found->place == LS_FOUND_ANYWHERE;
-            chosen.members[chosen.count] = (ls_member_row){
-                found, row, is_exempt ? 0 : rank_of(found->distance_squared, stays)};
-            chosen.count += stays || found->place != LS_FOUND_IN_MARGIN;
-            chosen.exempt += is_exempt;
+            *next = (ls_member_row){found, row,
+                                    is_exempt ? 0 : rank_of(found->distance_squared, stays)};
+            next += stays | (found->place != LS_FOUND_IN_MARGIN);
+            exempt += is_exempt;
         }
-    return chosen;
+    return (choice){members, (uint32_t)(next - members), exempt};
 }
 
 // Returns whether the next update will have a finer sample.
@@ -153,11 +177,11 @@ static uint32_t count_below(const uint32_t *ranks, uint32_t count, uint32_t rank
 }
 
 // Returns whether any were left out.
-static bool apply_quota(ls_area_view *view, choice *chosen) {
+static bool apply_quota(const ls_area_view *view, choice *chosen, ls_arena *arena) {
     if (chosen->count - chosen->exempt <= view->quota)
         return false;
     uint32_t wanted = chosen->exempt + view->quota, last_rank = 0, kept = 0;
-    uint32_t *ranks = ls_arena_take(&view->arena, chosen->count * sizeof *ranks);
+    uint32_t *ranks = ls_arena_take(arena, chosen->count * sizeof *ranks);
     for (uint32_t i = 0; i < chosen->count; i++)
         ranks[i] = chosen->members[i].rank;
     // The highest rank that has fewer than `wanted` below it, found a bit at a time.
@@ -192,26 +216,38 @@ static void adjust_quota(ls_area_view *view, choice sent, uint64_t spent_bytes, 
     view->quota = ls_max_u32(quota, ls_max_u32(sent.exempt, LEAST_QUOTA));
 }
 
+static void send_frame(ls_stream *stream, ls_sender *sender, const ls_frame *frame,
+                       const ls_send_options *options, ls_area_scratch *scratch) {
+    stream->staging = scratch->staging;
+    stream->cache = scratch->cache;
+    ls_capture *capture = ls_stream_capture(stream, frame);
+    ls_sender_update(sender, capture, options);
+    ls_capture_release(capture);
+    scratch->staging = stream->staging;
+    scratch->cache = stream->cache;
+    stream->staging = (ls_staging){0};
+    stream->cache = (ls_body_cache){0};
+}
+
 void ls_area_view_send(ls_area_view *view, ls_sender *sender, const ls_frame *frame,
-                       ls_send_options options) {
+                       ls_send_options options, ls_area_scratch *scratch) {
     LS_ASSERT(options.viewer == view->query.viewer);
-    ls_arena_reset(&view->arena);
+    ls_arena *arena = &scratch->arena;
+    ls_arena_reset(arena);
     ls_dense_rows_release(&view->rows, sender);
     if (!view->started)
         view->quota = ls_max_u32(options.budget_bytes / ENTRY_BYTES, LEAST_QUOTA);
-    choice chosen = apply_edge(view);
+    choice chosen = apply_edge(view, arena);
     options.is_partial = apply_sample(view, &chosen, frame->tick);
-    options.is_partial |= apply_quota(view, &chosen);
+    options.is_partial |= apply_quota(view, &chosen, arena);
     if (ls_sender_is_clearing(sender))
         chosen.count = chosen.exempt = 0;
-    ls_dense_rows_assign(&view->rows, chosen.members, chosen.count, frame, sender, &view->arena);
+    ls_dense_rows_assign(&view->rows, chosen.members, chosen.count, frame, sender, arena);
     ls_frame part = ls_dense_rows_frame(&view->rows, chosen.members, chosen.count, frame,
-                                        &view->stream->wire, &view->arena);
+                                        &view->stream->wire, arena);
     view->stream->dense_entities = view->rows.entities;
-    ls_capture *capture = ls_stream_capture(view->stream, &part);
     uint64_t bytes_before = ls_sender_statistics(sender).bytes;
-    ls_sender_update(sender, capture, &options);
-    ls_capture_release(capture);
+    send_frame(view->stream, sender, &part, &options, scratch);
     ls_sender_stats stats = ls_sender_statistics(sender);
     adjust_quota(view, chosen, stats.bytes - bytes_before, stats.waiting_pages > 0,
                  frame->tick != view->tick, &options);

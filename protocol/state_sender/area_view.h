@@ -13,6 +13,12 @@ typedef struct ls_area {
 
 typedef struct ls_area_view ls_area_view;
 
+// Working memory. With one for each thread, and not for each view, it stays in the cache.
+typedef struct ls_area_scratch ls_area_scratch;
+
+ls_area_scratch *ls_area_scratch_create(void);
+void ls_area_scratch_destroy(ls_area_scratch *scratch); // NULL is allowed.
+
 // `unrounded` is as for ls_stream_set_unrounded.
 ls_area_view *ls_area_view_create(const ls_schema *schema, ls_bytes unrounded);
 void ls_area_view_destroy(ls_area_view *view); // After its sender has left its stream.
@@ -24,7 +30,7 @@ ls_stream *ls_area_view_stream(const ls_area_view *view);
 ls_area_query *ls_area_view_query(ls_area_view *view, ls_area area, ls_viewer viewer,
                                   const ls_frame *frame);
 void ls_area_view_send(ls_area_view *view, ls_sender *sender, const ls_frame *frame,
-                       ls_send_options options);
+                       ls_send_options options, ls_area_scratch *scratch);
 
 // The last update had one in this many of the box's entities.
 uint32_t ls_area_view_sampling(const ls_area_view *view);

@@ -82,6 +82,8 @@ void ls_dense_rows_assign(ls_dense_rows *rows, ls_member_row *members, uint32_t 
 
 // ---- The frame.
 
+enum { COPIED_ROWS = 1024, PREFETCH_EVERY = 8 };
+
 // The members that lie in one table.
 typedef struct table_rows {
     const ls_frame *frame;
@@ -99,8 +101,15 @@ static void store_u64(const ls_frame *frame, uint64_t *to, uint64_t value) {
 // Inlined with the usual sizes as constants.
 LS_INLINE void copy_values(const table_rows *table, uint8_t *to, const uint8_t *from, size_t size) {
     const uint32_t *rows = table->rows;
-    for (size_t i = 0, count = table->count; i < count; i++)
-        memcpy(to + i * size, from + rows[i] * size, size);
+    size_t count = table->count;
+    // The rows come in short runs that lie far apart, which the CPU does not foresee.
+    for (size_t first = 0; first < count; first += COPIED_ROWS) {
+        size_t end = ls_min_size(first + COPIED_ROWS, count);
+        for (size_t i = first; i < end; i += PREFETCH_EVERY)
+            __builtin_prefetch(from + rows[i] * size);
+        for (size_t i = first; i < end; i++)
+            memcpy(to + i * size, from + rows[i] * size, size);
+    }
 }
 
 static void copy_column(const table_rows *table, const ls_frame_component *from, uint32_t number,

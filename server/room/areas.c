@@ -15,6 +15,13 @@ typedef struct area_batch {
     uint32_t budget_bytes;
 } area_batch;
 
+void ls_areas_finish(ls_broadcast_group *group) {
+    for (uint32_t worker = 0; group->area_scratch && worker < LS_MAX_WORKERS; worker++)
+        ls_area_scratch_destroy(group->area_scratch[worker]);
+    ls_free((void *)group->area_scratch);
+    ls_area_search_destroy(group->search);
+}
+
 // Cuts a side that is longer than the game allows, about its middle.
 static void cap_side(int64_t from, int64_t to, double most, float *least_edge, float *most_edge) {
     double low = (double)from / LS_FIXED_ONE, high = (double)to / LS_FIXED_ONE;
@@ -31,9 +38,10 @@ void ls_areas_ask(ls_room_client *client, const ls_area_request *request) {
         ls_room_client_warn(client, "area", "the area ends before it starts, so it is ignored");
         return;
     }
-    if (request->on && !group->tried_search) {
+    if (request->on && !group->area_scratch) {
         group->search = ls_area_search_create(group->rounded.stream);
-        group->tried_search = true;
+        group->area_scratch =
+            (ls_area_scratch **)ls_allocate(LS_MAX_WORKERS, sizeof(ls_area_scratch *));
     }
     if (!group->search)
         return;
@@ -64,13 +72,16 @@ static void keep_datagram(void *data, ls_bytes state) {
     ls_write_blob(data, state.data, state.size);
 }
 
-static void code_update(void *data, uint32_t index, uint32_t worker LS_UNUSED) {
+static void code_update(void *data, uint32_t index, uint32_t worker) {
     const area_batch *batch = data;
     ls_room_client *client = batch->clients[index];
     ls_send_options options = ls_room_client_send_options(client, batch->budget_bytes);
     options.emit = keep_datagram;
     options.data = &client->area.datagrams;
-    ls_area_view_send(client->area.view, client->sender, batch->frame, options);
+    ls_area_scratch **scratch = &client->group->area_scratch[worker];
+    if (!*scratch)
+        *scratch = ls_area_scratch_create();
+    ls_area_view_send(client->area.view, client->sender, batch->frame, options, *scratch);
     client->must_update = false;
 }
 

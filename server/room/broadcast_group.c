@@ -20,7 +20,7 @@ void ls_broadcast_start(ls_broadcast_group *group, ls_room *room, const ls_schem
 }
 
 void ls_broadcast_finish(ls_broadcast_group *group) {
-    ls_area_search_destroy(group->search);
+    ls_areas_finish(group);
     ls_capture_release(group->rounded.capture);
     ls_stream_destroy(group->rounded.stream);
     ls_capture_release(group->unrounded.capture);

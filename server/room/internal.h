@@ -100,7 +100,7 @@ struct ls_broadcast_group {
     ls_capture_source unrounded; // For predicting thin clients. All zeros until one needs it.
     ls_buffer unrounded_types;
     ls_area_search *search; // NULL until an area is asked for, and in a game with no positions.
-    bool tried_search;
+    ls_area_scratch **area_scratch; // By worker. NULL until an area is asked for.
     bool refreshed;
     uint32_t waiting_players; // As the clients were last told.
     uint64_t sent_ns, ended_ns;
@@ -205,6 +205,7 @@ void ls_room_close_all(ls_room *room, ls_bye_code code, const char *reason);
 
 // ---- areas.c
 
+void ls_areas_finish(ls_broadcast_group *group);
 // It takes effect with the client's next update.
 void ls_areas_ask(ls_room_client *client, const ls_area_request *request);
 // Moves a thin client's sender between the group's stream and one of its own, as it last asked.
