@@ -1,7 +1,7 @@
 lockstep_dependency(cmocka cmocka)
 
 # A first run has no timings to order by, and would leave a core idle while these finish.
-set(LOCKSTEP_LONG_TESTS armies_workers browser_page options recovery seeds)
+set(LOCKSTEP_LONG_TESTS armies_workers browser_joining browser_page options recovery seeds)
 function(lockstep_start_early_if_long name)
   if(name IN_LIST LOCKSTEP_LONG_TESTS)
     set_tests_properties(${name} PROPERTIES COST 100)

@@ -78,13 +78,17 @@ async function answersAtOnceInSkirmish(rig) {
 }
 
 async function answersAtOnceInANewProject(rig) {
-  const run = (program, ...words) => execFileSync(program, words, { cwd: rig.folder, encoding: "utf8" });
+  const run = (program, ...words) =>
+    execFileSync(program, words, { cwd: rig.folder, encoding: "utf8" });
   run("cmake", "--install", resolve(WASM_BUILD), "--prefix", "package");
   run(resolve(BUILD, "bin/lockstep"), "new", "mygame");
   const configure = (folder, ...flags) =>
     run("cmake", "-S", "mygame", "-B", folder, `-DLockstep_DIR=${resolve(BUILD)}`, ...flags);
   const withPackage = `-DLOCKSTEP_WASM_PACKAGE=${join(rig.folder, "package")}`;
-  assert.match(configure("bare", withPackage, "-DLOCKSTEP_WASM_CLANG=absent"), /needs the Debian packages/);
+  assert.match(
+    configure("bare", withPackage, "-DLOCKSTEP_WASM_CLANG=absent"),
+    /needs the Debian packages/,
+  );
   configure("build", withPackage);
   run("cmake", "--build", "build");
   assert(existsSync(join(rig.folder, "build/mygame.wasm")));
@@ -99,10 +103,15 @@ async function switchesPredictionInItsSeat(rig) {
   await until(page, isPredicting);
   await page.keyboard.down("Space");
   // A bullet that the server has not heard of yet.
-  await until(page, () => window.stage.scene.slot.subarray(0, window.stage.scene.count).some((slot) => slot >= 2 ** 26));
+  await until(page, () =>
+    window.stage.scene.slot.subarray(0, window.stage.scene.count).some((slot) => slot >= 2 ** 26),
+  );
   await page.keyboard.up("Space");
   await page.click("#inspect");
-  await page.fill("#find", await page.evaluate(() => window.stage.scene.id(window.stage.scene.avatar)));
+  await page.fill(
+    "#find",
+    await page.evaluate(() => window.stage.scene.id(window.stage.scene.avatar)),
+  );
   await page.keyboard.press("Enter");
   await shows(page, "#entity-rows", "Ship.player1");
   await shows(page, "#system-rows", "scatter_pickups");
@@ -112,7 +121,10 @@ async function switchesPredictionInItsSeat(rig) {
   for (const on of [false, true]) {
     await Promise.all([page.waitForEvent("load"), page.click("#predict")]);
     await until(page, hasAvatar);
-    assert.deepEqual(await page.evaluate(() => [window.client.predicting, window.client.match.player]), [on, 1]);
+    assert.deepEqual(
+      await page.evaluate(() => [window.client.predicting, window.client.match.player]),
+      [on, 1],
+    );
     assert(await page.isVisible("#link-panel"));
   }
   await rig.admin(server, "rooms/main/end", { reason: "closing time" });
@@ -142,7 +154,9 @@ async function predictsAgainAfterARestart(rig) {
   const start = await avatarOf(page);
   await page.keyboard.down(start.x > 0 ? "a" : "d");
   const confirmedMove = (x) => {
-    const ship = window.client.match.mirror.toJSON().entities.find(({ Ship }) => Ship?.player === 1);
+    const ship = window.client.match.mirror
+      .toJSON()
+      .entities.find(({ Ship }) => Ship?.player === 1);
     return ship && Math.abs(ship.Position.at.x - x) > 2;
   };
   await until(page, confirmedMove, start.x);
@@ -170,9 +184,15 @@ async function playsOnWithoutAUsableFile(rig) {
 
 async function playsSkirmishByTouch(rig) {
   const server = await rig.serve(SKIRMISH);
-  const page = await rig.open(await relayTo(rig, server, ROUND_TRIP_MS), { room: "main", name: "Ada" });
+  const page = await rig.open(await relayTo(rig, server, ROUND_TRIP_MS), {
+    room: "main",
+    name: "Ada",
+  });
   await until(page, isPredicting);
-  await until(page, () => window.stage.terrain?.known && [...window.stage.scene.labels.values()].includes("Ada"));
+  await until(
+    page,
+    () => window.stage.terrain?.known && [...window.stage.scene.labels.values()].includes("Ada"),
+  );
   const [start, fingers] = [await avatarOf(page), await Fingers.on(page)];
   await fingers.put(0, await within(page, "#steer-stick", 0.5, 0.1));
   await fingers.put(1, await within(page, "#held-buttons >> text=Rocket"));

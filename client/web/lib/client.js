@@ -111,6 +111,7 @@ export class Client {
 
   #url;
   #options;
+  #Socket;
   /** @type {WebSocket | null} */
   #socket = null;
   #timer;
@@ -142,6 +143,7 @@ export class Client {
   constructor(url, options = {}) {
     this.#url = url;
     this.#options = options;
+    this.#Socket = options.WebSocket ?? WebSocket;
     this.resumeToken = options.resume;
     this.#area = areaKeys(options.area ?? null);
     this.#connect();
@@ -231,8 +233,7 @@ export class Client {
   }
 
   #connect() {
-    const Socket = this.#options.WebSocket ?? WebSocket;
-    const socket = (this.#socket = new Socket(this.#url, "lockstep"));
+    const socket = (this.#socket = new this.#Socket(this.#url, "lockstep"));
     socket.binaryType = "arraybuffer";
     this.#silentBeats = 0;
     const { room, name, token, spectate } = this.#options;
@@ -303,7 +304,7 @@ export class Client {
    * @param {Uint8Array} bytes
    */
   #send(channel, bytes) {
-    if (this.#socket && this.#socket.readyState === this.#socket.OPEN)
+    if (this.#socket?.readyState === this.#Socket.OPEN)
       this.#socket.send(new Writer().put([channel]).put(bytes).finish());
   }
 

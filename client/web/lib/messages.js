@@ -28,7 +28,15 @@ export function matchOf(welcome, schema, mirror) {
  * @param {any} message
  * @returns {Partial<Pick<Client, "phase" | "waiting" | "outcome">>}
  */
-export function standingOf({ phase, tick, hash, reason = "", result = "null", players = 0, needed }) {
+export function standingOf({
+  phase,
+  tick,
+  hash,
+  reason = "",
+  result = "null",
+  players = 0,
+  needed,
+}) {
   if (!PHASES.includes(phase)) return {};
   const standing = { phase, waiting: needed ? { players, needed } : null };
   if (phase !== "ended") return standing;

@@ -46,7 +46,12 @@ function bannerOf({ link, farewell, match, phase, outcome, waiting }, stage) {
       actions: PASSING.includes(farewell.code) ? ["retry", "banner-link"] : ["banner-link"],
     };
   if (link === "reconnecting")
-    return { title: "Connection lost", lines: ["Trying to get back in…"], bad: true, actions: ["retry"] };
+    return {
+      title: "Connection lost",
+      lines: ["Trying to get back in…"],
+      bad: true,
+      actions: ["retry"],
+    };
   if (link === "connecting") return { title: "Connecting…" };
   if (match?.replay || phase === "running") return null;
   if (phase !== "waiting") return { title: "The match is paused" };
@@ -93,6 +98,7 @@ export function showBanner(client, stage) {
   drawBanner(bannerOf(client, stage));
   if (!client.outcome || element("match").classList.contains("over")) return;
   element("match").classList.add("over");
+  element("link-close").click();
   waitForQuiet();
 }
 

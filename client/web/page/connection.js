@@ -73,7 +73,8 @@ function refusalOf({ room, spectate }, listing) {
     return { title: "The room's name is too long", lines: [line], actions: ["banner-link"] };
   }
   // The server would open the room. That is right only for the default one, which is no mistake.
-  const isListed = !listing || listing.needs_token || listing.rooms.some(({ name }) => name === room);
+  const isListed =
+    !listing || listing.needs_token || listing.rooms.some(({ name }) => name === room);
   if (!spectate || isListed || (room || DEFAULT_ROOM) === DEFAULT_ROOM) return null;
   const line = `No room named \u2068${room}\u2069 is open.`;
   return { title: "No such room", lines: [line], actions: ["retry", "banner-link"] };
@@ -127,12 +128,14 @@ function connect(wish, present, panel, game) {
         return connect(wish, present, panel, null);
       }
       seat?.follow(client, wish.name);
-      if (resume && !client.match && code === "seat_gone") return connect(wish, present, panel, game);
+      if (resume && !client.match && code === "seat_gone")
+        return connect(wish, present, panel, game);
       stage?.invalidate();
       showBanner(client, stage);
     },
     onWelcome(match) {
-      if (game && !client.predicting) panel.showPrediction("this room's game marks no system as (predicted)");
+      if (game && !client.predicting)
+        panel.showPrediction("this room's game marks no system as (predicted)");
       if (!stage && note) showNote(note, NOTE_MS);
       // For the browser's console, and for tests.
       Object.assign(window, { stage: (stage ??= present(client, match)) });
@@ -143,7 +146,9 @@ function connect(wish, present, panel, game) {
   };
   const url = new URL("ws", location.href.replace(/^http/, "ws"));
   /** @type {PageClient} */
-  const client = game ? /** @type {any} */ (new PredictingClient(game, url, options)) : new Client(url, options);
+  const client = game
+    ? /** @type {any} */ (new PredictingClient(game, url, options))
+    : new Client(url, options);
   Object.assign(window, { client });
   element("leave").onclick = () => client.leave();
   showBanner(client);
@@ -156,7 +161,11 @@ function connect(wish, present, panel, game) {
  * @param {LinkPanel} panel
  */
 async function loadPredictor({ spectate }, listing, panel) {
-  const whyNot = spectate ? "a spectator has no moves" : listing ? listing.why_no_wasm : "the server did not answer";
+  const whyNot = spectate
+    ? "a spectator has no moves"
+    : listing
+      ? listing.why_no_wasm
+      : "the server did not answer";
   panel.showPrediction(whyNot ?? "");
   if (!panel.wantsPrediction) return null;
   drawBanner({ title: "Loading the game…" });
@@ -164,7 +173,9 @@ async function loadPredictor({ spectate }, listing, panel) {
     return await loadGame(fetch("game.wasm", { signal: AbortSignal.timeout(WASM_PATIENCE_MS) }));
   } catch (error) {
     console.warn("The page cannot predict:", error);
-    panel.showPrediction(`the game's .wasm file did not load (${/** @type {Error} */ (error).message})`);
+    panel.showPrediction(
+      `the game's .wasm file did not load (${/** @type {Error} */ (error).message})`,
+    );
     return null;
   }
 }

@@ -270,9 +270,9 @@ export class Controls {
     const end = () => {
       const { scene, selection, team } = stage;
       const isDrag = this.#hasStrayed(start);
-      const own = [...(isDrag ? scene.within(boxBetween(from, this.#place)) : [this.#picked()])].filter(
-        (i) => scene.team[i] === team || scene.owner[i] === this.#client.view,
-      );
+      const own = [
+        ...(isDrag ? scene.within(boxBetween(from, this.#place)) : [this.#picked()]),
+      ].filter((i) => scene.team[i] === team || scene.owner[i] === this.#client.view);
       const order = this.bindings.orders.find(({ keys }) => keys.includes("mouse_right"));
       if (byFinger && order && selection.size && !isDrag && !own.length) return this.invoke(order);
       if (!adds) selection.clear();

@@ -9,7 +9,9 @@ const CAMERA_KEYS = ["home", "left", "right", "up", "down"];
 
 /** @param {KeyboardEvent} event */
 function nameOf(event) {
-  return event.code.replace(/^(Key|Digit|Arrow)|(?<=Shift)(Left|Right)/, "").toLowerCase();
+  return event.code
+    .replace(/^(Key|Digit|Arrow|Numpad(?=Enter))|(?<=Shift)(Left|Right)/, "")
+    .toLowerCase();
 }
 
 /**

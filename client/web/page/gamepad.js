@@ -144,9 +144,14 @@ export class Gamepads {
     if (steering || aiming || this.#tilted) controls.tilt(steering, aiming);
     this.#tilted = Boolean(steering ?? aiming);
 
-    const [pointing, panning, pixels] = [tiltFor("point"), tiltFor("pan"), PIXELS_PER_MS * elapsedMs];
+    const [pointing, panning, pixels] = [
+      tiltFor("point"),
+      tiltFor("pan"),
+      PIXELS_PER_MS * elapsedMs,
+    ];
     if (panning) camera.pan(-panning.x * pixels, -panning.y * pixels);
-    if (cross && !steers) controls.zoom(Math.exp(-cross.y * ZOOM_PER_MS * elapsedMs), controls.pixel);
+    if (cross && !steers)
+      controls.zoom(Math.exp(-cross.y * ZOOM_PER_MS * elapsedMs), controls.pixel);
     if (!pointing && !(steering && uses[1] === "point")) return;
     // Squared, so that a small tilt can pick out one cell.
     const { x: dx, y: dy } = pointing ?? { x: 0, y: 0 };

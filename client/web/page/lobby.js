@@ -27,7 +27,9 @@ function claimsOf(token) {
  * @param {string | null} name null to watch
  */
 function enter(room, name) {
-  location.search = String(new URLSearchParams(name === null ? { room, watch: "" } : { room, name }));
+  location.search = String(
+    new URLSearchParams(name === null ? { room, watch: "" } : { room, name }),
+  );
 }
 
 /** @param {string} room */
@@ -41,7 +43,8 @@ function play(room) {
 function showRooms(listing) {
   const rooms = listing?.rooms ?? [];
   if (listing) write(element("lobby-game"), listing.game);
-  const empty = rooms.length || listing?.needs_token ? "" : "No room is open yet. Press Play to start one.";
+  const empty =
+    rooms.length || listing?.needs_token ? "" : "No room is open yet. Press Play to start one.";
   write(element("lobby-note"), listing ? empty : "The server does not answer.");
   element("rooms").hidden = !rooms.length;
   const cells = rooms.map((room) => [

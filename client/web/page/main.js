@@ -84,6 +84,7 @@ if (token) {
 }
 const listing = await fetchListing();
 const [room, name] = [query.get("room"), query.get("name") ?? ""];
-if (listing?.replay) join({ room: listing.rooms[0]?.name ?? "", name, spectate: true }, listing, present);
+if (listing?.replay)
+  join({ room: listing.rooms[0]?.name ?? "", name, spectate: true }, listing, present);
 else if (room !== null) join({ room, name, spectate: query.has("watch") }, listing, present);
 else openLobby(listing);

@@ -68,7 +68,10 @@ export class PredictedMirror {
   table(component, paths) {
     const { wanted, isOwnersOnly } = this.#plan(component, paths);
     this.#call("ls_js_client_write_table", component, wanted, paths.length, this.#runtime.out);
-    const [rows, width] = [new Float64Array(this.#runtime.take().buffer), LEADING_COLUMNS + paths.length];
+    const [rows, width] = [
+      new Float64Array(this.#runtime.take().buffer),
+      LEADING_COLUMNS + paths.length,
+    ];
     const count = rows.length / width;
     const [slots, generations, enabled, ...columns] = Array.from({ length: width }, (_, column) =>
       new Float64Array(count).map((_, row) => rows[row * width + column]),
@@ -118,7 +121,8 @@ export class PredictedMirror {
     return this.#cached("seats", () =>
       Array.from({ length: this.#schema.maxPlayers }).flatMap((_, player) => {
         const team = this.#call("ls_client_player_team", player);
-        const name = team < 0 ? "" : this.#runtime.text(this.#call("ls_client_player_name", player));
+        const name =
+          team < 0 ? "" : this.#runtime.text(this.#call("ls_client_player_name", player));
         return team < 0 ? [] : [{ player, occupied: true, team, name }];
       }),
     );
@@ -149,7 +153,9 @@ export class PredictedMirror {
   #owned() {
     return this.#cached("owned", () => {
       const tables = this.#owners.map(({ type, path }) => this.table(type.name, [path]));
-      const own = tables.map(({ slots, columns }) => slots.filter((_, row) => columns[0][row] === this.#player));
+      const own = tables.map(({ slots, columns }) =>
+        slots.filter((_, row) => columns[0][row] === this.#player),
+      );
       return new Set(own.flatMap((slots) => [...slots]));
     });
   }
@@ -162,9 +168,13 @@ export class PredictedMirror {
     const key = [component, ...paths].join(" ");
     const known = this.#plans.get(key);
     if (known) return known;
-    const fields = this.#schema.types.filter(({ name }) => name === component).flatMap((type) => fieldsOf(type));
+    const fields = this.#schema.types
+      .filter(({ name }) => name === component)
+      .flatMap((type) => fieldsOf(type));
     // A field takes its hint and its audience from the structs that it lies in, too.
-    const lineages = paths.map((path) => fields.filter((field) => `${path}.`.startsWith(`${field.path}.`)));
+    const lineages = paths.map((path) =>
+      fields.filter((field) => `${path}.`.startsWith(`${field.path}.`)),
+    );
     const wanted = Int32Array.from(
       paths.flatMap((path, place) => [
         this.#call("ls_js_client_find_field", component, path),

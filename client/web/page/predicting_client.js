@@ -58,7 +58,8 @@ export class PredictingClient {
       ...{ room, name, token, WebSocket, onWarning },
       predict: true,
       inputDelayMs: 1, // A browser already takes a frame or two to show a picture.
-      resumeToken: resume && Array.from(resume, (byte) => byte.toString(16).padStart(2, "0")).join(""),
+      resumeToken:
+        resume && Array.from(resume, (byte) => byte.toString(16).padStart(2, "0")).join(""),
       onControlMessage: (bytes) => this.#overhear(decode(bytes)),
       onJoin: () => this.#joined(),
       onUpdate: (tick) => this.#updated(tick),
@@ -155,7 +156,9 @@ export class PredictingClient {
   /** @param {number} tick */
   #updated(tick) {
     const types = this.match && !this.data ? visibleTypes(this.match.schema, Role.DATA) : [];
-    this.data ??= Object.fromEntries(types.map(({ name }) => [name, this.core.singleton(name) ?? {}]));
+    this.data ??= Object.fromEntries(
+      types.map(({ name }) => [name, this.core.singleton(name) ?? {}]),
+    );
     this.tick = tick;
     this.#mirror?.changed(this.#mirror.tick);
     this.#options.onUpdate?.();

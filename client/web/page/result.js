@@ -27,7 +27,9 @@ function written(field, value) {
  */
 function nameOf({ hint }, number, stage) {
   const isTeam = hint.text("by") === "team";
-  return isTeam ? stage.teamName(number) : `\u2068${stage.names[number] ?? `Player ${number}`}\u2069`;
+  return isTeam
+    ? stage.teamName(number)
+    : `\u2068${stage.names[number] ?? `Player ${number}`}\u2069`;
 }
 
 /**
@@ -37,10 +39,13 @@ function nameOf({ hint }, number, stage) {
  */
 function detailOf(field, value, stage) {
   const title = field.member.name.replaceAll("_", " ");
-  if (field.hint.role !== "score" || !Array.isArray(value)) return `${title} ${written(field, value)}`;
+  if (field.hint.role !== "score" || !Array.isArray(value))
+    return `${title} ${written(field, value)}`;
   const isTeam = field.hint.text("by") === "team";
   const entries = value.flatMap((item, number) =>
-    isTeam || stage.names[number] ? [`${nameOf(field, number, stage)} ${written(field, item)}`] : [],
+    isTeam || stage.names[number]
+      ? [`${nameOf(field, number, stage)} ${written(field, item)}`]
+      : [],
   );
   return `${title}: ${entries.join(", ")}`;
 }
@@ -70,5 +75,8 @@ export function describeResult({ schema, player }, result, stage) {
     return { headline: "Nobody wins", details };
   const own = player >= 0 && number === (winner.hint.text("by") === "team" ? stage.team : player);
   const who = own ? "You win" : `${nameOf(winner, number, stage)} wins`;
-  return { headline: points ? `${who} with ${written(points, valueOf(result, points))}` : who, details };
+  return {
+    headline: points ? `${who} with ${written(points, valueOf(result, points))}` : who,
+    details,
+  };
 }

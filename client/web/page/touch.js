@@ -175,7 +175,8 @@ function showPads(controls) {
 /** @param {Bindings} bindings */
 function helpFor({ selects, orders, steers }) {
   const second = orders.find(({ keys }) => keys.includes("mouse_right"));
-  if (selects) return `Drag to select${second ? ", then tap a place" : ""}. Two fingers zoom and pan.`;
+  if (selects)
+    return `Drag to select${second ? ", then tap a place" : ""}. Two fingers zoom and pan.`;
   if (orders.some(({ paints }) => paints)) return "Drag to draw. Two fingers zoom and pan.";
   return steers ? "" : "Two fingers zoom and pan.";
 }

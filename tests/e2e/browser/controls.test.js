@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { BUILD, PEACEFUL, avatarOf, checkScreen, hasAvatar, ordersApplied } from "./rig.js";
-import { pass, pixelOf, runCases, shows, until } from "./rig.js";
+import { SLOW_ARMIES, pass, pixelOf, runCases, shows, until } from "./rig.js";
 
 const PARLOUR = ["--game", join(BUILD, "games/parlour.so")];
 const ordersIn = (rig, recording) => rig.lockstep("inputs", recording).filter(({ order }) => order);
@@ -53,7 +53,14 @@ async function composesAPatternInLife(rig) {
   const page = await rig.open(server, { room: "main" });
   await shows(page, "#scores", "Player 0");
   await page.click("#compose");
-  for (const cell of [[0, 0], [1, 0], [5, 5], [0, 1], [5, 5], [1, 1]]) {
+  for (const cell of [
+    [0, 0],
+    [1, 0],
+    [5, 5],
+    [0, 1],
+    [5, 5],
+    [1, 1],
+  ]) {
     await page.mouse.click(...(await pixelOf(page, ...cell)));
     await pass(page, 2);
   }
@@ -79,11 +86,17 @@ async function givesOrdersWithNoFieldsOrAText(rig) {
   await checkScreen(page, "orders");
   await page.fill("#orders input", "привет");
   await page.keyboard.press("Enter");
-  await until(page, () => window.client.orders.lastSent === 2 && !window.client.orders.pending.length);
+  await until(
+    page,
+    () => window.client.orders.lastSent === 2 && !window.client.orders.pending.length,
+  );
   const lines = rig.lockstep("inputs", await server.stop());
   assert.deepEqual(
     lines.filter(({ order }) => order).map(({ order, words }) => [order, words]),
-    [["EndTurn", undefined], ["Say", "привет"]],
+    [
+      ["EndTurn", undefined],
+      ["Say", "привет"],
+    ],
   );
   assert(!JSON.stringify(lines).includes('"trim":1'), "a typed letter is no key of the game's");
 }
@@ -129,9 +142,15 @@ async function fliesWithAGamepad(rig) {
   assert.deepEqual(await avatarOf(page), start);
   await tilt(page, -Math.sign(start.x), 0, 0, -1);
   await hold(page, 7, true);
-  await until(page, (x) => Math.abs(window.stage.scene.x[window.stage.scene.avatar] - x) > 2, start.x);
+  await until(
+    page,
+    (x) => Math.abs(window.stage.scene.x[window.stage.scene.avatar] - x) > 2,
+    start.x,
+  );
   await until(page, () =>
-    window.client.match.mirror.toJSON().entities.some(({ Bullet, Facing }) => Bullet && Facing.angle === 192),
+    window.client.match.mirror
+      .toJSON()
+      .entities.some(({ Bullet, Facing }) => Bullet && Facing.angle === 192),
   );
 }
 
@@ -145,14 +164,17 @@ async function tiltsAxesByDegrees(rig) {
 }
 
 async function commandsAnArmyWithAGamepad(rig) {
-  const server = await rig.serve(["--game", "armies", "--set", "units=200"]);
+  const server = await rig.serve(SLOW_ARMIES);
   const page = await rig.open(server, { room: "main" }, withGamepad);
   await until(page, () => window.stage?.terrain?.known);
   const moveTo = async (x, y) => {
     await tilt(page, x, y, 0, 0);
     const isThere = ([right, down]) => {
       const { left, top } = document.querySelector("#cursor").getBoundingClientRect();
-      return (right > 0 ? left > innerWidth - 20 : left < 0) && (down > 0 ? top > innerHeight - 20 : top < 50);
+      return (
+        (right > 0 ? left > innerWidth - 20 : left < 0) &&
+        (down > 0 ? top > innerHeight - 20 : top < 50)
+      );
     };
     await until(page, isThere, [x, y]);
   };
@@ -160,10 +182,20 @@ async function commandsAnArmyWithAGamepad(rig) {
   await hold(page, 7, true);
   await moveTo(1, 1);
   await hold(page, 7, false);
-  for (const button of [6, 0]) for (const pressed of [true, false]) await hold(page, button, pressed);
-  await until(page, () => window.client.orders.lastSent === 2 && !window.client.orders.pending.length);
+  for (const button of [6, 0])
+    for (const pressed of [true, false]) await hold(page, button, pressed);
+  await until(
+    page,
+    () => window.client.orders.lastSent === 2 && !window.client.orders.pending.length,
+  );
   const orders = ordersIn(rig, await server.stop());
-  assert.deepEqual(orders.map(({ order, units }) => [order, units.length > 50]), [["Move", true], ["Attack", true]]);
+  assert.deepEqual(
+    orders.map(({ order, units }) => [order, units.length > 50]),
+    [
+      ["Move", true],
+      ["Attack", true],
+    ],
+  );
 }
 
 async function addsLagAndLoss(rig) {
@@ -172,13 +204,20 @@ async function addsLagAndLoss(rig) {
   await page.click("#link");
   await page.fill("#lag", "300");
   await page.fill("#loss", "20");
-  await until(page, () => window.client.roundTripMs >= 280 && window.client.match.mirror.stats.missing > 5);
+  await until(
+    page,
+    () => window.client.roundTripMs >= 280 && window.client.match.mirror.stats.missing > 5,
+  );
   await checkScreen(page, "network");
   await page.reload();
   await until(page, () => window.client?.roundTripMs >= 290);
   const start = await avatarOf(page);
   await page.keyboard.down(start.x > 0 ? "a" : "d");
-  await until(page, (x) => Math.abs(window.stage.scene.x[window.stage.scene.avatar] - x) > 2, start.x);
+  await until(
+    page,
+    (x) => Math.abs(window.stage.scene.x[window.stage.scene.avatar] - x) > 2,
+    start.x,
+  );
   assert.equal(await page.evaluate(() => window.client.match.mirror.stats.mismatches), 0);
 }
 

@@ -146,7 +146,10 @@ async function tellsASpectatorThatUnitsAreHidden(rig) {
 async function listsThePlayersOfThePresentTick(rig) {
   const server = await rig.serve(PEACEFUL);
   const [ada, bob] = [await rig.open(server), await rig.open(server)];
-  for (const [page, name] of [[ada, "Ada"], [bob, "Bob"]]) {
+  for (const [page, name] of [
+    [ada, "Ada"],
+    [bob, "Bob"],
+  ]) {
     await page.fill("#join-name", name);
     await page.click("#join button");
     await until(page, isSeated);
@@ -154,7 +157,11 @@ async function listsThePlayersOfThePresentTick(rig) {
   const lists = (page, names) =>
     until(
       page,
-      (wanted) => [...document.querySelector("#viewer").options].slice(2).map((it) => it.text).join() === wanted,
+      (wanted) =>
+        [...document.querySelector("#viewer").options]
+          .slice(2)
+          .map((it) => it.text)
+          .join() === wanted,
       names,
     );
   const watcher = await rig.open(server, { room: "main", watch: "" });
@@ -164,11 +171,18 @@ async function listsThePlayersOfThePresentTick(rig) {
   await ada.click("#leave");
   await lists(watcher, "As Bob");
   await ada.close();
-  await until(watcher, () => window.client.view === -2 && document.querySelector("#viewer").value === "-2");
+  await until(
+    watcher,
+    () => window.client.view === -2 && document.querySelector("#viewer").value === "-2",
+  );
 
   const replay = await rig.open(await rig.listen(["replay", await server.stop()]));
   await until(replay, () => window.client?.timeline);
-  for (const [tick, names] of [[both, "As Ada,As Bob"], [1, "As Ada"], [1e6, "As Bob"]]) {
+  for (const [tick, names] of [
+    [both, "As Ada,As Bob"],
+    [1, "As Ada"],
+    [1e6, "As Bob"],
+  ]) {
     await replay.evaluate((to) => ["pause", "seek"].map((it) => window.client.steer(it, to)), tick);
     await lists(replay, names);
   }
@@ -186,7 +200,8 @@ async function endsAMatchAndPlaysAgain(rig) {
 
   // The player goes on firing, right where the buttons appear.
   await page.evaluate(() => {
-    const fire = () => document.querySelector("#field").dispatchEvent(new PointerEvent("pointerup"));
+    const fire = () =>
+      document.querySelector("#field").dispatchEvent(new PointerEvent("pointerup"));
     window.firing = setInterval(fire, 50);
   });
   await rig.admin(server, "rooms/main/end", { reason: "<b>the hall closes" });

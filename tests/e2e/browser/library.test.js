@@ -130,7 +130,7 @@ test("keys and the pointer fill the held input, with or without hints", () => {
     ),
   );
   const held = (keys, x, y) =>
-    bindings.heldValue((key) => keys.includes(key), { x, y }, { x: 0, y: 0 });
+    bindings.heldValue({ isDown: (key) => keys.includes(key), stick: { x: 0, y: 0 }, aim: { x, y } });
   assert.deepEqual(held(["left", "q"], 0, -1), { move_x: -1, thrust: -0.5, aim: 192 });
   assert.deepEqual(held(["a", "d", "e"], 1, -0.001), { move_x: 0, thrust: 1, aim: 0 });
 });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Fingers, within } from "./fingers.js";
 import { BUILD, PEACEFUL, PHONE, avatarOf, checkScreen, ordersApplied } from "./rig.js";
-import { pass, pixelOf, runCases, shows, until } from "./rig.js";
+import { SLOW_ARMIES, pass, pixelOf, runCases, shows, until } from "./rig.js";
 
 const ordersIn = (rig, recording) => rig.lockstep("inputs", recording).filter(({ order }) => order);
 const hasMoved = ({ x }) => Math.abs(window.stage.scene.x[window.stage.scene.avatar] - x) > 1;
@@ -18,11 +18,16 @@ async function fliesWithTwoSticks(rig) {
   await fingers.put(1, await within(page, "#aim-stick", 0, -0.8));
   await until(page, hasMoved, start);
   await until(page, () =>
-    window.client.match.mirror.toJSON().entities.some(({ Bullet, Facing }) => Bullet && Facing.angle === 192),
+    window.client.match.mirror
+      .toJSON()
+      .entities.some(({ Bullet, Facing }) => Bullet && Facing.angle === 192),
   );
   await checkScreen(page, "arena");
   await fingers.liftAll();
-  await until(page, () => !window.client.match.mirror.toJSON().entities.some(({ Bullet }) => Bullet));
+  await until(
+    page,
+    () => !window.client.match.mirror.toJSON().entities.some(({ Bullet }) => Bullet),
+  );
   const stopped = await avatarOf(page);
   await pass(page, 5);
   assert.deepEqual(await avatarOf(page), stopped);
@@ -44,16 +49,22 @@ async function fliesWithTwoSticks(rig) {
 }
 
 async function holdsButtonsInSkirmish(rig) {
-  const page = await rig.open(await rig.serve(["--game", "skirmish", "--seed", 1]), { room: "main" });
+  const page = await rig.open(await rig.serve(["--game", "skirmish", "--seed", 1]), {
+    room: "main",
+  });
   await avatarOf(page);
-  assert.deepEqual(await page.locator("#held-buttons button").allInnerTexts(), ["Rocket", "Dash", "Kick"]);
+  assert.deepEqual(await page.locator("#held-buttons button").allInnerTexts(), [
+    "Rocket",
+    "Dash",
+    "Kick",
+  ]);
   await (await Fingers.on(page)).put(0, await within(page, "#held-buttons >> text=Rocket"));
   await until(page, () => /Rocket \d/.test(document.querySelector("#cooldowns").textContent));
   await checkScreen(page, "skirmish");
 }
 
 async function selectsAndCommandsAnArmy(rig) {
-  const server = await rig.serve(["--game", "armies", "--set", "units=200"]);
+  const server = await rig.serve(SLOW_ARMIES);
   const page = await rig.open(server, { room: "main" });
   await until(page, () => window.stage?.terrain?.known && window.stage.scene.count);
   const fingers = await Fingers.on(page);
@@ -65,7 +76,10 @@ async function selectsAndCommandsAnArmy(rig) {
   await shows(page, "#prompt", "Tap a place for Rally");
   await checkScreen(page, "armies");
   await page.touchscreen.tap(...(await pixelOf(page, 21, 41)));
-  await until(page, () => window.client.orders.lastSent === 3 && !window.client.orders.pending.length);
+  await until(
+    page,
+    () => window.client.orders.lastSent === 3 && !window.client.orders.pending.length,
+  );
   const [move, attack, rally] = ordersIn(rig, await server.stop());
   assert(Math.hypot(move.to.x - 120, move.to.y - 8) < 1 && move.units.length > 50);
   assert.equal(attack.order, "Attack");

@@ -17,7 +17,10 @@ test("a result names its winner", () => {
   assert.equal(describe(hints, { winner: 1, score: 30 }), "Bob wins with 30");
   assert.equal(describe(hints, { winner: 0 }), "You win");
   assert.equal(describe(hints, { winner: -1, score: 0 }, -1), "Nobody wins");
-  assert.equal(describe(hints, { winner: 5, score: [3, 2, 0] }), "Player 5 wins | score: Ada 3, Bob 2");
+  assert.equal(
+    describe(hints, { winner: 5, score: [3, 2, 0] }),
+    "Player 5 wins | score: Ada 3, Bob 2",
+  );
 });
 
 test("a result names a team, which may be an enum's value", () => {

@@ -11,6 +11,8 @@ import { chromium } from "playwright-core";
 
 export const BUILD = process.env.LOCKSTEP_BUILD ?? "build/release";
 export const PEACEFUL = ["--set", "drones=0", "--set", "drones_per_player=0"];
+// So that the battle does not thin the ranks while a slow machine selects them.
+export const SLOW_ARMIES = ["--game", "armies", "--set", "units=200", "--tick-rate", 2];
 export const DESKTOP = { viewport: { width: 1000, height: 560 } };
 export const PHONE = { viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true };
 const SECRET = "a key for these tests and nothing else";

@@ -134,5 +134,10 @@ class Package(Installed):
         self.assertEqual(held, installed)
         self.shell("deb/usr/bin/lockstep run --ticks 10; deb/usr/bin/lockstep-client --version")
 
+    def test_the_javascript_library_is_installed_whole(self):
+        library = {path.name for path in (SOURCE / "client/web/lib").iterdir()}
+        installed = {path.name for path in (self.prefix / "share/lockstep/js").iterdir()}
+        self.assertEqual(installed, library | {"package.json"})
+
     def test_no_installed_text_names_the_checkout(self):
         self.call("grep", "-rIlF", SOURCE, self.prefix, status=1)
