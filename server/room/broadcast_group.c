@@ -206,7 +206,9 @@ void ls_room_continue_download(ls_room *room, uint64_t peer) {
         return;
     ls_sender_stats stats =
         client->sender ? ls_sender_statistics(client->sender) : (ls_sender_stats){0};
-    bool unfinished = client->sender ? stats.waiting_pages || stats.is_partial
+    // A change of stream goes on only once the client has acknowledged, so more would not help it.
+    bool has_more = stats.is_partial && !ls_sender_is_clearing(client->sender);
+    bool unfinished = client->sender ? stats.waiting_pages || has_more
                                      : client->download.snapshot != NULL;
     if (!unfinished && !client->must_update)
         return;

@@ -79,6 +79,32 @@ TEST(bulk_reads_equal_single_reads_in_a_loaded_module_with_and_without_predictio
     assert_contains(error.message, "nowhere");
 }
 
+// Each change waits for the client's acknowledgement, which a link with no delay must not spin on.
+TEST(an_area_is_set_sampled_and_cleared_in_the_middle_of_a_local_match) {
+    struct ls_module *module = ls_client_module_open(TEST_GAMES "/skirmish" MODULE_SUFFIX, NULL);
+    ls_local_options match = stepped(1);
+    match.game = ls_client_module_game(module);
+    ls_local *local = create(match);
+    ls_client *client = join(local, NULL);
+    uint32_t whole, count;
+    step(local, 3);
+    ls_client_entities(client, &whole);
+    for (uint32_t most = 0; most < 2; most++) {
+        double side = most ? 1000 : 0;
+        assert_true(ls_client_set_area(client, 0, 0, side, side, most, NULL));
+        step(local, 6);
+        ls_client_entities(client, &count);
+        assert_in_range(count, 1, whole - 1);
+        ls_client_clear_area(client);
+        step(local, 6);
+        ls_client_entities(client, &count);
+        assert_int_equal(count, whole);
+    }
+    ls_client_destroy(client);
+    ls_local_destroy(local);
+    ls_client_module_close(module);
+}
+
 TEST(a_spectator_of_a_replay_sees_what_the_chosen_seat_sees) {
     ls_local_options options = stepped(2);
     options.record_in_memory = true;
@@ -276,6 +302,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(
             bulk_reads_equal_single_reads_in_a_loaded_module_with_and_without_prediction),
+        cmocka_unit_test(an_area_is_set_sampled_and_cleared_in_the_middle_of_a_local_match),
         cmocka_unit_test(a_spectator_of_a_replay_sees_what_the_chosen_seat_sees),
         cmocka_unit_test(every_call_takes_a_null_client_match_or_module),
         cmocka_unit_test(every_call_takes_null_for_its_other_pointers),
