@@ -17,6 +17,7 @@ int ls_command_inputs(int argc, char **argv);
 int ls_command_schedule(int argc, char **argv);
 int ls_command_replay(int argc, char **argv);
 int ls_command_new(int argc, char **argv);
+int ls_command_bindings(int argc, char **argv);
 int ls_command_token(int argc, char **argv);
 int ls_command_keygen(int argc, char **argv);
 

@@ -10,13 +10,16 @@
 // clang-format off
 #define LS_GAME_FLAG_DEFAULTS {.seed = 1}
 
-// For whatever simulates.
-#define LS_GAME_FLAGS(to) LS_GAME_FLAGS_WITH(to, "one for each core")
-#define LS_GAME_FLAGS_WITH(to, workers_default)                                                    \
+#define LS_GAME_CHOICE_FLAGS(to)                                                                   \
     {"game", "NAME|PATH", "A bundled game (arena, armies, life, skirmish) or a module's path.",         \
      .text = &(to)->game},                                                                         \
     {"games", "DIR", "A folder of modules, searched by name and rules version.",                   \
-     .text = &(to)->games},                                                                        \
+     .text = &(to)->games}
+
+// For whatever simulates.
+#define LS_GAME_FLAGS(to) LS_GAME_FLAGS_WITH(to, "one for each core")
+#define LS_GAME_FLAGS_WITH(to, workers_default)                                                    \
+    LS_GAME_CHOICE_FLAGS(to),                                                                      \
     {"workers", "N", "Threads that simulate. The default is " workers_default ".",                 \
      .number = &(to)->workers, .least = 1, .most = LS_MAX_WORKERS}
 

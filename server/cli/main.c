@@ -22,6 +22,7 @@ int main(int argc, char **argv) {
         {"replay", "Serve a recording to clients, with pause, speed and seek", ls_command_replay},
         {"schedule", "Print a game's systems, in order, with their conflicts", ls_command_schedule},
         {"new", "Write a small game project", ls_command_new},
+        {"bindings", "Print a game's types as C# structs", ls_command_bindings},
         {"token", "Make a join token", ls_command_token},
         {"keygen", "Make a secret, or a server's keys", ls_command_keygen},
         {0}};
