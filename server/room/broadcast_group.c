@@ -208,8 +208,8 @@ void ls_room_continue_download(ls_room *room, uint64_t peer) {
         client->sender ? ls_sender_statistics(client->sender) : (ls_sender_stats){0};
     // A change of stream goes on only once the client has acknowledged, so more would not help it.
     bool has_more = stats.is_partial && !ls_sender_is_clearing(client->sender);
-    bool unfinished = client->sender ? stats.waiting_pages || has_more
-                                     : client->download.snapshot != NULL;
+    bool unfinished =
+        client->sender ? stats.waiting_pages || has_more : client->download.snapshot != NULL;
     if (!unfinished && !client->must_update)
         return;
     uint32_t budget_bytes = room->options.bytes_per_second / room->options.tick_rate_hz;
