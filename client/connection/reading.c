@@ -227,7 +227,7 @@ void ls_client_write_members(ls_client *client, ls_buffer *out) {
         ls_frame_write_view_json(
             frame, status->player == LS_NO_SEAT ? LS_VIEWER_ALL : (ls_viewer)status->player, out);
     else if (mirror)
-        ls_mirror_write_json(mirror, out);
+        ls_mirror_write_rounded_json(mirror, out);
     else
         ls_write_text(out, "\"entities\":[]");
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "schema/json.h"
+#include "state_codec/scalars.h"
 #include "state_codec/visibility.h"
 
 static ls_slice find_page(const ls_page_reader *reader, const ls_sheet *sheet, uint32_t page) {
@@ -156,8 +157,8 @@ static uint8_t *room_for(ls_buffer *scratch, const ls_layout *layout) {
     return ls_buffer_extend(scratch, layout->size);
 }
 
-static void write_entity(const ls_page_reader *reader, ls_entity entity, ls_buffer *scratch,
-                         ls_buffer *out) {
+static void write_entity(const ls_page_reader *reader, ls_entity entity, bool rounds,
+                         ls_buffer *scratch, ls_buffer *out) {
     const ls_schema *schema = reader->wire->schema;
     const char *disabled[LS_MAX_TYPES];
     uint32_t disabled_count = 0;
@@ -174,6 +175,8 @@ static void write_entity(const ls_page_reader *reader, ls_entity entity, ls_buff
         ls_write_text(out, ",");
         ls_json_write_string(out, layout->name);
         ls_write_text(out, ":");
+        if (rounds)
+            ls_filter_value(layout, LS_AUDIENCE_SERVER, true, scratch->data);
         ls_json_write_visible(out, layout, scratch->data, state.owned);
         if (!state.enabled)
             disabled[disabled_count++] = layout->name;
@@ -185,7 +188,8 @@ static void write_entity(const ls_page_reader *reader, ls_entity entity, ls_buff
     ls_write_text(out, disabled_count ? "]}" : "}");
 }
 
-static void write_singletons(const ls_page_reader *reader, ls_buffer *scratch, ls_buffer *out) {
+static void write_singletons(const ls_page_reader *reader, bool rounds, ls_buffer *scratch,
+                             ls_buffer *out) {
     const ls_wire_layout *wire = reader->wire;
     const char *separator = "";
     for (uint32_t s = wire->entity_sheet_count + 1; s < wire->sheet_count; s++) {
@@ -195,6 +199,8 @@ static void write_singletons(const ls_page_reader *reader, ls_buffer *scratch, l
         ls_write_text(out, separator);
         ls_json_write_string(out, layout->name);
         ls_write_text(out, ":");
+        if (rounds)
+            ls_filter_value(layout, LS_AUDIENCE_SERVER, true, scratch->data);
         ls_json_write_visible(out, layout, scratch->data, false);
         separator = ",";
     }
@@ -214,15 +220,15 @@ static void write_seats(const ls_page_reader *reader, ls_buffer *out) {
     }
 }
 
-void ls_page_reader_write_json(const ls_page_reader *reader, ls_buffer *out, ls_text_sink *sink,
-                               void *sink_data) {
+void ls_page_reader_write_json(const ls_page_reader *reader, bool rounds, ls_buffer *out,
+                               ls_text_sink *sink, void *sink_data) {
     ls_buffer scratch = {0};
     size_t size_after_sink = 0;
     const char *separator = "";
     ls_write_text(out, "\"entities\":[");
     for (ls_entity entity = LS_NO_ENTITY; (entity = ls_page_reader_next(reader, entity));) {
         ls_write_text(out, separator);
-        write_entity(reader, entity, &scratch, out);
+        write_entity(reader, entity, rounds, &scratch, out);
         separator = ",";
         if (!sink || out->size - size_after_sink < LS_TEXT_SINK_BYTES)
             continue;
@@ -231,7 +237,7 @@ void ls_page_reader_write_json(const ls_page_reader *reader, ls_buffer *out, ls_
         size_after_sink = out->size;
     }
     ls_write_text(out, "],\"singletons\":{");
-    write_singletons(reader, &scratch, out);
+    write_singletons(reader, rounds, &scratch, out);
     ls_write_text(out, "},\"seats\":[");
     write_seats(reader, out);
     ls_write_text(out, "]");

@@ -32,8 +32,8 @@ bool ls_page_reader_read_singleton(const ls_page_reader *reader, const ls_layout
                                    uint8_t *packed);
 bool ls_page_reader_read_seat(const ls_page_reader *reader, ls_player player, ls_seat *seat);
 
-// `sink` may be NULL.
-void ls_page_reader_write_json(const ls_page_reader *reader, ls_buffer *out, ls_text_sink *sink,
-                               void *sink_data);
+// `rounds` applies the steps of types that the pages hold unrounded. `sink` may be NULL.
+void ls_page_reader_write_json(const ls_page_reader *reader, bool rounds, ls_buffer *out,
+                               ls_text_sink *sink, void *sink_data);
 
 #endif

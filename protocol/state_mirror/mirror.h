@@ -86,7 +86,9 @@ bool ls_mirror_read_singleton(const ls_mirror *mirror, const ls_layout *singleto
 // False for a seat that was never joined. `last_order` is 0.
 bool ls_mirror_read_seat(const ls_mirror *mirror, ls_player player, ls_seat *seat);
 
-// The view as `dump --view` prints it. When the mirror is exact, this equals the server's text.
+// When the mirror is exact, this equals the text of its sender's capture.
 void ls_mirror_write_json(const ls_mirror *mirror, ls_buffer *out);
+// The same as `dump --view` prints it, which rounds the types of ls_mirror_set_unrounded too.
+void ls_mirror_write_rounded_json(const ls_mirror *mirror, ls_buffer *out);
 
 #endif

@@ -129,5 +129,9 @@ bool ls_mirror_read_seat(const ls_mirror *mirror, ls_player player, ls_seat *sea
 }
 
 void ls_mirror_write_json(const ls_mirror *mirror, ls_buffer *out) {
-    ls_page_reader_write_json(PRESENT(mirror), out, NULL, NULL);
+    ls_page_reader_write_json(PRESENT(mirror), false, out, NULL, NULL);
+}
+
+void ls_mirror_write_rounded_json(const ls_mirror *mirror, ls_buffer *out) {
+    ls_page_reader_write_json(PRESENT(mirror), true, out, NULL, NULL);
 }

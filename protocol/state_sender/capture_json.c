@@ -20,8 +20,8 @@ static uint64_t seek_page(const void *source, uint64_t key, ls_slice *slice) {
 static void write_json(const ls_capture *capture, ls_viewer viewer, ls_buffer *out,
                        ls_text_sink *sink, void *sink_data) {
     ls_page_reader_write_json(
-        &(ls_page_reader){capture->wire, &(captured_view){capture, viewer}, seek_page, NULL}, out,
-        sink, sink_data);
+        &(ls_page_reader){capture->wire, &(captured_view){capture, viewer}, seek_page, NULL}, false,
+        out, sink, sink_data);
 }
 
 void ls_capture_write_json(const ls_capture *capture, ls_viewer viewer, ls_buffer *out) {

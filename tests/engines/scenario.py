@@ -84,13 +84,13 @@ class Scenario(ServingCase):
 
         # The server, too, saw the hero run and shoot.
         script = self.lockstep("inputs", ended["recording"]).lines
-        began = next(line for line in script if line.get("hold", {}).get("fire"))
-        self.assertEqual((began["player"], began["hold"]["move_x"]), (0, 1))
+        began = next(line for line in script if line.get("input", {}).get("fire"))
+        self.assertEqual((began["player"], began["input"]["move_x"]), (0, 1))
         before = self.lockstep("dump", ended["recording"], "--tick", began["tick"] - 1).last
         first, last = (next(each for each in world["entities"]
                             if each.get("Hero", {}).get("player") == 0) for world in (before, view))
         self.assertNotEqual(first["Position"]["at"], last["Position"]["at"])
-        self.assertGreater(last["Gun"]["ready_at"], began["tick"])
+        self.assertGreater(int(last["Gun"]["ready_at"]), began["tick"])
 
     def test_a_wrong_address_is_an_error(self):
         self.assert_error(self.start_player("connect", "127.0.0.1:99999"), "address", "the port")

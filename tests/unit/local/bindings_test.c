@@ -105,6 +105,29 @@ TEST(an_area_is_set_sampled_and_cleared_in_the_middle_of_a_local_match) {
     ls_client_module_close(module);
 }
 
+// A predicting client's mirror is not rounded, but its JSON must be.
+TEST(a_predicting_client_prints_the_same_view_as_one_that_does_not_predict) {
+    struct ls_module *module = ls_client_module_open(TEST_GAMES "/skirmish" MODULE_SUFFIX, NULL);
+    ls_buffer views[2] = {{0}};
+    for (int predicts = 0; predicts < 2; predicts++) {
+        ls_local_options match = stepped(1);
+        ls_client_options options = ls_client_defaults();
+        options.game = match.game = ls_client_module_game(module);
+        options.predictor = predicts ? LS_PREDICT : NULL;
+        ls_local *local = create(match);
+        ls_client *client = join(local, &options);
+        step(local, 40);
+        assert_int_equal(ls_client_get_prediction(client).active, predicts);
+        ls_client_write_json(client, &views[predicts]);
+        ls_client_destroy(client);
+        ls_local_destroy(local);
+    }
+    assert_string_equal(views[0].data, views[1].data);
+    ls_buffer_free(&views[0]);
+    ls_buffer_free(&views[1]);
+    ls_client_module_close(module);
+}
+
 TEST(a_spectator_of_a_replay_sees_what_the_chosen_seat_sees) {
     ls_local_options options = stepped(2);
     options.record_in_memory = true;
@@ -202,6 +225,9 @@ TEST(every_call_takes_a_null_client_match_or_module) {
     assert_int_equal(ls_client_descriptor(NULL), -1);
     assert_int_equal(ls_client_player_team(NULL, 0), -1);
     assert_int_equal(ls_client_server_entity(NULL, 1), 1);
+    assert_invalid(ls_client_set_area(NULL, 0, 0, 1, 1, 0, &error), "`client` is NULL");
+    assert_int_equal(ls_client_area_sampling(NULL), 0);
+    ls_client_clear_area(NULL);
     ls_client_write_json(NULL, &text);
     ls_client_wait(NULL, 1000);
     ls_client_set_drawn_tick(NULL, 1);
@@ -303,6 +329,7 @@ int main(void) {
         cmocka_unit_test(
             bulk_reads_equal_single_reads_in_a_loaded_module_with_and_without_prediction),
         cmocka_unit_test(an_area_is_set_sampled_and_cleared_in_the_middle_of_a_local_match),
+        cmocka_unit_test(a_predicting_client_prints_the_same_view_as_one_that_does_not_predict),
         cmocka_unit_test(a_spectator_of_a_replay_sees_what_the_chosen_seat_sees),
         cmocka_unit_test(every_call_takes_a_null_client_match_or_module),
         cmocka_unit_test(every_call_takes_null_for_its_other_pointers),
