@@ -26,6 +26,12 @@ cmake_dependent_option(LOCKSTEP_HTTP "HTTP, WebSocket and the webhook, with libw
 cmake_dependent_option(LOCKSTEP_TERMINAL "Build the terminal client, with ncurses" ON
                        "LOCKSTEP_PROGRAMS;LOCKSTEP_LINUX" OFF)
 
+set(LOCKSTEP_GODOT_HEADERS "" CACHE PATH
+    "A folder that holds gdextension_interface.h, for the target lockstep_godot")
+if(DEFINED ENV{LOCKSTEP_GODOT_HEADERS})
+  set(LOCKSTEP_GODOT_HEADERS "$ENV{LOCKSTEP_GODOT_HEADERS}" CACHE PATH "" FORCE)
+endif()
+
 option(LOCKSTEP_INSTALL "Make the install rules and the package" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WERROR "Treat warnings in the source as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)

@@ -11,6 +11,8 @@ install(DIRECTORY examples DESTINATION "${doc_folder}" REGEX "predict/CMakeLists
 install(DIRECTORY shared/games/arena shared/games/armies shared/games/life shared/games/skirmish
         DESTINATION "${doc_folder}/shared/games")
 install(FILES LICENSE DESTINATION "${doc_folder}")
+# For `lockstep new --godot`, if `./dev engines godot` has built it.
+install(DIRECTORY build/engines/godot/addons DESTINATION share/lockstep/godot USE_SOURCE_PERMISSIONS OPTIONAL)
 if(WIN32) # MSVC makes its import libraries from these.
   install(FILES "${PROJECT_BINARY_DIR}/lockstep.def" "${PROJECT_BINARY_DIR}/lockstep-client.def"
           TYPE LIB OPTIONAL)

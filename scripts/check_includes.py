@@ -50,10 +50,11 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "client/prediction": SESSION | {"session"},
     "client/connection": CONNECTION,
     "client/local": CONNECTION | ROOM | {"connection", "room", "replay", "recorder"},
+    "client/godot": set(),
     "client/cli": CONNECTION | {"flags", "games", "connection"},
 }
 # These see the public headers and their own files, and not even `base`.
-PUBLIC_ONLY = {"shared/games", "shared/include", "client/include", "client/web", "client/godot"}
+PUBLIC_ONLY = {"shared/games", "shared/include", "client/include", "client/web"}
 
 # These are handed time, bytes and an executor, so that a seed replays all that they do.
 PURE = {"shared/ecs", "shared/sim", "shared/snapshot", "shared/desync", "shared/games"}
