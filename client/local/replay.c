@@ -16,12 +16,13 @@ static bool open_bytes(ls_local_replay *replay, const ls_local_options *options,
 }
 
 // What comes before any damage can still be shown.
-static bool find_last_tick(ls_local *local, ls_error *error) {
+static bool find_ticks(ls_local *local, uint64_t *first_tick, ls_error *error) {
     ls_recording_summary summary;
     bool whole = ls_recording_survey(local->replay.reader, true, &summary, &local->fault);
     bool holds = ls_recording_holds(&summary, 0, error);
     if (!holds && !whole && error)
         *error = local->fault;
+    *first_tick = ls_recording_first_tick(&summary);
     local->last_tick = summary.tick;
     ls_recording_summary_free(&summary);
     return holds;
@@ -30,13 +31,16 @@ static bool find_last_tick(ls_local *local, ls_error *error) {
 static bool make_room(ls_local *local, const ls_game *game, const ls_tuning *tuning,
                       ls_room_options *room, ls_error *error) {
     ls_local_replay *replay = &local->replay;
-    if (!find_last_tick(local, error))
+    uint64_t first_tick = 0;
+    if (!find_ticks(local, &first_tick, error))
         return false;
     replay->replayer = ls_replayer_create(replay->reader, game, tuning, error);
     if (!replay->replayer)
         return false;
-    ls_replay_source source = {
-        .self = replay, .last_tick = local->last_tick, .go_towards = go_towards};
+    ls_replay_source source = {.self = replay,
+                               .first_tick = first_tick,
+                               .last_tick = local->last_tick,
+                               .go_towards = go_towards};
     room->tick_rate_hz = ls_recording_header_of(replay->reader)->tick_rate_hz;
     local->room = ls_room_create_replay(&source, room, local->now_ns, error);
     return local->room != NULL;

@@ -61,5 +61,7 @@ const ls_keyframe *ls_keyframe_before(const ls_recording_summary *summary, uint6
 const ls_keyframe *ls_keyframe_after_gap(const ls_recording_summary *summary, uint64_t tick);
 // Whether the recording has that tick. The error says what it has instead.
 bool ls_recording_holds(const ls_recording_summary *summary, uint64_t tick, ls_error *error);
+// 0, unless the recording begins with a gap, as that of a match from a saved state does.
+uint64_t ls_recording_first_tick(const ls_recording_summary *summary);
 
 #endif

@@ -34,6 +34,11 @@ const ls_keyframe *ls_keyframe_after_gap(const ls_recording_summary *summary, ui
     return after && after->after_gap && tick > after->gap_begins ? after : NULL;
 }
 
+uint64_t ls_recording_first_tick(const ls_recording_summary *summary) {
+    const ls_keyframe *first = summary->keyframes;
+    return summary->keyframe_count && first->after_gap && !first->gap_begins ? first->tick : 0;
+}
+
 bool ls_recording_holds(const ls_recording_summary *summary, uint64_t tick, ls_error *error) {
     if (!summary->started)
         return LS_FAIL(error, LS_ERROR_INVALID, "the recording is cut short before its first tick");

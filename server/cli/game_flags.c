@@ -7,6 +7,7 @@
 #include "os/file.h"
 #include "schema/json.h"
 #include "schema/values.h"
+#include <stdio.h>
 
 enum { MAX_SETTINGS_FILE_BYTES = 1 << 20 };
 
@@ -82,8 +83,8 @@ static bool read_data_file(const char *flag, ls_data_file *file, ls_error *error
     return read || LS_FAIL_WITHIN(error, "--data");
 }
 
-static bool load_data(const ls_text_list *flags, const ls_found_game *game, const ls_data **data,
-                      ls_error *error) {
+static bool load_data(const ls_text_list *flags, const ls_found_game *game, const ls_data *base,
+                      const ls_data **data, ls_error *error) {
     if (!flags->count && !game->schema->has_data)
         return true;
     ls_data_file *files = ls_allocate(flags->count, sizeof *files);
@@ -91,7 +92,7 @@ static bool load_data(const ls_text_list *flags, const ls_found_game *game, cons
     for (uint32_t i = 0; read && i < flags->count; i++)
         read = read_data_file(flags->items[i], &files[i], error);
     if (read)
-        *data = ls_data_from_files(game->game, game->schema, files, flags->count, NULL, error);
+        *data = ls_data_from_files(game->game, game->schema, files, flags->count, base, error);
     for (uint32_t i = 0; i < flags->count; i++) {
         free((void *)files[i].type);
         free((void *)files[i].bytes);
@@ -100,20 +101,51 @@ static bool load_data(const ls_text_list *flags, const ls_found_game *game, cons
     return *data != NULL;
 }
 
-bool ls_match_settings_read(const ls_game_flags *flags, const ls_found_game *game,
-                            const uint8_t *base, ls_match_settings *settings, ls_error *error) {
+static bool read_over(const ls_game_flags *flags, const ls_found_game *game, const uint8_t *base,
+                      const ls_data *base_data, ls_match_settings *settings, ls_error *error) {
     const ls_layout *layout = game->schema->settings;
     *settings = (ls_match_settings){0};
     if (layout)
         settings->packed =
             memcpy(ls_allocate(1, layout->size), base ? base : layout->defaults, layout->size);
     if (!change_settings(flags, game->schema, settings->packed, error) ||
-        !load_data(&flags->data, game, &settings->data, error)) {
+        !load_data(&flags->data, game, base_data, &settings->data, error)) {
         ls_match_settings_free(settings);
         return false;
     }
     settings->native = ls_value_from_packed(layout, settings->packed);
     return true;
+}
+
+bool ls_match_settings_read(const ls_game_flags *flags, const ls_found_game *game,
+                            const uint8_t *base, ls_match_settings *settings, ls_error *error) {
+    return (!flags->from_tick_given ||
+            LS_FAIL(error, LS_ERROR_INVALID, "--from-tick needs --from")) &&
+           read_over(flags, game, base, NULL, settings, error);
+}
+
+void ls_print_start_notes(ls_start_state *start) {
+    ls_buffer *notes = &start->migration.notes;
+    for (size_t at = 0, size = 0; at < notes->size; at += size + 1) {
+        const char *line = (const char *)notes->data + at;
+        size = strcspn(line, "\n");
+        (void)fprintf(stderr, "%s: %.*s\n", start->path, (int)size, line);
+    }
+    notes->size = 0;
+}
+
+bool ls_match_settings_read_from(const ls_game_flags *flags, const ls_found_game *game,
+                                 ls_start_state *start, ls_match_settings *settings,
+                                 ls_error *error) {
+    *settings = (ls_match_settings){0};
+    bool read = ls_start_state_load(start, flags, game, error) &&
+                read_over(flags, game, start->settings, start->data, settings, error);
+    if (read && start->dump && start->data_hash && !flags->data.count &&
+        start->data_hash != ls_data_hash(settings->data, LS_DATA_WHOLE))
+        ls_write_text(&start->migration.notes, "its match had other data than the game's default, "
+                                               "which is used; --data gives other files\n");
+    ls_print_start_notes(start);
+    return read;
 }
 
 void ls_match_settings_free(ls_match_settings *settings) {

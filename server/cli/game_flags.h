@@ -5,7 +5,7 @@
 #ifndef LS_CLI_GAME_FLAGS_H
 #define LS_CLI_GAME_FLAGS_H
 
-#include "replay/game_search.h"
+#include "replay/start_state.h"
 
 // clang-format off
 #define LS_GAME_FLAG_DEFAULTS {.seed = 1}
@@ -32,6 +32,14 @@
      .list = &(to)->set},                                                                          \
     LS_DATA_FLAG(to)
 
+#define LS_FROM_FLAGS(to)                                                                          \
+    {"from", "FILE", "Start from a recording or a JSON dump, even one of an earlier build.",       \
+     .text = &(to)->from},                                                                         \
+    {"from-tick", "N", "The tick of that recording.",                                              \
+     .number = &(to)->from_tick, .most = INT64_MAX, .given = &(to)->from_tick_given}
+
+#define LS_LOG_FLAG(to) {"log", NULL, "Print the game's LS_LOG lines on stderr.", .on = &(to)->log}
+
 #define LS_DATA_FLAG(to)                                                                           \
     {"data", "NAME=FILE", "Load a data type from JSON, CSV or a Tiled map. May repeat.",           \
      .list = &(to)->data}
@@ -54,6 +62,13 @@ typedef struct ls_match_settings {
 // Loads each --data.
 bool ls_match_settings_read(const ls_game_flags *flags, const ls_found_game *game,
                             const uint8_t *base, ls_match_settings *settings, ls_error *error);
+// The same over the settings and the data of an opened --from, which it loads.
+bool ls_match_settings_read_from(const ls_game_flags *flags, const ls_found_game *game,
+                                 ls_start_state *start, ls_match_settings *settings,
+                                 ls_error *error);
 void ls_match_settings_free(ls_match_settings *settings);
+
+// Prints on stderr the notes that the state has gathered, and forgets them.
+void ls_print_start_notes(ls_start_state *start);
 
 #endif

@@ -50,6 +50,7 @@ int ls_command_replay(int argc, char **argv) {
         LS_CLIENT_BUDGET_FLAG(&to.client_kbps),
         LS_HOSTING_FLAGS(&to.hosting),
         LS_GAME_FLAGS(&to.shared),
+        LS_LOG_FLAG(&to.shared),
         LS_JSON_FLAG(&to.shared),
         {0}};
     ls_command_line line = {

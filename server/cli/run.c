@@ -14,18 +14,21 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define MISSING_TICKS "missing --ticks: say how many ticks to run"
+
 typedef struct run_flags {
     ls_game_flags shared;
     uint64_t ticks, bots, tick_rate_hz, keyframe_ticks, parallel_threshold;
     uint32_t policy;
     const char *inputs, *record, *profile_trace;
     bool ticks_given, bots_given, policy_given;
-    bool hashes, profile, paced, force;
+    bool hashes, profile, paced, force, no_log;
 } run_flags;
 
 typedef struct match {
     run_flags flags; // With the script's header filled in.
     ls_script *script;
+    ls_start_state start; // All zeros without --from.
     ls_found_game found;
     ls_match_settings settings;
     ls_pool *pool;
@@ -84,6 +87,44 @@ static bool choose_settings(match *run, ls_error *error) {
            check_script_data(run, error);
 }
 
+static bool follows_recording(const match *run) {
+    return run->start.recording.file && !run->script && !run->flags.bots_given;
+}
+
+// The state takes the place of the script's header. `flags.ticks` becomes the last tick.
+static bool start_from_state(match *run, ls_error *error) {
+    run_flags *flags = &run->flags;
+    ls_start_state *start = &run->start;
+    if (!ls_start_state_open(start, &flags->shared, &run->found, error) ||
+        !ls_match_settings_read_from(&flags->shared, &run->found, start, &run->settings, error))
+        return false;
+    if (flags->policy_given && (flags->policy == LS_POLICY_BEST_EFFORT) != start->best_effort)
+        return LS_FAIL(error, LS_ERROR_INVALID, "--policy: the match of %s is %sbest-effort",
+                       start->path, start->best_effort ? "" : "not ");
+    if (start->best_effort)
+        flags->policy = LS_POLICY_BEST_EFFORT;
+    if (!flags->shared.seed_given)
+        flags->shared.seed = start->seed;
+    const ls_script_header *header = run->script ? ls_script_header_of(run->script) : NULL;
+    if (flags->ticks_given)
+        flags->ticks += ls_min_u64(start->tick, INT64_MAX);
+    else if (header && header->has_ticks)
+        flags->ticks = header->ticks;
+    else if (start->recording.file)
+        flags->ticks = start->last_tick;
+    else
+        return LS_FAIL(error, LS_ERROR_INVALID, MISSING_TICKS);
+    return true;
+}
+
+static bool start_afresh(match *run, ls_error *error) {
+    if (run->script)
+        take_defaults(&run->flags, ls_script_header_of(run->script));
+    if (!run->flags.ticks_given)
+        return LS_FAIL(error, LS_ERROR_INVALID, MISSING_TICKS);
+    return choose_game(run, error) && choose_settings(run, error);
+}
+
 // So that a mistake late in a script leaves no half of a recording, and replaces none.
 static bool check_script_first(const match *run, ls_error *error) {
     if (!run->flags.inputs || ls_status_of_path(run->flags.inputs, true).kind != LS_PATH_FILE)
@@ -110,7 +151,15 @@ static bool make_world(match *run, ls_error *error) {
     options.settings = run->settings.native;
     options.data = run->settings.data;
     options.tuning = &tuning;
+    ls_buffer snapshot = {0};
+    if (run->start.path &&
+        !ls_start_state_adjust(run->found.schema, ls_buffer_bytes(&run->start.snapshot),
+                               options.seed, run->settings.packed, &snapshot, error))
+        return false;
+    options.snapshot = snapshot.data;
+    options.snapshot_size = snapshot.size;
     run->world = ls_world_create(run->found.game, &options, error);
+    ls_buffer_free(&snapshot);
     if (!run->world)
         return false;
     const ls_schema *schema = ls_world_schema(run->world);
@@ -118,7 +167,7 @@ static bool make_world(match *run, ls_error *error) {
     run->bots = ls_bots_create(schema, (uint32_t)run->flags.bots, options.seed);
     if (run->script)
         ls_script_begin(run->script, schema, run->settings.packed);
-    return true;
+    return !run->script || ls_script_skip(run->script, run->start.tick, error);
 }
 
 static bool start_recording(match *run, ls_error *error) {
@@ -128,7 +177,8 @@ static bool start_recording(match *run, ls_error *error) {
     ls_recorder_options options = {.disk_worker = run->disk_worker,
                                    .path = run->flags.record,
                                    .keyframe_ticks = (uint32_t)run->flags.keyframe_ticks,
-                                   .overwrite = run->flags.force};
+                                   .overwrite = run->flags.force,
+                                   .starts_from_state = run->start.path != NULL};
     ls_recording_header header = {.schema = ls_world_schema(run->world),
                                   .seed = run->flags.shared.seed,
                                   .settings = run->settings.packed,
@@ -140,24 +190,24 @@ static bool start_recording(match *run, ls_error *error) {
     return run->recorder != NULL;
 }
 
-// Even --force must not replace the script while it is being read.
-static bool spares_script(const char *script, const char *output, ls_error *error) {
+// Even --force must not replace a file while it is being read.
+static bool spares_input(const char *flag, const char *input, const char *output, ls_error *error) {
     if (!output)
         return true;
     ls_path_status written = ls_status_of_path(output, true);
-    ls_path_status read = strcmp(script, "-") ? ls_status_of_path(script, true)
-                                              : ls_status_of_descriptor(STDIN_FILENO);
+    ls_path_status read =
+        strcmp(input, "-") ? ls_status_of_path(input, true) : ls_status_of_descriptor(STDIN_FILENO);
     return written.kind != LS_PATH_FILE || read.kind != LS_PATH_FILE ||
            read.volume != written.volume || read.number != written.number ||
-           LS_FAIL(error, LS_ERROR_INVALID, "%s: is the script of --inputs; write to another file",
-                   output);
+           LS_FAIL(error, LS_ERROR_INVALID, "%s: is the %s of --%s; write to another file", output,
+                   strcmp(flag, "from") ? "script" : "file", flag);
 }
 
 static bool set_up(match *run, ls_error *error) {
     run_flags *flags = &run->flags;
     if (flags->inputs) {
-        if (!spares_script(flags->inputs, flags->record, error) ||
-            !spares_script(flags->inputs, flags->profile_trace, error))
+        if (!spares_input("inputs", flags->inputs, flags->record, error) ||
+            !spares_input("inputs", flags->inputs, flags->profile_trace, error))
             return false;
         run->script = ls_script_open(flags->inputs, error);
         const char *suffix = strrchr(flags->inputs, '.');
@@ -169,11 +219,12 @@ static bool set_up(match *run, ls_error *error) {
                 flags->inputs);
         if (!run->script)
             return false;
-        take_defaults(flags, ls_script_header_of(run->script));
     }
-    if (!flags->ticks_given)
-        return LS_FAIL(error, LS_ERROR_INVALID, "missing --ticks: say how many ticks to run");
-    if (!choose_game(run, error) || !choose_settings(run, error))
+    if (flags->shared.from &&
+        (!spares_input("from", flags->shared.from, flags->record, error) ||
+         !spares_input("from", flags->shared.from, flags->profile_trace, error)))
+        return false;
+    if (!(flags->shared.from ? start_from_state(run, error) : start_afresh(run, error)))
         return false;
     const ls_schema *schema = run->found.schema;
     if (flags->bots > schema->max_players)
@@ -206,6 +257,7 @@ static void tear_down(match *run) {
     if (run->pool)
         ls_pool_destroy(run->pool);
     ls_match_settings_free(&run->settings);
+    ls_start_state_close(&run->start);
     ls_found_game_close(&run->found);
     ls_buffer_free(&run->result);
     free(run);
@@ -240,6 +292,12 @@ static bool record_state(match *run, ls_error *error) {
 
 static bool gather_inputs(match *run, uint64_t tick, ls_error *error) {
     ls_inputs_clear(run->inputs);
+    if (follows_recording(run) && tick <= run->start.last_tick) {
+        bool filled = ls_start_state_fill(&run->start, tick, run->inputs, error);
+        ls_print_start_notes(&run->start);
+        return filled && (ls_world_check_inputs(run->world, run->inputs, error) ||
+                          LS_FAIL_WITHIN(error, "%s: tick %" PRIu64, run->start.path, tick));
+    }
     ls_bots_fill(run->bots, run->world, run->inputs);
     if (run->script && !ls_script_fill(run->script, tick, run->inputs, error))
         return false;
@@ -302,9 +360,12 @@ static bool play(match *run, ls_error *error) {
     if (!record_state(run, error))
         return false;
     uint64_t start_ns = ls_now_ns();
-    for (uint64_t tick = 1; tick <= run->flags.ticks && !ls_world_ended(run->world); tick++) {
+    for (uint64_t tick = run->start.tick + 1;
+         tick > run->start.tick && tick <= run->flags.ticks && !ls_world_ended(run->world);
+         tick++) {
         if (run->flags.paced)
-            ls_sleep_until_ns(start_ns + tick * LS_NS_PER_S / run->flags.tick_rate_hz);
+            ls_sleep_until_ns(start_ns +
+                              (tick - run->start.tick) * LS_NS_PER_S / run->flags.tick_rate_hz);
         if (!play_tick(run, tick, error))
             return false;
     }
@@ -318,7 +379,8 @@ static void write_summary(match *run, ls_buffer *out) {
     ls_world_read_stats(run->world, &stats);
     uint64_t ticks = ls_world_tick(run->world);
     uint32_t entities = ls_world_count(run->world, NULL);
-    double mean_ms = (double)run->simulating_ns / 1e6 / (double)ls_max_u64(ticks, 1);
+    double mean_ms =
+        (double)run->simulating_ns / 1e6 / (double)ls_max_u64(ticks - run->start.tick, 1);
     double p99_ms = (double)ls_durations_percentile_ns(&run->durations, 99) / 1e6;
     double max_ms = (double)run->durations.longest_ns / 1e6;
     const char *result = (const char *)run->result.data;
@@ -360,6 +422,7 @@ static int run_match(const ls_command_line *line, const run_flags *flags) {
         return ls_command_misused(line, "give --bots or --inputs, not both");
     match *run = LS_NEW(match);
     run->flags = *flags;
+    run->flags.shared.log = !flags->no_log;
     ls_error error;
     int status = LS_EXIT_DONE;
     if (!set_up(run, &error) || !play(run, &error) || !report(run, &error))
@@ -376,13 +439,14 @@ int ls_command_run(int argc, char **argv) {
                     .policy = LS_POLICY_DETERMINISTIC,
                     .parallel_threshold = ls_tuning_defaults().parallel_threshold};
     const ls_flag flags[] = {
-        {"ticks", "N", "How many ticks to run. Required, unless the script's header gives it.",
+        {"ticks", "N", "How many ticks to run. Required, unless a script or a recording says.",
          .number = &to.ticks, .most = INT64_MAX, .given = &to.ticks_given},
         {"bots", "N", "Players that send seeded random inputs. The default is none.",
          .number = &to.bots, .most = LS_MAX_PLAYERS, .given = &to.bots_given},
         {"inputs", "FILE", "Play this input script; - is standard input.", .text = &to.inputs},
         LS_GAME_FLAGS(&to.shared),
         LS_MATCH_FLAGS(&to.shared, "1"),
+        LS_FROM_FLAGS(&to.shared),
         {"policy", NULL, "How systems and jobs run. The default is deterministic.",
          .choice = &to.policy, .choices = policies, .given = &to.policy_given},
         {"parallel-threshold", "N", "A system with fewer entities runs inline. The default is 100.",
@@ -395,6 +459,7 @@ int ls_command_run(int argc, char **argv) {
          .number = &to.tick_rate_hz, .least = 1, .most = LS_MAX_TICK_RATE_HZ},
         {"paced", NULL, "Run at the tick rate, which gives best-effort jobs their real time.",
          .on = &to.paced},
+        {"no-log", NULL, "Do not print the game's LS_LOG lines on stderr.", .on = &to.no_log},
         {"hashes", NULL, "Print the hash of every tick.", .on = &to.hashes},
         {"profile", NULL, "Print the time of each system, playback and the hash.",
          .on = &to.profile},

@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "schema/pending.h"
 #include "sim/inspect.h"
+#include "sim/view_world.h"
 
 static const char *const group_names[] = {[LS_INITIALIZATION] = "initialization",
                                           [LS_SIMULATION] = "simulation",
@@ -90,14 +91,12 @@ static bool print_schedule(const ls_game_flags *flags, ls_error *error) {
     ls_found_game found;
     if (!ls_find_game(flags, &found, error))
         return false;
-    ls_match_settings settings;
+    ls_match_settings settings = {0};
     ls_world *world = NULL;
-    if (ls_match_settings_read(flags, &found, NULL, &settings, error)) {
-        ls_world_options options = ls_world_defaults();
-        options.data = settings.data;
-        world = ls_world_create(found.game, &options, error);
-        ls_match_settings_free(&settings);
-    }
+    // A view world has the schedule, and needs neither the start hook nor any data.
+    if (!flags->data.count || ls_match_settings_read(flags, &found, NULL, &settings, error))
+        world = ls_view_world_create(found.game, &(ls_view_source){0}, NULL, error);
+    ls_match_settings_free(&settings);
     bool made = world != NULL;
     if (made) {
         ls_buffer out = {0};

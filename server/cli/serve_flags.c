@@ -111,6 +111,7 @@ static ls_flag *add_match_flags(ls_flag *at, ls_serve_flags *flags, numbers *to)
     const ls_flag table[] = {
         LS_GAME_FLAGS(&flags->shared),
         LS_MATCH_FLAGS(&flags->shared, "random for each room"),
+        LS_FROM_FLAGS(&flags->shared),
         {"players", "N",
          "A room starts once this many are seated; more may join. The default is 1.",
          .number = &to->players, .least = 1, .most = LS_MAX_PLAYERS},

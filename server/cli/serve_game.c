@@ -30,9 +30,19 @@ static char *wasm_path_of(const ls_found_game *found) {
     return (char *)path.data;
 }
 
+// `start` is all zeros without --from. Close it even after a failure.
+static bool find_game(const ls_game_flags *flags, ls_start_state *start, ls_found_game *found,
+                      ls_error *error) {
+    *start = (ls_start_state){0};
+    *found = (ls_found_game){0};
+    return flags->from ? ls_start_state_open(start, flags, found, error)
+                       : ls_find_game(flags, found, error);
+}
+
 // A mistake in the game should stop the server now, and not its first player later.
 static ls_served_game *try_game(const ls_found_game *found, const ls_game_flags *flags,
-                                const ls_host_options *options, ls_error *error) {
+                                ls_start_state *start, const ls_host_options *options,
+                                ls_error *error) {
     const ls_schema *schema = found->schema;
     if (options->room.players_to_start > schema->max_players) {
         ls_error_set(error, LS_ERROR_INVALID, "--players is %u, but %s has at most %u",
@@ -42,13 +52,20 @@ static ls_served_game *try_game(const ls_found_game *found, const ls_game_flags 
     ls_match_settings settings;
     uint64_t digest;
     if (!ls_found_game_digest(found, &digest, error) ||
-        !ls_match_settings_read(flags, found, NULL, &settings, error))
+        !(start->path ? ls_match_settings_read_from(flags, found, start, &settings, error)
+                      : ls_match_settings_read(flags, found, NULL, &settings, error)))
         return NULL;
     ls_world_options trial = options->world;
     trial.seed = flags->seed;
     trial.data = settings.data;
     trial.settings = settings.native;
-    ls_world *world = ls_world_create(found->game, &trial, error);
+    ls_buffer snapshot = {0};
+    bool sound =
+        !start->path || ls_start_state_adjust(schema, ls_buffer_bytes(&start->snapshot),
+                                              start->seed, settings.packed, &snapshot, error);
+    trial.snapshot = snapshot.data;
+    trial.snapshot_size = snapshot.size;
+    ls_world *world = sound ? ls_world_create(found->game, &trial, error) : NULL;
     ls_served_game *game = NULL;
     if (world) {
         game = ls_served_game_create(schema, settings.packed);
@@ -56,6 +73,10 @@ static ls_served_game *try_game(const ls_found_game *found, const ls_game_flags 
         ls_world_destroy(world);
         game->data = ls_data_retain(settings.data);
         game->digest = digest;
+        game->start = snapshot;
+        game->start_seed = start->seed;
+    } else {
+        ls_buffer_free(&snapshot);
     }
     ls_match_settings_free(&settings);
     return game;
@@ -68,13 +89,14 @@ int ls_command_probe(int argc, char **argv) {
         return LS_EXIT_UNUSABLE;
     ls_found_game found;
     ls_error error, unpinned = {0};
-    if (!ls_find_game(&flags.shared, &found, &error))
+    ls_start_state start;
+    if (!find_game(&flags.shared, &start, &found, &error))
         ls_game_probe_refuse(&error);
     char *wasm_path = wasm_path_of(&found); // Pinning changes the module's path.
     bool pinned = found.module && ls_pin_game(&found, LS_PARENT_FILE, &unpinned);
-    if (!found.game && !ls_find_game(&flags.shared, &found, &error))
+    if (!found.game && !find_game(&flags.shared, &start, &found, &error))
         ls_game_probe_refuse(&error);
-    ls_served_game *game = try_game(&found, &flags.shared, &flags.hosting.options, &error);
+    ls_served_game *game = try_game(&found, &flags.shared, &start, &flags.hosting.options, &error);
     if (!game)
         ls_game_probe_refuse(&error);
     game->wasm_path = wasm_path;
@@ -117,6 +139,9 @@ static void write_arguments(ls_serve_game *game, const ls_game_flags *flags,
     add_number(game, "seed", flags->seed);
     add_number(game, "players", options->room.players_to_start);
     add_number(game, "max-entities", options->world.max_entities);
+    add_flag(game, "from", flags->from);
+    if (flags->from_tick_given)
+        add_number(game, "from-tick", flags->from_tick);
     add_flag(game, "settings", flags->settings);
     for (uint32_t i = 0; i < flags->data.count; i++)
         add_flag(game, "data", flags->data.items[i]);
@@ -128,8 +153,10 @@ static void write_arguments(ls_serve_game *game, const ls_game_flags *flags,
 bool ls_serve_game_open(ls_serve_game *game, const ls_game_flags *flags, ls_host_options *options,
                         ls_error *error) {
     if (options->in_process) {
-        if (ls_find_game(flags, &game->found, error))
-            options->game = try_game(&game->found, flags, options, error);
+        ls_start_state start;
+        if (find_game(flags, &start, &game->found, error))
+            options->game = try_game(&game->found, flags, &start, options, error);
+        ls_start_state_close(&start);
         if (options->game) {
             options->game->loaded = game->found.game;
             options->game->wasm_path = wasm_path_of(&game->found);

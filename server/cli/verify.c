@@ -228,6 +228,7 @@ int ls_command_verify(int argc, char **argv) {
     ls_verify_flags to = {.shared = LS_GAME_FLAG_DEFAULTS};
     const ls_flag flags[] = {
         LS_GAME_FLAGS(&to.shared),
+        LS_LOG_FLAG(&to.shared),
         {"shard", "I/N", "Take only share I of N, counting from 0.", .text = &to.shard},
         {"trace", "FILE", "Where a divergence's trace goes. The default is NAME-tick-N.lstrace.",
          .text = &to.trace},

@@ -39,7 +39,9 @@ ls_room_plan ls_room_registry_plan(const ls_room_registry *registry, const char 
                          .tick_rate_hz = options->room.tick_rate_hz};
     snprintf(plan.name, sizeof plan.name, "%s", name);
     ls_secure_random(plan.id, sizeof plan.id);
-    if (!options->fixed_seed)
+    if (!options->fixed_seed && plan.game->start.size)
+        plan.seed = plan.game->start_seed;
+    else if (!options->fixed_seed)
         ls_secure_random(&plan.seed, sizeof plan.seed);
     ls_room_plan_set_data(&plan, plan.game->data);
     const ls_layout *settings = plan.schema->settings;

@@ -120,13 +120,18 @@ static void await_keyframe(ls_recorder *recorder) {
 
 // ---- The sink.
 
+static bool takes_records(const ls_recorder *recorder) {
+    return recorder->state != FAILING && (!recorder->options.starts_from_state ||
+                                          ls_recording_written(recorder->writer)->started);
+}
+
 static void record_inputs(void *self, const ls_inputs *inputs) {
     ls_recorder *recorder = self;
     pthread_mutex_lock(&recorder->lock);
     // Otherwise an unpaced run could write many ticks before its first keyframe is in the file.
     if (!recorder->options.live && !recorder->intact.keyframe_count)
         await_keyframe(recorder);
-    if (recorder->state != FAILING) {
+    if (takes_records(recorder)) {
         ls_recording_write_inputs(recorder->writer, inputs, &recorder->out);
         commit(recorder);
     }
@@ -154,7 +159,7 @@ static bool wants_keyframe(ls_recorder *recorder) {
         return recorder->tick >= recorder->retry_tick && open_gap(recorder);
     if (!ls_recording_written(recorder->writer)->started && recorder->tick > 0)
         return open_gap(recorder);
-    return due;
+    return due && takes_records(recorder);
 }
 
 static bool record_hash(void *self, uint64_t tick, uint64_t hash) {
@@ -200,7 +205,7 @@ static void record_keyframe(void *self, ls_buffer *snapshot) {
 static void record_pause(void *self, bool paused) {
     ls_recorder *recorder = self;
     pthread_mutex_lock(&recorder->lock);
-    if (recorder->state != FAILING) {
+    if (takes_records(recorder)) {
         ls_recording_write_pause(recorder->writer, paused, &recorder->out);
         commit(recorder);
     }
@@ -210,7 +215,7 @@ static void record_pause(void *self, bool paused) {
 static void record_account(void *self, const ls_account_entry *entry) {
     ls_recorder *recorder = self;
     pthread_mutex_lock(&recorder->lock);
-    if (recorder->state != FAILING) {
+    if (takes_records(recorder)) {
         ls_recording_write_account(recorder->writer, entry, &recorder->out);
         commit(recorder);
     }
@@ -336,7 +341,9 @@ const ls_recording_sink *ls_recorder_sink(ls_recorder *recorder) { return &recor
 
 void ls_recorder_read_health(ls_recorder *recorder, ls_recorder_health *health) {
     pthread_mutex_lock(&recorder->lock);
-    health->failing = recorder->state != RECORDING;
+    // The gap before a saved state has no error behind it.
+    bool starting = recorder->options.starts_from_state && recorder->error.status == LS_OK;
+    health->failing = recorder->state != RECORDING && !starting;
     health->tick = recorder->intact.tick;
     health->hash = recorder->intact.hash;
     health->bytes = recorder->intact.size;

@@ -24,6 +24,9 @@ typedef struct ls_recorder_options {
     // A live match must not wait or stop. Its keyframe is put off while the last is still being
     // written, and a disk that is full from the start is treated as any later failure is.
     bool live;
+    // No start hook leads to the first state, so a gap comes before it. A gap needs a tick to lose,
+    // so a state of tick 0 is recorded from tick 1.
+    bool starts_from_state;
 } ls_recorder_options;
 
 // Makes the file and holds an exclusive lock on it. The header's schema must outlive the recorder.

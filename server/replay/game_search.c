@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "games/bundled.h"
 #include "os/folder.h"
+#include "replay/log_lines.h"
 #include "replay/replayer.h"
 
 void ls_found_game_close(ls_found_game *found) {
@@ -162,6 +163,7 @@ bool ls_find_recorded_game(const ls_game_flags *flags, const ls_schema *recorded
 ls_pool *ls_start_workers(const ls_game_flags *flags, ls_tuning *tuning, ls_error *error) {
     ls_pool *pool = ls_pool_create((uint32_t)flags->workers, error);
     *tuning = ls_tuning_defaults();
+    tuning->log = flags->log ? ls_print_log_entry : NULL;
     tuning->executor = pool ? ls_pool_executor(pool) : NULL;
     return pool;
 }

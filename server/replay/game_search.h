@@ -16,7 +16,10 @@ typedef struct ls_game_flags {
     bool seed_given;
     const char *settings;
     ls_text_list set, data;
-    bool json;
+    const char *from; // See start_state.h.
+    uint64_t from_tick;
+    bool from_tick_given;
+    bool json, log;
 } ls_game_flags;
 
 typedef struct ls_found_game {
@@ -43,7 +46,7 @@ bool ls_find_recorded_game(const ls_game_flags *flags, const ls_schema *recorded
 // After its worlds are destroyed. All zeros is fine.
 void ls_found_game_close(ls_found_game *found);
 
-// Starts the threads of --workers, and gives default tuning that uses them.
+// Starts the threads of --workers, and gives default tuning that uses them and obeys --log.
 ls_pool *ls_start_workers(const ls_game_flags *flags, ls_tuning *tuning, ls_error *error);
 
 #endif

@@ -406,6 +406,8 @@ static ls_world *go_towards(void *self, ls_replay_move *move, ls_error *error) {
 
 ls_replay_source ls_replayer_source(ls_replayer *replayer) {
     survey(replayer);
-    return (ls_replay_source){
-        .self = replayer, .last_tick = replayer->summary.tick, .go_towards = go_towards};
+    return (ls_replay_source){.self = replayer,
+                              .first_tick = ls_recording_first_tick(&replayer->summary),
+                              .last_tick = replayer->summary.tick,
+                              .go_towards = go_towards};
 }

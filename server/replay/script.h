@@ -36,6 +36,8 @@ void ls_script_begin(ls_script *script, const ls_schema *schema, const uint8_t *
 
 // Appends the inputs of `tick`, which rises by one from 1.
 bool ls_script_fill(ls_script *script, uint64_t tick, ls_inputs *inputs, ls_error *error);
+// Passes over the lines up to and with `tick`, for a match that starts there.
+bool ls_script_skip(ls_script *script, uint64_t tick, ls_error *error);
 // Reads all that is left, so that a mistake there is not passed over, and counts its lines.
 bool ls_script_check_rest(ls_script *script, uint64_t *lines, ls_error *error);
 // The tick of the last line that has been read.

@@ -398,13 +398,22 @@ bool ls_script_fill(ls_script *script, uint64_t tick, ls_inputs *inputs, ls_erro
     return true;
 }
 
-bool ls_script_check_rest(ls_script *script, uint64_t *lines, ls_error *error) {
+static bool pass_over(ls_script *script, uint64_t last_tick, uint64_t *lines, ls_error *error) {
     ls_inputs *unused = ls_inputs_create(script->schema);
     bool sound = true;
-    for (*lines = 0; sound && script->line; ++*lines) {
+    for (*lines = 0; sound && script->line && script->tick <= last_tick; ++*lines) {
         ls_inputs_clear(unused);
         sound = apply_line(script, unused, error);
     }
     ls_inputs_destroy(unused);
     return sound;
+}
+
+bool ls_script_skip(ls_script *script, uint64_t tick, ls_error *error) {
+    uint64_t lines = 0;
+    return pass_over(script, tick, &lines, error);
+}
+
+bool ls_script_check_rest(ls_script *script, uint64_t *lines, ls_error *error) {
+    return pass_over(script, UINT64_MAX, lines, error);
 }

@@ -138,6 +138,7 @@ static ls_bytes verdict(void *self) {
 
 ls_replay_source ls_served_recording_source(ls_served_recording *served, uint32_t max_timelines) {
     return (ls_replay_source){.self = &served->shared,
+                              .first_tick = ls_recording_first_tick(&served->opened->summary),
                               .last_tick = served->opened->summary.tick,
                               .go_towards = go_towards,
                               .open = open_cursor,

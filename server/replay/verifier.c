@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "os/folder.h"
 #include "os/ipc.h"
+#include "replay/log_lines.h"
 #include "replay/recording_file.h"
 #include "replay/trace.h"
 #include <errno.h>
@@ -20,7 +21,7 @@ enum {
 typedef struct file_request {
     int memory_id;
     uint32_t place, workers; // `place` is that of its ls_verifier.
-    bool reproduce, force, for_viewer;
+    bool reproduce, force, for_viewer, log;
 } file_request;
 
 // ---- In the child.
@@ -83,6 +84,12 @@ static void note_progress(void *self, uint64_t offset) {
 
 static void note_divergence(void *self) { atomic_store(&((ls_verifier *)self)->tracing, true); }
 
+// Tracing a divergence runs ticks again, whose lines have been printed.
+static void log_until_divergence(void *verdict, const ls_log_entry *entry) {
+    if (((const ls_verdict *)verdict)->outcome != LS_DIVERGED)
+        ls_print_log_entry(NULL, entry);
+}
+
 // Returns whether this process is fit to verify another file.
 static bool verify_file(ls_verifiers *all, ls_verifier *own, const char *path,
                         const ls_verify_flags *flags) {
@@ -97,6 +104,8 @@ static bool verify_file(ls_verifiers *all, ls_verifier *own, const char *path,
                                    &verdict->error))
         pool = ls_start_workers(&flags->shared, &tuning, &verdict->error);
     if (pool) {
+        tuning.log = flags->shared.log && !flags->for_viewer ? log_until_divergence : NULL;
+        tuning.log_user = verdict;
         ls_buffer trace = {0};
         ls_verify_options options = {.tuning = &tuning,
                                      .reproduce = flags->reproduce,
@@ -134,6 +143,7 @@ int ls_verifier_main(int argc, char **argv) {
         flags.shared.workers = request.workers;
         flags.reproduce = request.reproduce;
         flags.force = request.force;
+        flags.shared.log = request.log;
         flags.for_viewer = request.for_viewer;
         if (!all)
             all = ls_shared_memory_open(request.memory_id, NULL);
@@ -198,6 +208,7 @@ void ls_verifier_start(ls_verifiers *all, ls_verifier *verifier, const ls_verify
     request.workers = (uint32_t)flags->shared.workers;
     request.reproduce = flags->reproduce;
     request.force = flags->force;
+    request.log = flags->shared.log;
     request.for_viewer = flags->for_viewer;
     ls_buffer body = {0};
     ls_write_bytes(&body, &request, sizeof request);

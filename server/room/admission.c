@@ -104,6 +104,16 @@ static bool choose_seat(const ls_match *match, const ls_join_grant *grant, int32
            REFUSE(why, LS_BYE_FULL, "seat %u, which the join token names, is taken", grant->seat);
 }
 
+static bool inherit_seat(ls_match *match, const ls_join_grant *grant, int32_t *player) {
+    for (uint32_t seat = 0; seat < match->slot_count; seat++)
+        if (match->slots[seat].unclaimed && (!grant->has_seat || grant->seat == seat)) {
+            ls_match_set_account(match, (ls_player)seat, grant->account);
+            *player = (int32_t)seat;
+            return true;
+        }
+    return false;
+}
+
 static bool take_seat(ls_match *match, const ls_hello *hello, const ls_join_grant *grant,
                       int32_t *player, join_refusal *why) {
     int32_t held = ls_match_seat_of(match, grant->account);
@@ -114,6 +124,8 @@ static bool take_seat(ls_match *match, const ls_hello *hello, const ls_join_gran
     }
     if (held == LS_NO_SEAT && grant->only_returning)
         return REFUSE(why, LS_BYE_UNAVAILABLE, "the server is shutting down");
+    if (held == LS_NO_SEAT && inherit_seat(match, grant, player))
+        return true;
     uint8_t value[LS_MAX_JOIN_BYTES];
     ls_join join = {.name = {(const uint8_t *)hello->name, strlen(hello->name)}};
     if (!read_join(match->room->schema, grant, &join, value, why) ||
@@ -225,6 +237,7 @@ bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello,
     client->joined_ns = room->now_ns;
     const ls_player_slot *slot = player == LS_NO_SEAT ? NULL : &room->match->slots[player];
     bool resumed = slot && slot->state == LS_PLAYER_SLOT_SEATED;
+    bool returns = resumed && !slot->unclaimed;
     ls_copy_fitting(client->account, sizeof client->account,
                     resumed ? ls_match_account(room->match, (ls_player)player) : grant->account);
     if (slot && slot->client)
@@ -241,7 +254,7 @@ bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello,
     if (room->replay)
         ls_room_replay_add_client(room->replay, client);
     ls_room_tell_host(room, client,
-                      (ls_room_event){.kind = resumed ? LS_ROOM_RESUMED : LS_ROOM_JOINED,
+                      (ls_room_event){.kind = returns ? LS_ROOM_RESUMED : LS_ROOM_JOINED,
                                       .text = slot ? slot->name : hello->name});
     return true;
 }

@@ -28,6 +28,10 @@ ls_delay *ls_delay_create(ls_room *room, const ls_game *game, const ls_world_opt
     copy.settings = (ls_value){0};
     copy.settings_json = NULL;
     copy.data = ls_world_data(room->live.world);
+    // The live world has logged every tick.
+    ls_tuning tuning = options->tuning ? *options->tuning : ls_tuning_defaults();
+    tuning.log = NULL;
+    copy.tuning = &tuning;
     ls_world *world = ls_world_create(game, &copy, error);
     ls_buffer_free(&snapshot);
     if (!world)

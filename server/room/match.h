@@ -18,6 +18,7 @@ typedef struct ls_player_slot {
     uint64_t lost_ns;
     bool lagging, throttled;
     bool saw_end;
+    bool unclaimed; // The seat is inherited, and nobody has taken it over.
     char name[LS_MAX_PLAYER_NAME_BYTES + 1];
     // What the join brings, until it is sealed.
     int team;            // Or LS_DEFAULT_TEAM.

@@ -22,6 +22,7 @@ void ls_player_slots_restore(ls_match *match) {
         slot->state = LS_PLAYER_SLOT_SEATED;
         slot->lost_ns = match->room->now_ns;
         slot->thin = true;
+        slot->unclaimed = match->room->options.inherits_seats;
         memcpy(slot->name, frame->seats[i].name, sizeof slot->name);
         ls_player_inputs_start(&slot->inputs, frame->schema,
                                input ? frame->held + (size_t)i * input->size : NULL,
@@ -91,6 +92,7 @@ void ls_player_slot_attach(ls_match *match, ls_room_client *client) {
     LS_ASSERT(!slot->client);
     LS_ASSERT(slot->state == LS_PLAYER_SLOT_JOINING || slot->state == LS_PLAYER_SLOT_SEATED);
     slot->client = client;
+    slot->unclaimed = false;
     slot->thin = client->sender != NULL;
     slot->throttled = false;
     // Nobody waits for a player who comes into a match under way, until their inputs flow.
@@ -117,6 +119,7 @@ static void give_up(ls_match *match, ls_player player, const char *account, bool
     ls_player_slot *slot = &match->slots[player];
     LS_ASSERT(!slot->client);
     LS_ASSERT(slot->state == LS_PLAYER_SLOT_JOINING || slot->state == LS_PLAYER_SLOT_SEATED);
+    slot->unclaimed = false;
     bool recorded = slot->state != LS_PLAYER_SLOT_JOINING;
     slot->state = recorded ? LS_PLAYER_SLOT_LEAVING : LS_PLAYER_SLOT_FREE;
     ls_player_inputs_release(&slot->inputs, recorded && keep_orders);
@@ -151,7 +154,9 @@ static bool is_overdue(const ls_match *match, const ls_player_slot *slot) {
 
 void ls_player_slots_expire(ls_match *match) {
     for (uint32_t i = 0; i < match->slot_count; i++) {
-        const ls_player_slot *slot = &match->slots[i];
+        ls_player_slot *slot = &match->slots[i];
+        if (slot->unclaimed && match->room->live.phase == LS_PHASE_WAITING)
+            slot->lost_ns = match->room->now_ns;
         if (slot->state == LS_PLAYER_SLOT_SEATED && !slot->client && is_overdue(match, slot))
             ls_player_slot_give_up(match, (ls_player)i, "the player did not come back");
     }
@@ -162,7 +167,8 @@ bool ls_player_slots_awaited(const ls_match *match) {
         return false;
     for (uint32_t i = 0; i < match->slot_count; i++) {
         const ls_player_slot *slot = &match->slots[i];
-        if (slot->state == LS_PLAYER_SLOT_SEATED && !slot->saw_end && !is_overdue(match, slot))
+        if (slot->state == LS_PLAYER_SLOT_SEATED && !slot->saw_end && !slot->unclaimed &&
+            !is_overdue(match, slot))
             return true;
     }
     return false;
@@ -172,6 +178,6 @@ uint32_t ls_player_slots_taken(const ls_match *match) {
     uint32_t taken = 0;
     for (uint32_t i = 0; i < match->slot_count; i++)
         taken += match->slots[i].state == LS_PLAYER_SLOT_JOINING ||
-                 match->slots[i].state == LS_PLAYER_SLOT_SEATED;
+                 (match->slots[i].state == LS_PLAYER_SLOT_SEATED && !match->slots[i].unclaimed);
     return taken;
 }

@@ -88,7 +88,7 @@ ls_room *ls_room_create(const ls_game *game, const ls_world_options *world_optio
             return NULL;
         }
     }
-    if (room->live.tick) {
+    if (room->live.tick && !options->inherits_seats) {
         room->live.phase = options->paused ? LS_PHASE_PAUSED : LS_PHASE_RUNNING;
         if (room->delay)
             ls_delay_push_phase(room->delay, room->live.phase);

@@ -67,8 +67,11 @@ typedef struct ls_room_options {
     uint8_t match_id[LS_ROOM_ID_BYTES]; // Unique to the match, and the same after a resume.
     uint32_t epoch;                     // How often the match has been resumed.
     bool paused;                        // A resumed match starts paused.
-    ls_accounts accounts;               // Of a resumed match. They are copied.
-    uint32_t tick_rate_hz;              // 0 is the game's own.
+    // The snapshot is another match's. The room waits for its players as a new one does, and they
+    // take over its occupied seats before they get free ones.
+    bool inherits_seats;
+    ls_accounts accounts;  // Of a resumed match. They are copied.
+    uint32_t tick_rate_hz; // 0 is the game's own.
     uint32_t players_to_start;
     uint64_t last_tick; // 0 for none.
     // Seal a tick only when every connected player's input is in, or after the timeout. One who

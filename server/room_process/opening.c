@@ -1,5 +1,7 @@
 // Loads a room's game, and makes the room: afresh, from a recording, or to show a replay.
 #include "os/clock.h"
+#include "replay/log_lines.h"
+#include "replay/start_state.h"
 #include "room_process/internal.h"
 #include "room_process/pinned_game.h"
 #include "schema/values.h"
@@ -34,6 +36,29 @@ static ls_room_options room_options_of(ls_room_process *process) {
     return room;
 }
 
+static void log_entry(void *self, const ls_log_entry *entry) {
+    const ls_room_process *process = self;
+    ls_buffer line = {0};
+    ls_write_log_entry(&line, entry);
+    ls_log(process->logger, LS_LOG_INFO, "room \"%s\": %s", process->plan->name,
+           (const char *)line.data);
+    ls_buffer_free(&line);
+}
+
+static bool begin_match(ls_room_process *process, ls_buffer *snapshot, ls_world_options *world,
+                        ls_room_options *room, ls_error *error) {
+    const ls_room_plan *plan = process->plan;
+    world->data = ls_data_take(process->found.schema, LS_DATA_WHOLE, &process->data, error);
+    room->inherits_seats = process->launch.start.size > 0;
+    if (!world->data || (room->inherits_seats &&
+                         !ls_start_state_adjust(process->found.schema, process->launch.start,
+                                                plan->seed, plan->settings, snapshot, error)))
+        return false;
+    world->snapshot = snapshot->data;
+    world->snapshot_size = snapshot->size;
+    return true;
+}
+
 static bool open_match(ls_room_process *process, ls_room_options *room, ls_error *error) {
     const ls_room_plan *plan = process->plan;
     ls_executor_open(process);
@@ -44,10 +69,13 @@ static bool open_match(ls_room_process *process, ls_room_options *room, ls_error
                                              plan->resume_path ? NULL : plan->settings);
     world.settings = settings;
     ls_buffer snapshot = {0};
-    if (!plan->resume_path)
-        world.data = ls_data_take(process->found.schema, LS_DATA_WHOLE, &process->data, error);
-    if (plan->resume_path ? ls_room_recording_reopen(process, &snapshot, &world, room, error)
-                          : world.data != NULL)
+    bool ready = plan->resume_path
+                     ? ls_room_recording_reopen(process, &snapshot, &world, room, error)
+                     : begin_match(process, &snapshot, &world, room, error);
+    // Only from here on, since the ticks that a recovery repeats have been logged.
+    process->tuning.log = log_entry;
+    process->tuning.log_user = process;
+    if (ready)
         process->room = ls_room_create(process->found.game, &world, room, ls_now_ns(), error);
     ls_buffer_free(&snapshot);
     ls_accounts_free(&room->accounts);

@@ -28,6 +28,7 @@ void ls_room_launch_write(const ls_room_launch *launch, ls_buffer *out) {
     write_text(out, launch->config.results_folder);
     write_text(out, launch->config.game_name);
     write_text(out, launch->config.games_folder);
+    ls_write_blob(out, launch->start.data, launch->start.size);
     ls_write_blob(out, launch->handover.data, launch->handover.size);
 }
 
@@ -44,6 +45,7 @@ ls_schema *ls_room_launch_read(ls_bytes bytes, ls_room_launch *launch, ls_error 
     launch->config.results_folder = read_pointer(&reader);
     launch->config.game_name = read_pointer(&reader);
     launch->config.games_folder = read_pointer(&reader);
+    launch->start = ls_read_blob(&reader, SIZE_MAX);
     launch->handover = ls_read_blob(&reader, SIZE_MAX);
     launch->plan.data = (ls_bytes){0};
     launch->plan.data_holder = NULL;

@@ -53,6 +53,7 @@ typedef struct ls_room_launch {
     const ls_game *loaded_game; // Or NULL. Only for a room that runs in the front process.
     uint64_t digest;            // Of the game's binary, or 0 if the room must find the game.
     bool has_module;            // LS_PARENT_FILE is the module. Otherwise the game is bundled.
+    ls_bytes start; // The snapshot that a new match starts from, or empty for the start hook.
     uint32_t room_count;
     // For a restart.
     uint64_t seen_tick; // The last that any client may have seen.

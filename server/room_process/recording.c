@@ -27,7 +27,8 @@ static bool choose_options(ls_room_process *process, ls_recorder_options *option
     *options = (ls_recorder_options){.disk_worker = process->disk_worker,
                                      .path = process->recording_path,
                                      .keyframe_ticks = process->config->keyframe_ticks,
-                                     .live = true};
+                                     .live = true,
+                                     .starts_from_state = process->launch.start.size > 0};
     return process->disk_worker;
 }
 

@@ -80,6 +80,7 @@ void ls_mailbox_prepare(ls_room_task *task) {
                              .loaded_game = game->loaded,
                              .digest = game->digest,
                              .has_module = game->module != 0,
+                             .start = ls_buffer_bytes(&game->start),
                              .room_count = task->run.told_room_count,
                              .seen_tick = task->report.room.tick,
                              .handover = ls_buffer_bytes(&task->handover)};

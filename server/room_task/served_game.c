@@ -43,6 +43,7 @@ void ls_served_game_release(ls_served_game *game) {
         close(game->module);
     ls_schema_destroy(game->schema);
     free(game->settings);
+    ls_buffer_free(&game->start);
     free(game->wasm_path);
     ls_data_release(game->data);
     free(game);
@@ -82,6 +83,8 @@ void ls_game_probe_accept(const ls_served_game *game) {
     ls_write_u8(&body, game->module != 0);
     write_error(&body, &game->unpinned);
     ls_write_u8(&body, game->predicts);
+    ls_write_blob(&body, game->start.data, game->start.size);
+    ls_write_u64(&body, game->start_seed);
     ls_write_blob(&body, game->wasm_path, strlen(game->wasm_path) + 1);
     ls_bytes data = ls_data_bytes(game->data, LS_DATA_WHOLE);
     ls_write_blob(&body, data.data, data.size);
@@ -102,6 +105,9 @@ static ls_served_game *read_game(ls_game_probe *probe, ls_reader *reader, ls_err
     }
     read_error(reader, &game->unpinned);
     game->predicts = ls_read_u8(reader);
+    ls_bytes start = ls_read_blob(reader, SIZE_MAX);
+    ls_write_bytes(&game->start, start.data, start.size);
+    game->start_seed = ls_read_u64(reader);
     ls_bytes path = ls_read_blob(reader, SIZE_MAX);
     game->wasm_path =
         ls_copy_text(path.size && !path.data[path.size - 1] ? (const char *)path.data : "");

@@ -17,6 +17,8 @@ typedef struct ls_served_game {
     const ls_game *loaded; // Only where rooms run in the front process.
     ls_error unpinned;     // Why a module could not be pinned, or LS_OK.
     bool predicts;         // It marks a system as predicted.
+    ls_buffer start;       // The snapshot that new rooms start from, or empty for the start hook.
+    uint64_t start_seed;
     char *wasm_path; // Where its WebAssembly build belongs. Not set for a resumed room's game.
 } ls_served_game;
 

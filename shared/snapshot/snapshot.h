@@ -18,6 +18,7 @@
 
 #include "base/arena.h"
 #include "schema/frame.h"
+#include <jansson.h>
 
 // What JSON, or a compressed state in a trace, may expand to.
 #define LS_MAX_EXPANDED_SNAPSHOT_BYTES (1u << 30)
@@ -45,5 +46,7 @@ bool ls_snapshot_write_json(const ls_frame *frame, uint64_t hash, ls_buffer *out
 // left out takes its default, and the slot of a deleted entity becomes free.
 bool ls_snapshot_from_json(const ls_schema *schema, const char *text, size_t size, ls_buffer *out,
                            ls_error *error);
+bool ls_snapshot_from_parsed_json(const ls_schema *schema, const json_t *root, ls_buffer *out,
+                                  ls_error *error);
 
 #endif

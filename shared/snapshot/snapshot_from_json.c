@@ -319,11 +319,8 @@ static bool read_state(builder *into, const json_t *root) {
            read_pending(into, json_object_get(root, "pending"));
 }
 
-bool ls_snapshot_from_json(const ls_schema *schema, const char *text, size_t size, ls_buffer *out,
-                           ls_error *error) {
-    json_t *root = ls_json_parse(text, size, error);
-    if (!root)
-        return false;
+bool ls_snapshot_from_parsed_json(const ls_schema *schema, const json_t *root, ls_buffer *out,
+                                  ls_error *error) {
     builder into = {.frame = {.schema = schema, .packed = true}, .error = error};
     size_t start = out->size;
     bool valid = read_state(&into, root);
@@ -334,8 +331,15 @@ bool ls_snapshot_from_json(const ls_schema *schema, const char *text, size_t siz
     }
     if (!valid)
         out->size = start;
-    json_decref(root);
     ls_arena_free(&into.arena);
     ls_buffer_free(&into.pending);
+    return valid;
+}
+
+bool ls_snapshot_from_json(const ls_schema *schema, const char *text, size_t size, ls_buffer *out,
+                           ls_error *error) {
+    json_t *root = ls_json_parse(text, size, error);
+    bool valid = root && ls_snapshot_from_parsed_json(schema, root, out, error);
+    json_decref(root);
     return valid;
 }

@@ -228,6 +228,37 @@ TEST(carried_fields_keep_their_sign_and_width) {
     ls_world_destroy(world);
 }
 
+LS_COMPONENT(Bird, (i32, x), (u8, before), (vec2, speed), (u64, after), (vec2, searched),
+             (vec2, swept));
+LS_STRUCT(Flock, (i32, x), (i32, y));
+LS_INDEX(Birds, (place, Bird, x, x), (cell, 64), (carry, Bird, before), (carry, Bird, speed),
+         (carry, Bird, after));
+
+static void start_birds(ls_context *cx) {
+    for (int32_t i = 0; i < 20; i++)
+        LS_SPAWN(cx, LS_VALUE(Bird, .before = 1, .speed = {i, -100 * i}, .after = 2));
+}
+
+LS_SWEEP(align, Birds, Flock, 64) {
+    result->x += other->speed.x * other->before;
+    result->y += other->speed.y * (int32_t)other->after;
+}
+
+LS_SYSTEM(note_speeds, (write, Bird, own), (swept, Flock, flock), (near, Birds)) {
+    own->swept = (ls_vec2){flock->x, flock->y};
+    LS_FOR_EACH_NEAR(cx, Birds, other, 0, 0, 1)
+        own->searched = ls_vec2_add(own->searched, other.speed);
+}
+
+TEST(an_index_carries_a_vec2_between_other_fields) {
+    const ls_game *game = GAME(.start = start_birds, LS_SYSTEMS(Birds, align, note_speeds));
+    ls_world *world = run_everywhere(game, 1, NULL);
+    const Bird bird = *FETCH(world, nth(10), Bird);
+    assert_true(bird.searched.x == 190 && bird.searched.y == -19000);
+    assert_true(bird.swept.x == 180 && bird.swept.y == -36000);
+    ls_world_destroy(world);
+}
+
 LS_QUERY(plain, (read, Place, place), (with, Team), (without, Odd));
 
 static uint32_t jumps_between_clumps(ls_world *world) {
@@ -262,6 +293,7 @@ int main(void) {
         cmocka_unit_test(an_empty_index),
         cmocka_unit_test(an_index_is_a_copy_from_its_place_in_the_tick),
         cmocka_unit_test(carried_fields_keep_their_sign_and_width),
+        cmocka_unit_test(an_index_carries_a_vec2_between_other_fields),
         cmocka_unit_test(sorting_rows_brings_neighbours_together),
     };
     return RUN_TESTS(tests);

@@ -1,0 +1,6 @@
+foreach(build IN ITEMS first faster retyped unstartable)
+  lockstep_add_game(tally_${build} tally.c)
+  string(TOUPPER ${build} macro)
+  target_compile_definitions(tally_${build} PRIVATE ${macro})
+endforeach()
+lockstep_python_test(debugging)
