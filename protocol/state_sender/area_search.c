@@ -454,7 +454,7 @@ static void add_table(search_pass *pass, const ls_search_source *source, uint32_
 }
 
 static void start_axis(grid_axis *axis, float least, float most) {
-    float cells_a_unit = most > least ? GRID_CELLS / (most - least) : 0;
+    float cells_a_unit = most > least ? (float)GRID_CELLS / (most - least) : 0;
     bool is_usable = isfinite(least) && isfinite(cells_a_unit);
     *axis = (grid_axis){is_usable ? least : 0, is_usable ? cells_a_unit : 0, {0}};
 }

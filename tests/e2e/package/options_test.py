@@ -9,7 +9,7 @@ from installed import BUILD_PATIENCE_S
 
 ENGINE = ["libxxhash", "jansson"]
 CLIENT = [*ENGINE, "libzstd", "libsodium", "libenet", "msgpack-c", "msgpack"]
-SERVER = [*CLIENT, "libuv", "inih", "libwebsockets", "libcurl", "ncursesw"]
+SERVER = [*CLIENT, "libuv", "inih", "libwebsockets", "libcurl", "libssl", "ncursesw"]
 
 
 class Options(Case):
