@@ -4,6 +4,8 @@
 // Time in which nobody polls counts up to this much. A match therefore waits at a breakpoint or
 // behind a loading screen, and neither times out nor hurries afterwards.
 #define LONGEST_GAP_NS (250 * LS_NS_PER_MS)
+// A long seek goes on over several polls, so that none of them holds up a frame.
+#define LONGEST_RUN_NS (10 * LS_NS_PER_MS)
 
 static uint64_t clock_at(const ls_local *local, uint64_t real_ns) {
     return local->now_ns + ls_min_u64(real_ns - local->real_ns, LONGEST_GAP_NS);
@@ -38,7 +40,7 @@ void ls_local_run(ls_local *local) {
     do {
         advance_room(local);
         poll_clients(local, true);
-    } while (local->room_due_ns <= local->now_ns);
+    } while (local->room_due_ns <= local->now_ns && ls_now_ns() - real_ns < LONGEST_RUN_NS);
 }
 
 static uint64_t next_event_ns(const ls_local *local) {
