@@ -25,7 +25,7 @@ uint16_t ls_http_port(const ls_http *http);
 // The transport status of its WebSocket peers.
 ls_transport_status ls_http_status(ls_http *http);
 // A room's answer to a request of the admin API. `text` is as in LS_ROOM_MESSAGE_REPLY.
-void ls_http_reply(ls_http *http, uint64_t request, bool done, const char *text);
+void ls_http_reply(ls_http *http, uint64_t request, ls_reply_kind kind, const char *text);
 // Starts to close its handles. Destroy it once the loop has run out.
 void ls_http_close(ls_http *http);
 void ls_http_destroy(ls_http *http);

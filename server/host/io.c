@@ -36,7 +36,8 @@ static void deliver(void *self, ls_room_task *task, const ls_room_message *messa
         if (++io->delivered % MESSAGES_BETWEEN_READS == 0)
             receive(io);
     } else if (io->http) {
-        ls_http_reply(io->http, message->number, message->detail, (const char *)message->body.data);
+        ls_http_reply(io->http, message->number, (ls_reply_kind)message->detail,
+                      (const char *)message->body.data);
     }
 }
 

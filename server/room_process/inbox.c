@@ -1,4 +1,5 @@
 // Reads the front process's messages, and passes each to the room.
+#include "base/memory.h"
 #include "os/clock.h"
 #include "os/timespec.h"
 #include "room_process/internal.h"
@@ -20,6 +21,23 @@ static void connect_peer(ls_room_process *process, const ls_room_message *messag
     process->had_hello = true;
     process->had_client |= ls_room_connect(process->room, message->peer, &owned.hello, &owned.grant,
                                            (uint32_t)message->number, now_ns);
+}
+
+// Tries the changes on a copy of the room's settings, so that one bad value changes none.
+static bool settings_fit(const ls_room_process *process, ls_bytes pairs, ls_error *error) {
+    const uint8_t *settings = ls_room_settings(process->room);
+    if (!settings)
+        return true;
+    const ls_layout *layout = process->plan->schema->settings;
+    uint8_t *copy = memcpy(ls_allocate(1, layout->size), settings, layout->size);
+    const char *key = (const char *)pairs.data, *end = key + pairs.size;
+    bool fit = true;
+    for (const char *value; fit && key < end; key = value + strlen(value) + 1) {
+        value = key + strlen(key) + 1;
+        fit = ls_value_assign(layout, key, value, copy, error);
+    }
+    free(copy);
+    return fit;
 }
 
 static bool change_settings(ls_room *room, const char *pairs, const char *end, ls_error *error) {
@@ -55,10 +73,10 @@ static bool apply_admin_request(ls_room *room, const ls_room_message *message, u
     }
 }
 
-static void reply(ls_room_process *process, uint64_t request, bool done, const char *why) {
+static void reply(ls_room_process *process, uint64_t request, ls_reply_kind kind, const char *why) {
     if (request)
-        ls_outbox_post(process, &(ls_room_message){LS_ROOM_MESSAGE_REPLY, done, .number = request,
-                                                   .body = ls_terminated(why)});
+        ls_outbox_post(process, &(ls_room_message){LS_ROOM_MESSAGE_REPLY, (int32_t)kind,
+                                                   .number = request, .body = ls_terminated(why)});
 }
 
 static void reply_with_settings(ls_room_process *process, uint64_t request) {
@@ -66,15 +84,19 @@ static void reply_with_settings(ls_room_process *process, uint64_t request) {
     ls_buffer json = {0};
     if (settings)
         ls_json_write_value(&json, process->plan->schema->settings, settings);
-    reply(process, request, true, settings ? (const char *)json.data : "{}");
+    reply(process, request, LS_REPLY_DONE, settings ? (const char *)json.data : "{}");
     ls_buffer_free(&json);
 }
 
 static void answer_request(ls_room_process *process, const ls_room_message *message,
                            uint64_t now_ns) {
     ls_error error = {0};
-    bool done = apply_admin_request(process->room, message, now_ns, &error);
-    reply(process, message->number, done, error.message);
+    ls_reply_kind kind = LS_REPLY_DONE;
+    if (message->kind == LS_ROOM_MESSAGE_SET && !settings_fit(process, message->body, &error))
+        kind = LS_REPLY_INVALID;
+    else if (!apply_admin_request(process->room, message, now_ns, &error))
+        kind = LS_REPLY_DECLINED;
+    reply(process, message->number, kind, error.message);
 }
 
 static void take_message(ls_room_process *process, const ls_room_message *message,

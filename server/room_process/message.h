@@ -34,7 +34,7 @@ typedef enum ls_room_message_kind {
     // From a room to the host.
     LS_ROOM_MESSAGE_SEND,   // peer; detail: the channel; body
     LS_ROOM_MESSAGE_CLOSE,  // peer
-    LS_ROOM_MESSAGE_REPLY,  // number: the request; detail: whether it was done; body: as text,
+    LS_ROOM_MESSAGE_REPLY,  // number: the request; detail: an ls_reply_kind; body: as text,
                             // the JSON that was asked for, or else why it was not done
     LS_ROOM_MESSAGE_DESYNC, // peer; detail: the player; number: the tick; body: u64 hash, then
                             // claims
@@ -51,6 +51,12 @@ typedef enum ls_room_message_kind {
                                // body: an ls_room_report
     LS_ROOM_MESSAGE_FAILED     // detail: an ls_status; body: why the room cannot go on, as text
 } ls_room_message_kind;
+
+typedef enum ls_reply_kind {
+    LS_REPLY_DECLINED, // The room's state does not allow it.
+    LS_REPLY_DONE,
+    LS_REPLY_INVALID // It holds a bad value.
+} ls_reply_kind;
 
 typedef struct ls_room_message {
     ls_room_message_kind kind;

@@ -11,8 +11,8 @@ bool ls_http_open(const ls_http_host *host LS_UNUSED, ls_http **opened LS_UNUSED
 
 uint16_t ls_http_port(const ls_http *http LS_UNUSED) { return 0; }
 ls_transport_status ls_http_status(ls_http *http LS_UNUSED) { return (ls_transport_status){0}; }
-void ls_http_reply(ls_http *http LS_UNUSED, uint64_t request LS_UNUSED, bool done LS_UNUSED,
-                   const char *text LS_UNUSED) {}
+void ls_http_reply(ls_http *http LS_UNUSED, uint64_t request LS_UNUSED,
+                   ls_reply_kind kind LS_UNUSED, const char *text LS_UNUSED) {}
 void ls_http_close(ls_http *http LS_UNUSED) {}
 void ls_http_destroy(ls_http *http LS_UNUSED) {}
 

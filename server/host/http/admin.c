@@ -12,12 +12,12 @@
 #include "schema/values.h"
 #include <stdio.h>
 
-void ls_http_reply(ls_http *http, uint64_t request, bool done, const char *text) {
+void ls_http_reply(ls_http *http, uint64_t request, ls_reply_kind kind, const char *text) {
     ls_http_connection *connection = http->connections[request & UINT16_MAX];
     if (!connection || connection->exchange.id != request)
         return;
-    if (!done) {
-        ls_respond_error(connection, 409, "%s", text);
+    if (kind != LS_REPLY_DONE) {
+        ls_respond_error(connection, kind == LS_REPLY_INVALID ? 400 : 409, "%s", text);
         return;
     }
     ls_write_format(&connection->exchange.body, "%s\n", *text ? text : "{\"ok\":true}");
@@ -168,34 +168,25 @@ static void kick(ls_http_connection *connection, ls_room_task *task, json_t *bod
         ls_respond_error(connection, 400, "%s", error.message);
 }
 
-// All of them are tried on a copy first, so that one bad value changes none.
 static void change_settings(ls_http_connection *connection, ls_room_task *task, json_t *body) {
     const ls_layout *layout = ls_room_task_get_plan(task)->schema->settings;
     if (!layout || !json_object_size(body)) {
         ls_respond_error(connection, 400, layout ? "name a setting" : "the game has no settings");
         return;
     }
-    uint8_t *trial = memcpy(ls_allocate(1, layout->size), layout->defaults, layout->size);
     ls_buffer pairs = {0};
-    ls_error error;
-    bool valid = true;
     const char *key;
     json_t *value;
     json_object_foreach(body, key, value) {
         char *text = json_is_string(value) ? ls_copy_text(json_string_value(value))
                                            : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
-        valid = valid && ls_value_assign(layout, key, text, trial, &error);
         ls_write_bytes(&pairs, key, strlen(key) + 1);
         ls_write_bytes(&pairs, text, strlen(text) + 1);
         free(text);
     }
-    if (valid)
-        ask_room(connection, task,
-                 (ls_room_message){LS_ROOM_MESSAGE_SET, .body = ls_buffer_bytes(&pairs)});
-    else
-        ls_respond_error(connection, 400, "%s", error.message);
+    ask_room(connection, task,
+             (ls_room_message){LS_ROOM_MESSAGE_SET, .body = ls_buffer_bytes(&pairs)});
     ls_buffer_free(&pairs);
-    free(trial);
 }
 
 static const struct {

@@ -37,6 +37,15 @@ class RoomData(ServingCase):
         replay = self.serve(ended["recording"], *GAME, command="replay")
         self.assertGreater(self.web_client(replay).hello()["data_size"], 200000)
 
+    def test_a_path_in_a_change_of_settings_is_tried_on_the_rooms_own_values(self):
+        server = self.serve(*GAME, env=ADMIN)
+        self.admin(server, "", {"name": "a", "settings": {"units": [{}, {}]}}, 201)
+        self.admin(server, "/a/settings", {"units[2]": {}, "pair[1]": 4})
+        before = self.admin(server, "/a/settings")
+        self.assertEqual((len(before["units"]), before["pair"]), (3, [0, 4]))
+        self.admin(server, "/a/settings", {"pair[0]": 5, "units[3]": {}}, 400)
+        self.assertEqual(self.admin(server, "/a/settings"), before)
+
     def test_a_reload_reads_the_files_again_for_new_rooms(self):
         self.write("units.csv", units(11))
         server = self.serve(*GAME, "--data", "units.csv", env=ADMIN)
