@@ -81,11 +81,16 @@ endfunction()
 
 # lockstep_add_sanitized_game(<target>): builds that game a second time, with AddressSanitizer and
 # UndefinedBehaviorSanitizer, as <module>.sanitized. `lockstep check` finds it beside the module.
-# Call it after the game's own settings. It adds nothing where the check could not load the file.
+# It adds nothing where the check could not load the file.
 function(lockstep_add_sanitized_game game)
   if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING)
     return()
   endif()
+  # At the end of the folder's script, the game has all of its sources and flags.
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL lockstep_copy_with_sanitizers ${game})")
+endfunction()
+
+function(lockstep_copy_with_sanitizers game)
   set(language C)
   if(NOT CMAKE_C_COMPILER_LOADED)
     set(language CXX)

@@ -18,7 +18,7 @@ static const char *const harmless[] = {
     "__*ti2 __*ti3 __*ti4 __asan_* __ubsan_* __tsan_* __msan_* __sanitizer_* __sancov_*",
     // C++: exceptions, new and delete, type information, strings and containers.
     "__cxa_* __gxx_personality_* __gcc_personality_* _Unwind_* __dynamic_cast _Znw* _Zna* _Zdl*",
-    "_Zda* _ZTI* _ZTV* _ZSt9terminatev _ZSt*__throw_* _ZSt7nothrow _ZSt*_Rb_tree_* "
+    "_Zda* _ZTI* _ZTV* _ZSt9terminatev _ZSt*__throw_* _ZSt7nothrow _ZSt*_Rb_tree_*",
     "_ZSt11_Hash_bytes*",
     "_ZNSt*basic_string* _ZNKSt*basic_string* _ZNSaI* _ZN*_List_node_base* _ZN*_rehash_policy*",
     "_ZNSt*_error* _ZNKSt*_error* _ZNSt9exception* _ZNSt8ios_base4Init* __libc_single_threaded"};

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from faults import place
-from harness import LOCKSTEP, Case, module
+from harness import LOCKSTEP, SANITIZER, Case, module
 
 GAPS = ("unlisted", "never_ran", "never_matched", "never_changed", "never_ordered")
 OPENING = json.dumps({"tick": 3, "player": 0, "order": "Open", "password": 271828}) + "\n"
@@ -36,8 +36,13 @@ class CheckModuleTest(Case):
         return Path("stripped.so")
 
     def need_sanitizer(self):
-        if not sanitized("overrun").exists():
-            self.skipTest("this build has no AddressSanitizer")
+        if SANITIZER or not sanitized("overrun").exists():
+            self.skipTest("this build has no game both with and without AddressSanitizer")
+
+    def check_with_report(self, game):
+        """The harness would take a report on stderr for a fault of the program's own."""
+        return self.call("sh", "-c", '"$@" 2>report.txt', "sh", LOCKSTEP, "check", "--game",
+                         module(game), "--set", "units=8", "--ticks", 6, "--json", status=1).last
 
     def test_a_cache_that_is_filled_once(self):
         report = self.check("filled_once")
@@ -81,13 +86,17 @@ class CheckModuleTest(Case):
         self.need_sanitizer()
         for game, message in (("overrun", r"overrun\.c:\d+:\d+: .*index 4 out of bounds"),
                               ("overrun_pointer", r"stack-buffer-overflow .*overrun")):
-            # The harness takes a report on stderr for a fault of the program's own.
-            report = self.call("sh", "-c", '"$@" 2>report.txt', "sh", LOCKSTEP, "check", "--game",
-                               module(game), "--set", "units=8", "--ticks", 6, "--json", status=1)
-            ((kind, tick, system, detail),) = brief(report.last)
+            ((kind, tick, system, detail),) = brief(self.check_with_report(game))
             self.assertEqual((kind, tick, system), ("sanitizer", 5, "haggle"))
             self.assertRegex(detail, message)
-            self.assertIn(detail, self.call("cat", "report.txt").stdout)
+            self.assertIn(detail, (self.folder / "report.txt").read_text())
+
+    def test_the_sanitizer_names_the_line_that_kills_the_reference(self):
+        self.need_sanitizer()
+        died, named = brief(self.check_with_report("overrun_far"))
+        self.assertEqual((died[:3], named[:3]),
+                         (("failure", 5, "haggle"), ("sanitizer", 5, "haggle")))
+        self.assertIn("overrun.c:", named[3])
 
     def test_a_sound_game_passes_its_sanitized_build(self):
         self.need_sanitizer()
@@ -129,9 +138,12 @@ class CheckModuleTest(Case):
 
     def test_unusable_inputs_are_named(self):
         self.write("late.jsonl", OPENING + '{"tick": 900, "player": 0, "order": "Opne"}\n')
+        self.write("twice.jsonl", '{"tick": 2, "player": 0, "order": "Resign", "sequence": 1}\n'
+                                  '{"tick": 3, "player": 0, "order": "Resign", "sequence": 1}\n')
         self.lockstep("run", "--game", "life", "--ticks", 1, "--record", "life.lsrec")
         for flags, message in ((["late.jsonl"], "late.jsonl: line 2"), (["-"], "plain file"),
                                (["none.jsonl"], "none.jsonl"), (["life.lsrec"], "not of lobby"),
+                               (["twice.jsonl"], "twice.jsonl: line 2"),
                                (["late.jsonl", "--bots", 1], "not both")):
             self.assertIn(message, self.run_check("lobby", "--inputs", *flags, status=2).stderr)
         refused = self.lockstep("check", "--inputs", "life.lsrec", "--seed", 2, status=2)

@@ -13,11 +13,12 @@ endfunction()
 
 zoo_variant(filled_before filled_once -DEARLIER_MATCH=7)
 zoo_variant(overrun_pointer overrun -DPOINTER)
-lockstep_add_sanitized_game(overrun)
-lockstep_add_sanitized_game(overrun_pointer)
+zoo_variant(overrun_far overrun -DFAR)
 zoo_variant(patched_before patched -DPATCH=0)
 zoo_variant(patched_after patched -DPATCH=1)
-lockstep_add_sanitized_game(patched_before)
+foreach(game overrun overrun_pointer overrun_far patched_before)
+  lockstep_add_sanitized_game(${game})
+endforeach()
 
 # What a compiler does when left to itself: it fuses wherever the base instruction set can.
 zoo_variant(fused_unsafe fused -O2 -ffp-contract=fast)
