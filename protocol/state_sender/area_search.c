@@ -1,8 +1,9 @@
 // A search reads only positions and owners, and what it costs beyond that follows what is found.
 // Each block of rows has a summary: the seats that own something in it, and a bounding box for each
 // run of 64 rows. A summary is kept while the block's hashes stay the same. Where a game sorts its
-// rows by place, the boxes rule out most runs. For the others, two small tables give the queries
-// that cover an entity's column and line of a grid, so a row costs the same however many there are.
+// rows by place, the boxes rule out most runs. Where a run touches many areas, two small tables
+// give those that cover an entity's column and line of a grid, so a row costs the same for any
+// number.
 #include "state_sender/area_search.h"
 
 #include "base/arena.h"
@@ -19,6 +20,7 @@ enum {
     RUN_ROWS = 64,
     BLOCK_RUNS = LS_BLOCK_ROWS / RUN_ROWS,
     PASS_QUERIES = 64, // A set of queries is a u64.
+    FEW_QUERIES = 3,
     GRID_CELLS = 256,
     SEAT_VALUES = 256,
     LEAST_HASHED_ROWS = 4 * LS_BLOCK_ROWS
@@ -280,60 +282,108 @@ static bool is_seen(const ls_frame *frame, const searched_table *table, uint32_t
     return true;
 }
 
-LS_INLINE void add_found(ls_found_list *list, ls_found found) {
-    LS_RESERVE(list->items, list->capacity, list->count + 1);
-    list->items[list->count++] = found;
-}
-
-// For each of the `seeing` queries that may see it, and each query of its owner.
+// For a row with no position.
 static void find_anywhere(const search_pass *pass, const searched_table *table, uint32_t row,
-                          uint64_t seeing, uint64_t owning, uint32_t part) {
+                          uint32_t part) {
     const ls_frame *frame = pass->frame;
+    uint64_t owning = owning_queries(pass, table, row);
     ls_found found = {ls_frame_u64(frame, frame->tables[table->number].entities, row),
                       table->number, row, 0, LS_FOUND_ANYWHERE};
-    for (uint64_t queries = seeing | owning; queries;) {
-        uint32_t q = ls_take_row(&queries);
-        if (owning >> q & 1 || is_seen(frame, table, row, pass->queries[q]->viewer))
-            add_found(&pass->queries[q]->found[part], found);
+    for (uint32_t q = 0; q < pass->query_count; q++) {
+        ls_found_list *list = &pass->queries[q]->found[part];
+        if (!(owning >> q & 1) && !is_seen(frame, table, row, pass->queries[q]->viewer))
+            continue;
+        LS_RESERVE(list->items, list->capacity, list->count + 1);
+        list->items[list->count++] = found;
     }
+}
+
+// The positions of some adjacent rows.
+typedef struct row_run {
+    const searched_table *table;
+    uint32_t first, count;
+    float xs[RUN_ROWS], ys[RUN_ROWS];
+} row_run;
+
+static uint64_t rows_within(const row_run *run, ls_area_box box) {
+    static const uint32_t outside[RUN_ROWS];
+    uint32_t inside[RUN_ROWS];
+    for (uint32_t i = 0; i < run->count; i++)
+        inside[i] = contains(box, run->xs[i], run->ys[i]);
+    return ls_differing_rows(inside, outside, run->count);
+}
+
+// Sets `rows` for each of the `near` queries: those that may be in its box, and perhaps some more.
+static void cover_rows(const search_pass *pass, const row_run *run, uint64_t near, uint64_t *rows) {
+    bool are_few = ls_count_rows(near) <= FEW_QUERIES;
+    for (uint64_t queries = near; queries;) {
+        uint32_t q = ls_take_row(&queries);
+        rows[q] = are_few ? rows_within(run, pass->queries[q]->with_margin) : 0;
+    }
+    if (are_few)
+        return;
+    int32_t columns[RUN_ROWS], lines[RUN_ROWS];
+    for (uint32_t i = 0; i < run->count; i++) {
+        columns[i] = cell_of(&pass->across, run->xs[i]);
+        lines[i] = cell_of(&pass->down, run->ys[i]);
+    }
+    for (uint32_t i = 0; i < run->count; i++)
+        for (uint64_t queries =
+                 near & pass->across.queries[columns[i]] & pass->down.queries[lines[i]];
+             queries;)
+            rows[ls_take_row(&queries)] |= ls_row_bit(i);
+}
+
+static void find_for_query(const ls_frame *frame, const row_run *run, ls_area_query *query,
+                           uint64_t rows, uint64_t owned, uint32_t part) {
+    const searched_table *table = run->table;
+    const void *entities = frame->tables[table->number].entities;
+    ls_area_box box = query->box, with_margin = query->with_margin;
+    float middle_x = (box.left + box.right) / 2, middle_y = (box.top + box.bottom) / 2;
+    uint32_t sample_bits = query->sample_bits, number = table->number;
+    bool has_masks = table->mask_count;
+    ls_found_list *list = &query->found[part];
+    LS_RESERVE(list->items, list->capacity, list->count + RUN_ROWS);
+    ls_found *next = list->items + list->count;
+    for (rows |= owned; rows;) {
+        uint32_t i = ls_take_row(&rows), row = run->first + i;
+        ls_entity entity = ls_frame_u64(frame, entities, row);
+        if (owned >> i & 1) {
+            *next++ = (ls_found){entity, number, row, 0, LS_FOUND_ANYWHERE};
+            continue;
+        }
+        if (!ls_is_sampled(entity, sample_bits) ||
+            (has_masks && !is_seen(frame, table, row, query->viewer)))
+            continue;
+        float x = run->xs[i], y = run->ys[i], dx = x - middle_x, dy = y - middle_y;
+        *next = (ls_found){entity, number, row, dx * dx + dy * dy,
+                           contains(box, x, y) ? LS_FOUND_INSIDE : LS_FOUND_IN_MARGIN};
+        next += contains(with_margin, x, y);
+    }
+    list->count = (uint32_t)(next - list->items);
 }
 
 static void find_in_run(const search_pass *pass, const searched_table *table, uint32_t first,
                         uint32_t count, uint64_t near, bool has_owned, uint32_t part) {
-    const ls_frame *frame = pass->frame;
-    const void *entities = frame->tables[table->number].entities;
-    float xs[RUN_ROWS], ys[RUN_ROWS];
-    int32_t columns[RUN_ROWS], lines[RUN_ROWS];
-    uint64_t covering[RUN_ROWS], rows = 0;
-    read_axis(frame, &table->x, first, count, xs);
-    read_axis(frame, &table->y, first, count, ys);
-    for (uint32_t i = 0; i < count; i++) {
-        columns[i] = cell_of(&pass->across, xs[i]);
-        lines[i] = cell_of(&pass->down, ys[i]);
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        covering[i] = near & pass->across.queries[columns[i]] & pass->down.queries[lines[i]];
-        rows |= (uint64_t)(covering[i] != 0) << i;
-    }
-    for (rows = has_owned ? ls_first_rows(count) : rows; rows;) {
-        uint32_t i = ls_take_row(&rows), row = first + i;
-        uint64_t owning = has_owned ? owning_queries(pass, table, row) : 0;
-        if (owning)
-            find_anywhere(pass, table, row, 0, owning, part);
-        for (uint64_t queries = covering[i] & ~owning; queries;) {
-            ls_area_query *query = pass->queries[ls_take_row(&queries)];
-            ls_entity entity = ls_frame_u64(frame, entities, row);
-            if (!ls_is_sampled(entity, query->sample_bits) ||
-                !contains(query->with_margin, xs[i], ys[i]) ||
-                (table->mask_count && !is_seen(frame, table, row, query->viewer)))
-                continue;
-            ls_area_box box = query->box;
-            float dx = xs[i] - (box.left + box.right) / 2, dy = ys[i] - (box.top + box.bottom) / 2;
-            add_found(
-                &query->found[part],
-                (ls_found){entity, table->number, row, dx * dx + dy * dy,
-                           contains(box, xs[i], ys[i]) ? LS_FOUND_INSIDE : LS_FOUND_IN_MARGIN});
+    row_run run;
+    run.table = table;
+    run.first = first;
+    run.count = count;
+    read_axis(pass->frame, &table->x, first, count, run.xs);
+    read_axis(pass->frame, &table->y, first, count, run.ys);
+    uint64_t covered[PASS_QUERIES], owned[PASS_QUERIES], owning = 0;
+    cover_rows(pass, &run, near, covered);
+    for (uint32_t i = 0; has_owned && i < count; i++)
+        for (uint64_t queries = owning_queries(pass, table, first + i); queries;) {
+            uint32_t q = ls_take_row(&queries);
+            owned[q] = (owning >> q & 1 ? owned[q] : 0) | ls_row_bit(i);
+            owning |= ls_row_bit(q);
         }
+    for (uint64_t queries = near | owning; queries;) {
+        uint32_t q = ls_take_row(&queries);
+        uint64_t rows = near >> q & 1 ? covered[q] : 0, own = owning >> q & 1 ? owned[q] : 0;
+        if (rows | own)
+            find_for_query(pass->frame, &run, pass->queries[q], rows, own, part);
     }
 }
 
@@ -358,7 +408,7 @@ static ls_area_box find_in_block(const search_pass *pass, const searched_table *
     uint64_t all = ls_first_rows(pass->query_count);
     if (!table->x.component) {
         for (uint32_t row = first; row < first + count; row++)
-            find_anywhere(pass, table, row, all, owning_queries(pass, table, row), part);
+            find_anywhere(pass, table, row, part);
         return NO_BOX;
     }
     block_summary *summary = &pass->search->summaries[block];

@@ -216,6 +216,13 @@ static void adjust_quota(ls_area_view *view, choice sent, uint64_t spent_bytes, 
     view->quota = ls_max_u32(quota, ls_max_u32(sent.exempt, LEAST_QUOTA));
 }
 
+void ls_area_view_repeat(ls_area_view *view, ls_sender *sender, const ls_send_options *options) {
+    ls_stream *stream = view->stream;
+    ls_sender_update(sender, stream->previous, options);
+    ls_body_cache_free(&stream->cache);
+    stream->cache = (ls_body_cache){0};
+}
+
 static void send_frame(ls_stream *stream, ls_sender *sender, const ls_frame *frame,
                        const ls_send_options *options, ls_area_scratch *scratch) {
     stream->staging = scratch->staging;

@@ -32,6 +32,10 @@ ls_area_query *ls_area_view_query(ls_area_view *view, ls_area area, ls_viewer vi
 void ls_area_view_send(ls_area_view *view, ls_sender *sender, const ls_frame *frame,
                        ls_send_options options, ls_area_scratch *scratch);
 
+// Another update from the last one's entities, which needs no search. It serves where neither the
+// world nor the query has changed, and that update was not partial.
+void ls_area_view_repeat(ls_area_view *view, ls_sender *sender, const ls_send_options *options);
+
 // The last update had one in this many of the box's entities.
 uint32_t ls_area_view_sampling(const ls_area_view *view);
 

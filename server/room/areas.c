@@ -60,6 +60,7 @@ void ls_areas_choose_stream(ls_room_client *client) {
     if (area->asked.on == (area->view != NULL))
         return;
     ls_area_view *old = area->view;
+    client->must_update = true;
     ls_bytes unrounded =
         client->predicts ? ls_buffer_bytes(&group->unrounded_types) : (ls_bytes){0};
     area->view = old ? NULL : ls_area_view_create(group->room->schema, unrounded);
@@ -72,16 +73,26 @@ static void keep_datagram(void *data, ls_bytes state) {
     ls_write_blob(data, state.data, state.size);
 }
 
+static ls_send_options send_options(ls_room_client *client, uint32_t budget_bytes) {
+    ls_send_options options = ls_room_client_send_options(client, budget_bytes);
+    options.emit = keep_datagram;
+    options.data = &client->area.datagrams;
+    return options;
+}
+
+void ls_areas_repeat_update(ls_room_client *client, uint32_t budget_bytes) {
+    ls_send_options options = send_options(client, budget_bytes);
+    ls_area_view_repeat(client->area.view, client->sender, &options);
+}
+
 static void code_update(void *data, uint32_t index, uint32_t worker) {
     const area_batch *batch = data;
     ls_room_client *client = batch->clients[index];
-    ls_send_options options = ls_room_client_send_options(client, batch->budget_bytes);
-    options.emit = keep_datagram;
-    options.data = &client->area.datagrams;
     ls_area_scratch **scratch = &client->group->area_scratch[worker];
     if (!*scratch)
         *scratch = ls_area_scratch_create();
-    ls_area_view_send(client->area.view, client->sender, batch->frame, options, *scratch);
+    ls_area_view_send(client->area.view, client->sender, batch->frame,
+                      send_options(client, batch->budget_bytes), *scratch);
     client->must_update = false;
 }
 

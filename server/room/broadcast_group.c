@@ -132,6 +132,10 @@ static void code_areas(ls_broadcast_group *group, const ls_room_client *only,
         ls_areas_choose_stream(client);
         if (!client->area.view || !is_due_state(client))
             continue;
+        if (!client->must_update && !ls_sender_statistics(client->sender).is_partial) {
+            ls_areas_repeat_update(client, budget_bytes);
+            continue;
+        }
         LS_RESERVE(due, capacity, count + 1); // NOLINT(bugprone-*): it is an array of pointers.
         due[count++] = client;
     }

@@ -213,6 +213,8 @@ void ls_areas_choose_stream(ls_room_client *client);
 // Codes an update into the `area.datagrams` of each of these clients, which have an `area.view`.
 void ls_areas_code_updates(ls_broadcast_group *group, ls_room_client **clients, uint32_t count,
                            uint32_t budget_bytes);
+// The same for a client whose last update still holds, and may only need to be completed.
+void ls_areas_repeat_update(ls_room_client *client, uint32_t budget_bytes);
 // Tells the client how its area is sampled, if that has changed.
 void ls_areas_tell_sampling(ls_room_client *client);
 

@@ -488,9 +488,10 @@ static void watch_large_herd(const ls_executor *executor, uint64_t *sent) {
     sim->world.tuning = &tuning;
     sim->options.allow_all_seeing = true;
     netsim_start(sim);
-    for (int i = 0; i < 4; i++)
-        look_at(add_watcher(sim, i % 2 ? SPECTATOR : IDLER), i * 40, 20, 50, 50, 0);
+    for (int i = 0; i < 5; i++) // Enough for the search to use its grid.
+        look_at(add_watcher(sim, i % 2 ? SPECTATOR : IDLER), i * 35, 20, 50, 50, 0);
     netsim_run(sim, 500);
+    check_convergence(sim);
     // The search keeps its bounds of blocks whose hashes are unchanged, and these now change.
     ls_room_set(sim->room, "moving", "true", NULL);
     sim->world.settings_json = NULL;
