@@ -272,7 +272,7 @@ static int32_t avatar_x(ls_world *world, ls_player player) {
 // With its input at rest, an avatar goes on in a straight line from where the server has it.
 static bool foresees_its_avatar(const client *who) {
     ls_predictor *predictor = ls_session_predictor(who->session);
-    if (!who->plan.predict || who->plan.spectate || who->plan.on_event)
+    if (!who->plan.predict || who->plan.spectate || !ls_schema_find(who->sim->schema, "Avatar"))
         return true;
     ls_world *world = ls_room_world(who->sim->room),
              *shown = predictor ? predictor->world(predictor) : NULL;
