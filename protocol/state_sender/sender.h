@@ -16,12 +16,12 @@ typedef struct ls_send_options {
     // What this update may spend. Any run of updates overspends by less than one datagram, and
     // up to one update's unspent budget carries over.
     uint32_t budget_bytes;
-    // Sends each change in two updates running. A single loss then leaves the mirror exact, where
-    // it would otherwise mix ticks for a round trip.
-    bool repeats;
     void (*emit)(void *data, ls_bytes datagram); // The bytes last until it returns.
     void *data;
     bool is_partial; // The capture lacks some of the view, so the mirror is not to count as exact.
+    // Sends each change in two updates running. A single loss then leaves the mirror exact, where
+    // it would otherwise mix ticks for a round trip.
+    bool repeats;
 } ls_send_options;
 
 typedef struct ls_sender_stats {
