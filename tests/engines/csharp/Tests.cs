@@ -298,6 +298,22 @@ static class Tests
         Equal((client.Game, client.TickRateHz, client.RulesVersion), ("skirmish", 30, 1u));
     }
 
+    public static void ARefusedViewWarnsAndAResumeTokenTakesTheSeat()
+    {
+        using LocalMatch match = Start("skirmish");
+        using LockstepClient first = Join(match), second = Join(match);
+        string warning = null;
+        second.Warned += text => warning = text;
+        second.ChooseView(LockstepClient.FullView);
+        match.Step(5);
+        That(warning?.Length > 0, "a player may not see everything");
+        using LockstepClient heir = match.Connect(new ClientOptions { ResumeToken = second.ResumeToken });
+        match.Step(5);
+        Equal((heir.Player, heir.State), (1, ClientState.Running));
+        Equal(Throws<LockstepException>(() => second.Poll(), "").Kind, ErrorKind.Refused);
+        That(!second.Poll(), "the error is thrown once");
+    }
+
     public static void HandlersMayThrowLeaveAndDispose()
     {
         LocalMatch match = Start("skirmish");
