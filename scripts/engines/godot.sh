@@ -14,6 +14,9 @@ assemble_addon() {
         done
     done
     tail -v -n +1 "$cache"/portable/licenses/*.txt | sed "s|$cache/portable/licenses/||" >"$addon/THIRD_PARTY.txt"
+    if [[ -e $addon/lockstep-godot.windows.dll ]]; then # MinGW's runtime is linked in too.
+        tail -v -n +1 /usr/share/doc/mingw-w64-common/copyright >>"$addon/THIRD_PARTY.txt"
+    fi
 }
 
 need godot

@@ -186,6 +186,8 @@ func order(type: String, fields := {}) -> int:
 ## Asks only for the entities in this box, in the game's units. With a [param most] above 0, a box
 ## that holds more gives an even sample.
 func set_area(area: Rect2, most := 0) -> Error:
+	if not _is_open:
+		return _fail(ERR_UNCONFIGURED, "start a match before setting its area")
 	return _outcome(
 		_connection.set_area(area.position.x, area.position.y, area.end.x, area.end.y, most)
 	)
@@ -197,6 +199,8 @@ func clear_area() -> void:
 
 ## A spectator sees what a seat sees, or [constant VIEW_PUBLIC] or [constant VIEW_ALL].
 func choose_view(view: int) -> Error:
+	if not _is_open:
+		return _fail(ERR_UNCONFIGURED, "start a match before choosing its view")
 	return _outcome(_connection.choose_view(view))
 
 

@@ -1,6 +1,8 @@
 """`lockstep new`: names, and what it will not overwrite."""
 
-from harness import Case
+import shutil
+
+from harness import LOCKSTEP, Case
 
 
 class New(Case):
@@ -35,6 +37,19 @@ class New(Case):
         ignored = {line.strip("/") for line in (self.folder / ".gitignore").read_text().split()}
         self.assertIn("recordings.key", left)
         self.assertLessEqual(left, ignored)
+
+    def test_a_godot_project_gets_the_addon_that_is_installed_beside_the_program(self):
+        program = shutil.copy(LOCKSTEP, self.write("prefix/bin/lockstep", ""))
+        refusal = self.call(program, "new", "--godot", "g", status=2).stderr
+        self.assertIn("./dev engines godot", refusal)
+        self.assertFalse((self.folder / "g").exists())
+
+        library = b"\0GAME_NAME\xff"
+        self.write("prefix/share/lockstep/godot/addons/lockstep/library.so", library)
+        made = self.call(program, "new", "--godot", "--json", "g").last
+        self.assertLessEqual({"game.c", "godot/project.godot"}, set(made["files"]))
+        self.assertEqual((self.folder / "g/godot/addons/lockstep/library.so").read_bytes(), library)
+        self.assertIn("res://../build/g", (self.folder / "g/godot/main.tscn").read_text())
 
     def test_a_file_is_no_folder(self):
         self.write("file", "")

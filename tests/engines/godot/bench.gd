@@ -1,5 +1,5 @@
 extends SceneTree
-## tests/engines/bulk_read.c in GDScript. It also times a call for each entity.
+## bench.c in GDScript. It also times a call for each entity.
 
 const COUNT := 10000
 

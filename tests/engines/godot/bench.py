@@ -3,7 +3,7 @@
 from statistics import median
 
 from harness import SOURCE, module
-from project import GodotCase
+from project import HERE, GodotCase
 
 ROUNDS = 5
 LIBRARIES = SOURCE / "build" / "portable" / "lib"
@@ -19,7 +19,7 @@ def summary(values):
 
 def measure(case):
     case.make_project("bench.gd")
-    case.compile("bulk_read", SOURCE / "tests/engines/bulk_read.c", f"-L{LIBRARIES}",
+    case.compile("bulk_read", HERE / "bench.c", f"-L{LIBRARIES}",
                  f"-Wl,-rpath,{LIBRARIES}", "-llockstep-client")
     times, ratios, singles = [], [], []
     for _ in range(ROUNDS):

@@ -113,6 +113,7 @@ func test_misuse_is_an_error_and_never_a_crash() -> bool:
 	same([client.entities(), client.read(1, "A.b"), client.state], [PackedInt64Array(), null, 6])
 	failed_with(ERR_INVALID_PARAMETER, "has not joined")
 	same(client.step(), ERR_INVALID_PARAMETER)
+	same([client.set_area(Rect2()), client.choose_view(0)], [ERR_UNCONFIGURED, ERR_UNCONFIGURED])
 	same(client.play_locally(), ERR_UNCONFIGURED)
 	client.module = "res://games/absent"
 	same(client.play_locally(), ERR_CANT_OPEN)
@@ -154,6 +155,19 @@ func test_a_handler_may_start_another_match_but_not_step() -> bool:
 	client.step(5)
 	client.step(2)
 	same([client.get_status().game, client.state], ["echo", LockstepClient.State.RUNNING])
+	return true
+
+
+func test_a_simulating_client_predicts_a_shot_that_is_then_confirmed() -> bool:
+	client.simulate = true
+	client.lag_ms = 200
+	listen(client.predicted_notice)
+	start(SKIRMISH, 90)
+	client.hold({"fire": true})
+	client.step(30)
+	var stages := heard.filter(func(each: Array) -> bool: return each[1] == heard[0][1])
+	same(stages.map(func(each: Array) -> int: return each[2]), [0, 1])
+	same([stages[0][3], client.get_stats().desyncs], ["Shot", 0])
 	return true
 
 
@@ -301,6 +315,6 @@ func test_a_multimesh_gets_each_place_heading_and_colour() -> bool:
 				pose.origin = Vector2(solid.origin.x, solid.origin.z)
 				pose.x = Vector2(solid.basis.x.x, solid.basis.x.z)
 			near(pose.origin, client.interpolate(units[i], "Position.at") * 2)
-			near(pose.x, Vector2.from_angle(client.interpolate(units[i], "Intent.aim") * TAU / 65536))
+			near(pose.x, Vector2.from_angle(client.interpolate(units[i], "Intent.facing") * TAU / 256))
 			same(crowd.multimesh.get_instance_color(i), crowd.palette[client.read(units[i], "Unit.kind")])
 	return true

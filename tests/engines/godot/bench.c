@@ -1,4 +1,4 @@
-// The C call that the bindings' benchmarks compare with: bulk_read ARMIES_MODULE. It prints the
+// The C call that bench.gd is compared with: bulk_read ARMIES_MODULE. It prints the
 // least time in microseconds for 10,000 interpolated positions, the sum of their x, and the moment.
 #include <lockstep/bindings.h>
 #include <lockstep/local.h>
