@@ -70,6 +70,9 @@ function(lockstep_add_game target)
     target_link_options(${target} PRIVATE -static) # The module needs none of MinGW's own DLLs.
   endif()
   target_link_libraries(${target} PRIVATE Lockstep::game)
+  if(CMAKE_CXX_COMPILER_LOADED) # Clang 14 and 15 default to C++14, in which a game does not load.
+    target_compile_features(${target} PRIVATE cxx_std_17)
+  endif()
   # Descriptors leave out the members that they do not need, which g++ takes for an oversight.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
   # A desync's trace says how the module was compiled. Only ELF files have a place for that.
