@@ -4,13 +4,16 @@
 #include <math.h>
 
 const ls_layout *ls_client_layout(const ls_client *client, const ls_type *type, ls_error *error) {
-    if (!LS_GIVEN(client, error) || !LS_GIVEN(type, error))
+    if (!LS_GIVEN(client, error))
         return NULL;
     const ls_schema *schema = ls_session_schema(client->session);
     if (!schema || !client->matched) {
         ls_error_set(error, LS_ERROR_INVALID, "the client has not joined a room yet");
         return NULL;
     }
+    // Second, because a type that was looked up before the join is NULL for that reason.
+    if (!LS_GIVEN(type, error))
+        return NULL;
     const ls_layout *layout = type->name ? ls_schema_find(schema, type->name) : NULL;
     if (layout && (layout->type == type || client->matched[layout->id] == type))
         return layout;
