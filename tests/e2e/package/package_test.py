@@ -53,9 +53,10 @@ class Package(Installed):
             table = self.call("nm", "-A", "-g", self.libraries / library).stdout
             defined = re.findall(r" [A-TV-Z] (\S+)$", table, re.M)
             self.assertEqual([name for name in defined if not name.startswith("ls_")], [])
-            # A name lookup may outlive its client, and the embedder's heap with it.
+            # A name lookup may outlive its client, and the embedder's heap with it. `binary` and
+            # `instructions` free what the demangler and getline took from the C library.
             users = re.findall(r":(\w+)\.c\.o: +U (?:free|[mc]alloc|realloc|strdup)$", table, re.M)
-            self.assertEqual(set(users) - {"lookup"}, {"memory"})
+            self.assertEqual(set(users) - {"lookup", "binary", "instructions"}, {"memory"})
 
     def test_the_engine_needs_no_network_library(self):
         needed = self.call("readelf", "-d", self.libraries / "liblockstep.so").stdout

@@ -143,7 +143,7 @@ class Installer(Case):
         for name, body in tools.items():
             self.write(f"bin/{name}", f"#!/bin/sh\n{body}\n").chmod(0o755)
         (self.folder / "bin").mkdir(exist_ok=True)
-        for name in ("nproc", "env", "grep", "sed"):
+        for name in ("nproc", "env", "grep", "sed", "tr"):
             (self.folder / "bin" / name).symlink_to(shutil.which(name))
         script = f"source '{SOURCE}/scripts/common.sh'; need a"
         return self.call(shutil.which("bash"), "-c", script, env={"PATH": self.folder / "bin"})

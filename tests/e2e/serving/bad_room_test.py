@@ -173,7 +173,9 @@ class Faults(BadRoomCase):
         server = self.serve("--game=life", env=ADMIN)
         self.open_room(server, "before", players=0)
         self.await_tick(server, 1, "before")
-        os.kill(process_of(server, "template"), signal.SIGKILL)
+        template = process_of(server, "template")
+        os.kill(template, signal.SIGKILL)
+        wait_until(lambda: not is_alive(template), "the template to die")
         self.open_room(server, "after", players=0)
         for name in ("after", "before"):
             self.await_tick(server, self.room(server, name)["tick"] + 2, name)
