@@ -38,8 +38,8 @@ const char *ls_simd_name(ls_simd simd) {
 
 ls_simd ls_simd_available(void) {
     const char *wanted = getenv("LS_SIMD");
-    for (ls_simd level = LS_SIMD_SCALAR; wanted && level < ls_cpu_simd; level++)
-        if (!strcmp(wanted, ls_simd_name(level)))
+    for (ls_simd level = LS_SIMD_SCALAR; wanted && level < LS_SIMD_LEVELS; level++)
+        if (level < ls_cpu_simd && !strcmp(wanted, ls_simd_name(level)))
             return level;
     return ls_cpu_simd;
 }

@@ -45,9 +45,9 @@ static void overlay_claim(const desync_query *query, size_t offset, ls_bytes cla
     size_t pending_start = pending_end - (size_t)ls_load_le(ours.data + pending_end, 8);
     if (offset < pending_start || query->claimed_size < pending_start + 8 ||
         query->claimed_size > ours.size + MOST_CLAIMED_GROWTH) {
-        ls_write_bytes(out, ours.data, ours.size);
+        uint8_t *copy = memcpy(ls_buffer_extend(out, ours.size), ours.data, ours.size);
         if (offset < pending_start)
-            memcpy(out->data + offset, claim.data, ls_min_size(claim.size, pending_start - offset));
+            memcpy(copy + offset, claim.data, ls_min_size(claim.size, pending_start - offset));
         return;
     }
     size_t end = (size_t)query->claimed_size - 8;

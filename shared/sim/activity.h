@@ -12,6 +12,6 @@ typedef enum ls_activity {
 } ls_activity;
 
 // Only for a probe to call, straight after that system's stage.
-ls_activity ls_world_activity(ls_world *world, const ls_system *system);
+ls_activity ls_world_activity(ls_world *world, const ls_system *described);
 
 #endif

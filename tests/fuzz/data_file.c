@@ -39,7 +39,7 @@ static bool run(ls_bytes input) {
 
 static void sow(const fuzz_seeds *seeds) {
     ls_data *data = ls_data_load(&game, NULL, 0, NULL, NULL);
-    for (uint8_t form = 0; form < FORMS; form++) {
+    for (uint8_t form = 0; form < (uint8_t)FORMS; form++) {
         ls_bytes rest = form == BYTES
                             ? ls_data_bytes(data, LS_DATA_WHOLE)
                             : (ls_bytes){default_data[form].bytes, default_data[form].size};

@@ -468,7 +468,7 @@ TEST(a_predicting_client_moves_at_once_outside_its_area) {
         continue;
     netsim_hold(who, 5);
     netsim_run(who->sim, 100);
-    Place confirmed, predicted;
+    Place confirmed = {0}, predicted = {0};
     assert_true(read_own(who, own, "Place", &confirmed));
     assert_true(ls_world_get(predictor->world(predictor), own, LS_TYPE(Place), &predicted));
     assert_true(predicted.at.x > confirmed.at.x);

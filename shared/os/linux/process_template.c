@@ -21,7 +21,7 @@ typedef union passed_files {
 
 static bool send_request(ls_ipc_channel to, const char *label, const int files[2]) {
     char text[LS_COPY_LABEL_BYTES] = {0};
-    memcpy(text, label, ls_min_size(strlen(label), sizeof text));
+    memcpy(text, label, strnlen(label, sizeof text));
     size_t size = (files[1] ? 2 : 1) * sizeof(int);
     passed_files passed = {0};
     struct msghdr message = {.msg_iov = &(struct iovec){text, sizeof text},

@@ -400,7 +400,7 @@ TEST(no_order_of_joins_losses_kicks_and_restarts_gives_an_account_two_seats) {
                 connected |= bit;
             }
             ls_room_player player;
-            for (ls_player seat = 0; seat < SEATS; seat++) {
+            for (ls_player seat = 0; seat < (ls_player)SEATS; seat++) {
                 if (!ls_room_get_player(at->room, seat, &player) || player.left)
                     continue;
                 assert_false(seated >> (*player.account - 'a') & 1);

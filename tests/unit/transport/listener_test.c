@@ -15,13 +15,17 @@ static bool isolated;
 static time_t wall_clock_step_s;
 
 // ENet reads the wall clock through this.
-__attribute__((visibility("default"))) int gettimeofday(struct timeval *restrict now,
-                                                        void *restrict zone LS_UNUSED) {
+__attribute__((visibility("default"))) int gettimeofday(struct timeval *restrict tv,
+                                                        void *restrict tz LS_UNUSED) {
     struct timespec real;
     clock_gettime(CLOCK_REALTIME, &real);
-    *now = (struct timeval){real.tv_sec + wall_clock_step_s, real.tv_nsec / 1000};
+    *tv = (struct timeval){real.tv_sec + wall_clock_step_s, real.tv_nsec / 1000};
     return 0;
 }
+
+// NOLINTNEXTLINE(cert-env33-c): the commands are this file's own.
+static bool succeeds(const char *script) { return system(script) == 0; }
+#define SHELL(commands) succeeds("PATH=$PATH:/usr/sbin:/sbin; set -e; " commands)
 
 static bool isolate(void) {
     char root[32];
@@ -33,13 +37,13 @@ static bool isolate(void) {
         fwrite(root, 1, (size_t)size, map);
         fclose(map);
     }
-    if (system("PATH=$PATH:/usr/sbin:/sbin; ip link set lo up") != 0)
+    if (!SHELL("ip link set lo up"))
         exit(77); // Now not even loopback works.
     return true;
 }
 
 #define NEED_NETWORK(commands)                                                                     \
-    if (!isolated || system("PATH=$PATH:/usr/sbin:/sbin; set -e; " commands) != 0)                 \
+    if (!isolated || !SHELL(commands))                                                             \
     skip()
 
 static void exchange(network *net, end *client, ls_peer peer) {
