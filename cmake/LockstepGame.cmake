@@ -84,9 +84,10 @@ endfunction()
 
 # lockstep_add_sanitized_game(<target>): builds that game a second time, with AddressSanitizer and
 # UndefinedBehaviorSanitizer, as <module>.sanitized. `lockstep check` finds it beside the module.
-# It adds nothing where the check could not load the file.
+# It adds nothing where the check could not load the file, or beside ThreadSanitizer.
 function(lockstep_add_sanitized_game game)
-  if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING)
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING
+     OR "${CMAKE_C_FLAGS} ${CMAKE_CXX_FLAGS}" MATCHES "-fsanitize=thread")
     return()
   endif()
   # At the end of the folder's script, the game has all of its sources and flags.

@@ -14,7 +14,7 @@ FAULTY = ("--game", module("faulty"))
 LEDGER = ("--game", module("ledger"))
 # By the number of the game's setting: a part of the reason, and how often it is restarted.
 FAULTS = {
-    "segfault": (1, "its process", 1),  # A sanitizer turns the signal into an exit.
+    "segfault": (1, "its process crashed", 1),
     "spin in a task": (2, "--step-timeout", 1),
     "spin in a system": (3, "--step-timeout", 1),
     "spawn fast": (4, "entities", 0),
@@ -30,7 +30,6 @@ FAULTS = {
 # The faults are the test, so a sanitizer is not to report them.
 UNREPORTED = {
     "ASAN_OPTIONS": "handle_segv=0:log_path=sanitizer",
-    "UBSAN_OPTIONS": "log_path=sanitizer",
 }
 
 
