@@ -48,7 +48,9 @@ const ls_member *ls_only_span(const ls_layout *layout) {
 }
 
 static int next_letter(const char **text) {
-    *text += strspn(*text, " _-.\t\r\n");
+    static const char skipped[] = " _-.\t\r\n", no_break_space[] = "\xc2\xa0";
+    while (!strncmp(*text += strspn(*text, skipped), no_break_space, 2))
+        *text += 2;
     int letter = (uint8_t) * *text;
     *text += letter != 0;
     return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter;
@@ -61,11 +63,24 @@ bool ls_same_name(const char *a, const char *b) {
     return false;
 }
 
+enum { LETTERS_BYTES = 2 * LS_MAX_NAME_BYTES };
+
+// The letters that count, up to a remark in brackets such as a unit. Returns how many.
+static size_t letters_of(const char *text, char letters[LETTERS_BYTES]) {
+    size_t size = 0;
+    for (int letter; size + 1 < LETTERS_BYTES && !strchr("([", letter = next_letter(&text));)
+        letters[size++] = (char)letter;
+    letters[size] = '\0';
+    return size;
+}
+
 bool ls_is_misspelling(const char *typed, const char *name) {
-    ls_suggestion nearest = {.word = typed};
-    ls_suggest(&nearest, name);
+    char given[LETTERS_BYTES], wanted[LETTERS_BYTES];
+    size_t size = letters_of(name, wanted);
+    letters_of(typed, given);
+    ls_suggestion nearest = {.word = given};
+    ls_suggest(&nearest, wanted);
     // Short names are all near one another.
-    size_t size = strlen(name);
     return nearest.best && nearest.distance <= (size >= 6 ? 2u : size >= 4 ? 1u : 0u);
 }
 

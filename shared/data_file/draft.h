@@ -27,7 +27,7 @@ const ls_member *ls_only_span(const ls_layout *layout);
 
 // Whether a person means the same by both: letter case, spaces, `_`, `-` and `.` do not count.
 bool ls_same_name(const char *a, const char *b);
-// Whether one looks like a slip in typing the other.
+// Whether one looks like a slip in typing the other, or like it with a unit: "Speed (m/s)".
 bool ls_is_misspelling(const char *typed, const char *name);
 // The enum's own spelling of a name, or else the name itself.
 const char *ls_enum_spelling(const ls_member *member, const char *name);

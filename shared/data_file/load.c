@@ -40,7 +40,8 @@ static bool place_files(const ls_schema *schema, const ls_data_file *files, uint
         const ls_layout *type =
             ls_find_data_type(schema, files[i].type ? files[i].type : stem, error);
         if (!type)
-            return LS_FAIL_WITHIN(error, "%s", name);
+            return REFUSE(error, "%s: %s%s", name, error->message,
+                          files[i].type ? "" : "; name the file after its type");
         if (by_type[type->id])
             return REFUSE(error, "%s and %s are both given for `%s`", name_of(by_type[type->id]),
                           name, type->name);

@@ -89,6 +89,15 @@ bool ls_sheet_next(const ls_sheet *sheet, ls_row *row) {
     return true;
 }
 
+const char *ls_cell_at(const ls_row *row, uint32_t place) {
+    if (place >= row->cell_count)
+        return "";
+    const char *cell = row->cells;
+    while (place--)
+        cell = ls_next_cell(cell);
+    return cell;
+}
+
 ls_column_name ls_column_letters(uint32_t place) {
     ls_column_name name = {""};
     for (uint64_t rest = (uint64_t)place + 1; rest; rest = (rest - 1) / 26) {

@@ -23,6 +23,8 @@ bool ls_sheet_parse(ls_sheet *sheet, ls_bytes text, char delimiter, ls_error *er
 bool ls_sheet_next(const ls_sheet *sheet, ls_row *row);
 
 static inline const char *ls_next_cell(const char *cell) { return cell + strlen(cell) + 1; }
+// Empty past the row's end.
+const char *ls_cell_at(const ls_row *row, uint32_t place);
 
 // "A" for 0, and "AA" for 26.
 typedef struct ls_column_name {

@@ -55,37 +55,62 @@ static bool has_field(const ls_layout *layout, const char *name) {
     return false;
 }
 
-// A field takes the custom property of its name, or else the built-in value, or else its default.
-static bool read_field(const ls_layout *layout, const ls_member *member, const json_t *owner,
-                       json_t *built_in, uint8_t *packed, ls_error *error) {
+// Where a field's value may come from, in this order.
+typedef struct sources {
+    const json_t *owner, *tile; // Their custom properties. A tile object inherits its tile's.
+    json_t *built_in;
+    // Objects of many classes share one struct, so each may leave out all but its class.
+    bool is_object;
+} sources;
+
+static json_t *find_property(const ls_layout *layout, const ls_member *member, const json_t *owner,
+                             const char **misspelt) {
     const json_t *properties = json_object_get(owner, "properties");
-    const char *misspelt = NULL, *key;
     for (size_t i = 0; i < json_array_size(properties); i++) {
         const json_t *property = json_array_get(properties, i);
         const char *name = text_of(property, "name");
+        json_t *value = json_object_get(property, "value");
         if (ls_same_name(name, member->name))
-            return set_field(member, json_incref(json_object_get(property, "value")), packed,
-                             error);
+            return value ? value : json_null();
         if (ls_is_misspelling(name, member->name) && !has_field(layout, name))
-            misspelt = name;
+            *misspelt = name;
     }
-    json_t *value;
-    json_object_foreach(built_in, key, value) {
+    return NULL;
+}
+
+static bool check_absent_field(const ls_member *member, bool is_object, ls_error *error) {
+    if (member->has_default || member->nested || member->shape > LS_SHAPE_ARRAY)
+        return true;
+    if (!is_object)
+        return REFUSE(error, "the map has no property `%s`, and the field has no LS_DEFAULT",
+                      member->name);
+    return !(ls_same_name(member->name, "kind") || ls_same_name(member->name, "type")) ||
+           REFUSE(error, "it has no class, and the field `%s` has no LS_DEFAULT", member->name);
+}
+
+static bool read_field(const ls_layout *layout, const ls_member *member, const sources *from,
+                       uint8_t *packed, ls_error *error) {
+    const char *misspelt = NULL, *key;
+    json_t *value = find_property(layout, member, from->owner, &misspelt);
+    if (value || (value = find_property(layout, member, from->tile, &misspelt)))
+        return set_field(member, json_incref(value), packed, error);
+    json_object_foreach(from->built_in, key, value) {
         if (ls_same_name(key, member->name))
             return set_field(member, json_incref(value), packed, error);
     }
-    return !misspelt || REFUSE(error, "the property `%s` is no field; did you mean `%s`?", misspelt,
-                               member->name);
+    if (misspelt)
+        return REFUSE(error, "the property `%.64s` is no field; did you mean `%s`?", misspelt,
+                      member->name);
+    return check_absent_field(member, from->is_object, error);
 }
 
-// `built_in` is a new reference.
-static bool read_fields(const ls_layout *layout, const json_t *owner, json_t *built_in,
-                        uint8_t *packed, ls_error *error) {
+// `from.built_in` is a new reference.
+static bool read_fields(const ls_layout *layout, sources from, uint8_t *packed, ls_error *error) {
     bool read = true;
     for (uint32_t i = 0; read && i < layout->member_count; i++)
         read = layout->members[i].shape == LS_SHAPE_SPAN ||
-               read_field(layout, &layout->members[i], owner, built_in, packed, error);
-    json_decref(built_in);
+               read_field(layout, &layout->members[i], &from, packed, error);
+    json_decref(from.built_in);
     return read;
 }
 
@@ -97,6 +122,45 @@ static json_t *pick(const json_t *from, const char *const *keys) {
     return picked;
 }
 
+// ---- Tilesets.
+
+typedef struct map_tile {
+    json_int_t id;       // Global, or 0 for none.
+    const json_t *set;   // NULL for none.
+    const json_t *entry; // NULL for a tile that has neither a class nor properties.
+} map_tile;
+
+static bool find_tile(const json_t *map, json_int_t id, map_tile *tile, ls_error *error) {
+    const json_t *sets = json_object_get(map, "tilesets");
+    *tile = (map_tile){.id = id};
+    for (size_t i = 0; i < json_array_size(sets); i++) {
+        double first = number_of(json_array_get(sets, i), "firstgid");
+        if (first <= (double)id && first > number_of(tile->set, "firstgid"))
+            tile->set = json_array_get(sets, i);
+    }
+    const json_t *entries = json_object_get(tile->set, "tiles");
+    double local_id = (double)id - number_of(tile->set, "firstgid");
+    for (size_t i = 0; !tile->entry && i < json_array_size(entries); i++)
+        if (number_of(json_array_get(entries, i), "id") == local_id)
+            tile->entry = json_array_get(entries, i);
+    return !*text_of(tile->set, "source") ||
+           REFUSE(error, "the tile is described in `%.64s`; embed that tileset in the map",
+                  text_of(tile->set, "source"));
+}
+
+// The point of a tile object that its x and y give, from 0 to 1 across it.
+static point anchor_of(const map_tile *tile) {
+    const char *word = text_of(tile->set, "objectalignment");
+    if (!*word || !strcmp(word, "unspecified"))
+        return (point){0, tile->id != 0};
+    return (point){strstr(word, "left")    ? 0
+                   : strstr(word, "right") ? 1
+                                           : 0.5,
+                   strstr(word, "top")      ? 0
+                   : strstr(word, "bottom") ? 1
+                                            : 0.5};
+}
+
 // ---- Object layers.
 
 static json_t *in_tiles(const json_t *map, double x, double y) {
@@ -106,18 +170,19 @@ static json_t *in_tiles(const json_t *map, double x, double y) {
 }
 
 static json_t *describe_object(const json_t *map, point offset, const json_t *object,
-                               json_int_t tile) {
+                               const map_tile *tile) {
     json_t *values = pick(object, (const char *const[]){"id", "name", "rotation", "visible", NULL});
     point at = {offset.x + number_of(object, "x"), offset.y + number_of(object, "y")};
     point size = {number_of(object, "width"), number_of(object, "height")};
-    // Tiled places a tile object by its bottom-left corner.
-    json_object_set_new(values, "at", in_tiles(map, at.x, tile ? at.y - size.y : at.y));
+    point anchor = anchor_of(tile);
+    json_object_set_new(values, "at",
+                        in_tiles(map, at.x - anchor.x * size.x, at.y - anchor.y * size.y));
     json_object_set_new(values, "size", in_tiles(map, size.x, size.y));
-    json_object_update_new(values, json_pack("{sI sf sf sf sf}", "tile", tile, "x", at.x, "y", at.y,
-                                             "width", size.x, "height", size.y));
-    if (*class_of(object))
-        json_object_update_new(
-            values, json_pack("{ss ss}", "kind", class_of(object), "type", class_of(object)));
+    json_object_update_new(values, json_pack("{sI sf sf sf sf}", "tile", tile->id, "x", at.x, "y",
+                                             at.y, "width", size.x, "height", size.y));
+    const char *kind = class_of(*class_of(object) ? object : tile->entry);
+    if (*kind)
+        json_object_update_new(values, json_pack("{ss ss}", "kind", kind, "type", kind));
     const json_t *corners = json_object_get(object, "polygon");
     corners = corners ? corners : json_object_get(object, "polyline");
     json_t *points = json_array();
@@ -141,15 +206,17 @@ static bool read_object(const ls_layout *layout, const json_t *map, point offset
         if (number && !json_is_number(number))
             return REFUSE(error, "its `%s` is not a number", numbers[i]);
     }
-    uint64_t tile;
-    if (!ls_json_read_count(object, "gid", UINT32_MAX, &tile, error))
+    uint64_t id;
+    map_tile tile;
+    if (!ls_json_read_count(object, "gid", UINT32_MAX, &id, error) ||
+        !find_tile(map, id & TILE_ID_BITS, &tile, error))
         return false;
     bool has_shape =
         has_field(layout, "size") || has_field(layout, "width") || has_field(layout, "points");
     if (number_of(object, "rotation") != 0 && has_shape && !has_field(layout, "rotation"))
         return REFUSE(error, "it is rotated, and `%s` has no field `rotation`", layout->name);
-    return read_fields(layout, object, describe_object(map, offset, object, tile & TILE_ID_BITS),
-                       item, error);
+    sources from = {object, tile.entry, describe_object(map, offset, object, &tile), true};
+    return read_fields(layout, from, item, error);
 }
 
 static bool read_objects(ls_draft *draft, const ls_member *span, const json_t *map, layer from,
@@ -168,33 +235,14 @@ static bool read_objects(ls_draft *draft, const ls_member *span, const json_t *m
 
 // ---- Tile layers.
 
-static const char *class_of_tile(const json_t *map, json_int_t id, ls_error *error) {
-    const json_t *tilesets = json_object_get(map, "tilesets"), *own = NULL;
-    for (size_t i = 0; i < json_array_size(tilesets); i++) {
-        double first = number_of(json_array_get(tilesets, i), "firstgid");
-        if (first <= (double)id && first > number_of(own, "firstgid"))
-            own = json_array_get(tilesets, i);
-    }
-    const json_t *tiles = json_object_get(own, "tiles");
-    for (size_t i = 0; i < json_array_size(tiles); i++) {
-        const json_t *tile = json_array_get(tiles, i);
-        if (number_of(own, "firstgid") + number_of(tile, "id") == (double)id && *class_of(tile))
-            return class_of(tile);
-    }
-    if (*text_of(own, "source"))
-        ls_error_set(error, LS_ERROR_INVALID,
-                     ": an enum needs the classes in `%.64s`; embed that tileset",
-                     text_of(own, "source"));
-    else
-        ls_error_set(error, LS_ERROR_INVALID, ": the tile has no class, which an enum needs");
-    return NULL;
-}
-
 static bool read_tile(const ls_member *element, const json_t *map, json_int_t id, uint8_t *item,
                       ls_error *error) {
-    const char *name = element->name_count && id ? class_of_tile(map, id, error) : "";
-    if (!name)
-        return false;
+    map_tile tile = {0};
+    if (element->name_count && !find_tile(map, id, &tile, error))
+        return REFUSE(error, ": %s", error->message);
+    const char *name = class_of(tile.entry);
+    if (tile.id && !*name)
+        return REFUSE(error, ": the tile has no class, which an enum needs");
     json_t *json = *name                           ? json_string(ls_enum_spelling(element, name))
                    : element->kind == LS_KIND_BOOL ? json_boolean(id)
                                                    : json_integer(id);
@@ -282,7 +330,7 @@ bool ls_read_tiled_data(ls_draft *draft, const json_t *map, ls_error *error) {
         return REFUSE(error,
                       "the map is %.64s, not orthogonal, and `%s` has no field `orientation`",
                       text_of(map, "orientation"), layout->name);
-    if (!read_fields(layout, map, pick(map, keys), draft->fields, error))
+    if (!read_fields(layout, (sources){map, .built_in = pick(map, keys)}, draft->fields, error))
         return false;
     for (uint32_t i = 0; i < layout->member_count; i++)
         if (layout->members[i].shape == LS_SHAPE_SPAN &&

@@ -99,6 +99,7 @@ TEST(a_sheet_that_is_wrong_or_ambiguous_is_refused_with_its_row_and_column) {
         {HEAD "a name of over 23 bytes!,rifle,1,1,1,no", "at most 23 bytes"},
         {"name,weapon,health,speed,price,flies,armor",
          "row 1, column G: `armor` is no field; did you mean `armour`?"},
+        {"name,weapon,health,speed,price,flies,Armour (mm)", "`Armour (mm)` is no field; did you"},
         {"name,weapon,health,speed,price", "row 1: the header has no column `flies`"},
         {"name,weapon,health,speed,price,flies,Speed", "columns D and G are both `speed`"},
         {"a,rifle,1,1,1,no", "no row is a header with the columns `name`, `weapon`"},
@@ -122,6 +123,47 @@ TEST(a_column_may_be_a_nested_field_or_hold_a_list) {
         "\"id\":\"0\"}]}");
 }
 
+LS_DATA(Tuning, (fixed, run_speed), (vec2, wind), (enum(Weapon), weapon),
+        (u8, lives, LS_DEFAULT(3)));
+static const ls_game tuned = {LS_GAME_HEADER, .name = "tuned", LS_TYPES(Tuning)};
+
+TEST(a_type_with_no_span_takes_named_values_or_one_row) {
+    static const char *const sheets[] = {
+        "run_speed,1.125\nwind.x,-2\nwind.y,0.5\nweapon,rocket\nlives,3\n",
+        "Weapon,Rocket,the default\nRun speed,1.125,tiles a second\nWind X,-2\nWind Y,.5",
+        "Tuning;;;\r\n;;;\r\n;Name;Old;Value;Notes\r\nMoving;;;;\r\n;Run speed;7;1,125;\r\n"
+        "Weather;Wind x;0;-2;\r\n;Wind y;0;0,5;\r\n;Weapon;rifle;rocket;lives\r\n;Lives;1;;\r\n",
+        "Value,Name\n1.125,Run\xc2\xa0speed\n-2,wind.x\n0.5,wind.y\nrocket,weapon",
+        "weapon\twind.y\twind.x\trun speed\nrocket\t0,5\t-2\t1,125\n"};
+    for (size_t i = 0; i < LS_COUNT_OF(sheets); i++)
+        assert_string_equal(load_in(&tuned, "Tuning", sheets[i]),
+                            "{\"run_speed\":1.125,\"wind\":{\"x\":-2,\"y\":0.5},"
+                            "\"weapon\":\"rocket\",\"lives\":3}");
+}
+
+#define WIND "wind.x,0\nwind.y,0\nweapon,rifle\n"
+
+TEST(named_values_that_are_wrong_or_ambiguous_are_refused_with_their_place) {
+    static const char *const cases[][2] = {
+        {WIND "run speed,fast", "row 4, column B (`run_speed`): `fast` is not a number"},
+        {WIND "run speed", "row 4, column B (`run_speed`): the cell is empty"},
+        {WIND, "column A has no row `run_speed`"},
+        {WIND "Run sped,1", "row 4, column A: `Run sped` is no field; did you mean `run_speed`?"},
+        {WIND "run_speed,1\nlifes,1", "`lifes` is no field; did you mean `lives`?"},
+        {WIND "run_speed,1\nWind X,1", "rows 1 and 5 are both `wind.x`"},
+        {WIND "run_speed,2,5", "row 4, column C: `5` is a second value"},
+        {"name,value\n" WIND "run_speed,2,5", "row 5, column C: `5` lies past the header's last"},
+        {"run_speed,wind.x,wind.y,weapon\n1,1,1,rifle\n2,2,2,rifle", "one row below the header"},
+        {"run_speed = 1", "no cell names any of the fields `run_speed`, `wind.x`"},
+        {"{\"layers\":[],\"tilesets\":[],\"orientation\":\"orthogonal\",\"tilewidth\":8,"
+         "\"tileheight\":8}",
+         "the map has no property `run_speed`, and the field has no LS_DEFAULT"}};
+    for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
+        const char *outcome = load_in(&tuned, "Tuning", cases[i][0]);
+        assert_contains(outcome, cases[i][1]);
+    }
+}
+
 TEST(json_is_refused_with_the_path_to_the_fault) {
     assert_loads("Units", "[{}, {\"health\": 0}]", "Units.kinds[1].health: 0 is outside its range");
     assert_loads("Units", "{\"kind\": []}", "Units has no field `kind`; did you mean `kinds`?");
@@ -129,6 +171,8 @@ TEST(json_is_refused_with_the_path_to_the_fault) {
     assert_loads("Units", "{\n\"kinds\": [,]}", "line 2, column 11");
     assert_loads("Map", "[]", "Map: expected an object");
     assert_loads("Maps", "{}", "no data type named `Maps`; it has `Map`, `Units`, `Secrets`");
+    assert_loads(NULL, "{}",
+                 "no data type named `file`; it has `Map`, `Units`, `Secrets`; name the");
     assert_loads("Map", "<?xml version", "export the map as JSON");
 }
 
@@ -161,6 +205,42 @@ TEST(a_tiled_map_fills_spans_from_layers_and_fields_from_properties) {
     assert_string_equal(load("Map", map), map);
 }
 
+// A map of one tile object, which is 2 by 4 tiles and has its x and y at (10, 10).
+static const char *load_tile_object(const char *tileset, const char *object) {
+    ls_buffer text = {0};
+    ls_write_format(
+        &text,
+        "{\"orientation\":\"orthogonal\",\"width\":0,\"height\":0,\"tilewidth\":1,\"tileheight\":1,"
+        "\"tilesets\":[{\"firstgid\":1,\"source\":\"art.tsx\"},{%s\"firstgid\":5,\"tiles\":[{"
+        "\"id\":1,"
+        "\"type\":\"rocket\",\"properties\":[{\"name\":\"team\",\"value\":4}]}]}],\"layers\":["
+        "{\"name\":\"walls\",\"data\":[]},{\"name\":\"floor\",\"data\":[]},"
+        "{\"name\":\"ground\",\"data\":[]},{\"name\":\"markers\",\"objects\":["
+        "{%s,\"id\":1,\"x\":10,\"y\":10,\"width\":2,\"height\":4}]}]}",
+        tileset, object);
+    const char *outcome = load("Map", (const char *)text.data);
+    ls_buffer_free(&text);
+    return outcome;
+}
+
+TEST(a_tile_object_has_the_class_properties_and_alignment_that_tiled_shows) {
+    static const char *const cases[][3] = {
+        {"", "\"gid\":6,\"type\":\"\"", "\"kind\":\"rocket\",\"at\":{\"x\":10,\"y\":6}"},
+        {"", "\"gid\":6", "\"team\":4"},
+        {"", "\"gid\":6,\"type\":\"long_bow\"", "\"kind\":\"long_bow\""},
+        {"", "\"gid\":6,\"properties\":[{\"name\":\"team\",\"value\":2}]", "\"team\":2"},
+        {"\"objectalignment\":\"center\",", "\"gid\":6", "\"at\":{\"x\":9,\"y\":8}"},
+        {"\"objectalignment\":\"topright\",", "\"gid\":6", "\"at\":{\"x\":8,\"y\":10}"},
+        {"\"objectalignment\":\"bottom\",", "\"gid\":6", "\"at\":{\"x\":9,\"y\":6}"},
+        {"\"objectalignment\":\"center\",", "\"type\":\"rifle\"", "\"at\":{\"x\":10,\"y\":10}"},
+        {"", "\"gid\":5", "object 1: it has no class, and the field `kind` has no LS_DEFAULT"},
+        {"", "\"gid\":4,\"type\":\"rifle\"", "described in `art.tsx`; embed that tileset"}};
+    for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
+        const char *outcome = load_tile_object(cases[i][0], cases[i][1]);
+        assert_contains(outcome, cases[i][2]);
+    }
+}
+
 TEST(a_map_that_would_be_misread_is_refused_with_the_cure) {
     static const char *const cases[][3] = {
         {"\"Walls\"", "\"Wall\"", "one layer named `walls`, and it has `Floor`, `Wall`, `Ground`"},
@@ -172,6 +252,7 @@ TEST(a_map_that_would_be_misread_is_refused_with_the_cure) {
         {"300", "70000", "layer `Floor`: tile 70000 at x 2, y 0: expected a whole number"},
         {"\"type\":\"rock\"", "\"type\":\"\"", "tile 2 at x 0, y 1: the tile has no class"},
         {"\"tiles\":[", "\"source\":\"t.tsx\",\"other\":[", "embed that tileset"},
+        {"Long Bow\", \"gid\":2", "\"", "layer `Markers`: object 2: it has no class"},
         {"Long Bow", "Sling", "layer `Markers`: object 2: kind: `Sling` is unknown"},
         {"\"Gravity\"", "\"gravty\"", "`gravty` is no field; did you mean `gravity`?"},
         {"\"height\":8, \"rotation\":0", "\"rotation\":90", "object 2: it is rotated"},
@@ -209,8 +290,11 @@ int main(void) {
         cmocka_unit_test(a_sheet_as_any_spreadsheet_saves_it_gives_the_clean_files_result),
         cmocka_unit_test(a_sheet_that_is_wrong_or_ambiguous_is_refused_with_its_row_and_column),
         cmocka_unit_test(a_column_may_be_a_nested_field_or_hold_a_list),
+        cmocka_unit_test(a_type_with_no_span_takes_named_values_or_one_row),
+        cmocka_unit_test(named_values_that_are_wrong_or_ambiguous_are_refused_with_their_place),
         cmocka_unit_test(json_is_refused_with_the_path_to_the_fault),
         cmocka_unit_test(a_tiled_map_fills_spans_from_layers_and_fields_from_properties),
+        cmocka_unit_test(a_tile_object_has_the_class_properties_and_alignment_that_tiled_shows),
         cmocka_unit_test(a_map_that_would_be_misread_is_refused_with_the_cure),
         cmocka_unit_test(a_damaged_file_is_refused_or_gives_a_value_that_reads_back)};
     int status = RUN_TESTS(tests);
