@@ -11,16 +11,6 @@ uint32_t skirmish_find_way(ls_context *cx, const ls_scene *scene, const ls_path_
     return scratch ? ls_find_path(scene, request, scratch, bytes, corners, capacity).count : 0;
 }
 
-// Beside mud, a path starts at the centre of the unit's own tile. A unit that turned back to it
-// after every search would never leave, so it skips that corner unless a wall is in the way.
-static void skip_own_tile(const ls_scene *scene, const ls_path_request *request, Route *route) {
-    const ls_convex shape = ls_circle(request->radius);
-    if (route->corners.count > 1 &&
-        ls_vec2_distance(request->from, route->corners.items[0]) < LS_FIXED(0.75) &&
-        !ls_shape_cast(scene, &shape, request->from, route->corners.items[1]).kind)
-        LS_REMOVE_AT(route->corners, 0);
-}
-
 LS_SYSTEM(follow_routes, (write, Route, route), (write, Intent, intent), (read, Unit, unit),
           (read, Position, position), (any, Bot), (any, Minion), (without, Wreck)) {
     // The units take turns to search, which spreads the work over the ticks.
@@ -29,7 +19,6 @@ LS_SYSTEM(follow_routes, (write, Route, route), (write, Intent, intent), (read, 
         const ls_path_request request = {position->at, route->goal, .radius = unit->radius};
         route->corners.count = skirmish_find_way(cx, &scene, &request, route->corners.items,
                                                  LS_CAPACITY(route->corners));
-        skip_own_tile(&scene, &request, route);
     }
     while (route->corners.count &&
            ls_vec2_distance(position->at, route->corners.items[0]) < NEAR_ENOUGH)

@@ -189,6 +189,44 @@ TEST(a_mover_that_follows_a_path_or_a_flow_field_arrives) {
     assert_true(arrivals > 200);
 }
 
+TEST(a_slow_mover_that_searches_again_at_every_step_arrives) {
+    uint64_t seed = 4;
+    level made;
+    uint32_t arrivals = 0;
+    for (int round = 0; round < 400; round++) {
+        random_level(&made, &seed, 0, round % 4);
+        const ls_scene *scene = &made.scene;
+        const ls_fixed size = scene->map.tile_size, speed = size / 8;
+        const ls_convex unit = ls_circle(between(&seed, size / 8, round % 3 ? size / 2 : size));
+        ls_path_request request = {
+            ls_move(scene, &unit, random_place(&seed, &scene->map), AT(0, 0)).at,
+            random_place(&seed, &scene->map), unit.radius};
+        ls_path path = find(&made, request);
+        if (path.status != LS_PATH_FOUND || ls_overlap(scene, &unit, request.from).kind)
+            continue;
+        const ls_vec2 end = points[path.count - 1];
+        for (int tick = 0; ls_vec2_distance(request.from, end) > 1; tick++) {
+            assert_true(tick < 800 && find(&made, request).status == LS_PATH_FOUND);
+            ls_vec2 way = ls_vec2_sub(points[0], request.from);
+            if (ls_vec2_length(way) > speed)
+                way = ls_vec2_scale(ls_vec2_normalise(way), speed);
+            request.from = ls_move(scene, &unit, request.from, way).at;
+        }
+        arrivals++;
+    }
+    assert_true(arrivals > 150);
+}
+
+TEST(a_path_starts_at_the_units_own_tile_only_to_get_round_a_wall) {
+    level made;
+    DRAW_LEVEL(&made, "4...");
+    find(&made, (ls_path_request){AT(0.7, 0.5), AT(3.5, 0.5), LS_FIXED(0.4)});
+    assert_at(points[0], AT(1.5, 0.5));
+    DRAW_LEVEL(&made, "....", ".###");
+    find(&made, (ls_path_request){AT(0.55, 0.9), AT(3.5, 0.5), LS_FIXED(0.4)});
+    assert_at(points[0], AT(0.5, 0.5));
+}
+
 TEST(a_wide_unit_takes_the_wide_door) {
     level made;
     DRAW_LEVEL(&made, "..#..", ".....", "..#..", ".....", ".....");
@@ -225,6 +263,8 @@ int main(void) {
             a_path_is_as_cheap_as_dijkstras_and_smoothing_keeps_it_clear_and_no_dearer),
         cmocka_unit_test(a_flow_field_leads_to_the_cheapest_goal_from_everywhere),
         cmocka_unit_test(a_mover_that_follows_a_path_or_a_flow_field_arrives),
+        cmocka_unit_test(a_slow_mover_that_searches_again_at_every_step_arrives),
+        cmocka_unit_test(a_path_starts_at_the_units_own_tile_only_to_get_round_a_wall),
         cmocka_unit_test(a_wide_unit_takes_the_wide_door),
         cmocka_unit_test(a_search_says_why_it_falls_short),
     };

@@ -121,7 +121,10 @@ LS_KIT ls_path ls_find_path(const ls_scene *scene, const ls_path_request *reques
         route.node_count + (end == goal && (last.x != request->to.x || last.y != request->to.y) &&
                             ls_pp_is_clear(scene, request->radius, last, request->to, UINT8_MAX));
     ls_vec2 at = request->from;
-    uint32_t next = 0;
+    // The unit's own node may lie behind it, and one that searches often would keep turning back.
+    uint32_t next =
+        !request->unsmoothed && route.count > 1 &&
+        ls_pp_is_clear(scene, request->radius, at, ls_pp_route_point(&route, 1), UINT8_MAX);
     for (; next < route.count && path.count < capacity; next++) {
         next = request->unsmoothed ? next : ls_pp_short_cut(&route, at, next);
         points[path.count++] = at = ls_pp_route_point(&route, next);
