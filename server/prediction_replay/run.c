@@ -72,9 +72,22 @@ static void send_to_client(void *self, uint64_t peer LS_UNUSED, ls_channel chann
 
 static void close_peer(void *self LS_UNUSED, uint64_t peer LS_UNUSED, ls_bye_code code LS_UNUSED) {}
 
+// A room lists a held input only when it changes. The bots of `run` repeat theirs in every tick,
+// which a simulating client would take for a wrong guess.
 static void replace_inputs(void *self, ls_inputs *inputs) {
     excerpt_run *run = self;
-    LS_ASSERT(ls_excerpt_next(run->excerpt, &run->sealed, inputs));
+    bool has_input[UINT8_MAX + 1] = {false};
+    LS_ASSERT(ls_excerpt_next(run->excerpt, &run->sealed, run->inputs));
+    ls_inputs_clear(inputs);
+    for (uint32_t i = 0; i < ls_inputs_count(run->inputs); i++) {
+        ls_input input = ls_inputs_at(run->inputs, i);
+        const uint8_t *held = input.kind == LS_INPUT_HELD && !has_input[input.player]
+                                  ? ls_world_held(ls_room_world(run->room), input.player)
+                                  : NULL;
+        has_input[input.player] = true;
+        if (!held || memcmp(held, input.value.data, input.value.size) != 0)
+            LS_ASSERT(ls_inputs_add(inputs, &input, NULL));
+    }
 }
 
 static bool open_room(excerpt_run *run, ls_error *error) {

@@ -54,6 +54,12 @@ class PredictTest(Case):
         self.assertEqual((others["corrections"], others["causes"][0]["tick"]), (1, 90))
         self.assertEqual(self.predict("--simulate", player=1)["rollbacks"], 0)
 
+    def test_a_repeated_input_is_no_wrong_guess(self):
+        held = [{"tick": tick, "player": player, "input": {"move_x": 1}}
+                for tick in range(1, 121) for player in (0, 1)]
+        self.script("arena", held, *CALM, ticks=120)
+        self.assertEqual(self.predict("--simulate")["rollbacks"], 0)
+
     def test_an_event_is_traced_to_its_sender_and_notices_are_counted(self):
         self.record("skirmish", "--bots", 6, ticks=600)
         report = self.predict("--simulate", player=1)
