@@ -129,7 +129,7 @@ static bool take_join_value(const char *json, ls_join_grant *grant, ls_error *er
 }
 
 static bool take_join(const ls_local_join *given, ls_join_grant *grant, ls_error *error) {
-    ls_local_join join = {.seat = -1, .team = -1};
+    ls_local_join join = ls_local_join_defaults();
     if (!ls_take_sized(&join, sizeof join, given, "ls_local_join", error))
         return false;
     if (join.seat < -1 || join.seat >= LS_MAX_PLAYERS)
@@ -186,7 +186,8 @@ ls_client *ls_local_connect_bot(ls_local *local, ls_bot *bot, uint32_t seat, ls_
     options.never_interpolates = true;
     options.callbacks = ls_bot_callbacks();
     options.user = bot;
-    ls_local_join join = {sizeof join, (int)seat, -1, NULL};
+    ls_local_join join = ls_local_join_defaults();
+    join.seat = (int)seat;
     ls_client *client = ls_local_connect(local, &options, &join, error);
     if (client)
         link_of(client)->is_bot = true;

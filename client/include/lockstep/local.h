@@ -52,7 +52,7 @@ typedef struct ls_local_join {
     uint32_t struct_size;
     int seat;               // -1 takes the lowest that is free.
     int team;               // -1 takes the game's default.
-    const char *value_json; // The game's LS_JOIN value as an object, or NULL for its defaults.
+    const char *value_json; // An object of the game's `join_type`, or NULL for its defaults.
 } ls_local_join;
 
 // Text lasts until the match next changes, and is never NULL.
@@ -74,6 +74,11 @@ LS_INLINE ls_local_options ls_local_defaults(void) {
     options.struct_size = sizeof options;
     ls_local_read_defaults(&options);
     return options;
+}
+
+LS_INLINE ls_local_join ls_local_join_defaults(void) {
+    ls_local_join join = {sizeof join, -1, -1, NULL};
+    return join;
 }
 
 LS_INLINE ls_local_status ls_local_get_status(const ls_local *local) {
