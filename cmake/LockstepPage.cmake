@@ -27,7 +27,7 @@ function(lockstep_add_wasm target)
   endif()
   set(toolchain "${package}/lib/cmake/Lockstep/LockstepWasm.cmake")
   if(NOT EXISTS "${toolchain}")
-    message(STATUS "The page will not predict ${target}: this Lockstep has no WebAssembly package. "
+    message(STATUS "${target}: the page will not predict: this Lockstep has no WebAssembly package. "
                    "LOCKSTEP_WASM_PACKAGE may name one, which `./dev cross wasm` makes")
     return()
   endif()
@@ -39,7 +39,7 @@ function(lockstep_add_wasm target)
   endforeach()
   lockstep_has_wasm_toolchain(works "${toolchain}" ${settings})
   if(NOT works)
-    message(STATUS "The page will not predict ${target}: that needs the Debian packages clang-19, "
+    message(STATUS "${target}: the page will not predict: that needs the Debian packages clang-19, "
                    "lld-19, libclang-rt-19-dev-wasm32 and wasi-libc")
     return()
   endif()
