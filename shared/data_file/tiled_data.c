@@ -79,8 +79,11 @@ static json_t *find_property(const ls_layout *layout, const ls_member *member, c
 }
 
 static bool check_absent_field(const ls_member *member, bool is_object, ls_error *error) {
-    if (member->has_default || member->nested || member->shape > LS_SHAPE_ARRAY)
+    if (member->has_default || member->shape > LS_SHAPE_ARRAY)
         return true;
+    if (member->nested)
+        return !is_object || strcmp(member->nested->name, "ls_vec2") != 0 ||
+               REFUSE(error, "it has no `%s`; Tiled's own are named `at` and `size`", member->name);
     if (!is_object)
         return REFUSE(error, "the map has no property `%s`, and the field has no LS_DEFAULT",
                       member->name);

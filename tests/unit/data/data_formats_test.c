@@ -241,6 +241,15 @@ TEST(a_tile_object_has_the_class_properties_and_alignment_that_tiled_shows) {
     }
 }
 
+LS_STRUCT(Misnamed, (vec2, position));
+LS_DATA(Places, (span(nested(Misnamed)), markers));
+
+TEST(a_place_that_no_object_fills_is_refused) {
+    ls_game game = {LS_GAME_HEADER, .name = "lost", LS_TYPES(Places)};
+    const char *outcome = load_in(&game, "Places", default_data[0].bytes);
+    assert_contains(outcome, "object 1: it has no `position`; Tiled's own are named `at` and");
+}
+
 TEST(a_map_that_would_be_misread_is_refused_with_the_cure) {
     static const char *const cases[][3] = {
         {"\"Walls\"", "\"Wall\"", "one layer named `walls`, and it has `Floor`, `Wall`, `Ground`"},
@@ -295,6 +304,7 @@ int main(void) {
         cmocka_unit_test(json_is_refused_with_the_path_to_the_fault),
         cmocka_unit_test(a_tiled_map_fills_spans_from_layers_and_fields_from_properties),
         cmocka_unit_test(a_tile_object_has_the_class_properties_and_alignment_that_tiled_shows),
+        cmocka_unit_test(a_place_that_no_object_fills_is_refused),
         cmocka_unit_test(a_map_that_would_be_misread_is_refused_with_the_cure),
         cmocka_unit_test(a_damaged_file_is_refused_or_gives_a_value_that_reads_back)};
     int status = RUN_TESTS(tests);
