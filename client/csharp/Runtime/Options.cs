@@ -97,7 +97,7 @@ namespace Lockstep
         public ulong Seed { get; set; } = 1;
         /// <summary>A JSON object with the settings that differ from the defaults.</summary>
         public string? SettingsJson { get; set; }
-        /// <summary>Each data file's content, under a file name that gives its type and its format.</summary>
+        /// <summary>Each data file's content, under its type's name, or a file name that starts with that and a dot.</summary>
         public IDictionary<string, byte[]> DataFiles { get; } = new Dictionary<string, byte[]>();
         /// <summary>The match starts when this many have joined.</summary>
         public int Players { get; set; } = 1;

@@ -7,6 +7,7 @@ extends Node
 ## [signal failed], and returns its [enum Error] or else an empty value.
 
 ## The room let this client in, at first or after a reconnect. Reads and inputs work from here on.
+## The match's data, such as its map, has come by the first [signal updated].
 signal joined
 signal state_changed(state: State)
 ## The client's copy of the world has reached another tick.
@@ -74,7 +75,8 @@ const VIEW_ALL := -2
 @export var match_seed := 1
 ## The settings to change, by name.
 @export var settings := {}
-@export var data_files := PackedStringArray()
+## The path of a file for each data type that is not to have the game's default, by the type's name.
+@export var data_files := {}
 @export var bots := 0
 ## -1 takes the game's default.
 @export var team := -1
@@ -134,10 +136,11 @@ func play_locally() -> Error:
 		"join_value": JSON.stringify(join_value, "", false, true) if join_value else "",
 	}
 	var contents := {}
-	for path in data_files:
+	for type: String in data_files:
+		var path: String = data_files[type]
 		if not FileAccess.file_exists(path):
 			return _fail(ERR_FILE_NOT_FOUND, "%s: there is no such data file" % path)
-		contents[path] = FileAccess.get_file_as_bytes(path)
+		contents[type] = FileAccess.get_file_as_bytes(path)
 	return _open(options, contents)
 
 
@@ -347,7 +350,7 @@ func _new_connection() -> LockstepConnection:
 	return connection
 
 
-# With `files`, which holds each data file's bytes by its path, the match is a local one.
+# With `files`, which holds each data file's bytes by its type, the match is a local one.
 func _open(options: Dictionary, files: Variant = null) -> Error:
 	for option: String in [
 		"player_name", "spectate", "predict", "simulate", "token", "server_key", "resume_token",

@@ -83,7 +83,7 @@ static const void *bytes_at(const variant *dictionary, variant key, size_t *size
     return bytes;
 }
 
-// `contents` has each file's bytes under its name.
+// `contents` has each file's bytes under the name of its type.
 static uint32_t list_files(method_call *request, const variant *contents, ls_data_file *files) {
     variant names = call(contents, "keys", NULL, 0);
     uint32_t count = size_of(&names);
@@ -94,7 +94,7 @@ static uint32_t list_files(method_call *request, const variant *contents, ls_dat
     }
     for (uint32_t i = 0; i < count; i++) {
         variant name = item_at(&names, from_int(i));
-        files[i] = (ls_data_file){.name = text_of(request, &name)};
+        files[i] = (ls_data_file){.type = text_of(request, &name)};
         const void *bytes = bytes_at(contents, name, &files[i].size);
         files[i].bytes = bytes ? bytes : "";
     }

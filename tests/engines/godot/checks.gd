@@ -172,10 +172,10 @@ func test_a_simulating_client_predicts_a_shot_that_is_then_confirmed() -> bool:
 
 
 func test_a_local_match_takes_its_options_and_its_recording_replays() -> bool:
-	var file := FileAccess.open("user://course.json", FileAccess.WRITE)
+	var file := FileAccess.open("user://second.json", FileAccess.WRITE)
 	file.store_string('{"gap": 20, "noise": [4, 5]}')
 	file.close()
-	client.data_files = ["user://course.json"]
+	client.data_files = {"Course": "user://second.json"}
 	client.settings = {"sight": 2}
 	client.join_value = {"password": 9}
 	client.team = 0
