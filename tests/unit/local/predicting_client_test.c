@@ -244,6 +244,22 @@ static void assert_refused(ls_role role, uint32_t flags, ls_option option, ls_op
     assert_contains(error.message, words);
 }
 
+LS_NOTICE_WITH(Tip, LS_PRIVATE | LS_PREDICTED, (u8, seat, LS_OWNER));
+
+LS_TASK(give_tips, (send, Tip), (predicted)) {
+    for (uint8_t seat = 0; cx->tick == 60 && seat < 3; seat++)
+        ls_notify(cx, LS_VALUE(Tip, seat));
+}
+
+TEST(a_private_notice_is_predicted_only_for_its_owner) {
+    const ls_game game = {LS_GAME_HEADER, .name = "tips", LS_SYSTEMS(give_tips)};
+    match tipped;
+    start(&tipped, predicting(&game, false), 0);
+    step(&tipped, 60);
+    assert_memory_equal(tipped.stages, ((uint32_t[]){1, 1, 0}), sizeof tipped.stages);
+    finish(&tipped);
+}
+
 TEST(a_misplaced_declaration_is_refused) {
     const ls_option none = {0}, key = LS_KEY;
     assert_refused(LS_ROLE_NOTICE, 0, key, none, "only for a component or an LS_PREDICTED_NOTICE");
@@ -262,6 +278,7 @@ int main(void) {
         cmocka_unit_test(a_client_without_the_predictor_can_apply_its_pending_inputs_by_hand),
         cmocka_unit_test(a_predictor_needs_the_game),
         cmocka_unit_test(the_declarations_for_prediction_change_no_schema),
+        cmocka_unit_test(a_private_notice_is_predicted_only_for_its_owner),
         cmocka_unit_test(a_misplaced_declaration_is_refused),
     };
     return RUN_TESTS(tests);
