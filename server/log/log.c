@@ -66,7 +66,7 @@ static bool open_log_stream(log_stream *out, int fd, ls_error *error) {
     out->fd = fd;
     pthread_mutex_init(&out->lock, NULL);
     pthread_cond_init(&out->filled, NULL);
-    out->started = ls_thread_start(&out->thread, "ls-journal", run_log_stream, out, error);
+    out->started = ls_thread_start(&out->thread, "ls-log", run_log_stream, out, error);
     return out->started;
 }
 

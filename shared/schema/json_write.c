@@ -117,7 +117,7 @@ void ls_json_write_plain(ls_buffer *out, ls_kind kind, int64_t value) {
         write_digits(out, kind == LS_KIND_U64 ? (uint64_t)value : write_sign(out, value), 1);
 }
 
-void ls_json_write_scalar(ls_buffer *out, ls_kind kind, int64_t value) {
+static void write_scalar(ls_buffer *out, ls_kind kind, int64_t value) {
     bool quoted = kind == LS_KIND_I64 || kind == LS_KIND_U64 || (kind == LS_KIND_ENTITY && value) ||
                   (ls_kind_is_float(kind) && !isfinite(ls_float_value(kind, value)));
     if (quoted)
@@ -128,14 +128,14 @@ void ls_json_write_scalar(ls_buffer *out, ls_kind kind, int64_t value) {
 }
 
 void ls_json_write_entity(ls_buffer *out, ls_entity entity) {
-    ls_json_write_scalar(out, LS_KIND_ENTITY, (int64_t)entity);
+    write_scalar(out, LS_KIND_ENTITY, (int64_t)entity);
 }
 
 void ls_json_write_scalar_of(ls_buffer *out, const ls_member *member, int64_t value) {
     if ((uint64_t)value < member->name_count)
         ls_json_write_string(out, member->names[value]);
     else
-        ls_json_write_scalar(out, member->kind, value);
+        write_scalar(out, member->kind, value);
 }
 
 static void write_element(ls_buffer *out, const ls_member *member, const uint8_t *packed) {
