@@ -1,58 +1,56 @@
 // Measures each predicted entity against the truth, and gathers runs of errors into corrections.
 #include "prediction_replay/internal.h"
 
-#include "schema/hints.h"
+#include "schema/position.h"
+#include "session/interpolation.h"
 #include <math.h>
 
 typedef struct error_meter {
     const ls_excerpt *excerpt;
     ls_prediction_report *report;
-    bool has_position;
-    bool *measures[LS_MAX_TYPES]; // By type id and column. NULL for a type with no such column.
-    ls_correction *open;          // By slot: the run that the entity is in, unless its size is 0.
+    // By type id and column: what a measured number is divided by, or 0. NULL where a type has
+    // none.
+    double *per[LS_MAX_TYPES];
+    ls_correction *open; // By slot: the run that the entity is in, unless its size is 0.
     uint32_t open_count, open_capacity;
     uint8_t *shown, *real; // Each has space for any component.
 } error_meter;
-
-static bool is_position(const ls_column *column) {
-    return column->hint && !strcmp(ls_hint_role(column->hint).text, "position");
-}
 
 static bool is_number(const ls_member *member) {
     return member->shape == LS_SHAPE_SINGLE &&
            (ls_kind_is_integer(member->kind) || ls_kind_is_float(member->kind));
 }
 
+static void add_column(error_meter *meter, const ls_layout *type, const ls_column *column,
+                       double per) {
+    if (!meter->per[type->id])
+        meter->per[type->id] = ls_allocate(type->column_count, sizeof(double));
+    meter->per[type->id][column - type->columns] = per;
+}
+
+// Positions, or in a game that has none, all numbers.
 static void choose_columns(error_meter *meter) {
     const ls_schema *schema = meter->excerpt->schema;
     const ls_layout *end = schema->types + schema->type_count;
     size_t largest = 0;
-    for (const ls_layout *type = schema->types; type < end; type++)
-        for (uint32_t i = 0; type->role == LS_ROLE_COMPONENT && i < type->column_count; i++) {
-            meter->has_position |= is_position(&type->columns[i]);
-            largest = ls_max_size(largest, type->size);
-        }
-    for (const ls_layout *type = schema->types; type < end; type++)
-        for (uint32_t i = 0; type->role == LS_ROLE_COMPONENT && i < type->column_count; i++) {
-            if (!is_number(type->columns[i].member) ||
-                (meter->has_position && !is_position(&type->columns[i])))
-                continue;
-            if (!meter->measures[type->id])
-                meter->measures[type->id] = ls_allocate(type->column_count, sizeof(bool));
-            meter->measures[type->id][i] = true;
-        }
+    bool has_position = false;
+    for (const ls_layout *type = schema->types; type < end; type++) {
+        if (type->role != LS_ROLE_COMPONENT)
+            continue;
+        largest = ls_max_size(largest, type->size);
+        ls_position position = ls_position_of(schema, type);
+        if (!position.x)
+            continue;
+        has_position = true;
+        add_column(meter, type, position.x, position.x_per);
+        add_column(meter, type, position.y, position.y_per);
+    }
+    for (const ls_layout *type = schema->types; !has_position && type < end; type++)
+        for (uint32_t i = 0; type->role == LS_ROLE_COMPONENT && i < type->column_count; i++)
+            if (is_number(type->columns[i].member))
+                add_column(meter, type, &type->columns[i], 1);
     meter->shown = ls_allocate(1, largest);
     meter->real = ls_allocate(1, largest);
-}
-
-static double number_at(const ls_column *column, const uint8_t *packed) {
-    ls_kind kind = column->member->kind;
-    int64_t bits = ls_scalar_load(kind, packed + column->offset);
-    if (ls_kind_is_float(kind))
-        return ls_float_value(kind, bits);
-    return kind == LS_KIND_FIXED ? (double)bits / LS_FIXED_ONE
-           : kind == LS_KIND_U64 ? (double)(uint64_t)bits
-                                 : (double)bits;
 }
 
 static bool is_own(const error_meter *meter, const ls_world *truth, ls_entity entity) {
@@ -79,17 +77,19 @@ static bool measure(const error_meter *meter, const ls_world *predicted, const l
     bool measured = false;
     for (uint32_t i = 0; i < count; i++) {
         const ls_layout *type = &excerpt->schema->types[types[i]];
-        if (!meter->measures[type->id] ||
+        if (!meter->per[type->id] ||
             !(excerpt->options.simulate || ls_world_predicts_type(truth, type->id)) ||
             !ls_world_read(predicted, error->entity, type->id, meter->shown) ||
             !ls_world_read(truth, error->entity, type->id, meter->real))
             continue;
         for (uint32_t c = 0; c < type->column_count; c++) {
             const ls_column *column = &type->columns[c];
-            if (!meter->measures[type->id][c] ||
-                !ls_excerpt_shows(excerpt, truth, type, column, error->own))
+            double per = meter->per[type->id][c];
+            if (per == 0 || !ls_excerpt_shows(excerpt, truth, type, column, error->own))
                 continue;
-            double gap = fabs(number_at(column, meter->shown) - number_at(column, meter->real));
+            double gap = fabs(ls_column_number(column, meter->shown) -
+                              ls_column_number(column, meter->real)) /
+                         per;
             gap = isfinite(gap * gap) ? gap : 0; // JSON could not hold it.
             measured = true;
             squares += gap * gap;
@@ -165,7 +165,7 @@ static bool measure_errors(const ls_excerpt *excerpt, ls_prediction_report *repo
     for (uint32_t slot = 0; slot < meter.open_count; slot++)
         close_run(&meter, &meter.open[slot]);
     for (uint32_t id = 0; id < excerpt->schema->type_count; id++)
-        ls_free(meter.measures[id]);
+        ls_free(meter.per[id]);
     ls_free(meter.open);
     ls_free(meter.shown);
     ls_free(meter.real);

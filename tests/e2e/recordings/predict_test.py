@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from harness import Case
+from harness import Case, module
 
 CALM = ["--set", "drones=0", "--set", "drones_per_player=0", "--set", "pickups=0"]
 
@@ -53,6 +53,16 @@ class PredictTest(Case):
         self.assertEqual(causes(others), [("fly", None, "Position", "at", "unforeseen")])
         self.assertEqual((others["corrections"], others["causes"][0]["tick"]), (1, 90))
         self.assertEqual(self.predict("--simulate", player=1)["rollbacks"], 0)
+
+    def test_an_error_is_a_distance_in_the_games_units(self):
+        self.script(module("slider"), [{"tick": 1, "player": 0, "join": True},
+                                       {"tick": 90, "player": 1, "input": {"push": True}},
+                                       {"tick": 92, "player": 1, "input": {"push": False}}],
+                    ticks=120)
+        others = self.predict("--simulate", "--game", module("slider"))["others"]
+        self.assertEqual(causes(others), [("slide", None, "Slider", "x", "unforeseen")])
+        self.assertEqual(others["causes"][0]["tick"], 90)
+        self.assertIn(others["largest_error"], range(2, 12))
 
     def test_a_repeated_input_is_no_wrong_guess(self):
         held = [{"tick": tick, "player": player, "input": {"move_x": 1}}
