@@ -142,10 +142,6 @@ static void place_singleton(sheet_cutter *cutter, const ls_layout *layout) {
               ls_min_u32(layout->size, LS_SINGLETON_ROW_BYTES));
 }
 
-static bool is_singleton(const ls_layout *layout) {
-    return layout->role == LS_ROLE_SINGLETON || layout->role == LS_ROLE_SETTINGS;
-}
-
 static ls_sheet *make_dense_sheet(const ls_sheet *first) {
     size_t part_bytes = first->part_count * sizeof *first->parts;
     ls_sheet *sheet = ls_allocate(1, sizeof *sheet + part_bytes);
@@ -163,7 +159,7 @@ void ls_wire_layout_init(ls_wire_layout *wire, const ls_schema *schema) {
         const ls_layout *layout = &schema->types[t];
         ls_type_plan *plan = &wire->types[t];
         bool is_component = layout->role == LS_ROLE_COMPONENT;
-        plan->visible = (is_component || is_singleton(layout)) && !(layout->flags & LS_HIDDEN);
+        plan->visible = (is_component || ls_is_singleton(layout)) && !(layout->flags & LS_HIDDEN);
         plan->secrets = ls_secrets_of(layout);
         if (is_component)
             plan_component(layout, plan);
@@ -180,7 +176,7 @@ void ls_wire_layout_init(ls_wire_layout *wire, const ls_schema *schema) {
               (ls_sheet){.kind = LS_SHEET_SEATS, .page_limit = LS_MAX_PLAYERS / LS_PAGE_ROWS},
               LS_SEAT_ROW_BYTES);
     for (uint32_t t = 0; t < schema->type_count; t++)
-        if (wire->types[t].visible && is_singleton(&schema->types[t]))
+        if (wire->types[t].visible && ls_is_singleton(&schema->types[t]))
             place_singleton(&cutter, &schema->types[t]);
     for (uint32_t s = 0; s < wire->sheet_count; s++)
         wire->sheets[s].parts = &wire->parts[wire->sheets[s].first_part];
