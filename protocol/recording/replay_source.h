@@ -12,6 +12,7 @@ typedef struct ls_replay_move {
     uint64_t recorded_hash;
     bool verified;           // It was simulated, and not only loaded, to the recorded hash.
     const ls_inputs *inputs; // Those of the step to it, until the next move. NULL without a step.
+    bool waits;              // The world has not moved, since the source cannot take its step yet.
 } ls_replay_move;
 
 typedef struct ls_replay_source {

@@ -367,6 +367,13 @@ static bool can_step_towards(const ls_replayer *replayer, const ls_keyframe *fro
            (from->tick == now && (replayer->agrees || replayer->loaded));
 }
 
+uint64_t ls_replayer_next_step(const ls_replayer *replayer, const ls_replay_move *move) {
+    bool steps =
+        replayer->surveyed && !ls_keyframe_after_gap(&replayer->summary, move->tick) &&
+        can_step_towards(replayer, keyframe_to_simulate_from(replayer, move->tick), move->tick);
+    return steps ? ls_world_tick(replayer->world) + 1 : 0;
+}
+
 ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls_error *error) {
     survey(replayer);
     const ls_keyframe *after = ls_keyframe_after_gap(&replayer->summary, move->tick);

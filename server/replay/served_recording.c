@@ -4,7 +4,7 @@
 #include "os/thread.h"
 #include "replay/explain.h"
 #include "replay/outline.h"
-#include "replay/verifier.h"
+#include "replay/scout.h"
 #include "schema/json.h"
 #include <inttypes.h>
 
@@ -13,6 +13,7 @@ typedef struct cursor {
     ls_served_recording *served;
     ls_recording_reader *reader;
     ls_replayer *replayer;
+    ls_scout scout;
 } cursor;
 
 struct ls_served_recording {
@@ -38,27 +39,33 @@ static void note_divergence(ls_served_recording *served, const ls_divergence *di
 
 // ---- The source.
 
-// A step that failed in the verifier may have crashed it, and would then take the server with it.
-static bool is_fatal(const cursor *at, const ls_replay_move *move) {
-    const ls_verdict *found = at->served->checked ? &at->served->checked->verdict : NULL;
-    const ls_world *world = ls_replayer_world(at->replayer);
-    if (!found || found->outcome != LS_DIVERGED || found->divergence.kind != LS_DIVERGED_FAILURE)
-        return false;
-    uint64_t tick = found->divergence.tick;
-    if (!world || ls_world_tick(world) + 1 != tick || move->tick < tick)
-        return false;
-    const ls_keyframe *from = ls_keyframe_before(&at->served->opened->summary, move->tick - 1);
-    return !from || from->tick < tick;
+// How many ticks, from 0 on, the verifier has found to agree.
+static uint64_t agreed_ticks(const ls_served_recording *served) {
+    const ls_verdict *found = served->checked ? &served->checked->verdict : NULL;
+    return found ? found->tick + found->started : atomic_load(&served->verifiers->each[0].ticks);
+}
+
+// The timelines run in the server's process, so they take only steps that a child has survived.
+static ls_scouted try_next_step(cursor *at, const ls_replay_move *move, ls_error *error) {
+    const ls_served_recording *served = at->served;
+    uint64_t tick = ls_replayer_next_step(at->replayer, move);
+    if (!tick)
+        return LS_STEP_SAFE;
+    if (tick >= agreed_ticks(served))
+        return ls_scout_try(&at->scout, ls_file_path(served->opened->file->file),
+                            &served->verify_flags, &served->opened->summary, tick, error);
+    if (at->scout.last_tick < agreed_ticks(served))
+        ls_scout_stop(&at->scout);
+    return LS_STEP_SAFE;
 }
 
 static ls_world *go_towards(void *self, ls_replay_move *move, ls_error *error) {
     cursor *at = self;
     ls_error cause = {0};
-    if (is_fatal(at, move)) {
-        if (error)
-            *error = at->served->checked->verdict.error;
-        return NULL;
-    }
+    ls_scouted step = try_next_step(at, move, error);
+    move->waits = step == LS_STEP_UNTRIED;
+    if (step != LS_STEP_SAFE)
+        return move->waits ? ls_replayer_world(at->replayer) : NULL;
     ls_divergence earlier = *ls_replayer_divergence(at->replayer);
     ls_world *world = ls_replayer_go_towards(at->replayer, move, &cause);
     const ls_divergence *latest = ls_replayer_divergence(at->replayer);
@@ -72,6 +79,7 @@ static ls_world *go_towards(void *self, ls_replay_move *move, ls_error *error) {
 
 static void close_cursor(void *self) {
     cursor *at = self;
+    ls_scout_stop(&at->scout);
     ls_replayer_destroy(at->replayer);
     ls_recording_close(at->reader);
     ls_free(at);
@@ -125,7 +133,7 @@ static ls_bytes verdict(void *self) {
     ls_buffer *out = &served->verdict_json;
     out->size = 0;
     ls_write_format(out, "{\"finished\":%s,\"agreed_ticks\":%" PRIu64, ls_json_bool(found),
-                    found ? found->tick + found->started : atomic_load(&verifier->ticks));
+                    agreed_ticks(served));
     if (served->why.status != LS_OK)
         write_divergence(out, &served->divergence, &served->why);
     if (found && found->outcome == LS_UNUSABLE)
@@ -198,7 +206,7 @@ ls_served_recording *ls_served_recording_create(ls_opened_recording *opened,
                                                 ls_error *error) {
     ls_served_recording *served = LS_NEW(ls_served_recording);
     served->opened = opened;
-    served->shared = (cursor){served, opened->file->reader, opened->replayer};
+    served->shared = (cursor){.served = served, .reader = opened->file->reader, .replayer = opened->replayer};
     ls_write_text(&served->outline, "{");
     if (!trace_path || write_explanation(opened, trace_path, &served->outline, error))
         served->verifiers = ls_verifiers_create(error);
@@ -221,6 +229,7 @@ ls_served_recording *ls_served_recording_create(ls_opened_recording *opened,
 void ls_served_recording_destroy(ls_served_recording *served) {
     if (!served)
         return;
+    ls_scout_stop(&served->shared.scout);
     if (served->verifiers)
         ls_verifiers_destroy(served->verifiers);
     ls_free(served->checked);

@@ -19,6 +19,7 @@ enum {
 };
 
 typedef struct file_request {
+    uint64_t scout_to_tick;
     int memory_id;
     uint32_t place, workers; // `place` is that of its ls_verifier.
     bool reproduce, force, for_viewer, log;
@@ -115,7 +116,10 @@ static bool verify_file(ls_verifiers *all, ls_verifier *own, const char *path,
                                      .trace = flags->for_viewer ? NULL : &trace,
                                      .now_ns = flags->for_viewer ? ls_now_ns : NULL,
                                      .times = &all->times};
-        ls_verify(recording->reader, found.game, &options, verdict);
+        if (flags->scout_to_tick)
+            ls_play_to(recording->reader, found.game, &options, flags->scout_to_tick, verdict);
+        else
+            ls_verify(recording->reader, found.game, &options, verdict);
         keep_trace(all, own, path, flags, ls_buffer_bytes(&trace));
         ls_buffer_free(&trace);
     }
@@ -145,6 +149,7 @@ int ls_verifier_main(int argc, char **argv) {
         flags.force = request.force;
         flags.shared.log = request.log;
         flags.for_viewer = request.for_viewer;
+        flags.scout_to_tick = request.scout_to_tick;
         if (!all)
             all = ls_shared_memory_open(request.memory_id, NULL);
         const char *path = (const char *)body.data + sizeof request;
@@ -210,6 +215,7 @@ void ls_verifier_start(ls_verifiers *all, ls_verifier *verifier, const ls_verify
     request.force = flags->force;
     request.log = flags->shared.log;
     request.for_viewer = flags->for_viewer;
+    request.scout_to_tick = flags->scout_to_tick;
     ls_buffer body = {0};
     ls_write_bytes(&body, &request, sizeof request);
     ls_write_bytes(&body, verifier->path, strlen(verifier->path) + 1);

@@ -19,6 +19,7 @@ typedef struct ls_verify_flags {
     double step_timeout_s; // 0 means none.
     bool require_complete, reproduce, force;
     bool for_viewer; // Time the systems, and write no trace. Only one file may run at a time.
+    uint64_t scout_to_tick; // If not 0, the child calls ls_play_to in place of ls_verify.
 } ls_verify_flags;
 
 typedef struct ls_file_verdict {

@@ -55,6 +55,11 @@ typedef struct ls_verdict {
 void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify_options *options,
                ls_verdict *verdict);
 
+// Simulates the way to `tick` as a viewer's timeline does, and judges nothing: the outcome is
+// LS_VERIFIED if this returns. The verdict's `tick` is kept up to date in the same way.
+void ls_play_to(ls_recording_reader *reader, const ls_game *game, const ls_verify_options *options,
+                uint64_t tick, ls_verdict *verdict);
+
 // Whether the recording holds the whole match.
 static inline bool ls_verdict_complete(const ls_verdict *verdict) {
     return verdict->closed && !verdict->gap_count;

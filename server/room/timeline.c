@@ -153,6 +153,10 @@ static bool move_once(ls_room_timeline *timeline, bool shown) {
         retreat(timeline, &error);
         return false;
     }
+    if (timeline->move.waits) { // The rest of the way is a seek, which lets other timelines run.
+        timeline->wanted = true;
+        return false;
+    }
     timeline->reached_tick = ls_world_tick(world);
     if (!timeline->move.inputs) {
         timeline->previous.size = 0;
@@ -190,7 +194,7 @@ static bool play(ls_room_timeline *timeline) {
         timeline->move.tick = group->tick + 1;
         last = !--ticks || timeline->move.tick == timeline->status.last_tick || is_spent(&work);
         while (!move_once(timeline, last))
-            if (!timeline->world)
+            if (!timeline->world || timeline->move.waits)
                 return false;
     }
     return group->tick != timeline->status.tick;

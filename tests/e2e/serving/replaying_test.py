@@ -54,6 +54,20 @@ class Replaying(ServingCase):
         viewer.socket.shutdown()
         server.stop()
 
+    def test_a_step_that_crashes_past_a_divergence_stops_only_its_timeline(self):
+        hashes = self.record("--game", module("wobble"))
+        server = self.serve("a.lsrec", "--game", module("wobble_astray_crashing"), command="replay")
+        for own in (False, True):
+            viewer = self.web_client(server)
+            viewer.hello(own_timeline=own)
+            self.assertRegex(viewer.expect("warning")["text"], "tick 75: its process crashed")
+            self.assertEqual(self.await_rest(viewer, 74)["hash"], hashes[74])
+            self.assertEqual(self.steer(viewer, "seek", 110, 110)["hash"], hashes[110])
+            self.assertFalse(self.steer(viewer, "seek", 49, 49)["verified"])
+            self.steer(viewer, "seek", 90, 74)
+            viewer.socket.shutdown()
+        server.stop()
+
     def test_only_a_viewer_who_asks_leaves_the_shared_timeline(self):
         self.record()
         server = self.serve("a.lsrec", command="replay")
