@@ -28,6 +28,9 @@ typedef struct checker {
     ls_coverage coverage;
 } checker;
 
+// In its first tick, a process only makes its world.
+static uint64_t steps_of(const checker *check) { return check->tick - check->options->first_tick; }
+
 static bool start_sanitized(checker *check, const ls_process_options *how, ls_error *error) {
     check->sanitizer_output = tmpfile();
     if (!check->sanitizer_output)
@@ -63,7 +66,7 @@ static bool start_child(checker *check, ls_trial trial, ls_bytes start, ls_error
 
 static void send_step(const checker *check, ls_trial trial) {
     ls_ipc_channel channel = check->children[trial].channel;
-    if (check->inputs && check->tick)
+    if (check->inputs && steps_of(check))
         ls_ipc_send(channel, LS_IPC_INPUTS, check->encoded_inputs.data, check->encoded_inputs.size);
     ls_ipc_send(channel, LS_IPC_STEP, check->stages.data, check->stages.size);
 }
@@ -106,7 +109,7 @@ static ls_finding *add_finding(checker *check, ls_finding_kind kind, ls_trial tr
 
 static void record_difference(checker *check, ls_trial trial, uint32_t stage) {
     const ls_schema *schema = check->options->schema;
-    bool whole_tick = trial == LS_TRIAL_OVERLAP && check->tick;
+    bool whole_tick = trial == LS_TRIAL_OVERLAP && steps_of(check);
     ls_difference difference = {.part = LS_DIFFERENCE_NONE};
     fetch_state(check, whole_tick ? stage_count(&check->stages) - 1 : stage,
                 &check->reference_state);
@@ -122,9 +125,9 @@ static void record_difference(checker *check, ls_trial trial, uint32_t stage) {
 
 // The stage that was running is the one after those that were reported.
 static ls_stage_label running_stage(const checker *check, ls_trial trial, uint32_t stages_done) {
-    if (!check->tick)
+    if (!steps_of(check))
         return trial == LS_TRIAL_SECOND_MATCH ? (ls_stage_label){0} : ls_start_label();
-    if (trial == LS_TRIAL_OVERLAP || (trial == LS_TRIAL_REFERENCE && check->tick == 1) ||
+    if (trial == LS_TRIAL_OVERLAP || (trial == LS_TRIAL_REFERENCE && steps_of(check) == 1) ||
         (trial == LS_TRIAL_ROLLBACK && !stages_done))
         return (ls_stage_label){0};
     return label_at(trial == LS_TRIAL_REFERENCE ? &check->earlier_stages : &check->stages,
@@ -319,8 +322,8 @@ static bool play(checker *check, ls_error *error) {
                          trial == LS_TRIAL_TRAP ? check->trap : (ls_bytes){0}, error))
             return false;
     for (; check->tick <= options->ticks && !check->stopped && check->live_trials; check->tick++) {
-        check->report->ticks = check->tick;
-        if (check->inputs && check->tick && !read_inputs(check, error))
+        check->report->ticks = steps_of(check);
+        if (check->inputs && steps_of(check) && !read_inputs(check, error))
             return false;
         if (!step_reference(check))
             return !check->refused || blame_inputs(check, error);
@@ -353,7 +356,7 @@ static void drop_duplicate(ls_check_report *report, uint32_t trials) {
 static bool run_trials(const ls_check_options *options, uint32_t trials, ls_bytes trap,
                        ls_check_report *report, ls_error *error) {
     report->trials = trials;
-    checker check = {.options = options, .report = report, .live_trials = trials, .trap = trap};
+    checker check = {.options = options, .report = report, .live_trials = trials, .tick = options->first_tick, .trap = trap};
     bool done = play(&check, error);
     for (int trial = 0; trial < LS_TRIAL_COUNT; trial++)
         ls_process_stop(&check.children[trial]);

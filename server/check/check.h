@@ -66,7 +66,8 @@ typedef struct ls_check_options {
     ls_policy policy;
     const char *inputs; // A recording or a script to play in place of the bots, or NULL.
     const ls_data *data;
-    uint64_t seed, ticks;
+    ls_bytes start; // A snapshot of `first_tick` to take the place of the start hook, or empty.
+    uint64_t seed, first_tick, ticks; // `ticks` is the number of the last tick.
     uint32_t bots, workers;
     bool is_module, has_other_build;
     const char *sanitized_path; // The module's sanitized build, or NULL.

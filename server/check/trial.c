@@ -141,13 +141,15 @@ static bool create_world(trial_process *self, ls_bytes snapshot, ls_error *error
     options.policy = self->options->policy;
     options.settings = self->options->settings;
     options.data = self->options->data;
-    options.snapshot = snapshot.data;
-    options.snapshot_size = snapshot.size;
     options.tuning = &tuning;
     if (!tune(self, &tuning, error))
         return false;
     if (self->trial == LS_TRIAL_SECOND_MATCH)
         ls_check_play_other_match(self->options, options);
+    if (!snapshot.size)
+        snapshot = self->options->start;
+    options.snapshot = snapshot.data;
+    options.snapshot_size = snapshot.size;
     self->world = ls_world_create(self->options->game, &options, error);
     if (!self->world)
         return false;

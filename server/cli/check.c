@@ -125,6 +125,10 @@ static bool check_game(const check_flags *flags, const ls_match_file *match,
     if (flags->bots_given && flags->bots > seats)
         return LS_FAIL(error, LS_ERROR_INVALID, "--bots is %" PRIu64 ", and `%s` has %u seats",
                        flags->bots, found->schema->game, seats);
+    if (flags->ticks_given && flags->ticks < match->first_tick)
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "%s starts at tick %" PRIu64 ", and --ticks names the last tick to play",
+                       match->path, match->first_tick);
     ls_match_settings settings = {0};
     if (!read_settings(flags, match, found, &settings, error)) {
         ls_match_settings_free(&settings);
@@ -142,6 +146,8 @@ static bool check_game(const check_flags *flags, const ls_match_file *match,
         .policy = header->has_policy ? header->policy : LS_POLICY_DETERMINISTIC,
         .inputs = flags->inputs,
         .seed = header->has_seed && !flags->shared.seed_given ? header->seed : flags->shared.seed,
+        .start = ls_buffer_bytes(&match->start),
+        .first_tick = match->first_tick,
         .ticks = ticks_to_play(flags, match),
         .bots = ls_min_u32((uint32_t)flags->bots, seats),
         .workers = flags->shared.workers ? (uint32_t)flags->shared.workers : 8,

@@ -16,7 +16,7 @@ static const char *const letters[] = {"A", "B"};
 static void write_headline(ls_buffer *out, const ls_match_diff *diff) {
     const ls_difference *difference = &diff->difference;
     if (diff->kind == LS_DIFF_NONE) {
-        ls_write_format(out, "no difference in %" PRIu64 " ticks%s", diff->tick,
+        ls_write_format(out, "no difference in %" PRIu64 " ticks%s", diff->tick - diff->first_tick,
                         diff->stops_at_gap ? ", after which a recording has a gap" : "");
         return;
     }
@@ -47,7 +47,7 @@ static void write_text(ls_buffer *out, const diff_flags *flags, const ls_diff_si
                         diff->difference.other_rows);
     if (diff->given)
         ls_write_format(out, "\nThe two have different %s%s.", diff->given,
-                        diff->tick ? " in that tick" : "");
+                        diff->tick > diff->first_tick ? " in that tick" : "");
     ls_write_text(out, "\n");
     for (int side = 0; side < 2; side++) {
         const ls_found_game *found = &sides[side].found;

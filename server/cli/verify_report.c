@@ -58,6 +58,9 @@ static void write_next_steps(const ls_file_verdict *file, ls_buffer *out) {
     ls_write_text(out, "\n  To name the system and field, `explain` this trace with the build that "
                        "made the recording: ");
     ls_write_argument(out, file->trace);
+    // The other two commands play from the start, so they stop at a gap that follows it.
+    if (file->verdict.gap_count > 1 || (file->verdict.gap_count && file->verdict.gaps[0].after))
+        return;
     if (file->verdict.keyframe_follows && divergence->kind == LS_DIVERGED_STEP) {
         write_command(out, "To see with this build what differs at the next keyframe:", "diff",
                       file->path);

@@ -28,6 +28,8 @@ static bool start(comparison *run, int side, const ls_tuning *tuning) {
     options.seed = header->seed;
     options.max_entities = LS_MAX_ENTITIES;
     options.tuning = tuning;
+    options.snapshot = run->sides[side].match.start.data;
+    options.snapshot_size = run->sides[side].match.start.size;
     options.data = ls_data_decode(found->schema, header->data, run->error);
     options.settings = ls_value_from_packed(found->schema->settings, header->settings);
     if (options.data)
@@ -55,7 +57,7 @@ static const char *find_given(comparison *run) {
     const ls_recording_header *a = header_of(run, 0), *b = header_of(run, 1);
     if (run->subject != LS_DIFF_RECORDINGS)
         return NULL;
-    if (!run->diff->tick)
+    if (run->diff->tick == run->diff->first_tick)
         return a->seed != b->seed ? "seeds"
                : a->settings && memcmp(a->settings, b->settings, a->schema->settings->size) != 0
                    ? "settings"
@@ -93,7 +95,7 @@ static bool compare_worlds(comparison *run) {
     save(run, 1, &run->states[1]);
     if (!compare_states(run))
         return false;
-    if (diff->tick)
+    if (diff->tick > diff->first_tick)
         ls_diff_tick(run->worlds, run->inputs, ls_buffer_bytes(&run->before), &diff->stage,
                      &diff->difference);
     return true;
@@ -194,7 +196,13 @@ static bool play(comparison *run) {
 
 bool ls_diff_matches(ls_diff_side sides[2], ls_diff_subject subject, const ls_tuning *tuning,
                      ls_match_diff *diff, ls_error *error) {
-    *diff = (ls_match_diff){.kind = LS_DIFF_NONE};
+    const ls_match_file *a = &sides[0].match, *b = &sides[1].match;
+    if (a->first_tick != b->first_tick)
+        return LS_FAIL(error, LS_ERROR_INVALID,
+                       "%s starts at tick %" PRIu64 ", and %s at tick %" PRIu64
+                       "; `lockstep run --from` records a match from a later tick",
+                       a->path, a->first_tick, b->path, b->first_tick);
+    *diff = (ls_match_diff){.first_tick = a->first_tick, .tick = a->first_tick};
     comparison run = {.sides = sides,
                       .subject = subject,
                       .first = subject == LS_DIFF_RECORDED,

@@ -27,6 +27,7 @@ typedef enum ls_diff_kind {
 
 typedef struct ls_match_diff {
     ls_diff_kind kind;
+    uint64_t first_tick;
     uint64_t tick; // The first that differs, or else the last that was compared.
     int side;      // The one that has only keyframes, fails or ends.
     ls_stage_label stage;

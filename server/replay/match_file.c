@@ -7,7 +7,13 @@ static bool read_start(ls_match_file *match, ls_error *error) {
     ls_recording_reader *reader = match->recording->reader;
     ls_recording_event start;
     if (!ls_recording_survey(reader, true, &match->summary, error) ||
-        !ls_recording_holds(&match->summary, 0, error) || !ls_recording_next(reader, &start, error))
+        !ls_recording_holds(&match->summary, 0, error))
+        return false;
+    match->first_tick = ls_recording_first_tick(&match->summary);
+    const ls_keyframe *saved = match->first_tick ? match->summary.keyframes : NULL;
+    ls_recording_seek(reader, saved);
+    if (!ls_recording_next(reader, &start, error) ||
+        (saved && !ls_recording_load(reader, saved, &match->start, error)))
         return false;
     match->hash = start.hash;
     match->header = (ls_script_header){.game = header->schema->game,
@@ -18,7 +24,7 @@ static bool read_start(ls_match_file *match, ls_error *error) {
                                        .policy = header->policy,
                                        .ticks = match->summary.tick};
     for (uint32_t i = match->summary.keyframe_count; i--;)
-        if (match->summary.keyframes[i].after_gap)
+        if (match->summary.keyframes[i].after_gap && &match->summary.keyframes[i] != saved)
             match->header.ticks = match->summary.keyframes[i].gap_begins;
     return true;
 }
@@ -41,6 +47,7 @@ bool ls_match_file_open(ls_match_file *match, const char *path, ls_error *error)
 
 void ls_match_file_close(ls_match_file *match) {
     ls_script_close(match->script);
+    ls_buffer_free(&match->start);
     ls_recording_summary_free(&match->summary);
     ls_recording_file_close(match->recording);
     *match = (ls_match_file){0};

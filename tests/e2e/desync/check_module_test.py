@@ -130,6 +130,17 @@ class CheckModuleTest(Case):
             self.assertEqual(place(report["findings"][1])[1:], ("rage", "8v1", "Boss", "rage"))
             self.assertEqual([report[key] for key in GAPS[1:]], [[], ["flinch"], [], ["Resign"]])
 
+    def test_a_match_from_a_saved_state_is_checked_from_there(self):
+        game = ["--game", module("uninitialised")]
+        self.lockstep("run", *game, "--ticks", 5, "--record", "early.lsrec")
+        self.lockstep("run", *game, "--from", "early.lsrec", "--from-tick", 5, "--bots", 1,
+                      "--ticks", 6, "--record", "late.lsrec")
+        check = "check", *game, "--inputs", "late.lsrec", "--json"
+        report = self.lockstep(*check, status=1).last
+        self.assertEqual((report["ticks"], brief(report)), (6, [("difference", 9, "recall", None)]))
+        self.assertEqual(self.lockstep(*check, "--ticks", 8).last["ticks"], 3)
+        self.assertIn("starts at tick 5", self.lockstep(*check, "--ticks", 4, status=2).stderr)
+
     def test_a_recording_brings_its_game_settings_and_job_decisions(self):
         self.lockstep("run", "--game", "armies", "--set", "units=40", "--bots", 2, "--ticks", 8,
                       "--policy", "best-effort", "--record", "match.lsrec")

@@ -7,6 +7,7 @@ from faults import place
 from harness import Case, module
 
 BEFORE, AFTER = module("patched_before"), module("patched_after")
+FAILING = module("patched_failing")
 BUILDS = ["--game", BEFORE, "--against", AFTER]
 
 
@@ -80,6 +81,32 @@ class DiffTest(Case):
             found = self.diff("a.lsrec", f"{other}.lsrec", "--game", BEFORE)
             keys = ("tick", "kind", "given", "side")
             self.assertEqual(tuple(found[key] for key in keys), expected)
+
+    def test_a_step_that_fails_in_one_build_or_in_both(self):
+        self.record("a.lsrec", BEFORE, units=4)
+        for arguments, side in ((["--game", BEFORE, "--against", FAILING], "b"),
+                                (["--game", FAILING, "--against", BEFORE], "a"),
+                                (["--game", FAILING], "b")):
+            found = self.diff("a.lsrec", *arguments)
+            self.assertEqual([found[key] for key in ("tick", "kind", "side")], [7, "failure", side])
+            self.assertIn("out of breath", found["failure"])
+            self.assertRegex(self.lockstep("diff", "a.lsrec", *arguments, status=1).stdout,
+                             f"^tick 7: the step fails in {side.upper()}: .*out of breath")
+        both = self.lockstep("diff", "a.lsrec", "--game", FAILING, "--against", FAILING, status=2)
+        self.assertRegex(both.stderr, "both builds fail at tick 7: .*out of breath")
+
+    def test_a_match_from_a_saved_state_is_compared_from_there(self):
+        self.record("whole.lsrec", BEFORE, "--bots", 2)
+        for name, game in (("a.lsrec", BEFORE), ("b.lsrec", AFTER)):
+            self.lockstep("run", "--game", game, "--from", "whole.lsrec", "--from-tick", 3,
+                          "--record", name)
+        for recordings in (["a.lsrec"], ["a.lsrec", "b.lsrec"]):
+            self.assertEqual(place(self.diff(*recordings, *BUILDS))[:3], (6, "tire", "3v1"))
+        self.assertEqual(self.diff("a.lsrec", "--game", AFTER)["tick"], 6)
+        self.assertIn("no difference in 9 ticks\n",
+                      self.lockstep("diff", "a.lsrec", "--game", BEFORE).stdout)
+        refused = self.lockstep("diff", "a.lsrec", "whole.lsrec", "--game", BEFORE, status=2)
+        self.assertIn("a.lsrec starts at tick 3, and whole.lsrec at tick 0", refused.stderr)
 
     def test_a_bundled_game_needs_no_flag_and_another_game_is_refused(self):
         for game in ("life", "arena"):

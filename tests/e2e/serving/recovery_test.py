@@ -188,3 +188,7 @@ class Recovery(ServingCase):
         self.assertEqual(info["gaps"], verdict["gaps"])
         self.lockstep("verify", ended["recording"], *LEDGER, "--require-complete", status=1)
         self.assertEqual(self.lockstep("inputs", ended["recording"]).lines[0]["ticks"], before)
+        same = self.lockstep("diff", ended["recording"], *LEDGER, "--json").last
+        self.assertEqual((same["tick"], same["stops_at_gap"]), (before, True))
+        twice = self.lockstep("diff", ended["recording"], ended["recording"], *LEDGER).stdout
+        self.assertIn(f"no difference in {before} ticks, after which a recording has a gap", twice)
