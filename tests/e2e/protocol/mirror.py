@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from records import MASK, digest, fold, read_records
-from wire_layout import WireLayout
+from wire_layout import WireLayout, identity
 from wire import Malformed, Reader, varint
 
 
@@ -89,7 +89,8 @@ class Mirror:
                 shown[row] = after
             if record.key[0] == 0 and before.get(0) != after.get(0):
                 departure = "left" if row in record.left else "destroyed"
-                slot = record.key[1] * 64 + row
-                changes = [(before, departure), (after, "entered")]
-                self.heard += [[f"{slot}v{parts[0][0]}", how] for parts, how in changes if parts]
+                for parts, how in (before, departure), (after, "entered"):
+                    if parts:
+                        slot, generation = identity(record.key[1] * 64 + row, parts)
+                        self.heard.append([f"{slot}v{generation}", how])
         self._digests[record.key] = digest(*record.key, shown)

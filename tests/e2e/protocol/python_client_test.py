@@ -3,7 +3,9 @@
 import time
 
 from client import Client
-from harness import PATIENCE_S, Case
+from harness import PATIENCE_S, Case, module
+
+WOBBLE = "--game", module("wobble")
 
 
 class PythonClient(Case):
@@ -28,14 +30,15 @@ class PythonClient(Case):
         self.assertEqual(mirror.mismatches, 0)
         return {"tick": mirror.tick, **mirror.view()}
 
-    def assert_views_match_dumps(self, server, client, views):
+    def assert_views_match_dumps(self, server, client, views, *flags):
         """Ends the match, and returns its recording."""
         client.send(type="leave")
         self.assertEqual(self.until(client, lambda: client.last("bye"))["code"], "left")
         client.vanish()
         recording = server.stop().wait_for_line(event="room_ended")["recording"]
         for view in views:
-            dump = self.lockstep("dump", recording, "--tick", view["tick"], "--view", client.player)
+            dump = self.lockstep("dump", recording, "--tick", view["tick"], "--view", client.player,
+                                 *flags)
             self.assertEqual({**view, "hash": dump.last["hash"]}, dump.last)
         return recording
 
@@ -69,6 +72,29 @@ class PythonClient(Case):
         recording = self.assert_views_match_dumps(server, client, views)
         (order,) = [line for line in self.lockstep("inputs", recording).lines if "order" in line]
         self.assertEqual((order["units"], order["to"]), (units[:20], {"x": 1.5, "y": 2.25}))
+
+    def test_moves_an_interest_area_and_ends_it(self):
+        server = self.serve(*WOBBLE, "--set", "dots=1500")
+        client = self.join(server)
+        views = {}
+        # The dots drift to the right, so rows are freed and given to other slots all the while.
+        for box in (0, 1, 60, 10), (20, 11, 30, 40), None:
+            edges = zip(("left", "top", "right", "bottom"), (edge << 16 for edge in box or ()))
+            client.send(type="area", area=bool(box), **dict(edges))
+            wanted = {y for y in range(3, 39, 3) if not box or box[1] < y < box[3]}
+            self.until(client, lambda: wanted == {
+                each["Position"]["y"] for each in self.view_after(client, 1)["entities"]})
+            views[box] = self.view_after(client, 20)
+        self.assertIn("left", [how for _, how in client.mirror.heard])
+        recording = self.assert_views_match_dumps(server, client, [views.pop(None)], *WOBBLE)
+        for (left, top, right, bottom), view in views.items():
+            whole = self.lockstep("dump", recording, *WOBBLE, "--tick", view["tick"], "--view", 0)
+            everyone = whole.last["entities"]
+            self.assertEqual(view["entities"], [it for it in everyone if it in view["entities"]])
+            self.assertLess(len(view["entities"]), len(everyone) / 3)
+            for each in everyone:
+                if left < each["Position"]["x"] < right and top < each["Position"]["y"] < bottom:
+                    self.assertIn(each, view["entities"])
 
     def test_returns_to_its_seat_and_goes_on_with_its_orders(self):
         server = self.serve("--game", "life")

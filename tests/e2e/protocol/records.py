@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from wire import Malformed, signed
 
 MASK = 0xFFFFFFFF
+FIRST_DENSE_PAGE = 2**20
 
 
 def fold(hashed, *values):
@@ -80,7 +81,7 @@ def read_lane(bits, starts, trends):
     return values
 
 
-def read_body(bits, sheet, span, base, older, weight):
+def read_body(bits, sheet, names_slots, span, base, older, weight):
     page, reshaped = {}, bits.bits()
     for part in range(len(sheet.parts)):
         candidates = sorted(page) if part else span
@@ -89,7 +90,9 @@ def read_body(bits, sheet, span, base, older, weight):
             page.setdefault(row, {})[part] = []
 
     def trend(row, part, lane):
-        if part not in older.get(row, {}) or (sheet.entities and older[row][0] != base[row][0]):
+        if part not in older.get(row, {}):
+            return 0
+        if sheet.entities and older[row][0][0] != base[row][0][0]:
             return 0
         moved = (base[row][part][lane] - older[row][part][lane] + 2**31) % 2**32 - 2**31
         return (moved * weight + 128) // 256
@@ -97,10 +100,10 @@ def read_body(bits, sheet, span, base, older, weight):
     for part, lane_count in enumerate(sheet.parts):
         rows = [row for row in sorted(page) if part in page[row]]
         known = [row for row in rows if part in base.get(row, {})]
-        known = [row for row in known if not part or page[row][0] == base[row][0]]
+        known = [row for row in known if not part or page[row][0][0] == base[row][0][0]]
         fresh = [row for row in rows if row not in known]
         for group in filter(None, (known, fresh)):
-            for lane in range(lane_count):
+            for lane in range(lane_count + (names_slots and part == 0)):
                 if group is known:
                     starts = [base[row][part][lane] for row in known]
                     values = read_lane(bits, starts, lambda at: trend(known[at], part, lane))
@@ -133,7 +136,8 @@ def read_records(data, sheets, version):
         left = bits.subset(span) if sheet == 0 else set()
         base = version((sheet, page), age, span) if age else {}
         older = version((sheet, page), age + gap, span) if gap else {}
-        rows = read_body(bits, sheets[sheet], span, base, older, gap and 256 * age // gap)
+        names_slots, weight = sheet == 0 and page >= FIRST_DENSE_PAGE, gap and 256 * age // gap
+        rows = read_body(bits, sheets[sheet], names_slots, span, base, older, weight)
         records.append(SimpleNamespace(key=(sheet, page), span=span, rows=rows, left=left))
         flags = sum(1 << row for row in left)
         check = fold(check, sheet, page, 2**depth + index, flags & MASK, flags >> 32)

@@ -23,6 +23,12 @@ def scalars(layout, offset=0, audience=EVERYONE, step=1):
         offset += field.size
 
 
+def identity(number, row):
+    """The slot and generation of a row of sheet 0. Only a dense page has a lane for the slot."""
+    generation, slot, *_ = *row[0], number
+    return slot, generation
+
+
 class Component:
     def __init__(self, layout):
         self.layout, self.enableable = layout, layout.flags & wire.ENABLEABLE
@@ -79,8 +85,9 @@ class WireLayout(list):
             if len(rows := sorted(shown[sheet].items())) == self[sheet].rows
         }
         seats = [(player, bytes(row[0])) for player, row in sorted(shown[self.seats].items())]
+        numbers = sorted(shown[0], key=lambda number: identity(number, shown[0][number]))
         return {
-            "entities": [self._entity(shown, slot) for slot in sorted(shown[0])],
+            "entities": [self._entity(shown, number) for number in numbers],
             "singletons": singletons,
             "seats": [
                 dict(player=player, occupied=bool(row[0]), team=row[1],
@@ -90,16 +97,16 @@ class WireLayout(list):
             ],
         }
 
-    def _entity(self, shown, slot):
-        generation = shown[0][slot][0]
+    def _entity(self, shown, number):
+        slot, generation = identity(number, shown[0][number])
 
         def lanes(parts):
-            rows = [(shown[sheet].get(slot, {}), part) for sheet, part in parts]
-            if all(part in row and row[0] == generation for row, part in rows):
+            rows = [(shown[sheet].get(number, {}), part) for sheet, part in parts]
+            if all(part in row and row[0][0] == generation for row, part in rows):
                 return [lane for row, part in rows for lane in row[part]]
             return None
 
-        entity = {"id": f"{slot}v{generation[0]}"}
+        entity = {"id": f"{slot}v{generation}"}
         for component in self.components:
             public, owned = map(lanes, component.parts)
             if public is None:
