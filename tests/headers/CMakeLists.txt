@@ -1,1 +1,2 @@
 lockstep_python_test(compile_errors LABELS toolchain)
+lockstep_python_test(many_systems LABELS toolchain)
