@@ -22,6 +22,14 @@ native() {
     for preset in "${NATIVE[@]}"; do scripts/cross.sh "$preset" "$@"; done
 }
 
+# third_party_licences: prints the licences of what is linked into those libraries.
+third_party_licences() {
+    (cd "$cache/${NATIVE[0]}/licenses" && tail -v -n +1 -- *.txt)
+    if [[ " ${NATIVE[*]} " == *" windows "* ]]; then # MinGW's runtime is linked in too.
+        tail -v -n +1 /usr/share/doc/mingw-w64-common/copyright
+    fi
+}
+
 # run_engine_tests FILE: a unittest file, which may import harness.py and scenario.py.
 run_engine_tests() {
     local module

@@ -27,7 +27,7 @@ pack_csharp() {
     say "Packing the C# library in build/engines/csharp"
     rm -rf "$out"
     mkdir -p "$unity"
-    tail -v -n +1 "$cache"/portable/licenses/*.txt | sed "s|$cache/portable/licenses/||" >"$unity/THIRD_PARTY.txt"
+    third_party_licences >"$unity/THIRD_PARTY.txt"
     python3 -B scripts/engines/unity_package.py "$unity" "$version" "${NATIVE[@]}"
     # It has no dependency, so any folder will do as the only source of packages.
     quietly dotnet pack client/csharp/Lockstep.Client.csproj --source "$out" --output "$out" \

@@ -13,10 +13,7 @@ assemble_addon() {
             [[ ! -e $library ]] || cp "$library" "$addon/lockstep-godot.$preset.${library##*.}"
         done
     done
-    tail -v -n +1 "$cache"/portable/licenses/*.txt | sed "s|$cache/portable/licenses/||" >"$addon/THIRD_PARTY.txt"
-    if [[ -e $addon/lockstep-godot.windows.dll ]]; then # MinGW's runtime is linked in too.
-        tail -v -n +1 /usr/share/doc/mingw-w64-common/copyright >>"$addon/THIRD_PARTY.txt"
-    fi
+    third_party_licences >"$addon/THIRD_PARTY.txt"
 }
 
 need godot

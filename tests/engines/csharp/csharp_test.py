@@ -79,6 +79,9 @@ class Packages(Case):
         with zipfile.ZipFile(next(PACKED.glob("*.nupkg"))) as package:
             names = set(package.namelist())
             self.assertNotIn(b"<dependency ", package.read("Lockstep.Client.nuspec"))
+            licences = package.read("THIRD_PARTY.txt").decode()
+        self.assertIn("==> enet.txt", licences)
+        self.assertEqual("mingw-w64-common" in licences, any("win-x64" in it for it in natives))
         self.assertEqual({name for name in names if name.startswith("runtimes/")}, natives)
         self.assertIn("lib/netstandard2.1/Lockstep.Client.dll", names)
 
