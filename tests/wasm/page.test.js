@@ -10,40 +10,59 @@ import { relayTo } from "./relay.js";
 import { WASM_BUILD, pathOf } from "./support.js";
 
 const ROUND_TRIP_MS = 200;
-const MOST_PRESSES = 80;
+const PRESSES = Number(process.env.PRESSES ?? 8);
 const ARENA = ["--wasm", pathOf("arena"), ...PEACEFUL];
 const SKIRMISH = ["--game", "skirmish", "--wasm", pathOf("skirmish"), "--seed", 1];
 const isPredicting = () => window.client?.predicting && window.stage.scene.avatar >= 0;
 
-/** How many ticks pass between a key and the first picture in which the avatar has moved its way. */
+/**
+ * How many ticks pass between a key and the first picture in which the avatar has moved its way.
+ * For three ticks the test moves the page's clock itself and lets no message in, so neither the
+ * machine's load nor the server has a part in them. Any further ticks are real time.
+ */
 async function ticksToMove(code) {
   const { client, stage } = window;
-  // The picture is made as often as can be, and not on frames, so that the frame rate adds nothing.
   window.requestAnimationFrame = () => {};
+  const tickMs = 1000 / client.match.tickRate;
+  const realNow = () => Performance.prototype.now.call(performance);
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const place = () => {
     stage.painter.pen.reset(); // Drops the last picture before the browser has to paint it.
     stage.draw(performance.now());
     return stage.scene.shown(stage.scene.avatar).x;
   };
-  let start = NaN;
-  while (!(Math.abs(place() - start) < 0.001)) {
+  // A stall of either end fills the prediction window, or delays inputs, until the client recovers.
+  const hasRecovered = () => {
+    const { tick, windowTicks, inputDelayMs } = client.core.prediction();
+    return inputDelayMs < tickMs / 4 && tick + 2 <= client.tick + windowTicks;
+  };
+  let [nowMs, start, isReady] = [0, NaN, false];
+  while (!isReady) {
+    performance.now = realNow;
+    await sleep(200 + tickMs * Math.random());
+    nowMs = realNow();
+    performance.now = () => nowMs;
+    const before = start;
     start = place();
-    await sleep(400 + 30 * Math.random());
+    isReady = Math.abs(start - before) < 0.001 && (!client.predicting || hasRecovered());
   }
-  const [pressedMs, sign] = [performance.now(), code === "KeyD" ? 1 : -1];
+
+  const [pressedMs, sign] = [nowMs, code === "KeyD" ? 1 : -1];
+  const hasMoved = () => sign * (place() - start) >= 0.005;
+  const ticks = () => (performance.now() - pressedMs) / tickMs;
   dispatchEvent(new KeyboardEvent("keydown", { code }));
-  while (sign * (place() - start) < 0.005 && performance.now() < pressedMs + 1000) await sleep(2);
-  const ticks = ((performance.now() - pressedMs) * client.match.tickRate) / 1000;
+  while (!hasMoved() && ticks() < 3) nowMs += tickMs / 10;
+  let taken = ticks();
+  performance.now = () => Math.max(nowMs, realNow());
+  for (; taken >= 3 && taken < 100 && !hasMoved(); taken = ticks()) await sleep(2);
   dispatchEvent(new KeyboardEvent("keyup", { code }));
-  return ticks;
+  await sleep(400);
+  return taken;
 }
 
-// A loaded machine can only add to the time, so the test goes on until enough presses were quick.
-// Without prediction none can be. $PRESSES makes that many, to measure on an idle machine.
 async function assertAnswersAtOnce(rig, title, server) {
   const slow = await relayTo(rig, server, ROUND_TRIP_MS);
-  const measure = async (predict, isEnough) => {
+  const measure = async (predict, presses) => {
     const page = await rig.open(slow, { room: "main", predict });
     await page.setViewportSize({ width: 320, height: 240 });
     await until(page, hasAvatar);
@@ -51,21 +70,18 @@ async function assertAnswersAtOnce(rig, title, server) {
     const note = await page.locator("#predict-note").textContent();
     assert.equal(await page.evaluate(() => window.client.predicting), predict === 1, note);
     const ticks = [];
-    while (!isEnough(ticks))
+    while (ticks.length < presses)
       ticks.push(await page.evaluate(ticksToMove, ticks.length % 2 ? "KeyA" : "KeyD"));
     assert.equal(await page.evaluate(() => window.client.match.mirror.stats.mismatches), 0);
     await page.evaluate(() => window.client.leave());
     await page.close();
     return ticks.sort((a, b) => a - b);
   };
-  const isQuick = (ticks) => ticks.filter((each) => each <= 2).length >= 4;
-  const least = Number(process.env.PRESSES ?? 0);
-  const predicted = await measure(1, (all) => all.length >= (isQuick(all) ? least : MOST_PRESSES));
-  const plain = await measure(0, (all) => all.length >= 3);
+  const [predicted, plain] = [await measure(1, PRESSES), await measure(0, 3)];
   const written = (ticks) => ticks.map((each) => each.toFixed(1)).join(" ");
   console.log(`${title}: ${written(predicted)} ticks, and without prediction ${written(plain)}`);
-  assert(isQuick(predicted), written(predicted));
-  assert(plain[1] >= 6, written(plain));
+  assert(predicted.at(-1) <= 2, written(predicted));
+  assert(plain[0] >= 6, written(plain));
 }
 
 async function answersAtOnceInArena(rig) {
