@@ -1,5 +1,5 @@
 // A trace: one tick that came out wrong, with the state after each of its stages, in a file that
-// another machine can compare itself with. docs/find-a-desync.md has the format.
+// another machine can compare itself with. docs/recording-format.md has the format.
 #ifndef LS_REPLAY_TRACE_H
 #define LS_REPLAY_TRACE_H
 
