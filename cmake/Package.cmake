@@ -130,8 +130,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION games)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, gcc, make, clang-19, lld-19, libclang-rt-19-dev-wasm32, wasi-libc")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS binutils) # `lockstep check` runs objdump.
+# To build a game, natively and for the page. `lockstep check` runs binutils' objdump.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "cmake, gcc, make, binutils, clang-19, lld-19, libclang-rt-19-dev-wasm32, wasi-libc")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates) # For a webhook over HTTPS.
 if(LOCKSTEP_HTTP AND websockets_VERSION VERSION_GREATER_EQUAL 4.1)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libwebsockets-evlib-uv) # A plugin, which no scan finds.

@@ -83,6 +83,7 @@ step_deb() {
         rm -rf build/deb
         quietly cpack --config build/demo/CPackConfig.cmake -B build/deb
         quietly apt-get install -y --reinstall --no-install-recommends "$PWD"/build/deb/*.deb
+        ls /usr/share/lockstep/wasm32/games/{arena,skirmish}.wasm
         LOCKSTEP_PROGRAMS=/usr/bin ./dev demo'
 }
 

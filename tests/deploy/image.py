@@ -3,6 +3,8 @@
 import json
 import os
 import unittest
+from contextlib import closing
+from http.client import HTTPConnection
 
 from harness import Case, Server
 
@@ -42,6 +44,9 @@ class Image(Case):
         self.addCleanup(lambda: server.status is None and self.inside(*stop, status=None))
         server.await_listening()
         self.check_health(server.http_port, status=0)
+        with closing(HTTPConnection("127.0.0.1", server.http_port)) as web:
+            web.request("GET", "/game.wasm")
+            self.assertEqual(web.getresponse().read()[:4], b"\0asm")
 
         bots = self.inside("lockstep-client", "bots", server.address, "--count=4", "--json").last
         self.assertEqual((bots["connected"], bots["view_mismatches"]), (4, 0))

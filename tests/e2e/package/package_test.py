@@ -128,6 +128,9 @@ class Package(Installed):
         depends = self.shell("dpkg -f lockstep_*.deb Depends").stdout
         for library in ("libenet", "libsodium", "libxxhash"):
             self.assertIn(library, depends)
+        suggests = self.shell("dpkg -f lockstep_*.deb Suggests").stdout
+        for tool in ("cmake", "binutils", "wasi-libc"):
+            self.assertIn(tool, suggests)
         held, installed = (
             {path.name for path in root.rglob("*") if path.is_file()}
             for root in (self.folder / "deb", self.prefix)
