@@ -356,7 +356,11 @@ static void drop_duplicate(ls_check_report *report, uint32_t trials) {
 static bool run_trials(const ls_check_options *options, uint32_t trials, ls_bytes trap,
                        ls_check_report *report, ls_error *error) {
     report->trials = trials;
-    checker check = {.options = options, .report = report, .live_trials = trials, .tick = options->first_tick, .trap = trap};
+    checker check = {.options = options,
+                     .report = report,
+                     .live_trials = trials,
+                     .tick = options->first_tick,
+                     .trap = trap};
     bool done = play(&check, error);
     for (int trial = 0; trial < LS_TRIAL_COUNT; trial++)
         ls_process_stop(&check.children[trial]);

@@ -11,7 +11,8 @@ typedef struct ls_match_file {
     const char *path;
     ls_script *script; // One of these two is NULL.
     ls_recording_file *recording;
-    ls_script_header header; // For a recording too. Its ticks stop at the first gap after the start.
+    ls_script_header
+        header; // For a recording too. Its ticks stop at the first gap after the start.
     // Only of a recording.
     ls_recording_summary summary;
     uint64_t hash; // Of the tick that was last filled, or else of the first.
@@ -30,7 +31,8 @@ void ls_match_file_close(ls_match_file *match);
 bool ls_match_file_find_game(const ls_match_file *match, const ls_game_flags *flags,
                              ls_found_game *found, ls_error *error);
 
-// Appends the inputs of `tick`, which rises by one from the tick after the first. A script needs ls_script_begin first.
+// Appends the inputs of `tick`, which rises by one from the tick after the first. A script needs
+// ls_script_begin first.
 bool ls_match_file_fill(ls_match_file *match, uint64_t tick, ls_inputs *inputs, ls_error *error);
 
 #endif

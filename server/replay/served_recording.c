@@ -206,7 +206,8 @@ ls_served_recording *ls_served_recording_create(ls_opened_recording *opened,
                                                 ls_error *error) {
     ls_served_recording *served = LS_NEW(ls_served_recording);
     served->opened = opened;
-    served->shared = (cursor){.served = served, .reader = opened->file->reader, .replayer = opened->replayer};
+    served->shared =
+        (cursor){.served = served, .reader = opened->file->reader, .replayer = opened->replayer};
     ls_write_text(&served->outline, "{");
     if (!trace_path || write_explanation(opened, trace_path, &served->outline, error))
         served->verifiers = ls_verifiers_create(error);

@@ -180,7 +180,8 @@ void ls_play_to(ls_recording_reader *reader, const ls_game *game, const ls_verif
                 uint64_t tick, ls_verdict *verdict) {
     ls_replayer *replayer = ls_replayer_create(reader, game, options->tuning, NULL);
     ls_replay_move move = {.tick = tick};
-    while (replayer && verdict->tick != move.tick && ls_replayer_go_towards(replayer, &move, NULL)) {
+    while (replayer && verdict->tick != move.tick &&
+           ls_replayer_go_towards(replayer, &move, NULL)) {
         verdict->started = true;
         verdict->tick = ls_world_tick(ls_replayer_world(replayer));
         options->progress(options->self, ls_replayer_event(replayer)->offset);

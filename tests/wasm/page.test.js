@@ -37,7 +37,8 @@ async function ticksToMove(code) {
     return inputDelayMs < tickMs / 4 && tick + 2 <= client.tick + windowTicks;
   };
   let [nowMs, start, isReady] = [0, NaN, false];
-  while (!isReady) {
+  for (let tries = 0; !isReady; tries++) {
+    if (tries === 300) throw new Error("the avatar never rests, or its inputs are always delayed");
     performance.now = realNow;
     await sleep(200 + tickMs * Math.random());
     nowMs = realNow();

@@ -1,5 +1,6 @@
 // A sound game, and with PATCH its next version, for `lockstep diff`. That has one more system, and
-// two others in the opposite order. From 20 walkers on, it also changes a rule. With FAILING, a step fails.
+// two others in the opposite order. From 20 walkers on, it also changes a rule. With FAILING, a
+// step fails.
 #include "zoo.h"
 
 LS_SYSTEM(tire, (write, Walker, walker), (read_singleton, Settings, settings)) {
