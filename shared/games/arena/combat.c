@@ -46,7 +46,7 @@ LS_SYSTEM(strike, (read, Bullet, bullet), (read, Position, position), (near, Tar
 
 // A drone that touches a ship is destroyed, and earns nobody anything.
 LS_SYSTEM(collide, (with, Ship), (read, Hull, hull), (read, Position, position), (near, Targets),
-          (send, Hit)) {
+          (send, Hit), (predicted)) {
     LS_FOR_EACH_NEAR(cx, Targets, other, position->at.x, position->at.y,
                      ls_fixed_add(LARGEST_HULL, hull->radius))
         if (other.side == DRONES && touches(&other, hull->radius)) {

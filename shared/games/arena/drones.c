@@ -42,16 +42,21 @@ LS_TASK(launch_drones, (read_singleton, Rules, rules)) {
                 angle_to(at, ls_vec2_of(0, 0)));
 }
 
+// A predicting thin client lacks the seed, and its best guess at the draw is the middle.
+static int32_t whim(ls_context *cx, ls_entity self, uint64_t key, int32_t most) {
+    return ls_input_known(cx, DRONES) ? ls_random_between(cx, self, key, -most, most) : 0;
+}
+
 static uint8_t wander(ls_context *cx, ls_entity self, ls_vec2 at, uint8_t angle) {
     bool near_edge = ls_magnitude32(at.x) > ARENA_REACH - LS_FIXED(4) ||
                      ls_magnitude32(at.y) > ARENA_REACH - LS_FIXED(4);
     return near_edge ? angle_to(at, ls_vec2_of(0, 0))
-                     : (uint8_t)(angle + ls_random_between(cx, self, 0, -16, 16));
+                     : (uint8_t)(angle + whim(cx, self, 0, 16));
 }
 
 // Drones take turns to think, which spreads the searches and gives players time to dodge.
 LS_SYSTEM(steer_drones, (read, Drone, drone), (read, Position, position), (write, Facing, facing),
-          (write, Velocity, velocity), (near, Pilots)) {
+          (write, Velocity, velocity), (near, Pilots), (predicted)) {
     uint64_t clock = cx->tick + ls_entity_index(self);
     if (clock % THINK_TICKS)
         return;
@@ -60,7 +65,7 @@ LS_SYSTEM(steer_drones, (read, Drone, drone), (read, Position, position), (write
     facing->angle = prey.entity ? angle_to(at, ls_vec2_of(prey.x, prey.y))
                                 : wander(cx, self, at, facing->angle);
 
-    int32_t swerve = ls_random_between(cx, self, 1, -12, 12);
+    int32_t swerve = whim(cx, self, 1, 12);
     if (drone->kind == GUNNER && prey.entity) {
         if (clock / THINK_TICKS % THOUGHTS_PER_SHOT == 0)
             arena_shoot(cx, LS_NO_ENTITY, DRONES, at, facing->angle);
@@ -71,7 +76,7 @@ LS_SYSTEM(steer_drones, (read, Drone, drone), (read, Position, position), (write
 }
 
 LS_SYSTEM(damage_drones, (receive, Hit, hits), (read, Drone, drone), (write, Hull, hull),
-          (read, Position, position), (send, Bounty), (send, Explosion)) {
+          (read, Position, position), (send, Bounty), (send, Explosion), (predicted)) {
     const Hit *fatal = arena_take_hits(cx, hull, position->at, hits);
     if (!fatal)
         return;

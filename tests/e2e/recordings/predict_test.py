@@ -30,16 +30,22 @@ class PredictTest(Case):
                 self.assertEqual((report["own"]["causes"], report["withdrawn_spawns"]), ([], 0))
                 self.assertGreater(report["time_ns"], 0)
 
-    def test_errors_grow_with_the_lag_and_come_from_a_system_that_is_not_predicted(self):
+    def test_errors_grow_with_the_lag_and_come_from_the_secret_seed(self):
         self.record("arena", "--bots", 1, "--set", "pickups=0", ticks=150)
         near, far = self.predict("--lag", 50), self.predict("--lag", 300)
         self.assertAlmostEqual(far["ticks_ahead"] - near["ticks_ahead"], 7.5, delta=1.5)
         self.assertGreater(far["others"]["mean_error"], 2 * near["others"]["mean_error"])
         self.assertEqual(causes(far["others"])[0],
-                         ("steer_drones", None, "Velocity", "per_tick", "not_predicted"))
+                         ("steer_drones", None, "Velocity", "per_tick", "unforeseen"))
         self.assertEqual(self.predict("--simulate")["others"]["corrections"], 0)
-        text = self.lockstep("predict", "match.lsrec", "--player", 0).stdout
-        self.assertIn("`Velocity.per_tick` set by `steer_drones`, which is not predicted", text)
+
+    def test_an_error_is_traced_to_a_system_that_is_not_predicted(self):
+        game = ("--game", module("slider"))
+        self.record(module("slider"), "--bots", 1, "--set", "slope=10", ticks=120)
+        self.assertEqual(causes(self.predict(*game)["others"]),
+                         [("slip", None, "Slider", "y", "not_predicted")])
+        text = self.lockstep("predict", "match.lsrec", "--player", 0, *game).stdout
+        self.assertIn("`Slider.y` set by `slip`, which is not predicted", text)
 
     def script(self, game, lines, *flags, ticks):
         self.write("script.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
