@@ -6,6 +6,7 @@
 #include "os/socket.h"
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 // Starting is spread out, so that a large group stays under a server's handshake limit.
 #define STARTS_PER_SECOND 1000
@@ -65,6 +66,10 @@ static bool poll_member(ls_client_group *group, ls_client_group_member *member,
         if (!start_member(group, member, error))
             return false;
     }
+    const char *refusal = ls_session_prediction_refusal(member->client->session);
+    if (refusal && !group->told_refusal)
+        (void)fprintf(stderr, "lockstep-client: %s\n", refusal);
+    group->told_refusal |= refusal != NULL;
     *watch = (ls_socket_watch){.handle = ls_client_socket(member->client)};
     member->due_ns = ls_now_ns() + ls_client_timeout_ms(member->client) * LS_NS_PER_MS;
     return true;

@@ -47,6 +47,7 @@ typedef struct ls_client_group {
     bool stop; // A callback may set it.
     ls_game_list games;
     ls_pool *pool;
+    bool told_refusal; // It has said why its members do not predict.
 } ls_client_group;
 
 // Gives each member the flags' options, for `address`. Close the group after a failure too.

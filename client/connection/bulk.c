@@ -46,11 +46,18 @@ bool ls_client_interpolate_many(ls_client *client, const ls_client_field *fields
     uint32_t columns[LS_MAX_FIELDS_AT_ONCE];
     if (!layout || !take_columns(layout, fields, field_count, columns, error))
         return false;
-    for (uint32_t i = 0; i < count; i++) {
-        double blended[LS_MAX_FIELDS_AT_ONCE];
-        bool found = ls_client_blend(client, entities[i], layout, columns, field_count, blended);
-        for (uint32_t j = 0; j < field_count; j++)
-            *numbers++ = found ? (float)blended[j] : NAN;
+    _Static_assert(LS_MAX_FIELDS_AT_ONCE <= LS_MAX_BLENDED_COLUMNS, "one blend reads them all");
+    double blended[LS_GROUP_SIZE * LS_MAX_FIELDS_AT_ONCE];
+    const ls_blending what = {layout, columns, field_count, blended};
+    for (uint32_t size; count; count -= size, entities += size) {
+        size = ls_min_u32(count, LS_GROUP_SIZE);
+        uint64_t set = ls_first_places(size);
+        uint64_t missing = set & ~ls_client_blend(client, entities, set, &what);
+        LS_FOR_EACH_PLACE(place, missing)
+            for (uint32_t i = 0; i < field_count; i++)
+                blended[place * field_count + i] = NAN;
+        for (uint32_t i = 0; i < size * field_count; i++)
+            *numbers++ = (float)blended[i];
     }
     return true;
 }

@@ -18,6 +18,8 @@ struct ls_simulator {
     bool (*read)(struct ls_world *world, ls_entity entity, const ls_layout *layout, uint8_t *packed,
                  ls_buffer *scratch);
     bool (*is_enabled)(struct ls_world *world, ls_entity entity, const ls_layout *layout);
+    uint64_t (*sample)(const struct ls_world *world, const ls_entity *group, uint64_t set,
+                       const ls_sampling *what, ls_scalars *scalars);
 };
 
 // Only predictor_factory.c names the predictor, and through it the engine. `now_ns` may be NULL.
@@ -136,9 +138,9 @@ const ls_layout *ls_client_layout_as(const ls_client *client, const ls_type *typ
 // A component's newest value. `layout` and `packed` may be NULL.
 bool ls_client_read_packed(ls_client *client, ls_entity entity, const ls_layout *layout,
                            uint8_t *packed);
-// Single columns of a component, at the moment to draw.
-bool ls_client_blend(ls_client *client, ls_entity entity, const ls_layout *layout,
-                     const uint32_t *columns, uint32_t count, double *numbers);
+// ls_blend for a group of entities, at the moment to draw.
+uint64_t ls_client_blend(ls_client *client, const ls_entity *group, uint64_t set,
+                         const ls_blending *what);
 // What ls_client_write_json puts between its braces.
 void ls_client_write_members(ls_client *client, ls_buffer *out);
 // The defaults for NULL. The bytes last until the client next reads or packs a value.

@@ -37,9 +37,8 @@ static void list_entities(ls_client *client) {
             for (uint32_t row = 0; row < table->rows; row++)
                 add_entity(client, ls_frame_u64(frame, table->entities, row));
     } else if (mirror) {
-        for (ls_entity entity = ls_mirror_next(mirror, LS_NO_ENTITY); entity != LS_NO_ENTITY;
-             entity = ls_mirror_next(mirror, entity))
-            add_entity(client, entity);
+        LS_RESERVE(client->entities, client->entity_capacity, ls_mirror_entity_count(mirror));
+        client->entity_count = ls_mirror_list(mirror, client->entities, client->entity_capacity);
     }
 }
 
@@ -156,29 +155,35 @@ bool ls_client_result(ls_client *client, const ls_type *type, void *value) {
 }
 
 double ls_client_render_tick(const ls_client *client) {
-    if (!client)
-        return 0;
-    const ls_predictor *predictor = ls_session_predictor(client->session);
-    return predictor && client->options.simulator ? predictor->stats.drawn_tick
-                                                  : ls_session_render_tick(client->session);
+    return client ? ls_session_others_tick(client->session) : 0;
 }
 
-bool ls_client_blend(ls_client *client, ls_entity entity, const ls_layout *layout,
-                     const uint32_t *columns, uint32_t count, double *numbers) {
+static uint64_t read_newest(ls_client *client, const ls_entity *group, uint64_t set,
+                            const ls_blending *what) {
+    ls_scalars scalars[LS_MAX_BLENDED_COLUMNS];
+    ls_sampling columns = {what->component, what->columns, what->column_count, false};
+    set = client->options.simulator->sample(ls_session_world(client->session), group, set, &columns,
+                                            scalars);
+    for (uint32_t i = 0; i < what->column_count; i++) {
+        ls_kind kind = what->component->columns[what->columns[i]].member->kind;
+        LS_FOR_EACH_PLACE(place, set)
+            what->numbers[place * what->column_count + i] =
+                ls_scalar_number(kind, scalars[i][place]);
+    }
+    return set;
+}
+
+uint64_t ls_client_blend(ls_client *client, const ls_entity *group, uint64_t set,
+                         const ls_blending *what) {
     ls_predictor *predictor = ls_session_predictor(client->session);
     if (predictor)
-        return predictor->interpolate(predictor, entity, layout, columns, count, numbers);
-    if (!ls_session_world(client->session)) {
-        if (!client->interpolator)
-            client->interpolator = ls_interpolator_create(ls_session_schema(client->session));
-        return ls_interpolate(client->interpolator, ls_session_mirror(client->session), entity,
-                              layout, ls_client_render_tick(client), columns, count, numbers);
-    }
-    if (!ls_client_read_packed(client, entity, layout, ls_reuse(&client->packed, layout->size)))
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        numbers[i] = ls_column_number(&layout->columns[columns[i]], client->packed.data);
-    return true;
+        return predictor->interpolate(predictor, group, set, what);
+    if (ls_session_world(client->session))
+        return read_newest(client, group, set, what);
+    if (!client->interpolator)
+        client->interpolator = ls_interpolator_create(ls_session_schema(client->session));
+    return ls_interpolate(client->interpolator, ls_session_mirror(client->session), group, set,
+                          ls_client_render_tick(client), what);
 }
 
 static bool interpolate(ls_client *client, ls_entity entity, const ls_layout *layout,
@@ -189,7 +194,7 @@ static bool interpolate(ls_client *client, ls_entity entity, const ls_layout *la
         if (columns[i] >= layout->column_count ||
             layout->columns[columns[i]].member->shape != LS_SHAPE_SINGLE)
             return false;
-    return ls_client_blend(client, entity, layout, columns, count, numbers);
+    return ls_client_blend(client, &entity, 1, &(ls_blending){layout, columns, count, numbers});
 }
 
 bool ls_client_interpolate(ls_client *client, ls_entity entity, const ls_client_field *field,

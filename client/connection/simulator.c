@@ -3,6 +3,7 @@
 #include "connection/internal.h"
 #include "desync/query.h"
 #include "session/simulation.h"
+#include "sim/rows.h"
 
 static void begin_desync_query(void *desync_client, const ls_desync_evidence *evidence,
                                ls_buffer *report) {
@@ -48,6 +49,6 @@ static bool is_enabled(ls_world *world, ls_entity entity, const ls_layout *layou
 
 const struct ls_simulator *ls_client_simulator(void) {
     static const struct ls_simulator simulator = {create, ls_world_frame, read_component,
-                                                  is_enabled};
+                                                  is_enabled, ls_world_sample};
     return &simulator;
 }

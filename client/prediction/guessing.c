@@ -83,11 +83,14 @@ void ls_guess_inputs(ls_prediction *self) {
     uint64_t tick = ls_world_tick(self->present) + 1;
     ls_inputs_clear(self->inputs);
     // By seat, as the room seals them, so that equal inputs give equal lists.
-    for (uint32_t player = 0; player < self->table.schema->max_players; player++)
-        if ((int32_t)player == self->status->player)
-            add_own_inputs(self, (ls_player)player, tick);
-        else if (!self->is_thin && self->others_decay)
-            guess_held(self, (ls_player)player, tick);
+    uint32_t own = (uint32_t)self->status->player;
+    uint32_t guessed = !self->is_thin && self->others_decay ? self->table.schema->max_players : 0;
+    for (uint32_t player = 0; player < ls_min_u32(own, guessed); player++)
+        guess_held(self, (ls_player)player, tick);
+    if (own < self->table.schema->max_players)
+        add_own_inputs(self, (ls_player)own, tick);
+    for (uint32_t player = own + 1; own < guessed && player < guessed; player++)
+        guess_held(self, (ls_player)player, tick);
 }
 
 uint64_t ls_hash_inputs(ls_prediction *self, const ls_inputs *inputs) {

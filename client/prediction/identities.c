@@ -16,15 +16,6 @@ ls_identity_slot *ls_identities_add_page(ls_identities *identities, ls_entity id
     return &identities->pages[page][ls_entity_index(id) % LS_PAGE_SLOTS];
 }
 
-ls_identity *ls_identities_find(const ls_identities *identities, ls_entity name) {
-    ls_identity_slot *slot = ls_identities_find_slot(identities, name);
-    ls_identity *identity = slot ? &slot->own : NULL;
-    uint32_t local = ls_entity_index(name) - LS_MAX_ENTITIES;
-    if (ls_is_local(name) && local < identities->local_count)
-        identity = &identities->locals[local];
-    return identity && name && identity->name == name && !identity->is_free ? identity : NULL;
-}
-
 ls_identity *ls_identities_add_local(ls_identities *identities) {
     uint32_t index = identities->local_count, generation = 1;
     if (identities->free_count) {

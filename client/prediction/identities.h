@@ -10,10 +10,9 @@
 // What is left of the corrections to one component that the caller draws.
 typedef struct ls_smoothing {
     struct ls_smoothing *next;
-    const ls_layout *component;
-    uint64_t corrected_ns, faded_ns;
-    bool active;
-    double offsets[]; // By column, as they were at `faded_ns`.
+    uint16_t type;
+    uint64_t corrected_ns;
+    double offsets[]; // By column, as they were then.
 } ls_smoothing;
 
 typedef struct ls_identity {
@@ -22,8 +21,9 @@ typedef struct ls_identity {
     ls_entity predicted; // While unconfirmed: its id since the last rollback, if it has one.
     ls_entity shown;     // Its id in the world that the caller reads, if it is there.
     uint32_t showing;    // The last change of that world that it was seen in.
-    bool is_predicted;   // It is read from that world, and not from the mirror.
+    uint32_t place;      // In the list of those that are shown.
     bool is_pending;     // A spawn that may yet be confirmed.
+    bool is_smoothed;    // It is in the list of those that may have offsets.
     bool is_free;        // A local name that is not in use.
     ls_smoothing *smoothings;
 } ls_identity;
@@ -35,8 +35,10 @@ typedef struct ls_naming {
 typedef struct ls_identity_slot {
     ls_identity own; // Of the entity that is named by its id.
     ls_naming confirmed, predicted;
-    ls_entity newborn; // Is among the spawns that are being matched.
-    ls_entity left;    // Went out of a thin client's view alive.
+    ls_entity shown;       // The name that was last shown in this slot.
+    uint64_t stepped_tick; // The last view in which it was the player's own and stepped, plus one.
+    ls_entity newborn;     // Is among the spawns that are being matched.
+    ls_entity left;        // Went out of a thin client's view alive.
 } ls_identity_slot;
 
 // Start from all zeros. A pointer to a local name's identity lasts until another is added.
@@ -71,7 +73,22 @@ static inline ls_identity_slot *ls_identities_slot(ls_identities *identities, ls
 }
 
 // NULL for a name that is not in use.
-ls_identity *ls_identities_find(const ls_identities *identities, ls_entity name);
+static inline ls_identity *ls_identities_find(const ls_identities *identities, ls_entity name) {
+    ls_identity_slot *slot = ls_identities_find_slot(identities, name);
+    ls_identity *identity = slot ? &slot->own : NULL;
+    uint32_t local = ls_entity_index(name) - LS_MAX_ENTITIES;
+    if (ls_is_local(name) && local < identities->local_count)
+        identity = &identities->locals[local];
+    return identity && name && identity->name == name && !identity->is_free ? identity : NULL;
+}
+
+// By its id in the world that the caller reads. NULL if it is not shown.
+static inline ls_identity *ls_identities_find_shown(const ls_identities *identities, ls_entity id) {
+    const ls_identity_slot *slot = ls_identities_find_slot(identities, id);
+    ls_identity *identity = slot ? ls_identities_find(identities, slot->shown) : NULL;
+    return identity && identity->shown == id ? identity : NULL;
+}
+
 ls_identity *ls_identities_add_local(ls_identities *identities);
 void ls_identities_release(ls_identities *identities, ls_identity *local);
 void ls_identities_free(ls_identities *identities);

@@ -7,10 +7,9 @@
 #include "prediction/budget.h"
 #include "prediction/identities.h"
 #include "prediction/ledger.h"
+#include "prediction/past.h"
 #include "prediction/prediction.h"
 #include "sim/prediction.h"
-
-#define LS_MAX_WATCHED 16 // Of the player's own entities, in which corrections are counted.
 
 typedef struct ls_entity_list {
     ls_entity *items;
@@ -20,6 +19,7 @@ typedef struct ls_entity_list {
 // An entity that the caller is being told has gone.
 typedef struct ls_departure {
     ls_entity name, id; // Its id in the world that was shown last.
+    ls_entity server;
     bool died;
 } ls_departure;
 
@@ -53,18 +53,25 @@ typedef struct ls_prediction {
     ls_inputs *inputs;
 
     ls_identities identities;
-    ls_entity_list shown; // Names. One that has departed stays until the next change.
-    ls_entity_list shown_earlier;
-    uint32_t showing;       // Counts those changes.
-    ls_entity_list entered; // Ids that are new in the mirror.
+    ls_entity_list shown;  // Names.
+    uint32_t *generations; // By slot: that of the entity that is shown there, or 0.
+    uint32_t slot_count, generation_capacity;
+    uint32_t showing;         // Counts the changes of what is shown.
+    ls_entity_list renamed;   // Ids whose name may have changed since the last.
+    ls_entity_list displaced; // Names whose slots a change has visited.
+    ls_entity_list entered;   // Ids that are new in the mirror.
     ls_entity_list arrivals;
-    ls_entity watched[LS_MAX_WATCHED];
-    uint32_t watched_count;
-    bool draws; // The caller has asked for an interpolated value.
     ls_departure *departures;
     uint32_t departure_count, departure_capacity;
     const ls_departure *departing; // During its callback, with the world to read it from.
-    const ls_world *departing_from;
+    ls_world *departing_from;
+
+    ls_past past;
+    uint16_t drawn_types[LS_MAX_TYPES]; // The components that the caller has interpolated.
+    uint32_t drawn_type_count;
+    ls_entity_list smoothed; // Names, among which are all that have offsets.
+    uint64_t faded_ns;       // The last age of an offset for which its share was worked out.
+    double faded_share;
 
     ls_ledger spawns, notices;
     uint64_t notice_count;
@@ -74,7 +81,7 @@ typedef struct ls_prediction {
     ls_interpolator *interpolator;
     ls_candidate *candidates;
     uint32_t candidate_capacity;
-    uint8_t *values[2]; // Each has space for any component or notice.
+    uint8_t *value; // Has space for any component or notice.
     ls_buffer scratch;
     ls_arena view;
 } ls_prediction;
@@ -114,19 +121,38 @@ void ls_roll_back_notices(ls_prediction *self);
 // Cancels those that are overdue, or all, and tells the caller all that has become of notices.
 void ls_tell_notices(ls_prediction *self, bool cancel_all);
 
-// ---- reading.c: the table's functions, and two helpers.
+// ---- reading.c: the table's functions, and where they find an entity.
 
 // The id that an entity has in `present`, whether or not it is alive there.
 ls_entity ls_present_id(const ls_prediction *self, const ls_identity *identity);
 
-// One entity in two worlds, as a history for the interpolator.
-typedef struct ls_world_pair {
-    const ls_world *before, *after; // `before` may be NULL.
-    ls_entity before_id, after_id;
-    ls_bracket bracket;
-} ls_world_pair;
+// Whether an entity of a predicted world is shown as that world has it, or else as it was
+// confirmed.
+bool ls_is_shown_predicted(const ls_prediction *self, ls_world *world, ls_entity id,
+                           bool is_pending);
 
-ls_history ls_history_of_pair(const ls_world_pair *pair);
+typedef enum ls_source_kind {
+    LS_SOURCE_NONE,
+    LS_SOURCE_PRESENT,
+    LS_SOURCE_LAST, // `departing_from`
+    LS_SOURCE_MIRROR,
+    LS_SOURCE_CONFIRMED, // A simulating client's world.
+    LS_SOURCE_COUNT
+} ls_source_kind;
+
+typedef struct ls_source {
+    ls_source_kind kind;
+    ls_entity id;
+    ls_identity *identity; // NULL for an entity that is not shown.
+} ls_source;
+
+ls_source ls_source_of(const ls_prediction *self, ls_entity name);
+
+// A view world has scratch copies of hidden types, which are not the server's values.
+static inline bool ls_is_withheld(const ls_prediction *self, const ls_layout *layout) {
+    return self->is_thin && layout->flags & LS_HIDDEN;
+}
+
 ls_entity ls_predictor_next_entity(ls_predictor *table, uint32_t *cursor);
 bool ls_predictor_read(ls_predictor *table, ls_entity name, const ls_layout *component,
                        uint8_t *packed);
@@ -136,18 +162,19 @@ bool ls_predictor_is_predicted(ls_predictor *table, ls_entity name);
 
 // ---- smoothing.c
 
-// Adds a share of how `present` differs from a world that was drawn to the entities' offsets. An
-// entity that has jumped between the two loses its offsets, even with a share of 0.
-void ls_smooth_correction(ls_prediction *self, const ls_world *drawn, double share);
-bool ls_predictor_interpolate(ls_predictor *table, ls_entity name, const ls_layout *component,
-                              const uint32_t *columns, uint32_t count, double *numbers);
+// Adds a share of how `present` differs from a world that was drawn to the entities' offsets.
+void ls_smooth_correction(ls_prediction *self, ls_world *drawn, double share);
+// Drops the offsets that have faded, and those of entities that jump from `drawn` to `present`.
+void ls_drop_offsets(ls_prediction *self, const ls_world *drawn);
+uint64_t ls_predictor_interpolate(ls_predictor *table, const ls_entity *names, uint64_t set,
+                                  const ls_blending *what);
 
 // ---- presence.c
 
 // Makes `present` what the caller reads, or nothing if there is none.
 void ls_show_present(ls_prediction *self);
 // Tells the caller who has gone and come with that. `last` is the world that they read before.
-void ls_tell_presence(ls_prediction *self, const ls_world *last);
+void ls_tell_presence(ls_prediction *self, ls_world *last);
 // For the mirror's events.
 void ls_take_presence(ls_prediction *self, const ls_session_event *event);
 

@@ -47,7 +47,9 @@ void ls_likeness_add(ls_likeness *likeness, const ls_interpolator *rules, const 
         if (column->audience == LS_AUDIENCE_SERVER || column->member->is_seen_by)
             continue;
         const uint8_t *field = packed + column->offset;
-        uint64_t hash = ls_hash(field, column->size);
+        uint64_t hash = column->size == 4   ? ls_mix64(ls_load_le(field, 4))
+                        : column->size <= 8 ? ls_mix64(ls_load_le(field, column->size))
+                                            : ls_hash(field, column->size);
         likeness->content = ls_mix_in(likeness->content, hash);
         likeness->digests[likeness->field_count++ % LS_FIELD_DIGESTS] ^= (uint8_t)hash;
         if (declared ? column->is_key : is_key_by_default(layout, column)) {

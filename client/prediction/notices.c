@@ -26,14 +26,14 @@ static void add_candidate(ls_prediction *self, uint32_t index, const ls_layout *
     ls_likeness_add(&self->candidates[index].likeness, self->interpolator, layout, packed);
 }
 
-// Packs the notice into `values[0]` as this player would be sent it. NULL if they would not be, or
+// Packs the notice into `value` as this player would be sent it. NULL if they would not be, or
 // if it has to wait.
 static const ls_layout *pack_predicted(ls_prediction *self, ls_value notice) {
     if (!(notice.type->flags & LS_PREDICTED))
         return NULL;
     const ls_layout *layout = ls_schema_find(self->table.schema, notice.type->name);
     ls_player player = (ls_player)self->status->player;
-    uint8_t *packed = self->values[0];
+    uint8_t *packed = self->value;
     ls_value_pack(layout, notice.data, packed);
     if (!ls_notice_filter(layout, packed, player, ls_world_seat(self->present, player)->team,
                           packed))
@@ -49,7 +49,7 @@ void ls_predict_notices(ls_prediction *self) {
     for (uint32_t i = 0; i < total; i++) {
         const ls_layout *layout = pack_predicted(self, notices[i]);
         if (layout)
-            add_candidate(self, count++, layout, self->values[0]);
+            add_candidate(self, count++, layout, self->value);
     }
     if (!count)
         return;
@@ -66,7 +66,7 @@ void ls_predict_notices(ls_prediction *self) {
                                  .type = layout->id,
                                  .value = ls_allocate(1, layout->size),
                                  .current = true};
-        memcpy(entry.value, self->values[0], layout->size);
+        memcpy(entry.value, self->value, layout->size);
         ls_ledger_add(&self->notices, entry);
         self->table.stats.predicted_notices++;
         queue(self, PLAYS, 0, tick, entry.type, entry.value);

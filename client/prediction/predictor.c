@@ -4,11 +4,25 @@
 
 enum { TOLERANCES_A_SECOND = 6, MIN_TOLERANCE_TICKS = 2 };
 
+#define SERVER_REFUSAL                                                                             \
+    "playing without prediction: the server is of release 1.0.0, or its build of the game marks "  \
+    "no system as (predicted)"
+#define GAME_REFUSAL                                                                               \
+    "playing without prediction: the game marks no system as (predicted), so only a simulating "   \
+    "client can predict it"
+
 static bool has_predicted_systems(const ls_game *game) {
     for (const ls_system *const *system = game->systems; system && *system; system++)
         for (uint32_t i = 0; i < (*system)->term_count; i++)
             if ((*system)->terms[i].kind == LS_TERM_PREDICTED)
                 return true;
+    return false;
+}
+
+static bool has_rewound_types(const ls_schema *schema) {
+    for (uint32_t id = 0; id < schema->type_count; id++)
+        if (schema->types[id].flags & LS_REWOUND)
+            return true;
     return false;
 }
 
@@ -23,12 +37,18 @@ static bool join(ls_predictor *table, ls_session *session, const ls_session_link
     self->is_thin = !ls_session_simulates(session);
     self->public_seed = welcome->public_seed;
     table->active = false;
-    if (self->is_thin && !(welcome->predicts && has_predicted_systems(table->game)))
+    table->refusal = NULL;
+    bool plays = welcome->player != LS_NO_SEAT && !welcome->replay;
+    if (self->is_thin && !(welcome->predicts && has_predicted_systems(table->game))) {
+        if (plays)
+            table->refusal = has_predicted_systems(table->game) ? SERVER_REFUSAL : GAME_REFUSAL;
         return true;
+    }
     if (ls_session_schema(session)->fingerprint != table->schema->fingerprint)
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "the room's game has other types than this client's");
     table->active = true;
+    table->draws_past = self->is_thin || (plays && has_rewound_types(table->schema));
     self->tolerance = ls_max_u32(welcome->tick_rate_hz / TOLERANCES_A_SECOND, MIN_TOLERANCE_TICKS);
     self->budget = ls_step_budget_of(welcome->tick_rate_hz, self->options.max_prediction_ms);
     self->input_hashes =
@@ -71,9 +91,11 @@ static void destroy(ls_predictor *table) {
     ls_interpolator_destroy(self->interpolator);
     ls_buffer_free(&self->scratch);
     ls_arena_free(&self->view);
-    void *arrays[] = {self->input_hashes,  self->shown.items,    self->shown_earlier.items,
+    ls_past_clear(&self->past);
+    void *arrays[] = {self->input_hashes,  self->shown.items,    self->displaced.items,
+                      self->renamed.items, self->smoothed.items, self->generations,
                       self->entered.items, self->arrivals.items, self->departures,
-                      self->candidates,    self->values[0],      self->values[1]};
+                      self->candidates,    self->value};
     for (size_t i = 0; i < LS_COUNT_OF(arrays); i++)
         ls_free(arrays[i]);
     ls_schema_destroy((ls_schema *)table->schema);
@@ -133,7 +155,6 @@ ls_predictor *ls_predictor_create(const ls_game *game, const ls_predictor_option
     for (const ls_layout *type = schema->types; type < schema->types + schema->type_count; type++)
         if (type->role == LS_ROLE_COMPONENT || type->role == LS_ROLE_NOTICE)
             largest = ls_max_size(largest, type->size);
-    for (size_t i = 0; i < LS_COUNT_OF(self->values); i++)
-        self->values[i] = ls_allocate(1, largest);
+    self->value = ls_allocate(1, largest);
     return &self->table;
 }

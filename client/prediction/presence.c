@@ -1,6 +1,11 @@
-// Which entities the caller sees, and the callbacks for those that come and go.
+// Which entities the caller sees, and the callbacks for those that come and go. The list is kept
+// from one predicted world to the next: only the slots whose entity or name has changed are
+// visited.
 #include "base/memory.h"
 #include "prediction/internal.h"
+
+// No entity has this generation, so the slot is visited.
+#define UNKNOWN_GENERATION UINT32_MAX
 
 static void tell(const ls_prediction *self, ls_session_event_kind kind, ls_entity name) {
     ls_prediction_tell(self, (ls_session_event){.kind = kind, .entity = name});
@@ -15,16 +20,22 @@ static bool has_died(ls_prediction *self, const ls_identity *identity) {
     return ls_identities_slot(&self->identities, identity->server)->left != identity->server;
 }
 
-static void depart(ls_prediction *self, ls_identity *identity) {
-    LS_RESERVE(self->departures, self->departure_capacity, self->departure_count + 1);
-    self->departures[self->departure_count++] =
-        (ls_departure){identity->name, identity->shown, has_died(self, identity)};
+static void hide(ls_prediction *self, ls_identity *identity) {
+    ls_entity last = self->shown.items[--self->shown.count];
+    self->shown.items[identity->place] = last;
+    ls_identities_find(&self->identities, last)->place = identity->place;
     ls_identity_hide(identity);
 }
 
+static void depart(ls_prediction *self, ls_identity *identity) {
+    LS_RESERVE(self->departures, self->departure_capacity, self->departure_count + 1);
+    self->departures[self->departure_count++] =
+        (ls_departure){identity->name, identity->shown, identity->server, has_died(self, identity)};
+    hide(self, identity);
+}
+
 // For an id of the predicted world.
-static ls_identity *identify(ls_prediction *self, ls_entity id) {
-    ls_identity_slot *slot = ls_identities_slot(&self->identities, id);
+static ls_identity *identify(ls_prediction *self, ls_identity_slot *slot, ls_entity id) {
     if (slot->predicted.id == id)
         return ls_identities_find(&self->identities, slot->predicted.name);
     if (slot->confirmed.id == id)
@@ -37,80 +48,65 @@ static ls_identity *identify(ls_prediction *self, ls_entity id) {
     return &slot->own;
 }
 
-// The LS_OWNER columns of a table. Those after the first few are not looked at.
-typedef struct owners {
-    const uint8_t *columns[4];
-    uint32_t count;
-} owners;
-
-static owners owners_of(const ls_frame_table *table) {
-    owners found = {0};
-    for (const ls_frame_component *component = table->components;
-         component < table->components + table->component_count; component++)
-        for (uint32_t i = 0; i < component->layout->column_count; i++)
-            if (component->layout->columns[i].member->is_owner &&
-                found.count < LS_COUNT_OF(found.columns))
-                found.columns[found.count++] = component->columns[i];
-    return found;
+// An entity that is drawn in the past enters only when the server has it.
+static bool may_enter(const ls_prediction *self, const ls_identity *identity, ls_entity id) {
+    if (ls_is_shown_predicted(self, self->present, id, identity->is_pending))
+        return true;
+    return self->is_thin ? ls_mirror_contains(ls_session_mirror(self->session), identity->server)
+                         : !identity->is_pending;
 }
 
-static bool is_stepped(const ls_prediction *self, const ls_frame_table *table) {
-    ls_entity first = *(const ls_entity *)table->entities;
-    for (uint32_t i = 0; self->is_thin && i < table->component_count; i++)
-        if (ls_world_predicts(self->present, first, table->components[i].layout->id))
-            return true;
-    return !self->is_thin;
-}
-
-static void show_table(ls_prediction *self, const ls_frame_table *table) {
-    const ls_mirror *mirror = ls_session_mirror(self->session);
-    const ls_entity *ids = table->entities;
-    owners owned = owners_of(table);
-    bool stepped = is_stepped(self, table);
-    for (uint32_t row = 0; row < table->rows; row++) {
-        ls_identity *identity = identify(self, ids[row]);
-        ls_entity name = identity->name;
-        bool is_own = false;
-        for (uint32_t i = 0; i < owned.count; i++)
-            is_own |= owned.columns[i][row] == self->status->player;
-        // A thin client does not know what moves another player's entities.
-        identity->is_predicted =
-            !self->is_thin || identity->is_pending || (stepped && (is_own || !owned.count));
-        if (!identity->shown && !identity->is_predicted &&
-            !ls_mirror_contains(mirror, identity->server))
-            continue;
-        if (is_own && identity->is_predicted && self->watched_count < LS_MAX_WATCHED)
-            self->watched[self->watched_count++] = name;
-        if (!identity->shown)
-            ls_entity_list_add(&self->arrivals, name);
-        identity->shown = ids[row];
-        identity->showing = self->showing;
-        self->shown.items[self->shown.count++] = name;
+static void visit(ls_prediction *self, uint32_t index) {
+    ls_entity id = self->has_present ? ls_world_entity_in(self->present, index) : LS_NO_ENTITY;
+    ls_identity_slot *slot = ls_identities_slot(&self->identities, index);
+    if (slot->shown)
+        ls_entity_list_add(&self->displaced, slot->shown);
+    slot->shown = LS_NO_ENTITY;
+    self->generations[index] = ls_entity_generation(id);
+    if (!id)
+        return;
+    ls_identity *identity = identify(self, slot, id);
+    if (!identity->shown) {
+        if (!may_enter(self, identity, id)) {
+            self->generations[index] = UNKNOWN_GENERATION;
+            return;
+        }
+        identity->place = self->shown.count;
+        ls_entity_list_add(&self->shown, identity->name);
+        ls_entity_list_add(&self->arrivals, identity->name);
     }
+    identity->shown = id;
+    identity->showing = self->showing;
+    slot->shown = identity->name;
 }
 
 void ls_show_present(ls_prediction *self) {
-    ls_entity_list earlier = self->shown;
-    self->shown = self->shown_earlier;
-    self->shown_earlier = earlier;
-    self->shown.count = self->arrivals.count = self->watched_count = self->departure_count = 0;
+    self->displaced.count = self->arrivals.count = self->departure_count = 0;
     self->showing++;
-    if (self->has_present) {
-        const ls_frame *frame = ls_world_raw_frame(self->present);
-        LS_RESERVE(self->shown.items, self->shown.capacity, frame->slot_count - frame->free_count);
-        for (uint32_t i = 0; i < frame->table_count; i++)
-            show_table(self, &frame->tables[i]);
+    uint32_t count = self->has_present ? ls_world_slot_count(self->present) : 0;
+    LS_RESERVE(self->generations, self->generation_capacity, count);
+    while (self->slot_count < count)
+        self->generations[self->slot_count++] = 0;
+    for (uint32_t i = 0; i < self->renamed.count; i++)
+        if (ls_entity_index(self->renamed.items[i]) < self->slot_count)
+            self->generations[ls_entity_index(self->renamed.items[i])] = UNKNOWN_GENERATION;
+    self->renamed.count = 0;
+    for (uint32_t index = 0; index < self->slot_count; index++) {
+        if (self->has_present)
+            index = ls_world_next_changed_slot(self->present, self->generations, index,
+                                               self->slot_count);
+        if (index < self->slot_count && (self->has_present || self->generations[index]))
+            visit(self, index);
     }
-    // The search ends as soon as all of the earlier ones are accounted for.
-    uint32_t stayed = self->shown.count - self->arrivals.count;
-    for (uint32_t i = 0; i < earlier.count && stayed + self->departure_count < earlier.count; i++) {
-        ls_identity *identity = ls_identities_find(&self->identities, earlier.items[i]);
+    self->slot_count = count;
+    for (uint32_t i = 0; i < self->displaced.count; i++) {
+        ls_identity *identity = ls_identities_find(&self->identities, self->displaced.items[i]);
         if (identity && identity->shown && identity->showing != self->showing)
             depart(self, identity);
     }
 }
 
-void ls_tell_presence(ls_prediction *self, const ls_world *last) {
+void ls_tell_presence(ls_prediction *self, ls_world *last) {
     self->departing_from = last;
     for (uint32_t i = 0; i < self->departure_count; i++) {
         self->departing = &self->departures[i];
@@ -136,8 +132,9 @@ void ls_take_presence(ls_prediction *self, const ls_session_event *event) {
     // The mirror has the last values of an entity that is not predicted, and only during this call.
     ls_entity name = ls_translate(&self->identities, LS_FROM_SERVER, id);
     ls_identity *identity = ls_identities_find(&self->identities, name);
-    if (!identity || !identity->shown || identity->is_predicted)
+    if (!identity || !identity->shown || ls_predictor_is_predicted(&self->table, name))
         return;
     tell(self, event->kind, name);
-    ls_identity_hide(identity);
+    ls_entity_list_add(&self->renamed, identity->shown);
+    hide(self, identity);
 }

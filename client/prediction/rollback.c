@@ -17,6 +17,7 @@
 // predicted twice. A loss is repaired within a round trip, so the prediction waits for that, and
 // this much longer. Under a tight byte budget no view is exact, and it does not wait again.
 enum { REPAIR_TICKS = 2 };
+enum { MAX_WATCHED = 16 }; // Of the player's own entities, in which corrections are counted.
 
 static uint64_t cpu_ns(const ls_prediction *self) {
     return self->options.now_ns ? self->options.now_ns() : 0;
@@ -37,6 +38,10 @@ void ls_predictor_take_tick(ls_predictor *table, const ls_inputs *inputs) {
     ls_world *confirmed = ls_session_world(self->session);
     uint64_t tick = ls_world_tick(confirmed);
     ls_world_list_spawns(confirmed);
+    if (!inputs)
+        ls_past_clear(&self->past);
+    if (table->draws_past)
+        ls_past_keep(&self->past, ls_world_raw_frame(confirmed));
     self->is_outdated |= !inputs || !self->has_present || tick > table->stats.tick ||
                          ls_hash_inputs(self, inputs) != *input_hash(self, tick);
     if (!self->is_outdated) {
@@ -79,12 +84,24 @@ static bool create_worlds(ls_prediction *self, ls_error *error) {
     return ok;
 }
 
+static void note_own_entities(ls_prediction *self) {
+    uint32_t most = ls_world_slot_count(self->present);
+    self->scratch.size = 0;
+    ls_entity *own = (ls_entity *)ls_buffer_extend(&self->scratch, most * sizeof *own);
+    for (uint32_t count =
+             ls_world_list_own(self->present, (ls_player)self->status->player, own, most);
+         count--;)
+        ls_identities_slot(&self->identities, own[count])->stepped_tick =
+            ls_world_tick(self->present) + 1;
+}
+
 static bool load_view(ls_prediction *self, ls_error *error) {
     ls_frame view;
     ls_arena_reset(&self->view);
     if (!ls_mirror_frame(ls_session_mirror(self->session), &self->view, &view, error) ||
         !ls_view_world_load(self->present, &view, error))
         return false;
+    note_own_entities(self);
     self->base_is_exact = ls_mirror_exact(ls_session_mirror(self->session));
     ls_confirm_spawns(self, self->present, self->entered.items, self->entered.count);
     self->entered.count = 0;
@@ -106,34 +123,14 @@ static bool load_confirmed(ls_prediction *self, ls_error *error) {
 
 // ---- Measuring what a rollback has changed.
 
-static bool differs(ls_prediction *self, const ls_world *last, const ls_identity *identity) {
-    uint32_t count;
-    const uint16_t *types = ls_world_components(last, identity->shown, &count);
-    ls_entity id = ls_present_id(self, identity);
-    for (uint32_t i = 0; i < count; i++) {
-        const ls_layout *layout = &self->table.schema->types[types[i]];
-        if (self->is_thin &&
-            (layout->flags & LS_HIDDEN || !ls_world_predicts_type(last, layout->id)))
-            continue;
-        (void)ls_world_read(last, identity->shown, layout->id, self->values[0]);
-        if (!ls_world_read(self->present, id, layout->id, self->values[1]))
-            return true;
-        // Ids change with no correction.
-        for (const ls_column *column = layout->columns;
-             column < layout->columns + layout->column_count; column++)
-            if (!(column->content & LS_HAS_ENTITIES) &&
-                memcmp(self->values[0] + column->offset, self->values[1] + column->offset,
-                       column->size) != 0)
-                return true;
-    }
-    return false;
-}
-
-static void count_correction(ls_prediction *self, const ls_world *last) {
+static void count_correction(ls_prediction *self, ls_world *last) {
+    ls_entity own[MAX_WATCHED];
+    uint32_t count = ls_world_list_own(last, (ls_player)self->status->player, own, MAX_WATCHED);
     bool corrected = false;
-    for (uint32_t i = 0; i < self->watched_count && !corrected; i++) {
-        const ls_identity *identity = ls_identities_find(&self->identities, self->watched[i]);
-        corrected = identity && differs(self, last, identity);
+    for (uint32_t i = 0; i < count && !corrected; i++) {
+        const ls_identity *identity = ls_identities_find_shown(&self->identities, own[i]);
+        corrected = identity && !ls_world_rows_agree(last, own[i], self->present,
+                                                     ls_present_id(self, identity), self->is_thin);
     }
     self->table.stats.corrections += corrected;
 }
@@ -142,7 +139,7 @@ static void count_correction(ls_prediction *self, const ls_world *last) {
 typedef struct run {
     uint64_t target, start_ns;
     uint32_t steps;
-    const ls_world *last; // What was shown.
+    ls_world *last; // What was shown.
     uint64_t last_tick;
     // The moment to draw lies between the last two ticks that were shown, and so its correction is
     // a blend of theirs. This is the share that has yet to be measured.
@@ -244,9 +241,9 @@ static bool move_present(ls_prediction *self, run *way, bool rolls_back, ls_erro
     ls_confirm_notices(self);
     if (!step_to_target(self, way, NULL) && !retreat(self, way, error))
         return false;
-    // The rollback did not pass the tick that was shown, or there was none and only jumps matter.
-    if (self->has_present)
+    if (way->unmeasured > 0) // The rollback did not pass the tick that was shown.
         ls_smooth_correction(self, way->last, way->unmeasured);
+    ls_drop_offsets(self, way->last);
     self->has_present = true;
     self->table.stats.tick = ls_world_tick(self->present);
     ls_show_present(self);
@@ -337,6 +334,7 @@ void ls_forget_prediction(ls_prediction *self) {
     ls_tell_presence(self, self->present);
     ls_roll_back_spawns(self);
     ls_expire_spawns(self);
+    ls_past_clear(&self->past);
     ls_world_destroy(self->present);
     ls_world_destroy(self->before);
     ls_world_destroy(self->replaced);

@@ -1,6 +1,6 @@
-// Draws predicted entities between two ticks, and hides corrections. When a rollback changes a
-// value, the difference becomes an offset that is added to what is drawn, and fades. No world ever
-// holds an offset. Only the components that the caller has drawn have offsets.
+// Draws entities between two ticks, and hides corrections. When a rollback changes a value, the
+// difference becomes an offset that is added to what is drawn, and fades. No world ever holds an
+// offset. Only the component types that the caller has drawn have offsets.
 #include "base/memory.h"
 #include "prediction/internal.h"
 
@@ -9,88 +9,220 @@
 // After this many smoothing times an offset is a ten-thousandth of what it was, and is dropped.
 #define LAST_SMOOTHING_TIME 4
 
-static void fade(const ls_prediction *self, ls_smoothing *smoothing) {
-    if (smoothing->active && smoothing->faded_ns != self->now_ns) {
-        double time_ns = (double)ls_ms_to_ns(self->options.smoothing_ms);
-        smoothing->active =
-            (double)(self->now_ns - smoothing->corrected_ns) < LAST_SMOOTHING_TIME * time_ns;
-        double share = pow(0.1, (double)(self->now_ns - smoothing->faded_ns) / time_ns);
-        for (uint32_t i = 0; i < smoothing->component->column_count; i++)
-            smoothing->offsets[i] *= share;
+// What is left of its offsets. Most were corrected together, so the last result is kept.
+static double share_left(ls_prediction *self, const ls_smoothing *smoothing) {
+    uint64_t age_ns = self->now_ns - smoothing->corrected_ns;
+    if (age_ns && age_ns != self->faded_ns) {
+        double times = (double)age_ns / (double)ls_ms_to_ns(self->options.smoothing_ms);
+        self->faded_share = times < LAST_SMOOTHING_TIME ? pow(0.1, times) : 0;
+        self->faded_ns = age_ns;
     }
-    smoothing->faded_ns = self->now_ns;
+    return age_ns ? self->faded_share : 1;
 }
 
-// `changes` gets each column's way from the drawn world to `present`.
-static ls_change measure(const ls_prediction *self, const ls_world *drawn,
-                         const ls_identity *identity, const ls_layout *component, double *changes) {
-    double ticks = fabs((double)ls_world_tick(self->present) - (double)ls_world_tick(drawn));
-    ls_world_pair pair = {
-        drawn, self->present, identity->shown, ls_present_id(self, identity), {1, fmax(ticks, 1)}};
-    return ls_measure_change(self->interpolator, ls_history_of_pair(&pair), component, changes);
+// The link that points to the component's smoothing, or the NULL one at the end.
+static ls_smoothing **link_to(ls_identity *identity, const ls_layout *component) {
+    ls_smoothing **link = &identity->smoothings;
+    while (*link && (*link)->type != component->id)
+        link = &(*link)->next;
+    return link;
 }
 
-static void correct(ls_prediction *self, const ls_world *drawn, const ls_identity *identity,
-                    ls_smoothing *smoothing, double share) {
-    double changes[LS_MAX_COLUMNS];
-    ls_change change = measure(self, drawn, identity, smoothing->component, changes);
-    if (change == LS_CHANGE_JUMP)
-        smoothing->active = false;
-    if (change != LS_CHANGE_SMOOTH || share <= 0)
-        return;
-    fade(self, smoothing);
-    for (uint32_t i = 0; i < smoothing->component->column_count; i++)
+static void drop(ls_smoothing **link) {
+    ls_smoothing *dropped = *link;
+    *link = dropped->next;
+    ls_free(dropped);
+}
+
+// ---- Two worlds as a history.
+
+typedef struct world_pair {
+    const ls_world *before, *after; // `before` may be NULL.
+    const ls_entity *before_ids, *after_ids;
+    ls_bracket bracket;
+    const ls_past *past; // Or NULL. Its values at `tick` replace those of `after`.
+    double tick;
+} world_pair;
+
+static uint64_t sample_pair(const void *data, uint64_t set, const ls_sampling *what,
+                            ls_samples *samples) {
+    const world_pair *pair = data;
+    set = ls_world_sample(pair->after, pair->after_ids, set, what, samples->after);
+    uint64_t both =
+        pair->before && !what->newest_enabled
+            ? ls_world_sample(pair->before, pair->before_ids, set, what, samples->before)
+            : 0;
+    LS_FOR_EACH_PLACE(place, both)
+        samples->brackets[place] = pair->bracket;
+    LS_FOR_EACH_PLACE(place, set & ~both) {
+        samples->brackets[place] = (ls_bracket){0};
+        for (uint32_t i = 0; i < what->column_count; i++)
+            samples->before[i][place] = samples->after[i][place];
+    }
+    if (pair->past && !what->newest_enabled)
+        ls_past_sample(pair->past, pair->after_ids, set, pair->tick, what, samples);
+    return set;
+}
+
+// ---- Corrections.
+
+// Up to 64 shown entities, whose values in a world that was drawn are compared with `present`'s.
+typedef struct comparison {
+    ls_prediction *self;
+    const ls_world *drawn;
+    const ls_layout *component;
+    double share;
+    uint32_t count;
+    ls_identity *identities[LS_GROUP_SIZE];
+    ls_entity drawn_ids[LS_GROUP_SIZE], present_ids[LS_GROUP_SIZE];
+} comparison;
+
+static void add_offsets(const comparison *work, const ls_changes *changes, uint64_t place) {
+    ls_prediction *self = work->self;
+    ls_identity *identity = work->identities[place];
+    uint32_t columns = work->component->column_count;
+    ls_smoothing **link = link_to(identity, work->component);
+    if (!identity->is_smoothed)
+        ls_entity_list_add(&self->smoothed, identity->name);
+    identity->is_smoothed = true;
+    if (!*link) {
+        *link = ls_allocate(1, sizeof **link + columns * sizeof(double));
+        (*link)->type = work->component->id;
+        (*link)->corrected_ns = self->now_ns;
+    }
+    ls_smoothing *smoothing = *link;
+    double left = share_left(self, smoothing);
+    for (uint32_t i = 0; i < columns; i++)
         smoothing->offsets[i] =
-            (smoothing->active ? smoothing->offsets[i] : 0) - changes[i] * share;
-    smoothing->active = true;
+            smoothing->offsets[i] * left - changes->by_column[i][place] * work->share;
     smoothing->corrected_ns = self->now_ns;
 }
 
-void ls_smooth_correction(ls_prediction *self, const ls_world *drawn, double share) {
-    for (uint32_t i = 0; self->draws && i < self->shown.count; i++) {
-        const ls_identity *identity = ls_identities_find(&self->identities, self->shown.items[i]);
-        for (ls_smoothing *smoothing = identity ? identity->smoothings : NULL; smoothing;
-             smoothing = smoothing->next)
-            if (share > 0 || smoothing->active)
-                correct(self, drawn, identity, smoothing, share);
+static void compare_group(comparison *work) {
+    ls_prediction *self = work->self;
+    if (!work->count)
+        return;
+    double ticks = fabs((double)ls_world_tick(self->present) - (double)ls_world_tick(work->drawn));
+    world_pair pair = {work->drawn, self->present, work->drawn_ids, work->present_ids,
+                       .bracket = {1, fmax(ticks, 1)}};
+    ls_changes changes = ls_measure_changes(self->interpolator, (ls_history){&pair, sample_pair},
+                                            ls_first_places(work->count), work->component);
+    LS_FOR_EACH_PLACE(place, changes.jumped) {
+        ls_smoothing **link = link_to(work->identities[place], work->component);
+        if (*link)
+            drop(link);
+    }
+    LS_FOR_EACH_PLACE(place, work->share > 0 ? changes.smooth : 0)
+        add_offsets(work, &changes, place);
+    work->count = 0;
+}
+
+static void compare(comparison *work, ls_identity *identity) {
+    work->identities[work->count] = identity;
+    work->drawn_ids[work->count] = identity->shown;
+    work->present_ids[work->count] = ls_present_id(work->self, identity);
+    if (++work->count == LS_GROUP_SIZE)
+        compare_group(work);
+}
+
+void ls_smooth_correction(ls_prediction *self, ls_world *drawn, double share) {
+    for (uint32_t i = 0; i < self->drawn_type_count; i++) {
+        comparison work = {self, drawn, &self->table.schema->types[self->drawn_types[i]],
+                           .share = share};
+        self->scratch.size = 0;
+        ls_world_list_changed(drawn, self->present, work.component->id, &self->scratch);
+        const ls_entity *ids = (const ls_entity *)self->scratch.data;
+        for (size_t next = 0; next < self->scratch.size / sizeof *ids; next++) {
+            ls_identity *identity = ls_identities_find_shown(&self->identities, ids[next]);
+            if (identity && ls_is_shown_predicted(self, drawn, ids[next], identity->is_pending))
+                compare(&work, identity);
+        }
+        compare_group(&work);
     }
 }
 
-static ls_smoothing *smoothing_of(ls_identity *identity, const ls_layout *component) {
-    ls_smoothing *smoothing = identity->smoothings;
-    while (smoothing && smoothing->component->id != component->id)
-        smoothing = smoothing->next;
-    if (smoothing)
-        return smoothing;
-    smoothing = ls_allocate(1, sizeof *smoothing + component->column_count * sizeof(double));
-    smoothing->next = identity->smoothings;
-    smoothing->component = component;
-    return identity->smoothings = smoothing;
+void ls_drop_offsets(ls_prediction *self, const ls_world *drawn) {
+    ls_entity_list *smoothed = &self->smoothed;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < smoothed->count; i++) {
+        ls_identity *identity = ls_identities_find(&self->identities, smoothed->items[i]);
+        for (ls_smoothing **link = identity ? &identity->smoothings : NULL; link && *link;)
+            if (share_left(self, *link) > 0)
+                link = &(*link)->next;
+            else
+                drop(link);
+        if (!identity)
+            continue;
+        identity->is_smoothed = identity->smoothings != NULL;
+        if (identity->is_smoothed)
+            smoothed->items[kept++] = identity->name;
+    }
+    smoothed->count = kept;
+    for (uint32_t i = 0; kept && i < self->drawn_type_count; i++) {
+        comparison work = {self, drawn, &self->table.schema->types[self->drawn_types[i]],
+                           .share = 0};
+        for (uint32_t next = 0; next < kept; next++) {
+            ls_identity *identity = ls_identities_find(&self->identities, smoothed->items[next]);
+            if (*link_to(identity, work.component))
+                compare(&work, identity);
+        }
+        compare_group(&work);
+    }
 }
 
-bool ls_predictor_interpolate(ls_predictor *table, ls_entity name, const ls_layout *component,
-                              const uint32_t *columns, uint32_t count, double *numbers) {
+// ---- Drawing.
+
+static void note_drawn(ls_prediction *self, uint16_t type) {
+    for (uint32_t i = 0; i < self->drawn_type_count; i++)
+        if (self->drawn_types[i] == type)
+            return;
+    self->drawn_types[self->drawn_type_count++] = type;
+}
+
+uint64_t ls_predictor_interpolate(ls_predictor *table, const ls_entity *names, uint64_t set,
+                                  const ls_blending *what) {
     ls_prediction *self = (ls_prediction *)table;
-    if (!ls_predictor_read(table, name, component, NULL))
-        return false;
-    ls_identity *identity = ls_identities_find(&self->identities, name);
-    if (!ls_predictor_is_predicted(table, name))
-        return ls_interpolate(self->interpolator, ls_session_mirror(self->session),
-                              identity->server, component, ls_session_render_tick(self->session),
-                              columns, count, numbers);
-    if (self->departing && self->departing->name == name) {
-        ls_world_pair last = {.after = self->departing_from, .after_id = self->departing->id};
-        return ls_blend(self->interpolator, ls_history_of_pair(&last), component, NULL, columns,
-                        count, numbers);
+    if (ls_is_withheld(self, what->component))
+        return 0;
+    ls_entity ids[LS_GROUP_SIZE];
+    ls_offsets offsets[LS_GROUP_SIZE];
+    uint64_t sets[LS_SOURCE_COUNT] = {0}, smoothed = 0, found = 0;
+    LS_FOR_EACH_PLACE(place, set) {
+        ls_source from = ls_source_of(self, names[place]);
+        sets[from.kind] |= UINT64_C(1) << place;
+        ids[place] = from.id;
+        const ls_smoothing *smoothing =
+            from.kind == LS_SOURCE_PRESENT ? *link_to(from.identity, what->component) : NULL;
+        if (!smoothing)
+            continue;
+        offsets[place] = (ls_offsets){smoothing->offsets, share_left(self, smoothing)};
+        smoothed |= UINT64_C(1) << place;
     }
-    ls_smoothing *smoothing = smoothing_of(identity, component);
-    self->draws = true;
-    fade(self, smoothing);
-    ls_world_pair pair = {self->has_before && self->fraction < 1 ? self->before : NULL,
-                          self->present,
-                          identity->shown,
-                          identity->shown,
-                          {self->fraction, 1}};
-    return ls_blend(self->interpolator, ls_history_of_pair(&pair), component,
-                    smoothing->active ? smoothing->offsets : NULL, columns, count, numbers);
+    double past_tick = ls_session_render_tick(self->session);
+    world_pair pair = {.before_ids = ids, .after_ids = ids};
+    ls_history history = {&pair, sample_pair};
+    if (sets[LS_SOURCE_MIRROR])
+        found |= ls_interpolate(self->interpolator, ls_session_mirror(self->session), ids,
+                                sets[LS_SOURCE_MIRROR], past_tick, what);
+    if (sets[LS_SOURCE_LAST]) {
+        pair.after = self->departing_from;
+        found |= ls_blend(self->interpolator, history, sets[LS_SOURCE_LAST], what, NULL, 0);
+    }
+    if (sets[LS_SOURCE_CONFIRMED]) {
+        world_pair past = {.after = ls_session_world(self->session),
+                           .after_ids = ids,
+                           .past = &self->past,
+                           .tick = past_tick};
+        found |= ls_blend(self->interpolator, (ls_history){&past, sample_pair},
+                          sets[LS_SOURCE_CONFIRMED], what, NULL, 0);
+    }
+    if (sets[LS_SOURCE_PRESENT]) {
+        note_drawn(self, what->component->id);
+        pair.before = self->has_before && self->fraction < 1 ? self->before : NULL;
+        pair.after = self->present;
+        pair.bracket = (ls_bracket){self->fraction, 1};
+        found |=
+            ls_blend(self->interpolator, history, sets[LS_SOURCE_PRESENT], what, offsets, smoothed);
+    }
+    return found;
 }

@@ -16,9 +16,9 @@ static ls_likeness likeness_of(ls_prediction *self, const ls_world *world, ls_en
         const ls_layout *layout = &self->table.schema->types[types[i]];
         if (layout->flags & LS_HIDDEN)
             continue;
-        (void)ls_world_read(world, id, types[i], self->values[0]);
-        ls_translate_value(&self->identities, way, layout, self->values[0]);
-        ls_likeness_add(&likeness, self->interpolator, layout, self->values[0]);
+        (void)ls_world_read(world, id, types[i], self->value);
+        ls_translate_value(&self->identities, way, layout, self->value);
+        ls_likeness_add(&likeness, self->interpolator, layout, self->value);
     }
     return likeness;
 }
@@ -73,14 +73,17 @@ void ls_predict_spawns(ls_prediction *self) {
         identity->predicted = self->arrivals.items[i];
         ls_identities_slot(&self->identities, identity->predicted)->predicted =
             (ls_naming){identity->predicted, identity->name};
+        ls_entity_list_add(&self->renamed, identity->predicted);
     }
 }
 
 // It is no longer in the predicted world under a predicted id.
 static void unpredict(ls_prediction *self, ls_ledger_entry *entry, ls_identity *identity) {
     ls_naming *naming = &ls_identities_slot(&self->identities, identity->predicted)->predicted;
-    if (naming->name == identity->name)
+    if (naming->name == identity->name) {
+        ls_entity_list_add(&self->renamed, naming->id);
         *naming = (ls_naming){0};
+    }
     identity->predicted = LS_NO_ENTITY;
     entry->current = false;
 }
@@ -92,9 +95,11 @@ static void settle(ls_prediction *self, ls_ledger_entry *entry, ls_entity server
     entry->dropped = true;
     identity->is_pending = false;
     identity->server = server_id;
-    if (server_id)
-        ls_identities_slot(&self->identities, server_id)->confirmed =
-            (ls_naming){server_id, identity->name};
+    if (!server_id)
+        return;
+    ls_identities_slot(&self->identities, server_id)->confirmed =
+        (ls_naming){server_id, identity->name};
+    ls_entity_list_add(&self->renamed, server_id);
 }
 
 void ls_confirm_spawns(ls_prediction *self, const ls_world *world, const ls_entity *ids,

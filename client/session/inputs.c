@@ -53,15 +53,13 @@ void ls_session_set_drawn_tick(ls_session *session, double tick) {
     session->drawn_tick = tick;
 }
 
-// A thin client draws other players in the past, whether it predicts or not. A simulating client
-// draws all of its world at one moment.
+// A simulating client that does not predict has only its newest tick to draw.
 static double seen_moment(const ls_session *session) {
     if (session->has_drawn_tick)
         return session->drawn_tick;
-    if (!session->options.simulation)
-        return ls_session_render_tick(session);
-    const ls_predictor *predictor = ls_session_predictor(session);
-    return predictor ? predictor->stats.drawn_tick : (double)session->status.tick;
+    return session->options.simulation && !ls_session_predictor(session)
+               ? (double)session->status.tick
+               : ls_session_others_tick(session);
 }
 
 // Queues the held value as a change. One that undoes a press or a release of its own tick is aimed

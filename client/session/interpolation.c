@@ -27,8 +27,9 @@ typedef struct entity_rule {
     rule_kind kind;
     const ls_layout *component;
     const ls_column *column;
-    double number;   // The divisor of a size field, or the first size of a key.
-    bool is_indexed; // The field chooses among the key's sizes.
+    double number; // The divisor of a size field, or the first size of a key.
+    double *sizes; // Where the field chooses among the key's sizes, or else NULL.
+    uint32_t size_count;
 } entity_rule;
 
 struct ls_interpolator {
@@ -37,8 +38,9 @@ struct ls_interpolator {
     entity_rule *rules;          // In the order of the components' names.
     uint32_t rule_count, rule_capacity;
     double least_radius;
-    uint8_t *values; // Two values of the component that is blended, and two of another.
-    size_t value_bytes;
+    // Of the component that is blended, and of one field of another.
+    ls_samples samples, other;
+    ls_numbers *changes; // By column.
 };
 
 double ls_scalar_number(ls_kind kind, int64_t scalar) {
@@ -76,9 +78,10 @@ static void add_rule(ls_interpolator *self, entity_rule rule) {
 static void add_entity_rules(ls_interpolator *self, const ls_layout *component,
                              const ls_column *column) {
     if (ls_column_is_number(column) && ls_column_has_role(column, "jump"))
-        add_rule(self, (entity_rule){JUMP_MARK, component, column, 0, false});
+        add_rule(self, (entity_rule){JUMP_MARK, component, .column = column});
     if (ls_column_is_number(column) && ls_column_has_role(column, "size")) {
-        add_rule(self, (entity_rule){SIZE_FIELD, component, column, ls_column_per(column), false});
+        add_rule(self,
+                 (entity_rule){SIZE_FIELD, component, column, .number = ls_column_per(column)});
         self->least_radius = 0;
     }
     uint32_t sizes = size_count(column->hint);
@@ -86,11 +89,15 @@ static void add_entity_rules(ls_interpolator *self, const ls_layout *component,
         self->least_radius = fmin(self->least_radius, listed_radius(column->hint, i, 0));
     bool on_position = ls_column_has_role(column, "position") || ls_column_has_role(column, "x") ||
                        ls_column_has_role(column, "y");
-    if (sizes)
-        add_rule(self, (entity_rule){on_position ? POSITION_SIZE_KEY : SIZE_KEY, component, column,
-                                     listed_radius(column->hint, 0, 0),
-                                     sizes > 1 && ls_column_is_number(column) &&
-                                         ls_column_has_role(column, "look")});
+    if (!sizes)
+        return;
+    entity_rule rule = {on_position ? POSITION_SIZE_KEY : SIZE_KEY, component, column,
+                        .number = listed_radius(column->hint, 0, 0)};
+    if (sizes > 1 && ls_column_is_number(column) && ls_column_has_role(column, "look"))
+        for (rule.sizes = ls_allocate(sizes, sizeof(double)); rule.size_count < sizes;
+             rule.size_count++)
+            rule.sizes[rule.size_count] = listed_radius(column->hint, rule.size_count, 0);
+    add_rule(self, rule);
 }
 
 static void find_position(ls_interpolator *self, const ls_layout *type) {
@@ -104,13 +111,15 @@ ls_interpolator *ls_interpolator_create(const ls_schema *schema) {
     self->schema = schema;
     self->components = ls_allocate(schema->type_count, sizeof *self->components);
     self->least_radius = DEFAULT_RADIUS;
+    size_t value_bytes = 0, columns = LS_MAX_BLENDED_COLUMNS + 2; // And those of the position.
     const ls_layout *end = schema->types + schema->type_count;
     for (const ls_layout *type = schema->types; type < end; type++) {
         if (type->role == LS_ROLE_NOTICE)
             find_position(self, type);
         if (type->role != LS_ROLE_COMPONENT)
             continue;
-        self->value_bytes = ls_max_size(self->value_bytes, type->size);
+        value_bytes = ls_max_size(value_bytes, type->size);
+        columns = ls_max_size(columns, type->column_count);
         double *turns = self->components[type->id].turns =
             ls_allocate(type->column_count, sizeof *turns);
         for (uint32_t i = 0; i < type->column_count; i++) {
@@ -123,7 +132,12 @@ ls_interpolator *ls_interpolator_create(const ls_schema *schema) {
         }
         find_position(self, type);
     }
-    self->values = ls_allocate(4, self->value_bytes);
+    ls_scalars *scalars = self->samples.before = ls_allocate(2 * columns + 2, sizeof(ls_scalars));
+    self->samples.after = scalars + columns;
+    self->other.before = scalars + 2 * columns;
+    self->other.after = self->other.before + 1;
+    self->samples.scratch = self->other.scratch = ls_allocate(2, value_bytes);
+    self->changes = ls_allocate(columns, sizeof *self->changes);
     return self;
 }
 
@@ -133,79 +147,133 @@ void ls_interpolator_destroy(ls_interpolator *self) {
     for (uint32_t i = 0; i < self->schema->type_count; i++)
         ls_free(self->components[i].turns);
     ls_free(self->components);
+    for (uint32_t i = 0; i < self->rule_count; i++)
+        ls_free(self->rules[i].sizes);
     ls_free(self->rules);
-    ls_free(self->values);
+    ls_free(self->samples.before);
+    ls_free(self->samples.scratch);
+    ls_free(self->changes);
     ls_free(self);
 }
 
 // ---- Blending.
 
-static double radius_of(const ls_interpolator *self, ls_history history) {
-    uint8_t *value = self->values + 2 * self->value_bytes;
-    double radius = DEFAULT_RADIUS;
-    rule_kind strongest = POSITION_SIZE_KEY;
-    for (uint32_t i = 0; i < self->rule_count; i++) {
-        const entity_rule *rule = &self->rules[i];
-        if (rule->kind == JUMP_MARK || rule->kind > strongest ||
-            !history.read_enabled(history.self, rule->component, NULL))
-            continue;
-        strongest = rule->kind;
-        radius = rule->number;
-        if (rule->kind != SIZE_FIELD && !rule->is_indexed)
-            continue;
-        (void)history.read_enabled(history.self, rule->component, value);
-        double field = ls_column_number(rule->column, value);
-        if (rule->is_indexed) {
-            uint32_t last = size_count(rule->column->hint) - 1;
-            radius = listed_radius(rule->column->hint,
-                                   field >= 0 && field < last ? (uint32_t)field : last, 0);
-        } else {
-            radius = fabs(field) / rule->number;
+// ls_scalar_number, with the usual kind spared the tests for the others.
+static inline double number_of(ls_kind kind, int64_t scalar) {
+    return kind == LS_KIND_FIXED ? (double)scalar / LS_FIXED_ONE : ls_scalar_number(kind, scalar);
+}
+
+static uint32_t column_number(const ls_layout *component, const ls_column *column) {
+    return (uint32_t)(column - component->columns);
+}
+
+static double radius_by(const entity_rule *rule, int64_t scalar) {
+    if (rule->kind != SIZE_FIELD && !rule->sizes)
+        return rule->number;
+    double field = number_of(rule->column->member->kind, scalar);
+    if (!rule->sizes)
+        return fabs(field) / rule->number;
+    uint32_t last = rule->size_count - 1;
+    return rule->sizes[field >= 0 && field < last ? (uint32_t)field : last];
+}
+
+// The last rule of the strongest kind counts.
+static void find_radii(ls_interpolator *self, ls_history history, uint64_t set, ls_numbers radii) {
+    for (rule_kind kind = SIZE_FIELD; kind <= POSITION_SIZE_KEY; kind++)
+        for (uint32_t i = self->rule_count; set && i--;) {
+            const entity_rule *rule = &self->rules[i];
+            if (rule->kind != kind)
+                continue;
+            uint32_t column = column_number(rule->component, rule->column);
+            ls_sampling what = {rule->component, &column, kind == SIZE_FIELD || rule->sizes, true};
+            uint64_t found = history.sample(history.self, set, &what, &self->other);
+            LS_FOR_EACH_PLACE(place, found)
+                radii[place] = radius_by(rule, self->other.after[0][place]);
+            set &= ~found;
         }
-    }
-    return radius;
+    LS_FOR_EACH_PLACE(place, set)
+        radii[place] = DEFAULT_RADIUS;
 }
 
-typedef enum mark_state { UNMARKED, MARK_STEADY, MARK_CHANGING } mark_state;
-
-static mark_state read_marks(const ls_interpolator *self, ls_history history) {
-    uint8_t *before = self->values + 2 * self->value_bytes, *after = before + self->value_bytes;
-    mark_state state = UNMARKED;
+// Returns those whose mark changes, and takes all that have a mark out of the set.
+static uint64_t read_marks(ls_interpolator *self, ls_history history, uint64_t *set) {
+    uint64_t marked = 0, changing = 0;
     for (uint32_t i = 0; i < self->rule_count; i++) {
         const entity_rule *rule = &self->rules[i];
-        ls_bracket bracket;
-        if (rule->kind != JUMP_MARK ||
-            !history.bracket(history.self, rule->component, before, after, &bracket))
+        if (rule->kind != JUMP_MARK)
             continue;
-        uint32_t offset = rule->column->offset;
-        if (bracket.fraction > 0 &&
-            memcmp(before + offset, after + offset, rule->column->size) != 0)
-            return MARK_CHANGING;
-        state = MARK_STEADY;
+        uint32_t column = column_number(rule->component, rule->column);
+        const ls_samples *marks = &self->other;
+        uint64_t found = history.sample(
+            history.self, *set, &(ls_sampling){rule->component, &column, 1, false}, &self->other);
+        LS_FOR_EACH_PLACE(place, found)
+            if (marks->before[0][place] != marks->after[0][place] &&
+                marks->brackets[place].fraction > 0)
+                changing |= UINT64_C(1) << place;
+        marked |= found;
     }
-    return state;
+    *set &= ~marked;
+    return changing;
 }
 
-static bool looks_like_a_jump(const ls_interpolator *self, ls_history history,
-                              const component_rules *rules, double ticks) {
-    if (!rules->x)
-        return false;
-    const uint8_t *before = self->values, *after = before + self->value_bytes;
-    double stride =
-        fabs(ls_column_number(rules->x, after) - ls_column_number(rules->x, before)) /
-            rules->x_per +
-        fabs(ls_column_number(rules->y, after) - ls_column_number(rules->y, before)) / rules->y_per;
-    // The first test spares most entities the reads of the second.
-    return stride > JUMP_RADII * self->least_radius * ticks &&
-           stride > JUMP_RADII * radius_of(self, history) * ticks;
+// The columns that have been sampled.
+typedef struct column_list {
+    uint32_t *columns;
+    uint32_t count;
+} column_list;
+
+// Its place in the list, to which it is added if it is new.
+static uint32_t place_in(column_list *list, uint32_t column) {
+    uint32_t place = 0;
+    while (place < list->count && list->columns[place] != column)
+        place++;
+    list->columns[place] = column;
+    list->count += place == list->count;
+    return place;
 }
 
-// For the two values of `rules`' component that are in `values`.
-static bool jumps(const ls_interpolator *self, ls_history history, const component_rules *rules,
-                  ls_bracket bracket) {
-    mark_state marks = read_marks(self, history);
-    return marks == UNMARKED ? looks_like_a_jump(self, history, rules, bracket.ticks)
-                             : marks == MARK_CHANGING;
+// Where a component's position lies among the sampled columns.
+typedef struct position_places {
+    const component_rules *rules;
+    uint32_t x, y;
+} position_places;
+
+static position_places list_position(const ls_interpolator *self, uint16_t type,
+                                     column_list *list) {
+    position_places at = {.rules = &self->components[type]};
+    if (at.rules->x) {
+        at.x = place_in(list, column_number(&self->schema->types[type], at.rules->x));
+        at.y = place_in(list, column_number(&self->schema->types[type], at.rules->y));
+    }
+    return at;
+}
+
+// Those of the set that jump between their two values in `samples`.
+static uint64_t find_jumps(ls_interpolator *self, ls_history history, uint64_t set,
+                           position_places at) {
+    uint64_t jumps = set ? read_marks(self, history, &set) : 0, fast = 0;
+    if (!at.rules->x)
+        return jumps;
+    const ls_samples *samples = &self->samples;
+    ls_kind x_kind = at.rules->x->member->kind, y_kind = at.rules->y->member->kind;
+    ls_numbers strides, radii;
+    LS_FOR_EACH_PLACE(place, set) {
+        strides[place] = fabs(number_of(x_kind, samples->after[at.x][place]) -
+                              number_of(x_kind, samples->before[at.x][place])) /
+                             at.rules->x_per +
+                         fabs(number_of(y_kind, samples->after[at.y][place]) -
+                              number_of(y_kind, samples->before[at.y][place])) /
+                             at.rules->y_per;
+        // This test spares most entities the reads of their radius.
+        fast |= (uint64_t)(strides[place] >
+                           JUMP_RADII * self->least_radius * samples->brackets[place].ticks)
+                << place;
+    }
+    find_radii(self, history, fast, radii);
+    LS_FOR_EACH_PLACE(place, fast)
+        if (strides[place] > JUMP_RADII * radii[place] * samples->brackets[place].ticks)
+            jumps |= UINT64_C(1) << place;
+    return jumps;
 }
 
 // An angle that passes the end of its range comes back in at the other end. The range starts at
@@ -218,44 +286,77 @@ static double blend_angle(double from, double to, double fraction, double offset
     return angle - turn * floor((angle - least) / turn);
 }
 
-bool ls_blend(ls_interpolator *self, ls_history history, const ls_layout *component,
-              const double *offsets, const uint32_t *columns, uint32_t count, double *numbers) {
-    const component_rules *rules = &self->components[component->id];
-    uint8_t *before = self->values, *after = before + self->value_bytes;
-    ls_bracket bracket;
-    if (!history.bracket(history.self, component, before, after, &bracket))
-        return false;
-    bool blends = bracket.fraction > 0 && !jumps(self, history, rules, bracket);
-    for (uint32_t i = 0; i < count; i++) {
-        double from = ls_column_number(&component->columns[columns[i]], before);
-        double to = blends ? ls_column_number(&component->columns[columns[i]], after) : from;
-        double turn = rules->turns[columns[i]], offset = offsets ? offsets[columns[i]] : 0;
-        numbers[i] = !blends && offset == 0 ? from
-                     : turn > 0             ? blend_angle(from, to, bracket.fraction, offset, turn)
-                                            : from + (to - from) * bracket.fraction + offset;
+uint64_t ls_blend(ls_interpolator *self, ls_history history, uint64_t set, const ls_blending *what,
+                  const ls_offsets *offsets, uint64_t offset) {
+    LS_ASSERT(what->column_count <= LS_MAX_BLENDED_COLUMNS);
+    const ls_layout *component = what->component;
+    const ls_samples *samples = &self->samples;
+    uint32_t columns[LS_MAX_BLENDED_COLUMNS + 2];
+    column_list list = {memcpy(columns, what->columns, what->column_count * sizeof *columns),
+                        what->column_count};
+    position_places at = list_position(self, component->id, &list);
+    set = history.sample(history.self, set, &(ls_sampling){component, columns, list.count, false},
+                         &self->samples);
+    uint64_t blends = 0;
+    LS_FOR_EACH_PLACE(place, set)
+        blends |= (uint64_t)(samples->brackets[place].fraction > 0) << place;
+    blends &= ~find_jumps(self, history, blends, at);
+    for (uint32_t i = 0; i < what->column_count; i++) {
+        ls_kind kind = component->columns[columns[i]].member->kind;
+        double turn = at.rules->turns[columns[i]], *numbers = what->numbers + i;
+        const int64_t *before = samples->before[i], *after = samples->after[i];
+        uint64_t plain = turn > 0 ? 0 : blends & ~offset;
+        LS_FOR_EACH_PLACE(place, plain) {
+            double from = number_of(kind, before[place]), to = number_of(kind, after[place]);
+            numbers[place * what->column_count] =
+                from + (to - from) * samples->brackets[place].fraction;
+        }
+        LS_FOR_EACH_PLACE(place, set & ~plain) {
+            bool moves = blends >> place & 1;
+            double from = number_of(kind, before[place]);
+            double to = moves ? number_of(kind, after[place]) : from;
+            double fraction = samples->brackets[place].fraction;
+            double added = offset >> place & 1
+                               ? offsets[place].by_column[columns[i]] * offsets[place].share
+                               : 0;
+            numbers[place * what->column_count] = !moves && added == 0 ? from
+                                                  : turn > 0
+                                                      ? blend_angle(from, to, fraction, added, turn)
+                                                      : from + (to - from) * fraction + added;
+        }
     }
-    return true;
+    return set;
 }
 
-ls_change ls_measure_change(ls_interpolator *self, ls_history history, const ls_layout *component,
-                            double *changes) {
-    const component_rules *rules = &self->components[component->id];
-    uint8_t *before = self->values, *after = before + self->value_bytes;
-    ls_bracket bracket;
-    if (!history.bracket(history.self, component, before, after, &bracket) ||
-        memcmp(before, after, component->size) == 0)
-        return LS_CHANGE_NONE;
-    if (jumps(self, history, rules, bracket))
-        return LS_CHANGE_JUMP;
-    for (uint32_t i = 0; i < component->column_count; i++) {
-        const ls_column *column = &component->columns[i];
-        double change = ls_column_is_number(column)
-                            ? ls_column_number(column, after) - ls_column_number(column, before)
-                            : 0;
-        change = rules->turns[i] > 0 ? remainder(change, rules->turns[i]) : change;
-        changes[i] = isfinite(change) ? change : 0;
+ls_changes ls_measure_changes(ls_interpolator *self, ls_history history, uint64_t set,
+                              const ls_layout *component) {
+    const ls_samples *samples = &self->samples;
+    uint32_t columns[LS_MAX_COLUMNS];
+    column_list list = {columns, 0};
+    for (uint32_t i = 0; i < component->column_count; i++)
+        if (ls_column_is_number(&component->columns[i]))
+            columns[list.count++] = i;
+    position_places at = list_position(self, component->id, &list);
+    set = history.sample(history.self, set, &(ls_sampling){component, columns, list.count, false},
+                         &self->samples);
+    uint64_t changed = 0;
+    for (uint32_t i = 0; i < list.count; i++)
+        LS_FOR_EACH_PLACE(place, set & ~changed)
+            changed |= (uint64_t)(samples->before[i][place] != samples->after[i][place]) << place;
+    uint64_t jumped = find_jumps(self, history, changed, at), smooth = changed & ~jumped;
+    if (list.count < component->column_count)
+        memset(self->changes, 0, component->column_count * sizeof *self->changes);
+    for (uint32_t i = 0; i < list.count; i++) {
+        ls_kind kind = component->columns[columns[i]].member->kind;
+        double turn = at.rules->turns[columns[i]];
+        LS_FOR_EACH_PLACE(place, smooth) {
+            double change = number_of(kind, samples->after[i][place]) -
+                            number_of(kind, samples->before[i][place]);
+            change = turn > 0 ? remainder(change, turn) : change;
+            self->changes[columns[i]][place] = isfinite(change) ? change : 0;
+        }
     }
-    return LS_CHANGE_SMOOTH;
+    return (ls_changes){smooth, jumped, self->changes};
 }
 
 bool ls_place_of(const ls_interpolator *self, const ls_layout *layout, const uint8_t *packed,
@@ -272,26 +373,18 @@ bool ls_place_of(const ls_interpolator *self, const ls_layout *layout, const uin
 
 typedef struct mirrored {
     const ls_mirror *mirror;
-    ls_entity entity;
+    const ls_entity *group;
     double tick;
 } mirrored;
 
-static bool bracket_mirrored(const void *data, const ls_layout *component, uint8_t *before,
-                             uint8_t *after, ls_bracket *bracket) {
+static uint64_t sample_mirrored(const void *data, uint64_t set, const ls_sampling *what,
+                                ls_samples *samples) {
     const mirrored *self = data;
-    return ls_mirror_bracket(self->mirror, self->entity, component, self->tick, before, after,
-                             bracket);
+    return ls_mirror_sample(self->mirror, self->group, set, self->tick, what, samples);
 }
 
-static bool read_mirrored(const void *data, const ls_layout *component, uint8_t *packed) {
-    const mirrored *self = data;
-    return ls_mirror_enabled(self->mirror, self->entity, component) &&
-           (!packed || ls_mirror_read(self->mirror, self->entity, component, packed));
-}
-
-bool ls_interpolate(ls_interpolator *self, const ls_mirror *mirror, ls_entity entity,
-                    const ls_layout *component, double tick, const uint32_t *columns,
-                    uint32_t count, double *numbers) {
-    ls_history history = {&(mirrored){mirror, entity, tick}, bracket_mirrored, read_mirrored};
-    return ls_blend(self, history, component, NULL, columns, count, numbers);
+uint64_t ls_interpolate(ls_interpolator *self, const ls_mirror *mirror, const ls_entity *group,
+                        uint64_t set, double tick, const ls_blending *what) {
+    ls_history history = {&(mirrored){mirror, group, tick}, sample_mirrored};
+    return ls_blend(self, history, set, what, NULL, 0);
 }

@@ -11,35 +11,51 @@ typedef struct ls_interpolator ls_interpolator;
 ls_interpolator *ls_interpolator_create(const ls_schema *schema);
 void ls_interpolator_destroy(ls_interpolator *self); // Takes NULL.
 
-// One entity's values around a moment. The functions are false where it lacks the component.
+// The values of a group of entities around a moment.
 typedef struct ls_history {
     const void *self;
-    // As ls_mirror_bracket.
-    bool (*bracket)(const void *self, const ls_layout *component, uint8_t *before, uint8_t *after,
-                    ls_bracket *bracket);
-    // The newest value. It is false for a disabled component too. `packed` may be NULL.
-    bool (*read_enabled)(const void *self, const ls_layout *component, uint8_t *packed);
+    // As ls_mirror_sample.
+    uint64_t (*sample)(const void *self, uint64_t set, const ls_sampling *what,
+                       ls_samples *samples);
 } ls_history;
 
-// Gives `count` single columns of a component. `offsets` may be NULL, or has a number to add for
-// each of the component's columns. False where the entity lacks the component.
-bool ls_blend(ls_interpolator *self, ls_history history, const ls_layout *component,
-              const double *offsets, const uint32_t *columns, uint32_t count, double *numbers);
+#define LS_MAX_BLENDED_COLUMNS 4
 
-typedef enum ls_change { LS_CHANGE_NONE, LS_CHANGE_SMOOTH, LS_CHANGE_JUMP } ls_change;
+typedef struct ls_blending {
+    const ls_layout *component;
+    const uint32_t *columns; // Single ones.
+    uint32_t column_count;
+    double *numbers; // Gets `column_count` for each place in the group.
+} ls_blending;
 
-// How a component differs between the two sides of the moment. For a smooth change, `changes` gets
-// a number for each column.
-ls_change ls_measure_change(ls_interpolator *self, ls_history history, const ls_layout *component,
-                            double *changes);
+// What to add to an entity's values: `share` times a number for each of the component's columns.
+typedef struct ls_offsets {
+    const double *by_column;
+    double share;
+} ls_offsets;
+
+// Returns those of the set that have the component, and writes only their numbers. `offsets` is by
+// place, and is read for the set `offset`.
+uint64_t ls_blend(ls_interpolator *self, ls_history history, uint64_t set, const ls_blending *what,
+                  const ls_offsets *offsets, uint64_t offset);
+
+typedef double ls_numbers[LS_GROUP_SIZE];
+
+typedef struct ls_changes {
+    uint64_t smooth, jumped; // An entity whose numbers are the same is in neither set.
+    ls_numbers *by_column;   // For `smooth`. It lasts until the interpolator is next used.
+} ls_changes;
+
+// How a component differs between the two sides of the moment.
+ls_changes ls_measure_changes(ls_interpolator *self, ls_history history, uint64_t set,
+                              const ls_layout *component);
 // The position in a component or a notice, in the game's units. False if it has none.
 bool ls_place_of(const ls_interpolator *self, const ls_layout *layout, const uint8_t *packed,
                  double place[2]);
 
-// ls_blend for an entity of a mirror, at a moment that is in ticks.
-bool ls_interpolate(ls_interpolator *self, const ls_mirror *mirror, ls_entity entity,
-                    const ls_layout *component, double tick, const uint32_t *columns,
-                    uint32_t count, double *numbers);
+// ls_blend for entities of a mirror, at a moment that is in ticks.
+uint64_t ls_interpolate(ls_interpolator *self, const ls_mirror *mirror, const ls_entity *group,
+                        uint64_t set, double tick, const ls_blending *what);
 
 // A scalar of ls_scalar_load as a number, with fixed point in units.
 double ls_scalar_number(ls_kind kind, int64_t scalar);

@@ -7,6 +7,7 @@
 #ifndef LS_SESSION_PREDICTOR_H
 #define LS_SESSION_PREDICTOR_H
 
+#include "session/interpolation.h"
 #include "session/session.h"
 
 typedef struct ls_predictor ls_predictor;
@@ -27,6 +28,9 @@ struct ls_predictor {
     // Set by `join`. Without it the session works as if it had no predictor, which is so for a thin
     // client that has no seat, no predicted system or no consent of the room.
     bool active;
+    const char *refusal; // Why a player's predictor is not active, or else NULL.
+    // Other players' entities are drawn at the session's render tick, and not in the present.
+    bool draws_past;
     ls_prediction_stats stats;
 
     // ---- For the session.
@@ -50,9 +54,9 @@ struct ls_predictor {
     bool (*is_enabled)(ls_predictor *self, ls_entity entity, const ls_layout *component);
     bool (*read_singleton)(ls_predictor *self, const ls_layout *singleton, uint8_t *packed);
     // As ls_interpolate, at the moment to draw, and with corrections smoothed.
-    bool (*interpolate)(ls_predictor *self, ls_entity entity, const ls_layout *component,
-                        const uint32_t *columns, uint32_t count, double *numbers);
-    // False for an entity that is read from the mirror.
+    uint64_t (*interpolate)(ls_predictor *self, const ls_entity *group, uint64_t set,
+                            const ls_blending *what);
+    // False for an entity that is read from the confirmed state, and drawn in the past.
     bool (*is_predicted)(ls_predictor *self, ls_entity entity);
     // With the ids that the prediction gave. NULL before the first update.
     struct ls_world *(*world)(ls_predictor *self);

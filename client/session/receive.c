@@ -1,4 +1,5 @@
 // Handles the control messages and updates that the server sends.
+#include "base/text.h"
 #include "session/internal.h"
 #include "state_codec/visibility.h"
 
@@ -40,6 +41,14 @@ static void fetch_data(ls_session *session, const ls_welcome *welcome) {
         ls_session_send(session, &fetch);
 }
 
+static void warn_of_no_prediction(const ls_session *session, const char *why) {
+    ls_message message = {.kind = LS_MESSAGE_WARNING, .warning.code = "not_predicting"};
+    ls_copy_fitting(message.warning.text, sizeof message.warning.text, why);
+    ls_session_tell(session, (ls_session_event){.kind = LS_SESSION_WARNING,
+                                                .text = message.warning.text,
+                                                .message = &message});
+}
+
 static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_error *error) {
     ls_session_status *status = &session->status;
     if (!welcome->tick_rate_hz || welcome->player < LS_NO_SEAT)
@@ -62,8 +71,10 @@ static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_erro
     ls_mirror_reset(session->mirror);
     ls_mirror_set_unrounded(session->mirror, welcome->unrounded);
     ls_predictor *predictor = session->options.predictor;
+    const char *earlier_refusal = ls_session_prediction_refusal(session);
     if (predictor && !predictor->join(predictor, session, &session->options.link, welcome, error))
         return false;
+    const char *refusal = ls_session_prediction_refusal(session);
     fetch_data(session, welcome);
     if (session->options.simulation)
         session->options.simulation->restart(session->options.simulation);
@@ -72,6 +83,8 @@ static bool take_welcome(ls_session *session, const ls_welcome *welcome, ls_erro
     if (session->inspecting)
         ls_session_inspect(session, true);
     ls_session_tell(session, (ls_session_event){.kind = LS_SESSION_JOINED});
+    if (refusal && refusal != earlier_refusal)
+        warn_of_no_prediction(session, refusal);
     return true;
 }
 

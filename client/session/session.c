@@ -249,6 +249,12 @@ const ls_data *ls_session_data(const ls_session *session) { return session->data
 ls_mirror *ls_session_mirror(const ls_session *session) { return session->mirror; }
 double ls_session_render_tick(const ls_session *session) { return session->clock.render_tick; }
 
+double ls_session_others_tick(const ls_session *session) {
+    const ls_predictor *predictor = ls_session_predictor(session);
+    return predictor && !predictor->draws_past ? predictor->stats.drawn_tick
+                                               : session->clock.render_tick;
+}
+
 void ls_session_set_prediction_window(ls_session *session, uint32_t window_ticks) {
     session->input_clock.on = true;
     session->input_clock.window = window_ticks;
@@ -282,6 +288,10 @@ bool ls_session_simulates(const ls_session *session) { return session->options.s
 ls_predictor *ls_session_predictor(const ls_session *session) {
     ls_predictor *predictor = session->options.predictor;
     return predictor && predictor->active ? predictor : NULL;
+}
+
+const char *ls_session_prediction_refusal(const ls_session *session) {
+    return session->options.predictor ? session->options.predictor->refusal : NULL;
 }
 
 bool ls_session_seat(const ls_session *session, ls_player player, ls_seat *seat) {

@@ -147,10 +147,14 @@ struct ls_world *ls_session_world(const ls_session *session);
 bool ls_session_simulates(const ls_session *session);
 // NULL unless the session is predicting, which each welcome decides.
 struct ls_predictor *ls_session_predictor(const ls_session *session);
+// A sentence that says why a player who asked to predict does not, or NULL.
+const char *ls_session_prediction_refusal(const ls_session *session);
 // False for a seat that was never joined.
 bool ls_session_seat(const ls_session *session, ls_player player, ls_seat *seat);
 // The moment to draw, in ticks, as of the last update call. It runs smoothly, and only forward.
 double ls_session_render_tick(const ls_session *session);
+// The moment at which other players are drawn: that one, unless they are drawn predicted.
+double ls_session_others_tick(const ls_session *session);
 
 // ---- Inputs, as packed values. They are checked here, and sent by the next update call.
 

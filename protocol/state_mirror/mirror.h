@@ -3,6 +3,7 @@
 #ifndef LS_STATE_MIRROR_MIRROR_H
 #define LS_STATE_MIRROR_MIRROR_H
 
+#include "schema/samples.h"
 #include "schema/values.h"
 
 #define LS_MAX_STATE_ACK_BYTES 208
@@ -63,6 +64,8 @@ ls_mirror_stats ls_mirror_statistics(const ls_mirror *mirror);
 uint32_t ls_mirror_entity_count(const ls_mirror *mirror);
 // By rising slot: start from LS_NO_ENTITY, which also ends the walk.
 ls_entity ls_mirror_next(const ls_mirror *mirror, ls_entity after);
+// Writes them in the order of their pages, up to `capacity`, and returns how many it wrote.
+uint32_t ls_mirror_list(const ls_mirror *mirror, ls_entity *entities, uint32_t capacity);
 bool ls_mirror_contains(const ls_mirror *mirror, ls_entity entity);
 
 // False if the entity is not in view or lacks the component. `packed` may be NULL.
@@ -80,6 +83,18 @@ typedef struct ls_bracket {
 // nearest value. False where ls_mirror_read is.
 bool ls_mirror_bracket(const ls_mirror *mirror, ls_entity entity, const ls_layout *component,
                        double tick, uint8_t *before, uint8_t *after, ls_bracket *bracket);
+
+// Some columns of a group of entities, on either side of a moment.
+typedef struct ls_samples {
+    ls_scalars *before, *after; // An item for each column that is asked for.
+    ls_bracket brackets[LS_GROUP_SIZE];
+    uint8_t *scratch; // Has space for two values of the component.
+} ls_samples;
+
+// ls_mirror_bracket for a set of entities, of which it returns those that have the component.
+// Neighbours in the group that lie in one page are read together.
+uint64_t ls_mirror_sample(const ls_mirror *mirror, const ls_entity *group, uint64_t set,
+                          double tick, const ls_sampling *what, ls_samples *samples);
 
 // The settings too. False until all of it has come. `packed` may be NULL.
 bool ls_mirror_read_singleton(const ls_mirror *mirror, const ls_layout *singleton, uint8_t *packed);

@@ -1,6 +1,6 @@
 // Pages list entities by slot, and a frame lists them by their set of components. The first pass
 // splits the rows of each page into groups that have the same components, and counts each table's
-// rows. The second copies each group into its table, a lane at a time.
+// rows. The second copies each page into those tables, a lane at a time.
 #include "state_mirror/mirror_frame.h"
 
 #include "state_mirror/mirror_state.h"
@@ -12,39 +12,35 @@ _Static_assert(LS_MAX_ENTITIES == LS_FIRST_DENSE_PAGE * LS_PAGE_ROWS, "slots end
 // Free slots beyond the view's highest, so that predicted spawns rarely get ids like the server's.
 enum { SPARE_SLOTS = 64 };
 
-// The same 64 rows in every entity sheet.
-typedef struct page_set {
-    ls_slice *slices; // By sheet, without the rows that belong to another generation.
-} page_set;
-
 typedef struct table_draft {
     struct table_draft *next;
     ls_frame_table table;
-    uint32_t filled;
+    const ls_frame_component **by_type;
 } table_draft;
 
-typedef struct row_group {
-    struct row_group *next;
-    page_set pages;
-    uint64_t rows;
-    table_draft *draft;
-} row_group;
+// The same 64 rows in every entity sheet, and where each goes.
+typedef struct page_set {
+    struct page_set *next;
+    ls_slice *slices; // By sheet, without the rows that belong to another generation.
+    const table_draft *drafts[LS_PAGE_ROWS];
+    uint32_t places[LS_PAGE_ROWS]; // In those tables.
+} page_set;
 
 typedef struct frame_builder {
     const ls_mirror *mirror;
     ls_arena *arena;
     table_draft *drafts;
-    row_group *groups, **last_group;
+    page_set *pages;
     uint32_t table_count, slot_count;
 } frame_builder;
 
 // The rows that have all of some parts of a component.
-static uint64_t rows_with(const ls_wire_layout *wire, page_set pages, const uint32_t *parts,
+static uint64_t rows_with(const ls_wire_layout *wire, const page_set *pages, const uint32_t *parts,
                           uint32_t count) {
-    uint64_t rows = pages.slices[0].rows;
+    uint64_t rows = pages->slices[0].rows;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t sheet = wire->parts[parts[i]].sheet;
-        rows &= ls_slice_part_rows(pages.slices[sheet], parts[i] - wire->sheets[sheet].first_part);
+        rows &= ls_slice_part_rows(pages->slices[sheet], parts[i] - wire->sheets[sheet].first_part);
     }
     return rows;
 }
@@ -59,17 +55,21 @@ static table_draft *find_draft(frame_builder *builder, const uint16_t *ids, uint
             return draft;
     }
     ls_frame_component *components = ls_arena_take(builder->arena, count * sizeof *components);
-    for (uint32_t i = 0; i < count; i++)
-        components[i] =
-            (ls_frame_component){.layout = &builder->mirror->wire.schema->types[ids[i]]};
+    const ls_schema *schema = builder->mirror->wire.schema;
     table_draft *draft = ls_arena_take(builder->arena, sizeof *draft);
     *draft = (table_draft){builder->drafts,
-                           .table = {.component_count = count, .components = components}};
+                           {.component_count = count, .components = components},
+                           (const ls_frame_component **)ls_arena_take(
+                               builder->arena, schema->type_count * sizeof(void *))};
+    for (uint32_t i = 0; i < count; i++) {
+        components[i] = (ls_frame_component){.layout = &schema->types[ids[i]]};
+        draft->by_type[ids[i]] = &components[i];
+    }
     builder->table_count++;
     return builder->drafts = draft;
 }
 
-static void group_rows(frame_builder *builder, page_set pages) {
+static void group_rows(frame_builder *builder, page_set *pages) {
     const ls_wire_layout *wire = &builder->mirror->wire;
     uint16_t types[LS_MAX_TYPES], ids[LS_MAX_TYPES];
     uint64_t having[LS_MAX_TYPES];
@@ -81,7 +81,7 @@ static void group_rows(frame_builder *builder, page_set pages) {
         if (having[type_count])
             types[type_count++] = (uint16_t)type;
     }
-    for (uint64_t left = pages.slices[0].rows; left;) {
+    for (uint64_t left = pages->slices[0].rows; left;) {
         uint64_t first = left & (0 - left), rows = left;
         uint32_t count = 0;
         for (uint32_t i = 0; i < type_count; i++) {
@@ -89,12 +89,15 @@ static void group_rows(frame_builder *builder, page_set pages) {
             if (having[i] & first)
                 ids[count++] = types[i];
         }
-        row_group *group = ls_arena_take(builder->arena, sizeof *group);
-        *group = (row_group){NULL, pages, rows, find_draft(builder, ids, count)};
-        group->draft->table.rows += ls_count_rows(rows);
-        *builder->last_group = group;
-        builder->last_group = &group->next;
+        table_draft *draft = find_draft(builder, ids, count);
         left &= ~rows;
+        uint32_t place = draft->table.rows;
+        while (rows) {
+            uint32_t row = ls_take_row(&rows);
+            pages->drafts[row] = draft;
+            pages->places[row] = place++;
+        }
+        draft->table.rows = place;
     }
 }
 
@@ -124,15 +127,18 @@ static bool group_all_rows(frame_builder *builder, ls_error *error) {
             continue;
         if (builder->table_count > LS_MAX_TABLES)
             return LS_FAIL(error, LS_ERROR_LIMIT, "the view has more than a world can hold");
-        page_set pages = {ls_arena_take_zeroed(builder->arena,
-                                               mirror->wire.entity_sheet_count * sizeof(ls_slice))};
-        pages.slices[0] = rows_in_view(builder, first);
+        page_set *pages = ls_arena_take(builder->arena, sizeof *pages);
+        pages->next = builder->pages;
+        builder->pages = pages;
+        pages->slices = ls_arena_take_zeroed(builder->arena,
+                                             mirror->wire.entity_sheet_count * sizeof(ls_slice));
+        pages->slices[0] = rows_in_view(builder, first);
         for (uint32_t next = at + 1;
              next < mirror->history_count && mirror->histories[next].key >> 32 == first->number;
              next++) {
             ls_slice slice = ls_slice_of(mirror->histories[next].history->now, LS_ALL_ROWS);
-            slice.rows = ls_slice_common_rows(pages.slices[0], slice);
-            pages.slices[slice.page->sheet->number] = slice;
+            slice.rows = ls_slice_common_rows(pages->slices[0], slice);
+            pages->slices[slice.page->sheet->number] = slice;
         }
         group_rows(builder, pages);
     }
@@ -155,71 +161,95 @@ static void allocate_columns(ls_frame_table *table, ls_arena *arena) {
     }
 }
 
-// Where some of a group's rows lie in a part of their page, and where they go in their table.
+// Where some rows lie in a part of their page, and where they go in their tables.
 typedef struct row_map {
     uint32_t count;
     uint8_t ranks[LS_PAGE_ROWS];
     uint32_t places[LS_PAGE_ROWS];
+    const ls_frame_component *components[LS_PAGE_ROWS];
 } row_map;
 
-static void map_rows(const row_group *group, uint64_t wanted, uint64_t part_rows, row_map *map) {
-    map->count = 0;
-    uint32_t place = group->draft->filled;
-    for (uint64_t rows = group->rows; rows; place++) {
-        uint64_t bit = ls_row_bit(ls_take_row(&rows));
-        map->ranks[map->count] = (uint8_t)ls_count_rows(part_rows & (bit - 1));
-        map->places[map->count] = place;
-        map->count += (wanted & bit) != 0;
+static void map_rows(const page_set *pages, uint16_t type, uint64_t wanted, uint64_t part_rows,
+                     row_map *map) {
+    uint32_t count = 0;
+    for (uint8_t rank = 0; part_rows; rank++) {
+        uint32_t row = ls_take_row(&part_rows);
+        if (!(wanted >> row & 1))
+            continue;
+        map->ranks[count] = rank;
+        map->places[count] = pages->places[row];
+        map->components[count++] = pages->drafts[row]->by_type[type];
     }
+    map->count = count;
 }
 
-static void copy_lane(const ls_lane *lane, const uint32_t *values, const row_map *map,
-                      const ls_frame_component *component) {
-    if (lane->use == LS_LANE_ENABLED) {
-        uint8_t *bits = (uint8_t *)component->enabled;
+LS_INLINE void copy_scalars(ls_lane lane, size_t size, const ls_column *column,
+                            const uint32_t *values, const row_map *map) {
+    size_t stride = column->size, offset = lane.offset - column->offset;
+    for (uint32_t i = 0, count = map->count; i < count; i++)
+        ls_store_lane(&lane, size, values[map->ranks[i]],
+                      (uint8_t *)map->components[i]->columns[lane.column] + offset +
+                          map->places[i] * stride);
+}
+
+static void copy_lane(const ls_layout *layout, ls_lane lane, const uint32_t *values,
+                      const row_map *map) {
+    if (lane.use == LS_LANE_ENABLED) {
         for (uint32_t i = 0; i < map->count; i++)
-            bits[map->places[i] / 8] |=
+            ((uint8_t *)map->components[i]->enabled)[map->places[i] / 8] |=
                 (uint8_t)((values[map->ranks[i]] != 0) << map->places[i] % 8);
         return;
     }
-    const ls_column *column = &component->layout->columns[lane->column];
-    uint8_t *first = (uint8_t *)component->columns[lane->column] + (lane->offset - column->offset);
-    size_t stride = column->size, size = ls_kind_size(lane->kind);
-    for (uint32_t i = 0; i < map->count; i++)
-        ls_store_lane(lane, size, values[map->ranks[i]], first + map->places[i] * stride);
+    // With a constant size, each store is one instruction.
+    const ls_column *column = &layout->columns[lane.column];
+    uint32_t size = ls_kind_size(lane.kind);
+    if (size == 1)
+        copy_scalars(lane, 1, column, values, map);
+    else if (size == 2)
+        copy_scalars(lane, 2, column, values, map);
+    else if (size == 4)
+        copy_scalars(lane, 4, column, values, map);
+    else
+        copy_scalars(lane, 8, column, values, map);
 }
 
-static void copy_component(const ls_wire_layout *wire, const row_group *group,
-                           const ls_frame_component *component) {
-    const ls_type_plan *plan = &wire->types[component->layout->id];
-    uint64_t owned = rows_with(wire, group->pages, plan->parts, plan->part_count) & group->rows;
-    for (uint32_t p = 0; p < (owned ? plan->part_count : plan->public_parts); p++) {
+static void copy_component(const ls_wire_layout *wire, const page_set *pages,
+                           const ls_layout *layout) {
+    const ls_type_plan *plan = &wire->types[layout->id];
+    for (uint32_t p = 0; p < plan->part_count; p++) {
         const ls_sheet_part *part = &wire->parts[plan->parts[p]];
-        const ls_page *page = group->pages.slices[part->sheet].page;
+        uint64_t wanted = rows_with(wire, pages, plan->parts,
+                                    p < plan->public_parts ? plan->public_parts : plan->part_count);
+        if (!wanted || !part->lane_count)
+            continue;
+        const ls_page *page = pages->slices[part->sheet].page;
         uint32_t number = plan->parts[p] - page->sheet->first_part;
         row_map map;
-        if (part->lane_count)
-            map_rows(group, p < plan->public_parts ? group->rows : owned, page->parts[number].rows,
-                     &map);
+        map_rows(pages, layout->id, wanted, page->parts[number].rows, &map);
         for (uint32_t lane = 0; lane < part->lane_count; lane++)
-            copy_lane(&plan->lanes[part->first_lane + lane], ls_page_lane(page, number, lane), &map,
-                      component);
+            copy_lane(layout, plan->lanes[part->first_lane + lane],
+                      ls_page_lane(page, number, lane), &map);
     }
 }
 
-static bool copy_group(const ls_wire_layout *wire, const row_group *group, uint8_t *generations,
-                       ls_error *error) {
-    const ls_frame_table *table = &group->draft->table;
-    for (uint32_t i = 0; i < table->component_count; i++)
-        copy_component(wire, group, &table->components[i]);
-    for (uint64_t rows = group->rows; rows;) {
-        ls_entity entity = ls_page_entity(group->pages.slices[0].page, ls_take_row(&rows));
-        uint32_t slot = ls_entity_index(entity);
-        uint64_t generation = ls_entity_generation(entity);
+static bool copy_page(const ls_wire_layout *wire, const page_set *pages, uint8_t *generations,
+                      ls_error *error) {
+    for (uint32_t type = 0; type < wire->schema->type_count; type++)
+        if (wire->types[type].part_count)
+            copy_component(wire, pages, &wire->schema->types[type]);
+    const ls_page *page = pages->slices[0].page;
+    const uint32_t *values = ls_page_lane(page, 0, 0);
+    bool is_dense = page->number >= LS_FIRST_DENSE_PAGE;
+    for (uint64_t rows = page->parts[0].rows; rows; values++) {
+        uint32_t row = ls_take_row(&rows);
+        uint32_t slot = is_dense ? values[page->parts[0].count] : page->number * LS_PAGE_ROWS + row;
+        uint64_t generation = *values;
+        if (!(pages->slices[0].rows >> row & 1))
+            continue;
         if (!generation || generation > LS_MAX_GENERATION)
             return LS_FAIL(error, LS_ERROR_INVALID, "the view has an id that no entity can have");
         ls_store_le(generations + (size_t)slot * 4, generation, 4);
-        ls_store_le((uint8_t *)table->entities + (size_t)group->draft->filled++ * 8,
+        ls_store_le((uint8_t *)pages->drafts[row]->table.entities + (size_t)pages->places[row] * 8,
                     generation << 32 | slot, 8);
     }
     return true;
@@ -248,8 +278,8 @@ static bool read_entities(frame_builder *builder, ls_frame *frame, ls_error *err
     uint8_t *free_slots = ls_arena_take(builder->arena, (size_t)frame->slot_count * 4);
     for (table_draft *draft = builder->drafts; draft; draft = draft->next)
         allocate_columns(&draft->table, builder->arena);
-    for (const row_group *group = builder->groups; group; group = group->next)
-        if (!copy_group(&builder->mirror->wire, group, generations, error))
+    for (const page_set *pages = builder->pages; pages; pages = pages->next)
+        if (!copy_page(&builder->mirror->wire, pages, generations, error))
             return false;
     for (uint32_t slot = 0; slot < frame->slot_count; slot++)
         if (!ls_load_le(generations + (size_t)slot * 4, 4)) {
@@ -305,7 +335,7 @@ static void read_seats(const ls_mirror *mirror, ls_arena *arena, ls_frame *frame
 
 bool ls_mirror_frame(const ls_mirror *mirror, ls_arena *arena, ls_frame *frame, ls_error *error) {
     *frame = (ls_frame){mirror->wire.schema, .packed = true, .tick = ls_mirror_tick(mirror)};
-    frame_builder builder = {mirror, arena, .last_group = &builder.groups};
+    frame_builder builder = {.mirror = mirror, .arena = arena};
     read_singletons(mirror, arena, frame);
     read_seats(mirror, arena, frame);
     return read_entities(&builder, frame, error);

@@ -65,10 +65,10 @@ static bool check_role(const ls_type *type, ls_error *error) {
     if (type->role > LS_ROLE_DATA)
         return MISTAKE(error, "its role %u is no ls_role", type->role);
     uint32_t unknown = type->flags & ~(uint32_t)(LS_ENABLEABLE | LS_OPTIONAL | LS_HIDDEN |
-                                                 LS_PRIVATE | LS_PREDICTED);
+                                                 LS_PRIVATE | LS_PREDICTION_FLAGS);
     if (unknown)
         return MISTAKE(error, "its flags %#x are no ls_type_flag", unknown);
-    uint32_t allowed = type->role == LS_ROLE_COMPONENT   ? LS_ENABLEABLE | LS_HIDDEN
+    uint32_t allowed = type->role == LS_ROLE_COMPONENT   ? LS_ENABLEABLE | LS_HIDDEN | LS_REWOUND
                        : type->role == LS_ROLE_SINGLETON ? LS_OPTIONAL | LS_HIDDEN
                        : type->role == LS_ROLE_DATA      ? LS_OPTIONAL | LS_HIDDEN
                        : type->role == LS_ROLE_SETTINGS  ? LS_HIDDEN
@@ -76,7 +76,8 @@ static bool check_role(const ls_type *type, ls_error *error) {
                                                          : 0;
     if (type->flags & ~allowed)
         return MISTAKE(error,
-                       "its flags do not suit a %s: LS_ENABLEABLE is for components, LS_OPTIONAL "
+                       "its flags do not suit a %s: LS_ENABLEABLE and LS_REWOUND are for "
+                       "components, LS_OPTIONAL "
                        "for singletons and data, LS_HIDDEN for all three, and LS_PRIVATE and "
                        "LS_PREDICTED for notices",
                        ls_role_name((ls_role)type->role));
@@ -112,12 +113,12 @@ static bool same_field(const ls_field *known, const ls_field *other) {
            (!known->nested || ls_same_type(known->nested, other->nested));
 }
 
-// A decoded schema lacks LS_PREDICTED.
+// A decoded schema lacks LS_PREDICTION_FLAGS.
 bool ls_same_type(const ls_type *known, const ls_type *other) {
     if (known == other)
         return true;
     if (!other || !other->name || strcmp(known->name, other->name) != 0 ||
-        known->role != other->role || (known->flags ^ other->flags) & ~(uint32_t)LS_PREDICTED ||
+        known->role != other->role || (known->flags ^ other->flags) & ~LS_PREDICTION_FLAGS ||
         known->size != other->size || known->field_count != other->field_count ||
         (other->field_count && !other->fields))
         return false;

@@ -199,7 +199,8 @@ static uint64_t fingerprint_of(const ls_schema *schema) {
     for (uint32_t i = 0; i < schema->type_count; i++) {
         const ls_layout *layout = &schema->types[i];
         // Hiding a data type moves it among the data's bytes, and so changes their hash.
-        uint32_t ignored = layout->role == LS_ROLE_DATA ? 0 : LS_HIDDEN | LS_PRIVATE | LS_PREDICTED;
+        uint32_t ignored =
+            layout->role == LS_ROLE_DATA ? 0 : LS_HIDDEN | LS_PRIVATE | LS_PREDICTION_FLAGS;
         uint64_t head[] = {layout->role, layout->flags & ~ignored, layout->member_count};
         describe(&bytes, layout->name, head, LS_COUNT_OF(head));
         for (uint32_t j = 0; j < layout->member_count; j++) {

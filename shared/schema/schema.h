@@ -15,6 +15,8 @@
 #define LS_MAX_TICK_RATE_HZ 1000
 // One native value of every type, together. It bounds what a decoded schema can allocate.
 #define LS_MAX_SCHEMA_VALUE_BYTES (256 << 20)
+// The type flags that only a predicting client reads. They are neither encoded nor fingerprinted.
+#define LS_PREDICTION_FLAGS ((uint32_t)(LS_PREDICTED | LS_REWOUND))
 
 typedef struct ls_layout ls_layout;
 
@@ -107,9 +109,9 @@ struct ls_schema {
 ls_schema *ls_schema_create(const ls_game *game, ls_error *error);
 void ls_schema_destroy(ls_schema *schema);
 
-// All of a schema but what only a holder of the game can use (methods, and the flag and options for
-// prediction), for recordings and handshakes. Numbers are varints, and a text
-// is its length and its bytes:
+// All of a schema but what only a holder of the game can use (methods, and the flags and options
+// for prediction), for recordings and handshakes. Numbers are varints, and a text is its length and
+// its bytes:
 //   schema  1, game, hints, rules version, tick rate, max players, job count, each job's name,
 //           type count, each type by id
 //   type    name, role, flags, field count, each field

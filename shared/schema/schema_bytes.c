@@ -46,7 +46,7 @@ void ls_schema_encode(const ls_schema *schema, ls_buffer *out) {
         const ls_layout *layout = &schema->types[i];
         write_text(out, layout->name);
         ls_write_varint(out, layout->role);
-        ls_write_varint(out, layout->flags & ~(uint32_t)LS_PREDICTED);
+        ls_write_varint(out, layout->flags & ~LS_PREDICTION_FLAGS);
         ls_write_varint(out, layout->member_count);
         for (uint32_t j = 0; j < layout->member_count; j++)
             write_field(out, &layout->type->fields[j], &layout->members[j]);

@@ -2,9 +2,10 @@
 #ifndef LS_SIM_PREDICTION_H
 #define LS_SIM_PREDICTION_H
 
-#include "sim/inspect.h"
+#include "sim/rows.h"
 
-// Gives `world` the state of `source`, which is another world of its game and data. From then on
+// Gives `world` the state of `source`, which is another world of its game and data, by copying the
+// blocks that may differ. After a failure it can only be destroyed. From then on
 // `world` hashes nothing unless asked, and drops each best-effort job in place of starting it.
 bool ls_world_predict_from(ls_world *world, ls_world *source, ls_error *error);
 // A step of such a world, or of a view world. Presentation systems run only if it `presents`.
@@ -16,14 +17,19 @@ void ls_world_list_spawns(ls_world *world);
 // Those of the last step, in order. Some may have died in it.
 const ls_entity *ls_world_spawns(const ls_world *world, uint32_t *count);
 
-// An entity's components, as rising type ids. NULL for a dead entity.
-const uint16_t *ls_world_components(const ls_world *world, ls_entity entity, uint32_t *count);
-// A component, packed. `packed` may be NULL. False where the entity lacks the component.
-bool ls_world_read(const ls_world *world, ls_entity entity, uint16_t type, uint8_t *packed);
-bool ls_world_read_enabled(const ls_world *world, ls_entity entity, uint16_t type);
-// False where the singleton does not exist.
-bool ls_world_read_singleton(const ls_world *world, uint16_t type, uint8_t *packed);
 // Packed. NULL for an empty seat, and in a game with no held input.
 const uint8_t *ls_world_held(const ls_world *world, ls_player player);
+
+typedef struct ls_entity_facts {
+    bool is_stepped; // A predicted system writes one of its components.
+    bool is_rewound; // One of them is LS_REWOUND.
+    bool has_owner;  // One has an LS_OWNER field. Those after the first four are not looked at.
+    bool is_own;     // Such a field names the player.
+} ls_entity_facts;
+
+// All false for a dead entity.
+ls_entity_facts ls_world_facts(ls_world *world, ls_entity entity, ls_player player);
+// The first of the player's own entities that this world steps. Returns how many it wrote.
+uint32_t ls_world_list_own(ls_world *world, ls_player player, ls_entity *ids, uint32_t capacity);
 
 #endif

@@ -125,6 +125,11 @@ bool ls_world_load_frame(ls_world *world, const ls_frame *frame, ls_error *error
     if (!tables)
         return false;
     load_store(&world->store, frame, tables);
+    ls_world_load_outside_store(world, frame);
+    return true;
+}
+
+void ls_world_load_outside_store(ls_world *world, const ls_frame *frame) {
     ls_seats_restore(&world->seats, frame);
     world->tick = frame->tick;
     if (!world->is_view && world->seed != frame->seed)
@@ -140,7 +145,6 @@ bool ls_world_load_frame(ls_world *world, const ls_frame *frame, ls_error *error
     world->fault.set = false;
     ls_reset_tick(world);
     ls_jobs_restart(world);
-    return true;
 }
 
 bool ls_world_restore(ls_world *world, const void *bytes, size_t size, ls_error *error) {

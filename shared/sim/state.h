@@ -41,6 +41,13 @@ typedef struct ls_frame_cache {
     uint32_t table_capacity, component_capacity;
 } ls_frame_cache;
 
+// What prediction.c has worked out about a table.
+typedef struct ls_table_facts {
+    bool is_known, is_stepped, is_rewound;
+    uint8_t owner_count;
+    uint32_t owner_columns[4];
+} ls_table_facts;
+
 // The client library holds a copy of the engine, and lends its world to the engine library. The two
 // may be from different releases, so a world starts with this text in every release after 1.0.0.
 #define LS_WORLD_STAMP "ls" LS_VERSION
@@ -64,6 +71,8 @@ struct ls_world {
     ls_buffer pending;
 
     bool disposable, skips_presentation; // See prediction.h.
+    ls_table_facts *table_facts;         // By table number.
+    uint32_t table_facts_capacity;
     ls_tuning tuning;
     ls_executor executor; // A copy of the tuning's.
     ls_simd simd;
@@ -142,6 +151,8 @@ static inline bool ls_expect_changeable(const ls_world *world, ls_error *error) 
 // `source` is NULL unless it is to be a view world.
 ls_world *ls_world_create_from(const ls_game *game, const ls_world_options *given,
                                const ls_view_source *source, ls_error *error);
+// Takes a frame's tick, seed, policy, seats and pending state, and forgets a failed step.
+void ls_world_load_outside_store(ls_world *world, const ls_frame *frame);
 // Forgets the last tick's queues, notices and memory.
 void ls_reset_tick(ls_world *world);
 // Runs the start hook and plays its commands.

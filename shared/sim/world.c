@@ -199,6 +199,7 @@ void ls_world_destroy(ls_world *world) {
     ls_buffer_free(&world->scratch);
     ls_buffer_free(&world->digests);
     ls_free(world->mailboxes);
+    ls_free(world->table_facts);
     ls_free(world->frame_cache.tables);
     ls_free(world->frame_cache.components);
     ls_free(world->frame_cache.singletons);

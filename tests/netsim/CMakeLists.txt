@@ -22,6 +22,7 @@ lockstep_game_flags(duel)
 foreach(name rollback predicted_events predicted_drawing)
   lockstep_test(${name} LIBRARIES duel)
 endforeach()
+lockstep_test(predicted_games LIBRARIES netsim ls_games)
 
 add_library(herd STATIC herd.c)
 target_link_libraries(herd PUBLIC netsim)

@@ -151,9 +151,10 @@ TEST(after_a_resume_from_an_earlier_tick_an_input_is_on_time) {
 
 static void interpolate(const client *who, ls_interpolator *interpolator, ls_entity entity,
                         const char *type, double tick, double *two) {
-    assert_true(ls_interpolate(interpolator, ls_session_mirror(who->session), entity,
-                               ls_schema_find(ls_session_schema(who->session), type), tick,
-                               (const uint32_t[]){0, 1}, 2, two));
+    const ls_blending what = {ls_schema_find(ls_session_schema(who->session), type),
+                              (const uint32_t[]){0, 1}, 2, two};
+    assert_true(
+        ls_interpolate(interpolator, ls_session_mirror(who->session), &entity, 1, tick, &what));
 }
 
 TEST(f29_f30_angles_turn_the_short_way_and_jumps_have_no_frame_between) {

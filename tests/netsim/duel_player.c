@@ -31,8 +31,9 @@ ls_entity duel_pilot_of(const duel_player *player, ls_player seat) {
 double duel_drawn_x(const duel_player *player, ls_entity entity) {
     double x = 0;
     ls_predictor *predictor = duel_predictor(player);
-    if (!predictor->interpolate(predictor, entity, layout_of(player, LS_TYPE(Spot)),
-                                (uint32_t[]){0}, 1, &x))
+    if (!predictor->interpolate(
+            predictor, &entity, 1,
+            &(ls_blending){layout_of(player, LS_TYPE(Spot)), (uint32_t[]){0}, 1, &x}))
         netsim_fail(player->who->sim, "an entity could not be drawn");
     return x;
 }

@@ -44,27 +44,24 @@ static ls_vec2 drawn_target(const range *at, double *moment) {
     ls_world *world = ls_session_world(session);
     const ls_entity target = ls_mirror_next(ls_session_mirror(at->runner->session), LS_NO_ENTITY);
     ls_predictor *predictor = ls_session_predictor(session);
-    if (world && (!predictor || at->plan.draws_confirmed)) {
+    if (world && !predictor) {
         Runner runner;
         LS_ASSERT(ls_world_get(world, target, LS_TYPE(Runner), &runner));
         *moment = (double)at->shooter->status->tick;
         return runner.at;
     }
     double place[2];
-    const uint32_t columns[] = {0, 1};
-    *moment = world ? predictor->stats.drawn_tick : ls_session_render_tick(session);
-    if (predictor && predictor->is_predicted(predictor, target))
-        LS_ASSERT(predictor->interpolate(predictor, target, type, columns, 2, place));
-    else
-        LS_ASSERT(
-            ls_interpolate(at->interpolator, mirror, target, type, *moment, columns, 2, place));
+    const ls_blending what = {type, (const uint32_t[]){0, 1}, 2, place};
+    *moment = ls_session_others_tick(session);
+    LS_ASSERT(predictor ? predictor->interpolate(predictor, &target, 1, &what)
+                        : ls_interpolate(at->interpolator, mirror, &target, 1, *moment, &what));
     return ls_vec2_of((ls_fixed)(place[0] * LS_FIXED_ONE), (ls_fixed)(place[1] * LS_FIXED_ONE));
 }
 
 static void fire(range *at, uint32_t tick_frames) {
     double moment;
     ls_vec2 aim = drawn_target(at, &moment);
-    if (at->plan.draws_confirmed || at->plan.drawn_error_ticks != 0)
+    if (at->plan.drawn_error_ticks != 0)
         ls_session_set_drawn_tick(at->shooter->session, moment + at->plan.drawn_error_ticks);
     if (at->plan.aims_between)
         aim.x = (ls_fixed)network_draw(&at->sim->net, 8 * LS_FIXED_ONE) - LS_FIXED(4);

@@ -12,8 +12,7 @@ typedef struct hitscan_plan {
     uint32_t shots;
     const char *settings; // JSON for the type Gallery, or NULL.
     bool simulates, predicts;
-    bool draws_confirmed; // A simulating client draws the target unpredicted, and says so.
-    bool gives_orders;    // Each shot is an order, and not a press of the held input's button.
+    bool gives_orders; // Each shot is an order, and not a press of the held input's button.
     // Aims at random between the target's two places, in a game with `jump_ticks`.
     bool aims_between;
     double drawn_error_ticks; // Added to the moment that the client reports. For controls.

@@ -63,16 +63,13 @@ TEST(nearly_every_shot_hits_on_a_lossy_link_and_few_do_without_compensation) {
     }
 }
 
-TEST(a_simulating_client_that_predicts_misses_when_it_guesses_a_turn_wrongly) {
+TEST(a_simulating_client_that_predicts_draws_a_target_where_it_really_was) {
     hitscan_plan plan = {
         .seed = 3, .link = LOSSY_LINK, .shots = 1000, .predicts = true, .simulates = true};
-    assert_in_range(run(plan).hits, 980, 1000);
+    assert_in_range(run(plan).hits, 995, 1000);
+    // It would guess about half of another player's turns wrongly.
     plan.settings = "{\"steered\": true}";
-    uint32_t hits = run(plan).hits;
-    print_message("%u of 1000 hit a target that another player steers\n", hits);
-    assert_in_range(hits, 400, 900);
-    plan.draws_confirmed = true;
-    assert_in_range(run(plan).hits, 980, 1000);
+    assert_in_range(run(plan).hits, 995, 1000);
 }
 
 TEST(a_late_shot_rewinds_further) {
@@ -140,7 +137,7 @@ int main(void) {
         cmocka_unit_test(p10_a_fast_target_is_hit_exactly_where_it_is_drawn),
         cmocka_unit_test(p11_a_rewind_across_a_teleport_never_hits_between_the_two_places),
         cmocka_unit_test(nearly_every_shot_hits_on_a_lossy_link_and_few_do_without_compensation),
-        cmocka_unit_test(a_simulating_client_that_predicts_misses_when_it_guesses_a_turn_wrongly),
+        cmocka_unit_test(a_simulating_client_that_predicts_draws_a_target_where_it_really_was),
         cmocka_unit_test(a_late_shot_rewinds_further),
         cmocka_unit_test(a_value_that_stays_held_is_sent_again_only_when_the_lag_changes),
         cmocka_unit_test(no_rewind_passes_the_games_bound),

@@ -62,7 +62,7 @@ TEST(a_simulating_client_rolls_back_only_for_inputs_that_it_did_not_predict) {
     assert_duel_finishes(sim);
 }
 
-TEST(a_correction_runs_while_the_window_is_full) {
+TEST(p1_a_correction_runs_while_the_window_is_full) {
     FOR_BOTH_SOURCES(kind) {
         netsim *sim = duel_start(3);
         duel_player *player = duel_add_planned(
@@ -90,7 +90,7 @@ TEST(a_correction_runs_while_the_window_is_full) {
     }
 }
 
-TEST(a_misprediction_on_every_tick_is_no_desync) {
+TEST(p2_a_misprediction_on_every_tick_is_no_desync) {
     FOR_BOTH_SOURCES(kind) {
         netsim *sim = duel_start(4);
         duel_player *player = duel_add(sim, kind, 150), *other = duel_add(sim, PLAIN, 20);
@@ -126,6 +126,24 @@ TEST(a_tap_that_resets_is_not_repeated_while_its_release_is_awaited) {
     assert_true(shots_guessed_after((Stick){.burst = true}) >= 5);
 }
 
+// The release is lost with the link, so the server too holds the button.
+TEST(p4_a_tap_before_a_stall_is_never_predicted_again) {
+    netsim *sim = duel_start(5);
+    duel_player *player = duel_add(sim, WHOLE, 150), *other = duel_add(sim, PLAIN, 20);
+    netsim_run(sim, 2000);
+    duel_hold(other, (Stick){.tap = true});
+    netsim_run(sim, 40);
+    other->who->plan.link.outages[0] = (span){netsim_now_ms(sim), netsim_now_ms(sim) + 500};
+    duel_hold(other, (Stick){0});
+    for (int frame = 0; frame < 100; frame++) {
+        netsim_run(sim, 10);
+        assert_int_equal(pilot_of(player, 1).shots, player->echoes[1]);
+    }
+    assert_true(player->echoes[1] > 0 && ticks_ahead(player) >= 4);
+    assert_int_equal(player->bangs[1], player->echoes[1]);
+    assert_duel_finishes(sim);
+}
+
 TEST(a_field_decays_evenly_to_its_default) {
     for (uint32_t window = 1; window <= 5; window++) {
         netsim *sim = duel_start(6);
@@ -156,7 +174,7 @@ static uint64_t longest_poll_ms(duel_player *player, uint32_t duration_ms) {
     return longest / ls_ms_to_ns(1);
 }
 
-TEST(a_slow_client_predicts_less_then_not_at_all_and_recovers) {
+TEST(p8_a_slow_client_predicts_less_then_not_at_all_and_recovers) {
     FOR_BOTH_SOURCES(kind) {
         netsim *sim = duel_start(7);
         duel_player *player = duel_add_planned(
@@ -305,11 +323,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_key_moves_the_avatar_within_two_ticks_and_the_server_agrees),
         cmocka_unit_test(a_simulating_client_rolls_back_only_for_inputs_that_it_did_not_predict),
-        cmocka_unit_test(a_correction_runs_while_the_window_is_full),
-        cmocka_unit_test(a_misprediction_on_every_tick_is_no_desync),
+        cmocka_unit_test(p1_a_correction_runs_while_the_window_is_full),
+        cmocka_unit_test(p2_a_misprediction_on_every_tick_is_no_desync),
         cmocka_unit_test(a_tap_that_resets_is_not_repeated_while_its_release_is_awaited),
+        cmocka_unit_test(p4_a_tap_before_a_stall_is_never_predicted_again),
         cmocka_unit_test(a_field_decays_evenly_to_its_default),
-        cmocka_unit_test(a_slow_client_predicts_less_then_not_at_all_and_recovers),
+        cmocka_unit_test(p8_a_slow_client_predicts_less_then_not_at_all_and_recovers),
         cmocka_unit_test(a_deep_rollback_is_cut_short_when_steps_turn_slow),
         cmocka_unit_test(predicted_ticks_present_once_and_start_no_best_effort_job),
         cmocka_unit_test(a_step_that_fails_only_in_prediction_is_survived),

@@ -329,6 +329,7 @@ typedef struct ls_client_prediction {
     uint32_t struct_size;
     // False without LS_PREDICT and before the join. It is false too for a thin client that is a
     // spectator, or whose game or server cannot predict, which then works as without LS_PREDICT.
+    // In the last two cases, the `warning` callback says why.
     bool active;
     uint32_t window_ticks; // The most that it would predict. A slow machine lowers it.
     uint64_t tick;         // The predicted present.
@@ -349,7 +350,8 @@ LS_INLINE ls_client_prediction ls_client_get_prediction(const ls_client *client)
     return prediction;
 }
 
-// False for an entity that is read from the mirror, such as another player's on a thin client.
+// False for an entity that is read as it was confirmed and drawn in the past, such as another
+// player's on a thin client, or a target of lag compensation on a simulating one.
 LS_API bool ls_client_is_predicted(ls_client *client, ls_entity entity);
 // Like ls_client_get, but the value at the status's tick. False for a spawn that is not confirmed.
 LS_API bool ls_client_get_confirmed(ls_client *client, ls_entity entity, const ls_type *type,

@@ -50,8 +50,7 @@ static int32_t whim(ls_context *cx, ls_entity self, uint64_t key, int32_t most) 
 static uint8_t wander(ls_context *cx, ls_entity self, ls_vec2 at, uint8_t angle) {
     bool near_edge = ls_magnitude32(at.x) > ARENA_REACH - LS_FIXED(4) ||
                      ls_magnitude32(at.y) > ARENA_REACH - LS_FIXED(4);
-    return near_edge ? angle_to(at, ls_vec2_of(0, 0))
-                     : (uint8_t)(angle + whim(cx, self, 0, 16));
+    return near_edge ? angle_to(at, ls_vec2_of(0, 0)) : (uint8_t)(angle + whim(cx, self, 0, 16));
 }
 
 // Drones take turns to think, which spreads the searches and gives players time to dodge.

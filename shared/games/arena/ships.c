@@ -52,7 +52,8 @@ LS_SYSTEM(fire, (read, Ship, ship), (read, Position, position), (write, Gun, gun
 }
 
 LS_SYSTEM(damage_ships, (receive, Hit, hits), (write, Ship, ship), (write, Hull, hull),
-          (read, Position, position), (send, Bounty), (send, Explosion), (send, ShotDown), (predicted)) {
+          (read, Position, position), (send, Bounty), (send, Explosion), (send, ShotDown),
+          (predicted)) {
     if (cx->tick < ship->shielded_until)
         return;
     const Hit *fatal = arena_take_hits(cx, hull, position->at, hits);

@@ -64,7 +64,8 @@ enum ls_type_flag {
     LS_OPTIONAL = 2, // A singleton that does not exist until it is set, or data that needs no file.
     LS_HIDDEN = 4,   // A component, a singleton or data that no thin client learns of.
     LS_PRIVATE = 8,  // A notice that goes only to the player whom its LS_OWNER field names.
-    LS_PREDICTED = 16 // A notice that a predicting client gets before the server has confirmed it.
+    LS_PREDICTED = 16, // A notice that a predicting client gets before the server has confirmed it.
+    LS_REWOUND = 32 // A component that marks a target of lag compensation, as each LS_HISTORY does.
 };
 
 typedef enum ls_option_key {

@@ -94,28 +94,34 @@ static match *play(const char *name, client_kind kind, uint32_t plain_from, uint
          (who)++)
 
 static void measure_arena(void) {
+    static const char *const cause_names[CAUSES] = {
+        "  wrong by a respawn's secret place", "  wrong by a death that was not foreseen",
+        "  wrong by a death foreseen in another tick", "  wrong by a death that did not happen",
+        "  wrong otherwise, as by a late input"};
     for (client_kind kind = THIN; kind <= WHOLE; kind++) {
-        figure exact = {0}, respawns = {0};
+        figure exact = {0}, wrong[CAUSES] = {{0}};
         uint32_t bullets = 0, doubles = 0, revived = 0;
         for (uint64_t seed = 1; seed <= SEEDS; seed++) {
             match *game = play("arena", kind, MAX_PLAYERS, seed);
-            uint64_t ticks = 0, exact_ticks = 0, far_ticks = 0;
+            uint64_t ticks = 0, exact_ticks = 0, wrong_ticks[CAUSES] = {0};
             FOR_EACH_PLAYER(who, game) {
                 ticks += who->ticks;
                 exact_ticks += who->exact_ticks;
-                far_ticks += who->far_ticks;
+                for (cause why = 0; why < CAUSES; why++)
+                    wrong_ticks[why] += who->wrong_ticks[why];
                 bullets += who->bullets.count;
                 doubles +=
                     count_doubles(&who->bullets, 2); // The fastest gun fires every third tick.
                 revived += who->revived_bullets;
             }
             add(&exact, 100.0 * (double)exact_ticks / (double)ticks);
-            add(&respawns, 100.0 * (double)far_ticks / (double)ticks);
+            for (cause why = 0; why < CAUSES; why++)
+                add(&wrong[why], 100.0 * (double)wrong_ticks[why] / (double)ticks);
             match_destroy(game);
         }
         report("arena: own ship exact, % of ticks", KIND_NAMES[kind], exact, AT_LEAST, 98);
-        report("  wrong by a respawn's random place, % of ticks", KIND_NAMES[kind], respawns,
-               NO_TARGET, 0);
+        for (cause why = 0; why < CAUSES; why++)
+            report(cause_names[why], KIND_NAMES[kind], wrong[why], NO_TARGET, 0);
         report("arena: own bullets", KIND_NAMES[kind], single(bullets), NO_TARGET, 0);
         report("  drawn twice", KIND_NAMES[kind], single(doubles), AT_MOST, 0);
         report("  back after a hit that did not happen", KIND_NAMES[kind], single(revived),
@@ -170,7 +176,7 @@ static figure hit_percent(hitscan_plan plan) {
     return hits;
 }
 
-// Another player steers the target, so a simulating client that predicts it draws a guess.
+// Another player steers the target, so no client can foresee its turns.
 static void measure_hitscan(void) {
     hitscan_plan plan = {.link = LINK,
                          .shots = SHOTS,
@@ -180,9 +186,8 @@ static void measure_hitscan(void) {
     plan.settings = "{\"steered\":true}";
     report("hitscan at a drawn, moving target, % hit", "thin", hit_percent(plan), AT_LEAST, 98);
     plan.simulates = true;
-    report("  with the target drawn predicted", "simulating", hit_percent(plan), AT_LEAST, 98);
-    plan.draws_confirmed = true;
-    report("  with the target drawn confirmed", "simulating", hit_percent(plan), AT_LEAST, 98);
+    report("hitscan at a drawn, moving target, % hit", "simulating", hit_percent(plan), AT_LEAST,
+           98);
 }
 
 // Each rollback is timed whole, and then as many plain steps of a copy of the server's world.
@@ -218,10 +223,26 @@ static void rally_at_each_tick(match *game, player *who) {
         player_give(who, "Rally", "{\"column\":32,\"row\":32}");
 }
 
+// Plays for ten seconds. `drawer`, unless it is NULL, draws every entity on each tick.
+static void time_rollbacks(match *game, const player *drawer, figure *ratio, figure *step_us) {
+    for (int round = 0; round < 5; round++) {
+        timing.rollback_ns = timing.steps_ns = 0;
+        timing.steps = 0;
+        for (uint32_t ms = 0; ms < 2000; ms += 8 * FRAME_MS) {
+            match_play(game, 8 * FRAME_MS);
+            if (drawer)
+                player_draws_all(drawer);
+        }
+        add(ratio, timing.rollback_ns / timing.steps_ns);
+        add(step_us, timing.steps_ns / (double)timing.steps / 1000);
+    }
+}
+
 static void measure_rollback(const char *name, const char *settings, client_kind kind,
                              uint32_t seats, void (*script)(match *, player *)) {
     match *game = match_create(name, settings, 1);
-    ls_predictor *predictor = player_predictor(match_add(game, kind, LINK));
+    const player *timed = match_add(game, kind, LINK);
+    ls_predictor *predictor = player_predictor(timed);
     while (game->player_count < seats)
         match_add(game, PLAIN, LINK);
     game->script = script;
@@ -230,18 +251,14 @@ static void measure_rollback(const char *name, const char *settings, client_kind
     timing.server = ls_room_world(game->sim->room);
     timing.copy = ls_world_create(game->sim->game, &game->sim->world, NULL);
     predictor->advance = timed_advance;
-    figure ratio = {0}, step_us = {0};
-    for (int round = 0; round < 5; round++) {
-        timing.rollback_ns = timing.steps_ns = 0;
-        timing.steps = 0;
-        match_play(game, 2000);
-        add(&ratio, timing.rollback_ns / timing.steps_ns);
-        add(&step_us, timing.steps_ns / (double)timing.steps / 1000);
-    }
+    figure ratio = {0}, smoothed = {0}, step_us = {0};
+    time_rollbacks(game, NULL, &ratio, &step_us);
     char what[96];
     (void)snprintf(what, sizeof what, "%s: rollback over as many steps of %.0f us", name,
                    mean(step_us));
     report(what, KIND_NAMES[kind], ratio, AT_MOST, 1.1);
+    time_rollbacks(game, timed, &smoothed, &step_us);
+    report("  with every position smoothed", KIND_NAMES[kind], smoothed, NO_TARGET, 0);
     ls_world_destroy(timing.copy);
     match_destroy(game);
 }

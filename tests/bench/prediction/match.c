@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { MEAN_HOLD_MS = 400, MEAN_REACTION_MS = 200, VALUE_BYTES = 256, FAR = 4 };
+enum { MEAN_HOLD_MS = 400, MEAN_REACTION_MS = 200, VALUE_BYTES = 256 };
 
 static uint32_t draw(uint64_t *draws, uint32_t bound) {
     return (uint32_t)(ls_mix_in(0, ++*draws) % bound);
@@ -65,9 +65,23 @@ static point placed_at(const player *who, const ls_world *world, ls_entity entit
 point player_draws_self(const player *who) {
     double at[2];
     ls_predictor *predictor = player_predictor(who);
-    LS_ASSERT(predictor->interpolate(predictor, who->own, type_of(who, "Position"),
-                                     (uint32_t[]){0, 1}, 2, at));
+    LS_ASSERT(predictor->interpolate(
+        predictor, &who->own, 1,
+        &(ls_blending){type_of(who, "Position"), (uint32_t[]){0, 1}, 2, at}));
     return (point){at[0], at[1]};
+}
+
+void player_draws_all(const player *who) {
+    ls_predictor *predictor = player_predictor(who);
+    double at[LS_GROUP_SIZE][2];
+    const ls_blending what = {type_of(who, "Position"), (const uint32_t[]){0, 1}, 2, at[0]};
+    for (uint32_t cursor = 0, count = LS_GROUP_SIZE; count == LS_GROUP_SIZE;) {
+        ls_entity group[LS_GROUP_SIZE];
+        for (count = 0; count < LS_GROUP_SIZE; count++)
+            if (!(group[count] = predictor->next_entity(predictor, &cursor)))
+                break;
+        predictor->interpolate(predictor, group, ls_first_places(count), &what);
+    }
 }
 
 void player_give(player *who, const char *type, const char *fields) {
@@ -146,6 +160,25 @@ static void find_entities(player *who, ls_world *world) {
         }
 }
 
+// As it is shown, where there is no world.
+static uint64_t respawn_tick_in(const player *who, const ls_world *world) {
+    uint8_t packed[VALUE_BYTES] = {0};
+    const ls_layout *wreck = type_of(who, "Wreck");
+    if (world && wreck)
+        ls_world_read(world, who->own, wreck->id, packed);
+    else
+        read_shown(who, who->own, "Wreck", packed);
+    return ls_load_le(packed, 8);
+}
+
+static cause cause_of(const places *shown, const places *real) {
+    if (shown->respawn_tick && shown->respawn_tick <= shown->tick)
+        return RESPAWN;
+    if (shown->respawn_tick == real->respawn_tick)
+        return OTHER_CAUSE;
+    return !shown->respawn_tick ? MISSED_DEATH : real->respawn_tick ? MISTIMED_DEATH : FALSE_DEATH;
+}
+
 // Each tick is judged by its first prediction, which is the one that the player acted on.
 static void measure(player *who, const ls_world *truth) {
     const ls_predictor *predictor = player_predictor(who);
@@ -155,9 +188,11 @@ static void measure(player *who, const ls_world *truth) {
     if (who->shown[tick % TICK_RING].tick != tick)
         who->shown[tick % TICK_RING] =
             (places){tick, shown_at(who, who->own), shown_at(who, who->ball),
-                     placed_at(who, ls_session_world(who->who->session), who->ball)};
+                     placed_at(who, ls_session_world(who->who->session), who->ball),
+                     respawn_tick_in(who, NULL)};
     who->real[real_tick % TICK_RING] = (places){real_tick, placed_at(who, truth, who->own),
-                                                .ball = placed_at(who, truth, who->ball)};
+                                                .ball = placed_at(who, truth, who->ball),
+                                                .respawn_tick = respawn_tick_in(who, truth)};
     while (who->judged_tick < ls_min_u64(tick, real_tick)) {
         const places *shown = &who->shown[++who->judged_tick % TICK_RING];
         const places *real = &who->real[who->judged_tick % TICK_RING];
@@ -165,7 +200,7 @@ static void measure(player *who, const ls_world *truth) {
             continue;
         who->ticks++;
         who->exact_ticks += distance(shown->own, real->own) == 0;
-        who->far_ticks += distance(shown->own, real->own) > FAR;
+        who->wrong_ticks[cause_of(shown, real)] += distance(shown->own, real->own) != 0;
         who->own_error += distance(shown->own, real->own);
         who->ball_error += distance(shown->ball, real->ball);
         who->unpredicted_ball_error += distance(shown->unpredicted_ball, real->ball);
@@ -270,7 +305,8 @@ void match_play(match *self, uint32_t milliseconds) {
 void match_warm(match *self, uint32_t seconds) {
     match_play(self, seconds * 1000);
     for (player *who = self->players; who < self->players + self->player_count; who++) {
-        who->ticks = who->exact_ticks = who->far_ticks = who->who->bytes = 0;
+        who->ticks = who->exact_ticks = who->who->bytes = 0;
+        memset(who->wrong_ticks, 0, sizeof who->wrong_ticks);
         who->own_error = who->ball_error = who->unpredicted_ball_error = 0;
     }
 }

@@ -16,7 +16,18 @@ typedef struct point {
 typedef struct places {
     uint64_t tick;
     point own, ball, unpredicted_ball;
+    uint64_t respawn_tick; // Of the player's ship while it is a wreck, and otherwise 0.
 } places;
+
+// Why a ship was not where it was first predicted.
+typedef enum cause {
+    RESPAWN, // The client knew that it was due, but the place comes from the secret seed.
+    MISSED_DEATH,
+    MISTIMED_DEATH,
+    FALSE_DEATH,
+    OTHER_CAUSE,
+    CAUSES
+} cause;
 
 // A bullet or a notice that the player was shown.
 typedef struct sighting {
@@ -36,7 +47,7 @@ typedef struct player {
     sightings bullets, shots;
 
     uint64_t ticks, exact_ticks;
-    uint64_t far_ticks; // The error is more than a ship can fly in a round trip.
+    uint64_t wrong_ticks[CAUSES];
     double own_error, ball_error, unpredicted_ball_error; // Sums over the ticks.
     uint32_t revived_bullets; // A predicted hit removed them, and did not happen.
 } player;
@@ -62,6 +73,8 @@ void chase_the_ball(match *self, player *who);
 void player_give(player *who, const char *type, const char *fields);
 ls_predictor *player_predictor(const player *who);
 point player_draws_self(const player *who);
+// Interpolates the position of every entity, as a frame does.
+void player_draws_all(const player *who);
 // Sightings that have the key of an earlier one, at a tick that is at most `ticks` from its tick.
 uint32_t count_doubles(const sightings *seen, uint64_t ticks);
 

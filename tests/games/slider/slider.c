@@ -13,6 +13,9 @@ LS_SYSTEM(slide, (write, Slider, slider), (predicted)) {
 }
 
 // No thin client foresees this.
-LS_SYSTEM(slip, (write, Slider, slider), (read_singleton, Rules, rules)) { slider->y += rules->slope; }
+LS_SYSTEM(slip, (write, Slider, slider), (read_singleton, Rules, rules)) {
+    slider->y += rules->slope;
+}
 
-LS_GAME(.name = "slider", .rules_version = 1, .start = start, LS_TYPES(Pad), LS_SYSTEMS(slide, slip));
+LS_GAME(.name = "slider", .rules_version = 1, .start = start, LS_TYPES(Pad),
+        LS_SYSTEMS(slide, slip));

@@ -55,11 +55,13 @@ TEST(bulk_reads_equal_single_reads_in_a_loaded_module_with_and_without_predictio
     ls_error error;
     struct ls_module *module = ls_client_module_open(TEST_GAMES "/skirmish" MODULE_SUFFIX, &error);
     assert_ok(module, error);
-    for (int predicts = 0; predicts < 2; predicts++) {
+    for (int form = 0; form < 4; form++) {
+        bool predicts = form & 1, simulates = form & 2;
         ls_local_options match = stepped(1);
         ls_client_options options = ls_client_defaults();
         options.game = match.game = ls_client_module_game(module);
         options.predictor = predicts ? LS_PREDICT : NULL;
+        options.simulator = simulates ? LS_SIMULATE : NULL;
         options.impairment.lag_ms = 100;
         ls_local *local = create(match);
         ls_client *client = join(local, &options);
@@ -69,7 +71,7 @@ TEST(bulk_reads_equal_single_reads_in_a_loaded_module_with_and_without_predictio
             step(local, 1);
             blended += compare_with_single_reads(client);
         }
-        assert_true(blended > 0);
+        assert_int_equal(blended > 0, predicts || !simulates);
         assert_int_equal(ls_client_get_prediction(client).active, predicts);
         ls_client_destroy(client);
         ls_local_destroy(local);

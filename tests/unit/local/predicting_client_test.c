@@ -231,7 +231,7 @@ static bool same_schema(ls_role role, uint32_t flags, ls_option option) {
 
 TEST(the_declarations_for_prediction_change_no_schema) {
     assert_true(same_schema(LS_ROLE_NOTICE, LS_PREDICTED, (ls_option)LS_KEY));
-    assert_true(same_schema(LS_ROLE_COMPONENT, 0, (ls_option)LS_KEY));
+    assert_true(same_schema(LS_ROLE_COMPONENT, LS_REWOUND, (ls_option)LS_KEY));
     assert_true(same_schema(LS_ROLE_INPUT, 0, (ls_option)LS_DECAYS(3)));
     assert_false(same_schema(LS_ROLE_INPUT, 0, (ls_option)LS_DEFAULT(3)));
 }

@@ -1,1 +1,2 @@
 lockstep_test(prediction_ledger LIBRARIES ls_prediction)
+lockstep_test(world_copy LIBRARIES ls_replay ls_games)

@@ -218,6 +218,73 @@ TEST(interpolation_spans_losses_and_does_not_creep_after_a_rest) {
     finish(&f);
 }
 
+// Returns how many of the values were between two versions.
+static uint32_t compare_samples(const ls_mirror *mirror, const ls_entity *group, uint64_t set,
+                                double tick, const ls_sampling *what) {
+    static uint8_t scratch[2 * sizeof(Cargo)], before[sizeof(Cargo)], after[sizeof(Cargo)];
+    ls_scalars got[2];
+    ls_samples samples = {&got[0], &got[1], .scratch = scratch};
+    const ls_layout *type = what->component;
+    uint64_t found = ls_mirror_sample(mirror, group, set, tick, what, &samples);
+    uint32_t between = 0;
+    assert_int_equal(found & ~set, 0);
+    LS_FOR_EACH_PLACE(place, set) {
+        ls_bracket bracket;
+        bool has = ls_mirror_bracket(mirror, group[place], type, what->newest_enabled ? 1e9 : tick,
+                                     before, after, &bracket) &&
+                   (!what->newest_enabled || ls_mirror_enabled(mirror, group[place], type));
+        assert_int_equal(found >> place & 1, has);
+        if (!has || !what->column_count)
+            continue;
+        const ls_column *column = &type->columns[*what->columns];
+        ls_kind kind = column->member->kind;
+        assert_int_equal(got[0][place], ls_scalar_load(kind, before + column->offset));
+        assert_int_equal(got[1][place], ls_scalar_load(kind, after + column->offset));
+        assert_true(samples.brackets[place].fraction == bracket.fraction &&
+                    samples.brackets[place].ticks == bracket.ticks);
+        between += bracket.fraction > 0;
+    }
+    return between;
+}
+
+// Loss and small datagrams leave the rows of one page with different versions.
+TEST(a_group_is_sampled_as_its_entities_are_one_by_one) {
+    fixture f;
+    start(&f, 300);
+    f.link->loss_percent = 25;
+    f.link->jitter = 2;
+    f.link->options.datagram_bytes = 512;
+    const ls_schema *schema = f.town->schema;
+    uint32_t between = 0;
+    for (uint64_t turn = 0; turn < 150; turn++) {
+        market_mutate(f.town, 40);
+        play(&f, 1);
+        ls_entity listed[MARKET_CAPACITY], group[LS_GROUP_SIZE], walked = LS_NO_ENTITY;
+        uint32_t count = ls_mirror_list(f.link->mirror, listed, MARKET_CAPACITY);
+        for (uint32_t i = 0; i <= count; i++)
+            assert_int_equal(walked = ls_mirror_next(f.link->mirror, walked),
+                             i < count ? listed[i] : 0);
+        // Mostly neighbours, among which are strangers, repeats and ids of another generation.
+        for (uint32_t i = 0; i < LS_GROUP_SIZE; i++) {
+            uint64_t draw = ls_mix_in(turn, i);
+            group[i] = count ? listed[(draw % 8 ? turn * 37 + i : draw >> 8) % count] : 0;
+            group[i] += (uint64_t)(draw % 31 == 0) << 32;
+        }
+        double tick = (double)ls_world_tick(f.town->world) - (double)(turn % 23) / 4;
+        for (const ls_layout *type = schema->types; type < schema->types + schema->type_count;
+             type++)
+            for (uint32_t i = 0; type->role == LS_ROLE_COMPONENT && i <= type->column_count; i++) {
+                bool is_single =
+                    i < type->column_count && type->columns[i].member->shape == LS_SHAPE_SINGLE;
+                between +=
+                    compare_samples(f.link->mirror, group, turn % 3 ? UINT64_MAX : ls_mix64(turn),
+                                    tick, &(ls_sampling){type, &i, is_single, turn % 5 == 0});
+            }
+    }
+    assert_true(between > 5000);
+    finish(&f);
+}
+
 TEST(a_seek_back_and_a_change_of_viewer_need_no_reset) {
     fixture f;
     start(&f, 200);
@@ -249,6 +316,7 @@ int main(void) {
         cmocka_unit_test(no_flipped_bit_or_cut_shows_a_wrong_value),
         cmocka_unit_test(an_ack_that_is_malformed_or_names_an_unsent_datagram_is_refused),
         cmocka_unit_test(interpolation_spans_losses_and_does_not_creep_after_a_rest),
+        cmocka_unit_test(a_group_is_sampled_as_its_entities_are_one_by_one),
         cmocka_unit_test(a_seek_back_and_a_change_of_viewer_need_no_reset),
     };
     return RUN_TESTS(tests);

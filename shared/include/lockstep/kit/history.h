@@ -17,7 +17,7 @@
 // with its defaults. T is an LS_STRUCT of the fields to keep. It must have the vec2 `at`, and an
 // integer `jumps` that changes whenever the entity is moved without travelling.
 #define LS_HISTORY(Name, T, ticks) \
-    LS_COMPONENT_WITH(Name, LS_HIDDEN, (u64, newest), (u32, count), (array(nested(T), ticks), kept)); \
+    LS_COMPONENT_WITH(Name, LS_HIDDEN | LS_REWOUND, (u64, newest), (u32, count), (array(nested(T), ticks), kept)); \
     typedef T Name##_value; \
     LS_QUERY(Name##_colliders, (read, Name, past), (with, ls_collider)); \
     LS_PP_HISTORY_FUNCTIONS(Name, T, (uint32_t)(ticks)) \
