@@ -22,7 +22,8 @@ typedef struct ls_recording_sink {
     // True asks for `keyframe` before any other call. That is also the time to compare `hash` with
     // one computed from scratch, which exposes an undeclared write.
     bool (*reached)(void *self, uint64_t tick, uint64_t hash);
-    // What ls_world_save gave. The sink takes the buffer's memory, and leaves it all zeros.
+    // A snapshot, which needs no checksum, since records have their own. The sink takes the
+    // buffer's memory, and leaves it all zeros.
     void (*keyframe)(void *self, ls_buffer *snapshot);
     // Whether ticks are now being lost.
     bool (*failing)(void *self);

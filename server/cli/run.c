@@ -279,7 +279,7 @@ static bool record_state(match *run, ls_error *error) {
                           tick);
         run->warned |= undeclared;
         ls_buffer snapshot = {0};
-        ls_world_save(run->world, &snapshot);
+        ls_world_save_unchecked(run->world, &snapshot);
         sink->keyframe(sink->self, &snapshot);
     }
     if (!sink->failing(sink->self))

@@ -141,7 +141,7 @@ bool ls_resume(const ls_recorder_options *options, const ls_game *game, const ls
         options, file, schema, recovered.file->header->tick_rate_hz, &recovered.summary);
     const ls_recording_sink *sink = ls_recorder_sink(resumed->recorder);
     if (sink->reached(sink->self, resumed->tick, ls_world_hash(world))) {
-        ls_world_save(world, &resumed->snapshot);
+        ls_world_save_unchecked(world, &resumed->snapshot);
         sink->keyframe(sink->self, &resumed->snapshot);
     }
     ls_world_save(world, &resumed->snapshot);

@@ -56,9 +56,11 @@ static bool record_state(ls_match *match, uint64_t hash) {
     if (!match->sink.reached || !match->sink.reached(match->sink.self, tick, hash))
         return false;
     ls_buffer snapshot = {0};
-    ls_world_save(match->world, &snapshot);
+    ls_world_save_unchecked(match->world, &snapshot);
+    // Before the sink starts to compress, which would take a core from this.
+    bool undeclared = ls_world_hash_from_scratch(match->world) != hash;
     match->sink.keyframe(match->sink.self, &snapshot);
-    if (ls_world_hash_from_scratch(match->world) != hash)
+    if (undeclared)
         ls_room_tell_host(
             match->room, NULL,
             (ls_room_event){.kind = LS_ROOM_FAULT,

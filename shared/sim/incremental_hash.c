@@ -167,5 +167,6 @@ uint64_t ls_world_hash(ls_world *world) {
 
 uint64_t ls_world_hash_from_scratch(ls_world *world) {
     ls_require_own_release(world);
-    return ls_frame_hash(ls_world_frame(world));
+    const ls_frame *frame = ls_world_frame(world);
+    return ls_frame_hash_on(ls_executor_for(world, frame->slot_count), frame);
 }

@@ -7,15 +7,14 @@
 #include "snapshot/snapshot.h"
 #include <inttypes.h>
 
-void ls_world_save(ls_world *world, ls_buffer *out) {
+static void save(ls_world *world, bool with_checksum, ls_buffer *out) {
     ls_require_own_release(world);
-    ls_snapshot_write(ls_world_frame(world), true, out);
+    const ls_frame *frame = ls_world_frame(world);
+    ls_snapshot_write_on(ls_executor_for(world, frame->slot_count), frame, with_checksum, out);
 }
 
-void ls_world_save_unchecked(ls_world *world, ls_buffer *out) {
-    ls_require_own_release(world);
-    ls_snapshot_write(ls_world_frame(world), false, out);
-}
+void ls_world_save(ls_world *world, ls_buffer *out) { save(world, true, out); }
+void ls_world_save_unchecked(ls_world *world, ls_buffer *out) { save(world, false, out); }
 
 void ls_world_save_json(ls_world *world, ls_buffer *out) {
     ls_require_own_release(world);

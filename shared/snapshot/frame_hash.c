@@ -3,6 +3,9 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/tasks.h"
+
+enum { BLOCKS_PER_TASK = 16 };
 
 uint64_t ls_hash_words(const void *words, size_t size, uint32_t count, bool packed) {
     LS_DEBUG_ASSERT((size == 4 || size == 8) && count <= LS_BLOCK_ROWS);
@@ -92,29 +95,68 @@ static uint64_t digest_slots(const ls_frame *frame, const void *slots, uint32_t 
     return ls_hash(block_hashes->data, block_hashes->size);
 }
 
-static void write_block_hashes(const ls_frame *frame, const ls_frame_table *table, size_t first,
-                               ls_buffer *block_hashes, ls_buffer *scratch) {
-    uint32_t rows = ls_min_u32(table->rows - (uint32_t)first, LS_BLOCK_ROWS);
-    ls_write_u64(block_hashes, ls_hash_words((const uint8_t *)table->entities + first * 8, 8, rows,
-                                             frame->packed));
+typedef struct hashed_table {
+    const ls_frame *frame;
+    const ls_frame_table *table;
+    uint32_t block_count;
+    size_t column_count; // With the ids and the enabled bits.
+    uint64_t *hashes;    // By block, then column.
+} hashed_table;
+
+// Hashes one column of the blocks from `block` to `end`. With no `field`, it has a u64 for each
+// `rows_a_word` rows.
+static void hash_column(const hashed_table *work, uint32_t block, uint32_t end, size_t column,
+                        const ls_column *field, const uint8_t *values, uint32_t rows_a_word,
+                        ls_buffer *scratch) {
+    bool packed = work->frame->packed;
+    for (; block < end; block++) {
+        size_t first = (size_t)block * LS_BLOCK_ROWS;
+        uint32_t rows = ls_min_u32(work->table->rows - (uint32_t)first, LS_BLOCK_ROWS);
+        uint64_t hash =
+            field ? ls_hash_values(field,
+                                   values + first * (packed ? field->size : field->native_size),
+                                   rows, packed, scratch)
+                  : ls_hash_words(values + first / rows_a_word * 8, 8,
+                                  ls_divide_up(rows, rows_a_word), packed);
+        ls_store_le(&work->hashes[block * work->column_count + column], hash, 8);
+    }
+}
+
+// It goes a column at a time, so that it reads memory in long runs.
+static void hash_blocks(void *data, uint32_t task, uint32_t worker LS_UNUSED) {
+    const hashed_table *work = data;
+    const ls_frame_table *table = work->table;
+    uint32_t block = task * BLOCKS_PER_TASK;
+    uint32_t end = ls_min_u32(block + BLOCKS_PER_TASK, work->block_count);
+    ls_buffer scratch = {0};
+    size_t column = 0;
+    hash_column(work, block, end, column++, NULL, table->entities, 1, NULL);
     for (uint32_t i = 0; i < table->component_count; i++) {
         const ls_frame_component *component = &table->components[i];
-        for (uint32_t column = 0; column < component->layout->column_count; column++) {
-            const ls_column *field = &component->layout->columns[column];
-            size_t offset = first * (frame->packed ? field->size : field->native_size);
-            ls_write_u64(block_hashes,
-                         ls_hash_values(field, (uint8_t *)component->columns[column] + offset, rows,
-                                        frame->packed, scratch));
-        }
+        for (uint32_t j = 0; j < component->layout->column_count; j++)
+            hash_column(work, block, end, column++, &component->layout->columns[j],
+                        component->columns[j], 1, &scratch);
     }
     for (uint32_t i = 0; i < table->component_count; i++)
         if (table->components[i].enabled)
-            ls_write_u64(block_hashes,
-                         ls_hash_words((const uint8_t *)table->components[i].enabled + first / 8, 8,
-                                       ls_divide_up(rows, 64), frame->packed));
+            hash_column(work, block, end, column++, NULL, table->components[i].enabled, 64, NULL);
+    ls_buffer_free(&scratch);
 }
 
-uint64_t ls_frame_hash(const ls_frame *frame) {
+static uint64_t digest_table(const ls_executor *executor, const ls_frame *frame,
+                             const ls_frame_table *table, ls_buffer *block_hashes) {
+    hashed_table work = {frame, table, ls_divide_up(table->rows, LS_BLOCK_ROWS), 1, NULL};
+    for (uint32_t i = 0; i < table->component_count; i++)
+        work.column_count +=
+            table->components[i].layout->column_count + (table->components[i].enabled != NULL);
+    block_hashes->size = 0;
+    work.hashes =
+        (uint64_t *)ls_buffer_extend(block_hashes, work.block_count * work.column_count * 8);
+    ls_run_tasks(executor, hash_blocks, &work, ls_divide_up(work.block_count, BLOCKS_PER_TASK));
+    return ls_hash(block_hashes->data, block_hashes->size);
+}
+
+uint64_t ls_frame_hash_on(const ls_executor *executor, const ls_frame *frame) {
     ls_buffer digests = {0}, block_hashes = {0}, scratch = {0};
     ls_write_u64(&digests, ls_hash_seats(frame, &scratch));
     ls_write_u64(&digests,
@@ -131,12 +173,8 @@ uint64_t ls_frame_hash(const ls_frame *frame) {
         ls_write_u64(&digests, ls_hash_singleton(layout, frame->singletons[id], frame->packed,
                                                  (uint64_t *)block_hashes.data, &scratch));
     }
-    for (uint32_t i = 0; i < frame->table_count; i++) {
-        block_hashes.size = 0;
-        for (uint32_t first = 0; first < frame->tables[i].rows; first += LS_BLOCK_ROWS)
-            write_block_hashes(frame, &frame->tables[i], first, &block_hashes, &scratch);
-        ls_write_u64(&digests, ls_hash(block_hashes.data, block_hashes.size));
-    }
+    for (uint32_t i = 0; i < frame->table_count; i++)
+        ls_write_u64(&digests, digest_table(executor, frame, &frame->tables[i], &block_hashes));
     uint64_t root = ls_hash_root(frame, &digests);
     ls_buffer_free(&digests);
     ls_buffer_free(&block_hashes);

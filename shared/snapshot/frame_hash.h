@@ -9,9 +9,15 @@
 #define LS_SNAPSHOT_FRAME_HASH_H
 
 #include "schema/frame.h"
+#include <lockstep/executor.h>
 
 // The hash that a world in this state has, from either form of frame and with no game code.
-uint64_t ls_frame_hash(const ls_frame *frame);
+// The executor, which may be NULL, hashes the blocks of large tables.
+uint64_t ls_frame_hash_on(const ls_executor *executor, const ls_frame *frame);
+
+static inline uint64_t ls_frame_hash(const ls_frame *frame) {
+    return ls_frame_hash_on(NULL, frame);
+}
 
 // ---- The steps of that hash, which the incremental hash of a live world shares.
 

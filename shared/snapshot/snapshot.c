@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/reader.h"
+#include "base/tasks.h"
 #include "base/text.h"
 #include <inttypes.h>
 #include <lockstep/world.h>
@@ -14,14 +15,60 @@
 enum { FORMAT = 1, HEAD_BYTES = 48, NAME_BYTES = LS_MAX_PLAYER_NAME_BYTES + 1 };
 enum { HAS_CHECKSUM = 1, BEST_EFFORT = 2, ENDED = 4 };
 
-static void write_numbers(ls_buffer *out, const ls_frame *frame, const void *array, size_t count,
-                          size_t width) {
+// A smaller snapshot is written before a sleeping thread would wake.
+enum { PARALLEL_FROM_BYTES = 1 << 20, COPY_BYTES = 256 << 10, LEAST_COPY_BYTES = 4 << 10 };
+
+// A part of an array, and its place in the snapshot.
+typedef struct array_copy {
+    const ls_column *column; // NULL if the values need no packing.
+    const uint8_t *from;
+    uint8_t *to;
+    uint32_t count, size;
+} array_copy;
+
+// With an executor, large arrays are only given their places at first, and are copied at the end.
+// The buffer is reserved beforehand, so those places do not move.
+typedef struct snapshot_writer {
+    const ls_frame *frame;
+    ls_buffer *out;
+    const ls_executor *executor;
+    array_copy *copies;
+    uint32_t copy_count, copy_capacity;
+} snapshot_writer;
+
+static void copy_array(void *copies, uint32_t index, uint32_t worker LS_UNUSED) {
+    const array_copy *copy = (const array_copy *)copies + index;
+    if (copy->column)
+        ls_column_pack(copy->column, copy->from, copy->to, copy->count);
+    else if (copy->count)
+        memcpy(copy->to, copy->from, (size_t)copy->count * copy->size);
+}
+
+static void write_array(snapshot_writer *writer, const ls_column *column, const uint8_t *from,
+                        uint32_t count, uint32_t size) {
+    uint8_t *to = ls_buffer_extend(writer->out, (size_t)count * size);
+    if (!writer->executor || (size_t)count * size < LEAST_COPY_BYTES) {
+        copy_array(&(array_copy){column, from, to, count, size}, 0, 0);
+        return;
+    }
+    size_t native_size = column ? column->native_size : size;
+    for (uint32_t first = 0, most = ls_divide_up(COPY_BYTES, size); first < count; first += most) {
+        LS_RESERVE(writer->copies, writer->copy_capacity, writer->copy_count + 1);
+        writer->copies[writer->copy_count++] =
+            (array_copy){column, from + first * native_size, to + (size_t)first * size,
+                         ls_min_u32(count - first, most), size};
+    }
+}
+
+static void write_numbers(snapshot_writer *writer, const void *array, uint32_t count,
+                          uint32_t width) {
+    const ls_frame *frame = writer->frame;
     if (LS_LITTLE_ENDIAN || frame->packed) {
-        ls_write_bytes(out, array, count * width);
+        write_array(writer, NULL, array, count, width);
         return;
     }
     for (size_t i = 0; i < count; i++)
-        ls_store_le(ls_buffer_extend(out, width),
+        ls_store_le(ls_buffer_extend(writer->out, width),
                     width == 8 ? ls_frame_u64(frame, array, i) : ls_frame_u32(frame, array, i),
                     width);
 }
@@ -52,25 +99,23 @@ static void write_singletons(ls_buffer *out, const ls_frame *frame) {
     }
 }
 
-static void write_table(ls_buffer *out, const ls_frame *frame, const ls_frame_table *table) {
+static void write_table(snapshot_writer *writer, const ls_frame_table *table) {
+    ls_buffer *out = writer->out;
     ls_write_u32(out, table->rows);
     ls_write_u16(out, (uint16_t)table->component_count);
     for (uint32_t i = 0; i < table->component_count; i++)
         ls_write_u16(out, table->components[i].layout->id);
-    write_numbers(out, frame, table->entities, table->rows, 8);
+    write_numbers(writer, table->entities, table->rows, 8);
     for (uint32_t i = 0; i < table->component_count; i++) {
         const ls_frame_component *component = &table->components[i];
         for (uint32_t j = 0; j < component->layout->column_count; j++) {
             const ls_column *column = &component->layout->columns[j];
-            size_t size = (size_t)table->rows * column->size;
-            if (frame->packed || !(column->content & LS_NEEDS_PACKING))
-                ls_write_bytes(out, component->columns[j], size);
-            else
-                ls_column_pack(column, component->columns[j], ls_buffer_extend(out, size),
-                               table->rows);
+            bool packs = !writer->frame->packed && column->content & LS_NEEDS_PACKING;
+            write_array(writer, packs ? column : NULL, component->columns[j], table->rows,
+                        column->size);
         }
         if (component->layout->flags & LS_ENABLEABLE)
-            write_numbers(out, frame, component->enabled, ls_divide_up(table->rows, 64), 8);
+            write_numbers(writer, component->enabled, ls_divide_up(table->rows, 64), 8);
     }
 }
 
@@ -90,12 +135,15 @@ static size_t most_bytes(const ls_frame *frame) {
     return bytes;
 }
 
-void ls_snapshot_write(const ls_frame *frame, bool with_checksum, ls_buffer *out) {
+void ls_snapshot_write_on(const ls_executor *executor, const ls_frame *frame, bool with_checksum,
+                          ls_buffer *out) {
     size_t start = out->size, bound = most_bytes(frame);
     if (bound > out->capacity - start) {
         ls_buffer_reserve(out, bound);
         ls_prefer_huge_pages(out->data + start, bound);
     }
+    snapshot_writer writer = {frame, out,
+                              .executor = bound >= PARALLEL_FROM_BYTES ? executor : NULL};
     ls_write_bytes(out, MAGIC, 4);
     ls_write_u8(out, FORMAT);
     ls_write_u8(out,
@@ -113,10 +161,12 @@ void ls_snapshot_write(const ls_frame *frame, bool with_checksum, ls_buffer *out
         ls_write_u64(out, frame->data_hash);
     write_seats(out, frame);
     write_singletons(out, frame);
-    write_numbers(out, frame, frame->generations, frame->slot_count, 4);
-    write_numbers(out, frame, frame->free_slots, frame->free_count, 4);
+    write_numbers(&writer, frame->generations, frame->slot_count, 4);
+    write_numbers(&writer, frame->free_slots, frame->free_count, 4);
     for (uint32_t i = 0; i < frame->table_count; i++)
-        write_table(out, frame, &frame->tables[i]);
+        write_table(&writer, &frame->tables[i]);
+    ls_run_tasks(executor, copy_array, writer.copies, writer.copy_count);
+    ls_free(writer.copies);
     ls_write_bytes(out, frame->pending.data, frame->pending.size);
     ls_write_u64(out, frame->pending.size);
     if (with_checksum)

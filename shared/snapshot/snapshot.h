@@ -19,13 +19,20 @@
 #include "base/arena.h"
 #include "schema/frame.h"
 #include <jansson.h>
+#include <lockstep/executor.h>
 
 // What JSON, or a compressed state in a trace, may expand to.
 #define LS_MAX_EXPANDED_SNAPSHOT_BYTES (1u << 30)
 
 // Appends the frame. Columns that need no packing are copied as they lie, so a native frame's must
-// be tidy, with one NaN, as those of ls_world_frame are.
-void ls_snapshot_write(const ls_frame *frame, bool with_checksum, ls_buffer *out);
+// be tidy, with one NaN, as those of ls_world_frame are. The executor, which may be NULL, copies
+// a large frame's columns.
+void ls_snapshot_write_on(const ls_executor *executor, const ls_frame *frame, bool with_checksum,
+                          ls_buffer *out);
+
+static inline void ls_snapshot_write(const ls_frame *frame, bool with_checksum, ls_buffer *out) {
+    ls_snapshot_write_on(NULL, frame, with_checksum, out);
+}
 
 // Checks untrusted bytes in full: every value is canonical, tables are in order, and each slot is
 // either free or has one row. The frame points into `bytes` and `arena`.

@@ -77,6 +77,36 @@ TEST(any_state_survives_a_world_and_json) {
     ls_world_destroy(world);
 }
 
+// Runs the tasks backwards, so that none can rely on an earlier one.
+static void run_backwards(void *runs, ls_task_function *task, void *data, uint32_t count) {
+    ++*(uint32_t *)runs;
+    while (count--)
+        task(data, count, count % 2);
+}
+
+TEST(an_executor_changes_neither_a_snapshot_nor_its_hash) {
+    ls_world *world = world_without_systems();
+    for (uint32_t i = 0; i < 40000; i++) {
+        ls_value values[] = {LS_VALUE(Padded, .low = (uint8_t)i, .high = i),
+                             LS_VALUE(Route, .stops = {1, {{.kind = 1, .when = i}}})};
+        ls_entity entity = ls_world_spawn(world, values, i % 10 ? 1 : 2, NULL);
+        assert_true(entity);
+        if (i % 7 == 0)
+            assert_true(ls_world_apply(world, LS_COMMAND_DISABLE, &entity, 1, values[0], NULL));
+    }
+    uint32_t runs = 0;
+    ls_executor executor = {sizeof executor, 2, &runs, run_backwards};
+    ls_buffer serial = {0}, parallel = {0};
+    ls_world_save(world, &serial);
+    ls_snapshot_write_on(&executor, ls_world_frame(world), true, &parallel);
+    assert_same(&serial, &parallel);
+    assert_int_equal(ls_frame_hash_on(&executor, ls_world_frame(world)), ls_world_hash(world));
+    assert_int_equal(runs, 2);
+    ls_buffer_free(&serial);
+    ls_buffer_free(&parallel);
+    ls_world_destroy(world);
+}
+
 static uint64_t save_with_padding(uint8_t padding, uint32_t high, ls_buffer *bytes) {
     Padded padded;
     Route route;
@@ -238,6 +268,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_keeps_every_part_of_a_state_and_fills_in_defaults),
         cmocka_unit_test(any_state_survives_a_world_and_json),
+        cmocka_unit_test(an_executor_changes_neither_a_snapshot_nor_its_hash),
         cmocka_unit_test(padding_and_tails_reach_neither_hash_nor_snapshot),
         cmocka_unit_test(every_flipped_bit_and_every_cut_is_refused),
         cmocka_unit_test(without_a_checksum_damage_is_refused_or_gives_another_true_state),
