@@ -6,16 +6,22 @@
 #include "os/os_error.h"
 #include "os/thread.h"
 #include "recorder/disk_worker.h"
+#include "recording/record.h"
 #include <errno.h>
 
 // Each retry costs a snapshot, so they grow rarer while the disk stays full.
 enum { LONGEST_RETRY_S = 32 };
 
 // A seek or a resume repeats the steps since the last keyframe, so by default a new keyframe is
-// written after this much time in steps. The least spacing keeps a keyframe's pause under 1% of the
-// ticks, and bounds the file.
-#define KEYFRAME_WORK_NS (3 * LS_NS_PER_S)
-enum { CLOSEST_KEYFRAME_TICKS = 150 };
+// written after this much time in steps. The least spacing bounds the file, and the share of the
+// CPU that compression takes.
+#define KEYFRAME_WORK_NS (1500 * LS_NS_PER_MS)
+enum { CLOSEST_KEYFRAME_TICKS = 75 };
+
+// A step may use every core, so a live match's keyframe is compressed between steps. It goes on
+// during a step only as far as it must to be done in PACKING_TICKS. A lower priority would not do,
+// since the tick would then wait for a lock that a starved thread holds.
+enum { PACKING_TICKS = 64, UNPACED_CHUNKS = 16 };
 
 typedef enum recorder_state {
     RECORDING,
@@ -30,7 +36,7 @@ struct ls_recorder {
     ls_packing_task task;
 
     pthread_mutex_t lock; // Over all below, and the order of writes.
-    pthread_cond_t packed;
+    pthread_cond_t packed, may_pack;
     ls_file *file; // NULL if it could not be made yet.
     ls_synced_file *synced;
     ls_recording_writer *writer;
@@ -43,7 +49,8 @@ struct ls_recorder {
     bool follows_work;
     uint64_t step_began_ns, worked_ns, worked_ticks; // The last two count from the last keyframe.
     uint32_t retry_s;
-    bool packing;
+    bool packing, stepping;
+    size_t chunks_written, chunks_due, chunks_a_tick; // Of the keyframe that is being packed.
     ls_buffer snapshot;
     uint64_t failures;
     ls_error error;
@@ -113,7 +120,14 @@ static bool open_gap(ls_recorder *recorder) {
     return commit(recorder);
 }
 
+static void end_step(ls_recorder *recorder) {
+    recorder->stepping = false;
+    recorder->chunks_due += recorder->chunks_a_tick;
+    pthread_cond_signal(&recorder->may_pack);
+}
+
 static void await_keyframe(ls_recorder *recorder) {
+    end_step(recorder); // One that failed has reported no hash.
     while (recorder->packing)
         pthread_cond_wait(&recorder->packed, &recorder->lock);
 }
@@ -135,6 +149,7 @@ static void record_inputs(void *self, const ls_inputs *inputs) {
         ls_recording_write_inputs(recorder->writer, inputs, &recorder->out);
         commit(recorder);
     }
+    recorder->stepping = recorder->options.live;
     recorder->step_began_ns = recorder->follows_work ? ls_now_ns() : 0;
     pthread_mutex_unlock(&recorder->lock);
 }
@@ -168,6 +183,7 @@ static bool record_hash(void *self, uint64_t tick, uint64_t hash) {
     recorder->tick = tick;
     recorder->hash = hash;
     count_work(recorder);
+    end_step(recorder);
     if (recorder->state != FAILING && ls_recording_written(recorder->writer)->step_pending) {
         ls_recording_write_hash(recorder->writer, hash, &recorder->out);
         commit(recorder);
@@ -193,6 +209,9 @@ static void record_keyframe(void *self, ls_buffer *snapshot) {
     ls_recording_write_mark(recorder->writer, recorder->tick, recorder->hash, snapshot->size,
                             &recorder->out);
     if (commit(recorder)) {
+        recorder->chunks_written = 0;
+        recorder->chunks_due = UNPACED_CHUNKS;
+        recorder->chunks_a_tick = snapshot->size / LS_KEYFRAME_CHUNK_BYTES / PACKING_TICKS + 1;
         recorder->snapshot = *snapshot;
         *snapshot = (ls_buffer){0};
         recorder->packing = true;
@@ -241,6 +260,9 @@ static bool write_chunk(ls_recorder *recorder, ls_bytes chunk, bool last) {
             recorder->retry_s = 1;
         }
     }
+    recorder->chunks_written++;
+    while (!last && recorder->stepping && recorder->chunks_written >= recorder->chunks_due)
+        pthread_cond_wait(&recorder->may_pack, &recorder->lock);
     bool written = recorder->state != FAILING;
     pthread_mutex_unlock(&recorder->lock);
     return written;
@@ -279,6 +301,7 @@ static ls_recorder *new_recorder(const ls_recorder_options *options, const ls_sc
     recorder->retry_s = 1;
     pthread_mutex_init(&recorder->lock, NULL);
     ls_condition_init(&recorder->packed);
+    ls_condition_init(&recorder->may_pack);
     return recorder;
 }
 
@@ -296,6 +319,7 @@ static bool release(ls_recorder *recorder, bool whole, ls_error *error) {
     ls_buffer_free(&recorder->out);
     ls_buffer_free(&recorder->header);
     pthread_cond_destroy(&recorder->packed);
+    pthread_cond_destroy(&recorder->may_pack);
     pthread_mutex_destroy(&recorder->lock);
     ls_free((void *)recorder->options.path);
     ls_free(recorder);

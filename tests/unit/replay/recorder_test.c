@@ -2,12 +2,14 @@
 #include "match.h"
 #include "os/clock.h"
 #include "os/folder.h"
+#include "recorder/disk_worker.h"
 #include "recorder/resume.h"
 #include "recorder/retention.h"
 #include "recording/record.h"
 #include "support/replay_show.h"
 #include "support/scratch.h"
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/inotify.h>
@@ -136,8 +138,62 @@ static uint64_t keyframes_at_pace(uint32_t keyframe_ticks, uint64_t step_ms) {
 
 TEST(slow_steps_bring_keyframes_closer_unless_the_spacing_is_given) {
     assert_int_equal(keyframes_at_pace(0, 0), 1);
-    assert_int_equal(keyframes_at_pace(0, 1000), 3); // At ticks 0, 150 and 300.
+    assert_int_equal(keyframes_at_pace(0, 1000), 5); // At tick 0, and then every 75.
     assert_int_equal(keyframes_at_pace(900, 1000), 1);
+}
+
+enum { NOISE_BYTES = 16 << 20 };
+
+static void pass_gate(void *gate, ls_keyframe_packer *packer LS_UNUSED) {
+    pthread_mutex_lock(gate);
+    pthread_mutex_unlock(gate);
+}
+
+// Starts a live recording whose first keyframe does not compress, and begins a step at once.
+static ls_recorder *step_beside_a_keyframe(test_match *match, ls_disk_worker *disk_worker) {
+    ls_recorder *recorder = ls_recorder_create(
+        &(ls_recorder_options){disk_worker, PATH, .overwrite = true, .live = true}, &match->header,
+        NULL);
+    const ls_recording_sink *sink = ls_recorder_sink(recorder);
+    ls_buffer noise = {0};
+    for (uint64_t i = 0; i < NOISE_BYTES / 8; i++)
+        ls_write_u64(&noise, ls_mix64(i));
+    // The disk worker is held up until the step has begun.
+    pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+    ls_packing_task wait = {.run = pass_gate, .self = &gate};
+    pthread_mutex_lock(&gate);
+    ls_disk_worker_pack(disk_worker, &wait);
+    assert_true(sink->reached(sink->self, 0, 0));
+    sink->keyframe(sink->self, &noise);
+    sink->inputs(sink->self, match->inputs);
+    pthread_mutex_unlock(&gate);
+    while (health_of(recorder).bytes < 1 << 20)
+        ls_sleep_ns(LS_NS_PER_MS);
+    return recorder;
+}
+
+TEST(a_live_keyframe_waits_for_a_step_and_is_done_however_close_the_steps_are) {
+    ls_disk_worker *disk_worker = ls_disk_worker_create(NULL);
+    test_match *match = match_create(0, 0);
+    for (int fails = 0; fails < 2; fails++) {
+        ls_recorder *recorder = step_beside_a_keyframe(match, disk_worker);
+        const ls_recording_sink *sink = ls_recorder_sink(recorder);
+        ls_sleep_ns(100 * LS_NS_PER_MS);
+        assert_true(health_of(recorder).bytes < NOISE_BYTES / 8);
+        for (uint64_t tick = 1; !fails && tick <= 64; tick++) {
+            assert_false(sink->reached(sink->self, tick, 0));
+            sink->inputs(sink->self, match->inputs);
+        }
+        while (!fails && !health_of(recorder).keyframes)
+            ls_sleep_ns(LS_NS_PER_MS);
+        assert_true(ls_recorder_suspend(recorder, NULL));
+        ls_buffer file = read_whole(PATH);
+        assert_true(file.size > NOISE_BYTES);
+        ls_buffer_free(&file);
+        assert_int_equal(unlink(PATH), 0);
+    }
+    match_destroy(match);
+    ls_disk_worker_destroy(disk_worker);
 }
 
 TEST(a_file_that_exists_or_is_being_written_is_left_alone) {
@@ -430,6 +486,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(many_matches_share_one_disk_worker_and_each_tick_is_in_the_file_at_once),
         scratch_test(slow_steps_bring_keyframes_closer_unless_the_spacing_is_given),
+        scratch_test(a_live_keyframe_waits_for_a_step_and_is_done_however_close_the_steps_are),
         scratch_test(a_file_that_exists_or_is_being_written_is_left_alone),
         scratch_test(a_full_disk_leaves_a_gap_and_harms_nothing_before_it),
         scratch_test(a_live_match_starts_on_a_full_disk_and_may_end_on_one),
