@@ -32,13 +32,19 @@ typedef struct simulation {
     uint64_t bad_tick, server_hash;
     bool broken; // A step failed, so the world accepts only a restore.
     ls_inputs *inputs;
-    ls_buffer snapshot; // The download, and then the desync client's checkpoint.
+    ls_buffer snapshot;      // The download, and then the desync client's checkpoint.
+    ZSTD_DCtx *decompressor; // During a download.
     uint64_t snapshot_size, snapshot_hash, newest_tick;
     ls_fifo waiting, since_checkpoint;
     ls_notice_entry *notices;
     uint32_t notice_capacity;
     ls_buffer scratch;
 } simulation;
+
+static void end_download(simulation *self) {
+    ZSTD_freeDCtx(self->decompressor);
+    self->decompressor = NULL;
+}
 
 static void restart(ls_simulation *table) {
     simulation *self = (simulation *)table;
@@ -47,6 +53,7 @@ static void restart(ls_simulation *table) {
     if (self->rerun)
         ls_world_destroy(self->rerun);
     self->rerun = NULL;
+    end_download(self);
 }
 
 // Ticks go on coming until the server has heard of a desync.
@@ -120,6 +127,8 @@ static bool begin_download(simulation *self, const ls_message *message, ls_error
                        MAX_SNAPSHOT_BYTES);
     restart(&self->table);
     self->stage = DOWNLOADING;
+    self->decompressor = ZSTD_createDCtx();
+    LS_ASSERT(self->decompressor);
     self->snapshot.size = 0;
     self->snapshot_size = message->snapshot.size;
     self->snapshot_hash = message->snapshot.hash;
@@ -150,13 +159,14 @@ static bool take_chunk(simulation *self, ls_bytes chunk, ls_simulation_outcome *
         return LS_FAIL(error, LS_ERROR_INVALID, "a chunk came without a snapshot");
     size_t size =
         ls_min_size((size_t)self->snapshot_size - self->snapshot.size, LS_MAX_CHUNK_BYTES);
-    if (ZSTD_decompress(ls_buffer_extend(&self->snapshot, size), size, chunk.data, chunk.size) !=
-        size)
+    if (ZSTD_decompressDCtx(self->decompressor, ls_buffer_extend(&self->snapshot, size), size,
+                            chunk.data, chunk.size) != size)
         return LS_FAIL(error, LS_ERROR_INVALID, "a chunk of the snapshot is damaged");
     if (self->snapshot.size < self->snapshot_size)
         return true;
     if (!restore(self, error))
         return LS_FAIL_WITHIN(error, "the snapshot");
+    end_download(self);
     self->broken = false;
     outcome->tick = ls_world_tick(self->world);
     outcome->advanced = ls_world_hash(self->world) == self->snapshot_hash;
@@ -249,7 +259,7 @@ static void keep_desync_evidence(simulation *self) {
     if (self->since_checkpoint.count == CHECKPOINT_TICKS) {
         ls_fifo_clear(&self->since_checkpoint);
         self->snapshot.size = 0;
-        ls_world_save(self->world, &self->snapshot);
+        ls_world_save_unchecked(self->world, &self->snapshot);
     }
     self->scratch.size = 0;
     ls_inputs_encode(self->inputs, &self->scratch);

@@ -16,7 +16,9 @@ enum {
     MAX_SNAPSHOTS = 4,          // Being sent at once. Clients that start together share one.
     SNAPSHOT_INTERVAL_MS = 250, // Saving a world takes time from its ticks.
     // Below ENet's reliable window of 64 KiB with a chunk to spare, so that ticks still pass.
-    CHUNK_BACKLOG_BYTES = 40 << 10,
+    LEAST_WINDOW_BYTES = 40 << 10,
+    // Of all a room's downloads. It bounds the time that an update spends on compression.
+    MOST_WINDOW_BYTES = 1 << 20,
     DATA_CHUNKS_PER_UPDATE = 32,
     STALL_TIMEOUT_MS = 30000,
     RESYNC_DELAY_MS = 250, // It doubles with each desync of a connection.
@@ -105,7 +107,7 @@ static ls_shared_snapshot *share_snapshot(ls_broadcast_group *group) {
             return NULL;
         snapshot = group->newest_snapshot = LS_NEW(ls_shared_snapshot);
         snapshot->tick = group->tick;
-        ls_world_save(group->world, &snapshot->bytes);
+        ls_world_save_unchecked(group->world, &snapshot->bytes); // The client checks its hash.
         group->snapshot_count++;
         group->snapshot_ns = now_ns;
     }
@@ -207,19 +209,35 @@ static void send_snapshot_chunk(ls_room_client *client) {
         release_snapshot(client);
 }
 
+static bool is_downloading(const ls_room_client *client) {
+    return client->data.left.size || client->download.snapshot;
+}
+
+// How many reliable bytes may be on their way: twice what the link took since the last update. So
+// the window doubles while the link keeps up, and other messages wait for about two updates.
+static size_t choose_window(const ls_room_client *client, size_t backlog) {
+    const ls_room *room = client->group->room;
+    size_t taken = client->download.backlog - ls_min_size(client->download.backlog, backlog);
+    size_t downloads = 0;
+    FOR_EACH_CLIENT(room, other) { downloads += is_downloading(other); }
+    size_t most = ls_min_size(MOST_WINDOW_BYTES / ls_max_size(downloads, 1),
+                              room->options.max_backlog_bytes / 4);
+    return ls_max_size(ls_min_size(2 * taken, most), LEAST_WINDOW_BYTES);
+}
+
 bool ls_download_continue(ls_room_client *client, uint32_t budget_bytes) {
     const ls_room *room = client->group->room;
     ls_download *download = &client->download;
     const ls_data_download *data = &client->data;
     if (!data->left.size && !download->following)
         begin(client);
-    if (!data->left.size && !download->snapshot)
+    if (!is_downloading(client))
         return true;
     download->credit_bytes =
         (download->credit_bytes < 0 ? download->credit_bytes : 0) + budget_bytes;
-    size_t backlog = ls_room_client_backlog(client);
+    size_t backlog = ls_room_client_backlog(client), window = choose_window(client, backlog);
     // Data that packs very well would otherwise all be compressed in one tick.
-    for (uint32_t data_chunks = 0; download->credit_bytes > 0 && backlog < CHUNK_BACKLOG_BYTES;) {
+    for (uint32_t data_chunks = 0; download->credit_bytes > 0 && backlog < window;) {
         if (download->snapshot)
             send_snapshot_chunk(client);
         else if (data->left.size && data->asked && data_chunks++ < DATA_CHUNKS_PER_UPDATE)
@@ -230,6 +248,7 @@ bool ls_download_continue(ls_room_client *client, uint32_t budget_bytes) {
         download->credit_bytes -= (int64_t)room->message.size;
         backlog += room->message.size;
     }
+    download->backlog = backlog;
     return ls_ns_since(download->progress_ns, room->now_ns) <= ls_ms_to_ns(STALL_TIMEOUT_MS);
 }
 

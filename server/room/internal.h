@@ -29,6 +29,7 @@ typedef struct ls_download {
     // its hash.
     ls_fifo ticks;
     size_t offset;
+    size_t backlog; // The reliable bytes that were on their way after the last update.
     int64_t credit_bytes;
     uint64_t not_before_ns, progress_ns;
     uint32_t desyncs;

@@ -24,6 +24,27 @@ TEST(a_large_snapshot_is_paced_and_its_client_catches_up) {
     assert_finishes(sim);
 }
 
+TEST(a_download_fills_a_fast_link_and_queues_little_on_a_slow_one) {
+    static const uint32_t rates[] = {0, 2000000, 100000};
+    for (size_t i = 0; i < LS_COUNT_OF(rates); i++) {
+        netsim *sim = netsim_create(1, "{\"drones\": 100000}");
+        sim->options.allow_simulating = true;
+        sim->options.bytes_per_second = 100000000;
+        // Two updates' worth of the link, with the least window and a chunk to spare.
+        sim->backlog_bound = rates[i] ? rates[i] / 15 + (64 << 10) : (1 << 20) + (32 << 10);
+        netsim_start(sim);
+        client *peer = netsim_add(
+            sim, (client_plan){.link = {.round_trip_ms = 2, .bytes_per_second = rates[i]},
+                               .simulate = true});
+        while (!ls_session_world(peer->session) && netsim_now_ms(sim) < 3000)
+            netsim_run(sim, 5);
+        assert_string_equal(sim->failure, "");
+        if (i < 2)
+            assert_true(ls_session_world(peer->session) && peer->most_backlog > 96 << 10);
+        netsim_destroy(sim);
+    }
+}
+
 static uint64_t bytes_after_the_snapshot(const char *settings) {
     netsim *sim = started(settings);
     client *peer = netsim_add(sim, (client_plan){.link = GOOD_LINK, .simulate = true});
@@ -135,6 +156,7 @@ TEST(a_best_effort_match_records_its_job_decisions_for_peers_and_delayed_spectat
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_large_snapshot_is_paced_and_its_client_catches_up),
+        cmocka_unit_test(a_download_fills_a_fast_link_and_queues_little_on_a_slow_one),
         cmocka_unit_test(the_download_does_not_depend_on_the_number_of_units),
         cmocka_unit_test(losses_do_not_hold_up_ticks_that_fit_a_datagram),
         cmocka_unit_test(a_desync_is_reported_within_a_rate_limit_and_the_client_plays_on),
