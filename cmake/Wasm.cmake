@@ -7,7 +7,8 @@ file(GLOB sources CONFIGURE_DEPENDS
      client/local/*.c client/local/wasm/*.c server/room/*.c)
 list(FILTER sources EXCLUDE REGEX "/(connection/link|local/files)\\.c$") # For ENet and for files.
 add_library(ls_wasm STATIC ${sources} shared/os/generic/engine.c shared/os/posix/clock.c
-            server/replay/replayer.c server/replay/trace.c server/replay/verify.c)
+            server/replay/checkpoints.c server/replay/replayer.c server/replay/trace.c
+            server/replay/verify.c)
 target_include_directories(ls_wasm PRIVATE server client/include)
 target_link_libraries(ls_wasm PUBLIC ls_simulation ls_prediction ls_desync ls_recording ls_state_sender)
 lockstep_strict(ls_wasm)

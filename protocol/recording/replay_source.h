@@ -18,7 +18,7 @@ typedef struct ls_replay_move {
 typedef struct ls_replay_source {
     void *self;
     uint64_t first_tick, last_tick;
-    // Takes one step or loads one keyframe, so that the caller can spread a long seek over time.
+    // Takes one step or loads one snapshot, so that the caller can spread a long seek over time.
     // Call it until the world is at `move->tick`. The source owns the world, which is the same one
     // each time. NULL if the recording is damaged on the way, or a step fails.
     ls_world *(*go_towards)(void *self, ls_replay_move *move, ls_error *error);

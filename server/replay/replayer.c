@@ -1,6 +1,7 @@
 #include "replay/replayer.h"
 
 #include "base/memory.h"
+#include "replay/checkpoints.h"
 #include "schema/data.h"
 #include "schema/input_list.h"
 #include "schema/values.h"
@@ -20,7 +21,7 @@ struct ls_replayer {
     ls_world *world;
     bool placed; // The world is the state at the reader's place.
     bool agrees;
-    bool loaded; // The world came from a keyframe, and has not been stepped since.
+    bool loaded; // The world came from a snapshot, and has not been stepped since.
     uint64_t recorded_hash;
     ls_divergence divergence;
 
@@ -32,6 +33,9 @@ struct ls_replayer {
     bool surveyed;
     ls_recording_summary summary;
     ls_error damage; // What stopped the survey, if anything did.
+
+    ls_checkpoints checkpoints;
+    uint64_t goal_tick; // Of the viewer's last move.
 };
 
 bool ls_replayer_accepts(const ls_schema *recorded, const ls_schema *here, ls_error *error) {
@@ -89,6 +93,7 @@ void ls_replayer_destroy(ls_replayer *replayer) {
         ls_inputs_destroy(replayer->inputs);
         ls_world_destroy(replayer->world);
     }
+    ls_checkpoints_free(&replayer->checkpoints);
     ls_recording_summary_free(&replayer->summary);
     ls_value_free(&replayer->settings);
     ls_data_release(replayer->data);
@@ -101,6 +106,10 @@ void ls_replayer_limit(ls_replayer *replayer, uint32_t max_entities) {
 
 void ls_replayer_audit(ls_replayer *replayer) { replayer->auditing = true; }
 void ls_replayer_rehash(ls_replayer *replayer) { replayer->rehashing = true; }
+void ls_replayer_keep_no_checkpoints(ls_replayer *replayer) {
+    ls_checkpoints_give_up(&replayer->checkpoints);
+}
+
 ls_world *ls_replayer_world(const ls_replayer *replayer) { return replayer->world; }
 uint64_t ls_replayer_recorded_hash(const ls_replayer *replayer) { return replayer->recorded_hash; }
 
@@ -374,6 +383,41 @@ uint64_t ls_replayer_next_step(const ls_replayer *replayer, const ls_replay_move
     return steps ? ls_world_tick(replayer->world) + 1 : 0;
 }
 
+// `from` is the last keyframe before it. False, with the world not placed, if the checkpoint lacks
+// its recorded hash, as after an undeclared write.
+static bool enter_checkpoint(ls_replayer *replayer, const ls_keyframe *from,
+                             const ls_checkpoint *checkpoint) {
+    ls_recording_event *event = &replayer->event;
+    replayer->placed = replayer->event_waits = replayer->has_inputs = false;
+    // Held inputs are coded against earlier ones, so reading can start only at a mark.
+    ls_recording_seek(replayer->reader, from);
+    do {
+        if (!ls_recording_next(replayer->reader, event, NULL) || event->kind >= LS_RECORDED_END ||
+            event->tick > checkpoint->tick)
+            return false;
+    } while (event->kind != LS_RECORDED_HASH || event->tick != checkpoint->tick);
+    if (!set_world(replayer, ls_buffer_bytes(&checkpoint->snapshot), NULL) ||
+        ls_world_hash(replayer->world) != event->hash)
+        return false;
+    replayer->recorded_hash = event->hash;
+    return replayer->placed = replayer->agrees = replayer->loaded = true;
+}
+
+// Returns whether the world has moved to a checkpoint that is nearer to the tick.
+static bool skip_to_checkpoint(ls_replayer *replayer, const ls_keyframe *from, uint64_t tick) {
+    if (!from)
+        return false;
+    uint64_t start =
+        can_step_towards(replayer, from, tick) ? ls_world_tick(replayer->world) : from->tick;
+    const ls_checkpoint *nearest = ls_checkpoint_between(&replayer->checkpoints, start, tick);
+    if (!nearest)
+        return false;
+    if (enter_checkpoint(replayer, from, nearest))
+        return true;
+    ls_checkpoints_give_up(&replayer->checkpoints);
+    return false;
+}
+
 ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls_error *error) {
     survey(replayer);
     const ls_keyframe *after = ls_keyframe_after_gap(&replayer->summary, move->tick);
@@ -383,7 +427,15 @@ ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls
     if (!holds(replayer, move->tick, error))
         return NULL;
     const ls_keyframe *from = keyframe_to_simulate_from(replayer, move->tick);
+    bool seeking = move->tick == replayer->goal_tick;
+    replayer->goal_tick = move->tick;
+    if (skip_to_checkpoint(replayer, from, move->tick)) {
+        *move = (ls_replay_move){.tick = move->tick, .recorded_hash = replayer->recorded_hash};
+        return replayer->world;
+    }
     bool steps = can_step_towards(replayer, from, move->tick);
+    if (steps && replayer->agrees && !replayer->loaded)
+        ls_checkpoints_offer(&replayer->checkpoints, replayer->world, move->tick, seeking);
     uint64_t least = steps ? ls_world_tick(replayer->world) + 1 : from ? from->tick : 0;
     ls_replayer_result result =
         steps ? ls_replayer_step(replayer, error) : jump(replayer, from, error);

@@ -32,6 +32,8 @@ void ls_replayer_limit(ls_replayer *replayer, uint32_t max_entities);
 void ls_replayer_audit(ls_replayer *replayer);
 // From now on, every byte is hashed again after each step, and not only at a keyframe.
 void ls_replayer_rehash(ls_replayer *replayer);
+// For a caller of ls_replayer_go_towards that never goes back.
+void ls_replayer_keep_no_checkpoints(ls_replayer *replayer);
 
 // The first step gives tick 0, and one that meets a gap gives the tick after it. The error is
 // filled for a divergence too.
@@ -40,9 +42,9 @@ ls_replayer_result ls_replayer_step(ls_replayer *replayer, ls_error *error);
 ls_replayer_result ls_replayer_restart(ls_replayer *replayer, ls_error *error);
 // Stops early at a divergence.
 ls_replayer_result ls_replayer_seek(ls_replayer *replayer, uint64_t tick, ls_error *error);
-// The `go_towards` of a replay source. It starts from a keyframe before the tick, so that the tick
-// is simulated wherever that is possible. It goes on past a divergence, for which it fills the
-// error.
+// The `go_towards` of a replay source. It starts from a keyframe or a checkpoint before the tick,
+// so that the tick is simulated wherever that is possible. It goes on past a divergence, for which
+// it fills the error.
 ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls_error *error);
 // The tick that ls_replayer_go_towards would simulate next, or 0 if it would load a keyframe.
 uint64_t ls_replayer_next_step(const ls_replayer *replayer, const ls_replay_move *move);

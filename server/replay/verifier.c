@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "os/folder.h"
 #include "os/ipc.h"
+#include "os/thread.h"
 #include "replay/log_lines.h"
 #include "replay/recording_file.h"
 #include "replay/trace.h"
@@ -150,6 +151,8 @@ int ls_verifier_main(int argc, char **argv) {
         flags.shared.log = request.log;
         flags.for_viewer = request.for_viewer;
         flags.scout_to_tick = request.scout_to_tick;
+        if (flags.for_viewer && !flags.scout_to_tick)
+            ls_thread_lower_priority(); // Its workers inherit this, so seeks go first.
         if (!all)
             all = ls_shared_memory_open(request.memory_id, NULL);
         const char *path = (const char *)body.data + sizeof request;

@@ -179,6 +179,8 @@ void ls_verify(ls_recording_reader *reader, const ls_game *game, const ls_verify
 void ls_play_to(ls_recording_reader *reader, const ls_game *game, const ls_verify_options *options,
                 uint64_t tick, ls_verdict *verdict) {
     ls_replayer *replayer = ls_replayer_create(reader, game, options->tuning, NULL);
+    if (replayer)
+        ls_replayer_keep_no_checkpoints(replayer);
     ls_replay_move move = {.tick = tick};
     while (replayer && verdict->tick != move.tick &&
            ls_replayer_go_towards(replayer, &move, NULL)) {

@@ -232,6 +232,58 @@ TEST(a_viewer_sees_past_a_divergence_and_is_told) {
     match_destroy(match);
 }
 
+// Returns how many moves a viewer's seek takes.
+static uint32_t moves_to(ls_replayer *playback, const test_match *match, uint64_t tick) {
+    ls_replay_move move = {.tick = tick};
+    uint32_t moves = 0;
+    for (ls_world *world = NULL; !world || ls_world_tick(world) != tick; moves++) {
+        world = ls_replayer_go_towards(playback, &move, NULL);
+        assert_non_null(world);
+        assert_int_equal(ls_world_hash(world), match->hashes[ls_world_tick(world)]);
+        assert_int_equal(move.recorded_hash, ls_world_hash(world));
+    }
+    assert_true(move.verified && (move.inputs || !tick));
+    return moves;
+}
+
+TEST(a_viewer_steps_back_in_a_few_moves_and_every_seek_ends_in_a_step) {
+    enum { TICKS = 700, KEYFRAME_TICKS = 330 };
+    test_match *match = match_create(3, 0);
+    ls_buffer bytes = match_record(match, TICKS, KEYFRAME_TICKS, true);
+    ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
+    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
+    assert_int_equal(moves_to(playback, match, KEYFRAME_TICKS), 1 + KEYFRAME_TICKS);
+    uint32_t moves = 0;
+    for (uint64_t tick = KEYFRAME_TICKS; tick--;)
+        moves += moves_to(playback, match, tick);
+    assert_in_range(moves / KEYFRAME_TICKS, 2, 10); // From the keyframe each would take 165.
+    uint64_t seed = 1;
+    for (uint64_t round = 0, tick = 0; round < 300; round++) {
+        tick = (tick + 1 + (draw(&seed, 4) ? TICKS - 20 + draw(&seed, 20) : draw(&seed, TICKS))) %
+               (TICKS + 1);
+        moves_to(playback, match, tick);
+    }
+    ls_replayer_destroy(playback);
+    ls_recording_close(reader);
+    ls_buffer_free(&bytes);
+    match_destroy(match);
+}
+
+TEST(a_checkpoint_that_lacks_its_recorded_hash_is_not_used) {
+    test_match *match = match_create(2, 0);
+    ls_buffer bytes = match_record(match, 40, 100, true);
+    ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
+    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
+    moves_to(playback, match, 16);
+    ((Books *)LS_WORLD_SINGLETON(ls_replayer_world(playback), Books))->orders += 1000;
+    assert_non_null(ls_replayer_go_towards(playback, &(ls_replay_move){.tick = 20}, NULL));
+    assert_int_equal(moves_to(playback, match, 17), 1 + 17);
+    ls_replayer_destroy(playback);
+    ls_recording_close(reader);
+    ls_buffer_free(&bytes);
+    match_destroy(match);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_inputs_read_back_from_the_start_and_from_any_keyframe),
@@ -240,6 +292,8 @@ int main(void) {
         cmocka_unit_test(orders_round_a_keyframe_apply_once_after_any_seek),
         cmocka_unit_test(a_keyframe_that_disagrees_with_the_simulation_is_a_divergence),
         cmocka_unit_test(a_viewer_sees_past_a_divergence_and_is_told),
+        cmocka_unit_test(a_viewer_steps_back_in_a_few_moves_and_every_seek_ends_in_a_step),
+        cmocka_unit_test(a_checkpoint_that_lacks_its_recorded_hash_is_not_used),
     };
     return RUN_TESTS(tests);
 }
