@@ -22,8 +22,7 @@ enum {
     PASS_QUERIES = 64, // A set of queries is a u64.
     FEW_QUERIES = 3,
     GRID_CELLS = 256,
-    SEAT_VALUES = 256,
-    LEAST_HASHED_ROWS = 4 * LS_BLOCK_ROWS
+    SEAT_VALUES = 256
 };
 
 #define NO_BOX ((ls_area_box){INFINITY, INFINITY, -INFINITY, -INFINITY})
@@ -448,16 +447,15 @@ static void find_in_part(void *data, uint32_t part, uint32_t worker LS_UNUSED) {
 
 // ---- Preparing a pass.
 
-static field field_of(const ls_search_source *source, uint32_t table,
+static field field_of(const ls_frame_source *source, uint32_t table,
                       const ls_frame_component *component, uint32_t column) {
     field made = {.component = component, .column = column};
-    if (source->block_hashes && source->frame->tables[table].rows >= LEAST_HASHED_ROWS)
-        made.hashes = source->block_hashes(source->data, table, component->layout->id, column,
-                                           &made.hash_stride);
+    made.hashes =
+        ls_source_block_hashes(source, table, component->layout->id, column, &made.hash_stride);
     return made;
 }
 
-static field axis_of(const ls_search_source *source, uint32_t table,
+static field axis_of(const ls_frame_source *source, uint32_t table,
                      const ls_frame_component *component, const ls_column *column, double per) {
     field axis =
         field_of(source, table, component, (uint32_t)(column - component->layout->columns));
@@ -467,7 +465,7 @@ static field axis_of(const ls_search_source *source, uint32_t table,
     return axis;
 }
 
-static void add_table(search_pass *pass, const ls_search_source *source, uint32_t number) {
+static void add_table(search_pass *pass, const ls_frame_source *source, uint32_t number) {
     ls_area_search *search = pass->search;
     const ls_frame_table *from = &pass->frame->tables[number];
     uint32_t access_count = 0;
@@ -533,7 +531,7 @@ static void start_queries(search_pass *pass) {
     }
 }
 
-void ls_area_search_run(ls_area_search *search, const ls_search_source *source,
+void ls_area_search_run(ls_area_search *search, const ls_frame_source *source,
                         ls_area_query *const *queries, uint32_t count) {
     search_pass pass = {.search = search, .frame = source->frame};
     ls_arena_reset(&search->arena);

@@ -3,7 +3,6 @@
 #define LS_STATE_SENDER_AREA_SEARCH_H
 
 #include "state_sender/capture.h"
-#include <lockstep/executor.h>
 
 #define LS_SEARCH_PARTS 16 // The tasks that a search is cut into, at most.
 
@@ -44,23 +43,14 @@ static inline bool ls_is_sampled(ls_entity entity, uint32_t sample_bits) {
     return (uint64_t)(ls_entity_index(entity) * 0x9e3779b9u) >> (32 - sample_bits) == 0;
 }
 
-typedef struct ls_search_source {
-    const ls_frame *frame;
-    const ls_executor *executor; // Or NULL.
-    // Optional. A hash for each LS_BLOCK_ROWS of a column, `stride` apart, or NULL. A block whose
-    // hashes are those of the last search is not read, unless an area touches it.
-    const uint64_t *(*block_hashes)(const void *data, uint32_t table, uint16_t type,
-                                    uint32_t column, size_t *stride);
-    const void *data;
-} ls_search_source;
-
 typedef struct ls_area_search ls_area_search;
 
 // NULL if the game has no position that everyone is sent. The stream must outlive it.
 ls_area_search *ls_area_search_create(const ls_stream *stream);
 void ls_area_search_destroy(ls_area_search *search);
 
-void ls_area_search_run(ls_area_search *search, const ls_search_source *source,
+// A block whose hashes are those of the last search is not read, unless an area touches it.
+void ls_area_search_run(ls_area_search *search, const ls_frame_source *source,
                         ls_area_query *const *queries, uint32_t count);
 
 #endif

@@ -6,17 +6,29 @@
 // shared by reference, so a sender can tell from the pointer alone that it has not changed. A page
 // that differs is hashed row by row, and notes which rows changed. Nothing here depends on the
 // viewer: a client's view is a set of rows in each page, which ls_capture_slice selects.
+//
+// A large frame's pages are gathered in parallel, a range of them in each task. Those that staging
+// knows to be unchanged are shared without being gathered.
 #include "state_sender/capture.h"
 
 #include "base/memory.h"
+#include "base/tasks.h"
 #include "base/warm.h"
+#include "state_codec/row_map.h"
 #include "state_sender/internal.h"
 
+enum { MOST_TASKS = 64, LEAST_TASK_PAGES = 32 };
+
+// Makes a range of a capture's pages.
 typedef struct capture_builder {
     ls_stream *stream;
     const ls_frame *frame;
-    ls_capture *capture;
+    ls_captured_page *pages;
+    uint32_t page_count;
+    uint64_t last_serial;
     uint32_t previous_at; // A cursor into the previous capture's pages.
+    // Scratch, all zeros between pages: the page's rows in each part, and in each table.
+    uint64_t *part_rows, *table_rows;
 } capture_builder;
 
 // Where each entity of a page is staged.
@@ -44,7 +56,8 @@ ls_stream *ls_stream_create(const ls_schema *schema) {
     ls_stream *stream = LS_NEW(ls_stream);
     ls_wire_layout_init(&stream->wire, schema);
     stream->byte_sheets = ls_allocate(stream->wire.sheet_count, sizeof *stream->byte_sheets);
-    stream->part_rows = ls_allocate(stream->wire.part_count, sizeof *stream->part_rows);
+    for (uint32_t s = stream->wire.entity_sheet_count; s < stream->wire.sheet_count; s++)
+        stream->most_byte_pages += stream->wire.sheets[s].page_limit;
     return stream;
 }
 
@@ -65,7 +78,6 @@ void ls_stream_destroy(ls_stream *stream) {
         ls_free(kept->bytes);
     }
     ls_free(stream->byte_sheets);
-    ls_free(stream->part_rows);
     ls_free(stream->merged.items);
     ls_free(stream->queue.items);
     ls_buffer_free(&stream->scratch);
@@ -78,7 +90,6 @@ void ls_stream_destroy(ls_stream *stream) {
 void ls_stream_warm(const ls_stream *stream) {
     const ls_wire_layout *wire = &stream->wire;
     LS_WARM(stream, 1);
-    LS_WARM(stream->part_rows, wire->part_count);
     LS_WARM(stream->byte_sheets, wire->sheet_count);
     LS_WARM(stream->merged.items, stream->merged.count);
     LS_WARM(stream->queue.items, stream->queue.count);
@@ -96,23 +107,21 @@ void ls_stream_warm(const ls_stream *stream) {
     }
 }
 
-static void seal(ls_stream *stream, ls_page *page, const ls_page *previous) {
+static void seal(capture_builder *builder, ls_page *page, const ls_page *previous) {
     ls_page_seal(page);
-    page->serial = ++stream->last_serial;
+    page->serial = ++builder->last_serial;
     if (previous) {
         page->changed_rows = ls_page_changed_rows(previous, page);
         page->previous_serial = previous->serial;
     }
 }
 
-static void add_page(ls_capture *capture, ls_page *page) {
+static void add_page(capture_builder *builder, ls_page *page) {
     // Senders merge this list with their own, and readers search it by key.
+    uint64_t key = ls_page_key(page->sheet, page->number);
     LS_ASSERT(page->parts[0].rows);
-    LS_ASSERT(!capture->page_count ||
-              capture->pages[capture->page_count - 1].key < ls_page_key(page->sheet, page->number));
-    LS_RESERVE(capture->pages, capture->page_capacity, capture->page_count + 1);
-    capture->pages[capture->page_count++] =
-        (ls_captured_page){ls_page_key(page->sheet, page->number), page};
+    LS_ASSERT(!builder->page_count || builder->pages[builder->page_count - 1].key < key);
+    builder->pages[builder->page_count++] = (ls_captured_page){key, page};
 }
 
 static ls_page *previous_page(capture_builder *builder, uint64_t key) {
@@ -155,7 +164,7 @@ LS_INLINE void gather_part(const ls_page *page, uint32_t number, ls_sheet_part p
 
 static void gather_page(capture_builder *builder, const ls_sheet *sheet, uint32_t number,
                         const page_sources *sources) {
-    uint64_t *part_rows = &builder->stream->part_rows[sheet->first_part];
+    uint64_t *part_rows = &builder->part_rows[sheet->first_part];
     ls_page *previous = previous_page(builder, ls_page_key(sheet, number));
     ls_page_prefetch(previous, previous ? previous->bytes : 0);
     ls_page *page = ls_page_create(sheet, number, part_rows);
@@ -178,20 +187,20 @@ static void gather_page(capture_builder *builder, const ls_sheet *sheet, uint32_
         ls_page_release(page);
         page = ls_page_retain(previous);
     } else {
-        seal(builder->stream, page, previous);
+        seal(builder, page, previous);
     }
-    add_page(builder->capture, page);
+    add_page(builder, page);
 }
 
-static void mark_parts(ls_stream *stream, const ls_frame_table *table, uint64_t rows) {
-    const ls_wire_layout *wire = &stream->wire;
-    stream->part_rows[0] |= rows;
+static void mark_parts(const capture_builder *builder, const ls_frame_table *table, uint64_t rows) {
+    const ls_wire_layout *wire = &builder->stream->wire;
+    builder->part_rows[0] |= rows;
     for (uint32_t c = 0; c < table->component_count; c++) {
         const ls_type_plan *plan = &wire->types[table->components[c].layout->id];
         for (uint32_t p = 0; p < plan->part_count; p++) {
             const ls_sheet *sheet = &wire->sheets[wire->parts[plan->parts[p]].sheet];
-            stream->part_rows[plan->parts[p]] |= rows;
-            stream->part_rows[sheet->first_part] |= rows;
+            builder->part_rows[plan->parts[p]] |= rows;
+            builder->part_rows[sheet->first_part] |= rows;
         }
     }
 }
@@ -200,28 +209,85 @@ static void capture_entities(capture_builder *builder, uint32_t number) {
     ls_stream *stream = builder->stream;
     const ls_staging *staging = &stream->staging;
     page_sources sources;
+    uint64_t *table_rows = builder->table_rows;
     uint32_t tables[LS_PAGE_ROWS], table_count = 0;
     for (uint64_t rows = staging->present[number]; rows;) {
         uint32_t row = ls_take_row(&rows);
         ls_place place = staging->places[(size_t)number * LS_PAGE_ROWS + row];
-        ls_staged_table *table = &staging->tables[place.table];
+        const ls_staged_table *table = &staging->tables[place.table];
         sources.starts[row] = table->lane_of_type;
         sources.lanes[row] = table->lanes + (size_t)place.row * table->stride;
         __builtin_prefetch(sources.lanes[row]);
         // With no branch, since tables mix at random.
         tables[table_count] = place.table;
-        table_count += !table->page_rows;
-        table->page_rows |= ls_row_bit(row);
+        table_count += !table_rows[place.table];
+        table_rows[place.table] |= ls_row_bit(row);
     }
     for (uint32_t t = 0; t < table_count; t++) {
-        ls_staged_table *table = &staging->tables[tables[t]];
-        mark_parts(stream, &builder->frame->tables[tables[t]], table->page_rows);
-        table->page_rows = 0;
+        mark_parts(builder, &builder->frame->tables[tables[t]], table_rows[tables[t]]);
+        table_rows[tables[t]] = 0;
     }
     number += stream->is_dense ? LS_FIRST_DENSE_PAGE : 0;
     for (uint32_t s = 0; table_count && s < stream->wire.entity_sheet_count; s++)
-        if (stream->part_rows[stream->wire.sheets[s].first_part])
+        if (builder->part_rows[stream->wire.sheets[s].first_part])
             gather_page(builder, ls_sheet_of_page(&stream->wire, s, number), number, &sources);
+}
+
+static void share_entities(capture_builder *builder, uint32_t number) {
+    const ls_wire_layout *wire = &builder->stream->wire;
+    for (uint32_t s = 0; s < wire->entity_sheet_count; s++) {
+        ls_page *page = previous_page(builder, ls_page_key(&wire->sheets[s], number));
+        if (page)
+            add_page(builder, ls_page_retain(page));
+    }
+}
+
+// Each range has the entries and the serials that its pages could need at most.
+typedef struct entity_ranges {
+    const capture_builder *whole;
+    uint32_t range_pages;
+    uint32_t page_counts[MOST_TASKS];
+} entity_ranges;
+
+static void capture_range(void *data, uint32_t range, uint32_t worker LS_UNUSED) {
+    entity_ranges *ranges = data;
+    capture_builder builder = *ranges->whole;
+    const ls_stream *stream = builder.stream;
+    uint32_t first = range * ranges->range_pages;
+    uint32_t end = ls_min_u32(first + ranges->range_pages, stream->staging.page_count);
+    builder.pages += (size_t)first * stream->wire.entity_sheet_count;
+    builder.last_serial += (size_t)first * stream->wire.entity_sheet_count;
+    if (first && stream->previous)
+        builder.previous_at = ls_seek_key(stream->previous->pages, stream->previous->page_count,
+                                          sizeof(ls_captured_page), (uint64_t)first << 32);
+    uint64_t few[64] = {0};
+    size_t words = (size_t)stream->wire.part_count + builder.frame->table_count;
+    builder.part_rows = words > LS_COUNT_OF(few) ? ls_allocate(words, sizeof *few) : few;
+    builder.table_rows = builder.part_rows + stream->wire.part_count;
+    for (uint32_t number = first; number < end; number++)
+        if (ls_staged_page_changed(&stream->staging, number))
+            capture_entities(&builder, number);
+        else
+            share_entities(&builder, number);
+    if (builder.part_rows != few)
+        ls_free(builder.part_rows);
+    ranges->page_counts[range] = builder.page_count;
+}
+
+static void capture_all_entities(capture_builder *builder, const ls_executor *executor) {
+    uint32_t pages = builder->stream->staging.page_count;
+    size_t sheets = builder->stream->wire.entity_sheet_count;
+    entity_ranges ranges;
+    ranges.whole = builder;
+    ranges.range_pages =
+        ls_max_u32(executor ? ls_divide_up(pages, MOST_TASKS) : pages, LEAST_TASK_PAGES);
+    uint32_t count = ls_divide_up(pages, ranges.range_pages);
+    ls_run_tasks(executor, capture_range, &ranges, count);
+    for (uint32_t range = 0; range < count; builder->page_count += ranges.page_counts[range++])
+        memmove(builder->pages + builder->page_count,
+                builder->pages + range * sheets * ranges.range_pages,
+                ranges.page_counts[range] * sizeof *builder->pages);
+    builder->last_serial += pages * sheets;
 }
 
 // `bytes` has `row_count` whole rows.
@@ -244,11 +310,11 @@ static void capture_bytes(capture_builder *builder, const ls_sheet *sheet, const
             for (uint32_t lane = 0; lane < row_bytes; lane++)
                 for (uint32_t row = 0; row < page->parts[0].count; row++)
                     ls_page_lane(page, 0, lane)[row] = bytes[start + row * row_bytes + lane];
-            seal(builder->stream, page, kept->pages[number]);
+            seal(builder, page, kept->pages[number]);
             ls_page_release(kept->pages[number]);
             kept->pages[number] = page;
         }
-        add_page(builder->capture, ls_page_retain(page));
+        add_page(builder, ls_page_retain(page));
     }
 }
 
@@ -282,20 +348,23 @@ static void capture_singleton(capture_builder *builder, const ls_sheet *sheet) {
     capture_bytes(builder, sheet, packed, sheet->row_count);
 }
 
-ls_capture *ls_stream_capture(ls_stream *stream, const ls_frame *frame) {
+ls_capture *ls_stream_capture_source(ls_stream *stream, const ls_frame_source *source) {
     const ls_wire_layout *wire = &stream->wire;
     ls_capture *capture = LS_NEW(ls_capture);
-    *capture = (ls_capture){.wire = wire, .references = 1, .tick = frame->tick};
-    if (stream->previous)
-        LS_RESERVE(capture->pages, capture->page_capacity, stream->previous->page_count);
-    capture_builder builder = {.stream = stream, .frame = frame, .capture = capture};
+    *capture = (ls_capture){.wire = wire, .references = 1, .tick = source->frame->tick};
     ls_staging_stack stack;
-    ls_stage_frame(&stream->staging, &stack, wire, frame, &capture->visibility);
-    for (uint32_t number = 0; number < stream->staging.page_count; number++)
-        capture_entities(&builder, number);
+    ls_stage_frame(&stream->staging, &stack, wire, source, &capture->visibility);
+    size_t most_pages =
+        (size_t)stream->staging.page_count * wire->entity_sheet_count + stream->most_byte_pages;
+    capture->pages = ls_resize(NULL, most_pages, sizeof *capture->pages);
+    capture_builder builder = {stream, source->frame, capture->pages,
+                               .last_serial = stream->last_serial};
+    capture_all_entities(&builder, source->executor);
     capture_seats(&builder, &wire->sheets[wire->entity_sheet_count]);
     for (uint32_t s = wire->entity_sheet_count + 1; s < wire->sheet_count; s++)
         capture_singleton(&builder, &wire->sheets[s]);
+    capture->page_count = builder.page_count;
+    stream->last_serial = builder.last_serial;
     ls_body_cache_clear(&stream->cache);
     ls_capture_release(stream->previous);
     stream->previous = ls_capture_retain(capture);

@@ -6,6 +6,7 @@
 #define LS_STATE_SENDER_CAPTURE_H
 
 #include "state_codec/visibility.h"
+#include "state_sender/frame_source.h"
 
 // One for a room. The schema must outlive it, and it must outlive its captures and senders.
 typedef struct ls_stream ls_stream;
@@ -20,8 +21,14 @@ void ls_stream_destroy(ls_stream *stream);
 // Brings into the cache what a capture and an update touch of the stream itself.
 void ls_stream_warm(const ls_stream *stream);
 
-// Frames may come in any order of ticks, as when a replay seeks. Release the result.
-ls_capture *ls_stream_capture(ls_stream *stream, const ls_frame *frame);
+// Frames may come in any order of ticks, as when a replay seeks. Release the result. A block
+// whose hashes are those of the last capture is not converted again.
+ls_capture *ls_stream_capture_source(ls_stream *stream, const ls_frame_source *source);
+
+static inline ls_capture *ls_stream_capture(ls_stream *stream, const ls_frame *frame) {
+    return ls_stream_capture_source(stream, &(ls_frame_source){.frame = frame});
+}
+
 ls_capture *ls_capture_retain(ls_capture *capture);
 void ls_capture_release(ls_capture *capture); // NULL is allowed.
 

@@ -17,7 +17,7 @@ struct ls_capture {
     uint32_t references;
     uint64_t tick;
     ls_captured_page *pages; // By rising key. None is empty.
-    uint32_t page_count, page_capacity;
+    uint32_t page_count;
     ls_visibility visibility;
 };
 
@@ -46,7 +46,7 @@ struct ls_stream {
     uint64_t last_serial;
     ls_staging staging;
     ls_byte_sheet *byte_sheets; // By sheet number.
-    uint64_t *part_rows;        // Scratch, by part; all zeros between pages.
+    size_t most_byte_pages;
     ls_buffer scratch;
     ls_body_cache cache;
     ls_baselines_list merged, queue; // Scratch for whichever sender is updating.

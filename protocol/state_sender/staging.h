@@ -3,8 +3,9 @@
 #ifndef LS_STATE_SENDER_STAGING_H
 #define LS_STATE_SENDER_STAGING_H
 
-#include "schema/frame.h"
 #include "state_codec/page.h"
+#include "state_sender/frame_source.h"
+#include <stdatomic.h>
 
 // For each page of slots there are `stride` sets of rows: the entities with no team mask, then
 // those that each seat owns, then those that each team sees. A schema has fog if it has a team
@@ -20,12 +21,18 @@ typedef struct ls_staged_table {
     uint32_t *lanes; // For each row, the generation and then each visible component's lanes.
     uint32_t stride;
     uint32_t *lane_of_type; // Where a component starts in a row, by type id.
-    uint64_t page_rows;     // Its rows of the page being gathered, and otherwise 0.
 } ls_staged_table;
 
 typedef struct ls_place {
     uint32_t table, row;
 } ls_place;
+
+// LS_BLOCK_ROWS of a table, as they were last staged.
+typedef struct ls_staged_block {
+    uint64_t key; // From the hashes of what was read and the place of its lanes, or 0.
+    uint32_t table, first_row;
+    bool is_stale;
+} ls_staged_block;
 
 // Start from all zeros. It keeps its memory from one frame to the next.
 typedef struct ls_staging {
@@ -34,8 +41,14 @@ typedef struct ls_staging {
     uint64_t *present; // By page: the entities that have a visible component.
     uint32_t page_count;
     uint32_t *words;
-    uint8_t *columns;
-    uint32_t table_capacity, present_capacity, word_capacity, column_capacity;
+    ls_buffer columns;
+    uint32_t table_capacity, present_capacity, word_capacity;
+
+    // Only for a frame that is staged by blocks. Otherwise `block_count` is 0.
+    ls_staged_block *blocks;
+    atomic_bool *changed; // By page: it may differ from that of the last frame.
+    uint64_t *last_present;
+    uint32_t block_count, block_capacity, changed_capacity, last_present_capacity;
 } ls_staging;
 
 // A small frame's places and lanes lie on the stack, which stays warm from one room to the next.
@@ -45,8 +58,13 @@ typedef struct ls_staging_stack {
 
 // The result lasts as long as `stack`. The caller frees `visibility->rows`.
 void ls_stage_frame(ls_staging *staging, ls_staging_stack *stack, const ls_wire_layout *wire,
-                    const ls_frame *frame, ls_visibility *visibility);
+                    const ls_frame_source *source, ls_visibility *visibility);
 void ls_staging_free(ls_staging *staging);
+
+static inline bool ls_staged_page_changed(const ls_staging *staging, uint32_t page) {
+    return !staging->block_count ||
+           atomic_load_explicit(&staging->changed[page], memory_order_relaxed);
+}
 
 static inline uint64_t ls_visibility_owned(const ls_visibility *visibility, uint32_t page,
                                            uint32_t seat) {

@@ -96,11 +96,6 @@ static void code_update(void *data, uint32_t index, uint32_t worker) {
     client->must_update = false;
 }
 
-static const uint64_t *block_hashes(const void *world, uint32_t table, uint16_t type,
-                                    uint32_t column, size_t *stride) {
-    return ls_world_block_hashes(world, table, type, column, stride);
-}
-
 void ls_areas_code_updates(ls_broadcast_group *group, ls_room_client **clients, uint32_t count,
                            uint32_t budget_bytes) {
     if (!count || !group->world)
@@ -111,9 +106,9 @@ void ls_areas_code_updates(ls_broadcast_group *group, ls_room_client **clients, 
         queries[i] = ls_area_view_query(clients[i]->area.view, clients[i]->area.capped,
                                         ls_viewer_of_viewpoint(clients[i]->viewpoint), batch.frame);
     // The engine's threshold is for rows that a system works on, and a search does less with each.
-    ls_search_source source = {batch.frame,
-                               ls_world_executor(group->world, batch.frame->slot_count / 16),
-                               block_hashes, group->world};
+    ls_frame_source source = {batch.frame,
+                              ls_world_executor(group->world, batch.frame->slot_count / 16),
+                              ls_world_block_hashes, group->world};
     ls_area_search_run(group->search, &source, queries, count);
     uint64_t found = 0;
     for (uint32_t i = 0; i < count; i++)

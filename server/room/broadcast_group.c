@@ -3,6 +3,7 @@
 #include "room/internal.h"
 
 #include "base/reader.h"
+#include "sim/frame_readers.h"
 #include "sim/inspect.h"
 #include "state_codec/scalars.h"
 
@@ -73,7 +74,10 @@ void ls_broadcast_stepped(ls_broadcast_group *group, ls_world *world, uint64_t h
 
 static const ls_capture *capture_of(ls_capture_source *source, ls_world *world) {
     if (!source->is_current && world) {
-        ls_capture *capture = ls_stream_capture(source->stream, ls_world_frame(world));
+        const ls_frame *frame = ls_world_frame(world);
+        ls_capture *capture = ls_stream_capture_source(
+            source->stream, &(ls_frame_source){frame, ls_world_executor(world, frame->slot_count),
+                                               ls_world_block_hashes, world});
         ls_capture_release(source->capture);
         source->capture = capture;
         source->is_current = true;

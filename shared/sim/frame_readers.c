@@ -6,8 +6,9 @@ const ls_executor *ls_world_executor(const ls_world *world, uint32_t rows) {
     return ls_executor_for(world, rows);
 }
 
-const uint64_t *ls_world_block_hashes(const ls_world *world, uint32_t frame_table, uint16_t type,
+const uint64_t *ls_world_block_hashes(const void *data, uint32_t frame_table, uint16_t type,
                                       uint32_t column, size_t *stride) {
+    const ls_world *world = data;
     ls_table *const *at = world->store.ordered;
     while (!(*at)->rows || frame_table--) // A frame leaves out the empty tables.
         at++;
@@ -15,5 +16,10 @@ const uint64_t *ls_world_block_hashes(const ls_world *world, uint32_t frame_tabl
     if (table->block_hashes.changed)
         return NULL;
     *stride = table->column_count;
-    return table->block_hashes.hashes + ls_table_find_component(table, type)->first_column + column;
+    if (type == LS_NO_TYPE)
+        return table->block_hashes.hashes;
+    const ls_table_component *component = ls_table_find_component(table, type);
+    bool is_field = column < component->layout->column_count;
+    return table->block_hashes.hashes +
+           (is_field ? component->first_column + column : component->enabled_column);
 }

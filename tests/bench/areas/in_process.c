@@ -82,11 +82,6 @@ static void keep(void *data, ls_bytes datagram) {
     ls_write_blob(data, datagram.data, datagram.size);
 }
 
-static const uint64_t *block_hashes(const void *world, uint32_t table, uint16_t type,
-                                    uint32_t column, size_t *stride) {
-    return ls_world_block_hashes(world, table, type, column, stride);
-}
-
 static void deliver(watcher *each, bool must_be_whole) {
     ls_reader reader = ls_reader_of(each->datagrams.data, each->datagrams.size);
     while (ls_reader_left(&reader))
@@ -109,8 +104,8 @@ static void serve(served_world *served, uint64_t moment, cost *total) {
         queries[i] = ls_area_view_query(served->watchers[i].view, area_at(served, i, moment),
                                         LS_VIEWER_PUBLIC, frame);
     ls_area_search_run(served->search,
-                       &(ls_search_source){frame, NULL, block_hashes, served->world}, queries,
-                       WATCHERS);
+                       &(ls_frame_source){frame, NULL, ls_world_block_hashes, served->world},
+                       queries, WATCHERS);
     double searched = thread_ms();
     for (watcher *each = served->watchers; each < served->watchers + WATCHERS; each++)
         ls_area_view_send(each->view, each->sender, frame,

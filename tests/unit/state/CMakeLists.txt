@@ -7,6 +7,7 @@ foreach(name stream_codes stream_views stream_mirror stream_network)
   lockstep_test(${name} LIBRARIES stream_fixtures)
 endforeach()
 
+lockstep_test(stream_capture LIBRARIES stream_fixtures ls_os LABELS threads)
 lockstep_test(view_world LIBRARIES stream_fixtures ls_secure)
 
 # Writes what the C mirror makes of a bad network, for the other decoders to match.
