@@ -3,7 +3,7 @@ source scripts/common.sh
 
 RELEASE_1_0_0=2e7e26f8539fb625f8565b8b408383fa6ac82946
 
-# Builds release 1.0.0 from this checkout's history, for the hosting benchmark to compare with.
+# Builds release 1.0.0 from this checkout's history, for benchmarks to compare with.
 build_baseline() {
     local folder=build/1.0.0
     if [[ ! -d $folder ]]; then
@@ -15,8 +15,8 @@ build_baseline() {
         mv "$folder.part" "$folder"
     fi
     say "Building release 1.0.0 in $folder"
-    (cd "$folder" && configure demo -DLOCKSTEP_WERROR=OFF && build_in build/demo lockstep)
-    export LOCKSTEP_BASELINE=$folder/build/demo/bin/lockstep
+    (cd "$folder" && configure release -DLOCKSTEP_WERROR=OFF && build_in build/release lockstep crowd)
+    export LOCKSTEP_BASELINE=$folder/build/release/bin/lockstep
 }
 
 need build bench
@@ -28,7 +28,7 @@ if (($#)); then
     names=("$1")
 fi
 build_in build/bench "${names[@]/#/bench_}"
-[[ -n ${LOCKSTEP_BASELINE:-} || " ${names[*]} " != *" hosting "* ]] || build_baseline
+[[ -n ${LOCKSTEP_BASELINE:-} || ! " ${names[*]} " =~ " "(hosting|keyframes)" " ]] || build_baseline
 
 status=0
 for name in "${names[@]}"; do

@@ -11,46 +11,20 @@
 #include "connection/internal.h"
 #include "os/clock.h"
 #include "os/socket.h"
+#include "programs.h"
 #include "state_mirror/mirror.h"
-#include <ftw.h>
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-// The timed ticks have two keyframes at a million units, which is their share of a long match.
+// The timed ticks have as large a share of keyframes as a long match.
 enum { WARM_UP_TICKS = 60, TICKS = 300 };
-
-static pid_t spawn(const char *const *arguments, FILE *output) {
-    fflush(stdout);
-    pid_t pid = fork();
-    LS_ASSERT(output && pid >= 0);
-    if (pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        dup2(fileno(output), STDOUT_FILENO);
-        execv(arguments[0], (char *const *)arguments);
-        _exit(127);
-    }
-    return pid;
-}
 
 static double run_ms(const char *units, unsigned tick_count) {
     char ticks[16];
     snprintf(ticks, sizeof ticks, "%u", tick_count);
-    FILE *output = tmpfile();
-    pid_t pid = spawn((const char *[]){SERVER, "run", "--game", CROWD_MODULE, "--set", units,
-                                       "--ticks", ticks, NULL},
-                      output);
-    int status;
-    struct rusage used;
-    LS_ASSERT(wait4(pid, &status, 0, &used) == pid && status == 0);
-    fclose(output);
-    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1e3 +
-           (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e3;
+    return run_cpu_ms((const char *[]){SERVER, "run", "--game", CROWD_MODULE, "--set", units,
+                                       "--ticks", ticks, NULL});
 }
 
 typedef struct watcher {
@@ -108,30 +82,14 @@ static reading take_reading(const watcher *watchers, pid_t server) {
     return now;
 }
 
-static unsigned await_port(FILE *output) {
-    char text[512] = "";
-    for (int tries = 0; !strchr(text, '\n'); tries++) {
-        LS_ASSERT(tries < 3000 && pread(fileno(output), text, sizeof text - 1, 0) >= 0);
-        ls_sleep_ns(10 * LS_NS_PER_MS);
-    }
-    const char *key = strstr(text, "\"port\":");
-    LS_ASSERT(key);
-    return (unsigned)strtoul(key + strlen("\"port\":"), NULL, 10);
-}
-
 // Returns the server's CPU time in a tick.
 static double serve_ms(const char *units) {
-    FILE *output = tmpfile();
-    pid_t server =
-        spawn((const char *[]){SERVER, "serve", "--game", CROWD_MODULE, "--set", units, "--json",
-                               "--port=0", "--http-port=0", "--log-level=error", NULL},
-              output);
-    char address[32];
-    snprintf(address, sizeof address, "127.0.0.1:%u", await_port(output));
+    running_server server = start_server((const char *[]){SERVER, "serve", "--game", CROWD_MODULE,
+                                                          "--set", units, SERVER_FLAGS, NULL});
     watcher watchers[WATCHERS];
     for (int i = 0; i < WATCHERS; i++) {
         ls_client_options options = ls_client_defaults();
-        options.address = address;
+        options.address = server.address;
         options.never_interpolates = true;
         options.callbacks.updated = on_updated;
         options.user = &watchers[i];
@@ -142,14 +100,12 @@ static double serve_ms(const char *units) {
     }
     poll_until(watchers, 1);
     poll_until(watchers, watchers[0].seen_tick + WARM_UP_TICKS);
-    reading before = take_reading(watchers, server);
+    reading before = take_reading(watchers, server.pid);
     poll_until(watchers, watchers[0].seen_tick + TICKS);
-    reading after = take_reading(watchers, server);
+    reading after = take_reading(watchers, server.pid);
     for (int i = 0; i < WATCHERS; i++)
         ls_client_destroy(watchers[i].client);
-    kill(server, SIGINT);
-    waitpid(server, NULL, 0);
-    fclose(output);
+    stop_server(server);
 
     double ticks = after.ticks - before.ticks, units_seen = after.units - before.units;
     double tick_ms = (after.cpu_ms - before.cpu_ms) / (ticks / WATCHERS);
@@ -178,17 +134,9 @@ static void run_round(best *all) {
     all->serve_ms = fmin(all->serve_ms, serve_ms(units));
 }
 
-static int remove_entry(const char *path, const struct stat *status LS_UNUSED, int kind LS_UNUSED,
-                        struct FTW *walk LS_UNUSED) {
-    return remove(path);
-}
-
 int main(int argc, char **argv) {
     unsigned long rounds = argc > 1 ? strtoul(argv[1], NULL, 10) : 3;
-    char folder[4096];
-    snprintf(folder, sizeof folder, "%s/lockstep-bench-XXXXXX",
-             getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    LS_ASSERT(mkdtemp(folder) && chdir(folder) == 0);
+    enter_scratch_folder();
     best small = {SMALL_UNITS, INFINITY, INFINITY}, large = {LARGE_UNITS, INFINITY, INFINITY};
     if (argc > 2)
         large.units = (int)strtol(argv[2], NULL, 10);
@@ -197,7 +145,7 @@ int main(int argc, char **argv) {
             run_round(&small);
         run_round(&large);
     }
-    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    remove_scratch_folder();
     if (argc > 2)
         return 0;
     if (rounds) {

@@ -1,5 +1,5 @@
 // The whole tick: the crowd game on the engine, interleaved with its hand-written twin.
-//   bench_crowd [PART...]     parts: memory 100k 1m clumped hash recording armies
+//   bench_crowd [PART...]     parts: memory 100k 1m clumped hash armies
 #include "base/cpu.h"
 #include "measure.h"
 #include "twin.h"
@@ -128,8 +128,6 @@ int main(int argc, char **argv) {
         measure_hash_share(module);
         measure_small_change(module);
     }
-    if (wanted(argc, argv, "recording"))
-        measure_recording(module);
     if (wanted(argc, argv, "armies"))
         measure_armies();
     ls_module_close(module);

@@ -33,7 +33,6 @@ static inline ls_tuning tuning_on(ls_pool *pool) {
 }
 
 void measure_memory(const ls_module *module);
-void measure_recording(const ls_module *module);
 void measure_hash_share(const ls_module *module);
 void measure_small_change(const ls_module *module);
 void measure_armies(void);

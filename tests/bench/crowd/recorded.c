@@ -1,11 +1,9 @@
-// The crowd while it is recorded as a live match is: peak memory, and the slowest ticks.
+// The crowd while it is recorded as a live match is: peak memory.
 #include "measure.h"
 #include "recorder/recorder.h"
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { MOST_TICKS = 1000 };
 
 static void report(const ls_recording_sink *sink, ls_world *world) {
     uint64_t hash = ls_world_hash(world);
@@ -13,13 +11,12 @@ static void report(const ls_recording_sink *sink, ls_world *world) {
         return;
     LS_ASSERT(ls_world_hash_from_scratch(world) == hash);
     ls_buffer snapshot = {0};
-    ls_world_save(world, &snapshot);
+    ls_world_save_unchecked(world, &snapshot);
     sink->keyframe(sink->self, &snapshot);
 }
 
-// Keyframes come every `keyframe_ticks`, or with 0 nothing is recorded. Fills each tick's time.
-static void play(const ls_module *module, int32_t units, uint32_t ticks, uint32_t keyframe_ticks,
-                 uint64_t *times) {
+// Keyframes come every `keyframe_ticks`, or with 0 nothing is recorded.
+static void play(const ls_module *module, int32_t units, uint32_t ticks, uint32_t keyframe_ticks) {
     ls_error error;
     ls_pool *pool = ls_pool_create(2, &error);
     require(pool, &error);
@@ -39,12 +36,10 @@ static void play(const ls_module *module, int32_t units, uint32_t ticks, uint32_
     ls_inputs *inputs = ls_inputs_create(header.schema);
     report(sink, world);
     for (uint32_t tick = 0; tick < ticks; tick++) {
-        uint64_t begin = ls_now_ns();
         if (sink)
             sink->inputs(sink->self, inputs);
         require(ls_world_step(world, inputs, &error), &error);
         report(sink, world);
-        times[tick] = ls_now_ns() - begin;
     }
     require(!recorder || ls_recorder_finish(recorder, NULL, &error), &error);
     ls_disk_worker_destroy(options.disk_worker);
@@ -61,8 +56,7 @@ void measure_memory(const ls_module *module) {
         pid_t child = fork();
         LS_ASSERT(child >= 0);
         if (!child) {
-            uint64_t times[MOST_TICKS];
-            play(module, UNITS, recording ? 200 : 40, recording ? 20 : 0, times);
+            play(module, UNITS, recording ? 200 : 40, recording ? 20 : 0);
             _exit(0);
         }
         int status;
@@ -72,27 +66,5 @@ void measure_memory(const ls_module *module) {
         printf("  %-27s %6.1f MB  %.2fx the component bytes\n",
                recording ? "recording" : "not recording", bytes / 1e6,
                bytes / ((double)UNITS * COMPONENT_BYTES));
-    }
-}
-
-static int by_value(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
-void measure_recording(const ls_module *module) {
-    enum { KEYFRAME_TICKS = 300 };
-    printf("\n2 workers, recording, a keyframe every %d ticks: ms a tick over %d ticks\n",
-           KEYFRAME_TICKS, MOST_TICKS);
-    for (int32_t units = 100000; units <= 1000000; units *= 10) {
-        uint64_t times[MOST_TICKS], total = 0;
-        play(module, units, MOST_TICKS, KEYFRAME_TICKS, times);
-        qsort(times, MOST_TICKS, sizeof *times, by_value);
-        for (uint32_t tick = 0; tick < MOST_TICKS; tick++)
-            total += times[tick];
-        uint64_t slow = times[MOST_TICKS - MOST_TICKS / 100 - 1];
-        printf("  %7d units  mean %7.3f  99th percentile %7.3f  maximum %7.3f\n", units,
-               (double)total / MOST_TICKS / 1e6, (double)slow / 1e6,
-               (double)times[MOST_TICKS - 1] / 1e6);
     }
 }
