@@ -108,6 +108,13 @@ class Package(Installed):
         """)
         self.assertIn("replayed", played.stdout)
 
+    def test_the_installed_platformer_builds_with_its_data(self):
+        played = self.shell("""
+            cmake -S prefix/share/doc/lockstep/examples/platformer -B build; cmake --build build
+            lockstep run --game build/platformer.so --bots 2 --ticks 60
+        """)
+        self.assertIn("platformer: 60 ticks", played.stdout)
+
     def test_a_cpp_client_links_through_cmake(self):
         self.write("client.cpp", CLIENT_PROGRAM)
         self.write("CMakeLists.txt", CLIENT_PROJECT)

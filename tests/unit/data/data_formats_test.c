@@ -131,8 +131,8 @@ TEST(a_type_with_no_span_takes_named_values_or_one_row) {
     static const char *const sheets[] = {
         "run_speed,1.125\nwind.x,-2\nwind.y,0.5\nweapon,rocket\nlives,3\n",
         "Weapon,Rocket,the default\nRun speed,1.125,tiles a second\nWind X,-2\nWind Y,.5",
-        "Tuning;;;\r\n;;;\r\n;Name;Old;Value;Notes\r\nMoving;;;;\r\n;Run speed;7;1,125;\r\n"
-        "Weather;Wind x;0;-2;\r\n;Wind y;0;0,5;\r\n;Weapon;rifle;rocket;lives\r\n;Lives;1;;\r\n",
+        ("Tuning;;;\r\n;;;\r\n;Name;Old;Value;Notes\r\nMoving;;;;\r\n;Run speed;7;1,125;\r\n"
+         "Weather;Wind x;0;-2;\r\n;Wind y;0;0,5;\r\n;Weapon;rifle;rocket;lives\r\n;Lives;1;;\r\n"),
         "Value,Name\n1.125,Run\xc2\xa0speed\n-2,wind.x\n0.5,wind.y\nrocket,weapon",
         "weapon\twind.y\twind.x\trun speed\nrocket\t0,5\t-2\t1,125\n"};
     for (size_t i = 0; i < LS_COUNT_OF(sheets); i++)
