@@ -78,6 +78,13 @@ class CheckModuleTest(Case):
                          f"`inverse_length.*` has the instruction `{name}`")
         self.check("estimate", "--allow", name, status=0)
 
+    @unittest.skipUnless(platform.machine() == "x86_64", "it has no such instruction")
+    def test_asking_for_the_cpu_model_and_a_long_double(self):
+        found = brief(self.check("cpu_model"))
+        self.assertIn(("instruction", 2, "compare", "cpuid"), found)
+        self.assertEqual({each[:3] for each in found if each[3] != "cpuid"},
+                         {("instruction", 4, "refine")})
+
     def test_says_that_it_has_no_disassembler(self):
         report = self.check("estimate", env={"PATH": "no-programs"}, status=0)
         self.assertEqual(report["lacks"], ["instruction"])

@@ -1,7 +1,7 @@
 # Games that are broken on purpose, for `lockstep check` and `lockstep explain` to catch.
 foreach(game drift static_counter stale_cache wall_clock pointer_order uninitialised stale_scratch
              data_race plain_char plain_long fused vector_path const_write careless_maths crash
-             forward_cache filled_once reads_file overrun estimate lobby)
+             forward_cache filled_once reads_file overrun estimate cpu_model lobby)
   lockstep_add_game(${game} ${game}.c)
 endforeach()
 
