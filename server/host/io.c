@@ -50,8 +50,9 @@ static void on_readable(uv_poll_t *watch, int status LS_UNUSED, int events LS_UN
 static void on_timer(uv_timer_t *timer) { run_io(timer->data); }
 
 // With many peers a run is costly even when it finds little, so the timer then paces the runs.
-static void schedule_next_run(ls_io *io, bool pending) {
+static void schedule_next_run(ls_io *io, uint32_t rooms_ms) {
     ls_transport_status status = ls_transport_status_of(io->udp);
+    uint32_t timeout_ms = ls_min_u32(status.timeout_ms, rooms_ms);
     bool resting = status.rest_ms > 0;
     io->awake = resting;
     for (uint32_t i = 0; i < io->watch_count; i++)
@@ -60,10 +61,10 @@ static void schedule_next_run(ls_io *io, bool pending) {
         else if (!resting && !uv_is_active((uv_handle_t *)&io->watches[i]))
             uv_poll_start(&io->watches[i], UV_READABLE, on_readable);
     // libuv would run a timer of 0 again and again, ahead of every other handle.
-    uint32_t wait_ms = ls_max_u32(resting ? status.rest_ms : status.timeout_ms, 1);
+    uint32_t wait_ms = ls_max_u32(resting ? status.rest_ms : timeout_ms, 1);
     uv_update_time(io->timer.loop);
     uv_timer_start(&io->timer, on_timer, wait_ms, 0);
-    if (!resting && (pending || !status.timeout_ms))
+    if (!resting && !timeout_ms)
         ls_io_wake(io);
 }
 
@@ -73,9 +74,9 @@ static void run_io(ls_io *io) {
     ls_supervisor_read(io->rooms->supervisor);
     receive(io);
     ls_connections_measure_queues(io->connections);
-    bool pending = ls_supervisor_write(io->rooms->supervisor);
+    uint32_t rooms_ms = ls_supervisor_write(io->rooms->supervisor);
     ls_transport_flush(io->udp);
-    schedule_next_run(io, pending);
+    schedule_next_run(io, rooms_ms);
 }
 
 static void on_wakeup(uv_async_t *wakeup) { run_io(wakeup->data); }

@@ -18,7 +18,7 @@ struct ls_supervisor {
     int epoll;
     ls_template room_template; // Room processes are copies of it.
     uint32_t task_count;
-    ls_room_task *first_writer, *last_writer; // Tasks with something to write, or to start.
+    ls_room_task *first_writer, *last_writer; // Tasks to write to, to start or to reap.
     uint8_t *read_buffer;
 };
 
@@ -27,6 +27,7 @@ typedef struct ls_room_run {
     bool started;
     bool open;    // It has sent a report.
     bool blocked; // Its channel is full.
+    bool dying;   // Its channel has closed, but its process cannot be reaped yet.
     ls_process process;
     pthread_t thread; // In place of a process, which then holds only the channel.
     ls_byte_queue unsent;
@@ -89,7 +90,7 @@ void ls_room_run_write(ls_room_task *task);
 bool ls_room_run_read(ls_room_task *task);
 // `fault` completes the sentence "its process ...", and must last.
 void ls_room_run_kill(ls_room_task *task, const char *fault);
-// After its channel has closed. False if the process has not quite ended yet.
+// After its channel has closed. False if the process has not ended yet, and the run is then dying.
 bool ls_room_run_reap(ls_room_task *task, ls_process_exit *ended);
 // Ends any process without waiting long, and clears the run.
 void ls_room_run_clear(ls_room_task *task);

@@ -45,8 +45,8 @@ int ls_supervisor_descriptor(const ls_supervisor *supervisor);
 // Delivers what the rooms have sent, and deals with the processes that have ended.
 void ls_supervisor_read(ls_supervisor *supervisor);
 // Starts some of the processes that are wanted, and sends each room its messages in one write.
-// True if it should be called again at once.
-bool ls_supervisor_write(ls_supervisor *supervisor);
+// Returns the milliseconds within which to call it again.
+uint32_t ls_supervisor_write(ls_supervisor *supervisor);
 
 // Takes over the plan's memory, and retains its game. Its process starts with the next write.
 ls_room_task *ls_room_task_create(ls_supervisor *supervisor, uint64_t serial,

@@ -144,6 +144,10 @@ bool ls_room_run_reap(ls_room_task *task, ls_process_exit *ended) {
     ls_room_run *run = &task->run;
     ls_ipc_channel channel = run->process.channel;
     *ended = (ls_process_exit){LS_PROCESS_EXITED, 0};
+    // A channel that has closed is always readable. Closing our end need not end the watch, since a
+    // child that has yet to exec holds it too.
+    if (!run->dying)
+        watch(task, EPOLL_CTL_DEL);
     if (task->supervisor->options.in_process) {
         ls_thread_join(run->thread);
     } else if (awaits_id(task)) {
@@ -153,13 +157,11 @@ bool ls_room_run_reap(ls_room_task *task, ls_process_exit *ended) {
         // A process that is ending keeps its status. One that only closed the channel must go too.
         ls_process_kill(&run->process);
         run->process.channel = LS_NO_CHANNEL;
-        bool reaped = ls_process_wait(&run->process, 0, ended);
+        run->dying = !ls_process_wait(&run->process, 0, ended);
         run->process.channel = channel;
-        if (!reaped)
+        if (run->dying)
             return false;
     }
-    // A child that has yet to exec holds the channel too, so closing it would not end the watch.
-    watch(task, EPOLL_CTL_DEL);
     close(channel);
     run->started = false;
     return true;

@@ -15,6 +15,8 @@ enum { MOST_AWAITED = 16 };
 // for a part, since a room's background jobs do not show in its ticks.
 #define MEASURE_AFTER_NS (20 * LS_NS_PER_MS)
 enum { IDLE_DIVISOR = 50 };
+// A process that is stuck in the kernel, or held by a debugger, may take any time to end.
+enum { REAP_AGAIN_MS = 4 };
 
 ls_supervisor *ls_supervisor_create(const ls_supervisor_options *options, ls_error *error) {
     int epoll = epoll_create1(EPOLL_CLOEXEC);
@@ -57,27 +59,40 @@ static void end_run(ls_room_task *task, ls_process_exit ended) {
     host->finished(host->self, task);
 }
 
+// The task may be destroyed by this too. False if its process has yet to end.
+static bool reap(ls_room_task *task) {
+    ls_process_exit ended;
+    bool reaped = ls_room_run_reap(task, &ended);
+    if (reaped)
+        end_run(task, ended);
+    else
+        ls_mailbox_want_write(task);
+    return reaped;
+}
+
 void ls_supervisor_read(ls_supervisor *supervisor) {
     struct epoll_event events[EVENTS_A_READ];
     int count = epoll_wait(supervisor->epoll, events, EVENTS_A_READ, 0);
     for (int i = 0; i < count; i++) {
         ls_room_task *task = events[i].data.ptr;
-        ls_process_exit ended;
         if (events[i].events & EPOLLOUT)
             ls_mailbox_want_write(task);
-        if (!ls_room_run_read(task) && ls_room_run_reap(task, &ended))
-            end_run(task, ended);
+        if (!ls_room_run_read(task))
+            reap(task);
     }
 }
 
-bool ls_supervisor_write(ls_supervisor *supervisor) {
+uint32_t ls_supervisor_write(ls_supervisor *supervisor) {
     ls_room_task *next = supervisor->first_writer;
     supervisor->first_writer = supervisor->last_writer = NULL;
     const uint32_t *awaited = &supervisor->room_template.awaited;
+    uint32_t dying = 0;
     for (ls_room_task *task; (task = next);) {
         next = task->next_writer;
         task->is_writer = false;
-        if (!task->run.started && *awaited >= MOST_AWAITED)
+        if (task->run.dying)
+            dying += !reap(task);
+        else if (!task->run.started && *awaited >= MOST_AWAITED)
             ls_mailbox_want_write(task);
         else if (task->run.started || ls_room_run_start(task, &task->run.failure))
             ls_room_run_write(task);
@@ -85,7 +100,10 @@ bool ls_supervisor_write(ls_supervisor *supervisor) {
             end_run(task, (ls_process_exit){0});
     }
     // At the limit, the next id that arrives wakes the loop.
-    return supervisor->first_writer && *awaited < MOST_AWAITED;
+    for (const ls_room_task *task = supervisor->first_writer; task; task = task->next_writer)
+        if (!task->run.dying && *awaited < MOST_AWAITED)
+            return 0;
+    return dying ? REAP_AGAIN_MS : UINT32_MAX;
 }
 
 ls_room_task *ls_room_task_create(ls_supervisor *supervisor, uint64_t serial,
@@ -133,7 +151,7 @@ void ls_room_task_check(ls_room_task *task, uint32_t elapsed_ms) {
     const ls_supervisor_options *options = &task->supervisor->options;
     ls_room_run *run = &task->run;
     task->unheard_ms += ls_min_u32(elapsed_ms, UINT32_MAX - task->unheard_ms);
-    if (!run->started)
+    if (!run->started || run->dying)
         return;
     if (run->open && !run->blocked && run->told_room_count != task->supervisor->task_count) {
         run->told_room_count = task->supervisor->task_count;
