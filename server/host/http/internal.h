@@ -14,7 +14,7 @@
 
 // One request and its response.
 typedef struct ls_exchange {
-    uint64_t id; // A room's reply carries this.
+    uint64_t id; // A room's reply carries this. It is 0 once no reply is wanted.
     char method[8];
     char path[256];   // Decoded, with its slashes and dots resolved.
     ls_buffer target; // The path and the query as they were sent, or empty if that is not known.
@@ -44,7 +44,7 @@ typedef struct ls_http_connection {
     uv_poll_t *poll;        // The library's.
     ls_buffer request_line; // The start of the next request.
     lws_dll2_t place;       // In `transient`.
-    uint64_t deadline_ns;   // For the whole of the next request.
+    uint64_t deadline_ns;   // For the whole of the next request, and then for its answer.
 
     // Once it is a WebSocket.
     enum { LS_WEBSOCKET_NONE, LS_WEBSOCKET_OPEN, LS_WEBSOCKET_FAILED, LS_WEBSOCKET_CLOSING } phase;

@@ -42,6 +42,13 @@ static ls_http_connection *connection_at(lws_dll2_t *place) {
     return (void *)((char *)place - offsetof(ls_http_connection, place));
 }
 
+static void give_up_on_answer(ls_http_connection *connection) {
+    connection->exchange.id = 0;
+    ls_respond_error(connection, 504,
+                     "the game has not answered in time, as when a room is hung or resuming; the "
+                     "request may still be carried out");
+}
+
 // The library's own timeouts start again with each byte, so they never end a slow request.
 static void before_poll(uv_prepare_t *handle) {
     ls_http *http = handle->data;
@@ -49,11 +56,14 @@ static void before_poll(uv_prepare_t *handle) {
     for (lws_dll2_t *place = http->transient.head; place;) {
         ls_http_connection *connection = connection_at(place);
         place = place->next;
-        if (connection->phase || connection->exchange.routed)
+        if (connection->phase || connection->exchange.status)
             continue;
-        if (now_ns >= connection->deadline_ns)
+        bool overdue = now_ns >= connection->deadline_ns, routed = connection->exchange.routed;
+        if (overdue && routed)
+            give_up_on_answer(connection);
+        else if (overdue)
             cut_connection(connection);
-        else
+        else if (!routed)
             ls_request_line_watch(connection);
     }
 }

@@ -82,10 +82,19 @@ int ls_exchange_read(ls_http_connection *connection, ls_bytes part) {
     return 0;
 }
 
+// The library's timeout would close the connection without a word.
+static void await_answer(ls_http_connection *connection) {
+    uint64_t timeout_ms = connection->http->host.options->limits.request_timeout_ms;
+    connection->deadline_ns = ls_now_ns() + 2 * timeout_ms * LS_NS_PER_MS;
+    lws_set_timeout(connection->wsi, NO_PENDING_TIMEOUT, 0);
+}
+
 int ls_exchange_route(ls_http_connection *connection) {
     if (connection->exchange.id && !connection->exchange.routed) {
         connection->exchange.routed = true;
         ls_route(connection);
+        if (!connection->exchange.status)
+            await_answer(connection);
     }
     return 0;
 }

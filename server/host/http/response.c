@@ -21,6 +21,7 @@ void ls_respond(ls_http_connection *connection, unsigned status, const char *typ
     exchange->type = type;
     if (!exchange->file)
         exchange->size = exchange->body.size;
+    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_HTTP_CONTENT, LS_HTTP_TIMEOUT_S);
     lws_callback_on_writable(connection->wsi);
 }
 
