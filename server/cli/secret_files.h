@@ -8,6 +8,7 @@
 #define LS_JOIN_KEY_VARIABLE "LOCKSTEP_JOIN_KEY"
 #define LS_JOIN_KEY_FILE_VARIABLE "LOCKSTEP_JOIN_KEY_FILE"
 #define LS_ADMIN_TOKEN_VARIABLE "LOCKSTEP_ADMIN_TOKEN"
+#define LS_WEBHOOK_VARIABLE "LOCKSTEP_WEBHOOK"
 #define LS_WEBHOOK_KEY_VARIABLE "LOCKSTEP_WEBHOOK_KEY"
 
 // The text of the file at `path`, or where that is NULL of the variable, without the white space

@@ -36,6 +36,10 @@ static bool read_secrets(server *self, ls_error *error) {
         !ls_secret_read(self->flags.admin_token_file, LS_ADMIN_TOKEN_VARIABLE,
                         MIN_ADMIN_TOKEN_BYTES, &self->admin_token, error))
         return false;
+    if (options->webhook.url &&
+        !ls_secret_read(self->flags.webhook_key_file, LS_WEBHOOK_KEY_VARIABLE,
+                        LS_MIN_JOIN_KEY_BYTES, &self->webhook_key, error))
+        return false;
     options->join_key = ls_buffer_bytes(&self->join_key);
     if (options->token_audience && !options->join_key.size)
         return LS_FAIL(error, LS_ERROR_INVALID,
@@ -50,10 +54,6 @@ static bool prepare_for_backend(server *self, ls_error *error) {
         (!options->http.admin_token || self->flags.hosting.no_http || !ls_host_has_http()))
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "--admin-rooms-only needs the admin API: HTTP, and --admin-token-file");
-    if (options->webhook.url &&
-        !ls_secret_read(self->flags.webhook_key_file, LS_WEBHOOK_KEY_VARIABLE,
-                        LS_MIN_JOIN_KEY_BYTES, &self->webhook_key, error))
-        return false;
     options->webhook.key = ls_buffer_bytes(&self->webhook_key);
     if (options->webhook.url && !self->webhook_key.size)
         return LS_FAIL(error, LS_ERROR_INVALID,
@@ -121,10 +121,22 @@ static bool prepare_disk(server *self, ls_error *error) {
     return placed;
 }
 
+// Every child process runs a game's code, which might log its environment or pass it on. The
+// webhook's URL may hold a password.
+static void forget_secret_variables(void) {
+    static const char *const names[] = {LS_JOIN_KEY_VARIABLE, LS_ADMIN_TOKEN_VARIABLE,
+                                        LS_WEBHOOK_KEY_VARIABLE, LS_WEBHOOK_VARIABLE};
+    for (size_t i = 0; i < LS_COUNT_OF(names); i++)
+        unsetenv(names[i]);
+}
+
 static bool serve(server *self, ls_error *error) {
     ls_hosting *hosting = &self->flags.hosting;
-    if (!choose_game(self, error) || !read_secrets(self, error) ||
-        !prepare_for_backend(self, error) || !prepare_disk(self, error) ||
+    if (!read_secrets(self, error))
+        return false;
+    forget_secret_variables();
+    if (!choose_game(self, error) || !prepare_for_backend(self, error) ||
+        !prepare_disk(self, error) ||
         !ls_hosting_open(hosting, self->flags.shared.json, error))
         return false;
     if (self->key_error.status != LS_OK)

@@ -1,9 +1,11 @@
 """One bad room costs one room."""
 
+import ctypes
 import json
 import os
 import random
 import signal
+import socket
 import time
 from pathlib import Path
 
@@ -27,6 +29,7 @@ FAULTS = {
     "stray write": (11, "malformed", 1),
     "exit": (12, "exited with status 0", 1),
 }
+PTRACE_SEIZE = 0x4206
 # The faults are the test, so a sanitizer is not to report them.
 UNREPORTED = {
     "ASAN_OPTIONS": "handle_segv=0:log_path=sanitizer",
@@ -42,6 +45,11 @@ def is_alive(process):
         return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def cpu_seconds(process):
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 class BadRoomCase(ServingCase):
@@ -135,6 +143,58 @@ class Faults(BadRoomCase):
         self.await_tick(server, 20)
         self.assert_verifies(server.stop().wait_for_line(event="room_ended", failed=False), *FAULTY)
         self.assertEqual(bots.wait().last["reconnects"], 0)
+
+    def test_a_request_to_a_hung_room_gets_504_and_may_still_be_carried_out(self):
+        server = self.serve("--step-timeout=0", "--request-timeout=1", env=ADMIN)
+        self.open_room(server, "main", players=0)
+        self.await_tick(server, 2)
+        hung = self.room_process(server)
+        os.kill(hung, signal.SIGSTOP)
+        self.assertIn("hung", self.admin(server, "/main/pause", {}, 504)["error"])
+        self.assertIn("hung", self.admin(server, "/main/settings", status=504)["error"])
+        os.kill(hung, signal.SIGCONT)
+        server.wait_for_line(event="room_paused")
+        server.stop()
+
+    def test_a_dead_room_that_cannot_be_reaped_leaves_the_front_process_idle(self):
+        server = self.serve("--game=life", env=ADMIN)
+        self.open_room(server, "main", players=0)
+        self.await_tick(server, 2)
+        # As under a debugger: its parent cannot reap a traced process until the tracer has.
+        held = self.room_process(server)
+        if ctypes.CDLL(None).ptrace(PTRACE_SEIZE, held, None, None) != 0:
+            self.skipTest("this user may not trace a process")
+        os.kill(held, signal.SIGKILL)
+        wait_until(lambda: not is_alive(held))
+        before = cpu_seconds(server.pid)
+        time.sleep(1)
+        used, early = cpu_seconds(server.pid) - before, events(server, "room_restarted")
+        os.waitpid(held, 0)
+        self.assertEqual(early, [])
+        self.assertLess(used, 0.1)
+        self.assertIn("from outside", server.wait_for_line(event="room_restarted")["reason"])
+        self.await_tick(server, self.room(server)["tick"] + 2)
+
+    def test_no_child_inherits_a_secret(self):
+        secrets = {**ADMIN, "LOCKSTEP_JOIN_KEY": "j" * 32, "LOCKSTEP_WEBHOOK_KEY": "w" * 32}
+        backend = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(backend.close)
+        webhook = {"LOCKSTEP_WEBHOOK": f"http://ann:password@127.0.0.1:{backend.getsockname()[1]}"}
+
+        def assert_clean(child, given):
+            environment = Path(f"/proc/{child}/environ").read_bytes()
+            self.assertIn(b"FOR_THE_GAME=1", environment)
+            self.assertEqual([name for name in given if given[name].encode() in environment], [])
+
+        for given in (secrets, {**secrets, **webhook}):
+            server = self.serve(env={**given, "FOR_THE_GAME": 1})
+            self.open_room(server, "main", players=0)
+            assert_clean(self.room_process(server), given)
+            assert_clean(process_of(server, "template"), given)
+        # The probe, which runs the start hook before the server listens.
+        server = self.start(LOCKSTEP, "serve", *FAULTY, "--set=fault=8", "--step-timeout=0",
+                            env={**secrets, "FOR_THE_GAME": 1})
+        assert_clean(wait_until(lambda: process_of(server, "--max-entities")), secrets)
 
     def test_without_a_recording_a_room_just_ends(self):
         server = self.serve(*LEDGER, "--no-record", "--set=crash_at=3")
