@@ -7,6 +7,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+import yaml
 from harness import CLIENT, LOCKSTEP, SOURCE, Server, module, wait_until
 from serving_case import ServingCase
 
@@ -71,3 +72,45 @@ class BuildContext(unittest.TestCase):
             self.assertFalse(in_build_context(key), key)
         for source in ("CMakeLists.txt", "LICENSE", "server/cli/main.c", "scripts/packages.txt"):
             self.assertTrue(in_build_context(source), source)
+
+
+class Manifests(unittest.TestCase):
+    """What they mean. `./dev manifests` checks only that an API server accepts them."""
+
+    def setUp(self):
+        self.fleet, self.job, self.allocation = (
+            yaml.safe_load((SOURCE / "docker" / f"{name}.yaml").read_text())
+            for name in ("fleet", "verify-job", "allocation")
+        )
+        self.game_server = self.fleet["spec"]["template"]["spec"]
+
+    def test_no_service_sets_a_variable_in_a_pod(self):
+        for owner in (self.game_server, self.job["spec"]):
+            self.assertIs(owner["template"]["spec"]["enableServiceLinks"], False)
+
+    def test_the_job_retries_an_evicted_shard_and_not_a_divergence(self):
+        job = self.job["spec"]
+        # The first rule that matches decides, and an evicted pod has an exit code too.
+        evicted, diverged = job["podFailurePolicy"]["rules"]
+        self.assertEqual(evicted["action"], "Ignore")
+        self.assertEqual(evicted["onPodConditions"],
+                         [{"type": "DisruptionTarget", "status": "True"}])
+        self.assertEqual(diverged["action"], "FailIndex")
+        self.assertEqual(diverged["onExitCodes"], {"operator": "In", "values": [1, 2]})
+        self.assertGreater(job["backoffLimitPerIndex"], 0)
+        pod = job["template"]["spec"]
+        self.assertEqual(pod["restartPolicy"], "Never")
+        self.assertIn(f"--shard=$(SHARD)/{job['completions']}", pod["containers"][0]["args"])
+
+    def test_the_allocation_takes_one_room_of_the_fleet_on_a_busy_server_first(self):
+        self.assertEqual(self.allocation["kind"], "GameServerAllocation")
+        wanted = self.allocation["spec"]
+        self.assertEqual(wanted["counters"], {"rooms": {"action": "Increment", "amount": 1}})
+        self.assertEqual(wanted["selectors"], [
+            {"matchLabels": {"agones.dev/fleet": self.fleet["metadata"]["name"]},
+             "gameServerState": state, "counters": {"rooms": {"minAvailable": 1}}}
+            for state in ("Allocated", "Ready")
+        ])
+        (container,) = self.game_server["template"]["spec"]["containers"]
+        capacity = self.game_server["counters"]["rooms"]["capacity"]
+        self.assertIn(f"--max-rooms={capacity}", container["args"])
