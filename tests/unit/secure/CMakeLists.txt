@@ -1,4 +1,4 @@
-lockstep_test(secure LIBRARIES ls_secure)
+lockstep_test(secure LIBRARIES ls_secure PkgConfig::sodium)
 lockstep_test(keys LIBRARIES ls_secure)
 
 add_executable(secure_peer secure_peer.c)

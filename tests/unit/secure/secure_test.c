@@ -1,7 +1,10 @@
 #include "secure/secure.h"
 
 #include "base/memory.h"
+#include "secure/noise.h"
 #include "support/test.h"
+
+#include <sodium.h>
 
 #define VERSION 3
 
@@ -219,6 +222,33 @@ TEST(each_datagram_within_the_window_is_taken_exactly_once) {
     finish(p);
 }
 
+TEST(every_length_is_sealed_as_by_libsodiums_own_construction) {
+    enum { MOST = 1600 };
+    static uint8_t plain[MOST], ours[MOST + LS_NOISE_TAG_BYTES], theirs[sizeof ours], opened[MOST];
+    assert_true(sodium_init() >= 0);
+    uint64_t seed = 5;
+    for (size_t size = 0; size <= MOST; size++) {
+        ls_key key;
+        for (size_t i = 0; i < sizeof key.bytes; i++)
+            key.bytes[i] = (uint8_t)draw(&seed, 256);
+        for (size_t i = 0; i < size; i++)
+            plain[i] = (uint8_t)draw(&seed, 256);
+        uint64_t nonce = seed;
+        uint8_t padded[12] = {0};
+        ls_store_le(padded + 4, nonce, 8);
+        crypto_aead_chacha20poly1305_ietf_encrypt(theirs, NULL, plain, size, NULL, 0, NULL, padded,
+                                                  key.bytes);
+        ls_noise_encrypt(&key, nonce, (ls_bytes){0}, (ls_bytes){plain, size}, ours);
+        ls_bytes sealed = {theirs, size + LS_NOISE_TAG_BYTES};
+        assert_memory_equal(ours, theirs, sealed.size);
+        assert_true(ls_noise_decrypt(&key, nonce, (ls_bytes){0}, sealed, opened));
+        assert_memory_equal(opened, plain, size);
+        assert_false(ls_noise_decrypt(&key, nonce + 1, (ls_bytes){0}, sealed, opened));
+        theirs[draw(&seed, (uint32_t)sealed.size)] ^= (uint8_t)(1 << draw(&seed, 8));
+        assert_false(ls_noise_decrypt(&key, nonce, (ls_bytes){0}, sealed, opened));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(messages_are_hidden_and_cost_the_stated_overhead),
@@ -232,6 +262,7 @@ int main(void) {
         cmocka_unit_test(a_reliable_message_is_not_replayed_skipped_reflected_or_moved),
         cmocka_unit_test(a_datagram_ahead_of_the_handshake_is_ignored),
         cmocka_unit_test(each_datagram_within_the_window_is_taken_exactly_once),
+        cmocka_unit_test(every_length_is_sealed_as_by_libsodiums_own_construction),
     };
     return RUN_TESTS(tests);
 }
