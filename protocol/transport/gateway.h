@@ -29,6 +29,8 @@ const ls_endpoint *ls_gateway_client(const ls_gateway *gateway, ENetAddress peer
 bool ls_gateway_pass_in(ls_gateway *gateway);
 // Says that ENet has read a datagram from this peer, or for NULL, all that its socket held.
 void ls_gateway_note_read(ls_gateway *gateway, const ENetAddress *peer);
+// Sends a datagram that ENet has not seen. False for a peer that bypasses the gateway.
+bool ls_gateway_send(const ls_gateway *gateway, ENetAddress peer, ls_bytes datagram);
 // Passes on what ENet has sent.
 void ls_gateway_pass_out(ls_gateway *gateway);
 

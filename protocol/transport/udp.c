@@ -6,7 +6,7 @@
 // reports failed connections, then ENet's queued events, and then services the socket for at most
 // MAX_ROUNDS rounds, so that a flood cannot hold the caller. Every SWEEP_MS it also visits each
 // slot, to time out silent peers and to cap ENet's wait before a resend. udp_filter.c sees each
-// datagram before ENet does.
+// datagram before ENet does, and udp_direct.c moves most unreliable messages without it.
 #include "base/memory.h"
 #include "os/clock.h"
 #include "transport/udp_state.h"
@@ -15,6 +15,7 @@
 #define SWEEP_MS 100
 #define HALF_OPEN_MS 5000
 #define PROBE_AFTER_MS 500
+#define LISTENER_PING_MS 2000
 #define MAX_BACKOFF_MS 250
 #define DATAGRAMS_A_ROUND 256 // ENet reads no more in one call.
 #define MAX_ROUNDS 64
@@ -27,11 +28,6 @@ static ENetPeer *slot_of(const ls_udp_connection *connection) {
     return &connection->owner->host->peers[connection - connection->owner->connections];
 }
 
-static ls_peer id_of(const ls_udp_connection *connection) {
-    return (uint64_t)connection->generation << 32 |
-           (uint32_t)(connection - connection->owner->connections);
-}
-
 // NULL once the caller has closed the peer or been told that it is closed.
 static ls_udp_connection *connection_of(ls_transport *transport, ls_peer peer) {
     ls_udp *udp = udp_of(transport);
@@ -40,7 +36,7 @@ static ls_udp_connection *connection_of(ls_transport *transport, ls_peer peer) {
         return NULL;
     ls_udp_connection *connection = &udp->connections[slot];
     bool known = connection->phase != LS_UDP_FREE && connection->phase != LS_UDP_CLOSING;
-    return known && id_of(connection) == peer ? connection : NULL;
+    return known && ls_udp_id_of(connection) == peer ? connection : NULL;
 }
 
 void ls_udp_set_phase(ls_udp_connection *connection, ls_udp_phase phase) {
@@ -78,6 +74,7 @@ static uint64_t address_key(const ls_udp *udp, const ENetPeer *peer) {
 }
 
 static void drop(ls_udp_connection *connection, ls_close_reason reason) {
+    ls_udp_direct_flush(connection->owner);
     ls_udp_steady_clock();
     enet_peer_disconnect_now(slot_of(connection), reason);
     pass_on(connection->owner);
@@ -87,6 +84,7 @@ static void drop(ls_udp_connection *connection, ls_close_reason reason) {
 // Call it after asking ENet to disconnect. ENet confirms with an event later, unless it has freed
 // the slot at once.
 static void linger(ls_udp_connection *connection) {
+    connection->owner->unflushed = true;
     connection->heard_ns = ls_now_ns();
     bool freed = slot_of(connection)->state == ENET_PEER_STATE_DISCONNECTED;
     ls_udp_set_phase(connection, freed ? LS_UDP_FREE : LS_UDP_CLOSING);
@@ -94,7 +92,8 @@ static void linger(ls_udp_connection *connection) {
 
 static ls_transport_event event_of(const ls_udp_connection *connection,
                                    ls_transport_event_kind kind) {
-    return (ls_transport_event){.kind = kind, .peer = id_of(connection), .user = connection->user};
+    return (ls_transport_event){
+        .kind = kind, .peer = ls_udp_id_of(connection), .user = connection->user};
 }
 
 static bool report_failure(ls_udp *udp, ls_transport_event *event) {
@@ -136,6 +135,9 @@ static bool accept_peer(ls_udp *udp, ls_udp_connection *connection, ls_transport
     // but never acknowledges.
     uint32_t patience_ms = 6 * ls_min_u32(udp->limits.timeout_ms, UINT32_MAX / 6);
     enet_peer_timeout(peer, 0, patience_ms, patience_ms);
+    // Clients ping too, and a silent one is probed, so a listener's pings only time the round trip.
+    if (udp->listening)
+        enet_peer_ping_interval(peer, LISTENER_PING_MS);
     connection->heard_ns = udp->now_ns;
     ls_udp_set_phase(connection, LS_UDP_OPEN);
     *event = event_of(connection, LS_PEER_CONNECTED);
@@ -230,7 +232,9 @@ static void collect_totals(ls_udp *udp) {
 }
 
 // One round of sending and reading, which visits every slot twice.
-static bool service(ls_udp *udp, ENetEvent *event) {
+static void service(ls_udp *udp) {
+    ENetEvent *event = &udp->found;
+    ls_udp_direct_flush(udp);
     udp->serviced_ns = udp->now_ns = ls_now_ns();
     udp->rounds++;
     if (udp->relay)
@@ -247,7 +251,8 @@ static bool service(ls_udp *udp, ENetEvent *event) {
         ls_gateway_note_read(udp->gateway, NULL);
     udp->socket_empty = read_all && gateway_empty;
     collect_totals(udp);
-    return result > 0;
+    if (result <= 0)
+        event->type = ENET_EVENT_TYPE_NONE;
 }
 
 static void release_delivered(ls_udp *udp) {
@@ -260,10 +265,13 @@ static bool udp_next(ls_transport *transport, ls_transport_event *event) {
     ls_udp *udp = udp_of(transport);
     release_delivered(udp);
     for (;;) {
-        ENetEvent found;
-        if (report_failure(udp, event))
+        if (ls_udp_direct_next(udp, event))
             return true;
-        if (enet_host_check_events(udp->host, &found) > 0) {
+        ENetEvent found = udp->found;
+        if (!found.type && report_failure(udp, event))
+            return true;
+        udp->found.type = ENET_EVENT_TYPE_NONE;
+        if (found.type || enet_host_check_events(udp->host, &found) > 0) {
             if (translate(udp, &found, event))
                 return true;
         } else if (udp->close_pending) {
@@ -271,8 +279,7 @@ static bool udp_next(ls_transport *transport, ls_transport_event *event) {
             if (udp->connections->phase == LS_UDP_OPEN)
                 ls_udp_fail(udp->connections, udp->connections->reason);
         } else if (!udp->socket_empty && udp->rounds < MAX_ROUNDS) {
-            if (service(udp, &found) && translate(udp, &found, event))
-                return true;
+            service(udp);
         } else if (udp->now_ns - udp->swept_ns >= SWEEP_MS * LS_NS_PER_MS) {
             sweep(udp); // After reading, so that our own stall is not taken for a peer's silence.
         } else {
@@ -306,6 +313,9 @@ static bool udp_send(ls_transport *transport, ls_peer peer, ls_channel channel, 
             ls_udp_fail(connection, LS_CLOSE_BACKLOG);
         return false;
     }
+    if (!reliable && ls_udp_direct_send(connection, slot_of(connection), message))
+        return true;
+    udp->unflushed = true;
     // Unsequenced, since ENet would drop a sequenced datagram that a later one overtook.
     ENetPacket *packet =
         enet_packet_create(message.data, message.size,
@@ -324,9 +334,15 @@ static bool udp_send(ls_transport *transport, ls_peer peer, ls_channel channel, 
 }
 
 static void udp_flush(ls_transport *transport) {
+    ls_udp *udp = udp_of(transport);
+    ls_udp_direct_flush(udp);
+    // ENet would visit every peer. What it has queued by itself goes with the next drain.
+    if (udp->listening && !udp->unflushed)
+        return;
+    udp->unflushed = false;
     ls_udp_steady_clock();
-    enet_host_flush(udp_of(transport)->host);
-    pass_on(udp_of(transport));
+    enet_host_flush(udp->host);
+    pass_on(udp);
 }
 
 static void udp_attach(ls_transport *transport, ls_peer peer, void *user) {
@@ -391,6 +407,9 @@ static ls_transport_status udp_status(ls_transport *transport) {
 static void udp_destroy(ls_transport *transport) {
     ls_udp *udp = udp_of(transport);
     release_delivered(udp);
+    if (udp->found.type == ENET_EVENT_TYPE_RECEIVE)
+        enet_packet_destroy(udp->found.packet);
+    ls_udp_direct_free(udp);
     ls_udp_steady_clock();
     for (size_t slot = 0; slot < udp->host->peerCount; slot++)
         enet_peer_disconnect_now(&udp->host->peers[slot], LS_CLOSE_NORMAL);

@@ -124,7 +124,8 @@ int ls_udp_filter(ENetHost *host, ENetEvent *event LS_UNUSED) {
     ls_udp_connection *connection = &udp->connections[slot];
     if (connection->phase == LS_UDP_OPEN)
         connection->heard_ns = udp->now_ns;
-    if (postpone_close(udp, connection, data + header_bytes, size - header_bytes))
+    if (ls_udp_direct_take(connection, &host->peers[slot], (ls_bytes){data, size}) ||
+        postpone_close(udp, connection, data + header_bytes, size - header_bytes))
         return 1;
     if (sizes_are_allowed(data + header_bytes, size - header_bytes, udp->limits.message_bytes))
         return 0;

@@ -136,8 +136,7 @@ static bool serve(server *self, ls_error *error) {
         return false;
     forget_secret_variables();
     if (!choose_game(self, error) || !prepare_for_backend(self, error) ||
-        !prepare_disk(self, error) ||
-        !ls_hosting_open(hosting, self->flags.shared.json, error))
+        !prepare_disk(self, error) || !ls_hosting_open(hosting, self->flags.shared.json, error))
         return false;
     if (self->key_error.status != LS_OK)
         ls_log(hosting->options.logger, LS_LOG_WARNING,

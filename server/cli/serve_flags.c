@@ -224,7 +224,7 @@ static ls_flag *add_limit_flags(ls_flag *at, numbers *to) {
          .number = &to->handshakes, .least = 1, .most = 1000000},
         {"join-timeout", "S", "From connecting to naming a room. The default is 15.",
          .decimal = &to->join_s, .most = DAY_S},
-        {"request-timeout", "S", 
+        {"request-timeout", "S",
          "For the whole of an HTTP request to arrive. A room has twice as long to answer one. The "
          "default is 15.",
          .decimal = &to->request_s, .least = 1, .most = DAY_S},

@@ -76,6 +76,18 @@ typedef struct ls_socket_failure {
 ls_socket_failure ls_socket_last_failure(void);
 
 bool ls_socket_send(ls_socket socket, ls_bytes datagram, const ls_endpoint *to);
+
+#define LS_MAX_SEND_BATCH 32
+
+typedef struct ls_addressed_datagram {
+    ls_bytes bytes;
+    ls_endpoint to;
+} ls_addressed_datagram;
+
+// Sends at most LS_MAX_SEND_BATCH, with one call where the system has one. Returns how many went
+// before the first that failed.
+uint32_t ls_socket_send_many(ls_socket socket, const ls_addressed_datagram *datagrams,
+                             uint32_t count);
 // The datagram's size, 0 for one that is unusable, or -1 when none waits.
 int ls_socket_receive(ls_socket socket, uint8_t *buffer, size_t capacity, ls_endpoint *from);
 // Sleeps until there is something to read, a signal arrives or the time is up. Takes LS_NO_SOCKET.

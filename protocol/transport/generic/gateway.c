@@ -12,6 +12,11 @@ const ls_endpoint *ls_gateway_client(const ls_gateway *gateway LS_UNUSED,
     return NULL;
 }
 
+bool ls_gateway_send(const ls_gateway *gateway LS_UNUSED, ENetAddress peer LS_UNUSED,
+                     ls_bytes datagram LS_UNUSED) {
+    return false;
+}
+
 void ls_gateway_destroy(ls_gateway *gateway LS_UNUSED) {}
 intptr_t ls_gateway_descriptor(const ls_gateway *gateway LS_UNUSED) { return LS_NO_SOCKET; }
 bool ls_gateway_pass_in(ls_gateway *gateway LS_UNUSED) { return true; }

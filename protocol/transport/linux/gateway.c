@@ -129,6 +129,13 @@ void ls_gateway_note_read(ls_gateway *gateway, const ENetAddress *peer) {
         gateway->unread--;
 }
 
+bool ls_gateway_send(const ls_gateway *gateway, ENetAddress peer, ls_bytes datagram) {
+    const route *found = route_of(gateway, peer);
+    if (found)
+        (void)ls_socket_send_from(gateway->front, datagram, &found->client, &found->dialled);
+    return found;
+}
+
 void ls_gateway_pass_out(ls_gateway *gateway) {
     uint8_t bytes[ENET_PROTOCOL_MAXIMUM_MTU];
     gateway->unpassed = 0;

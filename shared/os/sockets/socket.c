@@ -116,6 +116,31 @@ bool ls_socket_send(ls_socket socket, ls_bytes datagram, const ls_endpoint *to) 
                   &address.any, size) >= 0;
 }
 
+uint32_t ls_socket_send_many(ls_socket socket, const ls_addressed_datagram *datagrams,
+                             uint32_t count) {
+    LS_ASSERT(count <= LS_MAX_SEND_BATCH);
+#ifdef __linux__
+    struct mmsghdr messages[LS_MAX_SEND_BATCH];
+    struct iovec parts[LS_MAX_SEND_BATCH];
+    ls_system_address addresses[LS_MAX_SEND_BATCH];
+    for (uint32_t i = 0; i < count; i++) {
+        parts[i] = (struct iovec){(void *)datagrams[i].bytes.data, datagrams[i].bytes.size};
+        messages[i].msg_hdr = (struct msghdr){
+            .msg_name = &addresses[i],
+            .msg_namelen = ls_system_address_of(&datagrams[i].to, socket.ipv6, &addresses[i]),
+            .msg_iov = &parts[i],
+            .msg_iovlen = 1};
+    }
+    int sent = sendmmsg(handle_of(socket), messages, count, 0);
+    return sent < 0 ? 0 : (uint32_t)sent;
+#else
+    uint32_t sent = 0;
+    while (sent < count && ls_socket_send(socket, datagrams[sent].bytes, &datagrams[sent].to))
+        sent++;
+    return sent;
+#endif
+}
+
 int ls_socket_receive(ls_socket socket, uint8_t *buffer, size_t capacity, ls_endpoint *from) {
     ls_system_address address = {0};
     int size = (int)recvfrom(handle_of(socket), (char *)buffer, (byte_count)capacity, 0,

@@ -84,6 +84,88 @@ TEST(datagrams_follow_the_lower_mtu_of_the_two_ends) {
     network_close(net);
 }
 
+// Each of the next events is a message, and their first bytes spell `expected`.
+static void assert_arrivals(ls_transport *transport, const char *expected) {
+    ls_transport_event event;
+    for (uint64_t deadline_ns = ls_now_ns() + 60 * LS_NS_PER_S; *expected;) {
+        assert_true(ls_now_ns() < deadline_ns);
+        if (!ls_transport_next(transport, &event))
+            continue;
+        assert_int_equal(event.kind, LS_PEER_MESSAGE);
+        assert_int_equal(event.message.data[0], *expected);
+        assert_int_equal(event.channel,
+                         *expected++ < 'a' ? LS_CHANNEL_CONTROL : LS_CHANNEL_DATAGRAM);
+    }
+    while (ls_transport_next(transport, &event))
+        fail_msg("an event too many");
+}
+
+// Capitals are reliable. With `apart`, each has a datagram to itself.
+static void send_letters(const end *from, const char *letters, bool apart) {
+    for (; *letters; letters++) {
+        assert_true(send_text(from, *letters < 'a' ? LS_CHANNEL_CONTROL : LS_CHANNEL_DATAGRAM,
+                              (const char[]){*letters, 0}));
+        if (apart || !letters[1])
+            ls_transport_flush(from->transport);
+    }
+}
+
+TEST(messages_that_skip_enets_queues_overtake_none_that_are_in_them) {
+    network *net = OPEN(0);
+    end *client = connect_client(net);
+    const char *const orders[] = {"abC", "Abc", "aBcDe"};
+    for (size_t i = 0; i < 2 * LS_COUNT_OF(orders); i++) {
+        send_letters(client, orders[i / 2], i % 2);
+        assert_arrivals(net->server.transport, orders[i / 2]);
+        send_letters(&net->server, orders[i / 2], i % 2);
+        assert_arrivals(client->transport, orders[i / 2]);
+        SERVICE_UNTIL(net, !info_of(client).queued_bytes && !info_of(&net->server).queued_bytes);
+    }
+    network_close(net);
+}
+
+// ENet drops an unreliable message that is 32,768 or more past the last that it knows of.
+TEST(enet_still_takes_a_message_after_many_have_skipped_it) {
+    network *net = OPEN(0);
+    end *client = connect_client(net);
+    ENetPeer *sender = ((const ls_udp *)client->transport)->host->peers;
+    ENetPeer *answerer = ((const ls_udp *)net->server.transport)->host->peers;
+    for (uint32_t i = 1; i <= 30; i++) {
+        sender->outgoingUnsequencedGroup += 5000; // As if so many were lost.
+        answerer->outgoingUnsequencedGroup += 5000;
+        const char *letters = i % 10 ? "a" : "Ab";
+        send_letters(client, letters, false);
+        assert_arrivals(net->server.transport, letters);
+        send_letters(&net->server, letters, false);
+        assert_arrivals(client->transport, letters);
+        SERVICE_UNTIL(net, !info_of(client).queued_bytes && !info_of(&net->server).queued_bytes);
+    }
+    network_close(net);
+}
+
+TEST(a_datagram_that_cannot_be_sent_holds_up_no_other) {
+    network *net = OPEN(0);
+    ls_peer peers[3];
+    for (int i = 0; i < 3; i++) {
+        connect_client(net);
+        peers[i] = net->server.peer;
+    }
+    ENetPeer *unreachable = &((const ls_udp *)net->server.transport)->host->peers[1];
+    uint16_t port = unreachable->address.port;
+    uint64_t before = ls_transport_status_of(net->server.transport).datagrams_sent;
+    unreachable->address.port = 0;
+    for (int i = 0; i < 3 * 50; i++) {
+        net->server.peer = peers[i % 3];
+        assert_true(send_text(&net->server, LS_CHANNEL_DATAGRAM, "state"));
+    }
+    unreachable->address.port = port;
+    ls_transport_flush(net->server.transport);
+    assert_int_equal(ls_transport_status_of(net->server.transport).datagrams_sent - before, 100);
+    for (int i = 0; i < 3; i += 2)
+        SERVICE_UNTIL(net, net->clients[i].messages[LS_CHANNEL_DATAGRAM] == 50);
+    network_close(net);
+}
+
 TEST(the_limit_on_what_peers_send_does_not_bind_the_server) {
     network *net = OPEN(.message_bytes = 100);
     end *client = connect_client(net);
@@ -283,6 +365,9 @@ int main(void) {
         cmocka_unit_test(a_bad_address_or_a_taken_port_is_explained),
         cmocka_unit_test(the_descriptor_wakes_a_poll),
         cmocka_unit_test(datagrams_follow_the_lower_mtu_of_the_two_ends),
+        cmocka_unit_test(messages_that_skip_enets_queues_overtake_none_that_are_in_them),
+        cmocka_unit_test(enet_still_takes_a_message_after_many_have_skipped_it),
+        cmocka_unit_test(a_datagram_that_cannot_be_sent_holds_up_no_other),
         cmocka_unit_test(the_limit_on_what_peers_send_does_not_bind_the_server),
         cmocka_unit_test(stray_and_oversized_datagrams_harm_nobody),
         cmocka_unit_test(a_fragment_count_beyond_the_length_is_refused),
