@@ -1,5 +1,6 @@
 #include "base/reader.h"
 #include "base/text.h"
+#include "base/versions.h"
 #include "message/fields.h"
 
 #include <inttypes.h>
@@ -181,10 +182,10 @@ static bool check_protocol(const msgpack_object *map, ls_error *error) {
     if (!find_key(map, "protocol", &protocol, error))
         return false;
     if (!protocol || protocol->type != MSGPACK_OBJECT_POSITIVE_INTEGER ||
-        protocol->via.u64 == LS_PROTOCOL_VERSION)
+        ls_version_is_known(protocol->via.u64, LS_PROTOCOL_VERSION))
         return true;
     return LS_FAIL(error, LS_ERROR_VERSION,
-                   "protocol version %" PRIu64 " was offered, and version %d is needed",
+                   "protocol version %" PRIu64 " was offered, and the newest here is %d",
                    protocol->via.u64, LS_PROTOCOL_VERSION);
 }
 

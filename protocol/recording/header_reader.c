@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/reader.h"
 #include "base/text.h"
+#include "base/versions.h"
 #include "recording/reader_state.h"
 #include "schema/values.h"
 #include <zstd.h>
@@ -94,7 +95,7 @@ static bool read_header(ls_recording_reader *reader, ls_error *error) {
     ls_write_bytes(&reader->header_bytes, record.payload.data, record.payload.size);
     ls_reader bytes = ls_reader_of(reader->header_bytes.data, reader->header_bytes.size);
     uint32_t version = ls_read_u32(&bytes);
-    if (record.kind != LS_RECORD_HEADER || !version || version > LS_RECORDING_VERSION)
+    if (record.kind != LS_RECORD_HEADER || !ls_version_is_known(version, LS_RECORDING_VERSION))
         return LS_FAIL(
             error, LS_ERROR_VERSION,
             "the recording has format version %u, and this build reads up to version %d; use "

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/reader.h"
+#include "base/versions.h"
 #include "secure/noise.h"
 
 #include <stdio.h>
@@ -108,13 +109,14 @@ static bool take_hello(ls_secure *secure, ls_bytes hello, ls_buffer *answer, ls_
         return refuse(secure, LS_ERROR_INVALID, "the first message is not a Lockstep handshake",
                       answer, error);
     unsigned version = (unsigned)ls_load_le(hello.data + MAGIC_BYTES, 2);
-    if (version != secure->version) {
+    if (!ls_version_is_known(version, secure->version)) {
         char reason[MAX_REASON_BYTES];
         (void)snprintf(reason, sizeof reason,
                        "the server speaks protocol version %u and the client %u; update the %s",
-                       secure->version, version, version < secure->version ? "client" : "server");
+                       secure->version, version, version ? "server" : "client");
         return refuse(secure, LS_ERROR_VERSION, reason, answer, error);
     }
+    secure->version = (uint16_t)version;
     if (hello.size != PROLOGUE_BYTES + LS_KEY_BYTES)
         return refuse(secure, LS_ERROR_INVALID, "the handshake has the wrong length", answer,
                       error);
@@ -145,7 +147,8 @@ static bool read_answer(ls_secure *secure, ls_reader *reader, ls_key *server_key
 }
 
 static bool take_refusal(const ls_secure *secure, ls_reader *reader, ls_error *error) {
-    ls_status status = ls_read_u16(reader) == secure->version ? LS_ERROR_REFUSED : LS_ERROR_VERSION;
+    bool understood = ls_version_is_known(secure->version, ls_read_u16(reader));
+    ls_status status = understood ? LS_ERROR_REFUSED : LS_ERROR_VERSION;
     int size = (int)ls_min_size(ls_reader_left(reader), MAX_REASON_BYTES);
     return LS_FAIL(error, status, "refused: %.*s", size,
                    (const char *)reader->data + reader->offset);

@@ -23,7 +23,8 @@ typedef struct ls_secure ls_secure;
 // Appends the hello, to be sent on LS_CHANNEL_CONTROL. With `pinned` NULL any server is accepted,
 // and so is anyone who sits between the two.
 ls_secure *ls_secure_client(uint16_t version, const ls_key *pinned, ls_buffer *hello);
-// `keys` must last until the handshake is over.
+// It takes clients of this version and of earlier ones. `keys` must last until the handshake is
+// over.
 ls_secure *ls_secure_server(uint16_t version, const ls_server_keys *keys);
 void ls_secure_destroy(ls_secure *secure); // Takes NULL.
 
@@ -36,7 +37,7 @@ typedef enum ls_secure_result {
 } ls_secure_result;
 
 // Takes every message from the other end, the handshake included. Replaces what `out` held.
-// A failure is final. It is LS_ERROR_VERSION for another protocol version, LS_ERROR_REFUSED for
+// A failure is final. It is LS_ERROR_VERSION for an unknown protocol version, LS_ERROR_REFUSED for
 // the server's refusal or a key that is not the pinned one, and otherwise LS_ERROR_INVALID.
 ls_secure_result ls_secure_receive(ls_secure *secure, ls_channel channel, ls_bytes message,
                                    ls_buffer *out, ls_error *error);

@@ -1,3 +1,4 @@
+#include "base/versions.h"
 #include "cli/commands.h"
 #include "cli/game_flags.h"
 #include "cli/output.h"
@@ -38,7 +39,7 @@ static bool dump_keyframe(const dump_flags *flags, ls_opened_recording *opened,
     ls_frame frame;
     bool read = ls_recording_load(opened->file->reader, keyframe, &snapshot, error) &&
                 ls_snapshot_read(header->schema, ls_buffer_bytes(&snapshot), &arena, &frame, error);
-    if (read && header->simulation_version == LS_SIMULATION_VERSION &&
+    if (read && ls_version_is_known(header->simulation_version, LS_SIMULATION_VERSION) &&
         ls_frame_hash(&frame) != keyframe->hash)
         read = LS_FAIL(error, LS_ERROR_GAME,
                        "the keyframe of tick %" PRIu64 " does not have its recorded hash",

@@ -1,6 +1,7 @@
 #include "replay/replayer.h"
 
 #include "base/memory.h"
+#include "base/versions.h"
 #include "replay/checkpoints.h"
 #include "schema/data.h"
 #include "schema/input_list.h"
@@ -58,7 +59,7 @@ bool ls_replayer_accepts(const ls_schema *recorded, const ls_schema *here, ls_er
 ls_replayer *ls_replayer_create(ls_recording_reader *reader, const ls_game *game,
                                 const ls_tuning *tuning, ls_error *error) {
     const ls_recording_header *header = ls_recording_header_of(reader);
-    if (header->simulation_version != LS_SIMULATION_VERSION) {
+    if (!ls_version_is_known(header->simulation_version, LS_SIMULATION_VERSION)) {
         ls_error_set(error, LS_ERROR_VERSION,
                      "it needs simulation version %u, and this build has version %d; use the "
                      "release of Lockstep that wrote it",

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/reader.h"
 #include "base/text.h"
+#include "base/versions.h"
 #include "recording/inflation.h"
 #include "schema/data.h"
 #include "snapshot/snapshot.h"
@@ -177,9 +178,10 @@ bool ls_trace_read(ls_bytes bytes, ls_trace *trace, ls_error *error) {
     if (ls_hash(reader.data, reader.size) != ls_load_le(reader.data + reader.size, 8))
         return REFUSE(error, "the trace is damaged or cut short; copy it again, as binary");
     uint8_t format = ls_read_u8(&reader);
-    if (format != FORMAT && format != FORMAT_WITH_DATA)
-        return LS_FAIL(error, LS_ERROR_VERSION, "the trace has format %u, and this build reads %d",
-                       format, FORMAT_WITH_DATA);
+    if (!ls_version_is_known(format, LS_TRACE_FORMAT))
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the trace has format %u, and this build reads up to %d", format,
+                       LS_TRACE_FORMAT);
     trace->kind = (ls_trace_kind)ls_read_varint(&reader, LS_TRACE_WRITE);
     trace->tick = ls_read_u64(&reader);
     trace->recorded_hash = ls_read_u64(&reader);

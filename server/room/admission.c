@@ -178,10 +178,10 @@ ls_room_client *ls_room_add_client(ls_room *room, uint64_t peer, int32_t player,
     return add_client(room, NULL, peer, player, thin, predicts);
 }
 
-static void welcome(ls_room *room, ls_room_client *client) {
+static void welcome(ls_room *room, ls_room_client *client, uint32_t protocol) {
     ls_message message = {
         .kind = LS_MESSAGE_WELCOME,
-        .welcome = {.protocol = LS_PROTOCOL_VERSION,
+        .welcome = {.protocol = protocol,
                     .schema = ls_buffer_bytes(&room->encoded_schema),
                     .player = client->player,
                     .epoch = room->options.epoch,
@@ -244,7 +244,7 @@ bool ls_room_connect(ls_room *room, uint64_t peer, const ls_hello *hello,
         ls_room_client_close(slot->client, LS_BYE_REPLACED, REPLACED_REASON);
     if (slot)
         ls_player_slot_attach(room->match, client);
-    welcome(room, client);
+    welcome(room, client, hello->protocol);
     if (resumed)
         ls_player_slot_send_token(room->match, client);
     if (resumed && hello->resume.size && hello->notices_from && slot->thin)

@@ -1,6 +1,7 @@
 #include "room_process/plan.h"
 
 #include "base/reader.h"
+#include "base/versions.h"
 #include <stdio.h>
 
 enum { NOTES_VERSION = 1 };
@@ -69,7 +70,7 @@ bool ls_room_plan_read(const ls_recording_header *header, ls_room_plan *plan, ui
     const uint8_t *id = ls_read_bytes(&notes, sizeof plan->id);
     plan->players_to_start = (uint32_t)ls_read_varint(&notes, LS_MAX_PLAYERS);
     plan->last_tick = ls_read_varint(&notes, UINT64_MAX);
-    if (version != NOTES_VERSION || !id || notes.failed ||
+    if (!ls_version_is_known(version, LS_NOTES_FORMAT) || !id || notes.failed ||
         strlen(header->room) >= sizeof plan->name)
         return false;
     if (digest)

@@ -2,10 +2,11 @@
 #ifndef LS_BASE_MODULE_ABI_H
 #define LS_BASE_MODULE_ABI_H
 
+#include "base/versions.h"
 #include <lockstep/descriptors.h>
 #include <string.h>
 
-static inline bool ls_abi_is_known(uint32_t abi) { return abi >= 1 && abi <= LS_MODULE_ABI; }
+static inline bool ls_abi_is_known(uint32_t abi) { return ls_version_is_known(abi, LS_MODULE_ABI); }
 
 // The size of an ls_game in a known ABI.
 static inline size_t ls_game_size(uint32_t abi) {

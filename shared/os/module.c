@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/module_abi.h"
+#include "base/versions.h"
 #include "os/native.h"
 #include <fenv.h>
 #include <float.h>
@@ -96,7 +97,7 @@ static bool check_game(const ls_game *game, const char *path, ls_error *error) {
         return LS_FAIL(error, LS_ERROR_GAME,
                        "%s: its game descriptor has %u bytes, not %zu; declare it with LS_GAME",
                        path, game->struct_size, ls_game_size(game->abi));
-    if (game->simulation_version != LS_SIMULATION_VERSION)
+    if (!ls_version_is_known(game->simulation_version, LS_SIMULATION_VERSION))
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "%s: was built for simulation version %u, and this engine has version %d; "
                        "run it on the release that it was made for, or " HOW_TO_BUILD,

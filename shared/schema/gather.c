@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/module_abi.h"
 #include "base/text.h"
+#include "base/versions.h"
 #include "schema/compile.h"
 
 // Each type comes after those that it nests.
@@ -97,7 +98,7 @@ static bool check_versions(const ls_game *game, ls_error *error) {
                        "the game's ls_game has %u bytes, and this engine knows %zu; it is from "
                        "newer headers, so use a newer engine or build it again with these",
                        game->struct_size, ls_game_size(game->abi));
-    if (game->simulation_version != LS_SIMULATION_VERSION)
+    if (!ls_version_is_known(game->simulation_version, LS_SIMULATION_VERSION))
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "the game was built for simulation version %u, and this engine has %d; "
                        "build it again with these headers",

@@ -1,6 +1,7 @@
 // A schema as portable bytes. Decoding rebuilds descriptors, which then pass the usual checks.
 #include "base/memory.h"
 #include "base/reader.h"
+#include "base/versions.h"
 #include "schema/compile.h"
 
 enum { FORMAT = 1 };
@@ -179,9 +180,10 @@ static const ls_system *const *read_jobs(decoder *from) {
 
 static bool decode(decoder *from, ls_error *error) {
     uint32_t format = read_number(from, UINT32_MAX);
-    if (format != FORMAT && !from->reader.failed)
-        return LS_FAIL(error, LS_ERROR_VERSION, "the schema has format %u, and this build reads %d",
-                       format, FORMAT);
+    if (!ls_version_is_known(format, LS_SCHEMA_FORMAT) && !from->reader.failed)
+        return LS_FAIL(error, LS_ERROR_VERSION,
+                       "the schema has format %u, and this build reads up to %d", format,
+                       LS_SCHEMA_FORMAT);
     ls_game game = {LS_GAME_HEADER, .name = read_text(from, LS_MAX_NAME_BYTES)};
     game.hints = read_text(from, LS_MAX_GAME_HINT_BYTES);
     game.rules_version = read_number(from, UINT32_MAX);

@@ -6,6 +6,7 @@
 #include "base/reader.h"
 #include "base/tasks.h"
 #include "base/text.h"
+#include "base/versions.h"
 #include <inttypes.h>
 #include <lockstep/world.h>
 
@@ -182,9 +183,10 @@ static bool parse_head(ls_reader *reader, ls_frame *frame, ls_error *error) {
     if (reader->size < HEAD_BYTES + 8)
         return REFUSE(error, "the snapshot is cut short at %zu bytes", reader->size);
     uint8_t format = ls_read_u8(reader), flags = ls_read_u8(reader);
-    if (format != FORMAT)
+    if (!ls_version_is_known(format, LS_SNAPSHOT_FORMAT))
         return LS_FAIL(error, LS_ERROR_VERSION,
-                       "the snapshot has format %u, and this build reads %d", format, FORMAT);
+                       "the snapshot has format %u, and this build reads up to %d", format,
+                       LS_SNAPSHOT_FORMAT);
     if (flags & HAS_CHECKSUM) {
         reader->size -= 8;
         if (ls_hash(reader->data, reader->size) != ls_load_le(reader->data + reader->size, 8))
@@ -195,7 +197,7 @@ static bool parse_head(ls_reader *reader, ls_frame *frame, ls_error *error) {
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "the snapshot has the flags %#x, which this build does not know", unknown);
     uint16_t simulation = ls_read_u16(reader);
-    if (simulation != LS_SIMULATION_VERSION)
+    if (!ls_version_is_known(simulation, LS_SIMULATION_VERSION))
         return LS_FAIL(error, LS_ERROR_VERSION,
                        "the snapshot needs simulation version %u, and this build has %d",
                        simulation, LS_SIMULATION_VERSION);

@@ -153,6 +153,8 @@ test("the loader refuses another kind of file, and one from another release", as
   await assert.rejects(loadGame(new Response("", { status: 404 })), /404/);
   const { runtime } = await load("life");
   const release = runtime.text(runtime.call("ls_version"));
-  const other = readFileSync(pathOf("life"), "latin1").replaceAll(release, `9${release.slice(1)}`);
-  await assert.rejects(loadGame(Buffer.from(other, "latin1")), { status: "version" });
+  const text = readFileSync(pathOf("life"), "latin1");
+  const ofMajor = (major) => Buffer.from(text.replaceAll(release, major + release.slice(1)), "latin1");
+  await assert.rejects(loadGame(ofMajor("9")), { status: "version" });
+  assert.equal((await loadGame(ofMajor("0"))).name, "life");
 });

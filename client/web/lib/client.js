@@ -402,7 +402,7 @@ export class Client {
 
   /** @param {any} message */
   #welcome(message) {
-    if (message.protocol !== PROTOCOL) {
+    if (!(message.protocol >= 1 && message.protocol <= PROTOCOL)) {
       const versions = `protocol version ${message.protocol}, and this client ${PROTOCOL}`;
       return this.#close("protocol", `The server speaks ${versions}.`);
     }

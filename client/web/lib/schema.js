@@ -52,6 +52,7 @@ const KIND_SIZES = [0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 4, 8, 8];
 /** @type {Set<number>} */
 const SIGNED = new Set([Kind.I8, Kind.I16, Kind.I32, Kind.I64, Kind.FIXED]);
 const MOST_NESTING = 8;
+const SCHEMA_FORMAT = 1; // The newest.
 export const FIXED_ONE = 65536;
 
 /**
@@ -104,7 +105,9 @@ export const FIXED_ONE = 65536;
  */
 export function decodeSchema(bytes) {
   const reader = new Reader(bytes);
-  if (reader.varint() !== 1) throw new MalformedError("the schema is of an unknown format");
+  const format = reader.varint();
+  if (format < 1 || format > SCHEMA_FORMAT)
+    throw new MalformedError("the schema is of an unknown format");
   const [game, hints] = [reader.text(), reader.text()];
   const [rulesVersion, tickRate, maxPlayers] = [reader.varint(), reader.varint(), reader.varint()];
   const jobs = reader.items(reader.varint(), () => reader.text());

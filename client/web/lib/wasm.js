@@ -22,7 +22,7 @@ export { LockstepError };
  * @property {Uint8Array} [trace] of that tick, for `lockstep explain`
  */
 
-// The release that this loader belongs to. Its calls to the file may change between releases.
+// The release that this loader belongs to. It also loads the files of earlier ones.
 const RELEASE = "1.0.0";
 
 export class Game {
@@ -88,10 +88,10 @@ export async function loadGame(source, { onLog = console.error } = {}) {
   const runtime = new Runtime(onLog);
   await runtime.start(module, Client.imports);
   const release = runtime.text(runtime.call("ls_version"));
-  if (release !== RELEASE)
+  if (release.localeCompare(RELEASE, "en", { numeric: true }) > 0)
     throw new LockstepError(
       "version",
-      `the file was built with Lockstep ${release}, and this loader is from ${RELEASE}`,
+      `the file was built with Lockstep ${release}, and this loader is from the earlier ${RELEASE}`,
     );
   return new Game(runtime);
 }

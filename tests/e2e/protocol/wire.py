@@ -10,6 +10,7 @@ BOOL, U32, I64, U64, FIXED, F32, F64, ENTITY, STRUCT = 1, 7, 8, 9, 10, 11, 12, 1
 SINGLE, ARRAY, LIST, TEXT = range(4)
 EVERYONE, OWNER, SERVER = range(3)
 STEP, AUDIENCE, SEEN_BY, HINT = 3, 4, 6, 8
+SCHEMA_FORMAT = 1
 FORMATS = dict(enumerate("?bBhHiIqQifdQ", 1))
 
 
@@ -131,7 +132,7 @@ class Type:
 
 def decode_schema(data):
     reader = Reader(data)
-    if reader.varint() != 1:
+    if not 1 <= reader.varint() <= SCHEMA_FORMAT:
         raise Malformed("an unknown format of schema")
     schema = SimpleNamespace(game=reader.text(), hints=reader.text())
     schema.rules_version, schema.tick_rate, schema.max_players = (reader.varint() for _ in range(3))

@@ -140,6 +140,7 @@ static device *dial(rig *at, ls_hello hello, ls_join_grant grant) {
     assert_true(at->count < PEERS);
     device *made = &at->devices[at->count];
     *made = (device){.id = at->count++, .player = LS_NO_SEAT, .bye = OPEN};
+    hello.protocol = LS_PROTOCOL_VERSION;
     ls_room_connect(at->room, made->id, &hello, &grant, LS_MIN_DATAGRAM_BYTES, at->now_ns);
     return made;
 }

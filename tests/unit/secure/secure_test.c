@@ -76,7 +76,16 @@ TEST(messages_are_hidden_and_cost_the_stated_overhead) {
     finish(p);
 }
 
-TEST(another_version_is_refused_with_both_numbers) {
+TEST(an_earlier_version_is_served) {
+    for (uint16_t version = 0; version < VERSION; version++) {
+        pair *p = begin(version, NULL);
+        assert_int_equal(give_hello(p), version ? LS_SECURE_ESTABLISHED : LS_SECURE_FAILED);
+        assert_int_equal(give_answer(p), version ? LS_SECURE_ESTABLISHED : LS_SECURE_FAILED);
+        finish(p);
+    }
+}
+
+TEST(a_later_version_is_refused_with_both_numbers) {
     pair *p = begin(VERSION + 1, NULL);
     assert_int_equal(give_hello(p), LS_SECURE_FAILED);
     assert_int_equal(give_answer(p), LS_SECURE_FAILED);
@@ -87,7 +96,7 @@ TEST(another_version_is_refused_with_both_numbers) {
 
 TEST(a_refusal_reaches_the_client_as_plain_text) {
     pair *p = begin(VERSION, NULL);
-    ls_secure_write_refusal(VERSION, "too busy\033[2J", &p->answer);
+    ls_secure_write_refusal(VERSION + 1, "too busy\033[2J", &p->answer);
     assert_int_equal(give_answer(p), LS_SECURE_FAILED);
     assert_int_equal(p->error.status, LS_ERROR_REFUSED);
     assert_string_equal(p->error.message, "refused: too busy?[2J");
@@ -252,7 +261,8 @@ TEST(every_length_is_sealed_as_by_libsodiums_own_construction) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(messages_are_hidden_and_cost_the_stated_overhead),
-        cmocka_unit_test(another_version_is_refused_with_both_numbers),
+        cmocka_unit_test(an_earlier_version_is_served),
+        cmocka_unit_test(a_later_version_is_refused_with_both_numbers),
         cmocka_unit_test(a_refusal_reaches_the_client_as_plain_text),
         cmocka_unit_test(only_the_pinned_key_is_accepted),
         cmocka_unit_test(showing_the_pinned_key_without_its_secret_fails),
