@@ -1,22 +1,14 @@
 #!/usr/bin/env bash
 source scripts/common.sh
 
-RELEASE_1_0_0=2e7e26f8539fb625f8565b8b408383fa6ac82946
-
-# Builds release 1.0.0 from this checkout's history, for benchmarks to compare with.
+# Benchmarks compare with release 1.0.0.
 build_baseline() {
-    local folder=build/1.0.0
-    if [[ ! -d $folder ]]; then
-        if ! git cat-file -e "$RELEASE_1_0_0" 2>/dev/null; then
-            say "Release 1.0.0 is not in this checkout's history. Set LOCKSTEP_BASELINE to its program"
-            return
-        fi
-        git archive --prefix=1.0.0.part/ "$RELEASE_1_0_0" | tar -x -C build
-        mv "$folder.part" "$folder"
+    if has_release 1.0.0; then
+        build_release 1.0.0 lockstep crowd
+        export LOCKSTEP_BASELINE=build/1.0.0/build/release/bin/lockstep
+    else
+        say "Release 1.0.0 is not in this checkout's history. Set LOCKSTEP_BASELINE to its program"
     fi
-    say "Building release 1.0.0 in $folder"
-    (cd "$folder" && configure release -DLOCKSTEP_WERROR=OFF && build_in build/release lockstep crowd)
-    export LOCKSTEP_BASELINE=$folder/build/release/bin/lockstep
 }
 
 need build bench

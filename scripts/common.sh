@@ -116,6 +116,35 @@ build() {
     build_in "build/$1" "${@:2}"
 }
 
+# release_commit VERSION: the commit that froze it. 1.0.0 had fixes after its freeze.
+release_commit() {
+    if [[ $1 == 1.0.0 ]]; then
+        echo 2e7e26f8539fb625f8565b8b408383fa6ac82946
+    else
+        git log --diff-filter=A --format=%H -1 -- "tests/golden/$1/SHA256SUMS"
+    fi
+}
+
+has_release() { [[ -d build/$1 ]] || git cat-file -e "$(release_commit "$1")" 2>/dev/null; }
+
+# build_release VERSION TARGET...: builds that release, from this checkout's history, in
+# build/VERSION/build/release.
+build_release() {
+    local folder=build/$1
+    if [[ ! -d $folder ]]; then
+        mkdir -p build
+        git archive "--prefix=$1.part/" "$(release_commit "$1")" | tar -x -C build
+        mv "$folder.part" "$folder"
+    fi
+    say "Building release $1 in $folder"
+    (cd "$folder" && configure release -DLOCKSTEP_WERROR=OFF && build_in build/release "${@:2}")
+}
+
+# golden_python FOLDER ARGUMENT...: runs unittest on a file of tests/golden on that build.
+golden_python() {
+    PYTHONPATH=$PWD/tests/support:$PWD/tests/golden LOCKSTEP_BUILD=$1 /usr/bin/python3 -B -m unittest "${@:2}"
+}
+
 # Keeps Wine's own processes running until this script ends. Otherwise the first test would start
 # them, and they would hold its output open.
 start_wine() {

@@ -1,13 +1,15 @@
 // One client's whole match with a room, in simulated time, as the plaintext on the wire.
 //
-//     golden_conversation record|client|server thin|waiting|simulating MODULE FILE
+//     golden_conversation record|client|server KIND MODULE FILE
 //
+// The kinds are thin, waiting, simulating, predicting and area.
 // `record` runs both ends and writes the file. The other two run today's code at that end alone,
 // against the file's bytes for the other, and print what it made of them.
 // A line of the file is: when it arrives in milliseconds, `up` or `down`, the channel, and hex.
 #include "base/memory.h"
 #include "message/fifo.h"
 #include "os/clock.h"
+#include "prediction/prediction.h"
 #include "room/room.h"
 #include "schema/input_list.h"
 #include "schema/json.h"
@@ -21,6 +23,7 @@
 
 enum { STEP_MS = 10, LAG_MS = 20, END_MS = 3000, LAST_TICK = 45, LOSE_EVERY = 7 };
 enum { INPUT_EVERY_MS = 200, LAST_INPUT_MS = 800, DATAGRAM_BYTES = 1200 };
+enum { AREA_MOVES_MS = 600, AREA_SAMPLE = 6 };
 enum { UP, DOWN };
 
 typedef struct conversation {
@@ -30,7 +33,7 @@ typedef struct conversation {
     FILE *record;
     ls_room *room;
     ls_session *session;
-    bool admitted, dialling;
+    bool admitted, dialling, has_area;
     ls_bye_code bye;
     ls_buffer heard; // The inputs that the room sealed, or the notices that the client got.
 } conversation;
@@ -108,7 +111,8 @@ static void open_room(conversation *talk, const ls_game *game, bool waits) {
     options.wait_for_inputs = waits;
     options.allow_simulating = true;
     ls_world_options world = ls_world_defaults();
-    world.settings_json = "{\"units\": 150}";
+    if (strcmp(game->name, "medley") == 0 || strcmp(game->name, "armies") == 0)
+        world.settings_json = "{\"units\": 150}";
     talk->room = ls_room_create(game, &world, &options, 0, NULL);
     LS_ASSERT(talk->room);
     ls_room_record(talk->room,
@@ -148,12 +152,18 @@ static void hear_notice(void *self, const ls_session_event *event) {
         hear(self, event->layout, event->packed);
 }
 
-static void open_session(conversation *talk, const ls_game *simulated) {
+static void open_session(conversation *talk, const ls_game *game, const char *kind) {
     ls_session_options options = ls_session_defaults();
     options.link = (ls_session_link){talk, dial, hang_up, send_up, hear_notice};
     options.name = "Zoë";
-    options.simulation = simulated ? ls_simulation_create(simulated, NULL, NULL, NULL) : NULL;
+    if (strcmp(kind, "simulating") == 0)
+        options.simulation = ls_simulation_create(game, NULL, NULL, NULL);
+    if (strcmp(kind, "predicting") == 0)
+        options.predictor = ls_predictor_create(game, &(ls_predictor_options){0}, NULL);
     talk->session = ls_session_create(&options, 0, NULL);
+    talk->has_area = strcmp(kind, "area") == 0;
+    if (talk->has_area)
+        ls_session_set_area(talk->session, (double[]){-9, -9, 0, 0}, 0, NULL);
 }
 
 static void give_inputs(conversation *talk) {
@@ -177,6 +187,8 @@ static void run_session(conversation *talk, uint64_t now_ns) {
         ls_session_receive(talk->session, piece->kind, ls_queued_bytes(piece), now_ns);
     if (talk->now_ms % INPUT_EVERY_MS == 0 && talk->now_ms <= LAST_INPUT_MS)
         give_inputs(talk);
+    if (talk->has_area && talk->now_ms == AREA_MOVES_MS)
+        ls_session_set_area(talk->session, (double[]){-4, -4, 12, 12}, AREA_SAMPLE, NULL);
     ls_session_update(talk->session, now_ns);
     if (talk->dialling)
         ls_session_link_up(talk->session, DATAGRAM_BYTES, now_ns);
@@ -187,7 +199,11 @@ static void print_session(conversation *talk) {
     const ls_session_status *status = ls_session_get_status(talk->session);
     ls_session_stats stats = ls_session_get_stats(talk->session);
     ls_world *world = ls_session_world(talk->session);
+    const ls_data *data = ls_session_data(talk->session);
     ls_buffer view = {0};
+    ls_write_format(&view, "\"predicts\":%d,\"sampling\":%u,\"data\":\"%016" PRIx64 "\",",
+                    ls_session_predictor(talk->session) != NULL, status->area_sampling,
+                    ls_data_hash(data, LS_DATA_VISIBLE));
     if (world)
         ls_write_format(&view, "\"hash\":\"%016" PRIx64 "\"", ls_world_hash(world));
     else
@@ -213,7 +229,7 @@ int main(int count, char **arguments) {
     if (strcmp(end, "client") != 0)
         open_room(&talk, ls_module_game(module), strcmp(kind, "waiting") == 0);
     if (strcmp(end, "server") != 0)
-        open_session(&talk, strcmp(kind, "simulating") == 0 ? ls_module_game(module) : NULL);
+        open_session(&talk, ls_module_game(module), kind);
 
     for (; talk.now_ms < END_MS; talk.now_ms += STEP_MS) {
         if (talk.room)

@@ -2,41 +2,38 @@
 
 import re
 
-from harness import BUILD, Case
-from release import ANY, RELEASES, broken
+from harness import BUILD
+from release import ANY, RELEASES, GoldenCase, broken
 
 
-class Files(Case):
+class Files(GoldenCase):
     def test_no_frozen_file_was_changed(self):
         self.assertTrue(RELEASES)
         for release in RELEASES:
             self.assertEqual(release.checksums(), (release.folder / "SHA256SUMS").read_text())
 
-    def assert_answers(self, when, chosen):
-        for release in RELEASES:
-            release.copy_stored(self.folder)
-            for command, frozen in release.load("answers.json").items():
-                if chosen(command):
-                    with self.subTest(release=release.version, command=command):
-                        now = release.answer(self, command, when)
-                        self.assertEqual(list(broken(frozen, now)), [])
-
     def test_files_and_binaries_of_the_time(self):
-        self.assert_answers("then", lambda command: True)
+        for release in self.each_release():
+            self.assert_answers(release, lambda command: "{library}" not in command)
 
     def test_sources_that_are_built_again(self):
-        self.assert_answers("now", lambda command: "{built}" in command)
+        for release in self.each_release():
+            self.assert_answers(release, lambda command: "{built}" in command,
+                                built=release.built("now"))
 
     def test_a_changed_byte_changes_the_answer(self):
-        release = RELEASES[0]
-        release.copy_stored(self.folder)
-        answers = release.load("answers.json")
-        for name in ("arena.lsrec", "medley.snapshot", "drift.lstrace"):
-            data = bytearray((self.folder / name).read_bytes())
-            data[len(data) // 2] ^= 1
-            self.write(name, bytes(data))
-            command = next(command for command in answers if name in command)
-            self.assertTrue(list(broken(answers[command], release.answer(self, command))), command)
+        names = ("arena.lsrec", "medley.snapshot", "drift.lstrace", "skirmish.lsrec",
+                 "depot.lstrace", "units.csv")
+        for release in self.each_release():
+            answers = release.load("answers.json")
+            for path in (self.folder / name for name in names if (self.folder / name).exists()):
+                data = path.read_bytes()
+                changed = bytearray(data)
+                changed[len(data) // 2] ^= 1
+                path.write_bytes(changed)
+                command = next(command for command in answers if path.name in command)
+                self.assertTrue(list(broken(answers[command], release.answer(self, command))), path)
+                path.write_bytes(data)
 
     def test_either_end_notices_another_kind_of_datagram(self):
         release = RELEASES[0]

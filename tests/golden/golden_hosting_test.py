@@ -1,25 +1,36 @@
 """Today's server, with each release's clients, keys, tokens and unfinished match."""
 
+import server_surface
 import surface
-from harness import Case
-from release import RELEASES, broken
-from surface import join, until
+from release import GoldenCase, broken
+from server_surface import join, resume_stored_match, until
 
 
-class Hosting(Case):
-    def each_release(self):
-        for release in RELEASES:
-            self.setUp()
-            yield release
-
+class Hosting(GoldenCase):
     def test_routes_metrics_and_events_keep_their_names(self):
-        for release in self.each_release():
-            frozen = release.load("surface.json")["hosting"]
-            self.assertEqual(list(broken(frozen, surface.hosting(self, release))), [])
+        self.assert_keeps(server_surface.hosting)
+
+    def test_faults_are_reported_as_they_were(self):
+        self.assert_keeps(server_surface.faults)
+
+    def test_a_backend_keeps_its_accounts_its_results_and_its_webhook(self):
+        self.assert_keeps(server_surface.backend)
+
+    def test_a_room_takes_the_data_files_that_it_took(self):
+        self.assert_keeps(server_surface.room_data)
+
+    def test_a_web_socket_keeps_its_framing(self):
+        self.assert_keeps(server_surface.web_socket)
+
+    def test_control_messages_keep_their_keys(self):
+        self.assert_keeps(surface.messages)
+
+    def test_reports_keep_their_keys(self):
+        self.assert_keeps(surface.reports)
 
     def test_an_old_client_returns_to_its_seat_in_a_match_from_before_the_upgrade(self):
         for release in self.each_release():
-            server = surface.resume_stored_match(self, release, "--join-key-file", "join.key")
+            server = resume_stored_match(self, release, "--join-key-file", "join.key")
             held = release.load("stored/client.json")
             self.assertEqual(server.lines[0]["server_key"], held["server_key"])
             resume = bytes.fromhex(held["resume"])
@@ -55,7 +66,6 @@ class Hosting(Case):
 
     def test_an_old_join_token_opens_its_room(self):
         for release in self.each_release():
-            release.copy_stored(self.folder)
             server = self.serve("--game", "life", "--join-key-file", "join.key")
             join(release, server, token=release.load("stored/client.json")["token"])
             self.assertEqual(server.wait_for_line(event="joined")["name"], "Zoë")

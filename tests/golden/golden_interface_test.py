@@ -1,12 +1,13 @@
-"""Today's headers, libraries and flags hold all that each release's did."""
+"""Today's headers, libraries, flags and bindings hold all that each release's did."""
 
 import re
 import shutil
 
+import bindings
 import surface
-from harness import SOURCE, Case
+from harness import SOURCE
 from headers import Headers
-from release import RELEASES, broken
+from release import RELEASES, GoldenCase, broken
 
 # A header, a change to it, and what the comparison says. None is no break.
 CHANGES = [
@@ -25,9 +26,29 @@ CHANGES = [
     ("world.h", "LS_MAX_TABLES 65536", "LS_MAX_TABLES 100000", None),
     ("world.h", "    ls_simd simd;\n", "    ls_simd simd;\n    uint64_t more;\n", None),
 ]
+GODOT, CSHARP = "client/godot/addon/lockstep_client.gd", "client/csharp/Runtime/"
+BINDING_CHANGES = [
+    (GODOT, "signal updated(tick: int)", "signal updated(tick: int, b: int)", "signal updated was"),
+    (GODOT, "{ CONNECTING, ", "{ CONNECTING, NEW, ", "State.WAITING was 1"),
+    (GODOT, "@export var token", "var token", "var token was"),
+    (GODOT, "func leave()", "func leave(now: bool)", "leave.required was 0"),
+    (GODOT, "func leave()", "func leave(now := false)", None),
+    (GODOT, "_is_polling", "_is_busy", None),
+    ("client/godot/extension/reading.c", '"render_tick"', '"drawn_tick"', "render_tick is gone"),
+    (CSHARP + "LocalMatch.cs", "public void End()", "internal void End()", "End() is gone"),
+    (CSHARP + "Options.cs", "Spectate { get; set; }", "Spectate { get; }", "Spectate.set is gone"),
+    (CSHARP + "Errors.cs", "Invalid = 1", "Invalid = 2", "ErrorKind.Limit was 3"),
+    (CSHARP + "Status.cs", "Rollbacks, Steps,", "Rollbacks, Ticks,", "Steps is gone"),
+    (CSHARP + "Bindings.cs", "void Load(", "void Fill(", "Load(DataReader reader) is gone"),
+    (CSHARP + "Handles.cs", "Own(", "Take(", None),
+    ("client/web/lib/wasm_world.js", "  hash() {", "  digest() {", "World.hash is gone"),
+    ("client/web/lib/wasm_client.js", "[simulate]", "[simulates]", "simulate is gone"),
+    ("client/connection/wasm/link.c", "const char *why)", "int why)", "ls_js_link_closed[2] was"),
+    ("cmake/LockstepGame.cmake", "add_game target)", "add_game target b)", "add_game was 1"),
+]
 
 
-class Interface(Case):
+class Interface(GoldenCase):
     def test_the_headers_keep_every_name_prototype_value_and_layout(self):
         today = Headers(self, SOURCE / "shared/include", SOURCE / "client/include")
         for release in RELEASES:
@@ -47,10 +68,24 @@ class Interface(Case):
 
     def test_the_libraries_export_what_they_did_under_the_same_name(self):
         for release in RELEASES:
+            today = surface.symbols(self, release)
             for library, symbols in release.load("surface.json")["symbols"].items():
-                self.assertEqual(set(symbols) - set(surface.exported(self, library)), set())
+                self.assertEqual(set(symbols) - set(today[library]), set())
 
     def test_every_command_keeps_its_flags(self):
-        today = surface.flags(self)
-        for release in RELEASES:
-            self.assertEqual(list(broken(release.load("surface.json")["flags"], today)), [])
+        self.assert_keeps(surface.flags)
+
+    def test_the_bindings_keep_their_declarations(self):
+        self.assert_keeps(surface.declarations)
+
+    def test_the_comparison_of_bindings_tells_a_break_from_growth(self):
+        for folder in ("client", "cmake"):
+            shutil.copytree(SOURCE / folder, self.folder / folder)
+        frozen = bindings.declarations(self.folder)
+        for name, old, new, complaint in BINDING_CHANGES:
+            text = (SOURCE / name).read_text()
+            self.assertIn(old, text)
+            self.write(name, text.replace(old, new))
+            breaks = "\n".join(broken(frozen, bindings.declarations(self.folder)))
+            self.assertRegex(breaks, re.escape(complaint) if complaint else "^$")
+            self.write(name, text)

@@ -7,9 +7,12 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import BUILD
+from harness import BUILD, SOURCE, Case
+
+sys.path.append(str(SOURCE / "tests" / "e2e" / "serving"))  # For serving_case.
 
 HERE = Path(__file__).resolve().parent
+WEB_LIBRARY = SOURCE / "client" / "web" / "lib"
 # In a frozen answer: the key must be there, with any value.
 ANY = "*"
 
@@ -27,6 +30,15 @@ def broken(frozen, now, where=""):
             yield from broken(*pair, f"{where}[{place}]")
     elif frozen != ANY and frozen != now:
         yield f"{where} was {json.dumps(frozen)[:200]}, and is {json.dumps(now)[:200]}"
+
+
+def shape(value):
+    """The keys and the kinds of a JSON value. A list has the shape of its first item."""
+    if isinstance(value, dict):
+        return {key: shape(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [shape(item) for item in value[:1]]
+    return {type(None): ANY, bool: "bool", str: "string"}.get(type(value), "number")
 
 
 class Release:
@@ -53,10 +65,12 @@ class Release:
             if path.name != "SHA256SUMS" and "__pycache__" not in path.parts
         )
 
-    def answer(self, case, command, when="then"):
-        """Runs a frozen command line in the case's folder."""
-        words = [word.format(bin=BUILD / "bin", built=self.built(when)) for word in command.split()]
-        done = case.call(*words, status=None)
+    def answer(self, case, command, env=None, **places):
+        """Runs a frozen command line in the case's folder, with any of its places replaced."""
+        places = {"bin": BUILD / "bin", "built": self.built(), "golden": HERE,
+                  "library": WEB_LIBRARY, **places}
+        words = [word.format(**places) for word in command.split()]
+        done = case.call(*words, status=None, env=env)
         lines = [json.loads(line) if line[:1] == "{" else line for line in done.stdout.splitlines()]
         return {"status": done.status, "lines": lines}
 
@@ -73,3 +87,26 @@ class Release:
 
 
 RELEASES = [Release(path.name) for path in sorted(HERE.glob("[0-9]*"))]
+
+
+class GoldenCase(Case):
+    def each_release(self):
+        """Each release, in a new folder that has its stored files."""
+        for release in RELEASES:
+            self.setUp()
+            release.copy_stored(self.folder)
+            yield release
+
+    def assert_answers(self, release, chosen, **options):
+        for command, frozen in release.load("answers.json").items():
+            if chosen(command):
+                with self.subTest(release=release.version, command=command):
+                    now = release.answer(self, command, **options)
+                    self.assertEqual(list(broken(frozen, now)), [])
+
+    def assert_keeps(self, read):
+        """The part of surface.json that this function made, in each release that has it."""
+        for release in self.each_release():
+            if frozen := release.load("surface.json").get(read.__name__):
+                now = json.loads(json.dumps(read(self, release)))
+                self.assertEqual(list(broken(frozen, now)), [], release.version)

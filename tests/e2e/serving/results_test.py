@@ -6,29 +6,13 @@ import hmac
 import json
 import signal
 import ssl
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from harness import module, wait_until
-from serving_case import ADMIN, ADMIN_TOKEN, ServingCase, request
+from serving_case import ADMIN, ADMIN_TOKEN, Receiver, ServingCase, request
 
 KEY = "a webhook key for tests, of 32 bytes or more"
 ENV = {**ADMIN, "LOCKSTEP_WEBHOOK_KEY": KEY, "no_proxy": "127.0.0.1"}
-
-
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        status = self.server.status
-        self.server.posts.append((self.headers, body))
-        self.server.answers.wait()
-        self.send_response(status)
-        self.send_header("Content-Length", "0")
-        self.end_headers()
-
-    def log_message(self, *arguments):
-        pass
 
 
 class ResultsCase(ServingCase):
@@ -128,18 +112,13 @@ class Results(ResultsCase):
 
 class Webhook(ResultsCase):
     def start_receiver(self, status=200, tls=False):
-        self.receiver = receiver = ThreadingHTTPServer(("127.0.0.1", 0), Receiver)
-        receiver.status, receiver.posts, receiver.answers = status, [], threading.Event()
-        receiver.answers.set()
+        context = None
         if tls:
             self.make_certificate()
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(self.folder / "cert.pem", self.folder / "key.pem")
-            receiver.socket = context.wrap_socket(receiver.socket, server_side=True)
-        threading.Thread(target=receiver.serve_forever, args=(0.02,)).start()
-        for step in (receiver.server_close, receiver.shutdown, receiver.answers.set):
-            self.addCleanup(step)
-        return ("--webhook", f"http{'s' * tls}://127.0.0.1:{receiver.server_port}/results")
+        self.receiver = Receiver(self, status, context)
+        return ("--webhook", self.receiver.url)
 
     def await_post(self, count=1):
         """That post's result, once its signature has been checked."""

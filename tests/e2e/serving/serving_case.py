@@ -7,6 +7,7 @@ import resource
 import select
 import socket
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import enet
@@ -164,6 +165,34 @@ class WebClient:
             opcode, data = self.socket.recv_data()
             if opcode == websocket.ABNF.OPCODE_CLOSE:
                 return int.from_bytes(data[:2], "big")
+
+
+class Receiver(ThreadingHTTPServer):
+    """A webhook's other end. It keeps `posts`, and answers `status` while `answers` is set."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            status = self.server.status
+            self.server.posts.append((self.headers, body))
+            self.server.answers.wait()
+            self.send_response(status)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+        def log_message(self, *arguments):
+            pass
+
+    def __init__(self, case, status=200, tls=None):
+        super().__init__(("127.0.0.1", 0), self.Handler)
+        self.status, self.posts, self.answers = status, [], threading.Event()
+        self.answers.set()
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/results"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        threading.Thread(target=self.serve_forever, args=(0.02,)).start()
+        for step in (self.server_close, self.shutdown, self.answers.set):
+            case.addCleanup(step)
 
 
 class BareEnet:
