@@ -191,7 +191,7 @@ void ls_results_add(ls_results *results, uint64_t serial, ls_bytes json, bool fi
     json_t *members = json_loadb((const char *)json.data, json.size, 0, NULL);
     const char *room = json_string_value(json_object_get(members, "room"));
     const char *match = json_string_value(json_object_get(members, "match"));
-    if (room && match) {
+    if (room && match && ls_is_match_id(match)) {
         result *one = &results->remembered[results->next++ % LS_REMEMBERED_RESULTS];
         forget(one);
         *one = (result){ls_copy_text(room), ls_copy_text(match), .serial = serial};

@@ -27,6 +27,10 @@ static bool starts_with_match_id(const char *text) {
     return strspn(text, "0123456789abcdef") == MATCH_ID_DIGITS;
 }
 
+bool ls_is_match_id(const char *text) {
+    return starts_with_match_id(text) && !text[MATCH_ID_DIGITS];
+}
+
 bool ls_result_file_write(const char *folder, ls_result_id id, bool unsent, ls_bytes json,
                           ls_error *error) {
     char *path = path_of(folder, id, unsent);
@@ -44,7 +48,7 @@ static bool read_result(const char *folder, ls_result_id id, bool unsent, ls_buf
 }
 
 bool ls_result_file_read(const char *folder, const char *match, ls_buffer *json) {
-    if (!starts_with_match_id(match) || match[MATCH_ID_DIGITS])
+    if (!ls_is_match_id(match))
         return false;
     // The unsent name comes first, so that a file which is renamed meanwhile is not missed.
     for (int failed = 0; failed < 2; failed++) {
@@ -77,8 +81,6 @@ static int oldest_first(const void *left, const void *right) {
     return strcmp(a->path, b->path);
 }
 
-static const char *name_of(const char *path) { return strrchr(path, '/') + 1; }
-
 bool ls_result_files_list(const char *folder, bool unsent, ls_paths *paths, ls_error *error) {
     ls_paths found = {0};
     bool listed =
@@ -88,7 +90,8 @@ bool ls_result_files_list(const char *folder, bool unsent, ls_paths *paths, ls_e
     for (uint32_t i = 0; i < found.count; i++) {
         struct stat status;
         // The caller may remove these, and the folder may hold other people's JSON.
-        if (starts_with_match_id(name_of(found.items[i])) && stat(found.items[i], &status) == 0)
+        if (starts_with_match_id(ls_path_name(found.items[i])) &&
+            stat(found.items[i], &status) == 0)
             files[count++] = (dated_path){found.items[i], status.st_mtime};
     }
     qsort(files, count, sizeof *files, oldest_first);
@@ -100,7 +103,7 @@ bool ls_result_files_list(const char *folder, bool unsent, ls_paths *paths, ls_e
 }
 
 bool ls_result_file_load(const char *path, ls_result_id *id, ls_buffer *json, ls_error *error) {
-    const char *name = name_of(path);
+    const char *name = ls_path_name(path);
     *id = ls_result_id_of(name, name[MATCH_ID_DIGITS] == '-');
     return ls_read_file(path, MAX_RESULT_FILE_BYTES, json, error);
 }

@@ -15,6 +15,9 @@ typedef struct ls_result_id {
     char text[48];
 } ls_result_id;
 
+// Check a text from another process with this before it becomes a result's id, and so a file's
+// name.
+bool ls_is_match_id(const char *text);
 ls_result_id ls_result_id_of(const char *match, bool failed);
 
 // Atomic and durable. It makes the folder if need be.

@@ -13,7 +13,7 @@ static bool read_all(ls_ipc_channel channel, uint8_t *bytes, size_t size) {
     return !size;
 }
 
-enum { SMALL_BYTES = 128 };
+enum { SMALL_BYTES = 128, FIRST_PART_BYTES = 1 << 20 };
 
 void ls_ipc_send(ls_ipc_channel channel, uint8_t kind, const void *body, size_t size) {
     // Most messages are small, and one write wakes the reader once.
@@ -31,6 +31,12 @@ uint8_t ls_ipc_read(ls_ipc_channel channel, ls_buffer *body) {
     body->size = 0;
     if (!read_all(channel, head, sizeof head))
         return LS_IPC_CLOSED;
-    size_t size = (size_t)ls_load_le(head + 1, 8);
-    return read_all(channel, ls_buffer_extend(body, size), size) ? head[0] : LS_IPC_CLOSED;
+    // The head may be damaged, so the buffer grows only as bytes arrive.
+    uint64_t size = ls_load_le(head + 1, 8);
+    do {
+        size_t part = (size_t)ls_min_u64(size - body->size, body->size + FIRST_PART_BYTES);
+        if (!read_all(channel, ls_buffer_extend(body, part), part))
+            return LS_IPC_CLOSED;
+    } while (body->size < size);
+    return head[0];
 }

@@ -13,8 +13,11 @@
 #include <stdio.h>
 
 void ls_http_reply(ls_http *http, uint64_t request, ls_reply_kind kind, const char *text) {
-    ls_http_connection *connection = http->connections[request & UINT16_MAX];
-    if (!connection || connection->exchange.id != request)
+    // The number comes from the room's process, so it may be damaged or repeated.
+    uint32_t slot = request & UINT16_MAX;
+    ls_http_connection *connection =
+        slot < http->connection_capacity ? http->connections[slot] : NULL;
+    if (!connection || connection->exchange.id != request || connection->exchange.status)
         return;
     if (kind != LS_REPLY_DONE) {
         ls_respond_error(connection, kind == LS_REPLY_INVALID ? 400 : 409, "%s", text);

@@ -1,6 +1,7 @@
 // The launcher, with this test program as its own child.
 #include "os/clock.h"
 #include "os/ipc.h"
+#include "os/native.h"
 #include "support/test.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,8 @@
 // Windows hands a child one line, which these must survive.
 static const char *const AWKWARD[] = {"",     "two words", "\"", "a\\\"b", "C:\\folder\\",
                                       "\\\\", "*.c"};
+
+enum { LARGE_BYTES = (3 << 20) + 5 };
 
 // Echoes one message, and then does as its argument says.
 static int be_child(const char *action) {
@@ -19,6 +22,13 @@ static int be_child(const char *action) {
     ls_buffer_free(&body);
     if (!strcmp(action, "crash"))
         abort();
+    if (!strcmp(action, "overstate")) {
+        uint8_t *large = ls_buffer_extend(&body, LARGE_BYTES);
+        memset(large, 'x', LARGE_BYTES);
+        ls_ipc_send(LS_PARENT_CHANNEL, 6, large, LARGE_BYTES);
+        ls_native_send(LS_PARENT_CHANNEL, large, 100); // A head, whose size is "xxxxxxxx".
+        ls_buffer_free(&body);
+    }
     if (!strcmp(action, "hang"))
         ls_sleep_ns(60 * LS_NS_PER_S);
     return 7;
@@ -53,6 +63,17 @@ TEST(a_wait_ends_at_its_deadline_and_the_child_can_be_killed) {
     assert_false(ls_process_wait(&child, ls_now_ns() + 5 * LS_NS_PER_MS, &ended));
     assert_int_equal(ls_process_stop(&child).kind, LS_PROCESS_KILLED);
     assert_int_equal(child.id, 0);
+}
+
+TEST(a_message_takes_only_the_memory_of_the_bytes_that_arrive) {
+    ls_process child = start("overstate");
+    ls_buffer body = {0};
+    assert_int_equal(ls_ipc_read(child.channel, &body), 6);
+    assert_int_equal(body.size, LARGE_BYTES);
+    assert_int_equal(body.data[LARGE_BYTES - 1], 'x');
+    assert_int_equal(ls_ipc_read(child.channel, &body), LS_IPC_CLOSED);
+    ls_buffer_free(&body);
+    ls_process_stop(&child);
 }
 
 // Its exit status is 0 if its arguments are right, and then it marks the memory that the first
@@ -99,6 +120,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_exit_is_told_from_a_crash),
         cmocka_unit_test(a_wait_ends_at_its_deadline_and_the_child_can_be_killed),
+        cmocka_unit_test(a_message_takes_only_the_memory_of_the_bytes_that_arrive),
         cmocka_unit_test(a_child_gets_its_arguments_and_shares_memory),
     };
     return RUN_TESTS(tests);
