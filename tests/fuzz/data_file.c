@@ -1,54 +1,114 @@
-// Data files of each format, and the bytes that a recording or a server gives for them.
+// Data files of each format, the `data` of a request, and the bytes that a recording or a server
+// gives for them.
 #include "fuzz.h"
 
+#include "data_file/load.h"
 #include "default_data.h"
 #include "games/depot/depot.h"
 #include "schema/data.h"
+#include "schema/json.h"
 
-static const ls_game game = {LS_GAME_HEADER, .name = "depot", LS_TYPES(Map, Units),
+// The kinds of cell, and the values of a Tiled object, that depot's types do not have.
+LS_STRUCT(Parcel, (u64, id), (array(i16, 2), pair), (list(f32, 3), weights),
+          (list(nested(Boost), 2), boosts), (nested(Boost), best), (f32, rotation, LS_DEFAULT(0)),
+          (fixed, x, LS_DEFAULT(0)), (bool, visible, LS_DEFAULT(1)));
+LS_DATA_WITH(Cargo, LS_OPTIONAL, (text(11), orientation), (span(nested(Parcel)), markers));
+
+static const ls_game game = {LS_GAME_HEADER, .name = "depot", LS_TYPES(Map, Units, Cargo, Secrets),
                              .default_data = default_data};
 
-enum { MAP_FILE, UNITS_FILE, BYTES, FORMS };
+// An input's first byte gives the form of the rest. The first four are a file of that type.
+enum { MAP, UNITS, CARGO, SECRETS, REQUEST, BYTES, FORMS };
 
-// The first byte gives the form of the rest. What is accepted must print as JSON that loads the
-// same.
+static const ls_schema *schema;
+static const ls_data *defaults;
+
+static void prepare(void) {
+    if (!schema) {
+        schema = ls_schema_create(&game, NULL);
+        defaults = ls_data_load(&game, NULL, 0, NULL, NULL);
+    }
+}
+
+static ls_data *load(unsigned form, ls_bytes bytes, ls_error *error) {
+    static const char *const types[] = {"Map", "Units", "Cargo", "Secrets"};
+    if (form == BYTES)
+        return ls_data_decode(schema, bytes, error);
+    if (form != REQUEST) {
+        ls_data_file file = {types[form], NULL, bytes.data, bytes.size};
+        return ls_data_from_files(&game, schema, &file, 1, defaults, error);
+    }
+    json_t *json = ls_json_parse(bytes.data, bytes.size, error);
+    ls_data *data = json ? ls_data_from_json(schema, json, defaults, error) : NULL;
+    json_decref(json);
+    return data;
+}
+
+static void expect_same_from_json(const ls_data *data, const ls_layout *type) {
+    ls_buffer json = {0};
+    ls_error error;
+    ls_data_write_json(data, type, &json);
+    ls_data_file file = {type->name, NULL, json.data, json.size};
+    ls_data *again = ls_data_from_files(&game, schema, &file, 1, data, &error);
+    if (!again)
+        ls_abort(__FILE__, __LINE__, error.message);
+    LS_ASSERT(ls_data_hash(again, LS_DATA_WHOLE) == ls_data_hash(data, LS_DATA_WHOLE));
+    ls_data_release(again);
+    ls_buffer_free(&json);
+}
+
 static bool run(ls_bytes input) {
     if (!input.size)
         return false;
-    ls_schema *schema = ls_schema_create(&game, NULL);
-    unsigned form = input.data[0] % FORMS;
-    ls_data_file file = {form == MAP_FILE ? "Map" : "Units", NULL, input.data + 1, input.size - 1};
+    prepare();
     ls_error error = {0};
-    ls_data *data = form == BYTES
-                        ? ls_data_decode(schema, (ls_bytes){file.bytes, file.size}, &error)
-                        : ls_data_load(&game, &file, 1, NULL, &error);
+    ls_data *data = load(input.data[0] % FORMS, (ls_bytes){input.data + 1, input.size - 1}, &error);
     for (const ls_layout *type = NULL;
          data && (type = ls_next_data_type(schema, LS_DATA_WHOLE, type));) {
-        ls_buffer json = {0};
-        ls_data_write_json(data, type, &json);
-        ls_data *again = ls_data_load(
-            &game, &(ls_data_file){type->name, NULL, json.data, json.size}, 1, data, NULL);
-        LS_ASSERT(ls_data_hash(again, LS_DATA_WHOLE) == ls_data_hash(data, LS_DATA_WHOLE));
-        ls_data_release(again);
-        ls_buffer_free(&json);
+        ls_bytes value = ls_data_value_bytes(data, type),
+                 usual = ls_data_value_bytes(defaults, type);
+        if (value.size != usual.size || memcmp(value.data, usual.data, value.size) != 0)
+            expect_same_from_json(data, type);
     }
     ls_data_release(data);
-    ls_schema_destroy(schema);
     return fuzz_judge(data != NULL, &error);
 }
 
-static void sow(const fuzz_seeds *seeds) {
-    ls_data *data = ls_data_load(&game, NULL, 0, NULL, NULL);
-    for (uint8_t form = 0; form < (uint8_t)FORMS; form++) {
-        ls_bytes rest = form == BYTES
-                            ? ls_data_bytes(data, LS_DATA_WHOLE)
-                            : (ls_bytes){default_data[form].bytes, default_data[form].size};
-        ls_buffer seed = {0};
-        ls_write_u8(&seed, form);
-        ls_write_bytes(&seed, rest.data, rest.size);
-        fuzz_sow(seeds, &seed);
-    }
+static void sow_form(const fuzz_seeds *seeds, uint8_t form, ls_bytes rest) {
+    ls_buffer seed = {0};
+    ls_write_u8(&seed, form);
+    ls_write_bytes(&seed, rest.data, rest.size);
+    fuzz_sow(seeds, &seed);
+}
+
+// A file as it is, as the JSON that it prints as, and as bytes.
+static void sow_file(const fuzz_seeds *seeds, uint8_t form, const char *type, ls_bytes file) {
+    ls_error error;
+    ls_buffer json = {0};
+    ls_data *data = load(form, file, &error);
+    if (!data)
+        ls_abort(__FILE__, __LINE__, error.message);
+    ls_data_write_json(data, ls_schema_find(schema, type), &json);
+    sow_form(seeds, form, file);
+    sow_form(seeds, form, ls_buffer_bytes(&json));
+    sow_form(seeds, BYTES, ls_data_bytes(data, LS_DATA_WHOLE));
+    ls_buffer_free(&json);
     ls_data_release(data);
+}
+
+static void sow(const fuzz_seeds *seeds) {
+    prepare();
+    ls_bytes map = {default_data[0].bytes, default_data[0].size};
+    sow_file(seeds, MAP, "Map", map);
+    sow_file(seeds, UNITS, "Units", (ls_bytes){default_data[1].bytes, default_data[1].size});
+    sow_form(seeds, CARGO, map);
+    sow_file(seeds, CARGO, "Cargo",
+             fuzz_text("\xef\xbb\xbfParcels\r\nID;Pair;Weights;Boosts;best.weapon;X;visible\r\n"
+                       "1.234.567;-1 2;0,5 1e3;\"[{\"\"damage\"\":1}]\";Long Bow;1 250,5;yes\r\n"));
+    sow_file(seeds, SECRETS, "Secrets", fuzz_text("[1, \"18446744073709551615\"]"));
+    sow_form(seeds, REQUEST,
+             fuzz_text("{\"secrets\":{\"bonus\":2},\"Units\":\"name|weapon|health|speed|price|flies"
+                       "\\nOx|rifle|5|1|2|n\"}"));
 }
 
 const fuzz_target fuzz_data_file = {"data_file", sow, run};

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "recording/sink.h"
 #include "schema/schema.h"
+#include "secure/join_token.h"
 #include <lockstep/world.h>
 
 // ---- Targets.
@@ -24,7 +25,10 @@ typedef struct fuzz_target {
 
 extern const fuzz_target fuzz_message, fuzz_room, fuzz_session, fuzz_desync_query, fuzz_schema,
     fuzz_mirror, fuzz_acks, fuzz_handshake, fuzz_token, fuzz_recording, fuzz_snapshot, fuzz_trace,
-    fuzz_script, fuzz_json, fuzz_rules, fuzz_data_file;
+    fuzz_script, fuzz_json, fuzz_rules, fuzz_data_file, fuzz_config, fuzz_http, fuzz_children;
+
+// A seed of `room` that restarts its room holds this many zeros, which are XORed with the handover.
+#define FUZZ_HANDOVER_BYTES 400
 
 // NULL past the last.
 const fuzz_target *fuzz_target_at(size_t place);
@@ -60,11 +64,12 @@ uint8_t *fuzz_copy(ls_bytes bytes);
 bool fuzz_equal(const ls_buffer *one, const ls_buffer *other);
 // A refusal must have a status, and a message that is safe to print. Returns `accepted`.
 bool fuzz_judge(bool accepted, const ls_error *error);
+void fuzz_expect_printable(const char *text);
 void fuzz_expect_json(const ls_buffer *text);
 
 // ---- Matches.
 
-extern const ls_game ls_game_medley;
+extern const ls_game ls_game_medley, ls_game_sampler;
 
 // With limits that keep a hostile state's step short. `settings` is JSON, or NULL.
 ls_world_options fuzz_world_options(ls_policy policy, const char *settings);
@@ -73,8 +78,11 @@ ls_world *fuzz_world(const ls_game *game, ls_policy policy, const char *settings
 ls_inputs *fuzz_bot_inputs(ls_world *world);
 // Steps with those inputs. `sink` may be NULL. False if a step fails.
 bool fuzz_play(ls_world *world, uint32_t ticks, const ls_recording_sink *sink);
-// A short match of medley, with several keyframes.
-ls_buffer fuzz_record(ls_policy policy, bool closed);
+// A match of at least this many ticks, with several keyframes.
+#define FUZZ_RECORDED_TICKS 5
+ls_buffer fuzz_record(const ls_game *game, ls_policy policy, bool closed);
+// Signs a join token that has this JSON as its claims, and reads it.
+bool fuzz_read_claims(ls_bytes json, ls_join_claims *claims);
 
 // Makes the checksum right, if the snapshot says that it has one.
 void fuzz_repair_snapshot(uint8_t *bytes, size_t size);

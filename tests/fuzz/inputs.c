@@ -11,7 +11,11 @@ const fuzz_target *fuzz_target_at(size_t place) {
         &fuzz_message, &fuzz_room,      &fuzz_session,  &fuzz_desync_query,
         &fuzz_schema,  &fuzz_mirror,    &fuzz_acks,     &fuzz_handshake,
         &fuzz_token,   &fuzz_recording, &fuzz_snapshot, &fuzz_trace,
-        &fuzz_script,  &fuzz_json,      &fuzz_rules,    &fuzz_data_file};
+        &fuzz_script,  &fuzz_json,      &fuzz_rules,    &fuzz_data_file,
+#ifdef FUZZ_SERVER
+        &fuzz_config,  &fuzz_http,      &fuzz_children,
+#endif
+    };
     return place < LS_COUNT_OF(targets) ? targets[place] : NULL;
 }
 
@@ -51,13 +55,18 @@ bool fuzz_equal(const ls_buffer *one, const ls_buffer *other) {
     return one->size == other->size && (!one->size || !memcmp(one->data, other->data, one->size));
 }
 
+void fuzz_expect_printable(const char *text) {
+    char *printable = ls_copy_text(text);
+    ls_make_printable(printable);
+    LS_ASSERT(strcmp(printable, text) == 0);
+    free(printable);
+}
+
 bool fuzz_judge(bool accepted, const ls_error *error) {
     if (accepted)
         return true;
     LS_ASSERT(error->status != LS_OK && *error->message);
-    ls_error printable = *error;
-    ls_make_printable(printable.message);
-    LS_ASSERT(strcmp(printable.message, error->message) == 0);
+    fuzz_expect_printable(error->message);
     return false;
 }
 

@@ -3,6 +3,7 @@
 
 #include "recording/writer.h"
 #include "replay/bots.h"
+#include "schema/data.h"
 
 ls_world_options fuzz_world_options(ls_policy policy, const char *settings) {
     ls_world_options options = ls_world_defaults();
@@ -54,16 +55,33 @@ bool fuzz_play(ls_world *world, uint32_t ticks, const ls_recording_sink *sink) {
     return stepped;
 }
 
-ls_buffer fuzz_record(ls_policy policy, bool closed) {
-    ls_world *world = fuzz_world(&ls_game_medley, policy, NULL);
+// A tick with the inputs and the records that bots never cause.
+static void play_accounts(ls_world *world, const ls_recording_sink *sink) {
+    ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
+    const ls_value kit = {ls_game_sampler.join_type, NULL};
+    LS_ASSERT(ls_inputs_join_with(inputs, 2, "cy", 1, kit, NULL) &&
+              ls_inputs_link(inputs, 0, false, NULL));
+    sink->account(sink->self, &(ls_account_entry){2, 1, "u1"});
+    sink->account(sink->self, &(ls_account_entry){LS_ACCOUNT_BARRED, 0, "u2"});
+    sink->inputs(sink->self, inputs);
+    LS_ASSERT(ls_world_step(world, inputs, NULL));
+    ls_inputs_destroy(inputs);
+    report(world, sink);
+}
+
+ls_buffer fuzz_record(const ls_game *game, ls_policy policy, bool closed) {
+    ls_world *world = fuzz_world(game, policy, NULL);
     ls_recording_header header = {.schema = ls_world_schema(world),
                                   .seed = 1,
                                   .policy = policy,
                                   .room = "hall",
-                                  .notes = fuzz_text("notes")};
+                                  .notes = fuzz_text("notes"),
+                                  .data = ls_data_bytes(ls_world_data(world), LS_DATA_WHOLE)};
     ls_memory_recording *recording = ls_memory_recording_create(&header, 3);
     report(world, ls_memory_recording_sink(recording));
-    LS_ASSERT(fuzz_play(world, 5, ls_memory_recording_sink(recording)));
+    LS_ASSERT(fuzz_play(world, FUZZ_RECORDED_TICKS, ls_memory_recording_sink(recording)));
+    if (game == &ls_game_sampler)
+        play_accounts(world, ls_memory_recording_sink(recording));
     if (closed)
         ls_memory_recording_end(recording, "{\"orders\":1}");
     ls_bytes bytes = ls_memory_recording_bytes(recording);

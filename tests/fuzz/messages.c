@@ -1,9 +1,11 @@
 // Control messages and datagram headers: alone, into a real room, and into a real session.
 #include "fuzz.h"
 
+#include "prediction/prediction.h"
 #include "recording/writer.h"
 #include "replay/verify.h"
 #include "room/room.h"
+#include "schema/data.h"
 #include "schema/values.h"
 #include "session/session.h"
 #include "session/simulation.h"
@@ -12,19 +14,35 @@
 #include <zstd.h>
 
 enum { PEERS = 4, BYSTANDER = PEERS, DATAGRAM_BYTES = 1200, HELD_BYTES = 6, TICK_NS = 33400000 };
+enum { MOST_ENTITIES_READ = 8 };
 
 // An input starts with a piece whose kind has these flags. Each later kind is an action times
 // PEERS, plus a peer.
 enum { WAITS = 1, DELAYS = 2, REPLAYS = 4, SIMULATES = 8, SPECTATES = 16, GUARDED = 32 };
-enum { RESUMES = 64 }; // Of a seed: its link drops, so that it holds a real resume token.
+enum { RESUMES = 64 };  // Of a seed: its link drops, so that it holds a real resume token.
+enum { SAMPLER = 128 }; // The game is sampler, and not medley.
+// These are in the first byte of that piece's payload.
+enum { PREDICTS = 256, AREA = 512 };
+enum { RESTARTS = 1024 }; // Of a seed: its room is restarted.
 enum {
     CONTROL,
     DATAGRAM,
-    WAIT,  // A tick, and one more for each unit of the first byte.
-    DROP,  // To a session with an odd peer: it leaves instead.
-    STATE, // To a session: a snapshot, which is announced with its hash and compressed.
+    WAIT, // A tick, and one more for each unit of the first byte.
+    DROP, // To a session with an odd peer: it leaves instead.
+    // To a session: a snapshot, which is announced with its hash and compressed. To a room: a
+    // restart, whose handover is XORed with the payload.
+    STATE,
+    CLAIMS, // To a room: those of the join token for this peer's next hello, as JSON.
     ACTIONS
 };
+
+static unsigned flags_of(ls_bytes input) {
+    return input.size < 2 ? 0 : (unsigned)ls_load_le(input.data, 2);
+}
+
+static const ls_game *game_of(unsigned flags) {
+    return flags & SAMPLER ? &ls_game_sampler : &ls_game_medley;
+}
 
 static ls_channel channel_of(unsigned action) {
     return action == CONTROL ? LS_CHANNEL_CONTROL : LS_CHANNEL_DATAGRAM;
@@ -68,10 +86,15 @@ static bool run_message(ls_bytes input) {
 // ---- The server's end.
 
 typedef struct server {
+    const ls_game *game;
+    ls_room_options options;
     ls_room *room;
     uint64_t now_ns;
     bool admitted[PEERS + 1], turned_away;
+    bool damaged; // By a handover, which may then say anything of any client.
+    ls_join_claims claims[PEERS];
     ls_memory_recording *recording;
+    ls_schema *schema; // The recording's, which outlasts a room.
     ls_buffer replayed, *sent;
     ls_recording_reader *reader;
     ls_replayer *playback;
@@ -82,9 +105,10 @@ static void server_send(void *self, uint64_t peer, ls_channel channel, ls_bytes 
     ls_arena arena = {0};
     ls_message message;
     ls_update update;
-    LS_ASSERT(channel == LS_CHANNEL_DATAGRAM
-                  ? bytes.size <= DATAGRAM_BYTES && ls_update_decode(bytes, &update, NULL)
-                  : ls_message_decode(bytes, &arena, &message, NULL));
+    LS_ASSERT(host->damaged ||
+              (channel == LS_CHANNEL_DATAGRAM
+                   ? bytes.size <= DATAGRAM_BYTES && ls_update_decode(bytes, &update, NULL)
+                   : ls_message_decode(bytes, &arena, &message, NULL)));
     ls_arena_free(&arena);
     if (host->sent && peer == 0)
         fuzz_write_piece(host->sent, PEERS * (channel == LS_CHANNEL_DATAGRAM), bytes);
@@ -93,13 +117,18 @@ static void server_send(void *self, uint64_t peer, ls_channel channel, ls_bytes 
 // Nothing that one client sends may cost another its connection.
 static void server_close(void *self, uint64_t peer, ls_bye_code code) {
     server *host = self;
-    LS_ASSERT(peer != BYSTANDER || code == LS_BYE_ENDED);
-    host->admitted[peer] = false;
+    LS_ASSERT(peer != BYSTANDER || code == LS_BYE_ENDED || host->damaged);
+    if (peer < PEERS)
+        host->admitted[peer] = false;
     host->turned_away |= code != LS_BYE_LEFT && code != LS_BYE_ENDED;
 }
 
 static void server_event(void *self LS_UNUSED, const ls_room_event *event) {
     LS_ASSERT(event->kind != LS_ROOM_FAULT);
+}
+
+static ls_world *go_towards(void *self, ls_replay_move *move, ls_error *error) {
+    return ls_replayer_go_towards(self, move, error);
 }
 
 static void server_open(server *host, unsigned flags) {
@@ -110,18 +139,23 @@ static void server_open(server *host, unsigned flags) {
     options.spectator_delay_ms = flags & DELAYS ? 70 : 0;
     options.allow_simulating = options.allow_all_seeing = !(flags & GUARDED);
     options.seat_hold_ms = 200;
+    host->options = options;
+    host->game = game_of(flags);
     if (flags & REPLAYS) {
-        host->replayed = fuzz_record(LS_POLICY_DETERMINISTIC, true);
+        host->replayed = fuzz_record(host->game, LS_POLICY_DETERMINISTIC, true);
         ls_recording_source source = ls_recording_source_of(ls_buffer_bytes(&host->replayed));
         host->reader = ls_recording_open(&source, NULL);
-        host->playback = ls_replayer_create(host->reader, &ls_game_medley, NULL, NULL);
-        ls_replay_source replay_source = ls_replayer_source(host->playback);
+        host->playback = ls_replayer_create(host->reader, host->game, NULL, NULL);
+        ls_replay_source replay_source = {
+            .self = host->playback, .last_tick = FUZZ_RECORDED_TICKS, .go_towards = go_towards};
         host->room = ls_room_create_replay(&replay_source, &options, 0, NULL);
     } else {
         ls_world_options world = fuzz_world_options(LS_POLICY_DETERMINISTIC, NULL);
-        host->room = ls_room_create(&ls_game_medley, &world, &options, 0, NULL);
-        ls_recording_header header = {ls_world_schema(ls_room_world(host->room)), world.seed,
-                                      .policy = world.policy};
+        host->room = ls_room_create(host->game, &world, &options, 0, NULL);
+        host->schema = ls_schema_create(host->game, NULL);
+        ls_recording_header header = {
+            host->schema, world.seed, .policy = world.policy,
+            .data = ls_data_bytes(ls_world_data(ls_room_world(host->room)), LS_DATA_WHOLE)};
         host->recording = ls_memory_recording_create(&header, 0);
         ls_room_record(host->room, ls_memory_recording_sink(host->recording));
     }
@@ -136,15 +170,61 @@ static void server_finish(server *host) {
             ls_recording_source_of(ls_memory_recording_bytes(host->recording));
         host->reader = ls_recording_open(&source, NULL);
         ls_verdict verdict;
-        ls_verify(host->reader, &ls_game_medley, &(ls_verify_options){0}, &verdict);
+        ls_verify(host->reader, host->game, &(ls_verify_options){0}, &verdict);
         LS_ASSERT(verdict.outcome == LS_VERIFIED && !ls_room_get_status(host->room).failed);
         ls_memory_recording_destroy(host->recording);
+        ls_schema_destroy(host->schema);
     }
     ls_room_destroy(host->room);
     if (host->playback)
         ls_replayer_destroy(host->playback);
     ls_recording_close(host->reader);
     ls_buffer_free(&host->replayed);
+}
+
+static ls_accounts recorded_accounts(const server *host) {
+    ls_recording_source source = ls_recording_source_of(ls_memory_recording_bytes(host->recording));
+    ls_recording_reader *reader = ls_recording_open(&source, NULL);
+    ls_recording_summary summary;
+    ls_accounts accounts = {0};
+    LS_ASSERT(ls_recording_survey(reader, false, &summary, NULL) &&
+              ls_recording_read_accounts(reader, &summary, &accounts, NULL));
+    ls_recording_summary_free(&summary);
+    ls_recording_close(reader);
+    return accounts;
+}
+
+// Replaces the room as a new process would. If the handover is refused, the old room goes on.
+static void server_restart(server *host, ls_bytes mask) {
+    ls_room_status status = ls_room_get_status(host->room);
+    if (!host->recording || status.phase == LS_PHASE_ENDED)
+        return;
+    ls_buffer snapshot = {0}, handover = {0};
+    ls_world_save(ls_room_world(host->room), &snapshot);
+    ls_room_save_handover(host->room, &handover);
+    for (size_t i = 0; i < mask.size && i < handover.size; i++) {
+        handover.data[i] ^= mask.data[i];
+        host->damaged |= mask.data[i] != 0;
+    }
+    ls_world_options world = fuzz_world_options(LS_POLICY_DETERMINISTIC, NULL);
+    world.snapshot = snapshot.data;
+    world.snapshot_size = snapshot.size;
+    host->options.accounts = recorded_accounts(host);
+    ls_room *room = ls_room_create(host->game, &world, &host->options, host->now_ns, NULL);
+    uint8_t *exact = fuzz_copy(ls_buffer_bytes(&handover));
+    ls_error error = {0};
+    bool taken = ls_room_take_over(room, (ls_bytes){exact, handover.size}, NULL, 0, &error);
+    LS_ASSERT(fuzz_judge(taken, &error) || host->damaged);
+    host->turned_away |= !taken;
+    ls_room_destroy(taken ? host->room : room);
+    if (taken) {
+        host->room = room;
+        ls_room_record(room, ls_memory_recording_sink(host->recording));
+    }
+    free(exact);
+    ls_accounts_free(&host->options.accounts);
+    ls_buffer_free(&snapshot);
+    ls_buffer_free(&handover);
 }
 
 static uint64_t waited_ns(ls_bytes payload) {
@@ -157,14 +237,21 @@ static void server_act(server *host, unsigned action, uint64_t peer, ls_bytes by
     ls_error error = {0};
     if (action == WAIT) {
         host->now_ns += waited_ns(bytes);
-    } else if (action >= DROP) {
+    } else if (action == STATE) {
+        server_restart(host, bytes);
+    } else if (action == CLAIMS) {
+        if (!fuzz_read_claims(bytes, &host->claims[peer]))
+            host->claims[peer] = (ls_join_claims){0};
+    } else if (action == DROP) {
         ls_room_disconnect(host->room, peer, host->now_ns);
         host->admitted[peer] = false;
     } else if (host->admitted[peer] || action == DATAGRAM) {
         ls_room_receive(host->room, peer, channel_of(action), bytes, host->now_ns);
     } else if (fuzz_judge(ls_hello_decode(bytes, &hello, &code, &error), &error)) {
-        host->admitted[peer] =
-            ls_room_connect(host->room, peer, &hello, NULL, DATAGRAM_BYTES, host->now_ns);
+        if (host->damaged)
+            ls_room_disconnect(host->room, peer, host->now_ns);
+        host->admitted[peer] = ls_room_connect(host->room, peer, &hello, &host->claims[peer].grant,
+                                               DATAGRAM_BYTES, host->now_ns);
     } else {
         host->turned_away = true;
     }
@@ -173,7 +260,7 @@ static void server_act(server *host, unsigned action, uint64_t peer, ls_bytes by
 
 static bool run_room(ls_bytes input) {
     server host = {0};
-    server_open(&host, input.size ? input.data[0] : 0);
+    server_open(&host, flags_of(input));
     for (fuzz_pieces piece = {input}; fuzz_next_piece(&piece);)
         if (piece.count > 1)
             server_act(&host, piece.kind / PEERS % ACTIONS, piece.kind % PEERS,
@@ -221,8 +308,13 @@ static void client_open(client *who, unsigned flags) {
     options.name = "ann";
     options.spectate = flags & SPECTATES;
     if (flags & SIMULATES)
-        options.simulation = ls_simulation_create(&ls_game_medley, NULL, NULL, NULL);
+        options.simulation = ls_simulation_create(game_of(flags), NULL, NULL, NULL);
+    if (flags & PREDICTS)
+        options.predictor = ls_predictor_create(game_of(flags), &(ls_predictor_options){0}, NULL);
+    options.own_timeline = flags & SAMPLER;
     who->session = ls_session_create(&options, 0, NULL);
+    if (flags & AREA)
+        ls_session_set_area(who->session, (const double[]){-8, -8, 8, 8}, 0, NULL);
     client_update(who);
 }
 
@@ -265,6 +357,26 @@ static void download(client *who, uint8_t *snapshot, size_t size) {
     ls_arena_free(&arena);
 }
 
+// Reads what a predicting client would draw.
+static void read_prediction(ls_session *session) {
+    ls_predictor *predictor = ls_session_predictor(session);
+    if (!predictor)
+        return;
+    const ls_schema *schema = ls_session_schema(session);
+    uint32_t cursor = 0;
+    ls_entity entity;
+    for (int i = 0; i < MOST_ENTITIES_READ && (entity = predictor->next_entity(predictor, &cursor));
+         i++)
+        for (const ls_layout *type = schema->types; type < schema->types + schema->type_count;
+             type++) {
+            double number;
+            if (type->role == LS_ROLE_COMPONENT && type->column_count &&
+                type->columns[0].member->kind == LS_KIND_FIXED)
+                predictor->interpolate(predictor, (ls_entity[LS_GROUP_SIZE]){entity}, 1,
+                                       &(ls_blending){type, &(uint32_t){0}, 1, &number});
+        }
+}
+
 static void client_act(client *who, const fuzz_pieces *piece) {
     unsigned action = piece->kind / PEERS % ACTIONS;
     if (action == WAIT) {
@@ -281,6 +393,7 @@ static void client_act(client *who, const fuzz_pieces *piece) {
     for (int i = 0; i < (action == DATAGRAM ? 2 : action == CONTROL); i++)
         ls_session_receive(who->session, channel_of(action), fuzz_payload(piece), who->now_ns);
     client_update(who);
+    read_prediction(who->session);
 }
 
 static bool client_finish(client *who) {
@@ -302,7 +415,7 @@ static bool client_finish(client *who) {
 
 static bool run_session(ls_bytes input) {
     client who = {0};
-    client_open(&who, input.size ? input.data[0] : 0);
+    client_open(&who, flags_of(input));
     for (fuzz_pieces piece = {input}; fuzz_next_piece(&piece);)
         if (piece.count > 1)
             client_act(&who, &piece);
@@ -311,15 +424,34 @@ static bool run_session(ls_bytes input) {
 
 // ---- Seeds: what a real room and a real session say to each other.
 
+static void write_message(ls_buffer *to_room, const ls_message *message) {
+    ls_buffer bytes = {0};
+    ls_message_encode(message, &bytes);
+    fuzz_write_piece(to_room, CONTROL, ls_buffer_bytes(&bytes));
+    ls_buffer_free(&bytes);
+}
+
 static void converse(unsigned flags, ls_buffer *to_room, ls_buffer *to_session) {
-    fuzz_write_piece(to_room, flags, (ls_bytes){0});
-    fuzz_write_piece(to_session, flags, (ls_bytes){0});
+    static const char claims[] =
+        "{\"room\":\"main\",\"exp\":9,\"aud\":[\"eu\"],\"sub\":\"u1\",\"lockstep\":"
+        "{\"seat\":1,\"team\":1,\"value\":{\"tool\":\"lamp\",\"rank\":2}}}";
+    static const uint8_t no_damage[FUZZ_HANDOVER_BYTES] = {0};
+    uint8_t more_flags = (uint8_t)(flags >> 8);
+    fuzz_write_piece(to_room, flags, (ls_bytes){&more_flags, 1});
+    fuzz_write_piece(to_session, flags, (ls_bytes){&more_flags, 1});
     size_t room_read = to_room->size, session_read = to_session->size;
+    if (flags & SAMPLER)
+        fuzz_write_piece(to_room, CLAIMS * PEERS, fuzz_text(claims));
     server host = {.sent = to_session};
     client who = {.sent = to_room};
     server_open(&host, flags);
     client_open(&who, flags);
-    for (int tick = 0; tick < 9; tick++) {
+    // Sampler's client has the data to fetch first.
+    for (int tick = 0; tick < (flags & SAMPLER ? 12 : 9); tick++) {
+        if (tick % 6 == 0 && (flags & RESTARTS))
+            fuzz_write_piece(to_room, STATE * PEERS, (ls_bytes){no_damage, sizeof no_damage});
+        if (tick == 7 && (flags & AREA))
+            ls_session_set_area(who.session, (const double[]){-40, 0, 0, 1}, 1, NULL);
         if (tick == 2) {
             ls_session_inspect(who.session, true);
             if (flags & SPECTATES)
@@ -350,22 +482,33 @@ static void converse(unsigned flags, ls_buffer *to_room, ls_buffer *to_session) 
     server_finish(&host);
 }
 
-static const uint8_t variants[] = {
-    0, RESUMES, WAITS, SIMULATES, SPECTATES | DELAYS, SPECTATES | REPLAYS};
+static const uint16_t variants[] = {0,
+                                    RESUMES,
+                                    WAITS,
+                                    SIMULATES,
+                                    SPECTATES | DELAYS,
+                                    SPECTATES | REPLAYS,
+                                    SAMPLER | AREA | RESUMES,
+                                    SAMPLER | PREDICTS | RESTARTS,
+                                    SAMPLER | PREDICTS | AREA | RESTARTS,
+                                    SAMPLER | PREDICTS | SIMULATES,
+                                    SAMPLER | SPECTATES | REPLAYS | AREA};
 
 static void sow_rooms(const fuzz_seeds *seeds) {
     for (size_t i = 0; i < LS_COUNT_OF(variants); i++) {
-        ls_buffer to_room = {0}, to_session = {0}, claim = {0};
+        ls_buffer to_room = {0}, to_session = {0};
         converse(variants[i], &to_room, &to_session);
         if (variants[i] & SIMULATES) {
-            ls_message_encode(&(ls_message){LS_MESSAGE_DESYNC, .desync = {3, 1, fuzz_text("why")}},
-                              &claim);
-            fuzz_write_piece(&to_room, CONTROL, ls_buffer_bytes(&claim));
+            write_message(&to_room,
+                          &(ls_message){LS_MESSAGE_DESYNC, .desync = {3, 1, fuzz_text("why")}});
+            fuzz_write_piece(&to_room, WAIT * PEERS, (ls_bytes){0});
+        }
+        if (variants[i] & REPLAYS) { // Only the page sends this.
+            write_message(&to_room, &(ls_message){LS_MESSAGE_EXAMINE, .examine = {true, true, 1}});
             fuzz_write_piece(&to_room, WAIT * PEERS, (ls_bytes){0});
         }
         fuzz_sow(seeds, &to_room);
         ls_buffer_free(&to_session);
-        ls_buffer_free(&claim);
     }
 }
 
@@ -374,7 +517,7 @@ static void sow_sessions(const fuzz_seeds *seeds) {
         ls_buffer to_room = {0}, to_session = {0}, snapshot = {0};
         converse(variants[i], &to_room, &to_session);
         if (variants[i] & SIMULATES) {
-            ls_world *world = fuzz_world(&ls_game_medley, LS_POLICY_DETERMINISTIC, NULL);
+            ls_world *world = fuzz_world(game_of(variants[i]), LS_POLICY_DETERMINISTIC, NULL);
             ls_world_save(world, &snapshot);
             ls_world_destroy(world);
             ls_buffer seed = {0};
@@ -396,7 +539,7 @@ static void sow_messages(const fuzz_seeds *seeds) {
     converse(SIMULATES, &both[0], &both[1]);
     for (int i = 0; i < 2; i++) {
         for (fuzz_pieces piece = {ls_buffer_bytes(&both[i])}; fuzz_next_piece(&piece);)
-            if (piece.size)
+            if (piece.size && piece.count > 1)
                 seeds->take(seeds->self, fuzz_payload(&piece));
         ls_buffer_free(&both[i]);
     }

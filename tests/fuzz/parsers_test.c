@@ -65,10 +65,31 @@ static void survives_its_corpus(void **state) {
     replay_corpus(count.target);
 }
 
+static void damage_handovers(void *self, ls_bytes seed) {
+    static const uint8_t zeros[FUZZ_HANDOVER_BYTES] = {0};
+    tally *count = self;
+    uint8_t *copy = fuzz_copy(seed), *end = copy + seed.size;
+    for (uint8_t *at = copy; (at = memmem(at, (size_t)(end - at), zeros, sizeof zeros));)
+        for (size_t i = 0; i < sizeof zeros; i++, at++) {
+            *at = 0xc3;
+            count->refused += !count->target->run((ls_bytes){copy, seed.size});
+            *at = 0;
+        }
+    free(copy);
+}
+
+TEST(a_room_refuses_a_damaged_handover_or_plays_on) {
+    tally count = {&fuzz_room};
+    fuzz_room.sow(&(fuzz_seeds){&count, damage_handovers});
+    assert_true(count.refused > 0);
+}
+
 int main(void) {
     if (chdir(FUZZ_FOLDER) != 0)
         return 1;
-    int failures = 0;
+    const struct CMUnitTest others[] = {
+        cmocka_unit_test(a_room_refuses_a_damaged_handover_or_plays_on)};
+    int failures = RUN_TESTS(others);
     const fuzz_target *target;
     for (size_t i = 0; (target = fuzz_target_at(i)); i++) {
         const struct CMUnitTest tests[] = {

@@ -152,26 +152,38 @@ static void write_base64(ls_buffer *token, ls_bytes bytes) {
     token->size--;
 }
 
-static bool read_token(ls_buffer *token) {
-    ls_join_claims claims, again;
+// Appends the signature first.
+static bool read_token(ls_buffer *token, ls_join_claims *claims) {
+    ls_join_claims again;
     ls_error error = {0};
     ls_bytes key = ls_key_bytes(&token_key);
     ls_write_text(token, "");
-    ls_join_token_read(key, NULL, (const char *)token->data, &claims, NULL);
+    ls_join_token_read(key, NULL, (const char *)token->data, claims, NULL);
     uint8_t signature[crypto_auth_hmacsha256_BYTES];
     crypto_auth_hmacsha256(signature, token->data, token->size, token_key.bytes);
     write_base64(token, (ls_bytes){signature, sizeof signature});
-    if (!fuzz_judge(ls_join_token_read(key, NULL, (const char *)token->data, &claims, &error),
+    if (!fuzz_judge(ls_join_token_read(key, NULL, (const char *)token->data, claims, &error),
                     &error))
         return false;
-    ls_join_claims_current(&claims, 1000, NULL);
+    error = (ls_error){0};
+    fuzz_judge(ls_join_token_read(key, "eu", (const char *)token->data, &again, &error), &error);
+    ls_join_claims_current(claims, 1000, NULL);
     token->size = 0;
-    ls_join_token_write(key, NULL, &claims, token);
+    ls_join_token_write(key, NULL, claims, token);
     LS_ASSERT(ls_join_token_read(key, NULL, (const char *)token->data, &again, NULL));
-    LS_ASSERT(!strcmp(claims.room, again.room) && !strcmp(claims.player, again.player) &&
-              claims.spectator == again.spectator && claims.expires_s == again.expires_s &&
-              !strcmp(claims.grant.account, again.grant.account));
+    LS_ASSERT(!strcmp(claims->room, again.room) && !strcmp(claims->player, again.player) &&
+              claims->spectator == again.spectator && claims->expires_s == again.expires_s &&
+              !strcmp(claims->grant.account, again.grant.account));
     return true;
+}
+
+bool fuzz_read_claims(ls_bytes json, ls_join_claims *claims) {
+    ls_buffer token = {0};
+    write_base64(&token, fuzz_text("{\"alg\":\"HS256\"}"));
+    write_base64(&token, json);
+    bool read = read_token(&token, claims);
+    ls_buffer_free(&token);
+    return read;
 }
 
 static bool run_token(ls_bytes input) {
@@ -192,7 +204,7 @@ static bool run_token(ls_bytes input) {
         else
             accepted &= ls_resume_token_check(&token_key, fuzz_text("match"), payload, &claim);
     }
-    accepted &= !token.size || read_token(&token);
+    accepted &= !token.size || read_token(&token, &(ls_join_claims){0});
     ls_buffer_free(&token);
     return accepted;
 }
@@ -203,7 +215,7 @@ static void sow_tokens(const fuzz_seeds *seeds) {
         ls_join_claims claims = {"hall",    "Zo\xc3\xab",
                                  spectator, spectator * 900,
                                  2000,      {"u1", true, true, 1, 2, "{\"gun\":1}"}};
-        ls_join_token_write(ls_key_bytes(&token_key), NULL, &claims, &text);
+        ls_join_token_write(ls_key_bytes(&token_key), "eu", &claims, &text);
         for (const char *from = (const char *)text.data, *dot; (dot = strchr(from, '.'));
              from = dot + 1) {
             uint8_t part[256];

@@ -6,6 +6,7 @@
 #include "sim/inspect.h"
 #include "state_codec/record.h"
 #include "state_mirror/mirror.h"
+#include "state_sender/area_view.h"
 #include "state_sender/sender.h"
 
 enum { SMALL_BYTES = 4096, MOST_ENTITIES_READ = 8 };
@@ -107,7 +108,7 @@ static bool run_schema(ls_bytes input) {
 
 static void sow_schemas(const fuzz_seeds *seeds) {
     const ls_game *game = &ls_game_medley;
-    for (size_t next = 0; game; game = ls_bundled_game_at(next++)) {
+    for (size_t i = 0; game; game = i ? ls_bundled_game_at(i - 1) : &ls_game_sampler, i++) {
         ls_schema *schema = ls_schema_create(game, NULL);
         ls_buffer seed = {0};
         ls_schema_encode(schema, &seed);
@@ -225,7 +226,43 @@ static bool run_mirror(ls_bytes input) {
     return schema && applied;
 }
 
+// The dense pages of an interest area that moves, so that entities leave and their rows are reused.
+static void sow_area(const fuzz_seeds *seeds) {
+    pair ends = {.world = fuzz_world(&ls_game_sampler, LS_POLICY_DETERMINISTIC, "{\"units\":90}")};
+    const ls_schema *schema = ls_world_schema(ends.world);
+    ls_area_view *view = ls_area_view_create(schema, (ls_bytes){0});
+    ls_area_search *search = ls_area_search_create(ls_area_view_stream(view));
+    ls_area_scratch *scratch = ls_area_scratch_create();
+    ends.sender = ls_sender_create(ls_area_view_stream(view));
+    ends.mirror = ls_mirror_create(schema, NULL, NULL);
+    ls_buffer bytes = {0};
+    ls_schema_encode(schema, &bytes);
+    fuzz_write_piece(&ends.datagrams, SCHEMA, ls_buffer_bytes(&bytes));
+    for (int step = 0; step < 5; step++) {
+        LS_ASSERT(fuzz_play(ends.world, 1, NULL));
+        const ls_frame *frame = ls_world_frame(ends.world);
+        ls_area area = {{(float)step * 20, -4, (float)step * 20 + 70, 4}};
+        ls_area_query *query = ls_area_view_query(view, area, LS_VIEWER_ALL, frame);
+        ls_area_search_run(search, &(ls_frame_source){frame}, &query, 1);
+        ls_send_options options = {
+            LS_VIEWER_ALL, LS_MIN_STATE_DATAGRAM_BYTES, 40, UINT32_MAX, carry, &ends};
+        ls_area_view_send(view, ends.sender, frame, options, scratch);
+        bytes.size = 0;
+        ls_mirror_write_ack(ends.mirror, &bytes);
+        LS_ASSERT(ls_sender_acknowledge(ends.sender, ls_buffer_bytes(&bytes), NULL));
+    }
+    fuzz_sow(seeds, &ends.datagrams);
+    ls_buffer_free(&bytes);
+    ls_area_scratch_destroy(scratch);
+    ls_area_search_destroy(search);
+    ls_sender_destroy(ends.sender);
+    ls_area_view_destroy(view);
+    ls_mirror_destroy(ends.mirror);
+    ls_world_destroy(ends.world);
+}
+
 static void sow_datagrams(const fuzz_seeds *seeds) {
+    sow_area(seeds);
     sow_exchange(seeds, NULL, 0, true);
     sow_exchange(seeds, NULL, LS_VIEWER_ALL, true);
     sow_exchange(seeds, "{\"units\":70}", 1, true);
