@@ -213,9 +213,7 @@ static void ask_sanitizer(checker *check) {
 // False if the trials are not to play this tick.
 static bool step_reference(checker *check) {
     ls_ipc_channel channel = check->children[LS_TRIAL_REFERENCE].channel;
-    ls_buffer spare = check->earlier_stages;
-    check->earlier_stages = check->stages;
-    check->stages = spare;
+    ls_buffer_swap(&check->stages, &check->earlier_stages);
     check->stages.size = 0;
     send_step(check, LS_TRIAL_REFERENCE);
     for (;;) {

@@ -6,14 +6,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-// A script cannot cross a gap, since nothing that it holds leads to the state after one.
-static uint64_t playable_ticks(const ls_recording_summary *summary) {
-    for (uint32_t i = 0; i < summary->keyframe_count; i++)
-        if (summary->keyframes[i].after_gap)
-            return summary->keyframes[i].gap_begins;
-    return summary->tick;
-}
-
 static bool print_ticks(ls_recording_reader *reader, ls_buffer *out, ls_error *error) {
     ls_script_writer writer = {0};
     ls_recording_event event;
@@ -44,7 +36,7 @@ static bool print_script(const char *path, ls_error *error) {
     // What comes before damage is still printed, and the error follows it.
     bool sound = ls_recording_survey(file->reader, false, &summary, error);
     if (ls_recording_holds(&summary, 0, sound ? error : NULL)) {
-        ls_script_write_header(file->header, playable_ticks(&summary), &out);
+        ls_script_write_header(file->header, ls_last_playable_tick(&summary, 0), &out);
         sound = print_ticks(file->reader, &out, error) && sound;
     } else {
         sound = false;

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/package.h"
 #include "flags/flags.h"
 #include "os/embedded.h"
 #include "os/file.h"
@@ -76,20 +77,10 @@ static void add_template(project *self, const char *folder, const ls_embedded_fi
     }
 }
 
-// For free(). The package lies above this program's bin/, installed or in a build folder.
-static char *package_folder(void) {
-    char *program = ls_program_path();
-    char *bin = ls_path_parent(program ? program : "/usr/bin/lockstep");
-    char *prefix = ls_path_parent(bin);
-    free(bin);
-    free(program);
-    return prefix;
-}
-
 // The addon has native libraries, so it is not part of this program. It is looked for where it is
 // installed, and then where `./dev engines` leaves it.
 static bool add_addon(project *self, ls_error *error) {
-    char *prefix = package_folder();
+    char *prefix = ls_package_folder();
     char *installed = ls_path_join(prefix, "share/lockstep/" ADDON_FOLDER);
     char *built = ls_path_join(prefix, "../engines/" ADDON_FOLDER);
     const char *addon = ls_is_folder(installed) ? installed : built;
@@ -153,7 +144,7 @@ static void print_path(const char *path) {
 }
 
 static void print_steps(const char *folder, const char *name, bool godot) {
-    char *program = ls_program_path(), *prefix = package_folder();
+    char *program = ls_program_path(), *prefix = ls_package_folder();
     printf("Wrote the game %s. Build it, test it and %s it:\n\n  cd ", name,
            LS_HAVE_SERVER ? "host" : "run");
     print_path(folder);

@@ -210,9 +210,8 @@ static bool set_up(match *run, ls_error *error) {
             !spares_input("inputs", flags->inputs, flags->profile_trace, error))
             return false;
         run->script = ls_script_open(flags->inputs, error);
-        const char *suffix = strrchr(flags->inputs, '.');
-        if (!run->script && error->status == LS_ERROR_INVALID && suffix &&
-            !strcmp(suffix, LS_RECORDING_SUFFIX))
+        if (!run->script && error->status == LS_ERROR_INVALID &&
+            ls_is_recording_path(flags->inputs))
             return LS_FAIL(
                 error, LS_ERROR_INVALID,
                 "%s: --inputs takes a script; `lockstep inputs` makes one from a recording",

@@ -1,5 +1,6 @@
 #include "cli/secret_files.h"
 
+#include "base/text.h"
 #include "os/file.h"
 #include <ctype.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ bool ls_secret_read(const char *path, const char *variable, size_t least_bytes, 
         ls_write_text(secret, value);
     else if (!ls_read_file(path, MAX_SECRET_BYTES + 8, secret, error))
         return false;
-    size_t start = secret->size >= 3 && memcmp(secret->data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t start = ls_utf8_mark_size(secret->data, secret->size);
     while (start < secret->size && isspace(secret->data[start]))
         start++;
     while (secret->size > start && isspace(secret->data[secret->size - 1]))

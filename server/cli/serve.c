@@ -6,7 +6,6 @@
 #include "os/folder.h"
 #include "secure/join_token.h"
 #include <errno.h>
-#include <unistd.h>
 
 #define MIN_ADMIN_TOKEN_BYTES 16
 
@@ -74,7 +73,7 @@ static bool keep_keys(const char *path, ls_server_keys *keys, ls_error *error) {
 }
 
 static bool is_within(const char *path, const char *real_folder) {
-    char *parent = ls_path_parent(path), *real = realpath(parent, NULL);
+    char *parent = ls_path_parent(path), *real = ls_path_resolve(parent);
     size_t length = strlen(real_folder);
     bool within =
         real && strncmp(real, real_folder, length) == 0 && (!real[length] || real[length] == '/');
@@ -111,7 +110,7 @@ static bool prepare_disk(server *self, ls_error *error) {
         return place_keys(self, NULL, error);
     if (!ls_make_folder(folder, error))
         return false;
-    char *real_folder = access(folder, W_OK | X_OK) == 0 ? realpath(folder, NULL) : NULL;
+    char *real_folder = ls_may_write_in(folder) ? ls_path_resolve(folder) : NULL;
     if (!real_folder)
         return LS_FAIL(error, LS_ERROR_SYSTEM,
                        "%s: cannot write recordings there: %s; choose another folder with --record",

@@ -2,15 +2,14 @@
 
 #include "base/memory.h"
 #include "cli/commands.h"
+#include "cli/package.h"
 #include "cli/serve_flags.h"
 #include "os/folder.h"
-#include "os/system.h"
 #include "room_process/pinned_game.h"
 #include "sim/inspect.h"
 #include <signal.h>
 
-// Beside a module, with another suffix. A bundled game's is in the package that lies above this
-// program's bin/, in an installed tree and in a build folder alike.
+// Beside a module, with another suffix. A bundled game's is in the package.
 static char *wasm_path_of(const ls_found_game *found) {
     ls_buffer path = {0};
     if (found->path) {
@@ -18,14 +17,10 @@ static char *wasm_path_of(const ls_found_game *found) {
         size_t length = suffix ? (size_t)(suffix - found->path) : strlen(found->path);
         ls_write_format(&path, "%.*s.wasm", (int)length, found->path);
     } else {
-        char *program = ls_program_path();
-        char *bin = ls_path_parent(program ? program : "/usr/bin/lockstep");
-        char *prefix = ls_path_parent(bin);
+        char *prefix = ls_package_folder();
         ls_write_format(&path, "%s/share/lockstep/wasm32/games/%s.wasm", prefix,
                         found->schema->game);
         free(prefix);
-        free(bin);
-        free(program);
     }
     return (char *)path.data;
 }

@@ -8,7 +8,7 @@
 #include "os/folder.h"
 #include "os/os_error.h"
 #include "os/thread.h"
-#include "recording/format.h"
+#include "replay/recording_file.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -190,8 +190,7 @@ static bool may_write(const char *path, bool force, ls_error *error) {
         return true;
     if (ls_is_folder(path))
         return LS_FAIL(error, LS_ERROR_INVALID, "%s: is a folder; give the name of a file", path);
-    const char *suffix = strrchr(path, '.');
-    if (suffix && !strcmp(suffix, LS_RECORDING_SUFFIX)) // As from `--junit *.lsrec`.
+    if (ls_is_recording_path(path)) // As from `--junit *.lsrec`.
         return LS_FAIL(error, LS_ERROR_INVALID,
                        "%s: is the name of a recording; give the report or trace another", path);
     if (ls_path_exists(path))

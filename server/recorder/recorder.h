@@ -1,5 +1,5 @@
 // Records a match to a file. Inputs and hashes are written by the caller's thread, so that they
-// outlive a kill. Compression and fsync are left to a disk worker, which all recorders share.
+// outlive a kill. Compression and fsync are left to a disk worker.
 #ifndef LS_RECORDER_RECORDER_H
 #define LS_RECORDER_RECORDER_H
 

@@ -16,16 +16,14 @@ static bool read_start(ls_match_file *match, ls_error *error) {
         (saved && !ls_recording_load(reader, saved, &match->start, error)))
         return false;
     match->hash = start.hash;
-    match->header = (ls_script_header){.game = header->schema->game,
-                                       .has_seed = true,
-                                       .has_policy = true,
-                                       .has_ticks = true,
-                                       .seed = header->seed,
-                                       .policy = header->policy,
-                                       .ticks = match->summary.tick};
-    for (uint32_t i = match->summary.keyframe_count; i--;)
-        if (match->summary.keyframes[i].after_gap && &match->summary.keyframes[i] != saved)
-            match->header.ticks = match->summary.keyframes[i].gap_begins;
+    match->header =
+        (ls_script_header){.game = header->schema->game,
+                           .has_seed = true,
+                           .has_policy = true,
+                           .has_ticks = true,
+                           .seed = header->seed,
+                           .policy = header->policy,
+                           .ticks = ls_last_playable_tick(&match->summary, match->first_tick)};
     return true;
 }
 
@@ -35,8 +33,7 @@ bool ls_match_file_open_recording(ls_match_file *match, const char *path, ls_err
 }
 
 bool ls_match_file_open(ls_match_file *match, const char *path, ls_error *error) {
-    const char *suffix = strrchr(path, '.');
-    if (suffix && !strcmp(suffix, LS_RECORDING_SUFFIX))
+    if (ls_is_recording_path(path))
         return ls_match_file_open_recording(match, path, error);
     *match = (ls_match_file){.path = path};
     match->script = ls_script_open(path, error);

@@ -155,8 +155,7 @@ ls_data *ls_migrate_data(ls_migration *migration, const ls_game *game, const ls_
         ls_buffer text = {0};
         ls_data_write_json(recorded, type, &text);
         json_t *json = parse_pruned(migration, layout, &text, error);
-        size_t size = json_dumpb(json, NULL, 0, JSON_COMPACT);
-        json_dumpb(json, (char *)ls_buffer_extend(&text, size), size, JSON_COMPACT);
+        ls_json_write_parsed(&text, json);
         files[count++] = (ls_data_file){type->name, type->name, text.data, text.size};
         parsed = json != NULL;
         json_decref(json);

@@ -3,6 +3,18 @@
 #include "base/memory.h"
 #include "os/folder.h"
 
+bool ls_is_recording_path(const char *path) {
+    const char *suffix = strrchr(path, '.');
+    return suffix && !strcmp(suffix, LS_RECORDING_SUFFIX);
+}
+
+uint64_t ls_last_playable_tick(const ls_recording_summary *summary, uint64_t tick) {
+    for (uint32_t i = 0; i < summary->keyframe_count; i++)
+        if (summary->keyframes[i].after_gap && summary->keyframes[i].tick > tick)
+            return summary->keyframes[i].gap_begins;
+    return summary->tick;
+}
+
 static bool read_part(void *self, uint64_t offset, uint8_t *to, size_t size, ls_error *error) {
     size_t got = 0;
     return ls_file_read_at(self, offset, to, size, &got, error) &&

@@ -12,6 +12,11 @@ typedef struct ls_recording_file {
     const ls_recording_header *header;
 } ls_recording_file;
 
+// Whether its name ends in LS_RECORDING_SUFFIX.
+bool ls_is_recording_path(const char *path);
+// The last tick that stepping from `tick` reaches, since no inputs lead across a gap.
+uint64_t ls_last_playable_tick(const ls_recording_summary *summary, uint64_t tick);
+
 // The error names the file. Those of the reader do not.
 ls_recording_file *ls_recording_file_open(const char *path, ls_error *error);
 // For another reader of the same bytes, which must be closed before the file.

@@ -459,15 +459,3 @@ ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls
     move->inputs = steps && !replayer->loaded ? replayer->inputs : NULL;
     return replayer->world;
 }
-
-static ls_world *go_towards(void *self, ls_replay_move *move, ls_error *error) {
-    return ls_replayer_go_towards(self, move, error);
-}
-
-ls_replay_source ls_replayer_source(ls_replayer *replayer) {
-    survey(replayer);
-    return (ls_replay_source){.self = replayer,
-                              .first_tick = ls_recording_first_tick(&replayer->summary),
-                              .last_tick = replayer->summary.tick,
-                              .go_towards = go_towards};
-}

@@ -48,8 +48,6 @@ ls_replayer_result ls_replayer_seek(ls_replayer *replayer, uint64_t tick, ls_err
 ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls_error *error);
 // The tick that ls_replayer_go_towards would simulate next, or 0 if it would load a keyframe.
 uint64_t ls_replayer_next_step(const ls_replayer *replayer, const ls_replay_move *move);
-// A source that has only the shared timeline.
-ls_replay_source ls_replayer_source(ls_replayer *replayer);
 
 // The same world from the first step or seek on, and NULL before.
 ls_world *ls_replayer_world(const ls_replayer *replayer);

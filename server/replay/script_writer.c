@@ -78,7 +78,7 @@ static void write_input(ls_script_writer *writer, const ls_schema *schema, const
         write_join(ls_join_of(schema, input), out);
         break;
     case LS_INPUT_LINK:
-        ls_write_format(out, ",\"link\":%s", input->subject ? "true" : "false");
+        ls_write_format(out, ",\"link\":%s", ls_json_bool(input->subject));
         break;
     case LS_INPUT_LEAVE:
         ls_write_text(out, ",\"leave\":true");

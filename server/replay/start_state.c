@@ -35,8 +35,7 @@ static bool find_game(const ls_start_state *start, const ls_game_flags *flags, l
 bool ls_start_state_open(ls_start_state *start, const ls_game_flags *flags, ls_found_game *found,
                          ls_error *error) {
     *start = (ls_start_state){.path = flags->from};
-    const char *suffix = strrchr(start->path, '.');
-    bool is_recording = suffix && !strcmp(suffix, LS_RECORDING_SUFFIX);
+    bool is_recording = ls_is_recording_path(start->path);
     if (is_recording != flags->from_tick_given)
         return LS_FAIL(error, LS_ERROR_INVALID,
                        is_recording ? "%s: say which of its ticks to start from, with --from-tick"
@@ -150,23 +149,19 @@ static bool step_from_keyframe(ls_start_state *start, const ls_game *game, uint6
     return stepped;
 }
 
-static uint64_t last_playable_tick(const ls_recording_summary *summary, uint64_t from) {
-    for (uint32_t i = 0; i < summary->keyframe_count; i++)
-        if (summary->keyframes[i].after_gap && summary->keyframes[i].tick > from)
-            return summary->keyframes[i].gap_begins;
-    return summary->tick + summary->step_pending; // That step may be the one that crashed.
-}
-
 static bool load_recording(ls_start_state *start, const ls_game_flags *flags,
                            const ls_found_game *found, ls_error *error) {
     const ls_recording_file *file = start->recording.file;
     const ls_recording_header *header = file->header;
+    const ls_recording_summary *summary = &start->recording.summary;
     uint64_t tick = flags->from_tick;
-    const ls_keyframe *keyframe = ls_keyframe_before(&start->recording.summary, tick);
+    const ls_keyframe *keyframe = ls_keyframe_before(summary, tick);
     if (!keyframe)
         return LS_FAIL(error, LS_ERROR_INVALID, "it has no keyframe at or before tick %" PRIu64,
                        tick);
-    start->last_tick = last_playable_tick(&start->recording.summary, tick);
+    start->last_tick = ls_last_playable_tick(summary, tick);
+    // An unfinished step may be the one that crashed.
+    start->last_tick += start->last_tick == summary->tick && summary->step_pending;
     start->data =
         header->schema->fingerprint == found->schema->fingerprint
             ? ls_data_decode(found->schema, header->data, error)

@@ -32,6 +32,10 @@ size_t ls_utf8_prefix(const void *text, size_t size) {
     return done;
 }
 
+size_t ls_utf8_mark_size(const void *text, size_t size) {
+    return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 void ls_make_printable(char *text) {
     uint8_t *at = (uint8_t *)text;
     for (const uint8_t *end = at + strlen(text); at < end;) {

@@ -7,6 +7,9 @@
 // The length of the longest prefix that is well-formed UTF-8 and holds no zero.
 size_t ls_utf8_prefix(const void *text, size_t size);
 
+// The size of the byte-order mark that the text starts with, or 0.
+size_t ls_utf8_mark_size(const void *text, size_t size);
+
 // Replaces control characters (C0, DEL, C1) and broken UTF-8 with '?', in place.
 void ls_make_printable(char *text);
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/module_abi.h"
+#include "base/text.h"
 #include "data_file/draft.h"
 #include <stdio.h>
 
@@ -74,10 +75,10 @@ static bool read_file(ls_draft *draft, const ls_data_file *file, ls_error *error
     if (text.size > LS_MAX_DATA_BYTES)
         return LS_FAIL(error, LS_ERROR_LIMIT, "a data file has at most %d MiB",
                        LS_MAX_DATA_BYTES >> 20);
-    if (starts_with(text, "\xef\xbb\xbf"))
-        text = (ls_bytes){text.data + 3, text.size - 3};
-    if (!text.size)
+    size_t mark = ls_utf8_mark_size(text.data, text.size);
+    if (text.size == mark)
         return REFUSE(error, "the file is empty");
+    text = (ls_bytes){text.data + mark, text.size - mark};
     if (starts_with(text, "<?xml"))
         return REFUSE(error, "this is XML; in Tiled, export the map as JSON (.tmj)");
     if (memchr(text.data, 0, text.size))
@@ -160,11 +161,6 @@ static bool check_contents(json_t *files, ls_error *error) {
     return true;
 }
 
-static int append_text(const char *text, size_t size, void *buffer) {
-    ls_write_bytes(buffer, text, size);
-    return 0;
-}
-
 ls_data *ls_data_from_json(const ls_schema *schema, json_t *contents, const ls_data *base,
                            ls_error *error) {
     if (!check_contents(contents, error))
@@ -177,7 +173,7 @@ ls_data *ls_data_from_json(const ls_schema *schema, json_t *contents, const ls_d
     json_object_foreach(contents, type, value) {
         ls_buffer *dump = &dumps[count];
         if (!json_is_string(value))
-            json_dump_callback(value, append_text, dump, JSON_COMPACT);
+            ls_json_write_parsed(dump, value);
         files[count++] = dump->size ? (ls_data_file){type, type, dump->data, dump->size}
                                     : (ls_data_file){type, type, json_string_value(value),
                                                      json_string_length(value)};

@@ -102,7 +102,7 @@ bool ls_text_file_next(ls_text_file *file, const char **line, ls_error *error) {
         ls_error_set(error, LS_ERROR_INVALID, "it is not UTF-8 or UTF-16 text; save it as UTF-8");
     } else {
         // Files that were joined together have a mark on later lines too.
-        *line = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
+        *line = text + ls_utf8_mark_size(text, size);
         return true;
     }
     return ls_text_file_blame(file, file->line_number, error);

@@ -17,6 +17,8 @@ void ls_json_write_string(ls_buffer *out, const char *text);
 // A comma, the key, and the text, or null where that is empty.
 void ls_json_write_text_key(ls_buffer *out, const char *key, const char *text);
 void ls_json_write_entity(ls_buffer *out, ls_entity entity);
+// JSON that Jansson has parsed. NULL appends nothing.
+void ls_json_write_parsed(ls_buffer *out, const json_t *json);
 // A scalar, never in quotes, for messages.
 void ls_json_write_plain(ls_buffer *out, ls_kind kind, int64_t value);
 // One scalar of the member: an enum's name where the value has one.

@@ -292,7 +292,7 @@ bool ls_json_read_value(const ls_layout *layout, const json_t *object, unsigned 
 }
 
 json_t *ls_json_parse(const void *text, size_t size, ls_error *error) {
-    size_t mark = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+    size_t mark = ls_utf8_mark_size(text, size);
     json_error_t syntax;
     json_t *root = json_loadb(size ? (const char *)text + mark : "", size - mark,
                               JSON_REJECT_DUPLICATES, &syntax);

@@ -106,7 +106,7 @@ static void write_entity(ls_buffer *out, ls_entity entity) {
 
 void ls_json_write_plain(ls_buffer *out, ls_kind kind, int64_t value) {
     if (kind == LS_KIND_BOOL)
-        ls_write_text(out, value ? "true" : "false");
+        ls_write_text(out, ls_json_bool(value));
     else if (kind == LS_KIND_FIXED)
         write_fixed(out, value);
     else if (kind == LS_KIND_ENTITY)
@@ -174,4 +174,14 @@ void ls_json_write_value(ls_buffer *out, const ls_layout *layout, const uint8_t 
         ls_json_write_member(out, member, packed + member->offset);
     }
     ls_write_text(out, "}");
+}
+
+static int append_text(const char *text, size_t size, void *out) {
+    ls_write_bytes(out, text, size);
+    return 0;
+}
+
+void ls_json_write_parsed(ls_buffer *out, const json_t *json) {
+    json_dump_callback(json, append_text, out, JSON_COMPACT);
+    ls_write_text(out, "");
 }

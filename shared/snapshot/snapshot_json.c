@@ -13,8 +13,6 @@ typedef struct writer {
     bool stopped;
 } writer;
 
-static const char *truth(bool value) { return value ? "true" : "false"; }
-
 // Starts the next item of a list. False once the sink has said to stop.
 static bool next_item(writer *to, bool is_first) {
     if (to->sink && !to->stopped && to->out->size - to->size_after_sink >= LS_TEXT_SINK_BYTES) {
@@ -74,7 +72,7 @@ static void write_seat(writer *to, uint32_t player) {
     ls_json_write_string(to->out, seat->name);
     ls_write_format(to->out,
                     ",\"occupied\":%s,\"team\":%u,\"occupancy\":%u,\"last_order\":\"%" PRIu64 "\"",
-                    truth(seat->occupied), seat->team, seat->occupancy, seat->last_order);
+                    ls_json_bool(seat->occupied), seat->team, seat->occupancy, seat->last_order);
     ls_seat_status status = to->frame->seat_statuses[player];
     if (status.link_lost)
         ls_write_text(to->out, ",\"link_lost\":true");
@@ -119,8 +117,8 @@ bool ls_snapshot_write_json(const ls_frame *frame, uint64_t hash, ls_buffer *out
     ls_write_format(out,
                     "],\"game\":\"%s\",\"seed\":\"%" PRIu64
                     "\",\"best_effort\":%s,\"ended\":%s,\"singletons\":{",
-                    frame->schema->game, frame->seed, truth(frame->best_effort),
-                    truth(frame->ended));
+                    frame->schema->game, frame->seed, ls_json_bool(frame->best_effort),
+                    ls_json_bool(frame->ended));
     write_singletons(&to);
     ls_write_text(out, "}");
     if (frame->schema->has_data)

@@ -1,4 +1,5 @@
 // Reads the path and the body of a request to the admin API.
+#include "base/text.h"
 #include "host/http/internal.h"
 #include <sodium.h>
 
@@ -83,9 +84,9 @@ static const char *describe_fault(const json_error_t *fault) {
 }
 
 json_t *ls_admin_parse_body(ls_bytes text, ls_error *error) {
-    static const char mark[] = "\xef\xbb\xbf";
-    if (text.size >= strlen(mark) && memcmp(text.data, mark, strlen(mark)) == 0)
-        text = (ls_bytes){text.data + strlen(mark), text.size - strlen(mark)};
+    size_t mark = ls_utf8_mark_size(text.data, text.size);
+    if (mark)
+        text = (ls_bytes){text.data + mark, text.size - mark};
     json_error_t fault = {0};
     json_t *body = text.size ? json_loadb((const char *)text.data, text.size,
                                           JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault)
