@@ -60,6 +60,12 @@ class ExplainTest(Case):
         self.record(game, *small, env={"DRIFT_AT": 11}, ticks=12)
         self.assertEqual(list(self.follow_verify(game)), ["check"])
 
+        (self.folder / "match.lsrec").rename(self.folder / "whole.lsrec")
+        self.lockstep("run", *game, "--from", "whole.lsrec", "--from-tick", 3, "--keyframe-ticks", 5,
+                      "--record", "match.lsrec", env={"DRIFT_AT": 7})
+        found = self.follow_verify(game)
+        self.assertEqual((found["diff"]["tick"], found["check"]["ticks"]), (7, 4))
+
         game = ["--game", module("const_write")]
         self.record(game, "--keyframe-ticks", 8, ticks=8)
         self.assertEqual(place(self.follow_verify(game)["explain"])[:2], (7, "peek"))

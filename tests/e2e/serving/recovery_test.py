@@ -192,3 +192,20 @@ class Recovery(ServingCase):
         self.assertEqual((same["tick"], same["stops_at_gap"]), (before, True))
         twice = self.lockstep("diff", ended["recording"], ended["recording"], *LEDGER).stdout
         self.assertIn(f"no difference in {before} ticks, after which a recording has a gap", twice)
+
+    def test_verify_advises_no_command_that_a_gap_would_stop(self):
+        drift = "--game", module("drift")
+        server = self.serve(*drift, "--set=units=5", "--tick-rate=200", env=ADMIN)
+        self.start_bots(server.address)
+        self.await_tick(server, 5)
+        empty_disk = self.fill_disk(server, self.only_recording())
+        wait_until(lambda: self.room(server)["recording_failing"])
+        empty_disk()
+        wait_until(lambda: not self.room(server)["recording_failing"])
+        self.await_tick(server, self.room(server)["tick"] + 5)
+        ended = server.stop().wait_for_line(event="room_ended")
+        for tick, advises in (3, True), (ended["ticks"], False):
+            told = self.lockstep("verify", ended["recording"], *drift, env={"DRIFT_AT": tick},
+                                 status=1).stdout
+            self.assertIn("`explain` this trace", told)
+            self.assertEqual("lockstep check" in told, advises)
