@@ -61,8 +61,8 @@ class ExplainTest(Case):
         self.assertEqual(list(self.follow_verify(game)), ["check"])
 
         (self.folder / "match.lsrec").rename(self.folder / "whole.lsrec")
-        self.lockstep("run", *game, "--from", "whole.lsrec", "--from-tick", 3, "--keyframe-ticks", 5,
-                      "--record", "match.lsrec", env={"DRIFT_AT": 7})
+        self.lockstep("run", *game, "--from", "whole.lsrec", "--from-tick", 3,
+                      "--keyframe-ticks", 5, "--record", "match.lsrec", env={"DRIFT_AT": 7})
         found = self.follow_verify(game)
         self.assertEqual((found["diff"]["tick"], found["check"]["ticks"]), (7, 4))
 

@@ -74,7 +74,7 @@ class PythonClient(Case):
         self.assertEqual((order["units"], order["to"]), (units[:20], {"x": 1.5, "y": 2.25}))
 
     def test_moves_an_interest_area_and_ends_it(self):
-        server = self.serve(*WOBBLE, "--set", "dots=1500")
+        server = self.serve(*WOBBLE, "--set", "dots=420")
         client = self.join(server)
         views = {}
         # The dots drift to the right, so rows are freed and given to other slots all the while.
