@@ -41,18 +41,23 @@ function(lockstep_strict target)
   endif()
 endfunction()
 
+# lockstep_part_library(<name> <sources> <library>...): ls_<name>, with the settings of every part.
+function(lockstep_part_library name sources)
+  get_filename_component(side "${CMAKE_CURRENT_SOURCE_DIR}" DIRECTORY)
+  add_library(ls_${name} STATIC ${sources})
+  target_include_directories(ls_${name} PUBLIC "${side}")
+  target_link_libraries(ls_${name} PUBLIC lockstep_game ${ARGN})
+  lockstep_strict(ls_${name})
+  lockstep_game_flags(ls_${name})
+endfunction()
+
 # lockstep_part(<library>...): the static library ls_<folder>, from the calling folder's sources.
 # Its headers are included as "<folder>/<name>.h". Subfolders in LOCKSTEP_SYSTEM_FOLDERS count too.
 function(lockstep_part)
   get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
-  get_filename_component(side "${CMAKE_CURRENT_SOURCE_DIR}" DIRECTORY)
   list(TRANSFORM LOCKSTEP_SYSTEM_FOLDERS APPEND /*.c OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS *.c ${patterns})
-  add_library(ls_${folder} STATIC ${sources})
-  target_include_directories(ls_${folder} PUBLIC "${side}")
-  target_link_libraries(ls_${folder} PUBLIC lockstep_game ${ARGN})
-  lockstep_strict(ls_${folder})
-  lockstep_game_flags(ls_${folder})
+  lockstep_part_library(${folder} "${sources}" ${ARGN})
 endfunction()
 
 # lockstep_split_part(<name> SOURCES <file>... LIBRARIES <library>...): moves these sources of the
@@ -60,17 +65,12 @@ endfunction()
 function(lockstep_split_part name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
-  get_filename_component(side "${CMAKE_CURRENT_SOURCE_DIR}" DIRECTORY)
   list(TRANSFORM arg_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
   get_target_property(rest ls_${folder} SOURCES)
   list(REMOVE_ITEM rest ${arg_SOURCES})
   set_target_properties(ls_${folder} PROPERTIES SOURCES "${rest}")
   target_link_libraries(ls_${folder} PUBLIC ls_${name})
-  add_library(ls_${name} STATIC ${arg_SOURCES})
-  target_include_directories(ls_${name} PUBLIC "${side}")
-  target_link_libraries(ls_${name} PUBLIC lockstep_game ${arg_LIBRARIES})
-  lockstep_strict(ls_${name})
-  lockstep_game_flags(ls_${name})
+  lockstep_part_library(${name} "${arg_SOURCES}" ${arg_LIBRARIES})
 endfunction()
 
 # lockstep_server_only(<file>...): these sources of the calling folder serve `lockstep serve` alone.

@@ -8,10 +8,9 @@
 // prediction window is full, and then takes up the rest of the latency. Both moments correct their
 // errors by running a little faster or slower, and neither goes back.
 #include "session/input_clock.h"
+#include <math.h>
 
 #define SMOOTHING (1.0 / 8)
-#define STAMP_ERROR 0.002 // Both ends round to milliseconds.
-#define JUMP 0.3          // An error of this many seconds is a change of the timeline.
 #define DEFAULT_DELAY_TICKS 0.5
 #define MAX_SILENCE 0.5 // Seconds without news after which the server may have stopped.
 #define MAX_SILENT_TICKS 4
@@ -21,10 +20,7 @@
 #define MAX_SLEW 0.5
 #define SLEW_PER_SECOND 3
 
-static double least(double a, double b) { return a < b ? a : b; }
-static double most(double a, double b) { return a > b ? a : b; }
-static double magnitude(double a) { return most(a, -a); }
-static uint64_t round_down(double moment) { return (uint64_t)most(moment, 0); }
+static uint64_t round_down(double moment) { return (uint64_t)fmax(moment, 0); }
 
 static double ticks_since(const ls_link_clock *link, uint64_t then_ns, uint64_t now_ns) {
     return (double)ls_ns_since(then_ns, now_ns) * 1e-9 / link->period;
@@ -46,10 +42,10 @@ void ls_input_clock_observe(ls_input_clock *clock, const ls_link_clock *link,
     clock->was_late = is_late && !has_moved;
     clock->arrival = sample;
     clock->arrival_ns = now_ns;
-    if (clock->has_arrival && !has_moved && magnitude(error) * link->period < JUMP) {
+    if (clock->has_arrival && !has_moved && fabs(error) * link->period < LS_TIMELINE_JUMP_S) {
         clock->arrival = expected + error * SMOOTHING;
         // Only late reports count, so that a link that has become faster does not look jittery.
-        clock->arrival_spread += (2 * most(error, 0) - clock->arrival_spread) * SMOOTHING / 4;
+        clock->arrival_spread += (2 * fmax(error, 0) - clock->arrival_spread) * SMOOTHING / 4;
     }
     clock->has_arrival = true;
 }
@@ -57,26 +53,26 @@ void ls_input_clock_observe(ls_input_clock *clock, const ls_link_clock *link,
 // Where a moment that was at `from` is after `passed` ticks, on its way to `wanted`.
 static double follow(const ls_link_clock *link, double from, double passed, double wanted) {
     double error = wanted - (from + passed), seconds = error * link->period;
-    if (seconds > JUMP)
+    if (seconds > LS_TIMELINE_JUMP_S)
         return wanted;
-    double step = passed * least(most(magnitude(seconds) * SLEW_PER_SECOND, MIN_SLEW), MAX_SLEW);
-    return from + passed + most(least(error, step), -step);
+    double step = passed * fmin(fmax(fabs(seconds) * SLEW_PER_SECOND, MIN_SLEW), MAX_SLEW);
+    return from + passed + fmax(fmin(error, step), -step);
 }
 
 static void advance_now(ls_input_clock *clock, const ls_link_clock *link, double passed) {
     double silence = ticks_since(link, clock->arrival_ns, clock->now_ns);
-    double patience = most(MAX_SILENCE / link->period, MAX_SILENT_TICKS);
+    double patience = fmax(MAX_SILENCE / link->period, MAX_SILENT_TICKS);
     // An input is repeated twice a tick, so each half tick gives it one more datagram to come in.
     double margin = 1 + 0.5 * ls_link_clock_spare_ticks(link) + 3 * clock->arrival_spread +
-                    STAMP_ERROR / link->period;
-    double arrival = clock->arrival + least(silence, patience), wanted = arrival + margin;
+                    LS_STAMP_ERROR_S / link->period;
+    double arrival = clock->arrival + fmin(silence, patience), wanted = arrival + margin;
     double next = follow(link, clock->now, passed, wanted);
     // Nothing is drawn by this moment, so it jumps rather than let inputs come late.
-    if (!clock->started || next < arrival + most(1, margin / 2))
+    if (!clock->started || next < arrival + fmax(1, margin / 2))
         next = wanted;
     else if (silence > patience)
-        next = least(next, wanted);
-    clock->now = most(clock->now, next);
+        next = fmin(next, wanted);
+    clock->now = fmax(clock->now, next);
     clock->margin = clock->now - arrival;
 }
 
@@ -86,9 +82,9 @@ static void advance_present(ls_input_clock *clock, const ls_link_clock *link, do
     // The end of the window is kept free for updates that are late or lost.
     double reserve =
         1 + (ls_link_clock_spare_ticks(link) > 0) + 3 * link->arrival_spread / link->period;
-    wanted = least(wanted, ls_link_clock_arriving(link, clock->now_ns) + clock->window - reserve);
+    wanted = fmin(wanted, ls_link_clock_arriving(link, clock->now_ns) + clock->window - reserve);
     double next = clock->started ? follow(link, clock->present, passed, wanted) : wanted;
-    clock->present = most(clock->present, least(next, clock->now - 1));
+    clock->present = fmax(clock->present, fmin(next, clock->now - 1));
 }
 
 void ls_input_clock_advance(ls_input_clock *clock, const ls_link_clock *link, uint64_t confirmed,
@@ -105,11 +101,11 @@ void ls_input_clock_advance(ls_input_clock *clock, const ls_link_clock *link, ui
     if (link->direct)
         clock->present = ls_link_clock_arriving(link, now_ns) - link->running;
     double last = (double)confirmed + (clock->started ? clock->window : 0);
-    clock->present = most(least(most(clock->present, (double)confirmed - 1), last), 0);
+    clock->present = fmax(fmin(fmax(clock->present, (double)confirmed - 1), last), 0);
 }
 
 uint64_t ls_input_clock_aim(const ls_input_clock *clock) {
-    return clock->started ? round_down(most(clock->now, clock->present + 1)) + 1 : 0;
+    return clock->started ? round_down(fmax(clock->now, clock->present + 1)) + 1 : 0;
 }
 
 uint64_t ls_input_clock_predicted(const ls_input_clock *clock, uint64_t confirmed) {
@@ -129,6 +125,6 @@ uint64_t ls_input_clock_next_ns(const ls_input_clock *clock, const ls_link_clock
     if (!ls_input_clock_runs(clock))
         return UINT64_MAX;
     // A slowed moment takes a little longer, and a stopped one must not make the caller spin.
-    double ticks = least(until_whole(clock->now), until_whole(clock->present)) * (1 + 2 * MIN_SLEW);
-    return clock->now_ns + (uint64_t)(most(ticks, 1.0 / 16) * link->period * 1e9);
+    double ticks = fmin(until_whole(clock->now), until_whole(clock->present)) * (1 + 2 * MIN_SLEW);
+    return clock->now_ns + (uint64_t)(fmax(ticks, 1.0 / 16) * link->period * 1e9);
 }

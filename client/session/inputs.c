@@ -14,10 +14,6 @@ enum {
     MAX_COPY_BYTES = 256 // The most that order copies take of a report.
 };
 
-static uint32_t held_size(const ls_session *session) {
-    return session->schema && session->schema->input ? session->schema->input->size : 0;
-}
-
 static bool check_playing(const ls_session *session, ls_error *error) {
     if (!session->schema)
         return LS_FAIL(error, LS_ERROR_INVALID, "the client has not joined a room yet");
@@ -77,15 +73,15 @@ static void note_change(ls_session *session) {
     if (tick != outbox->change_tick)
         outbox->buttons_before = now;
     outbox->change_tick = tick;
-    memcpy(outbox->last_sent, outbox->held, held_size(session));
+    memcpy(outbox->last_sent, outbox->held, ls_held_size(session->schema));
     uint8_t value[LS_MAX_HELD_BYTES];
-    memcpy(value, outbox->held, held_size(session));
+    memcpy(value, outbox->held, ls_held_size(session->schema));
     ls_rewind_set(session->schema->input, value, (double)tick - outbox->held_seen);
     outbox->last_rewind = ls_rewind_of(session->schema->input, value);
     if (outbox->changes.count == MAX_PENDING_CHANGES)
         ls_fifo_pop(&outbox->changes);
     ls_fifo_push(&outbox->changes, (ls_queued){++outbox->newest_change, tick, counts, 0},
-                 (ls_bytes){value, held_size(session)});
+                 (ls_bytes){value, ls_held_size(session->schema)});
     outbox->report_due = true;
 }
 
@@ -148,9 +144,9 @@ void ls_outbox_restart(ls_session *session, uint64_t last_order) {
     ls_fifo_clear(&outbox->changes);
     // The server reset the held input when the old connection ended, so any value but the default
     // is a change.
-    if (held_size(session)) {
-        memcpy(outbox->last_sent, session->schema->input->defaults, held_size(session));
-        memcpy(outbox->applied, outbox->last_sent, held_size(session));
+    if (ls_held_size(session->schema)) {
+        memcpy(outbox->last_sent, session->schema->input->defaults, ls_held_size(session->schema));
+        memcpy(outbox->applied, outbox->last_sent, ls_held_size(session->schema));
     }
 }
 
@@ -195,7 +191,8 @@ void ls_outbox_send_orders(ls_session *session) {
 }
 
 static bool held_has_changed(const ls_session *session) {
-    return memcmp(session->outbox.held, session->outbox.last_sent, held_size(session)) != 0;
+    return memcmp(session->outbox.held, session->outbox.last_sent, ls_held_size(session->schema)) !=
+           0;
 }
 
 // A value that stays held keeps its rewind, which is right only while the latency stays the same.
@@ -225,7 +222,7 @@ static void add_changes(const ls_session *session, uint64_t first, uint32_t most
 
 static void send_datagram(ls_session *session, const ls_report *report) {
     session->scratch.size = 0;
-    ls_report_encode(report, held_size(session), &session->scratch);
+    ls_report_encode(report, ls_held_size(session->schema), &session->scratch);
     session->options.link.send(session->options.link.self, LS_CHANNEL_DATAGRAM,
                                ls_buffer_bytes(&session->scratch));
 }
@@ -237,7 +234,8 @@ static void report_changes(ls_session *session, ls_report *report) {
     const ls_outbox *outbox = &session->outbox;
     const ls_fifo *changes = &outbox->changes;
     uint32_t capacity = session->max_datagram - REPORT_HEADER_BYTES - (uint32_t)report->ack.size;
-    uint32_t most = ls_min_u32(LS_MAX_HELD_CHANGES, capacity / (TICK_BYTES + held_size(session)));
+    uint32_t most =
+        ls_min_u32(LS_MAX_HELD_CHANGES, capacity / (TICK_BYTES + ls_held_size(session->schema)));
     LS_ASSERT(changes->count <= MAX_PENDING_CHANGES && changes->count <= outbox->newest_change);
     uint64_t first = outbox->newest_change + 1 - ls_min_u32(changes->count, most), covered = 0;
     for (const ls_queued *change = ls_fifo_first(changes); change && change->number < first;
@@ -257,7 +255,7 @@ static void report_changes(ls_session *session, ls_report *report) {
 static void add_copies(const ls_session *session, ls_report *report) {
     const ls_outbox *outbox = &session->outbox;
     size_t used = REPORT_HEADER_BYTES + report->ack.size + 1 + TICK_BYTES +
-                  (size_t)report->change_count * (TICK_BYTES + held_size(session));
+                  (size_t)report->change_count * (TICK_BYTES + ls_held_size(session->schema));
     size_t capacity = used < session->max_datagram
                           ? ls_min_size(session->max_datagram - used, MAX_COPY_BYTES)
                           : 0;
@@ -363,7 +361,7 @@ uint32_t ls_session_pending_ticks(const ls_session *session) {
 }
 
 const uint8_t *ls_session_held_at(const ls_session *session, uint64_t tick) {
-    if (!held_size(session))
+    if (!ls_held_size(session->schema))
         return NULL;
     const ls_fifo *changes = &session->outbox.changes;
     const uint8_t *held = session->outbox.applied;

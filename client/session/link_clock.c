@@ -11,21 +11,16 @@
 #include "session/link_clock.h"
 
 #include "message/message.h"
+#include <math.h>
 
 #define LOSS_WINDOW 256
 #define MAX_EXTRAPOLATED_TICKS 4
 #define SMOOTHING (1.0 / 16)
 #define FIRST_ROUND_TRIP 0.1 // Until one is measured.
-#define STAMP_ERROR 0.002    // Both ends round to milliseconds.
-#define JUMP 0.3             // An error this large is a change of the timeline, not jitter.
 #define MAX_SLEW 0.1         // How much faster or slower than the match the drawn time may run.
 
-static double least(double a, double b) { return a < b ? a : b; }
-static double most(double a, double b) { return a > b ? a : b; }
-static double magnitude(double a) { return most(a, -a); }
-
 static uint64_t round_up(double value) {
-    uint64_t whole = (uint64_t)most(value, 0);
+    uint64_t whole = (uint64_t)fmax(value, 0);
     return whole + ((double)whole < value);
 }
 
@@ -51,7 +46,7 @@ void ls_link_clock_set_pace(ls_link_clock *clock, bool running, double speed) {
 }
 
 double ls_echo_age(uint16_t echo_ms, uint64_t now_ns) {
-    return most((int16_t)(ls_stamp_ms(now_ns) - echo_ms), 0) * 1e-3;
+    return fmax((int16_t)(ls_stamp_ms(now_ns) - echo_ms), 0) * 1e-3;
 }
 
 static void observe_round_trip(ls_link_clock *clock, uint16_t echo_ms, uint64_t now_ns) {
@@ -63,7 +58,7 @@ static void observe_round_trip(ls_link_clock *clock, uint16_t echo_ms, uint64_t 
     }
     double error = sample - clock->round_trip;
     clock->round_trip += error * 2 * SMOOTHING;
-    clock->round_trip_spread += (magnitude(error) - clock->round_trip_spread) * SMOOTHING;
+    clock->round_trip_spread += (fabs(error) - clock->round_trip_spread) * SMOOTHING;
 }
 
 static void observe_tick(ls_link_clock *clock, uint64_t tick, uint64_t now_ns) {
@@ -71,9 +66,9 @@ static void observe_tick(ls_link_clock *clock, uint64_t tick, uint64_t now_ns) {
                    (double)(int64_t)(tick - clock->origin_tick) * tick_seconds(clock);
     clock->origin_tick = tick;
     clock->origin_ns = now_ns;
-    if (clock->has_origin && magnitude(error) < JUMP) {
+    if (clock->has_origin && fabs(error) < LS_TIMELINE_JUMP_S) {
         clock->origin_ns -= (uint64_t)(int64_t)(error * (1 - 2 * SMOOTHING) * 1e9);
-        clock->arrival_spread += (magnitude(error) - clock->arrival_spread) * SMOOTHING;
+        clock->arrival_spread += (fabs(error) - clock->arrival_spread) * SMOOTHING;
     }
     clock->has_origin = true;
 }
@@ -114,12 +109,12 @@ double ls_link_clock_arriving(const ls_link_clock *clock, uint64_t now_ns) {
         return newest;
     // Silence may mean that the server has stopped, so the clock does not run far without news.
     double ahead = seconds_between(clock->origin_ns, now_ns) / tick_seconds(clock);
-    return least((double)clock->origin_tick + ahead,
-                 newest + MAX_EXTRAPOLATED_TICKS * most(clock->speed, 1));
+    return fmin((double)clock->origin_tick + ahead,
+                newest + MAX_EXTRAPOLATED_TICKS * fmax(clock->speed, 1));
 }
 
 static double margin(const ls_link_clock *clock) {
-    return 3 * clock->round_trip_spread + STAMP_ERROR;
+    return 3 * clock->round_trip_spread + LS_STAMP_ERROR_S;
 }
 
 uint64_t ls_link_clock_aim(const ls_link_clock *clock, uint64_t now_ns) {
@@ -138,18 +133,18 @@ uint32_t ls_link_clock_lead(const ls_link_clock *clock) {
 void ls_link_clock_render(ls_link_clock *clock, uint64_t shown_tick, double delay,
                           uint64_t now_ns) {
     double each = tick_seconds(clock), shown = (double)shown_tick;
-    double passed = most(seconds_between(clock->render_ns, now_ns), 0) / each;
+    double passed = fmax(seconds_between(clock->render_ns, now_ns), 0) / each;
     clock->render_ns = ls_max_u64(clock->render_ns, now_ns);
     if (delay == 0)
-        delay = most(each, clock->period) * (1.25 + (ls_link_clock_spare_ticks(clock) > 0)) +
+        delay = fmax(each, clock->period) * (1.25 + (ls_link_clock_spare_ticks(clock) > 0)) +
                 3 * clock->arrival_spread;
     double wanted = clock->running ? ls_link_clock_arriving(clock, now_ns) - delay / each : shown;
     double next = clock->render_tick + passed, error = wanted - next;
-    if (error * each > JUMP + delay || shown < clock->render_tick)
+    if (error * each > LS_TIMELINE_JUMP_S + delay || shown < clock->render_tick)
         next = wanted;
     else if (error < -1)
         next = clock->render_tick + passed / 2;
     else
-        next += most(least(error, passed * MAX_SLEW), -passed * MAX_SLEW);
-    clock->render_tick = most(least(next, shown), 0);
+        next += fmax(fmin(error, passed * MAX_SLEW), -passed * MAX_SLEW);
+    clock->render_tick = fmax(fmin(next, shown), 0);
 }

@@ -5,6 +5,9 @@
 
 #include "message/datagram.h"
 
+#define LS_STAMP_ERROR_S 0.002 // Both ends round their timestamps to milliseconds.
+#define LS_TIMELINE_JUMP_S 0.3 // An error this large is a change of the timeline, and not jitter.
+
 // Durations are in seconds.
 typedef struct ls_link_clock {
     double period, speed; // A replay's speed is not always 1.

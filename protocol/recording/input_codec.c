@@ -7,13 +7,9 @@
 enum { SEAT_BITS = 7, SHORTEST_ZERO_RUN = 3 };
 _Static_assert(LS_MAX_PLAYERS == 1 << SEAT_BITS, "every seat number is valid");
 
-static size_t held_size(const ls_input_codec *codec) {
-    return codec->schema->input ? codec->schema->input->size : 0;
-}
-
 ls_input_codec ls_input_codec_create(const ls_schema *schema) {
     ls_input_codec codec = {.schema = schema};
-    codec.held = ls_allocate(LS_MAX_PLAYERS, held_size(&codec));
+    codec.held = ls_allocate(LS_MAX_PLAYERS, ls_held_size(schema));
     ls_input_codec_reset(&codec);
     return codec;
 }
@@ -24,7 +20,7 @@ void ls_input_codec_free(ls_input_codec *codec) {
 }
 
 void ls_input_codec_reset(ls_input_codec *codec) {
-    size_t size = held_size(codec);
+    size_t size = ls_held_size(codec->schema);
     for (size_t seat = 0; size && seat < LS_MAX_PLAYERS; seat++)
         memcpy(codec->held + seat * size, codec->schema->input->defaults, size);
 }
@@ -96,7 +92,7 @@ static uint32_t write_held_run(ls_input_codec *codec, const ls_inputs *inputs, u
             put_bits(&bits, input.player, SEAT_BITS);
         expected = (input.player + 1u) % LS_MAX_PLAYERS;
         write_held(codec->schema->input, input.value.data,
-                   codec->held + input.player * held_size(codec), &bits);
+                   codec->held + input.player * ls_held_size(codec->schema), &bits);
     }
     return end;
 }
@@ -191,11 +187,12 @@ static bool read_held_run(ls_input_codec *codec, ls_reader *reader, ls_inputs *i
     for (; count; count--, seat = (seat + 1) % LS_MAX_PLAYERS) {
         if (take_bits(&bits, 1))
             seat = take_bits(&bits, SEAT_BITS);
-        uint8_t *value = codec->held + seat * held_size(codec);
+        uint8_t *value = codec->held + seat * ls_held_size(codec->schema);
         read_held(codec->schema->input, &bits, value);
         if (reader->failed)
             return malformed(error);
-        ls_input input = {LS_INPUT_HELD, (ls_player)seat, .value = {value, held_size(codec)}};
+        ls_input input = {LS_INPUT_HELD, (ls_player)seat,
+                          .value = {value, ls_held_size(codec->schema)}};
         if (!ls_inputs_add(inputs, &input, error))
             return false;
     }

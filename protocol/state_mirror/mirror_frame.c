@@ -320,7 +320,7 @@ static void read_seats(const ls_mirror *mirror, ls_arena *arena, ls_frame *frame
             frame->seat_count = (page + 1) * LS_PAGE_ROWS - (uint32_t)__builtin_clzll(rows);
     }
     const ls_layout *input = wire->schema->input;
-    size_t count = frame->seat_count, held_size = input ? input->size : 0;
+    size_t count = frame->seat_count, held_size = ls_held_size(wire->schema);
     ls_seat *seats = ls_arena_take_zeroed(arena, count * sizeof *seats);
     uint8_t *held = ls_arena_take(arena, count * held_size);
     for (size_t player = 0; player < count; player++) {

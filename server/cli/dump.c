@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/game_flags.h"
 #include "cli/output.h"
+#include "cli/recording_command.h"
 #include "replay/opened_recording.h"
 #include "sim/inspect.h"
 #include "snapshot/snapshot.h"
@@ -51,7 +52,8 @@ static bool dump_keyframe(const dump_flags *flags, ls_opened_recording *opened,
     return read || ls_opened_recording_blame(opened, error);
 }
 
-static bool dump(const dump_flags *flags, ls_opened_recording *opened, ls_error *error) {
+static bool dump(const void *given, ls_opened_recording *opened, ls_error *error) {
+    const dump_flags *flags = given;
     const ls_schema *schema = opened->file->header->schema;
     if (flags->as_player && flags->player >= schema->max_players)
         return LS_FAIL(error, LS_ERROR_INVALID, "--view: the players of %s are 0 to %u",
@@ -88,16 +90,5 @@ int ls_command_dump(int argc, char **argv) {
                             .flags = flags,
                             .least_operands = 1,
                             .most_operands = 1};
-    if (!ls_command_line_parse(&line, argc, argv))
-        return line.exit_status;
-    ls_opened_recording opened;
-    ls_error error;
-    bool done = ls_opened_recording_open(&opened, line.operands.items[0], &error) &&
-                dump(&to, &opened, &error);
-    ls_opened_recording_close(&opened);
-    ls_command_line_free(&line);
-    if (done)
-        return LS_EXIT_DONE;
-    int status = ls_command_failed(&line, &error);
-    return error.status == LS_ERROR_GAME ? LS_EXIT_NO : status;
+    return ls_run_on_recording(&line, argc, argv, dump, &to);
 }

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/game_flags.h"
 #include "cli/output.h"
+#include "cli/recording_command.h"
 #include "prediction_replay/prediction_replay.h"
 #include "replay/opened_recording.h"
 #include "schema/json.h"
@@ -148,7 +149,8 @@ static void write_text(ls_buffer *out, const predict_flags *flags,
                     (double)report->worst_tick_ns / 1e6);
 }
 
-static bool predict(const predict_flags *flags, ls_opened_recording *opened, ls_error *error) {
+static bool predict(const void *given, ls_opened_recording *opened, ls_error *error) {
+    const predict_flags *flags = given;
     const ls_recording_header *header = opened->file->header;
     if (flags->player >= header->schema->max_players)
         return LS_FAIL(error, LS_ERROR_INVALID, "--player: the players of %s are 0 to %u",
@@ -203,16 +205,5 @@ int ls_command_predict(int argc, char **argv) {
                             .flags = flags,
                             .least_operands = 1,
                             .most_operands = 1};
-    if (!ls_command_line_parse(&line, argc, argv))
-        return line.exit_status;
-    ls_opened_recording opened;
-    ls_error error;
-    bool done = ls_opened_recording_open(&opened, line.operands.items[0], &error) &&
-                predict(&to, &opened, &error);
-    ls_opened_recording_close(&opened);
-    ls_command_line_free(&line);
-    if (done)
-        return LS_EXIT_DONE;
-    int status = ls_command_failed(&line, &error);
-    return error.status == LS_ERROR_GAME ? LS_EXIT_NO : status;
+    return ls_run_on_recording(&line, argc, argv, predict, &to);
 }

@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "os/os_error.h"
+#include "recorder/dated_file.h"
 #include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #define MAX_RESULT_FILE_BYTES (16 << 20)
 #define MATCH_ID_DIGITS 32
@@ -69,32 +69,20 @@ bool ls_result_file_mark_sent(const char *folder, ls_result_id id, ls_error *err
     return marked;
 }
 
-typedef struct dated_path {
-    char *path;
-    int64_t written_unix_s;
-} dated_path;
-
-static int oldest_first(const void *left, const void *right) {
-    const dated_path *a = left, *b = right;
-    if (a->written_unix_s != b->written_unix_s)
-        return a->written_unix_s < b->written_unix_s ? -1 : 1;
-    return strcmp(a->path, b->path);
-}
-
 bool ls_result_files_list(const char *folder, bool unsent, ls_paths *paths, ls_error *error) {
     ls_paths found = {0};
     bool listed =
         !ls_path_exists(folder) || ls_list_files(folder, suffix_of(unsent), false, &found, error);
-    dated_path *files = ls_allocate(found.count, sizeof *files);
+    ls_dated_file *files = ls_allocate(found.count, sizeof *files);
     uint32_t count = 0;
     for (uint32_t i = 0; i < found.count; i++) {
         struct stat status;
         // The caller may remove these, and the folder may hold other people's JSON.
         if (starts_with_match_id(ls_path_name(found.items[i])) &&
             stat(found.items[i], &status) == 0)
-            files[count++] = (dated_path){found.items[i], status.st_mtime};
+            files[count++] = ls_dated_file_of(found.items[i], &status);
     }
-    qsort(files, count, sizeof *files, oldest_first);
+    qsort(files, count, sizeof *files, ls_oldest_first);
     for (uint32_t i = 0; i < count; i++)
         ls_paths_add(paths, files[i].path);
     free(files);

@@ -3,22 +3,10 @@
 #include "base/memory.h"
 #include "os/folder.h"
 #include "os/os_error.h"
+#include "recorder/dated_file.h"
 #include "replay/recording_file.h"
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-typedef struct candidate {
-    const char *path;
-    uint64_t bytes, written_unix_s;
-} candidate;
-
-static int oldest_first(const void *left, const void *right) {
-    const candidate *a = left, *b = right;
-    if (a->written_unix_s != b->written_unix_s)
-        return a->written_unix_s < b->written_unix_s ? -1 : 1;
-    return strcmp(a->path, b->path);
-}
 
 static bool may_remove(const char *path, bool expired) {
     ls_recording_file *file = ls_recording_file_open(path, NULL);
@@ -45,20 +33,19 @@ bool ls_retention_apply(const ls_retention *retention, const char *folder, uint6
         return true;
     ls_paths paths = {0};
     bool done = ls_list_files(folder, LS_RECORDING_SUFFIX, false, &paths, error);
-    candidate *files = ls_allocate(paths.count, sizeof *files);
+    ls_dated_file *files = ls_allocate(paths.count, sizeof *files);
     uint32_t count = 0;
     uint64_t total = 0;
     for (uint32_t i = 0; i < paths.count; i++) {
         struct stat status;
         if (lstat(paths.items[i], &status) != 0 || !S_ISREG(status.st_mode))
             continue;
-        files[count++] = (candidate){paths.items[i], (uint64_t)status.st_size,
-                                     status.st_mtime > 0 ? (uint64_t)status.st_mtime : 0};
+        files[count++] = ls_dated_file_of(paths.items[i], &status);
         total += (uint64_t)status.st_size;
     }
-    qsort(files, count, sizeof *files, oldest_first);
+    qsort(files, count, sizeof *files, ls_oldest_first);
 
-    for (const candidate *file = files; file < files + count; file++) {
+    for (const ls_dated_file *file = files; file < files + count; file++) {
         uint64_t age_s = now_unix_s - ls_min_u64(file->written_unix_s, now_unix_s);
         bool expired = retention->max_age_s && age_s > retention->max_age_s, removed = false;
         if (!expired && (!retention->max_bytes || total <= retention->max_bytes))

@@ -40,16 +40,12 @@ typedef struct saved_client {
     uint8_t thin, predicts, inspecting, has_area, data_asked, data_compressed;
 } saved_client;
 
-static size_t held_size(const ls_room *room) {
-    return room->schema->input ? room->schema->input->size : 0;
-}
-
 static void save_slot(const ls_room *room, const ls_player_slot *slot, ls_buffer *out) {
     const ls_player_inputs *inputs = &slot->inputs;
     saved_slot saved = {slot->lost_ns, inputs->sealed_change, inputs->orders.count, slot->state,
                         slot->thin,    inputs->silent};
     ls_write_bytes(out, &saved, sizeof saved);
-    ls_write_bytes(out, inputs->wanted, held_size(room));
+    ls_write_bytes(out, inputs->wanted, ls_held_size(room->schema));
     if (slot->state == LS_PLAYER_SLOT_JOINING) {
         ls_write_blob(out, slot->name, strlen(slot->name));
         ls_write_u32(out, (uint32_t)slot->team);
@@ -168,7 +164,7 @@ static void take_slot(takeover *from, uint32_t player) {
     saved_slot saved = {0};
     uint8_t wanted[LS_MAX_HELD_BYTES];
     if (!read_into(&from->reader, &saved, sizeof saved) ||
-        !read_into(&from->reader, wanted, held_size(room)) ||
+        !read_into(&from->reader, wanted, ls_held_size(room->schema)) ||
         !expect(&from->reader,
                 saved.state <= LS_PLAYER_SLOT_LEAVING && saved.sealed_change <= LS_MAX_TICK))
         return;
@@ -187,10 +183,10 @@ static void take_slot(takeover *from, uint32_t player) {
     ls_player_inputs *inputs = &slot->inputs;
     inputs->newest_change = inputs->sealed_change = saved.sealed_change;
     memcpy(inputs->wanted, from->advanced && !saved.silent ? inputs->sealed : wanted,
-           held_size(room));
+           ls_held_size(room->schema));
     if (room->schema->input &&
-        expect(&from->reader,
-               is_value(room->schema->input, (ls_bytes){inputs->wanted, held_size(room)})))
+        expect(&from->reader, is_value(room->schema->input,
+                                       (ls_bytes){inputs->wanted, ls_held_size(room->schema)})))
         inputs->newest_buttons = ls_buttons_of(room->schema->input, inputs->wanted);
     take_orders(&from->reader, saved.order_count, inputs);
 }

@@ -10,8 +10,7 @@ static bool take_report(ls_room_client *client, ls_bytes bytes, uint64_t arrival
                         ls_error *error) {
     ls_room *room = client->group->room;
     ls_report report;
-    if (!ls_report_decode(bytes, room->schema->input ? room->schema->input->size : 0, &report,
-                          error))
+    if (!ls_report_decode(bytes, ls_held_size(room->schema), &report, error))
         return false;
     // Any timestamp gives a true round trip, so a reordered report's serves as well as the newest.
     client->has_stamp = true;

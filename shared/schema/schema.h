@@ -130,6 +130,11 @@ const ls_layout *ls_schema_find_role(const ls_schema *schema, const char *name, 
 // The layout of this descriptor's name, provided that their fields and native offsets agree.
 const ls_layout *ls_schema_match(const ls_schema *schema, const ls_type *type, ls_error *error);
 
+// The packed size of the held input, or 0 in a game that has none.
+static inline uint32_t ls_held_size(const ls_schema *schema) {
+    return schema->input ? schema->input->size : 0;
+}
+
 static inline bool ls_is_singleton(const ls_layout *layout) {
     return layout->role == LS_ROLE_SINGLETON || layout->role == LS_ROLE_SETTINGS;
 }

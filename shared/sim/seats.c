@@ -19,7 +19,7 @@ static void hold(ls_seats *seats, const ls_layout *input, uint32_t player, const
 void ls_seats_init(ls_seats *seats, const ls_schema *schema) {
     const ls_layout *input = schema->input;
     seats->seats = ls_allocate(schema->max_players, sizeof *seats->seats);
-    seats->held = ls_allocate(schema->max_players, input ? input->size : 0);
+    seats->held = ls_allocate(schema->max_players, ls_held_size(schema));
     seats->held_native = ls_allocate(schema->max_players, input ? input->native_size : 0);
     seats->changed = true;
 }

@@ -242,8 +242,7 @@ static void parse_seats(ls_reader *reader, ls_arena *arena, ls_frame *frame) {
         memcpy(seat->name, name, ls_utf8_prefix(name, LS_MAX_PLAYER_NAME_BYTES));
         reader->failed = memcmp(seat->name, name, NAME_BYTES) != 0;
     }
-    const ls_layout *input = frame->schema->input;
-    frame->held = ls_read_bytes(reader, input ? frame->seat_count * input->size : 0);
+    frame->held = ls_read_bytes(reader, (size_t)frame->seat_count * ls_held_size(frame->schema));
 }
 
 static void parse_singletons(ls_reader *reader, ls_arena *arena, ls_frame *frame) {

@@ -67,7 +67,7 @@ static bool read_seat(builder *into, const json_t *json, ls_seat *seat, ls_seat_
 
 static bool read_seats(builder *into, const json_t *list) {
     const ls_schema *schema = into->frame.schema;
-    size_t count = json_array_size(list), held_size = schema->input ? schema->input->size : 0;
+    size_t count = json_array_size(list), held_size = ls_held_size(schema);
     if (count > schema->max_players)
         return REFUSE(into->error, "`%s` has only %u seats", schema->game, schema->max_players);
     ls_seat *seats = take(into, count, sizeof *seats);
