@@ -10,7 +10,7 @@
 // Start from all zeros.
 typedef struct ls_client_group_flags {
     ls_join_flags join;
-    ls_game_flags game;
+    ls_client_game_flags game;
     uint64_t workers;
     double seconds;
     bool seconds_given, json;
@@ -20,7 +20,7 @@ typedef struct ls_client_group_flags {
 #define LS_CLIENT_GROUP_FLAGS(to)                                                                         \
     {"seconds", "S", "Leave after this long. The default is to stay until the match ends.",        \
      .decimal = &(to)->seconds, .most = 1000000000, .given = &(to)->seconds_given},                \
-    LS_GAME_FLAGS(&(to)->game),                                                                    \
+    LS_CLIENT_GAME_FLAGS(&(to)->game),                                                             \
     {"workers", "N", "Threads that simulate. The default is 1.",                                   \
      .number = &(to)->workers, .least = 1, .most = LS_MAX_WORKERS},                                \
     LS_JOIN_FLAGS(&(to)->join),                                                                    \

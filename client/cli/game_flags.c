@@ -22,7 +22,7 @@ static bool offer_module(ls_game_list *list, const char *path, const char *wante
     return true;
 }
 
-static bool find_games(ls_game_list *list, const ls_game_flags *flags, ls_error *error) {
+static bool find_games(ls_game_list *list, const ls_client_game_flags *flags, ls_error *error) {
     const char *game = flags->game, *folder = flags->games;
     if (game && strpbrk(game, LS_PATH_SEPARATORS "."))
         return offer_module(list, game, NULL, error);
@@ -38,8 +38,8 @@ static bool find_games(ls_game_list *list, const ls_game_flags *flags, ls_error 
                               "there is no game '%s'; give its module's path, or --games", game));
 }
 
-bool ls_game_list_open(ls_game_list *list, const ls_game_flags *flags, ls_client_options *options,
-                       ls_error *error) {
+bool ls_game_list_open(ls_game_list *list, const ls_client_game_flags *flags,
+                       ls_client_options *options, ls_error *error) {
     options->simulator = flags->simulate ? LS_SIMULATE : NULL;
     options->predictor = flags->predict ? LS_PREDICT : NULL;
     return !(flags->simulate || flags->predict || flags->game) || find_games(list, flags, error);

@@ -24,10 +24,10 @@ static bool play(ls_client_options options, const ls_game_list *list, ls_error *
 
 int ls_command_play(int argc, char **argv) {
     ls_join_flags chosen = {0};
-    ls_game_flags game = {0};
+    ls_client_game_flags game = {0};
     bool spectate = false;
     const ls_flag flags[] = {{"spectate", NULL, "Watch without taking a seat.", .on = &spectate},
-                             LS_GAME_FLAGS(&game),
+                             LS_CLIENT_GAME_FLAGS(&game),
                              LS_JOIN_FLAGS(&chosen),
                              {0}};
     ls_command_line line = {

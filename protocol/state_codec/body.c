@@ -7,7 +7,7 @@
 // The state of encoding or decoding one body.
 typedef struct body_coder {
     ls_slice now;
-    const ls_prediction *from;
+    const ls_record_bases *from;
     ls_bit_writer *writer;
     ls_bit_reader *reader;
 } body_coder;
@@ -144,7 +144,7 @@ LS_INLINE void code_values_inline(const body_coder *body) {
 static LS_AVX2_DISPATCH_VOID(code_values, (const body_coder *body), (body));
 
 void ls_put_body(ls_bit_writer *writer, const ls_sheet *sheet, uint64_t range, ls_slice now,
-                 const ls_prediction *from) {
+                 const ls_record_bases *from) {
     if (from->older.page)
         ls_page_prefetch(from->older.page, from->older.page->bytes);
     bool reshaped = false;
@@ -160,7 +160,7 @@ void ls_put_body(ls_bit_writer *writer, const ls_sheet *sheet, uint64_t range, l
 }
 
 ls_page *ls_get_body(ls_bit_reader *reader, const ls_sheet *sheet, const ls_record_head *head,
-                     const ls_prediction *from) {
+                     const ls_record_bases *from) {
     uint64_t part_rows[LS_SHEET_CAPACITY];
     bool reshaped = ls_get_bits(reader, 1);
     for (uint32_t p = 0; p < sheet->part_count; p++) {

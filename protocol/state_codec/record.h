@@ -39,10 +39,10 @@ typedef struct ls_record_head {
 // What the first record's head is written against.
 #define LS_NO_RECORD_HEAD ((ls_record_head){.page = UINT32_MAX})
 
-typedef struct ls_prediction {
+typedef struct ls_record_bases {
     ls_slice base, older; // Within the range.
     uint32_t weight;
-} ls_prediction;
+} ls_record_bases;
 
 static inline uint64_t ls_record_range(const ls_record_head *head) {
     uint32_t width = LS_PAGE_ROWS >> head->depth;
@@ -66,9 +66,9 @@ void ls_put_head(ls_bit_writer *writer, const ls_record_head *head, const ls_rec
 bool ls_get_head(ls_bit_reader *reader, const ls_wire_layout *wire, ls_record_head *head);
 
 void ls_put_body(ls_bit_writer *writer, const ls_sheet *sheet, uint64_t range, ls_slice now,
-                 const ls_prediction *from);
+                 const ls_record_bases *from);
 // A sealed page, which means nothing if the reader has failed.
 ls_page *ls_get_body(ls_bit_reader *reader, const ls_sheet *sheet, const ls_record_head *head,
-                     const ls_prediction *from);
+                     const ls_record_bases *from);
 
 #endif

@@ -107,7 +107,7 @@ static ls_mirror_result decode(ls_mirror *mirror, const ls_state_header *header,
             return LS_MIRROR_MISMATCH;
         const ls_sheet *sheet = ls_sheet_of_page(&mirror->wire, head.sheet, head.page);
         const ls_page_history *history = ls_mirror_page_history(mirror, sheet, head.page);
-        ls_prediction from;
+        ls_record_bases from;
         if (!ls_page_history_predict(history, header->update, &head, &from))
             return header->update < mirror->newest.update ? LS_MIRROR_IGNORED : LS_MIRROR_MISMATCH;
         ls_page *page = ls_get_body(reader, sheet, &head, &from);

@@ -35,9 +35,9 @@ static bool find_base(const ls_page_history *history, uint64_t update, uint64_t 
 }
 
 bool ls_page_history_predict(const ls_page_history *history, uint64_t update,
-                             const ls_record_head *head, ls_prediction *from) {
+                             const ls_record_head *head, ls_record_bases *from) {
     uint64_t range = ls_record_range(head);
-    *from = (ls_prediction){.weight = ls_record_weight(head)};
+    *from = (ls_record_bases){.weight = ls_record_weight(head)};
     return (!head->age || find_base(history, update - head->age, range, &from->base)) &&
            (!head->gap || find_base(history, update - head->age - head->gap, range, &from->older));
 }

@@ -30,7 +30,7 @@ size_t ls_page_history_bytes(const ls_page_history *history);
 void ls_page_history_prefetch(const ls_page_history *history);
 // False if the history, which may be NULL, lacks a version that the head names.
 bool ls_page_history_predict(const ls_page_history *history, uint64_t update,
-                             const ls_record_head *head, ls_prediction *from);
+                             const ls_record_head *head, ls_record_bases *from);
 // Keeps a decoded page as a baseline and for interpolation, and drops versions that neither needs.
 void ls_page_history_store(ls_page_history *history, const ls_state_header *header,
                            const ls_record_head *head, ls_page *page, uint32_t history_updates);

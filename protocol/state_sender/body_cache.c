@@ -57,7 +57,7 @@ static ls_cached_body *find(const ls_body_cache *cache, const uint64_t *key) {
 }
 
 ls_coded_body ls_body_cache_code(ls_body_cache *cache, const ls_sheet *sheet, uint64_t range,
-                                 ls_slice now, const ls_prediction *from) {
+                                 ls_slice now, const ls_record_bases *from) {
     const uint64_t key[KEY_WORDS] = {range,
                                      (uint64_t)sheet->number << 32 | from->weight,
                                      serial_of(now),

@@ -25,6 +25,6 @@ void ls_body_cache_free(ls_body_cache *cache);
 void ls_body_cache_warm(const ls_body_cache *cache);
 
 ls_coded_body ls_body_cache_code(ls_body_cache *cache, const ls_sheet *sheet, uint64_t range,
-                                 ls_slice now, const ls_prediction *from);
+                                 ls_slice now, const ls_record_bases *from);
 
 #endif

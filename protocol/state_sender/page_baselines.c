@@ -56,9 +56,9 @@ void ls_page_baselines_observe(ls_page_baselines *baselines, ls_slice now, uint6
 }
 
 bool ls_page_baselines_predict(const ls_page_baselines *baselines, uint64_t update,
-                               ls_record_head *head, ls_prediction *from) {
+                               ls_record_head *head, ls_record_bases *from) {
     uint64_t range = ls_record_range(head), partly = 0;
-    *from = (ls_prediction){0};
+    *from = (ls_record_bases){0};
     head->age = head->gap = 0;
     for (uint32_t i = baselines->version_count; i-- > 0 && !head->gap;) {
         const ls_sent_version *version = &baselines->versions[i];

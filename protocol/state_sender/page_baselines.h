@@ -40,7 +40,7 @@ void ls_page_baselines_observe(ls_page_baselines *baselines, ls_slice now, uint6
 // Chooses the baselines for the head's range. Returns false if only part of the range has a
 // baseline, in which case the caller should split it.
 bool ls_page_baselines_predict(const ls_page_baselines *baselines, uint64_t update,
-                               ls_record_head *head, ls_prediction *from);
+                               ls_record_head *head, ls_record_bases *from);
 
 void ls_page_baselines_sent(ls_page_baselines *baselines, uint64_t update,
                             const ls_record_head *head);

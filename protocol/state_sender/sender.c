@@ -368,7 +368,7 @@ static bool send_range(update_packer *packer, ls_page_baselines *baselines, ls_r
     uint64_t range = ls_record_range(&head);
     if (!(range & *wanted))
         return true;
-    ls_prediction from;
+    ls_record_bases from;
     outcome result = TOO_LARGE;
     if (ls_page_baselines_predict(baselines, sender->update, &head, &from)) {
         ls_slice now = {baselines->now.page, baselines->now.rows & range};

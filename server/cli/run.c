@@ -194,8 +194,8 @@ static bool start_recording(match *run, ls_error *error) {
 static bool spares_input(const char *flag, const char *input, const char *output, ls_error *error) {
     if (!output)
         return true;
-    ls_path_status written = ls_status_of_path(output, true);
-    ls_path_status read =
+    ls_file_status written = ls_status_of_path(output, true);
+    ls_file_status read =
         strcmp(input, "-") ? ls_status_of_path(input, true) : ls_status_of_descriptor(STDIN_FILENO);
     return written.kind != LS_PATH_FILE || read.kind != LS_PATH_FILE ||
            read.volume != written.volume || read.number != written.number ||

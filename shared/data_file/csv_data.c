@@ -13,7 +13,7 @@ enum { SEARCH_BYTES = 64 << 10, SEARCH_COLUMNS = 26 };
 typedef struct csv_file {
     const ls_layout *type; // Of a row, or of the whole value.
     const ls_member *span; // NULL for a type that has none.
-    ls_sheet sheet;
+    ls_spreadsheet sheet;
     ls_cell_reader cells;
     ls_row header;
     uint32_t header_width; // Up to its last cell with text.
@@ -45,7 +45,7 @@ static void keep_better(candidate *best, candidate other) {
 static void count_names(const csv_file *from, char delimiter, candidate *best_row,
                         candidate *best_column) {
     uint32_t in_column[SEARCH_COLUMNS] = {0};
-    for (ls_row row = {0}; ls_sheet_next(&from->sheet, &row);) {
+    for (ls_row row = {0}; ls_spreadsheet_next(&from->sheet, &row);) {
         const char *cell = row.cells;
         for (uint32_t i = 0, in_row = 0; i < row.cell_count; i++, cell = ls_next_cell(cell)) {
             if (field_named(from->type, cell) == NO_PLACE)
@@ -69,7 +69,7 @@ static bool find_names(csv_file *from, ls_bytes text, ls_error *error) {
     candidate row = {0}, column = {0};
     ls_error fault = {.status = LS_OK};
     for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
-        ls_sheet_parse(&from->sheet, start, *delimiter, fault.status ? NULL : &fault);
+        ls_spreadsheet_parse(&from->sheet, start, *delimiter, fault.status ? NULL : &fault);
         count_names(from, *delimiter, &row, &column);
     }
     if (!row.count) {
@@ -84,9 +84,9 @@ static bool find_names(csv_file *from, ls_bytes text, ls_error *error) {
     bool is_table = row.count > column.count;
     from->cells.delimiter = (is_table ? &row : &column)->delimiter;
     from->names_place = is_table ? NO_PLACE : column.place;
-    if (!ls_sheet_parse(&from->sheet, text, from->cells.delimiter, error))
+    if (!ls_spreadsheet_parse(&from->sheet, text, from->cells.delimiter, error))
         return false;
-    for (ls_row header = {0}; is_table && ls_sheet_next(&from->sheet, &header);)
+    for (ls_row header = {0}; is_table && ls_spreadsheet_next(&from->sheet, &header);)
         if (header.number == row.place) {
             set_header(from, header);
             break;
@@ -182,7 +182,7 @@ static bool read_table(csv_file *from, ls_draft *draft, ls_error *error) {
     if (!place_columns(from, error))
         return false;
     uint32_t row_count = 0;
-    for (ls_row row = from->header; ls_sheet_next(&from->sheet, &row); row_count++) {
+    for (ls_row row = from->header; ls_spreadsheet_next(&from->sheet, &row); row_count++) {
         const char *cell = row.cells;
         for (uint32_t i = 0; i < row.cell_count; i++, cell = ls_next_cell(cell))
             if (column_at(from, i))
@@ -191,7 +191,7 @@ static bool read_table(csv_file *from, ls_draft *draft, ls_error *error) {
     if (!from->span && row_count != 1)
         return REFUSE(error, "`%s` has no span, so it takes one row below the header, and not %u",
                       from->type->name, row_count);
-    for (ls_row row = from->header; ls_sheet_next(&from->sheet, &row);) {
+    for (ls_row row = from->header; ls_spreadsheet_next(&from->sheet, &row);) {
         uint8_t *item = from->span ? ls_draft_append(draft, from->span, error) : draft->fields;
         if (!item || !read_row(from, &row, item, error))
             return false;
@@ -205,7 +205,7 @@ static bool read_table(csv_file *from, ls_draft *draft, ls_error *error) {
 // gives the place of the values.
 static bool place_rows(csv_file *from, ls_row *rows, uint32_t *value_place, ls_error *error) {
     bool has_begun = false;
-    for (ls_row row = {0}; ls_sheet_next(&from->sheet, &row);) {
+    for (ls_row row = {0}; ls_spreadsheet_next(&from->sheet, &row);) {
         uint32_t field = field_named(from->type, ls_cell_at(&row, from->names_place));
         has_begun |= field != NO_PLACE;
         const char *cell = row.cells;
@@ -228,7 +228,7 @@ static bool place_rows(csv_file *from, ls_row *rows, uint32_t *value_place, ls_e
 }
 
 static bool check_absent_row(const csv_file *from, const ls_column *column, ls_error *error) {
-    for (ls_row row = from->header; ls_sheet_next(&from->sheet, &row);) {
+    for (ls_row row = from->header; ls_spreadsheet_next(&from->sheet, &row);) {
         const char *name = ls_cell_at(&row, from->names_place);
         if (field_named(from->type, name) == NO_PLACE &&
             !check_spelling(name, row.number, from->names_place, column, error))

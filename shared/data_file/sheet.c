@@ -56,7 +56,7 @@ static void end_row(int terminator, void *data) {
 
 static void *resize(void *memory, size_t size) { return ls_resize(memory, size, 1); }
 
-bool ls_sheet_parse(ls_sheet *sheet, ls_bytes text, char delimiter, ls_error *error) {
+bool ls_spreadsheet_parse(ls_spreadsheet *sheet, ls_bytes text, char delimiter, ls_error *error) {
     struct csv_parser parser;
     splitter to = {.rows = &sheet->rows, .row_number = 1};
     sheet->rows.size = 0;
@@ -76,7 +76,7 @@ bool ls_sheet_parse(ls_sheet *sheet, ls_bytes text, char delimiter, ls_error *er
                    to.row_number, ls_column_letters(to.cell_count).text);
 }
 
-bool ls_sheet_next(const ls_sheet *sheet, ls_row *row) {
+bool ls_spreadsheet_next(const ls_spreadsheet *sheet, ls_row *row) {
     if (row->end == sheet->rows.size)
         return false;
     const uint8_t *head = sheet->rows.data + row->end;

@@ -5,9 +5,9 @@
 #include "base/buffer.h"
 
 // Each cell is its text and a zero. A row is its u32 number, a u32 count and then its cells.
-typedef struct ls_sheet {
+typedef struct ls_spreadsheet {
     ls_buffer rows;
-} ls_sheet;
+} ls_spreadsheet;
 
 typedef struct ls_row {
     uint32_t number; // From 1, as a spreadsheet counts. Empty rows count.
@@ -18,9 +18,9 @@ typedef struct ls_row {
 
 // Spaces around a cell are dropped, and a line break inside one becomes LF. After a failure, the
 // sheet holds the rows before the fault. The text may hold no zero.
-bool ls_sheet_parse(ls_sheet *sheet, ls_bytes text, char delimiter, ls_error *error);
+bool ls_spreadsheet_parse(ls_spreadsheet *sheet, ls_bytes text, char delimiter, ls_error *error);
 // Moves to the next row that has a cell with text. Start from all zeros.
-bool ls_sheet_next(const ls_sheet *sheet, ls_row *row);
+bool ls_spreadsheet_next(const ls_spreadsheet *sheet, ls_row *row);
 
 static inline const char *ls_next_cell(const char *cell) { return cell + strlen(cell) + 1; }
 // Empty past the row's end.

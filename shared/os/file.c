@@ -92,7 +92,7 @@ ls_file *ls_file_reopen(const char *path, ls_error *error) {
 const char *ls_file_path(const ls_file *file) { return file->path; }
 
 bool ls_file_size(ls_file *file, uint64_t *size, ls_error *error) {
-    ls_path_status status = ls_status_of_descriptor(file->fd);
+    ls_file_status status = ls_status_of_descriptor(file->fd);
     if (status.kind == LS_PATH_ABSENT)
         return LS_OS_FAIL(error, file->path, "find the size");
     *size = status.size;

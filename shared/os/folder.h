@@ -25,14 +25,14 @@ typedef enum ls_path_kind {
     LS_PATH_DEVICE
 } ls_path_kind;
 
-typedef struct ls_path_status {
+typedef struct ls_file_status {
     ls_path_kind kind;
     uint64_t size;
     uint64_t volume, number; // Together they tell one file from another.
-} ls_path_status;
+} ls_file_status;
 
-ls_path_status ls_status_of_path(const char *path, bool follow_links);
-ls_path_status ls_status_of_descriptor(int fd);
+ls_file_status ls_status_of_path(const char *path, bool follow_links);
+ls_file_status ls_status_of_descriptor(int fd);
 // Both follow links.
 bool ls_path_exists(const char *path);
 bool ls_is_folder(const char *path);

@@ -64,26 +64,26 @@ bool ls_remove_file(const char *path) { return unlink(path) == 0; }
 
 // ---- Paths and folders.
 
-static ls_path_status status_of(const struct stat *status) {
+static ls_file_status status_of(const struct stat *status) {
     mode_t mode = status->st_mode;
     ls_path_kind kind = S_ISREG(mode)    ? LS_PATH_FILE
                         : S_ISDIR(mode)  ? LS_PATH_FOLDER
                         : S_ISLNK(mode)  ? LS_PATH_LINK
                         : S_ISFIFO(mode) ? LS_PATH_PIPE
                                          : LS_PATH_DEVICE;
-    return (ls_path_status){kind, (uint64_t)status->st_size, (uint64_t)status->st_dev,
+    return (ls_file_status){kind, (uint64_t)status->st_size, (uint64_t)status->st_dev,
                             status->st_ino};
 }
 
-ls_path_status ls_status_of_path(const char *path, bool follow_links) {
+ls_file_status ls_status_of_path(const char *path, bool follow_links) {
     struct stat status;
     int failed = follow_links ? stat(path, &status) : lstat(path, &status);
-    return failed ? (ls_path_status){LS_PATH_ABSENT, 0, 0, 0} : status_of(&status);
+    return failed ? (ls_file_status){LS_PATH_ABSENT, 0, 0, 0} : status_of(&status);
 }
 
-ls_path_status ls_status_of_descriptor(int fd) {
+ls_file_status ls_status_of_descriptor(int fd) {
     struct stat status;
-    return fstat(fd, &status) ? (ls_path_status){LS_PATH_ABSENT, 0, 0, 0} : status_of(&status);
+    return fstat(fd, &status) ? (ls_file_status){LS_PATH_ABSENT, 0, 0, 0} : status_of(&status);
 }
 
 char *ls_path_resolve(const char *path) {

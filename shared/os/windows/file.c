@@ -24,8 +24,8 @@ static HANDLE open_handle(const char *path, DWORD access, SECURITY_ATTRIBUTES *s
 
 // ---- Paths and folders.
 
-static ls_path_status status_of(HANDLE handle) {
-    ls_path_status status = {LS_PATH_ABSENT, 0, 0, 0};
+static ls_file_status status_of(HANDLE handle) {
+    ls_file_status status = {LS_PATH_ABSENT, 0, 0, 0};
     DWORD type = GetFileType(handle);
     BY_HANDLE_FILE_INFORMATION file;
     FILE_ATTRIBUTE_TAG_INFO tag;
@@ -49,17 +49,17 @@ static ls_path_status status_of(HANDLE handle) {
     return status;
 }
 
-ls_path_status ls_status_of_path(const char *path, bool follow_links) {
+ls_file_status ls_status_of_path(const char *path, bool follow_links) {
     DWORD flags = FILE_FLAG_BACKUP_SEMANTICS | (follow_links ? 0 : FILE_FLAG_OPEN_REPARSE_POINT);
     HANDLE handle = open_handle(path, FILE_READ_ATTRIBUTES, NULL, OPEN_EXISTING, flags);
     if (handle == INVALID_HANDLE_VALUE)
-        return (ls_path_status){LS_PATH_ABSENT, 0, 0, 0};
-    ls_path_status status = status_of(handle);
+        return (ls_file_status){LS_PATH_ABSENT, 0, 0, 0};
+    ls_file_status status = status_of(handle);
     CloseHandle(handle);
     return status;
 }
 
-ls_path_status ls_status_of_descriptor(int fd) { return status_of(handle_of(fd)); }
+ls_file_status ls_status_of_descriptor(int fd) { return status_of(handle_of(fd)); }
 
 char *ls_path_resolve(const char *path) {
     wchar_t *full = ls_status_of_path(path, true).kind ? ls_full_path(path) : NULL;

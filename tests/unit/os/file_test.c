@@ -179,7 +179,7 @@ TEST(names_may_be_in_any_script_and_bytes_are_kept_as_they_are) {
 TEST(a_status_tells_one_file_from_another) {
     put("a", "123");
     put("b", "123");
-    ls_path_status a = ls_status_of_path("a", true);
+    ls_file_status a = ls_status_of_path("a", true);
     assert_int_equal(a.kind, LS_PATH_FILE);
     assert_int_equal(a.size, 3);
     assert_int_equal(ls_status_of_path("./a", false).number, a.number);
