@@ -131,6 +131,18 @@ class CompileErrors:
         line = "LS_SETTINGS(Rules, (f64, far, LS_RANGE(-2.0, 1e6), LS_DEFAULT(3.0F)));\n"
         self.assert_compiles(TYPES + line, "-xc", "-std=c11", "-Wpedantic")
 
+    def test_a_tile_map_takes_only_integers_that_it_can_read(self):
+        text = ("#include <lockstep/kit.h>\ntypedef struct pair { char a, b; } pair;\n"
+                "typedef enum ground { air, rock } ground;\nextern const %s;\n"
+                "ls_tilemap view(void) { return LS_TILEMAP(tiles, 4, 2, LS_FIXED(1)); }\n")
+        for language in ("-xc", "-std=c11", "-Wpedantic"), ("-xc++", "-std=c++17"):
+            for tiles in "uint8_t tiles[4]", "int16_t *tiles", "ground tiles[4]":
+                self.assert_compiles(text % tiles, *language, "-Wno-missing-field-initializers")
+            for tiles in "int64_t *tiles", "float *tiles", "pair *tiles", "uint8_t tiles[2][2]":
+                with self.subTest(tiles=tiles, language=language):
+                    done = compile_text(self.compiler, text % tiles, *language)
+                    self.assertRegex(done.stderr, "error: .*LS_TILEMAP needs a flat array")
+
     def test_a_log_format_is_checked(self):
         line = 'LS_TASK(say, (sequential)) { LS_LOG(cx, 0, "%s", 1); }'
         self.assertIn("format", compile_text(self.compiler, TYPES + line, "-xc", "-Wall").stderr)

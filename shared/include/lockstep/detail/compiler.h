@@ -52,8 +52,8 @@
 
 #define LS_PP_TYPEOF __typeof__
 // The classes below 5 are the integers, enums and bool, and 8 is the floats.
-#define LS_PP_IS_NUMBER(T)                                                                         \
-    (__builtin_classify_type(*(T *)0) < 5 || __builtin_classify_type(*(T *)0) == 8)
+#define LS_PP_IS_INTEGER(T) (__builtin_classify_type(*(T *)0) < 5)
+#define LS_PP_IS_NUMBER(T) (LS_PP_IS_INTEGER(T) || __builtin_classify_type(*(T *)0) == 8)
 #define LS_PP_CLEANUP(function) __attribute__((cleanup(function)))
 
 // gcc for Windows takes `printf` to mean Microsoft's formats, which lack %zu.

@@ -25,9 +25,24 @@ typedef struct ls_tilemap {
     uint32_t kind_count;
 } ls_tilemap;
 
-// A view of `count` integers, in rows of `width`. It has as many rows as they fill.
+// A view of `count` integers of 1, 2 or 4 bytes, in rows of `width`. It has as many rows as they
+// fill.
 #define LS_TILEMAP(tiles, count, width, tile_size)                                                 \
-    ls_pp_tilemap(tiles, sizeof *(tiles), count, width, tile_size)
+    ls_pp_tilemap(tiles, LS_PP_TILE_BYTES(LS_PP_TYPEOF(*(tiles))), count, width, tile_size)
+
+// clang-format off
+// sizeof(T), where T can be a tile.
+#define LS_PP_REQUIRE_TILE(T) LS_PP_REQUIRE(LS_PP_IS_INTEGER(T) && sizeof(T) <= 4, \
+    "LS_TILEMAP needs a flat array of integers of 1, 2 or 4 bytes, such as u8, u16 or an enum")
+#ifdef __cplusplus
+extern "C++" {
+template <typename T> struct ls_pp_tile { LS_PP_REQUIRE_TILE(T); static constexpr uint32_t bytes = sizeof(T); };
+}
+#define LS_PP_TILE_BYTES(T) ls_pp_tile<T>::bytes
+#else
+#define LS_PP_TILE_BYTES(T) sizeof(struct { LS_PP_REQUIRE_TILE(T); char bytes[sizeof(T)]; })
+#endif
+// clang-format on
 
 LS_INLINE ls_tilemap ls_pp_tilemap(const void *tiles, uint32_t tile_bytes, uint32_t count,
                                    uint32_t width, ls_fixed tile_size) {
