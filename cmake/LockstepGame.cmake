@@ -31,8 +31,14 @@ endfunction()
 # files as `default_data`, for the member of that name in LS_GAME.
 function(lockstep_default_data folder output)
   get_filename_component(folder "${folder}" ABSOLUTE)
-  file(GLOB paths CONFIGURE_DEPENDS LIST_DIRECTORIES false
-       "${folder}/*.json" "${folder}/*.tmj" "${folder}/*.csv" "${folder}/*.tsv")
+  if(NOT IS_DIRECTORY "${folder}")
+    message(FATAL_ERROR "DATA must name the folder of a game's data, and ${folder} is no folder")
+  endif()
+  string(REGEX REPLACE "[][*?]" "[\\0]" pattern "${folder}")
+  # Hidden files are left out, such as the ._level.tmj that macOS puts beside a copy.
+  set(extensions "[jJ][sS][oO][nN]" "[tT][mM][jJ]" "[cC][sS][vV]" "[tT][sS][vV]")
+  list(TRANSFORM extensions PREPEND "${pattern}/[!.]*." OUTPUT_VARIABLE patterns)
+  file(GLOB paths CONFIGURE_DEPENDS LIST_DIRECTORIES false ${patterns})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
   set(text "#include <lockstep/types.h>\n\n")
   set(table "")

@@ -1,4 +1,5 @@
 lockstep_python_test(new)
+lockstep_python_test(default_data LABELS toolchain)
 if(LOCKSTEP_INSTALL)
   foreach(name guide map_guide package fetch_content options)
     lockstep_python_test(${name} LABELS toolchain)
