@@ -99,7 +99,7 @@ export function penOf(canvas) {
  * @param {number} height
  */
 export function offscreenPen(width, height) {
-  return penOf(Object.assign(document.createElement("canvas"), { width, height }));
+  return penOf(make("canvas", { width, height }));
 }
 
 /**
@@ -110,4 +110,13 @@ export function offscreenPen(width, height) {
 export function pixelIn(node, { clientX, clientY }) {
   const { left, top } = node.getBoundingClientRect();
   return { x: clientX - left, y: clientY - top };
+}
+
+/**
+ * As minutes and seconds, such as "2:05".
+ * @param {number} seconds
+ */
+export function clockOf(seconds) {
+  const whole = Math.max(Math.floor(seconds), 0);
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }

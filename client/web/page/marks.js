@@ -107,12 +107,16 @@ export class Marks {
       entries.push({ kind: "divergence", tick: outline.explanation.tick, text: "The traced tick" });
     this.entries = entries.sort((a, b) => a.tick - b.tick);
 
-    const percent = (/** @type {number} */ ticks) => `${(100 * ticks) / (timeline?.lastTick || 1)}%`;
+    // A match from a saved state starts late, and its marks begin with the gap before that.
+    const { firstTick = 0, lastTick = 0 } = timeline ?? {};
+    const percent = (/** @type {number} */ tick) =>
+      (100 * Math.max(tick - firstTick, 0)) / (lastTick - firstTick || 1);
     const titles = entries.map(({ tick, text }) => `Tick ${tickText(tick)} · ${text}`);
     resize(element("marks"), entries.length, "span").forEach((node, place) => {
       const { kind, tick, until = tick } = entries[place];
       Object.assign(node, { className: `mark ${kind}`, title: titles[place] });
-      Object.assign(node.style, { left: percent(tick), width: percent(until - tick) });
+      node.style.left = `${percent(tick)}%`;
+      node.style.width = `${percent(until) - percent(tick)}%`;
       node.dataset.tick = String(tick);
     });
     const omitted = outline?.omitted ? [`…and ${tickText(outline.omitted)} more`] : [];

@@ -1,6 +1,6 @@
 // One-off events, as bursts on the field, lines in the feed and headlines.
 import { css, parseColour, teamColour } from "./colours.js";
-import { element, write } from "./dom.js";
+import { element, make, write } from "./dom.js";
 import { fieldsOf, positionIn, valueOf } from "./hints.js";
 
 /** @import { Layout } from "../lib/schema.js" */
@@ -22,7 +22,7 @@ export function showNote(text, forMs) {
 /** @param {string} text */
 export function announce(text) {
   const feed = element("feed");
-  const line = Object.assign(document.createElement("li"), { textContent: text });
+  const line = make("li", { textContent: text });
   line.addEventListener("animationend", () => line.remove());
   feed.append(line);
   if (feed.children.length > MOST_LINES) feed.firstElementChild?.remove();
@@ -33,7 +33,7 @@ export function announce(text) {
  * @param {number} colour
  */
 function showHeadline(text, colour) {
-  const line = Object.assign(document.createElement("p"), { textContent: text });
+  const line = make("p", { textContent: text });
   line.style.color = css(colour);
   element("headline").replaceChildren(line);
 }

@@ -1,7 +1,7 @@
 // The scoreboard and the match's statistics.
 import { Role, Shape } from "../lib/schema.js";
 import { css, teamColour } from "./colours.js";
-import { element, fillRows, write } from "./dom.js";
+import { clockOf, element, fillRows, write } from "./dom.js";
 import { Singletons, fieldsIn, isNumber } from "./hints.js";
 
 /** @import { Mirror } from "../lib/mirror.js" */
@@ -14,12 +14,6 @@ const MOST_ROWS = 10;
 /** @param {Field} field */
 function titleOf({ member }) {
   return member.name.replaceAll("_", " ");
-}
-
-/** @param {number} seconds */
-function clockOf(seconds) {
-  const whole = Math.max(Math.floor(seconds), 0);
-  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }
 
 /**

@@ -1,5 +1,5 @@
 // The controls of a replay.
-import { element, field, isTyping, write } from "./dom.js";
+import { clockOf, element, field, isTyping, write } from "./dom.js";
 import { fieldOf, showFindings } from "./findings.js";
 import { Marks, tickText } from "./marks.js";
 
@@ -14,11 +14,6 @@ const SEEK_PATIENCE_MS = 500;
 const BUSY_AFTER_MS = 200;
 // Browsers limit how often a page may change its address.
 const ADDRESS_INTERVAL_MS = 400;
-
-/** @param {number} seconds */
-function clock(seconds) {
-  return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
-}
 
 /**
  * Takes a tick as the page prints it, too: "2,497". NaN for anything else.
@@ -94,8 +89,10 @@ export class TimelineBar {
     typed.addEventListener("blur", () => typed.setCustomValidity(""));
     element("go-to-form").addEventListener("submit", (event) => {
       event.preventDefault();
-      const [tick, last] = [parseTick(typed.value), client.timeline?.lastTick ?? 0];
-      typed.setCustomValidity(tick <= last ? "" : `Type a tick from 0 to ${tickText(last)}.`);
+      const tick = parseTick(typed.value);
+      const { firstTick = 0, lastTick = 0 } = client.timeline ?? {};
+      const advice = `Type a tick from ${tickText(firstTick)} to ${tickText(lastTick)}.`;
+      typed.setCustomValidity(tick >= firstTick && tick <= lastTick ? "" : advice);
       if (!typed.reportValidity()) return;
       typed.blur();
       this.#goTo(tick);
@@ -188,7 +185,7 @@ export class TimelineBar {
     write(element("play"), playing ? "Pause" : "Play");
     write(
       element("clock"),
-      `${clock(tick / match.tickRate)} / ${clock(lastTick / match.tickRate)}`,
+      `${clockOf(tick / match.tickRate)} / ${clockOf(lastTick / match.tickRate)}`,
     );
     write(element("replay-hash"), timeline.hash);
     element("match").classList.toggle("playing", playing);

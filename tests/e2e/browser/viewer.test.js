@@ -75,7 +75,8 @@ function markTicks(page, kind) {
     const track = document.querySelector("#marks").getBoundingClientRect();
     return [...document.querySelectorAll(selector)].map((mark) => {
       const left = mark.getBoundingClientRect().left + parseFloat(getComputedStyle(mark).paddingLeft);
-      return Math.round(((left - track.left) / track.width) * window.client.timeline.lastTick);
+      const [min, max] = ["min", "max"].map((end) => Number(document.querySelector("#scrub")[end]));
+      return Math.round(min + ((left - track.left) / track.width) * (max - min));
     });
   };
   return page.evaluate(read, `#marks .${kind}`);
@@ -282,6 +283,22 @@ async function marksJoinsLeavesAndTheResult(rig) {
   await assertFits(page, "end");
 }
 
+async function linesUpTheMarksOfAMatchFromASavedState(rig) {
+  const [path, script] = ["later.lsrec", "later.jsonl"].map((name) => join(rig.folder, name));
+  writeFileSync(script, JSON.stringify(SCRIPT.at(-1)));
+  const from = ["--from", record(rig).path, "--from-tick", 1000, "--inputs", script];
+  rig.lockstep("run", ...game("wobble"), ...from, "--ticks", 500, "--record", path);
+  const page = await rig.open(await replay(rig, path), { tick: 1200 });
+  await restsAt(page, 1200);
+  await shows(page, "#mark-text", "leaves");
+  assert.deepEqual(await markTicks(page, "leave"), [1200]);
+  assert.deepEqual(await markTicks(page, "gap"), [1000]);
+  await page.fill("#go-to", "999");
+  await page.press("#go-to", "Enter");
+  const complaint = await page.$eval("#go-to", (input) => input.validationMessage);
+  assert.equal(complaint, "Type a tick from 1,000 to 1,500.");
+}
+
 async function listsThePlayersOfThePresentTick(rig) {
   const page = await rig.open(await replay(rig, record(rig).path), { tick: 0 });
   await restsAt(page, 0);
@@ -459,6 +476,7 @@ runCases("the replay viewer", [
   inspectsTheTrueState,
   timesOneStepAfterASeek,
   marksJoinsLeavesAndTheResult,
+  linesUpTheMarksOfAMatchFromASavedState,
   listsThePlayersOfThePresentTick,
   marksACutEnd,
   marksAGapAndDoesNotVerifyItsKeyframe,
