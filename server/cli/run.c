@@ -167,7 +167,7 @@ static bool make_world(match *run, ls_error *error) {
     run->bots = ls_bots_create(schema, (uint32_t)run->flags.bots, options.seed);
     if (run->script)
         ls_script_begin(run->script, schema, run->settings.packed);
-    return !run->script || ls_script_skip(run->script, run->start.tick, error);
+    return !run->script || ls_script_skip(run->script, run->world, error);
 }
 
 static bool start_recording(match *run, ls_error *error) {

@@ -6,6 +6,7 @@
 #include "recording/format.h"
 #include "schema/data.h"
 #include "schema/input_list.h"
+#include <lockstep/world.h>
 
 // ---- Reading. Errors give the file and the line.
 
@@ -36,8 +37,9 @@ void ls_script_begin(ls_script *script, const ls_schema *schema, const uint8_t *
 
 // Appends the inputs of `tick`, which rises by one from 1.
 bool ls_script_fill(ls_script *script, uint64_t tick, ls_inputs *inputs, ls_error *error);
-// Passes over the lines up to and with `tick`, for a match that starts there.
-bool ls_script_skip(ls_script *script, uint64_t tick, ls_error *error);
+// For a match that starts from this world: passes over the lines up to and with its tick. Later
+// lines go on from its seats and held inputs, and from the settings that ls_script_begin was given.
+bool ls_script_skip(ls_script *script, const ls_world *world, ls_error *error);
 // Reads all that is left, so that a mistake there is not passed over, and counts its lines.
 bool ls_script_check_rest(ls_script *script, uint64_t *lines, ls_error *error);
 // The tick of the last line that has been read.

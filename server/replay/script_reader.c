@@ -4,6 +4,7 @@
 #include "replay/script.h"
 #include "schema/json.h"
 #include "schema/values.h"
+#include "sim/prediction.h"
 #include <inttypes.h>
 
 struct ls_script {
@@ -409,9 +410,20 @@ static bool pass_over(ls_script *script, uint64_t last_tick, uint64_t *lines, ls
     return sound;
 }
 
-bool ls_script_skip(ls_script *script, uint64_t tick, ls_error *error) {
+bool ls_script_skip(ls_script *script, const ls_world *world, ls_error *error) {
+    uint8_t settings[sizeof script->settings];
     uint64_t lines = 0;
-    return pass_over(script, tick, &lines, error);
+    memcpy(settings, script->settings, sizeof settings);
+    if (!pass_over(script, ls_world_tick(world), &lines, error))
+        return false;
+    memcpy(script->settings, settings, sizeof settings);
+    for (ls_player player = 0; player < script->schema->max_players; player++) {
+        script->joined[player] = ls_world_seat(world, player)->occupied;
+        const uint8_t *held = ls_world_held(world, player);
+        if (held)
+            memcpy(script->held[player], held, ls_held_size(script->schema));
+    }
+    return true;
 }
 
 bool ls_script_check_rest(ls_script *script, uint64_t *lines, ls_error *error) {

@@ -125,6 +125,23 @@ class Run(Recorded):
                             "--data", "bonus.json", "--json")
         self.assertEqual(run.last["hash"], self.original.last["hash"])
 
+    def test_a_script_goes_on_with_the_players_and_settings_of_the_state(self):
+        def play(source, tick, record, *lines):
+            self.write("part.jsonl", "\n".join(map(json.dumps, lines)))
+            self.lockstep("run", *FIRST, "--from", source, "--from-tick", tick, "--ticks", 5,
+                          "--inputs", "part.jsonl", "--record", record)
+            return self.dump(tick + 5, record)
+
+        play("match.lsrec", 30, "a.lsrec", {"tick": 31, "player": 0, "input": {"push": 3}})
+        end = play("a.lsrec", 35, "b.lsrec",
+                   {"tick": 1, "settings": {"pace": 50}},
+                   {"tick": 36, "player": 0, "input": {"unused": True}},
+                   {"tick": 36, "player": 1, "leave": True},
+                   {"tick": 37, "settings": {}})
+        self.assertEqual([seat["occupied"] for seat in end["seats"]], [True, False])
+        self.assertEqual(end["seats"][0]["input"], {"push": 3, "unused": True})
+        self.assertEqual(end["singletons"]["Rules"], {"pace": 2})
+
     def test_mistakes_are_named(self):
         self.write("state.json", json.dumps(self.dump(30)))
         self.write("broken.json", "{")
