@@ -1,10 +1,10 @@
 // 1,000 bots in 125 `arena` rooms at 30 Hz, with encryption and recording on: how many ticks are
 // on time, and the CPU and memory of all the server's processes. They are compared with a bare ENet
 // loop that moves the same datagrams, and with the `lockstep` program that LOCKSTEP_BASELINE names,
-// which `./dev bench` sets to that of release 1.0.0. These take turns for three rounds, and a ratio
-// is that of each one's best, since noise only adds.
+// which `./dev bench` sets to that of release 1.0.0. These take turns for four short rounds. A shared
+// machine's speed drifts, so each round has its own ratios, and their median and range are printed.
 //
-// bench_hosting [ROOMS [SECONDS [WHOLE]]]
+// bench_hosting [ROOMS [SECONDS [WHOLE [ROUNDS]]]]
 //
 // WHOLE of each room's 8 are `lockstep-client bots`, which check every view, and the rest are those
 // of light_bots.h. It is 8 on a machine with four cores or more, and otherwise 1.
@@ -17,7 +17,6 @@
 #include "process_tree.h"
 #include <ftw.h>
 #include <lockstep/client.h>
-#include <math.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
@@ -28,7 +27,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { BOTS_A_ROOM = 8, TICK_RATE_HZ = 30, WARM_UP_S = 3, ROUNDS = 3, OPENINGS = 41 };
+enum { BOTS_A_ROOM = 8, TICK_RATE_HZ = 30, WARM_UP_S = 3, MOST_ROUNDS = 25, OPENINGS = 41 };
 
 static input_delays *delays; // Shared with the light bots' process.
 
@@ -73,7 +72,7 @@ static bool stop(const child *running) {
 }
 
 typedef struct reading {
-    double time_s, cpu_s, bots_cpu_s;
+    double time_s, cpu_s, front_cpu_s, bots_cpu_s;
     double bytes, timed_inputs, input_ticks;
     double players, entities, ticks, late_ticks, tick_s, brief_ticks;
     traffic totals;
@@ -90,6 +89,7 @@ static reading take_reading(const child *server, const child *bots, uint16_t htt
     close(connection);
     return (reading){.time_s = (double)ls_now_ns() / 1e9,
                      .cpu_s = tree_cpu(server->pid).cpu_s,
+                     .front_cpu_s = cpu_seconds(server->pid),
                      .bots_cpu_s = cpu_seconds(bots->pid),
                      .timed_inputs = (double)delays->inputs,
                      .input_ticks = (double)delays->ticks,
@@ -192,7 +192,7 @@ static void print_load(const char *name, double cores, traffic moved) {
 
 typedef struct tally {
     const char *name, *program;
-    double least_cores, least_bytes;
+    double cores, bytes; // In the last round.
     double ticks, late_ticks, timed_inputs, input_ticks;
 } tally;
 
@@ -215,10 +215,12 @@ static traffic run_round(unsigned rooms, unsigned whole, unsigned seconds, tally
            100 * (after.bots_cpu_s - before.bots_cpu_s) / wall_s);
     printf("    %.0f of %.0f ticks took over 8 ms, and %.3f%% were on time\n",
            ticks - (after.brief_ticks - before.brief_ticks), ticks, 100 * (1 - late_ticks / ticks));
-    printf("    %.0f entities a room; %.1f MB in all\n", after.entities / rooms, after.bytes / 1e6);
+    printf("    %.0f entities a room; %.1f MB in all; the first process took %.1f%% of a core\n",
+           after.entities / rooms, after.bytes / 1e6,
+           100 * (after.front_cpu_s - before.front_cpu_s) / wall_s);
     fflush(stdout);
-    all->least_cores = fmin(all->least_cores, cores);
-    all->least_bytes = fmin(all->least_bytes, after.bytes);
+    all->cores = cores;
+    all->bytes = after.bytes;
     all->ticks += ticks;
     all->late_ticks += late_ticks;
     all->timed_inputs += after.timed_inputs - before.timed_inputs;
@@ -235,12 +237,19 @@ static void print_totals(const tally *all) {
     measure_openings(all->name, all->program);
 }
 
+static void print_spread(const char *measure, double *values, unsigned count) {
+    qsort(values, count, sizeof *values, ascending);
+    printf("%s: %.2f (%.2f to %.2f)\n", measure, (values[(count - 1) / 2] + values[count / 2]) / 2,
+           values[0], values[count - 1]);
+}
+
 int main(int argc, char **argv) {
     unsigned rooms = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 125;
-    unsigned seconds = argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 10;
+    unsigned seconds = argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 4;
     unsigned whole = argc > 3               ? (unsigned)strtoul(argv[3], NULL, 10)
                      : ls_core_count() >= 4 ? BOTS_A_ROOM
                                             : 1;
+    unsigned rounds = argc > 4 ? (unsigned)strtoul(argv[4], NULL, 10) : 4;
     const char *given = getenv("LOCKSTEP_BASELINE");
     char *baseline_program = given ? realpath(given, NULL) : NULL;
     if (given && !baseline_program) {
@@ -252,39 +261,38 @@ int main(int argc, char **argv) {
     char folder[4096];
     snprintf(folder, sizeof folder, "%s/lockstep-bench-XXXXXX",
              getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    LS_ASSERT(rooms > 1 && seconds && whole && whole <= BOTS_A_ROOM && mkdtemp(folder) &&
+    LS_ASSERT(rooms > 1 && seconds && whole && whole <= BOTS_A_ROOM && rounds && rounds <= MOST_ROUNDS && mkdtemp(folder) &&
               chdir(folder) == 0);
     ls_raise_file_limit((uint64_t)rooms * BOTS_A_ROOM + 64);
     printf("%u bots (%u whole) in %u arena rooms, for %u s a round\n", rooms * BOTS_A_ROOM,
            rooms * whole, rooms, seconds);
-    tally ours = {"server", SERVER, .least_cores = INFINITY, .least_bytes = INFINITY};
-    tally baseline = {"baseline", baseline_program, .least_cores = INFINITY,
-                      .least_bytes = INFINITY};
-    double least_bare_cores = INFINITY;
-    for (int round = 1; round <= ROUNDS; round++) {
-        printf("round %d\n", round);
+    tally ours = {.name = "server", .program = SERVER};
+    tally baseline = {.name = "baseline", .program = baseline_program};
+    double over_bare[MOST_ROUNDS], over_baseline[MOST_ROUNDS], more_mb[MOST_ROUNDS];
+    for (unsigned round = 0; round < rounds; round++) {
+        printf("round %u\n", round + 1);
         fflush(stdout);
+        if (baseline.program && round % 2)
+            run_round(rooms, whole, seconds, &baseline);
         traffic moved = run_round(rooms, whole, seconds, &ours), bare;
-        if (baseline.program)
+        if (baseline.program && round % 2 == 0)
             run_round(rooms, whole, seconds, &baseline);
         double bare_cores =
             bare_enet_load(rooms * BOTS_A_ROOM, TICK_RATE_HZ, moved, (seconds + 1) / 2, &bare);
         print_load("bare ENet", bare_cores, bare);
-        least_bare_cores = fmin(least_bare_cores, bare_cores);
+        over_bare[round] = ours.cores / bare_cores;
+        over_baseline[round] = baseline.program ? ours.cores / baseline.cores : 0;
+        more_mb[round] = (ours.bytes - baseline.bytes) / 1e6 / rooms;
     }
     print_totals(&ours);
     if (baseline.program)
         print_totals(&baseline);
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    printf("targets: 99.9%% of ticks on time, no more ticks for an input than the baseline, and a "
-           "first tick within 20 ms\n");
-    printf("server CPU, best against best: %.2fx the bare loop (target 2.5x)\n",
-           ours.least_cores / least_bare_cores);
-    if (baseline.program)
-        printf(
-            "against the baseline: %.2fx the CPU (target 1.2x), and %+.2f MB a room (target 1)\n",
-            ours.least_cores / baseline.least_cores,
-            (ours.least_bytes - baseline.least_bytes) / 1e6 / rooms);
+    print_spread("the server's CPU over the bare loop's", over_bare, rounds);
+    if (baseline.program) {
+        print_spread("the server's CPU over the baseline's", over_baseline, rounds);
+        print_spread("MB more for a room than the baseline", more_mb, rounds);
+    }
     free(baseline_program);
     return 0;
 }
