@@ -246,6 +246,7 @@ static void service(ls_udp *udp) {
     pass_on(udp);
     // A connect or a disconnect makes ENet return before it has read all.
     bool read_all = result == 0 || (result > 0 && event->type == ENET_EVENT_TYPE_RECEIVE);
+    udp->unflushed &= !read_all;
     read_all &= udp->host->totalReceivedPackets < DATAGRAMS_A_ROUND;
     if (read_all && udp->gateway)
         ls_gateway_note_read(udp->gateway, NULL);
