@@ -52,19 +52,20 @@ LS_INLINE void ls_page_seal_inline(ls_page *page) {
     uint32_t seed = ls_fold(0, page->sheet->number + 1), first_row = page->number * LS_PAGE_ROWS;
     for (uint32_t row = 0; row < LS_PAGE_ROWS; row++)
         hashes[row] = ls_fold(seed, first_row + row);
-    for (uint32_t p = 0; p < page->sheet->part_count; p++) {
+    for (uint32_t p = 0, part_count = page->sheet->part_count; p < part_count;) {
         uint64_t rows = page->parts[p].rows;
-        if (rows == LS_ALL_ROWS) {
-            fold_part(page, p, hashes);
-        } else if (rows) {
-            uint8_t places[LS_PAGE_ROWS];
-            uint32_t count = 0;
-            for (; rows; count++)
-                ranked[count] = hashes[places[count] = (uint8_t)ls_take_row(&rows)];
-            fold_part(page, p, ranked);
-            for (uint32_t i = 0; i < count; i++)
-                hashes[places[i]] = ranked[i];
+        if (rows == LS_ALL_ROWS || !rows) {
+            fold_part(page, p++, hashes);
+            continue;
         }
+        uint32_t *next = ranked;
+        for (uint64_t left = rows; left;)
+            *next++ = hashes[ls_take_row(&left)];
+        // The parts of one kind of entity have the same rows, and so share a gather and a scatter.
+        for (; p < part_count && (page->parts[p].rows == rows || !page->parts[p].rows); p++)
+            fold_part(page, p, ranked);
+        for (next = ranked; rows;)
+            hashes[ls_take_row(&rows)] = *next++;
     }
     for (uint64_t absent = ~page->parts[0].rows; absent;)
         hashes[ls_take_row(&absent)] = 0; // The last fold leaves a zero as it is.

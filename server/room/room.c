@@ -141,10 +141,12 @@ void ls_room_warm(const ls_room *room) {
         return;
     LS_WARM(room->match, 1);
     LS_WARM(room->match->slots, room->match->slot_count);
+    // The slots name most clients at once, where the list gives one after another.
+    for (uint32_t i = 0; i < ls_min_u32(room->match->slot_count, WARMED_SENDERS); i++)
+        LS_WARM(room->match->slots[i].client, 1);
     const ls_sender *senders[WARMED_SENDERS];
     uint32_t count = 0;
     FOR_EACH_CLIENT(room, client) {
-        LS_WARM(client, 1);
         if (client->sender && count < WARMED_SENDERS)
             senders[count++] = client->sender;
     }
