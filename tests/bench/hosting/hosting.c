@@ -1,8 +1,9 @@
 // 1,000 bots in 125 `arena` rooms at 30 Hz, with encryption and recording on: how many ticks are
 // on time, and the CPU and memory of all the server's processes. They are compared with a bare ENet
 // loop that moves the same datagrams, and with the `lockstep` program that LOCKSTEP_BASELINE names,
-// which `./dev bench` sets to that of release 1.0.0. These take turns for four short rounds. A shared
-// machine's speed drifts, so each round has its own ratios, and their median and range are printed.
+// which `./dev bench` sets to that of release 1.0.0. These take turns for four short rounds. A
+// shared machine's speed drifts, so each round has its own ratios, and their median and range are
+// printed.
 //
 // bench_hosting [ROOMS [SECONDS [WHOLE [ROUNDS]]]]
 //
@@ -261,8 +262,8 @@ int main(int argc, char **argv) {
     char folder[4096];
     snprintf(folder, sizeof folder, "%s/lockstep-bench-XXXXXX",
              getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    LS_ASSERT(rooms > 1 && seconds && whole && whole <= BOTS_A_ROOM && rounds && rounds <= MOST_ROUNDS && mkdtemp(folder) &&
-              chdir(folder) == 0);
+    LS_ASSERT(rooms > 1 && seconds && whole && whole <= BOTS_A_ROOM && rounds &&
+              rounds <= MOST_ROUNDS && mkdtemp(folder) && chdir(folder) == 0);
     ls_raise_file_limit((uint64_t)rooms * BOTS_A_ROOM + 64);
     printf("%u bots (%u whole) in %u arena rooms, for %u s a round\n", rooms * BOTS_A_ROOM,
            rooms * whole, rooms, seconds);
