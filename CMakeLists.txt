@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Lockstep VERSION 1.0.0 LANGUAGES C
+project(Lockstep VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "A networked deterministic lockstep server")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

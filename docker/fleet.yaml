@@ -26,7 +26,7 @@ spec:
             fsGroup: 10001
           containers:
             - name: server
-              image: lockstep:1.0.0
+              image: lockstep:1.1.0
               args:
                 - serve
                 - --bind=0.0.0.0

@@ -24,7 +24,7 @@ spec:
         fsGroup: 10001
       containers:
         - name: verify
-          image: lockstep:1.0.0
+          image: lockstep:1.1.0
           args: [verify, --json, --shard=$(SHARD)/8, /archive]
           workingDir: /traces # Where a divergence leaves its trace.
           env:

@@ -40,7 +40,7 @@ static bool fill_hello(ls_hello *hello, const ls_session_options *options, ls_er
     hello->simulate = simulation != NULL;
     hello->predict = own && !simulation && !options->spectate;
     if (own) {
-        hello->simulation_version = LS_SIMULATION_VERSION;
+        hello->simulation_version = own->simulation_version;
         hello->fingerprint = own->fingerprint;
     }
     if (options->resume.size > LS_MAX_RESUME_BYTES)

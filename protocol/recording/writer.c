@@ -67,7 +67,7 @@ void ls_recording_write_header(ls_recording_writer *writer, const ls_recording_h
               header->notes.size <= LS_MAX_NOTES_BYTES);
     ls_buffer *payload = &writer->payload, schema = {0};
     ls_write_u32(payload, version_for(header->schema));
-    ls_write_u32(payload, LS_SIMULATION_VERSION);
+    ls_write_u32(payload, header->schema->simulation_version);
     ls_write_u64(payload, header->seed);
     ls_write_u64(payload, header->started_unix_s);
     ls_write_u32(payload,

@@ -25,10 +25,10 @@ static bool check_game(const ls_room *room, const ls_hello *hello, join_refusal 
                       hello->rules_version);
     if (!hello->simulate && !hello->predict)
         return true;
-    if (hello->simulation_version != LS_SIMULATION_VERSION)
+    if (hello->simulation_version != schema->simulation_version)
         return REFUSE(why, LS_BYE_GAME,
-                      "the server's engine has simulation version %d, and the client's has %u",
-                      LS_SIMULATION_VERSION, hello->simulation_version);
+                      "the server's game has simulation version %u, and the client's has %u",
+                      schema->simulation_version, hello->simulation_version);
     if (hello->fingerprint != schema->fingerprint)
         return REFUSE(why, LS_BYE_GAME,
                       "the client's %s declares other types than the server's: fingerprint "

@@ -112,6 +112,7 @@ static bool read_header(ls_schema *schema, const ls_game *game, ls_error *error)
     schema->game = game->name;
     schema->hints = game->hints ? game->hints : "";
     schema->rules_version = game->rules_version;
+    schema->simulation_version = game->simulation_version;
     schema->tick_rate_hz = game->tick_rate_hz ? game->tick_rate_hz : 30;
     schema->max_players = game->max_players ? game->max_players : LS_MAX_PLAYERS;
     size_t hint_size = strlen(schema->hints);

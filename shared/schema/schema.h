@@ -88,6 +88,8 @@ struct ls_layout {
 struct ls_schema {
     const char *game, *hints; // `hints` may be empty.
     uint32_t rules_version, tick_rate_hz, max_players;
+    uint32_t
+        simulation_version; // The game's. The bytes lack it, so a decoded schema has the newest.
     uint32_t type_count;
     const ls_layout *types;                     // Sorted by name, bytewise. Nested types too.
     const ls_layout *settings, *input, *result; // Each may be NULL.

@@ -150,7 +150,7 @@ void ls_snapshot_write_on(const ls_executor *executor, const ls_frame *frame, bo
     ls_write_u8(out,
                 (uint8_t)((with_checksum ? HAS_CHECKSUM : 0) |
                           (frame->best_effort ? BEST_EFFORT : 0) | (frame->ended ? ENDED : 0)));
-    ls_write_u16(out, LS_SIMULATION_VERSION);
+    ls_write_u16(out, (uint16_t)frame->schema->simulation_version);
     ls_write_u64(out, frame->schema->fingerprint);
     ls_write_u64(out, frame->tick);
     ls_write_u64(out, frame->seed);

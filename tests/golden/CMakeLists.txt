@@ -56,7 +56,8 @@ foreach(release IN LISTS releases)
   add_dependencies(golden_medleys golden_${release}_then_medley)
 endforeach()
 
-# `lockstep` as a later release might be: today's arena is retired, and a changed one has its place.
+# `lockstep` as a later release might be: today's arena is retired, a changed one has its place, and
+# every version number is one higher.
 set(games "${PROJECT_SOURCE_DIR}/shared/games")
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${games}/arena" "${games}/arena/*.[ch]")
 foreach(name IN LISTS sources)
@@ -70,7 +71,17 @@ foreach(name IN LISTS sources)
 endforeach()
 get_target_property(folders ls_games FOLDERS)
 list(REMOVE_ITEM folders "${games}/arena")
-add_executable(golden_later_lockstep $<TARGET_OBJECTS:lockstep> "${games}/bundled.c")
+# These files check versions. Their objects take the place of those in the libraries.
+set(checks shared/os/module.c shared/schema/gather.c shared/schema/schema_bytes.c
+    shared/snapshot/snapshot.c protocol/message/decode.c protocol/recording/header_reader.c
+    server/replay/replayer.c server/replay/trace.c)
+if(LOCKSTEP_SERVER)
+  list(APPEND checks server/host/connections.c server/room/admission.c server/room_process/plan.c)
+endif()
+list(TRANSFORM checks PREPEND "${PROJECT_SOURCE_DIR}/")
+set_source_files_properties(${checks} PROPERTIES
+  COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/later_versions.h")
+add_executable(golden_later_lockstep $<TARGET_OBJECTS:lockstep> "${games}/bundled.c" ${checks})
 lockstep_bundle(golden_later_lockstep "${CMAKE_CURRENT_BINARY_DIR}/arena"
                 "${CMAKE_CURRENT_BINARY_DIR}/arena_retired" ${folders})
 target_link_libraries(golden_later_lockstep PRIVATE $<TARGET_PROPERTY:lockstep,LINK_LIBRARIES>)

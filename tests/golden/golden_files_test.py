@@ -2,8 +2,7 @@
 
 import re
 
-from harness import BUILD
-from release import ANY, RELEASES, GoldenCase, broken
+from release import ANY, LATER, RELEASES, GoldenCase, broken
 
 
 class Files(GoldenCase):
@@ -47,19 +46,24 @@ class Files(GoldenCase):
     def test_a_bundled_game_keeps_its_recordings_when_its_rules_change(self):
         """The program has the retired copy of arena that docs/versions.md asks for."""
         RELEASES[0].copy_stored(self.folder)
-        later = BUILD / "bin" / "golden_later_lockstep"
-        self.call(later, "verify", "arena.lsrec")
+        self.call(LATER, "verify", "arena.lsrec")
         self.write("old.jsonl", self.lockstep("inputs", "arena.lsrec").stdout)
         old = self.lockstep("info", "arena.lsrec", "--json").last
-        self.assertEqual(self.call(later, "run", "--inputs", "old.jsonl", "--json").last["hash"],
+        self.assertEqual(self.call(LATER, "run", "--inputs", "old.jsonl", "--json").last["hash"],
                          old["hash"])
         match = ("run", "--bots", 4, "--ticks", 90, "--json")
-        new = self.call(later, *match, "--record", "new.lsrec").last
+        new = self.call(LATER, *match, "--record", "new.lsrec").last
         self.assertNotEqual(new["hash"], self.lockstep(*match).last["hash"])
-        self.call(later, "verify", "new.lsrec")
+        self.call(LATER, "verify", "new.lsrec")
         self.assertIn("rules version 1000", self.lockstep("verify", "new.lsrec", status=2).stderr)
         self.assertIn("are arena, armies, life, skirmish)",
-                      self.call(later, "run", "--game", "chess", "--ticks", 1, status=2).stderr)
+                      self.call(LATER, "run", "--game", "chess", "--ticks", 1, status=2).stderr)
+
+    def test_a_program_with_later_version_numbers_reads_the_same_files(self):
+        for release in self.each_release():
+            (self.folder / "lockstep").symlink_to(LATER)
+            self.assert_answers(release, re.compile("/lockstep (verify|dump|explain) ").search,
+                                bin=self.folder)
 
     def test_only_new_keys_are_no_break(self):
         frozen = {"a": [1, {"b": "2"}], "c": ANY}

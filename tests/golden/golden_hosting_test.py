@@ -2,11 +2,12 @@
 
 import server_surface
 import surface
-from release import GoldenCase, broken
+from release import LATER, GoldenCase, broken
 from server_surface import join, resume_stored_match, until
+from serving_case import ServingCase
 
 
-class Hosting(GoldenCase):
+class Hosting(GoldenCase, ServingCase):
     def test_routes_metrics_and_events_keep_their_names(self):
         self.assert_keeps(server_surface.hosting)
 
@@ -63,6 +64,19 @@ class Hosting(GoldenCase):
             for player in players:
                 self.assertRegex(player.wait().stdout, f"(?s)refused seat.* after {turns} turns")
             self.assertGreater(turns, 5)
+
+    def test_a_server_with_later_version_numbers_resumes_and_serves_earlier_clients(self):
+        for release in self.each_release():
+            server = resume_stored_match(self, release, "--allow-simulating", program=LATER)
+            self.assertEqual(join(release, server).last("welcome")["protocol"], 1)
+            watcher = self.start_watch(server.address, "--spectate", "--simulate",
+                                       "--game", release.built() / "medley.so")
+            watcher.wait_for_line()
+            watcher.stop()
+            self.assertIn("newest here is 2", self.web_client(server).hello(protocol=3)["reason"])
+            self.assertEqual(server.wait_for_line(event="room_resumed")["room"], "main")
+            self.assert_verifies(server.stop().wait_for_line(event="room_ended"),
+                                 "--games", release.built())
 
     def test_an_old_join_token_opens_its_room(self):
         for release in self.each_release():

@@ -12,6 +12,8 @@ from harness import BUILD, SOURCE, Case
 sys.path.append(str(SOURCE / "tests" / "e2e" / "serving"))  # For serving_case.
 
 HERE = Path(__file__).resolve().parent
+# `lockstep` as a later release might be, which CMakeLists.txt describes.
+LATER = BUILD / "bin" / "golden_later_lockstep"
 WEB_LIBRARY = SOURCE / "client" / "web" / "lib"
 # In a frozen answer: the key must be there, with any value.
 ANY = "*"

@@ -36,11 +36,11 @@ def leave_for_resume(case, name):
     shutil.copy(case.folder / name, case.folder / "recordings")
 
 
-def resume_stored_match(case, release, *flags):
+def resume_stored_match(case, release, *flags, **options):
     """A server on the release's own configuration, keys and unfinished recording."""
     leave_for_resume(case, "medley-unfinished.lsrec")
     game = release.built() / "medley.so"
-    return case.serve("--config", "serve.ini", "--game", game, *flags, env=ADMIN)
+    return case.serve("--config", "serve.ini", "--game", game, *flags, env=ADMIN, **options)
 
 
 def events(lines):

@@ -23,7 +23,7 @@ export { LockstepError };
  */
 
 // The release that this loader belongs to. It also loads the files of earlier ones.
-const RELEASE = "1.0.0";
+const RELEASE = "1.1.0";
 
 export class Game {
   /** @param {Runtime} runtime */

@@ -15,7 +15,7 @@
 #define LS_END_C
 #endif
 
-#define LS_VERSION "1.0.0"
+#define LS_VERSION "1.1.0"
 // The version of the descriptors, context and function table that a module is compiled against.
 #define LS_MODULE_ABI 2
 // The version of everything in the engine that affects a hash: row order, ids, random numbers,
