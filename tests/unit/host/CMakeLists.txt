@@ -3,5 +3,5 @@ if(NOT LOCKSTEP_SERVER)
 endif()
 
 lockstep_test(log LIBRARIES ls_log LABELS threads)
-lockstep_test(results LIBRARIES ls_host LABELS threads)
+lockstep_test(result_ids LIBRARIES ls_host LABELS threads)
 lockstep_test(room_message LIBRARIES ls_room_process)
