@@ -245,7 +245,7 @@ static void take_client(takeover *from, const saved_client *saved) {
     client->area.told_sampling = saved->sampling;
     if (client->sender)
         ls_sender_continue(client->sender, saved->position);
-    if (!plays)
+    if (!slot)
         return;
     ls_player_slot_attach(match, client);
     client->header.held = slot->inputs.sealed_change;

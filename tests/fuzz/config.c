@@ -134,7 +134,7 @@ static void sow(const fuzz_seeds *seeds) {
         fuzz_sow(seeds, &seed);
     }
     free(packed);
-    for (uint8_t form = DUMP; form < FORMS; form++) {
+    for (uint8_t form = DUMP; form < (uint8_t)FORMS; form++) {
         const ls_game *game = found_game(form == DUMP_FOR_MEDLEY)->game;
         ls_world *world = fuzz_world(game, LS_POLICY_BEST_EFFORT, NULL);
         LS_ASSERT(fuzz_play(world, 3, NULL));

@@ -219,9 +219,9 @@ static void sow(const fuzz_seeds *seeds) {
         "RPOST /admin/rooms HTTP/1.1\r\nAuthorization: Bearer " FUZZ_ADMIN_TOKEN "\r\n"
         "Expect: 100-continue\r\nContent-Length: 12\r\n\r\n",
         "M{\"name\":\"a\"}", "AGET /admin/rooms");
+    ADD(&seed, "APOST /admin/rooms\n{\"name\":\"a/b\",\"players\":2,\"ticks\":9,\"seed\":\"7\","
+               "\"settings\":{\"units\":4},\"data\":{\"Seams\":[1,2]}}");
     SOW(seeds, &seed,
-        "APOST /admin/rooms\n{\"name\":\"a/b\",\"players\":2,\"ticks\":9,\"seed\":\"7\","
-        "\"settings\":{\"units\":4},\"data\":{\"Seams\":[1,2]}}",
         "APOST /admin/rooms/a%2Fb/settings\n{\"tool\":\"lamp\",\"extra[0].at\":{\"x\":2}}",
         "APOST /admin/rooms/a%2Fb/kick\n{\"account\":\"u1\",\"bar\":true}",
         "APOST /admin/rooms/a%2Fb/end\n{\"reason\":\"over\"}", "AGET /admin/rooms/a%2Fb/result");
