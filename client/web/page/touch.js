@@ -41,6 +41,8 @@ function followFingers(node, onChange, takesMouse = true) {
   });
   for (const type of /** @type {const} */ (["pointermove", "pointerup", "pointercancel"]))
     node.addEventListener(type, (event) => fingers.has(event.pointerId) && update(event));
+  // Chromium takes a quick lift for a fling, even where nothing scrolls, and drops the next tap.
+  node.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
   node.addEventListener("contextmenu", (event) => event.preventDefault());
 }
 
