@@ -41,7 +41,7 @@ class Commands(WindowsCase):
 
     def test_a_spreadsheets_export_gives_the_same_data(self):
         table = (SOURCE / "tests/games/depot/data/units.csv").read_text().replace("\n", "\r\n")
-        self.write("отряды.csv", table.encode("utf-16"))
+        self.write("отряды.csv", table.encode("utf-8-sig"))
         command = ("data", "--data", "Units=отряды.csv", "--game")
         self.assertEqual(self.windows(*command, dll("depot")).stdout,
                          self.lockstep(*command, module("depot")).stdout)
