@@ -77,7 +77,12 @@ bool ls_filter_add(ls_filter *filter, const ls_term *terms, uint32_t count, bool
                         !ls_expect_role(layout, LS_ROLE_COMPONENT, error)))
             return false;
         ls_row_term *term = &filter->terms[filter->count++];
-        *term = (ls_row_term){layout->id, (uint8_t)kind, (uint8_t)i, borrowed, false};
+        *term = (ls_row_term){.type = layout->id,
+                              .written_columns =
+                                  (uint16_t)(kind == LS_TERM_WRITE ? layout->column_count : 0),
+                              .kind = (uint8_t)kind,
+                              .position = (uint8_t)i,
+                              .borrowed = borrowed};
         if (gives_columns(term) && !check_columns(filter, term, layout, error))
             return false;
         filter->writes |= kind == LS_TERM_WRITE;
@@ -195,20 +200,6 @@ void ls_visit_bind(const ls_filter *filter, const ls_visit *visit, void **data) 
         }
 }
 
-ls_batch ls_visit_batch(const ls_visit *visit, void *const *data, uint32_t first, uint32_t count) {
-    const ls_table *table = visit->table;
-    ls_batch batch = {
-        .count = count, .first = first, .entities = ls_table_ids(table) + first, .data = data};
-    if (visit->implementer) {
-        const ls_layout *component = visit->implementer->layout;
-        batch.implementer = component->type;
-        batch.methods = visit->implementer->methods;
-        batch.implementer_columns =
-            table->columns + ls_table_find_component(table, component->id)->first_column;
-    }
-    return batch;
-}
-
 // The first row from `row` on that matches, or that does not; `end` if there is none before it.
 static uint32_t find_row(const ls_filter *filter, const ls_visit *visit, const uint64_t *marks,
                          uint32_t row, uint32_t end, bool matching) {
@@ -230,21 +221,6 @@ uint32_t ls_visit_next_run(const ls_filter *filter, const ls_visit *visit, const
         return end - *row;
     *row = find_row(filter, visit, marks, *row, end, true);
     return find_row(filter, visit, marks, *row, end, false) - *row;
-}
-
-void ls_visit_touch(const ls_filter *filter, const ls_visit *visit, uint32_t first,
-                    uint32_t count) {
-    ls_table *table = visit->table;
-    for (const ls_row_term *term = filter->terms; term < filter->terms + filter->count; term++) {
-        if (term->kind != LS_TERM_WRITE)
-            continue;
-        ls_column_range range = ls_visit_columns(filter, visit, term);
-        for (uint32_t row = first - first % LS_BLOCK_ROWS; row < first + count;
-             row += LS_BLOCK_ROWS)
-            for (uint32_t i = 0; i < range.count; i++)
-                ls_block_hashes_touch(&table->block_hashes,
-                                      ls_table_hash_index(table, range.first + i, row));
-    }
 }
 
 void ls_cached_query_rebuild(ls_cached_query *query, const ls_store *store) {

@@ -6,6 +6,7 @@
 
 typedef struct ls_row_term {
     uint16_t type;
+    uint16_t written_columns; // The type's columns in a `write` term, and otherwise 0.
     uint8_t kind;
     uint8_t position; // In the game's own list, and so in a batch's `data`.
     bool borrowed;    // From the index of a sweep whose results are read.
@@ -42,7 +43,21 @@ bool ls_filter_next_visit(const ls_filter *filter, ls_table *table, uint32_t *ne
 
 // Sets the members of `data` that belong to row terms. They last as long as the table.
 void ls_visit_bind(const ls_filter *filter, const ls_visit *visit, void **data);
-ls_batch ls_visit_batch(const ls_visit *visit, void *const *data, uint32_t first, uint32_t count);
+
+static inline ls_batch ls_visit_batch(const ls_visit *visit, void *const *data, uint32_t first,
+                                      uint32_t count) {
+    const ls_table *table = visit->table;
+    ls_batch batch = {
+        .count = count, .first = first, .entities = ls_table_ids(table) + first, .data = data};
+    if (visit->implementer) {
+        const ls_layout *component = visit->implementer->layout;
+        batch.implementer = component->type;
+        batch.methods = visit->implementer->methods;
+        batch.implementer_columns =
+            table->columns + ls_table_find_component(table, component->id)->first_column;
+    }
+    return batch;
+}
 
 // Moves `*row` to the next run of matching rows before `end` and returns its length, or 0.
 // `marks`, unless NULL, has a bit for each row that may match.
@@ -58,9 +73,22 @@ typedef struct ls_column_range {
 ls_column_range ls_visit_columns(const ls_filter *filter, const ls_visit *visit,
                                  const ls_row_term *term);
 
-// Marks the blocks that the `write` terms reach as stale. The caller must set the table's `changed`
-// flag.
-void ls_visit_touch(const ls_filter *filter, const ls_visit *visit, uint32_t first, uint32_t count);
+// Marks the blocks that the `write` terms reach as stale. `data` is from ls_visit_bind, and `count`
+// is not 0. The caller must set the table's `changed` flag.
+static inline void ls_visit_touch(const ls_filter *filter, const ls_visit *visit, void *const *data,
+                                  uint32_t first, uint32_t count) {
+    ls_table *table = visit->table;
+    for (const ls_row_term *term = filter->terms, *end = term + filter->count; term < end; term++) {
+        if (!term->written_columns)
+            continue;
+        uint32_t column = (uint32_t)((void **)data[term->position] - table->columns);
+        size_t index = ls_table_hash_index(table, column, first);
+        size_t last = ls_table_hash_index(table, column, first + count - 1);
+        for (; index <= last; index += table->column_count)
+            for (uint32_t i = 0; i < term->written_columns; i++)
+                ls_block_hashes_touch(&table->block_hashes, index + i);
+    }
+}
 
 // All visits of a filter in table order, empty tables included.
 typedef struct ls_cached_query {

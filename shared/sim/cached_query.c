@@ -39,13 +39,13 @@ __attribute__((noinline)) static void list_batches(ls_view *cached) {
     cached->batch_count = 0;
     for (uint32_t number = 0; number < query->visit_count; number++) {
         const ls_visit *visit = &query->visits[number];
+        void *const *data = ls_cached_query_data(query, number);
         for (uint32_t row = 0, count;
              (count = ls_visit_next_run(&query->filter, visit, NULL, &row, visit->table->rows));
              row += count) {
             LS_RESERVE(cached->batches, cached->batch_capacity, cached->batch_count + 1);
-            cached->batches[cached->batch_count++] =
-                ls_visit_batch(visit, ls_cached_query_data(query, number), row, count);
-            ls_visit_touch(&query->filter, visit, row, count);
+            cached->batches[cached->batch_count++] = ls_visit_batch(visit, data, row, count);
+            ls_visit_touch(&query->filter, visit, data, row, count);
             visit->table->block_hashes.changed |= query->filter.writes;
             cached->world->untidy |=
                 query->filter.writes && visit->table->content & LS_HAS_LOOSE_BYTES;

@@ -10,13 +10,8 @@ ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uin
     ls_call *call = ls_call_at(world, worker, owner->place, world->tick);
     // Keys sort hooks before systems. Commands pending from the last tick have the key 0.
     uint64_t place = owner->system ? (uint64_t)world->round * LS_MAX_SYSTEMS + owner->place + 1 : 0;
-    call->key = place << 32 | (number + 1);
     call->open = true;
-    call->cx.batch = NULL;
-    call->cx.tick = world->tick;
-    call->cx.substep = world->substep;
-    call->cx.plays = 0;
-    call->cx.random_key = ls_random_key(world, owner, world->seed);
+    ls_call_start(call, place << 32 | (number + 1), ls_random_key(world, owner, world->seed));
     return call;
 }
 
@@ -44,8 +39,8 @@ void ls_call_validate_writes(ls_call *call) {
     }
 }
 
-void ls_call_close(ls_call *call) {
-    if (LS_UNLIKELY(call->written || !call->owner->system))
+void ls_call_queue_segments(ls_call *call) {
+    if (LS_UNLIKELY(call->written))
         ls_call_validate_writes(call);
     if (call->commands.segment)
         ls_queue_push(&call->world->commands[call->owner->playback],
@@ -54,7 +49,12 @@ void ls_call_close(ls_call *call) {
         ls_queue_push(&call->world->events, ls_writer_finish(&call->events, call->key));
     call->shortcut.kind = LS_NO_SHORTCUT;
     call->spawn_format = NULL;
-    call->spare_cursors = NULL;
+}
+
+void ls_call_close(ls_call *call) {
+    if (!call->owner->system)
+        ls_call_validate_writes(call);
+    ls_call_end_batch(call);
     call->cx.batch = NULL;
     call->open = false;
 }
@@ -86,16 +86,13 @@ bool ls_call_fail(ls_call *call, const char *format, ...) {
 }
 
 // Which batch met the limit depends on timing, as does what went wrong after it: name neither.
-bool ls_world_tick_ok(ls_world *world) {
-    if (LS_UNLIKELY(ls_budget_exceeded(&world->budget))) {
-        ls_error error;
-        ls_error_set(&error, LS_ERROR_LIMIT,
-                     "commands, events, reductions, job data and scratch passed the tick's limit "
-                     "of %zu MB; do less in one tick, or raise max_tick_megabytes in LS_GAME",
-                     world->budget.limit >> 20);
-        ls_world_fail(world, 0, LS_ERROR_LIMIT, "", error.message);
-    }
-    return !world->fault.set;
+void ls_world_fail_budget(ls_world *world) {
+    ls_error error;
+    ls_error_set(&error, LS_ERROR_LIMIT,
+                 "commands, events, reductions, job data and scratch passed the tick's limit "
+                 "of %zu MB; do less in one tick, or raise max_tick_megabytes in LS_GAME",
+                 world->budget.limit >> 20);
+    ls_world_fail(world, 0, LS_ERROR_LIMIT, "", error.message);
 }
 
 bool ls_call_fail_closed(ls_call *call) {

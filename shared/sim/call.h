@@ -55,6 +55,28 @@ static inline uint64_t ls_random_key(const ls_world *world, const ls_scheduled *
 ls_call *ls_call_open(ls_world *world, ls_scheduled *owner, uint32_t worker, uint32_t number);
 // Queues its commands and events.
 void ls_call_close(ls_call *call);
+
+// Gives an open call its key and its context. A game may have written to the context, so each batch
+// starts with this.
+static inline void ls_call_start(ls_call *call, uint64_t key, uint64_t random_key) {
+    call->key = key;
+    call->cx.tick = call->world->tick;
+    call->cx.substep = call->world->substep;
+    call->cx.plays = 0;
+    call->cx.random_key = random_key;
+}
+
+void ls_call_queue_segments(ls_call *call);
+
+// Ends one batch of a call that stays open for the next.
+static inline void ls_call_end_batch(ls_call *call) {
+    if (call->written || call->commands.segment || call->events.segment)
+        ls_call_queue_segments(call);
+    // Each batch pays for its own cursors, so that the tick's memory does not depend on the
+    // workers.
+    call->spare_cursors = NULL;
+}
+
 // Checks what the call wrote through one-shot queries and, in a hook, through singletons.
 void ls_call_validate_writes(ls_call *call);
 void ls_call_validate_columns(ls_call *call, const ls_written *written);
@@ -63,9 +85,15 @@ void ls_call_validate_columns(ls_call *call, const ls_written *written);
 LS_PRINTF(2, 3) bool ls_call_fail(ls_call *call, const char *format, ...);
 bool ls_world_fail(ls_world *world, uint64_t key, ls_status status, const char *subject,
                    const char *message);
+void ls_world_fail_budget(ls_world *world);
+
 // Whether the tick has had no error and is within its memory budget. No other thread may be running
 // game code.
-bool ls_world_tick_ok(ls_world *world);
+static inline bool ls_world_tick_ok(ls_world *world) {
+    if (LS_UNLIKELY(ls_budget_exceeded(&world->budget)))
+        ls_world_fail_budget(world);
+    return !world->fault.set;
+}
 
 bool ls_call_fail_closed(ls_call *call);
 

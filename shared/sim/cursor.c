@@ -56,7 +56,7 @@ static bool next_visit(ls_one_shot *plan, const ls_store *store) {
 
 static void record_writes(ls_call *call, const ls_one_shot *plan, uint32_t count) {
     const ls_filter *filter = &plan->filter;
-    ls_visit_touch(filter, &plan->visit, plan->row, count);
+    ls_visit_touch(filter, &plan->visit, plan->data, plan->row, count);
     plan->visit.table->block_hashes.changed = true;
     for (const ls_row_term *term = filter->terms; term < filter->terms + filter->count; term++) {
         if (term->kind != LS_TERM_WRITE)

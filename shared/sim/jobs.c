@@ -252,7 +252,7 @@ static void run_zero_copy(ls_call *call) {
         ls_job_chunk chunk = live_chunk_at(&work, index);
         merge_chunk(call, &chunk.chunk);
         if (system->rows.filter.writes) {
-            ls_system_wrote(call, live->visit, live->rows.first, live->rows.count);
+            ls_system_wrote(call, live->visit, live->rows.data, live->rows.first, live->rows.count);
             live->visit->table->block_hashes.changed = true;
         }
     }

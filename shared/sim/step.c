@@ -26,8 +26,8 @@ static void run_wave_task(void *data, uint32_t task, uint32_t worker) {
     const member *owner = work->members;
     while (task >= owner->end_task)
         owner++;
-    ls_system_run_batch(work->world, owner->system, task - (owner->end_task - owner->batch_count),
-                        worker);
+    ls_system_run_batches(work->world, owner->system, task - (owner->end_task - owner->batch_count),
+                          1, worker);
 }
 
 // Indexes, sweeps and jobs use the executor by themselves. Returns whether the system has batches.
@@ -61,8 +61,7 @@ static bool run_wave(ls_world *world, ls_scheduled *const *systems, uint32_t cou
             members[member_count++] = (member){system, batch_count, task_count};
             continue;
         }
-        for (uint32_t batch = 0; batch < batch_count; batch++)
-            ls_system_run_batch(world, system, batch, 0);
+        ls_system_run_batches(world, system, 0, batch_count, 0);
         ls_system_finish(world, system, batch_count);
     }
     ls_run_tasks(&world->executor, run_wave_task, &(wave){world, members}, task_count);
@@ -86,6 +85,8 @@ static bool end_stage(ls_world *world, ls_stage_kind kind, const char *name,
 static bool run_phase(ls_world *world, ls_tick_phase phase) {
     const ls_schedule *schedule = &world->schedule;
     uint32_t first = schedule->phase_starts[phase], end = schedule->phase_starts[phase + 1];
+    if (first == end)
+        return true;
     member members[LS_MAX_SYSTEMS];
     if (world->probe.after_stage || !ls_executor_for(world, UINT32_MAX)) {
         for (ls_scheduled *system = schedule->systems + first; system < schedule->systems + end;

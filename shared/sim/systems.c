@@ -136,14 +136,25 @@ static void *value_of(ls_world *world, const ls_extra *extra) {
     }
 }
 
-static void bind_extras(ls_world *world, ls_scheduled *system) {
+// Whether a batch is one call of the body, with all its rows and the visit's own `data`.
+static bool is_plain(const ls_scheduled *system, const ls_visit *visit) {
+    return !(visit->masked | system->receives | system->reduces);
+}
+
+// Binds the extra terms. A plain visit writes every row, so its blocks are marked here in one pass.
+static void prepare_visits(ls_world *world, ls_scheduled *system) {
     const ls_cached_query *query = &system->rows;
-    for (uint32_t visit = 0; visit < query->visit_count; visit++) {
-        ls_table *table = query->visits[visit].table;
+    for (uint32_t number = 0; number < query->visit_count; number++) {
+        const ls_visit *visit = &query->visits[number];
+        ls_table *table = visit->table;
         if (!table->rows)
             continue;
-        table->block_hashes.changed |= query->filter.writes;
-        void **data = ls_cached_query_data(query, visit);
+        void **data = ls_cached_query_data(query, number);
+        if (query->filter.writes) {
+            table->block_hashes.changed = true;
+            if (is_plain(system, visit))
+                ls_visit_touch(&query->filter, visit, data, 0, table->rows);
+        }
         FOR_EACH_EXTRA(extra, system) {
             data[extra->position] = extra->term->kind == LS_TERM_SWEPT
                                         ? ls_sweeper_columns(extra->source, table, &world->plans)
@@ -158,7 +169,7 @@ bool ls_system_prepare(ls_world *world, ls_scheduled *system, uint32_t *batch_co
         ls_system_cut_batches(world, system);
         *batch_count = system->receives && !mark_receivers(world, system) ? 0 : system->batch_count;
         if (*batch_count)
-            bind_extras(world, system);
+            prepare_visits(world, system);
     }
     FOR_EACH_EXTRA(extra, system) {
         if (extra->term->kind != LS_TERM_REDUCE)
@@ -186,26 +197,32 @@ static void bind_partials(const ls_scheduled *system, uint32_t batch, void **dat
     }
 }
 
-static void run_body(ls_call *call, const ls_batch *batch) {
-    call->cx.batch = batch;
-    ls_before_game_code(call->world);
-    call->owner->system->run[ls_system_simd(call->world, call->owner)](&call->cx, batch);
+// What the batches of one system share while one worker runs them.
+typedef struct batch_runner {
+    ls_world *world;
+    const ls_scheduled *system;
+    ls_call *call;
+    ls_run_function *body;
+} batch_runner;
+
+LS_INLINE void run_body(const batch_runner *runner, const ls_batch *batch) {
+    runner->call->cx.batch = batch;
+    ls_before_game_code(runner->world);
+    runner->body(&runner->call->cx, batch);
 }
 
-static void run_task(ls_call *call) {
+static void run_task(const batch_runner *runner) {
     void *data[LS_MAX_TERMS] = {0};
-    FOR_EACH_EXTRA(extra, call->owner) {
-        data[extra->position] = value_of(call->world, extra);
+    FOR_EACH_EXTRA(extra, runner->system) {
+        data[extra->position] = value_of(runner->world, extra);
     }
-    bind_partials(call->owner, 0, data);
-    run_body(call, &(ls_batch){.data = data});
+    start_partials(runner->system, 0);
+    bind_partials(runner->system, 0, data);
+    run_body(runner, &(ls_batch){.data = data});
 }
 
-void ls_system_wrote(ls_call *call, const ls_visit *visit, uint32_t first, uint32_t count) {
+static void validate_rows(ls_call *call, const ls_visit *visit, uint32_t first, uint32_t count) {
     const ls_filter *filter = &call->owner->rows.filter;
-    ls_visit_touch(filter, visit, first, count);
-    if (!ls_needs_validation(visit->table->content))
-        return;
     for (const ls_row_term *term = filter->terms; term < filter->terms + filter->count; term++)
         if (term->kind == LS_TERM_WRITE)
             ls_call_validate_columns(call, &(ls_written){NULL, visit->table,
@@ -213,8 +230,16 @@ void ls_system_wrote(ls_call *call, const ls_visit *visit, uint32_t first, uint3
                                                          first, count});
 }
 
-static void run_visit(ls_call *call, uint32_t number, uint32_t batch_number) {
-    const ls_scheduled *system = call->owner;
+void ls_system_wrote(ls_call *call, const ls_visit *visit, void *const *data, uint32_t first,
+                     uint32_t count) {
+    ls_visit_touch(&call->owner->rows.filter, visit, data, first, count);
+    if (ls_needs_validation(visit->table->content))
+        validate_rows(call, visit, first, count);
+}
+
+__attribute__((noinline)) static void run_visit_by_runs(const batch_runner *runner, uint32_t number,
+                                                        uint32_t batch_number) {
+    const ls_scheduled *system = runner->system;
     const ls_cached_query *query = &system->rows;
     const ls_visit *visit = &query->visits[number];
     const uint64_t *marks = system->receives ? system->marks[number] : NULL;
@@ -231,10 +256,29 @@ static void run_visit(ls_call *call, uint32_t number, uint32_t batch_number) {
          reached = row += count) {
         first_run = ls_min_u32(first_run, row);
         ls_batch batch = ls_visit_batch(visit, data, row, count);
-        run_body(call, &batch);
+        run_body(runner, &batch);
     }
     if (reached && query->filter.writes)
-        ls_system_wrote(call, visit, first_run, reached - first_run);
+        ls_system_wrote(runner->call, visit, data, first_run, reached - first_run);
+}
+
+LS_INLINE void run_rows(const batch_runner *runner, uint32_t batch_number) {
+    const ls_scheduled *system = runner->system;
+    const ls_row_batch *rows = &system->batches[batch_number];
+    if (system->reduces)
+        start_partials(system, batch_number);
+    for (uint32_t number = rows->first_visit; number < rows->end_visit; number++) {
+        const ls_visit *visit = &system->rows.visits[number];
+        if (!is_plain(system, visit)) {
+            run_visit_by_runs(runner, number, batch_number);
+            continue;
+        }
+        ls_batch batch = ls_visit_batch(visit, ls_cached_query_data(&system->rows, number),
+                                        rows->first, rows->count);
+        run_body(runner, &batch);
+        if (ls_needs_validation(visit->table->content))
+            validate_rows(runner->call, visit, batch.first, batch.count);
+    }
 }
 
 // Hashes the blocks that a batch wrote while they are still in this core's cache. It skips
@@ -257,34 +301,44 @@ static void hash_written(const ls_world *world, const ls_scheduled *system,
         }
 }
 
-void ls_system_run_batch(ls_world *world, ls_scheduled *system, uint32_t batch, uint32_t worker) {
-    // No row may move between cutting the batches and running them.
-    LS_DEBUG_ASSERT(
-        system->system->form != LS_FORM_ROWS ||
-        (batch < system->batch_count && system->batches_version == world->store.version));
-    uint64_t begin = ls_span_begin(world);
-    ls_call *call = ls_call_open(world, system, worker, batch);
-    const ls_row_batch *rows =
-        system->system->form == LS_FORM_ROWS ? &system->batches[batch] : NULL;
-    call->worker->batches++;
-    if (system->reduces)
-        start_partials(system, batch);
-    if (rows)
-        for (uint32_t visit = rows->first_visit; visit < rows->end_visit; visit++)
-            run_visit(call, visit, batch);
-    else
-        run_task(call);
-    ls_call_close(call);
-    ls_span_end(world, system->name, worker, begin);
+static bool hashes_at_once(const ls_world *world, const ls_scheduled *system) {
+    return system->system->form == LS_FORM_ROWS && system->rows.filter.writes &&
+           !world->tuning.hash_on_demand &&
+           (system->phase != LS_TICK_PHASE_FIXED ||
+            world->substep + 1 == world->schedule.fixed_steps);
+}
 
-    if (rows && rows->count >= LS_BLOCK_ROWS && system->rows.filter.writes &&
-        !world->tuning.hash_on_demand &&
-        (system->phase != LS_TICK_PHASE_FIXED ||
-         world->substep + 1 == world->schedule.fixed_steps)) {
-        begin = ls_span_begin(world);
-        hash_written(world, system, rows);
-        ls_span_end(world, "hash", worker, begin);
+void ls_system_run_batches(ls_world *world, ls_scheduled *system, uint32_t first, uint32_t count,
+                           uint32_t worker) {
+    if (!count)
+        return;
+    const bool has_rows = system->system->form == LS_FORM_ROWS;
+    // No row may move between cutting the batches and running them.
+    LS_DEBUG_ASSERT(!has_rows || (first + count <= system->batch_count &&
+                                  system->batches_version == world->store.version));
+    ls_call *call = ls_call_open(world, system, worker, first);
+    const batch_runner runner = {world, system, call,
+                                 system->system->run[ls_system_simd(world, system)]};
+    const bool hashes = hashes_at_once(world, system);
+    const uint64_t random_key = call->cx.random_key;
+    uint64_t key = call->key;
+    call->worker->batches += count;
+    for (uint32_t batch = first; batch < first + count; batch++) {
+        uint64_t begin = ls_span_begin(world);
+        ls_call_start(call, key++, random_key);
+        if (has_rows)
+            run_rows(&runner, batch);
+        else
+            run_task(&runner);
+        ls_call_end_batch(call);
+        ls_span_end(world, system->name, worker, begin);
+        if (hashes && system->batches[batch].count >= LS_BLOCK_ROWS) {
+            begin = ls_span_begin(world);
+            hash_written(world, system, &system->batches[batch]);
+            ls_span_end(world, "hash", worker, begin);
+        }
     }
+    ls_call_close(call);
 }
 
 void ls_system_finish(ls_world *world, ls_scheduled *system, uint32_t batch_count) {

@@ -12,12 +12,15 @@ void ls_system_cut_batches(ls_world *world, ls_scheduled *system);
 
 // For the rows and task forms. Gives the number of batches to run. False past the budget.
 bool ls_system_prepare(ls_world *world, ls_scheduled *system, uint32_t *batch_count);
-void ls_system_run_batch(ls_world *world, ls_scheduled *system, uint32_t batch, uint32_t worker);
+// Runs `count` batches from `first` on, in order.
+void ls_system_run_batches(ls_world *world, ls_scheduled *system, uint32_t first, uint32_t count,
+                           uint32_t worker);
 // Merges its reductions, and checks the singletons that it wrote.
 void ls_system_finish(ls_world *world, ls_scheduled *system, uint32_t batch_count);
 
 // Marks and checks what the `write` terms reached in some rows.
-void ls_system_wrote(ls_call *call, const ls_visit *visit, uint32_t first, uint32_t count);
+void ls_system_wrote(ls_call *call, const ls_visit *visit, void *const *data, uint32_t first,
+                     uint32_t count);
 
 // The widest path that the system has and the world allows.
 static inline ls_simd ls_system_simd(const ls_world *world, const ls_scheduled *system) {

@@ -236,6 +236,26 @@ TEST(batches_follow_the_declared_size_alone) {
     ls_world_destroy(world);
 }
 
+// One thread runs many batches in one call, and must start each as another thread would.
+LS_BATCH_SYSTEM(scribble, (write, Count, counts), (batch, 100)) {
+    counts.value[0] = (uint32_t)(cx->random_key + cx->tick + cx->substep);
+    counts.value[1] = (uint32_t)(LS_SPAWN(cx, LS_DEFAULTS(Mark)) >> 32);
+    counts.value[2] = (uint32_t)LS_SPAWN(cx, LS_DEFAULTS(Mark));
+    cx->random_key++;
+    cx->tick++;
+    cx->substep++;
+}
+
+TEST(each_batch_starts_with_a_fresh_context_and_command_buffer) {
+    const ls_game *game = GAME(.start = start_2500, LS_TYPES(Shape, Mark), LS_SYSTEMS(scribble));
+    ls_world *world = run_everywhere(game, 2, NULL);
+    assert_int_equal(FETCH(world, nth(2400), Count)->value, FETCH(world, nth(0), Count)->value);
+    assert_int_not_equal(FETCH(world, nth(2401), Count)->value, FETCH(world, nth(1), Count)->value);
+    assert_int_equal(FETCH(world, nth(2402), Count)->value, 1);
+    assert_int_equal(ls_world_count(world, LS_TYPE(Mark)), 2 * 2 * 25);
+    ls_world_destroy(world);
+}
+
 static uint32_t parallel_runs(ls_world *world, uint32_t threshold) {
     shuffler shuffled;
     ls_tuning tuning = ls_tuning_defaults();
