@@ -17,12 +17,6 @@ typedef struct group {
     uint32_t rows[GROUP];
 } group;
 
-static ls_entity target_at(const ls_targets *targets, uint32_t index) {
-    ls_entity entity;
-    memcpy(&entity, targets->entities + index * targets->stride, sizeof entity);
-    return entity;
-}
-
 static const uint8_t *value_at(const ls_targets *targets, uint32_t index) {
     return targets->values ? targets->values + index * targets->value_stride : NULL;
 }
@@ -38,7 +32,7 @@ static void take_group(ls_store *store, const ls_targets *targets, uint32_t firs
     const ls_targets list = *targets;
     uint32_t count = 0;
     for (; count < limit; count++) {
-        ls_entity entity = target_at(&list, first + count);
+        ls_entity entity = ls_target_at(&list, first + count);
         uint32_t slot = ls_entity_index(entity);
         if (slot >= slot_count || generations[slot] != ls_entity_generation(entity) ||
             locations[slot].table != table)
@@ -103,7 +97,7 @@ static void append_group(ls_table *to, const ls_table *from, const group *moved)
 
 static void destroy_each(ls_store *store, const ls_targets *targets) {
     for (uint32_t next = 0; next < targets->count;) {
-        const ls_location *at = ls_entities_find(&store->entities, target_at(targets, next));
+        const ls_location *at = ls_entities_find(&store->entities, ls_target_at(targets, next));
         if (!at) {
             next++;
             continue;
@@ -122,7 +116,7 @@ static void destroy_each(ls_store *store, const ls_targets *targets) {
 static bool move_each(ls_store *store, const ls_layout *layout, const ls_targets *targets,
                       bool adding, ls_error *error) {
     for (uint32_t next = 0; next < targets->count;) {
-        const ls_location *at = ls_entities_find(&store->entities, target_at(targets, next));
+        const ls_location *at = ls_entities_find(&store->entities, ls_target_at(targets, next));
         ls_table *from = at ? store->tables[at->table] : NULL;
         const ls_table_component *had = from ? ls_table_find_component(from, layout->id) : NULL;
         if (!from || (had != NULL) == adding) {
@@ -151,7 +145,7 @@ static bool move_each(ls_store *store, const ls_layout *layout, const ls_targets
 static void switch_each(ls_store *store, const ls_layout *layout, const ls_targets *targets,
                         bool enabled) {
     for (uint32_t i = 0; i < targets->count; i++) {
-        const ls_location *at = ls_entities_find(&store->entities, target_at(targets, i));
+        const ls_location *at = ls_entities_find(&store->entities, ls_target_at(targets, i));
         const ls_table_component *component =
             at ? ls_table_find_component(store->tables[at->table], layout->id) : NULL;
         if (!component)
@@ -198,7 +192,7 @@ static bool make_tables_for_moves(ls_store *store, const ls_layout *layout,
     if (store->table_count + ls_min_u32(store->table_count, targets->count) <= LS_MAX_TABLES)
         return true;
     for (uint32_t i = 0; i < targets->count; i++) {
-        const ls_location *at = ls_entities_find(&store->entities, target_at(targets, i));
+        const ls_location *at = ls_entities_find(&store->entities, ls_target_at(targets, i));
         ls_table *from = at ? store->tables[at->table] : NULL;
         if (from && (from->component_places[layout->id] != 0) != adding &&
             !ls_store_neighbour(store, from, layout->id, error))
@@ -272,7 +266,7 @@ bool ls_store_change(ls_store *store, ls_command command, const ls_layout *layou
         return move_each(store, layout, targets, command == LS_COMMAND_ADD, error);
     case LS_COMMAND_SET:
         for (uint32_t i = 0; i < targets->count; i++)
-            ls_store_put(store, target_at(targets, i), layout, value_at(targets, i));
+            ls_store_put(store, ls_target_at(targets, i), layout, value_at(targets, i));
         break;
     case LS_COMMAND_ENABLE:
     case LS_COMMAND_DISABLE:

@@ -6,6 +6,7 @@
 #define LS_ECS_CHANGES_H
 
 #include "ecs/store.h"
+#include <string.h>
 
 // Entities that lie `stride` apart, with C structs that lie `value_stride` apart.
 typedef struct ls_targets {
@@ -13,6 +14,12 @@ typedef struct ls_targets {
     size_t stride, value_stride;
     uint32_t count;
 } ls_targets;
+
+static inline ls_entity ls_target_at(const ls_targets *targets, uint32_t index) {
+    ls_entity entity;
+    memcpy(&entity, targets->entities + index * targets->stride, sizeof entity);
+    return entity;
+}
 
 // Whether the command takes this type (NULL for none). Spawns are not covered.
 bool ls_command_check(ls_command command, const ls_layout *layout, ls_error *error);

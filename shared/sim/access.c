@@ -1,6 +1,6 @@
 // An embedder's reads and changes between ticks.
-#include "ecs/changes.h"
 #include "ecs/copy.h"
+#include "ecs/immediate.h"
 #include "sim/state.h"
 #include "sim/validate.h"
 
@@ -147,11 +147,7 @@ bool ls_world_apply(ls_world *world, ls_command command, const ls_entity *entiti
         if (!targets.values)
             return false;
     }
-    if (!ls_store_prepare_change(&world->store, command, layout, &targets, error))
-        return false;
-    bool ok = ls_store_change(&world->store, command, layout, &targets, error);
-    ls_store_settle(&world->store);
-    return ok;
+    return ls_store_change_now(&world->store, command, layout, &targets, error);
 }
 
 bool ls_world_alive(const ls_world *world, ls_entity entity) {

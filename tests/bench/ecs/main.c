@@ -39,15 +39,16 @@ typedef struct workload {
 
 static const workload WORKLOADS[WORKLOAD_COUNT] = {
     [INSERT] = {"insert", BODIES, 15, BODIES, 0, FLECS, 1.4},
-    [ITERATE] = {"iterate", BODIES, 301, BODIES, BODIES, FASTER_PEER, WITHIN_A_TENTH},
+    [ITERATE] = {"iterate", BODIES, 301, BODIES, BODIES, FASTER_PEER, 1},
     [FRAGMENTED] = {"fragmented", FRAGMENTED_ROWS, 2001, FRAGMENTED_ROWS, FRAGMENTED_ROWS, FLECS,
                     2},
     [FRAGMENTED_SYSTEM] = {"fragmented-system", FRAGMENTED_ROWS, 1001, FRAGMENTED_ROWS,
-                           FRAGMENTED_ROWS, FLECS, 0},
+                           FRAGMENTED_ROWS, FLECS, 1},
     // After an odd number of runs A is 2 in four tables, and C is 3, 4 and 5 in three.
     [SCHEDULE] = {"schedule", 4 * BODIES, 151, (4 * 2 + 3 + 4 + 5) * BODIES, 0, FLECS, 2},
     [HEAVY] = {"heavy", FEW_BODIES, 3, FEW_BODIES, FEW_BODIES, ARRAYS, WITHIN_A_TENTH},
-    [ADD_REMOVE] = {"add-remove", BODIES, 9, 0, BODIES, FLECS, 4},
+    [ADD_REMOVE] = {"add-remove-bulk", BODIES, 9, 0, BODIES, FLECS, 4},
+    [ADD_REMOVE_EACH] = {"add-remove-each", BODIES, 9, 0, BODIES, FLECS, 1},
     [DEFERRED_MOVE] = {"deferred-add-remove", 2 * DEFERRED, 1, 0, DEFERRED, FLECS, 3},
     [DEFERRED_DESTROY] = {"deferred-destroy", DEFERRED, 1, 0, DEFERRED, FLECS, 2},
     [DEFERRED_SPAWN] = {"deferred-spawn", DEFERRED, 1, 2 * DEFERRED, 0, FLECS, 5},

@@ -238,6 +238,7 @@ const contender on_arrays = {
         [SCHEDULE] = {set_up_letters, NULL, schedule, sum_a_and_c},
         [HEAVY] = {insert, NULL, heavy, sum_inverted},
         [ADD_REMOVE] = {set_up_add_remove, NULL, add_and_remove, tally},
+        [ADD_REMOVE_EACH] = {set_up_add_remove, NULL, add_and_remove, tally},
         [DEFERRED_MOVE] = {refill, NULL, move_there_and_back, tally},
         [DEFERRED_DESTROY] = {refill, refill, destroy_all, tally},
         [DEFERRED_SPAWN] = {refill, refill, spawn_all, sum_b},

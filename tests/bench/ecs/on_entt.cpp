@@ -78,6 +78,15 @@ void add_and_remove(scene *s) {
     storage.erase(s->entities.begin(), s->entities.end());
 }
 
+void add_and_remove_each(scene *s) {
+    auto &storage = s->world.storage<B>();
+    for (entt::entity entity : s->entities)
+        storage.emplace(entity, B{2});
+    s->tally += static_cast<double>(storage.size());
+    for (entt::entity entity : s->entities)
+        storage.erase(entity);
+}
+
 void set_up_snapshot(scene *s) {
     spawn_bodies(s, FEW_BODIES);
     s->saved.resize(sizeof(bodies));
@@ -122,6 +131,7 @@ constexpr contender describe() {
     entt.trials[ITERATE] = {insert, nullptr, iterate, sum_x};
     entt.trials[FRAGMENTED] = {set_up_fragments, nullptr, visit_fragments, sum_a};
     entt.trials[ADD_REMOVE] = {set_up_add_remove, nullptr, add_and_remove, tally};
+    entt.trials[ADD_REMOVE_EACH] = {set_up_add_remove, nullptr, add_and_remove_each, tally};
     entt.trials[SNAPSHOT] = {set_up_snapshot, nullptr, round_trip, sum_restored};
     return entt;
 }

@@ -290,20 +290,22 @@ static double sum_added(scene *s) {
     return sum_a(s) - JOIN_ROWS;
 }
 
-const contender on_flecs = {FLECS_VERSION,
-                            create,
-                            destroy,
-                            {
-                                [INSERT] = {empty, empty, insert, sum_x},
-                                [ITERATE] = {set_up_iterate, NULL, iterate, sum_x},
-                                [FRAGMENTED] = {set_up_fragments, NULL, visit_fragments, sum_a},
-                                [FRAGMENTED_SYSTEM] = {set_up_fragments, NULL, step, sum_a},
-                                [SCHEDULE] = {set_up_schedule, NULL, step, sum_a_and_c},
-                                [HEAVY] = {set_up_heavy, NULL, step, sum_x},
-                                [ADD_REMOVE] = {set_up_add_remove, NULL, add_and_remove, tally},
-                                [DEFERRED_MOVE] = {set_up_move, NULL, move_there_and_back, tally},
-                                [DEFERRED_DESTROY] = {set_up_destroy, refill, destroy_all, tally},
-                                [DEFERRED_SPAWN] = {set_up_spawn, delete_spawned, step, sum_b},
-                                [SNAPSHOT] = {set_up_snapshot, NULL, round_trip, sum_restored},
-                                [EMPTY_TICK] = {set_up_joins, NULL, step, sum_added},
-                            }};
+const contender on_flecs = {
+    FLECS_VERSION,
+    create,
+    destroy,
+    {
+        [INSERT] = {empty, empty, insert, sum_x},
+        [ITERATE] = {set_up_iterate, NULL, iterate, sum_x},
+        [FRAGMENTED] = {set_up_fragments, NULL, visit_fragments, sum_a},
+        [FRAGMENTED_SYSTEM] = {set_up_fragments, NULL, step, sum_a},
+        [SCHEDULE] = {set_up_schedule, NULL, step, sum_a_and_c},
+        [HEAVY] = {set_up_heavy, NULL, step, sum_x},
+        [ADD_REMOVE] = {set_up_add_remove, NULL, add_and_remove, tally},
+        [ADD_REMOVE_EACH] = {set_up_add_remove, NULL, add_and_remove, tally},
+        [DEFERRED_MOVE] = {set_up_move, NULL, move_there_and_back, tally},
+        [DEFERRED_DESTROY] = {set_up_destroy, refill, destroy_all, tally},
+        [DEFERRED_SPAWN] = {set_up_spawn, delete_spawned, step, sum_b},
+        [SNAPSHOT] = {set_up_snapshot, NULL, round_trip, sum_restored},
+        [EMPTY_TICK] = {set_up_joins, NULL, step, sum_added},
+    }};

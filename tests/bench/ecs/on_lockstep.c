@@ -244,6 +244,19 @@ static void add_and_remove(scene *s) {
     apply(s, LS_COMMAND_REMOVE, BODIES, LS_DEFAULTS(B));
 }
 
+// The hashed form asks for the hash after each of the two passes.
+static void apply_to_each(scene *s, ls_command command, ls_value value) {
+    for (size_t i = 0; i < BODIES; i++)
+        require(s, ls_world_apply(s->world, command, &s->entities[i], 1, value, &s->error));
+    hash_if_asked(s, s->world);
+}
+
+static void add_and_remove_each(scene *s) {
+    apply_to_each(s, LS_COMMAND_ADD, LS_VALUE(B, 2));
+    s->tally += ls_world_count(s->world, LS_TYPE(B));
+    apply_to_each(s, LS_COMMAND_REMOVE, LS_DEFAULTS(B));
+}
+
 static void set_up_move(scene *s) {
     s->world = open_world(s, LETTERS, &MOVING, THREADS);
     spawn_letters(s, "A", DEFERRED);
@@ -306,6 +319,7 @@ const contender on_lockstep = {
         [SCHEDULE] = {set_up_schedule, NULL, step, sum_a_and_c},
         [HEAVY] = {set_up_heavy, NULL, step, sum_x},
         [ADD_REMOVE] = {set_up_add_remove, NULL, add_and_remove, tally},
+        [ADD_REMOVE_EACH] = {set_up_add_remove, NULL, add_and_remove_each, tally},
         [DEFERRED_MOVE] = {set_up_move, NULL, move_there_and_back, tally},
         [DEFERRED_DESTROY] = {set_up_destroy, refill, destroy_all, tally},
         [DEFERRED_SPAWN] = {set_up_spawn, refill, step, sum_b},

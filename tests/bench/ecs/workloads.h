@@ -53,6 +53,7 @@ typedef enum workload_id {
     SCHEDULE,          // Swaps A-B, C-D and C-E over AB, ABC, ABCD and ABCE; the sums of A and C.
     HEAVY,             // invert_and_apply on FEW_BODIES; the sum of Position.x.
     ADD_REMOVE,        // Adds B to a list of entities, then removes it; all Bs seen in between.
+    ADD_REMOVE_EACH,   // The same, with a call for each entity.
     DEFERRED_MOVE,     // A tick that adds B to each A, then one that removes it; likewise.
     DEFERRED_DESTROY,  // A tick in which each A destroys itself; all that were destroyed.
     DEFERRED_SPAWN,    // A tick in which each A spawns a B of twice its value; the sum of B.

@@ -112,6 +112,37 @@ TEST(a_bulk_spawn_reuses_slots_as_single_spawns_do) {
     }
 }
 
+// A second target that is dead changes nothing, but makes the call a bulk one.
+TEST(a_change_to_one_entity_equals_the_same_change_in_bulk) {
+    enum { COUNT = 2100, CHANGES = 4000 };
+    static const ls_command commands[] = {LS_COMMAND_ADD,     LS_COMMAND_ADD,
+                                          LS_COMMAND_ADD,     LS_COMMAND_REMOVE,
+                                          LS_COMMAND_DISABLE, LS_COMMAND_DESTROY};
+    ls_world *bulk = open_world(&game, NULL), *single = open_world(&game, NULL);
+    for (int32_t i = 0; i < COUNT; i++) {
+        SPAWN(bulk, LS_VALUE(Place, i, 1), LS_VALUE(Lamp, (uint8_t)i));
+        SPAWN(single, LS_VALUE(Place, i, 1), LS_VALUE(Lamp, (uint8_t)i));
+    }
+    for (int32_t i = 0; i < CHANGES; i++) {
+        uint64_t bits = ls_mix64((uint64_t)i);
+        const ls_value values[] = {LS_VALUE(Lamp, (uint8_t)i), LS_VALUE(Place, i, 2),
+                                   LS_VALUE(Everything, .big = i, .name = "single")};
+        ls_command command = commands[bits % LS_COUNT_OF(commands)];
+        ls_value value = values[command == LS_COMMAND_DISABLE ? 0 : (bits >> 16) % 3];
+        const ls_entity targets[] = {nth((uint32_t)(bits >> 32) % COUNT), LS_NO_ENTITY};
+        assert_true(ls_world_apply(bulk, command, targets, 2, value, NULL));
+        apply(single, command, targets[0], value);
+        if (i % 100 == 0) { // The system must find the rows where they have moved to.
+            step(bulk);
+            step(single);
+        }
+        assert_int_equal(ls_world_hash(single), ls_world_hash(bulk));
+    }
+    assert_int_equal(ls_world_hash(single), ls_world_hash_from_scratch(single));
+    ls_world_destroy(bulk);
+    ls_world_destroy(single);
+}
+
 TEST(a_refused_change_changes_nothing) {
     ls_world_options options = ls_world_defaults();
     options.max_entities = 2;
