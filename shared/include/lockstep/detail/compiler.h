@@ -7,6 +7,7 @@
 #define LOCKSTEP_DETAIL_COMPILER_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #if defined(__GNUC__) || defined(__clang__)
 #define LS_PP_GNU 1
@@ -76,12 +77,38 @@
 // nothing. Columns never overlap, which the compiler cannot see through the engine's pointers.
 #ifdef __clang__
 #define LS_INDEPENDENT_ROWS _Pragma("clang loop vectorize(enable)")
-#define LS_PP_LANE_LOOP _Pragma("clang loop unroll(disable) vectorize(enable)")
 #pragma clang diagnostic ignored "-Wpass-failed" // Many bodies cannot vectorise, and need not.
 #else
 #define LS_INDEPENDENT_ROWS _Pragma("GCC ivdep")
-// Unrolled first, a short loop over SIMD lanes is no longer seen as one vector operation.
-#define LS_PP_LANE_LOOP _Pragma("GCC unroll 1")
+#endif
+
+// The count itself, which clang learns only when it decides __builtin_constant_p. That is after it
+// unrolls short loops, and before it vectorises.
+LS_INLINE size_t ls_pp_known_late(size_t count) {
+    size_t hidden = count;
+    __asm__("" : "+r"(hidden));
+    return __builtin_constant_p(hidden) ? hidden : count;
+}
+
+// A loop over SIMD lanes, which should become one vector operation. Unrolled first, it is no longer
+// seen as one. clang gets no pragma against unrolling, since version 14 would then keep the vector
+// loop's single turn as a loop, with the sums in memory.
+// clang-format off
+#ifdef __clang__
+#define LS_PP_FOR_EACH_LANE(lane, lanes) _Pragma("clang loop vectorize(enable)") \
+    for (uint32_t lane = 0, ls_pp_end = (uint32_t)ls_pp_known_late(lanes); lane < ls_pp_end; lane++)
+#else
+#define LS_PP_FOR_EACH_LANE(lane, lanes) _Pragma("GCC unroll 1") for (uint32_t lane = 0; lane < (lanes); lane++)
+#endif
+// clang-format on
+
+// Stops clang from moving earlier loads into the branch that uses them, where they would be masked
+// or made lane by lane. It takes a truth that varies with the lane and cannot be proved, and makes
+// no code.
+#ifdef __clang__
+#define LS_PP_KEEP_LOADS_ABOVE(truth) __builtin_assume(truth)
+#else
+#define LS_PP_KEEP_LOADS_ABOVE(truth) (void)0
 #endif
 
 // Hides a counter. gcc would otherwise fuse two turns of its loop, and run out of registers.

@@ -204,14 +204,15 @@ template <typename A, typename B> struct ls_pp_if_vec2<ls_vec2, A, B> { typedef 
 // spare SIMD lane has a limit that no distance is below, so the body never sees what lies past the
 // tile.
 #define LS_PP_SWEEP_TILE(name, Name, Result) \
-    LS_INLINE void name##_meet(ls_lanes *tile, Result##_lanes *sums, const Name##_columns *entries, size_t slot, \
-                               size_t end, const uint32_t lanes, const bool own_run, const bool folded) { \
+    LS_INLINE void name##_meet(ls_lanes *tile, Result##_lanes *__restrict sums, const Name##_columns *entries, \
+                               size_t slot, size_t end, const uint32_t lanes, const bool own_run, const bool folded) { \
         const int32_t radius LS_UNUSED = tile->radius; \
         if (slot < end) do { \
             LS_PP_OPAQUE(slot); \
             Name other; Name##_load(entries, slot, &other); \
-            LS_PP_LANE_LOOP for (uint32_t lane = 0; lane < lanes; lane++) { \
+            LS_PP_FOR_EACH_LANE(lane, lanes) { \
                 Name self; Name##_load(entries, tile->first + lane, &self); \
+                LS_PP_KEEP_LOADS_ABOVE(tile->limits[lane] != -1); \
                 Result result; Result##_from_lane(sums, lane, &result); \
                 const uint32_t dx = (uint32_t)self.x - (uint32_t)other.x, dy = (uint32_t)self.y - (uint32_t)other.y; \
                 const ls_offset offset = {(int32_t)dx, (int32_t)dy, (int32_t)(dx * dx + dy * dy)}; \
@@ -223,10 +224,11 @@ template <typename A, typename B> struct ls_pp_if_vec2<ls_vec2, A, B> { typedef 
     LS_INLINE void name##_tile(const ls_tiles *work, const ls_tile *tile, const Name##_columns *entries, \
                                const Result##_columns *results, const uint32_t lanes, const bool folded) { \
         const size_t first = tile->first; const uint32_t count = tile->count; \
+        const int32_t limit = work->radius * work->radius; \
         const Result initial = *(const Result *)work->initial; \
         Result##_lanes sums = LS_PP_ZERO; ls_lanes own; own.first = first; own.radius = work->radius; \
-        LS_PP_LANE_LOOP for (uint32_t lane = 0; lane < lanes; lane++) { \
-            own.limits[lane] = lane < count ? own.radius * own.radius : INT32_MIN; \
+        LS_PP_FOR_EACH_LANE(lane, lanes) { \
+            own.limits[lane] = lane < count ? limit : INT32_MIN; \
             own.slots[lane] = (uint32_t)first + lane; \
             Result##_to_lane(&sums, lane, &initial); } \
         if (folded) \
