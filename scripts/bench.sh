@@ -11,6 +11,22 @@ build_baseline() {
     fi
 }
 
+# Builds the engine and two games with each clang that is installed, for the compilers benchmark.
+# Version 19 is the one that builds for macOS and WebAssembly.
+clang_builds=()
+build_with_clang() {
+    local compiler
+    need compilers
+    for compiler in clang clang-19; do
+        command -v "$compiler" >/dev/null || continue
+        say "Building in build/bench-$compiler"
+        configure bench -B "build/bench-$compiler" "-DCMAKE_C_COMPILER=$compiler" \
+            "-DCMAKE_CXX_COMPILER=${compiler/clang/clang++}"
+        build_in "build/bench-$compiler" compared_by_compiler
+        clang_builds+=("build/bench-$compiler")
+    done
+}
+
 need build bench
 say "Building in build/bench"
 configure bench
@@ -21,10 +37,13 @@ if (($#)); then
 fi
 build_in build/bench "${names[@]/#/bench_}"
 [[ -n ${LOCKSTEP_BASELINE:-} || ! " ${names[*]} " =~ " "(hosting|keyframes)" " ]] || build_baseline
+[[ " ${names[*]} " != *" compilers "* ]] || build_with_clang
 
 status=0
 for name in "${names[@]}"; do
     say "$name"
-    "build/bench/bin/bench_$name" "${@:2}" || status=1
+    arguments=("${@:2}")
+    [[ $name != compilers ]] || arguments+=("${clang_builds[@]}")
+    "build/bench/bin/bench_$name" "${arguments[@]}" || status=1
 done
 exit $status
