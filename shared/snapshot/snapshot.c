@@ -63,11 +63,11 @@ static void write_array(snapshot_writer *writer, const ls_column *column, const 
 
 static void write_numbers(snapshot_writer *writer, const void *array, uint32_t count,
                           uint32_t width) {
-    const ls_frame *frame = writer->frame;
-    if (LS_LITTLE_ENDIAN || frame->packed) {
+    if (LS_LITTLE_ENDIAN || writer->frame->packed) {
         write_array(writer, NULL, array, count, width);
         return;
     }
+    const ls_frame *frame = writer->frame;
     for (size_t i = 0; i < count; i++)
         ls_store_le(ls_buffer_extend(writer->out, width),
                     width == 8 ? ls_frame_u64(frame, array, i) : ls_frame_u32(frame, array, i),
