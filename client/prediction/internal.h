@@ -39,6 +39,9 @@ typedef struct ls_prediction {
     // The predicted tick, the tick before it, and what a rollback has just replaced.
     ls_world *present, *before, *replaced;
     bool has_present, has_before;
+    // By type id: what drawing needs of `before`, and what that has unless it is whole.
+    bool blended_types[LS_MAX_TYPES], before_types[LS_MAX_TYPES];
+    bool is_before_whole;
     bool is_ahead;          // `present` is the result of predicted steps, and no plain copy.
     double fraction;        // How far the moment to draw lies from `before` to `present`.
     uint64_t base_tick;     // The confirmed tick that the prediction rests on.
@@ -74,7 +77,9 @@ typedef struct ls_prediction {
     double faded_share;
 
     ls_ledger spawns, notices;
+    uint32_t release_turn;
     uint64_t notice_count;
+    const ls_layout *notice_layout; // That of the last one predicted.
     uint64_t newest_notice_tick; // Of those that the server has sent.
     ls_fifo confirmed_notices, notice_events;
 
@@ -162,6 +167,8 @@ bool ls_predictor_is_predicted(ls_predictor *table, ls_entity name);
 
 // ---- smoothing.c
 
+// Fills `blended_types` with the positions and jump marks, and the owners that decide who is shown.
+void ls_choose_blended_types(ls_prediction *self);
 // Adds a share of how `present` differs from a world that was drawn to the entities' offsets.
 void ls_smooth_correction(ls_prediction *self, ls_world *drawn, double share);
 // Drops the offsets that have faded, and those of entities that jump from `drawn` to `present`.

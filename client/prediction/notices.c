@@ -31,7 +31,9 @@ static void add_candidate(ls_prediction *self, uint32_t index, const ls_layout *
 static const ls_layout *pack_predicted(ls_prediction *self, ls_value notice) {
     if (!(notice.type->flags & LS_PREDICTED))
         return NULL;
-    const ls_layout *layout = ls_schema_find(self->table.schema, notice.type->name);
+    if (!self->notice_layout || self->notice_layout->type != notice.type)
+        self->notice_layout = ls_schema_find(self->table.schema, notice.type->name);
+    const ls_layout *layout = self->notice_layout;
     ls_player player = (ls_player)self->status->player;
     uint8_t *packed = self->value;
     ls_value_pack(layout, notice.data, packed);

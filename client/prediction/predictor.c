@@ -149,6 +149,7 @@ ls_predictor *ls_predictor_create(const ls_game *game, const ls_predictor_option
         self->options.smoothing_ms = LS_DEFAULT_SMOOTHING_MS;
     self->inputs = ls_inputs_create(schema);
     self->interpolator = ls_interpolator_create(schema);
+    ls_choose_blended_types(self);
     for (uint32_t i = 0; schema->input && i < schema->input->column_count; i++)
         self->others_decay |= schema->input->columns[i].decay_ticks != 0;
     size_t largest = 0;

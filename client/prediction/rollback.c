@@ -4,7 +4,7 @@
 // loaded afresh from the confirmed state and stepped to the present again: a rollback.
 //
 // Three worlds take turns. `before` is a copy that is made ahead of the last step, so that there
-// are two ticks to blend. `replaced` keeps what was shown until the corrections have been measured
+// are two ticks to blend. In a rollback it gets only the components that are drawn. `replaced` keeps what was shown until the corrections have been measured
 // and the callbacks have run.
 #include "base/memory.h"
 #include "prediction/internal.h"
@@ -178,6 +178,15 @@ static bool step(ls_prediction *self, run *way, ls_error *error) {
     return true;
 }
 
+// Where it is also what was shown last, the callbacks may read any of its components.
+static bool keep_before(ls_prediction *self, const run *way, ls_error *error) {
+    self->is_before_whole = way->last == self->before;
+    if (self->is_before_whole)
+        return ls_world_predict_from(self->before, self->present, error);
+    memcpy(self->before_types, self->blended_types, self->table.schema->type_count * sizeof(bool));
+    return ls_world_keep_types(self->before, self->present, self->before_types, error);
+}
+
 // False if a step failed, which leaves `present` unusable.
 static bool step_to_target(ls_prediction *self, run *way, ls_error *error) {
     measure(self, way);
@@ -185,7 +194,7 @@ static bool step_to_target(ls_prediction *self, run *way, ls_error *error) {
         if (ls_step_budget_overrun(&self->budget, cpu_ns(self) - way->start_ns))
             way->target = ls_world_tick(self->present) + 1;
         self->has_before = ls_world_tick(self->present) + 1 == way->target;
-        if ((self->has_before && !ls_world_predict_from(self->before, self->present, error)) ||
+        if ((self->has_before && !keep_before(self, way, error)) ||
             !step(self, way, error))
             return false;
         measure(self, way);
@@ -219,7 +228,7 @@ static bool roll_back(ls_prediction *self, run *way, ls_error *error) {
         way->last_tick + 1 == self->base_tick) {
         swap(&self->before, &self->replaced);
         way->last = self->before;
-        self->has_before = true;
+        self->has_before = self->is_before_whole = true;
     }
     return true;
 }

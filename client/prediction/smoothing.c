@@ -36,6 +36,20 @@ static void drop(ls_smoothing **link) {
 
 // ---- Two worlds as a history.
 
+void ls_choose_blended_types(ls_prediction *self) {
+    const ls_schema *schema = self->table.schema;
+    for (const ls_layout *type = schema->types; type < schema->types + schema->type_count; type++) {
+        bool is_needed = ls_tells_jumps(self->interpolator, type->id);
+        for (uint32_t i = 0; i < type->column_count; i++)
+            is_needed |= type->columns[i].member->is_owner;
+        self->blended_types[type->id] = is_needed && type->role == LS_ROLE_COMPONENT;
+    }
+}
+
+static bool has_values(const ls_prediction *self, const ls_world *world, uint16_t type) {
+    return world != self->before || self->is_before_whole || self->before_types[type];
+}
+
 typedef struct world_pair {
     const ls_world *before, *after; // `before` may be NULL.
     const ls_entity *before_ids, *after_ids;
@@ -129,6 +143,8 @@ void ls_smooth_correction(ls_prediction *self, ls_world *drawn, double share) {
     for (uint32_t i = 0; i < self->drawn_type_count; i++) {
         comparison work = {self, drawn, &self->table.schema->types[self->drawn_types[i]],
                            .share = share};
+        if (!has_values(self, drawn, work.component->id))
+            continue;
         self->scratch.size = 0;
         ls_world_list_changed(drawn, self->present, work.component->id, &self->scratch);
         const ls_entity *ids = (const ls_entity *)self->scratch.data;
@@ -177,6 +193,7 @@ static void note_drawn(ls_prediction *self, uint16_t type) {
         if (self->drawn_types[i] == type)
             return;
     self->drawn_types[self->drawn_type_count++] = type;
+    self->blended_types[type] = true;
 }
 
 uint64_t ls_predictor_interpolate(ls_predictor *table, const ls_entity *names, uint64_t set,
@@ -218,7 +235,7 @@ uint64_t ls_predictor_interpolate(ls_predictor *table, const ls_entity *names, u
     }
     if (sets[LS_SOURCE_PRESENT]) {
         note_drawn(self, what->component->id);
-        pair.before = self->has_before && self->fraction < 1 ? self->before : NULL;
+        pair.before = self->has_before && self->fraction < 1 && has_values(self, self->before, what->component->id) ? self->before : NULL;
         pair.after = self->present;
         pair.bracket = (ls_bracket){self->fraction, 1};
         found |=

@@ -2,6 +2,8 @@
 #include "base/memory.h"
 #include "prediction/internal.h"
 
+enum { RELEASE_TURNS = 8 };
+
 void ls_entity_list_add(ls_entity_list *list, ls_entity entity) {
     LS_RESERVE(list->items, list->capacity, list->count + 1);
     list->items[list->count++] = entity;
@@ -145,8 +147,10 @@ void ls_expire_spawns(ls_prediction *self) {
         self->table.stats.withdrawn_spawns++;
     }
     ls_ledger_compact(&self->spawns);
+    // Nothing waits for a name to be freed, so each call looks at only a share of them.
     ls_identities *identities = &self->identities;
-    for (uint32_t i = 0; i < identities->local_count; i++) {
+    uint32_t stride = self->has_present ? RELEASE_TURNS : 1;
+    for (uint32_t i = self->release_turn++ % stride; i < identities->local_count; i += stride) {
         ls_identity *local = &identities->locals[i];
         if (!local->shown && !local->is_free && !local->is_pending &&
             !server_has(self, local->server))

@@ -359,6 +359,13 @@ ls_changes ls_measure_changes(ls_interpolator *self, ls_history history, uint64_
     return (ls_changes){smooth, jumped, self->changes};
 }
 
+bool ls_tells_jumps(const ls_interpolator *self, uint16_t type) {
+    bool tells = self->components[type].x != NULL;
+    for (uint32_t i = 0; i < self->rule_count; i++)
+        tells |= self->rules[i].kind == JUMP_MARK && self->rules[i].component->id == type;
+    return tells;
+}
+
 bool ls_place_of(const ls_interpolator *self, const ls_layout *layout, const uint8_t *packed,
                  double place[2]) {
     const component_rules *rules = &self->components[layout->id];

@@ -49,6 +49,8 @@ typedef struct ls_changes {
 // How a component differs between the two sides of the moment.
 ls_changes ls_measure_changes(ls_interpolator *self, ls_history history, uint64_t set,
                               const ls_layout *component);
+// Whether a component is a position or has a jump mark.
+bool ls_tells_jumps(const ls_interpolator *self, uint16_t type);
 // The position in a component or a notice, in the game's units. False if it has none.
 bool ls_place_of(const ls_interpolator *self, const ls_layout *layout, const uint8_t *packed,
                  double place[2]);

@@ -38,32 +38,55 @@ static void copy_allocator(ls_entities *to, const ls_entities *from) {
     to->generation_hashes.changed = to->free_slot_hashes.changed = true;
 }
 
-static void copy_block(ls_table *to, const ls_table *from, uint32_t first, ls_entities *entities) {
-    uint32_t rows = ls_min_u32(from->rows - first, LS_BLOCK_ROWS);
-    size_t index = ls_table_hash_index(to, 0, first);
-    bool is_held = first < to->rows;
-    for (uint32_t column = 0; column < to->column_count; column++) {
-        if (!take_block(&to->block_hashes, &from->block_hashes, index + column, is_held))
-            continue;
-        if (column < to->value_column_count)
-            memcpy(ls_table_cell(to, column, first), ls_table_cell(from, column, first),
-                   (size_t)rows * to->strides[column]);
-        else
-            memcpy((uint64_t *)to->columns[column] + first / 64,
-                   (const uint64_t *)from->columns[column] + first / 64,
-                   ls_divide_up(rows, 64) * sizeof(uint64_t));
-        // Where the ids are the same, so are those entities' locations.
-        if (!column)
-            ls_entities_locate(entities, (ls_location){to->number, first}, rows,
-                               ls_table_ids(to) + first);
+// Up to LS_BLOCK_ROWS rows of a table.
+typedef struct block {
+    ls_table *to;
+    const ls_table *from;
+    uint32_t first, rows;
+} block;
+
+// Returns whether it had to be copied.
+static inline bool copy_column(block at, uint32_t column, bool is_wanted) {
+    ls_table *to = at.to;
+    size_t index = ls_table_hash_index(to, column, at.first);
+    if (!is_wanted) { // Its hash still describes it, unless it is gaining rows.
+        to->block_hashes.stale[index] |= to->rows < at.first + at.rows;
+        return false;
     }
+    if (!take_block(&to->block_hashes, &at.from->block_hashes, index, at.first < to->rows))
+        return false;
+    if (column < to->value_column_count)
+        memcpy(ls_table_cell(to, column, at.first), ls_table_cell(at.from, column, at.first),
+               (size_t)at.rows * to->strides[column]);
+    else
+        memcpy((uint64_t *)to->columns[column] + at.first / 64,
+               (const uint64_t *)at.from->columns[column] + at.first / 64,
+               ls_divide_up(at.rows, 64) * sizeof(uint64_t));
+    return true;
 }
 
-static void copy_table(ls_table *to, const ls_table *from, ls_entities *entities) {
+static void copy_block(block at, const bool *types, ls_entities *entities) {
+    const ls_table *to = at.to;
+    // Where the ids are the same, so are those entities' locations.
+    if (copy_column(at, 0, true))
+        ls_entities_locate(entities, (ls_location){to->number, at.first}, at.rows,
+                           ls_table_ids(to) + at.first);
+    uint32_t column = 1;
+    for (uint32_t i = 0; types && i < to->component_count; i++) {
+        uint32_t end = i + 1 < to->component_count ? to->components[i + 1].first_column
+                                                   : to->value_column_count;
+        for (; column < end; column++)
+            copy_column(at, column, types[to->types[i]]);
+    }
+    for (; column < to->column_count; column++)
+        copy_column(at, column, true);
+}
+
+static void copy_table(ls_table *to, const ls_table *from, const bool *types, ls_entities *entities) {
     ls_table_truncate(to, ls_min_u32(to->rows, from->rows));
     ls_table_reserve(to, from->rows);
     for (uint32_t first = 0; first < from->rows; first += LS_BLOCK_ROWS)
-        copy_block(to, from, first, entities);
+        copy_block((block){to, from, first, ls_min_u32(from->rows - first, LS_BLOCK_ROWS)}, types, entities);
     to->rows = from->rows;
     to->block_hashes.changed = true;
 }
@@ -89,7 +112,7 @@ static ls_table *table_like(ls_store *store, uint32_t order, const ls_table *lik
                : ls_store_table(store, like->types, like->component_count, error);
 }
 
-bool ls_store_copy(ls_store *to, const ls_store *from, ls_error *error) {
+bool ls_store_copy(ls_store *to, const ls_store *from, const bool *types, ls_error *error) {
     LS_ASSERT(!to->holed && !from->holed);
     to->version++;
     to->ended = from->ended;
@@ -104,12 +127,12 @@ bool ls_store_copy(ls_store *to, const ls_store *from, ls_error *error) {
         for (; next < table->order; next++)
             ls_table_truncate(to->ordered[next], 0);
         next++;
-        copy_table(table, from->ordered[order], &to->entities);
+        copy_table(table, from->ordered[order], types, &to->entities);
     }
     for (; next < to->table_count; next++)
         ls_table_truncate(to->ordered[next], 0);
     for (uint32_t id = 0; id < to->schema->type_count; id++)
-        if (to->singletons[id].value)
+        if (to->singletons[id].value && (!types || types[id]))
             copy_singleton(&to->singletons[id], &from->singletons[id],
                            to->schema->types[id].native_size);
     return true;

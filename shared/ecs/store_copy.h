@@ -4,8 +4,9 @@
 
 #include "ecs/store.h"
 
+// `types` is NULL, or says by type id which values to copy. The others are then unset in `to`.
 // False past LS_MAX_TABLES, which leaves `to` fit only to be freed.
-bool ls_store_copy(ls_store *to, const ls_store *from, ls_error *error);
+bool ls_store_copy(ls_store *to, const ls_store *from, const bool *types, ls_error *error);
 // Makes the next copy into this store rely on nothing that it holds.
 void ls_store_discard(ls_store *store);
 

@@ -8,14 +8,23 @@ static void make_disposable(ls_world *world) {
     ls_world_list_spawns(world);
 }
 
-bool ls_world_predict_from(ls_world *world, ls_world *source, ls_error *error) {
+static bool copy_store(ls_world *world, const ls_world *source, const bool *types, ls_error *error) {
     LS_ASSERT(world != source && world->game == source->game && !world->stepping &&
               !source->fault.set);
     make_disposable(world);
     // A failed step may have written blocks that it never marked.
     if (world->fault.set)
         ls_store_discard(&world->store);
-    if (!ls_store_copy(&world->store, &source->store, error))
+    return ls_store_copy(&world->store, &source->store, types, error);
+}
+
+bool ls_world_keep_types(ls_world *world, const ls_world *source, const bool *types, ls_error *error) {
+    world->tick = source->tick;
+    return copy_store(world, source, types, error);
+}
+
+bool ls_world_predict_from(ls_world *world, const ls_world *source, ls_error *error) {
+    if (!copy_store(world, source, NULL, error))
         return false;
     const ls_seats *seats = &source->seats;
     ls_world_load_outside_store(world,

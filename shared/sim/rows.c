@@ -151,9 +151,9 @@ void ls_world_list_changed(const ls_world *before, const ls_world *after, uint16
     }
 }
 
-// Bytes that have not been normalised may differ where the values do not.
+// For cells whose bytes differ. Until they are normalised, that may not be so of their values.
 static bool cells_agree(const ls_column *field, const uint8_t *a, const uint8_t *b) {
-    if (field->content & LS_HAS_ENTITIES || memcmp(a, b, field->native_size) == 0)
+    if (field->content & LS_HAS_ENTITIES)
         return true;
     if (!field->content)
         return false;
@@ -181,11 +181,13 @@ bool ls_world_rows_agree(const ls_world *a, ls_entity in_a, const ls_world *b, l
         const ls_table_component *its = ls_table_find_component(other, layout->id);
         if (!its)
             return false;
-        for (uint32_t i = 0; i < layout->column_count; i++)
-            if (!cells_agree(&layout->columns[i],
-                             ls_table_cell(table, component->first_column + i, left->row),
-                             ls_table_cell(other, its->first_column + i, right->row)))
+        for (uint32_t i = 0; i < layout->column_count; i++) {
+            const uint8_t *cell = ls_table_cell(table, component->first_column + i, left->row);
+            const uint8_t *its_cell = ls_table_cell(other, its->first_column + i, right->row);
+            if (memcmp(cell, its_cell, table->strides[component->first_column + i]) != 0 &&
+                !cells_agree(&layout->columns[i], cell, its_cell))
                 return false;
+        }
     }
     return true;
 }

@@ -49,6 +49,41 @@ TEST(steady_motion_is_drawn_steadily) {
     }
 }
 
+// A rollback keeps the tick before the present only for some types, of which Bolt is not yet one.
+TEST(a_component_that_is_drawn_for_the_first_time_is_never_blended_with_an_unset_value) {
+    FOR_BOTH_SOURCES(kind) {
+        netsim *sim = duel_start(5);
+        duel_player *player = duel_add(sim, kind, 150), *other = duel_add(sim, PLAIN, 20);
+        duel_hold(player, (Stick){.burst = true});
+        duel_hold(other, (Stick){.tap = true}); // A rollback on every tick.
+        netsim_run(sim, 3000);
+        ls_predictor *predictor = duel_predictor(player);
+        const ls_schema *schema = ls_session_schema(player->who->session);
+        for (uint32_t ms = 0; ms < 300; ms++) {
+            netsim_run(sim, 1);
+            ls_session_update(player->who->session, sim->net.now_ns);
+            Bolt bolt;
+            double until, behind = (double)predictor->stats.tick - predictor->stats.drawn_tick;
+            Pilot pilot;
+            double shots;
+            assert_true(duel_read(player, player->pilot, LS_TYPE(Pilot), &pilot) &&
+                        duel_read(player, player->own_bolt, LS_TYPE(Bolt), &bolt));
+            assert_true(predictor->interpolate(
+                predictor, &player->pilot, 1,
+                &(ls_blending){ls_schema_find(schema, "Pilot"), (uint32_t[]){2}, 1, &shots}));
+            assert_true(ms < 40 || fabs(shots - (pilot.shots - behind)) < 1e-6);
+            for (uint32_t i = 0; i < player->seen_count; i++)
+                if (duel_read(player, player->seen[i], LS_TYPE(Bolt), &bolt)) {
+                    assert_true(predictor->interpolate(
+                        predictor, &player->seen[i], 1,
+                        &(ls_blending){ls_schema_find(schema, "Bolt"), (uint32_t[]){2}, 1, &until}));
+                    assert_true(until == (double)bolt.until);
+                }
+        }
+        assert_duel_finishes(sim);
+    }
+}
+
 TEST(a_simulating_spectator_gets_interpolation_and_callbacks) {
     netsim *sim = duel_start(2);
     duel_player *other = duel_add(sim, PLAIN, 20);
@@ -103,6 +138,7 @@ TEST(a_correction_of_speed_leaves_no_step_in_what_is_drawn) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steady_motion_is_drawn_steadily),
+        cmocka_unit_test(a_component_that_is_drawn_for_the_first_time_is_never_blended_with_an_unset_value),
         cmocka_unit_test(a_simulating_spectator_gets_interpolation_and_callbacks),
         cmocka_unit_test(a_correction_is_smoothed_and_a_marked_jump_is_not),
         cmocka_unit_test(a_correction_of_speed_leaves_no_step_in_what_is_drawn),

@@ -1,5 +1,5 @@
 // How well clients predict, and what it costs. The real room and clients play in the network
-// simulator, in simulated time, so only the rollback's row depends on the machine.
+// simulator, in simulated time, so only the rows of rollbacks and reading depend on the machine.
 #include "match.h"
 #include "netsim/hitscan.h"
 #include "sim/prediction.h"
@@ -231,7 +231,7 @@ static void time_rollbacks(match *game, const player *drawer, figure *ratio, fig
         for (uint32_t ms = 0; ms < 2000; ms += 8 * FRAME_MS) {
             match_play(game, 8 * FRAME_MS);
             if (drawer)
-                player_draws_all(drawer);
+                player_draws_all(drawer, LS_GROUP_SIZE);
         }
         add(ratio, timing.rollback_ns / timing.steps_ns);
         add(step_us, timing.steps_ns / (double)timing.steps / 1000);
@@ -291,6 +291,45 @@ static void measure_armies(void) {
     match_destroy(game);
 }
 
+// The least time of many reads, in nanoseconds for each entity.
+static double time_reads(const player *who, uint32_t group_size) {
+    double least_ns = INFINITY;
+    for (int read = 0; read < 20; read++) {
+        double begin_ns = cpu_ns();
+        uint32_t count = player_draws_all(who, group_size);
+        least_ns = fmin(least_ns, (cpu_ns() - begin_ns) / count);
+    }
+    return least_ns;
+}
+
+// Every position of a large world, as ls_client_interpolate_many and ls_client_interpolate read it.
+static void measure_reading(void) {
+    static const struct {
+        const char *game, *settings;
+        client_kind kind;
+    } cases[] = {{"armies", "{\"units\":20000}", PLAIN},
+                 {"arena", "{\"drones\":2000,\"pickups\":5000}", THIN},
+                 {"armies", "{\"units\":20000}", WHOLE}};
+    for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
+        match *game = match_create(cases[i].game, cases[i].settings, 1);
+        const player *who = match_add(game, cases[i].kind, (link_model){.round_trip_ms = 50});
+        match_warm(game, WARM_SECONDS);
+        figure group_ns = {0}, ratio = {0};
+        for (int round = 0; round < 5; round++) {
+            match_play(game, 27 * FRAME_MS);
+            double together_ns = time_reads(who, LS_GROUP_SIZE);
+            add(&group_ns, together_ns);
+            add(&ratio, together_ns / time_reads(who, 1));
+        }
+        char what[64];
+        (void)snprintf(what, sizeof what, "%s: ns a position, %u read in bulk", cases[i].game,
+                       player_draws_all(who, LS_GROUP_SIZE));
+        report(what, KIND_NAMES[cases[i].kind], group_ns, NO_TARGET, 0);
+        report("  over reading them one by one", KIND_NAMES[cases[i].kind], ratio, NO_TARGET, 0);
+        match_destroy(game);
+    }
+}
+
 // Seats 0 and 1 predict, and seats 2 and 3, which are of the same two teams, do not.
 static void measure_download(void) {
     static const char *const names[] = {"arena", "skirmish"};
@@ -316,7 +355,7 @@ int main(int argc, char **argv) {
     } parts[] = {{"response", measure_response},  {"arena", measure_arena},
                  {"skirmish", measure_skirmish},  {"hitscan", measure_hitscan},
                  {"rollback", measure_rollbacks}, {"armies", measure_armies},
-                 {"download", measure_download}};
+                 {"reading", measure_reading}, {"download", measure_download}};
     bool known = false;
     printf("%-50s %-11s %8s %-16s %s\n", "At 150 ms and 5% loss each way", "client", "mean",
            "range", "target");
@@ -327,6 +366,6 @@ int main(int argc, char **argv) {
         }
     if (!known)
         (void)fprintf(stderr, "bench_prediction: the parts are response, arena, skirmish, hitscan, "
-                              "rollback, armies and download\n");
+                              "rollback, armies, reading and download\n");
     return known ? EXIT_SUCCESS : EXIT_FAILURE;
 }

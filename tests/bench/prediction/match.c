@@ -71,17 +71,23 @@ point player_draws_self(const player *who) {
     return (point){at[0], at[1]};
 }
 
-void player_draws_all(const player *who) {
+uint32_t player_draws_all(const player *who, uint32_t group_size) {
+    static ls_entity all[1 << 15];
     ls_predictor *predictor = player_predictor(who);
+    ls_session *session = who->who->session;
+    uint32_t count = predictor ? 0 : ls_mirror_list(ls_session_mirror(session), all, LS_COUNT_OF(all));
+    for (uint32_t cursor = 0; predictor && count < LS_COUNT_OF(all); count++)
+        if (!(all[count] = predictor->next_entity(predictor, &cursor)))
+            break;
     double at[LS_GROUP_SIZE][2];
     const ls_blending what = {type_of(who, "Position"), (const uint32_t[]){0, 1}, 2, at[0]};
-    for (uint32_t cursor = 0, count = LS_GROUP_SIZE; count == LS_GROUP_SIZE;) {
-        ls_entity group[LS_GROUP_SIZE];
-        for (count = 0; count < LS_GROUP_SIZE; count++)
-            if (!(group[count] = predictor->next_entity(predictor, &cursor)))
-                break;
-        predictor->interpolate(predictor, group, ls_first_places(count), &what);
+    for (uint32_t first = 0; first < count; first += group_size) {
+        uint64_t set = ls_first_places(ls_min_u32(count - first, group_size));
+        LS_ASSERT(set == (predictor ? predictor->interpolate(predictor, all + first, set, &what)
+                                    : ls_interpolate(who->interpolator, ls_session_mirror(session), all + first, set,
+                                                     ls_session_render_tick(session), &what)));
     }
+    return count;
 }
 
 void player_give(player *who, const char *type, const char *fields) {
@@ -270,11 +276,12 @@ match *match_create(const char *game, const char *settings, uint64_t seed) {
 void match_destroy(match *self) {
     if (*self->sim->failure)
         ls_abort(__FILE__, __LINE__, self->sim->failure);
-    netsim_destroy(self->sim);
     for (player *who = self->players; who < self->players + self->player_count; who++) {
         ls_free(who->bullets.items);
         ls_free(who->shots.items);
+        ls_interpolator_destroy(who->interpolator);
     }
+    netsim_destroy(self->sim);
     ls_free(self);
 }
 
@@ -288,6 +295,7 @@ player *match_add(match *self, client_kind kind, link_model link) {
     while (!who->who->status->tick || !who->who->status->resume.size)
         netsim_run(self->sim, 100);
     find_entities(who, ls_room_world(self->sim->room));
+    who->interpolator = ls_interpolator_create(ls_session_schema(who->who->session));
     return who;
 }
 

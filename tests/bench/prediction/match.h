@@ -45,6 +45,7 @@ typedef struct player {
     uint64_t draws, decide_ns, judged_tick;
     places shown[TICK_RING], real[TICK_RING];
     sightings bullets, shots;
+    ls_interpolator *interpolator;
 
     uint64_t ticks, exact_ticks;
     uint64_t wrong_ticks[CAUSES];
@@ -73,8 +74,8 @@ void chase_the_ball(match *self, player *who);
 void player_give(player *who, const char *type, const char *fields);
 ls_predictor *player_predictor(const player *who);
 point player_draws_self(const player *who);
-// Interpolates the position of every entity, as a frame does.
-void player_draws_all(const player *who);
+// Interpolates the position of every entity, so many at a time. Returns how many there are.
+uint32_t player_draws_all(const player *who, uint32_t group_size);
 // Sightings that have the key of an earlier one, at a tick that is at most `ticks` from its tick.
 uint32_t count_doubles(const sightings *seen, uint64_t ticks);
 

@@ -37,6 +37,26 @@ static void assert_same(ls_world *copy, ls_world *source) {
     }
 }
 
+// What it leaves out must not pass for a copy later.
+static void keep_some_types(ls_world *copy, ls_world *source, uint64_t draw) {
+    static uint8_t got[1024], wanted[1024];
+    const ls_schema *schema = ls_world_schema(source);
+    bool types[LS_MAX_TYPES];
+    for (uint32_t id = 0; id < schema->type_count; id++)
+        types[id] = ls_mix_in(draw, id) % 2;
+    if (copy == source)
+        return;
+    assert_true(ls_world_keep_types(copy, source, types, NULL));
+    for (uint32_t slot = 0; slot < ls_world_slot_count(source); slot += 7)
+        for (uint16_t type = 0; type < schema->type_count; type++) {
+            ls_entity id = ls_world_entity_in(source, slot);
+            if (!types[type] || !ls_world_read(source, id, type, wanted))
+                continue;
+            assert_true(ls_world_read(copy, id, type, got));
+            assert_memory_equal(got, wanted, schema->types[type].size);
+        }
+}
+
 static void copy_at_random(const ls_game *game, const char *settings, uint32_t turns) {
     ls_world *worlds[WORLDS];
     for (uint32_t i = 0; i < WORLDS; i++)
@@ -45,12 +65,14 @@ static void copy_at_random(const ls_game *game, const char *settings, uint32_t t
         uint64_t draw = ls_mix_in(1, turn);
         ls_world *world = worlds[draw % WORLDS];
         ls_world *other = worlds[(draw % WORLDS + 1 + (draw >> 8) % (WORLDS - 1)) % WORLDS];
-        uint64_t action = (draw >> 16) % 5;
+        uint64_t action = (draw >> 16) % 6;
         if (action == 0) {
             play(world, turn, 1 + (uint32_t)(draw >> 24) % 12);
         } else if (action <= 2) {
             assert_int_equal(ls_world_hash(world), ls_world_hash_from_scratch(world));
         } else {
+            if (action == 3)
+                keep_some_types(world, worlds[(draw >> 32) % WORLDS], draw);
             assert_true(ls_world_predict_from(world, other, NULL));
             assert_same(world, other);
         }
