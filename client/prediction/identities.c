@@ -6,14 +6,13 @@
 
 #define NEWBORN (UINT64_C(1) << 32 | UINT32_MAX)
 
-ls_identity_slot *ls_identities_add_page(ls_identities *identities, ls_entity id) {
+ls_identity_page *ls_identities_add_page(ls_identities *identities, ls_entity id) {
     LS_ASSERT(!ls_is_local(id));
     uint32_t page = ls_entity_index(id) / LS_PAGE_SLOTS;
     LS_RESERVE(identities->pages, identities->page_capacity, page + 1);
     while (identities->page_count <= page)
         identities->pages[identities->page_count++] = NULL;
-    identities->pages[page] = ls_allocate(LS_PAGE_SLOTS, sizeof(ls_identity_slot));
-    return &identities->pages[page][ls_entity_index(id) % LS_PAGE_SLOTS];
+    return identities->pages[page] = LS_NEW(ls_identity_page);
 }
 
 ls_identity *ls_identities_add_local(ls_identities *identities) {
@@ -53,7 +52,7 @@ void ls_identity_hide(ls_identity *identity) {
 void ls_identities_free(ls_identities *identities) {
     for (uint32_t page = 0; page < identities->page_count; page++) {
         for (uint32_t i = 0; identities->pages[page] && i < LS_PAGE_SLOTS; i++)
-            ls_identity_hide(&identities->pages[page][i].own);
+            ls_identity_hide(&identities->pages[page]->own[i]);
         ls_free(identities->pages[page]);
     }
     for (uint32_t i = 0; i < identities->local_count; i++)

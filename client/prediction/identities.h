@@ -33,7 +33,6 @@ typedef struct ls_naming {
 } ls_naming;
 
 typedef struct ls_identity_slot {
-    ls_identity own; // Of the entity that is named by its id.
     ls_naming confirmed, predicted;
     ls_entity shown;       // The name that was last shown in this slot.
     uint64_t stepped_tick; // The last view in which it was the player's own and stepped, plus one.
@@ -41,9 +40,17 @@ typedef struct ls_identity_slot {
     ls_entity left;        // Went out of a thin client's view alive.
 } ls_identity_slot;
 
+#define LS_PAGE_SLOTS 64
+
+typedef struct ls_identity_page {
+    // Of the entities that are named by their ids. Each frame reads these, so they lie together.
+    ls_identity own[LS_PAGE_SLOTS];
+    ls_identity_slot slots[LS_PAGE_SLOTS];
+} ls_identity_page;
+
 // Start from all zeros. A pointer to a local name's identity lasts until another is added.
 typedef struct ls_identities {
-    ls_identity_slot **pages; // NULL where no slot has been used, as in most of a small view.
+    ls_identity_page **pages; // NULL where no slot has been used, as in most of a small view.
     uint32_t page_count, page_capacity;
     ls_identity *locals;
     uint32_t local_count, local_capacity;
@@ -53,29 +60,40 @@ typedef struct ls_identities {
 
 static inline bool ls_is_local(ls_entity name) { return ls_entity_index(name) >= LS_MAX_ENTITIES; }
 
-#define LS_PAGE_SLOTS 64
-
-// NULL where no slot of its page has been used.
-static inline ls_identity_slot *ls_identities_find_slot(const ls_identities *identities,
-                                                        ls_entity id) {
+// NULL where no slot of it has been used.
+static inline ls_identity_page *ls_identities_find_page(const ls_identities *identities, ls_entity id) {
     uint32_t page = ls_entity_index(id) / LS_PAGE_SLOTS;
-    return page < identities->page_count && identities->pages[page]
-               ? &identities->pages[page][ls_entity_index(id) % LS_PAGE_SLOTS]
-               : NULL;
+    return page < identities->page_count ? identities->pages[page] : NULL;
 }
 
-ls_identity_slot *ls_identities_add_page(ls_identities *identities, ls_entity id);
+// NULL likewise.
+static inline ls_identity_slot *ls_identities_find_slot(const ls_identities *identities,
+                                                        ls_entity id) {
+    ls_identity_page *page = ls_identities_find_page(identities, id);
+    return page ? &page->slots[ls_entity_index(id) % LS_PAGE_SLOTS] : NULL;
+}
 
-// For an id that a world or the mirror has.
+ls_identity_page *ls_identities_add_page(ls_identities *identities, ls_entity id);
+
+// These three are for an id that a world or the mirror has.
+static inline ls_identity_page *ls_identities_page(ls_identities *identities, ls_entity id) {
+    ls_identity_page *page = ls_identities_find_page(identities, id);
+    return page ? page : ls_identities_add_page(identities, id);
+}
+
 static inline ls_identity_slot *ls_identities_slot(ls_identities *identities, ls_entity id) {
-    ls_identity_slot *slot = ls_identities_find_slot(identities, id);
-    return slot ? slot : ls_identities_add_page(identities, id);
+    return &ls_identities_page(identities, id)->slots[ls_entity_index(id) % LS_PAGE_SLOTS];
+}
+
+// The identity of whichever entity of that slot was last named by its id.
+static inline ls_identity *ls_identities_own(ls_identities *identities, ls_entity id) {
+    return &ls_identities_page(identities, id)->own[ls_entity_index(id) % LS_PAGE_SLOTS];
 }
 
 // NULL for a name that is not in use.
 static inline ls_identity *ls_identities_find(const ls_identities *identities, ls_entity name) {
-    ls_identity_slot *slot = ls_identities_find_slot(identities, name);
-    ls_identity *identity = slot ? &slot->own : NULL;
+    ls_identity_page *page = ls_identities_find_page(identities, name);
+    ls_identity *identity = page ? &page->own[ls_entity_index(name) % LS_PAGE_SLOTS] : NULL;
     uint32_t local = ls_entity_index(name) - LS_MAX_ENTITIES;
     if (ls_is_local(name) && local < identities->local_count)
         identity = &identities->locals[local];

@@ -40,12 +40,13 @@ static ls_identity *identify(ls_prediction *self, ls_identity_slot *slot, ls_ent
         return ls_identities_find(&self->identities, slot->predicted.name);
     if (slot->confirmed.id == id)
         return ls_identities_find(&self->identities, slot->confirmed.name);
-    if (slot->own.name != id) {
-        if (slot->own.shown)
-            depart(self, &slot->own);
-        slot->own = (ls_identity){.name = id, .server = id};
+    ls_identity *own = ls_identities_own(&self->identities, id);
+    if (own->name != id) {
+        if (own->shown)
+            depart(self, own);
+        *own = (ls_identity){.name = id, .server = id};
     }
-    return &slot->own;
+    return own;
 }
 
 // An entity that is drawn in the past enters only when the server has it.

@@ -40,7 +40,8 @@ struct ls_interpolator {
     double least_radius;
     // Of the component that is blended, and of one field of another.
     ls_samples samples, other;
-    ls_numbers *changes; // By column.
+    ls_numbers *from, *to; // `samples` as numbers.
+    ls_numbers *changes;   // By column.
 };
 
 double ls_scalar_number(ls_kind kind, int64_t scalar) {
@@ -137,7 +138,9 @@ ls_interpolator *ls_interpolator_create(const ls_schema *schema) {
     self->other.before = scalars + 2 * columns;
     self->other.after = self->other.before + 1;
     self->samples.scratch = self->other.scratch = ls_allocate(2, value_bytes);
-    self->changes = ls_allocate(columns, sizeof *self->changes);
+    self->changes = ls_allocate(3 * columns, sizeof *self->changes);
+    self->from = self->changes + columns;
+    self->to = self->from + columns;
     return self;
 }
 
@@ -158,9 +161,26 @@ void ls_interpolator_destroy(ls_interpolator *self) {
 
 // ---- Blending.
 
-// ls_scalar_number, with the usual kind spared the tests for the others.
-static inline double number_of(ls_kind kind, int64_t scalar) {
-    return kind == LS_KIND_FIXED ? (double)scalar / LS_FIXED_ONE : ls_scalar_number(kind, scalar);
+// The places from a set's first to its last. Loops over these vectorise, and what they work out for
+// a place that is not in the set is never used.
+typedef struct place_range {
+    size_t first, end;
+} place_range;
+
+static place_range range_of(uint64_t set) {
+    return (place_range){ls_lowest_place(set), set ? LS_GROUP_SIZE - (size_t)__builtin_clzll(set) : 0};
+}
+
+static void convert(ls_kind kind, place_range range, const int64_t *restrict scalars,
+                    double *restrict numbers) {
+    bool is_narrow = ls_kind_is_integer(kind) && kind != LS_KIND_U32 && ls_kind_size(kind) <= 4;
+    double unit = kind == LS_KIND_FIXED ? 1.0 / LS_FIXED_ONE : 1;
+    if (is_narrow)
+        for (size_t place = range.first; place < range.end; place++)
+            numbers[place] = (int32_t)scalars[place] * unit;
+    else
+        for (size_t place = range.first; place < range.end; place++)
+            numbers[place] = ls_scalar_number(kind, scalars[place]);
 }
 
 static uint32_t column_number(const ls_layout *component, const ls_column *column) {
@@ -170,7 +190,7 @@ static uint32_t column_number(const ls_layout *component, const ls_column *colum
 static double radius_by(const entity_rule *rule, int64_t scalar) {
     if (rule->kind != SIZE_FIELD && !rule->sizes)
         return rule->number;
-    double field = number_of(rule->column->member->kind, scalar);
+    double field = ls_scalar_number(rule->column->member->kind, scalar);
     if (!rule->sizes)
         return fabs(field) / rule->number;
     uint32_t last = rule->size_count - 1;
@@ -248,27 +268,38 @@ static position_places list_position(const ls_interpolator *self, uint16_t type,
     return at;
 }
 
-// Those of the set that jump between their two values in `samples`.
+// Fills `samples`, `from` and `to`, and returns those of the set that have the component.
+static uint64_t sample(ls_interpolator *self, ls_history history, uint64_t set,
+                       const ls_layout *component, column_list list) {
+    set = history.sample(history.self, set, &(ls_sampling){component, list.columns, list.count, false},
+                         &self->samples);
+    for (uint32_t i = 0; i < list.count; i++) {
+        ls_kind kind = component->columns[list.columns[i]].member->kind;
+        convert(kind, range_of(set), self->samples.before[i], self->from[i]);
+        convert(kind, range_of(set), self->samples.after[i], self->to[i]);
+    }
+    return set;
+}
+
+// Those of the set that jump between their two values that were sampled.
 static uint64_t find_jumps(ls_interpolator *self, ls_history history, uint64_t set,
                            position_places at) {
     uint64_t jumps = set ? read_marks(self, history, &set) : 0, fast = 0;
-    if (!at.rules->x)
+    if (!at.rules->x || !set)
         return jumps;
     const ls_samples *samples = &self->samples;
-    ls_kind x_kind = at.rules->x->member->kind, y_kind = at.rules->y->member->kind;
+    const double *from_x = self->from[at.x], *from_y = self->from[at.y];
+    const double *to_x = self->to[at.x], *to_y = self->to[at.y];
+    double x_per = at.rules->x_per, y_per = at.rules->y_per, least = JUMP_RADII * self->least_radius;
+    place_range range = range_of(set);
     ls_numbers strides, radii;
-    LS_FOR_EACH_PLACE(place, set) {
-        strides[place] = fabs(number_of(x_kind, samples->after[at.x][place]) -
-                              number_of(x_kind, samples->before[at.x][place])) /
-                             at.rules->x_per +
-                         fabs(number_of(y_kind, samples->after[at.y][place]) -
-                              number_of(y_kind, samples->before[at.y][place])) /
-                             at.rules->y_per;
-        // This test spares most entities the reads of their radius.
-        fast |= (uint64_t)(strides[place] >
-                           JUMP_RADII * self->least_radius * samples->brackets[place].ticks)
-                << place;
-    }
+    for (size_t place = range.first; place < range.end; place++)
+        strides[place] =
+            fabs(to_x[place] - from_x[place]) / x_per + fabs(to_y[place] - from_y[place]) / y_per;
+    // This test spares most entities the reads of their radius.
+    for (size_t place = range.first; place < range.end; place++)
+        if (strides[place] > least * samples->brackets[place].ticks)
+            fast |= set & UINT64_C(1) << place;
     find_radii(self, history, fast, radii);
     LS_FOR_EACH_PLACE(place, fast)
         if (strides[place] > JUMP_RADII * radii[place] * samples->brackets[place].ticks)
@@ -295,34 +326,29 @@ uint64_t ls_blend(ls_interpolator *self, ls_history history, uint64_t set, const
     column_list list = {memcpy(columns, what->columns, what->column_count * sizeof *columns),
                         what->column_count};
     position_places at = list_position(self, component->id, &list);
-    set = history.sample(history.self, set, &(ls_sampling){component, columns, list.count, false},
-                         &self->samples);
-    uint64_t blends = 0;
-    LS_FOR_EACH_PLACE(place, set)
-        blends |= (uint64_t)(samples->brackets[place].fraction > 0) << place;
+    set = sample(self, history, set, component, list);
+    place_range range = range_of(set);
+    uint64_t blends = set;
+    for (size_t place = range.first; place < range.end; place++)
+        if (samples->brackets[place].fraction <= 0)
+            blends &= ~(UINT64_C(1) << place);
     blends &= ~find_jumps(self, history, blends, at);
-    for (uint32_t i = 0; i < what->column_count; i++) {
-        ls_kind kind = component->columns[columns[i]].member->kind;
-        double turn = at.rules->turns[columns[i]], *numbers = what->numbers + i;
-        const int64_t *before = samples->before[i], *after = samples->after[i];
+    for (uint32_t i = 0, stride = what->column_count; i < stride; i++) {
+        double turn = at.rules->turns[columns[i]], *restrict numbers = what->numbers + i;
+        const double *from = self->from[i], *to = self->to[i];
         uint64_t plain = turn > 0 ? 0 : blends & ~offset;
-        LS_FOR_EACH_PLACE(place, plain) {
-            double from = number_of(kind, before[place]), to = number_of(kind, after[place]);
-            numbers[place * what->column_count] =
-                from + (to - from) * samples->brackets[place].fraction;
-        }
-        LS_FOR_EACH_PLACE(place, set & ~plain) {
-            bool moves = blends >> place & 1;
-            double from = number_of(kind, before[place]);
-            double to = moves ? number_of(kind, after[place]) : from;
+        LS_FOR_EACH_PLACE(place, plain)
+            numbers[place * stride] =
+                from[place] + (to[place] - from[place]) * samples->brackets[place].fraction;
+        LS_FOR_EACH_PLACE(place, set & ~blends & ~offset)
+            numbers[place * stride] = from[place];
+        LS_FOR_EACH_PLACE(place, set & (blends | offset) & ~plain) {
+            double start = from[place], end = blends >> place & 1 ? to[place] : start;
             double fraction = samples->brackets[place].fraction;
-            double added = offset >> place & 1
-                               ? offsets[place].by_column[columns[i]] * offsets[place].share
-                               : 0;
-            numbers[place * what->column_count] = !moves && added == 0 ? from
-                                                  : turn > 0
-                                                      ? blend_angle(from, to, fraction, added, turn)
-                                                      : from + (to - from) * fraction + added;
+            double added =
+                offset >> place & 1 ? offsets[place].by_column[columns[i]] * offsets[place].share : 0;
+            numbers[place * stride] = turn > 0 ? blend_angle(start, end, fraction, added, turn)
+                                               : start + (end - start) * fraction + added;
         }
     }
     return set;
@@ -337,8 +363,7 @@ ls_changes ls_measure_changes(ls_interpolator *self, ls_history history, uint64_
         if (ls_column_is_number(&component->columns[i]))
             columns[list.count++] = i;
     position_places at = list_position(self, component->id, &list);
-    set = history.sample(history.self, set, &(ls_sampling){component, columns, list.count, false},
-                         &self->samples);
+    set = sample(self, history, set, component, list);
     uint64_t changed = 0;
     for (uint32_t i = 0; i < list.count; i++)
         LS_FOR_EACH_PLACE(place, set & ~changed)
@@ -347,11 +372,9 @@ ls_changes ls_measure_changes(ls_interpolator *self, ls_history history, uint64_
     if (list.count < component->column_count)
         memset(self->changes, 0, component->column_count * sizeof *self->changes);
     for (uint32_t i = 0; i < list.count; i++) {
-        ls_kind kind = component->columns[columns[i]].member->kind;
         double turn = at.rules->turns[columns[i]];
         LS_FOR_EACH_PLACE(place, smooth) {
-            double change = number_of(kind, samples->after[i][place]) -
-                            number_of(kind, samples->before[i][place]);
+            double change = self->to[i][place] - self->from[i][place];
             change = turn > 0 ? remainder(change, turn) : change;
             self->changes[columns[i]][place] = isfinite(change) ? change : 0;
         }
