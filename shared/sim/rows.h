@@ -30,8 +30,8 @@ ls_entity ls_world_entity_in(const ls_world *world, uint32_t slot);
 // same row of `after` with the same bytes. The worlds are of one game.
 void ls_world_list_changed(const ls_world *before, const ls_world *after, uint16_t type,
                            ls_buffer *ids);
-// Whether the second entity has each component of the first with its value, apart from entity
-// fields. With `predicted_only`, only the visible types that predicted systems write are compared.
+// Whether the second entity has each visible component of the first with its value, apart from
+// entity fields. With `predicted_only`, only the types that predicted systems write are compared.
 bool ls_world_rows_agree(const ls_world *a, ls_entity in_a, const ls_world *b, ls_entity in_b,
                          bool predicted_only);
 
