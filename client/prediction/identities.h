@@ -61,7 +61,8 @@ typedef struct ls_identities {
 static inline bool ls_is_local(ls_entity name) { return ls_entity_index(name) >= LS_MAX_ENTITIES; }
 
 // NULL where no slot of it has been used.
-static inline ls_identity_page *ls_identities_find_page(const ls_identities *identities, ls_entity id) {
+static inline ls_identity_page *ls_identities_find_page(const ls_identities *identities,
+                                                        ls_entity id) {
     uint32_t page = ls_entity_index(id) / LS_PAGE_SLOTS;
     return page < identities->page_count ? identities->pages[page] : NULL;
 }

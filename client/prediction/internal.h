@@ -80,7 +80,7 @@ typedef struct ls_prediction {
     uint32_t release_turn;
     uint64_t notice_count;
     const ls_layout *notice_layout; // That of the last one predicted.
-    uint64_t newest_notice_tick; // Of those that the server has sent.
+    uint64_t newest_notice_tick;    // Of those that the server has sent.
     ls_fifo confirmed_notices, notice_events;
 
     ls_interpolator *interpolator;

@@ -4,11 +4,12 @@
 // loaded afresh from the confirmed state and stepped to the present again: a rollback.
 //
 // Three worlds take turns. `before` is a copy that is made ahead of the last step, so that there
-// are two ticks to blend. In a rollback it gets only the components that are drawn. `replaced` keeps what was shown until the corrections have been measured
-// and the callbacks have run.
+// are two ticks to blend. In a rollback it gets only the components that are drawn. `replaced`
+// keeps what was shown until the corrections have been measured and the callbacks have run.
 #include "base/memory.h"
 #include "prediction/internal.h"
 #include "sim/view_world.h"
+#include "sim/warm.h"
 #include "state_mirror/mirror_frame.h"
 
 #include <math.h>
@@ -194,8 +195,7 @@ static bool step_to_target(ls_prediction *self, run *way, ls_error *error) {
         if (ls_step_budget_overrun(&self->budget, cpu_ns(self) - way->start_ns))
             way->target = ls_world_tick(self->present) + 1;
         self->has_before = ls_world_tick(self->present) + 1 == way->target;
-        if ((self->has_before && !keep_before(self, way, error)) ||
-            !step(self, way, error))
+        if ((self->has_before && !keep_before(self, way, error)) || !step(self, way, error))
             return false;
         measure(self, way);
     }
@@ -221,6 +221,9 @@ static bool roll_back(ls_prediction *self, run *way, ls_error *error) {
     self->table.stats.rollbacks += was_ahead;
     swap(&self->present, &self->replaced);
     way->last = self->replaced;
+    // It has been idle since the last rollback. A view runs too few systems to gain from this.
+    if (!self->is_thin)
+        ls_world_warm(self->present);
     if (!load_confirmed(self, error))
         return false;
     // With nothing to predict, the last confirmed tick is the one to blend from.

@@ -235,7 +235,10 @@ uint64_t ls_predictor_interpolate(ls_predictor *table, const ls_entity *names, u
     }
     if (sets[LS_SOURCE_PRESENT]) {
         note_drawn(self, what->component->id);
-        pair.before = self->has_before && self->fraction < 1 && has_values(self, self->before, what->component->id) ? self->before : NULL;
+        pair.before = self->has_before && self->fraction < 1 &&
+                              has_values(self, self->before, what->component->id)
+                          ? self->before
+                          : NULL;
         pair.after = self->present;
         pair.bracket = (ls_bracket){self->fraction, 1};
         found |=

@@ -33,7 +33,8 @@ static void match(ls_prediction *self, const ls_world *world, const ls_entity *i
     for (uint32_t i = 0; i < count; i++) {
         ls_identity_slot *slot = ls_identities_slot(&self->identities, ids[i]);
         if (!ls_world_alive(world, ids[i]) || slot->newborn == ids[i] ||
-            (confirms && (slot->confirmed.id == ids[i] || ls_identities_own(&self->identities, ids[i])->name == ids[i])))
+            (confirms && (slot->confirmed.id == ids[i] ||
+                          ls_identities_own(&self->identities, ids[i])->name == ids[i])))
             continue;
         slot->newborn = ids[i];
         ls_entity_list_add(born, ids[i]);

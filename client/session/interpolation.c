@@ -168,7 +168,8 @@ typedef struct place_range {
 } place_range;
 
 static place_range range_of(uint64_t set) {
-    return (place_range){ls_lowest_place(set), set ? LS_GROUP_SIZE - (size_t)__builtin_clzll(set) : 0};
+    return (place_range){ls_lowest_place(set),
+                         set ? LS_GROUP_SIZE - (size_t)__builtin_clzll(set) : 0};
 }
 
 static void convert(ls_kind kind, place_range range, const int64_t *restrict scalars,
@@ -271,8 +272,9 @@ static position_places list_position(const ls_interpolator *self, uint16_t type,
 // Fills `samples`, `from` and `to`, and returns those of the set that have the component.
 static uint64_t sample(ls_interpolator *self, ls_history history, uint64_t set,
                        const ls_layout *component, column_list list) {
-    set = history.sample(history.self, set, &(ls_sampling){component, list.columns, list.count, false},
-                         &self->samples);
+    set =
+        history.sample(history.self, set,
+                       &(ls_sampling){component, list.columns, list.count, false}, &self->samples);
     for (uint32_t i = 0; i < list.count; i++) {
         ls_kind kind = component->columns[list.columns[i]].member->kind;
         convert(kind, range_of(set), self->samples.before[i], self->from[i]);
@@ -290,7 +292,8 @@ static uint64_t find_jumps(ls_interpolator *self, ls_history history, uint64_t s
     const ls_samples *samples = &self->samples;
     const double *from_x = self->from[at.x], *from_y = self->from[at.y];
     const double *to_x = self->to[at.x], *to_y = self->to[at.y];
-    double x_per = at.rules->x_per, y_per = at.rules->y_per, least = JUMP_RADII * self->least_radius;
+    double x_per = at.rules->x_per, y_per = at.rules->y_per,
+           least = JUMP_RADII * self->least_radius;
     place_range range = range_of(set);
     ls_numbers strides, radii;
     for (size_t place = range.first; place < range.end; place++)
@@ -345,8 +348,9 @@ uint64_t ls_blend(ls_interpolator *self, ls_history history, uint64_t set, const
         LS_FOR_EACH_PLACE(place, set & (blends | offset) & ~plain) {
             double start = from[place], end = blends >> place & 1 ? to[place] : start;
             double fraction = samples->brackets[place].fraction;
-            double added =
-                offset >> place & 1 ? offsets[place].by_column[columns[i]] * offsets[place].share : 0;
+            double added = offset >> place & 1
+                               ? offsets[place].by_column[columns[i]] * offsets[place].share
+                               : 0;
             numbers[place * stride] = turn > 0 ? blend_angle(start, end, fraction, added, turn)
                                                : start + (end - start) * fraction + added;
         }

@@ -40,6 +40,13 @@ static void on_updated(void *user, ls_client *client, uint64_t tick) {
     }
 }
 
+// This is how a client hears that it cannot predict, as on a server of release 1.0.0.
+static void on_warning(void *user LS_UNUSED, ls_client *client, const char *text) {
+    fprintf(stderr, "predict: %s\n", text);
+    if (!ls_client_get_prediction(client).active)
+        ls_client_close(client);
+}
+
 // A game would draw the ship here, with ls_client_interpolate_vec2.
 static void note_prediction(pilot *self, ls_client *client) {
     uint64_t tick = ls_client_get_prediction(client).tick;
@@ -69,6 +76,7 @@ int main(int argc, char **argv) {
     options.impairment.lag_ms = argc > 2 ? (uint32_t)strtoul(argv[2], NULL, 10) : 0;
     options.callbacks.entered = on_entered;
     options.callbacks.updated = on_updated;
+    options.callbacks.warning = on_warning;
     options.user = &self;
 
     ls_error error;

@@ -82,11 +82,13 @@ static void copy_block(block at, const bool *types, ls_entities *entities) {
         copy_column(at, column, true);
 }
 
-static void copy_table(ls_table *to, const ls_table *from, const bool *types, ls_entities *entities) {
+static void copy_table(ls_table *to, const ls_table *from, const bool *types,
+                       ls_entities *entities) {
     ls_table_truncate(to, ls_min_u32(to->rows, from->rows));
     ls_table_reserve(to, from->rows);
     for (uint32_t first = 0; first < from->rows; first += LS_BLOCK_ROWS)
-        copy_block((block){to, from, first, ls_min_u32(from->rows - first, LS_BLOCK_ROWS)}, types, entities);
+        copy_block((block){to, from, first, ls_min_u32(from->rows - first, LS_BLOCK_ROWS)}, types,
+                   entities);
     to->rows = from->rows;
     to->block_hashes.changed = true;
 }

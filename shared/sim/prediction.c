@@ -8,7 +8,8 @@ static void make_disposable(ls_world *world) {
     ls_world_list_spawns(world);
 }
 
-static bool copy_store(ls_world *world, const ls_world *source, const bool *types, ls_error *error) {
+static bool copy_store(ls_world *world, const ls_world *source, const bool *types,
+                       ls_error *error) {
     LS_ASSERT(world != source && world->game == source->game && !world->stepping &&
               !source->fault.set);
     make_disposable(world);
@@ -18,7 +19,8 @@ static bool copy_store(ls_world *world, const ls_world *source, const bool *type
     return ls_store_copy(&world->store, &source->store, types, error);
 }
 
-bool ls_world_keep_types(ls_world *world, const ls_world *source, const bool *types, ls_error *error) {
+bool ls_world_keep_types(ls_world *world, const ls_world *source, const bool *types,
+                         ls_error *error) {
     world->tick = source->tick;
     return copy_store(world, source, types, error);
 }

@@ -10,7 +10,8 @@
 bool ls_world_predict_from(ls_world *world, const ls_world *source, ls_error *error);
 // Copies only the tick, the entities, and the values of some types, which are given by type id.
 // Until it gets a whole state again, `world` serves only to read those.
-bool ls_world_keep_types(ls_world *world, const ls_world *source, const bool *types, ls_error *error);
+bool ls_world_keep_types(ls_world *world, const ls_world *source, const bool *types,
+                         ls_error *error);
 // A step of such a world, or of a view world. Presentation systems run only if it `presents`.
 bool ls_world_step_predicted(ls_world *world, const ls_inputs *inputs, bool presents,
                              ls_error *error);

@@ -175,7 +175,8 @@ bool ls_world_rows_agree(const ls_world *a, ls_entity in_a, const ls_world *b, l
     for (const ls_table_component *component = table->components;
          component < table->components + table->component_count; component++) {
         const ls_layout *layout = component->layout;
-        if (layout->flags & LS_HIDDEN || (predicted_only && !a->schedule.predicted_types[layout->id]))
+        if (layout->flags & LS_HIDDEN ||
+            (predicted_only && !a->schedule.predicted_types[layout->id]))
             continue;
         const ls_table_component *its = ls_table_find_component(other, layout->id);
         if (!its)

@@ -79,6 +79,8 @@ class Matches(ServingCase):
                     self.assertGreater(sums["updates"], 5)
                     if {"--predict", "--simulate"} <= set(bot.command):
                         self.assertGreater(sums["predicted_steps"], 0)
+                    elif "--predict" in bot.command:
+                        self.assertIn("playing without prediction", bot.wait().stderr)
                 server.stop()
                 self.assertEqual((seen["tick"], seen["exact"]), (120, True))
                 self.assert_view(seen, ended)

@@ -74,9 +74,10 @@ TEST(a_component_that_is_drawn_for_the_first_time_is_never_blended_with_an_unset
             assert_true(ms < 40 || fabs(shots - (pilot.shots - behind)) < 1e-6);
             for (uint32_t i = 0; i < player->seen_count; i++)
                 if (duel_read(player, player->seen[i], LS_TYPE(Bolt), &bolt)) {
-                    assert_true(predictor->interpolate(
-                        predictor, &player->seen[i], 1,
-                        &(ls_blending){ls_schema_find(schema, "Bolt"), (uint32_t[]){2}, 1, &until}));
+                    assert_true(
+                        predictor->interpolate(predictor, &player->seen[i], 1,
+                                               &(ls_blending){ls_schema_find(schema, "Bolt"),
+                                                              (uint32_t[]){2}, 1, &until}));
                     assert_true(until == (double)bolt.until);
                 }
         }
@@ -138,7 +139,8 @@ TEST(a_correction_of_speed_leaves_no_step_in_what_is_drawn) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steady_motion_is_drawn_steadily),
-        cmocka_unit_test(a_component_that_is_drawn_for_the_first_time_is_never_blended_with_an_unset_value),
+        cmocka_unit_test(
+            a_component_that_is_drawn_for_the_first_time_is_never_blended_with_an_unset_value),
         cmocka_unit_test(a_simulating_spectator_gets_interpolation_and_callbacks),
         cmocka_unit_test(a_correction_is_smoothed_and_a_marked_jump_is_not),
         cmocka_unit_test(a_correction_of_speed_leaves_no_step_in_what_is_drawn),

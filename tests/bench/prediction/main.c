@@ -355,7 +355,7 @@ int main(int argc, char **argv) {
     } parts[] = {{"response", measure_response},  {"arena", measure_arena},
                  {"skirmish", measure_skirmish},  {"hitscan", measure_hitscan},
                  {"rollback", measure_rollbacks}, {"armies", measure_armies},
-                 {"reading", measure_reading}, {"download", measure_download}};
+                 {"reading", measure_reading},    {"download", measure_download}};
     bool known = false;
     printf("%-50s %-11s %8s %-16s %s\n", "At 150 ms and 5% loss each way", "client", "mean",
            "range", "target");

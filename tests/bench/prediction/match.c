@@ -75,7 +75,8 @@ uint32_t player_draws_all(const player *who, uint32_t group_size) {
     static ls_entity all[1 << 15];
     ls_predictor *predictor = player_predictor(who);
     ls_session *session = who->who->session;
-    uint32_t count = predictor ? 0 : ls_mirror_list(ls_session_mirror(session), all, LS_COUNT_OF(all));
+    uint32_t count =
+        predictor ? 0 : ls_mirror_list(ls_session_mirror(session), all, LS_COUNT_OF(all));
     for (uint32_t cursor = 0; predictor && count < LS_COUNT_OF(all); count++)
         if (!(all[count] = predictor->next_entity(predictor, &cursor)))
             break;
@@ -84,7 +85,8 @@ uint32_t player_draws_all(const player *who, uint32_t group_size) {
     for (uint32_t first = 0; first < count; first += group_size) {
         uint64_t set = ls_first_places(ls_min_u32(count - first, group_size));
         LS_ASSERT(set == (predictor ? predictor->interpolate(predictor, all + first, set, &what)
-                                    : ls_interpolate(who->interpolator, ls_session_mirror(session), all + first, set,
+                                    : ls_interpolate(who->interpolator, ls_session_mirror(session),
+                                                     all + first, set,
                                                      ls_session_render_tick(session), &what)));
     }
     return count;
