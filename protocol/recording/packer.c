@@ -50,3 +50,5 @@ ls_bytes ls_keyframe_packer_next(ls_keyframe_packer *packer, bool *last) {
     *last = packer->frame_ended && !packer->owed;
     return (ls_bytes){packer->chunk, chunk.pos};
 }
+
+size_t ls_keyframe_packer_progress(const ls_keyframe_packer *packer) { return packer->snapshot.pos; }

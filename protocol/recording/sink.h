@@ -31,6 +31,8 @@ typedef struct ls_recording_sink {
     void (*paused)(void *self, bool paused);
     // A seat's account or a bar has changed, or is repeated after a keyframe. May be NULL.
     void (*account)(void *self, const ls_account_entry *entry);
+    // Once a keyframe is asked for, gives an empty buffer to save it in. May be NULL.
+    ls_buffer (*spare_buffer)(void *self);
 } ls_recording_sink;
 
 #endif

@@ -60,6 +60,8 @@ void ls_keyframe_packer_destroy(ls_keyframe_packer *packer);
 void ls_keyframe_packer_begin(ls_keyframe_packer *packer, ls_bytes snapshot);
 // At most 64 KiB, valid until the next call.
 ls_bytes ls_keyframe_packer_next(ls_keyframe_packer *packer, bool *last);
+// How many of the snapshot's bytes it has taken in.
+size_t ls_keyframe_packer_progress(const ls_keyframe_packer *packer);
 
 // ---- A whole recording in memory, for simulations and local play.
 

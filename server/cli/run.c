@@ -277,7 +277,7 @@ static bool record_state(match *run, ls_error *error) {
                           "declare; `lockstep check` finds which\n",
                           tick);
         run->warned |= undeclared;
-        ls_buffer snapshot = {0};
+        ls_buffer snapshot = sink->spare_buffer(sink->self);
         ls_world_save_unchecked(run->world, &snapshot);
         sink->keyframe(sink->self, &snapshot);
     }

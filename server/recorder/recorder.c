@@ -6,7 +6,6 @@
 #include "os/os_error.h"
 #include "os/thread.h"
 #include "recorder/disk_worker.h"
-#include "recording/record.h"
 #include <errno.h>
 
 // Each retry costs a snapshot, so they grow rarer while the disk stays full.
@@ -15,13 +14,16 @@ enum { LONGEST_RETRY_S = 32 };
 // A seek or a resume repeats the steps since the last keyframe, so by default a new keyframe is
 // written after this much time in steps. The least spacing bounds the file, and the share of the
 // CPU that compression takes.
-#define KEYFRAME_WORK_NS (1500 * LS_NS_PER_MS)
-enum { CLOSEST_KEYFRAME_TICKS = 75 };
+#define KEYFRAME_WORK_NS (2 * LS_NS_PER_S)
+enum { CLOSEST_KEYFRAME_TICKS = 100 };
 
-// A step may use every core, so a live match's keyframe is compressed between steps. It goes on
-// during a step only as far as it must to be done in PACKING_TICKS. A lower priority would not do,
-// since the tick would then wait for a lock that a starved thread holds.
-enum { PACKING_TICKS = 64, UNPACED_CHUNKS = 16 };
+// A step may use every core, so a live match's keyframe is compressed between steps. During a step
+// it goes on only as far as it must to be done well before the next is due. A lower priority would
+// not do, since the tick would then wait for a lock that a starved thread holds.
+enum { UNPACED_BYTES = 1 << 20 };
+
+// A large snapshot's memory is kept for the next, since fresh pages cost more than the copy does.
+enum { KEPT_FROM_BYTES = 4 << 20 };
 
 typedef enum recorder_state {
     RECORDING,
@@ -50,7 +52,7 @@ struct ls_recorder {
     uint64_t step_began_ns, worked_ns, worked_ticks; // The last two count from the last keyframe.
     uint32_t retry_s;
     bool packing, stepping;
-    size_t chunks_written, chunks_due, chunks_a_tick; // Of the keyframe that is being packed.
+    uint64_t due_bytes, bytes_a_tick; // How much of the snapshot should be compressed by now.
     ls_buffer snapshot;
     uint64_t failures;
     ls_error error;
@@ -122,7 +124,7 @@ static bool open_gap(ls_recorder *recorder) {
 
 static void end_step(ls_recorder *recorder) {
     recorder->stepping = false;
-    recorder->chunks_due += recorder->chunks_a_tick;
+    recorder->due_bytes += recorder->bytes_a_tick;
     pthread_cond_signal(&recorder->may_pack);
 }
 
@@ -201,6 +203,16 @@ static void schedule_keyframe(ls_recorder *recorder, uint64_t last_tick) {
     recorder->worked_ns = recorder->worked_ticks = 0;
 }
 
+static ls_buffer give_spare_buffer(void *self) {
+    ls_recorder *recorder = self;
+    ls_buffer spare = {0};
+    pthread_mutex_lock(&recorder->lock);
+    LS_ASSERT(!recorder->packing);
+    ls_buffer_swap(&spare, &recorder->snapshot);
+    pthread_mutex_unlock(&recorder->lock);
+    return spare;
+}
+
 static void record_keyframe(void *self, ls_buffer *snapshot) {
     ls_recorder *recorder = self;
     pthread_mutex_lock(&recorder->lock);
@@ -209,11 +221,10 @@ static void record_keyframe(void *self, ls_buffer *snapshot) {
     ls_recording_write_mark(recorder->writer, recorder->tick, recorder->hash, snapshot->size,
                             &recorder->out);
     if (commit(recorder)) {
-        recorder->chunks_written = 0;
-        recorder->chunks_due = UNPACED_CHUNKS;
-        recorder->chunks_a_tick = snapshot->size / LS_KEYFRAME_CHUNK_BYTES / PACKING_TICKS + 1;
-        recorder->snapshot = *snapshot;
-        *snapshot = (ls_buffer){0};
+        uint32_t spacing = ls_min_u32(recorder->options.keyframe_ticks, CLOSEST_KEYFRAME_TICKS);
+        recorder->due_bytes = UNPACED_BYTES;
+        recorder->bytes_a_tick = snapshot->size / (spacing - spacing / 4) + 1;
+        ls_buffer_swap(&recorder->snapshot, snapshot);
         recorder->packing = true;
         ls_disk_worker_pack(recorder->options.disk_worker, &recorder->task);
     }
@@ -260,23 +271,30 @@ static bool write_chunk(ls_recorder *recorder, ls_bytes chunk, bool last) {
             recorder->retry_s = 1;
         }
     }
-    recorder->chunks_written++;
-    while (!last && recorder->stepping && recorder->chunks_written >= recorder->chunks_due)
-        pthread_cond_wait(&recorder->may_pack, &recorder->lock);
     bool written = recorder->state != FAILING;
     pthread_mutex_unlock(&recorder->lock);
     return written;
+}
+
+static void await_turn(ls_recorder *recorder, size_t packed_bytes) {
+    pthread_mutex_lock(&recorder->lock);
+    while (recorder->stepping && packed_bytes >= recorder->due_bytes)
+        pthread_cond_wait(&recorder->may_pack, &recorder->lock);
+    pthread_mutex_unlock(&recorder->lock);
 }
 
 static void pack_keyframe(void *self, ls_keyframe_packer *packer) {
     ls_recorder *recorder = self;
     ls_keyframe_packer_begin(packer, ls_buffer_bytes(&recorder->snapshot));
     for (bool last = false; !last;) {
+        await_turn(recorder, ls_keyframe_packer_progress(packer));
         ls_bytes chunk = ls_keyframe_packer_next(packer, &last);
         if (!write_chunk(recorder, chunk, last))
             break;
     }
-    ls_buffer_free(&recorder->snapshot);
+    if (recorder->snapshot.size < KEPT_FROM_BYTES)
+        ls_buffer_free(&recorder->snapshot);
+    recorder->snapshot.size = 0;
     pthread_mutex_lock(&recorder->lock);
     recorder->packing = false;
     pthread_cond_signal(&recorder->packed);
@@ -289,7 +307,7 @@ static ls_recorder *new_recorder(const ls_recorder_options *options, const ls_sc
                                  uint32_t tick_rate_hz) {
     ls_recorder *recorder = LS_NEW(ls_recorder);
     recorder->sink = (ls_recording_sink){recorder,   record_inputs, record_hash,   record_keyframe,
-                                         is_failing, record_pause,  record_account};
+                                         is_failing, record_pause,  record_account, give_spare_buffer};
     recorder->options = *options;
     recorder->options.path = ls_copy_text(options->path);
     recorder->follows_work = !options->keyframe_ticks;
@@ -316,6 +334,7 @@ static bool release(ls_recorder *recorder, bool whole, ls_error *error) {
     if (recorder->synced)
         ls_disk_worker_release(recorder->synced, !recorder->options.live);
     ls_recording_writer_destroy(recorder->writer);
+    ls_buffer_free(&recorder->snapshot);
     ls_buffer_free(&recorder->out);
     ls_buffer_free(&recorder->header);
     pthread_cond_destroy(&recorder->packed);

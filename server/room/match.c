@@ -55,7 +55,8 @@ static bool record_state(ls_match *match, uint64_t hash) {
     uint64_t tick = ls_world_tick(match->world);
     if (!match->sink.reached || !match->sink.reached(match->sink.self, tick, hash))
         return false;
-    ls_buffer snapshot = {0};
+    ls_buffer snapshot =
+        match->sink.spare_buffer ? match->sink.spare_buffer(match->sink.self) : (ls_buffer){0};
     ls_world_save_unchecked(match->world, &snapshot);
     // Before the sink starts to compress, which would take a core from this.
     bool undeclared = ls_world_hash_from_scratch(match->world) != hash;

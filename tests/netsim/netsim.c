@@ -146,7 +146,7 @@ static void open_room(netsim *sim) {
     if (!sim->recording)
         start_recording(sim);
     ls_room_record(sim->room, &(ls_recording_sink){sim, record_inputs, record_reached,
-                                                   record_keyframe, NULL, NULL, NULL});
+                                                   .keyframe = record_keyframe});
     sim->wake_ns = sim->net.now_ns;
 }
 

@@ -10,7 +10,7 @@ static void report(const ls_recording_sink *sink, ls_world *world) {
     if (!sink || !sink->reached(sink->self, ls_world_tick(world), hash))
         return;
     LS_ASSERT(ls_world_hash_from_scratch(world) == hash);
-    ls_buffer snapshot = {0};
+    ls_buffer snapshot = sink->spare_buffer(sink->self);
     ls_world_save_unchecked(world, &snapshot);
     sink->keyframe(sink->self, &snapshot);
 }

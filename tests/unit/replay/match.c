@@ -41,7 +41,7 @@ void match_destroy(test_match *match) {
 void match_report(test_match *match, const ls_recording_sink *sink) {
     if (!sink->reached(sink->self, ls_world_tick(match->world), ls_world_hash(match->world)))
         return;
-    ls_buffer snapshot = {0};
+    ls_buffer snapshot = sink->spare_buffer ? sink->spare_buffer(sink->self) : (ls_buffer){0};
     ls_world_save(match->world, &snapshot);
     sink->keyframe(sink->self, &snapshot);
 }

@@ -138,7 +138,7 @@ static uint64_t keyframes_at_pace(uint32_t keyframe_ticks, uint64_t step_ms) {
 
 TEST(slow_steps_bring_keyframes_closer_unless_the_spacing_is_given) {
     assert_int_equal(keyframes_at_pace(0, 0), 1);
-    assert_int_equal(keyframes_at_pace(0, 1000), 5); // At tick 0, and then every 75.
+    assert_int_equal(keyframes_at_pace(0, 1000), 4); // At tick 0, and then every 100.
     assert_int_equal(keyframes_at_pace(900, 1000), 1);
 }
 
@@ -167,7 +167,7 @@ static ls_recorder *step_beside_a_keyframe(test_match *match, ls_disk_worker *di
     sink->keyframe(sink->self, &noise);
     sink->inputs(sink->self, match->inputs);
     pthread_mutex_unlock(&gate);
-    while (health_of(recorder).bytes < 1 << 20)
+    while (health_of(recorder).bytes < 1 << 18)
         ls_sleep_ns(LS_NS_PER_MS);
     return recorder;
 }
@@ -180,7 +180,7 @@ TEST(a_live_keyframe_waits_for_a_step_and_is_done_however_close_the_steps_are) {
         const ls_recording_sink *sink = ls_recorder_sink(recorder);
         ls_sleep_ns(100 * LS_NS_PER_MS);
         assert_true(health_of(recorder).bytes < NOISE_BYTES / 8);
-        for (uint64_t tick = 1; !fails && tick <= 64; tick++) {
+        for (uint64_t tick = 1; !fails && tick <= 75; tick++) {
             assert_false(sink->reached(sink->self, tick, 0));
             sink->inputs(sink->self, match->inputs);
         }
