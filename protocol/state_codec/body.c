@@ -40,6 +40,19 @@ static void select_rows(selection *to, uint64_t rows, const ls_page *page, uint3
     }
 }
 
+// For 1 to 64 values. gcc makes a memcpy of such a size a string instruction, which is slow to start.
+LS_INLINE void copy_run(uint32_t *to, const uint32_t *from, size_t count) {
+    if (count >= 4) {
+        for (size_t i = 0; i + 4 < count; i += 4)
+            memcpy(to + i, from + i, 4 * sizeof *to);
+        memcpy(to + count - 4, from + count - 4, 4 * sizeof *to);
+    } else {
+        to[0] = from[0];
+        to[count / 2] = from[count / 2];
+        to[count - 1] = from[count - 1];
+    }
+}
+
 // Points at the lane inside the page, to save a copy, if the group's rows are adjacent there.
 static uint32_t *in_place(const selection *from, uint32_t count, uint32_t lane) {
     bool adjacent = from->run_count == 1 && from->runs[0].length == count;
@@ -53,18 +66,18 @@ static const uint32_t *gather(const selection *from, uint32_t count, uint32_t la
     if (direct || !from->run_count)
         return direct ? direct : otherwise;
     if (otherwise)
-        memcpy(scratch, otherwise, count * sizeof *scratch);
+        copy_run(scratch, otherwise, count);
     for (uint32_t r = 0; r < from->run_count; r++)
-        memcpy(scratch + from->runs[r].place,
+        copy_run(scratch + from->runs[r].place,
                from->values + lane * from->stride + from->runs[r].rank,
-               from->runs[r].length * sizeof *scratch);
+               from->runs[r].length);
     return scratch;
 }
 
 static void scatter(const selection *to, uint32_t lane, const uint32_t *values) {
     for (uint32_t r = 0; r < to->run_count; r++)
-        memcpy(to->values + lane * to->stride + to->runs[r].rank, values + to->runs[r].place,
-               to->runs[r].length * sizeof *values);
+        copy_run(to->values + lane * to->stride + to->runs[r].rank, values + to->runs[r].place,
+               to->runs[r].length);
 }
 
 static void code_group(const body_coder *body, uint32_t part, uint64_t rows, bool has_base,

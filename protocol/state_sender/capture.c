@@ -35,6 +35,7 @@ typedef struct capture_builder {
 typedef struct page_sources {
     const uint32_t *starts[LS_PAGE_ROWS]; // Of each component among its lanes, by type id.
     const uint32_t *lanes[LS_PAGE_ROWS];
+    const uint32_t *common_starts; // If they are all in one table, and otherwise NULL.
 } page_sources;
 
 ls_capture *ls_capture_retain(ls_capture *capture) {
@@ -130,6 +131,8 @@ static ls_page *previous_page(capture_builder *builder, uint64_t key) {
         const ls_captured_page *entry = &previous->pages[builder->previous_at];
         if (entry->key >= key)
             return entry->key == key ? entry->page : NULL;
+        if (builder->previous_at + 2 < previous->page_count)
+            __builtin_prefetch(entry[2].page);
     }
     return NULL;
 }
@@ -153,7 +156,16 @@ LS_INLINE void gather_part(const ls_page *page, uint32_t number, ls_sheet_part p
                            size_t lane_count, const page_sources *sources) {
     uint32_t *to = ls_page_lane(page, number, 0);
     size_t stride = page->parts[number].count;
-    for (uint64_t rows = page->parts[number].rows; rows; to++) {
+    uint64_t rows = page->parts[number].rows;
+    if (rows && sources->common_starts) {
+        size_t start = (size_t)sources->common_starts[part.type] + part.first_lane;
+        for (; rows; to++) {
+            const uint32_t *from = sources->lanes[ls_take_row(&rows)] + start;
+            for (size_t lane = 0; lane < lane_count; lane++)
+                to[lane * stride] = from[lane];
+        }
+    }
+    for (; rows; to++) {
         uint32_t row = ls_take_row(&rows);
         const uint32_t *from =
             sources->lanes[row] + sources->starts[row][part.type] + part.first_lane;
@@ -227,6 +239,7 @@ static void capture_entities(capture_builder *builder, uint32_t number) {
         mark_parts(builder, &builder->frame->tables[tables[t]], table_rows[tables[t]]);
         table_rows[tables[t]] = 0;
     }
+    sources.common_starts = table_count == 1 ? staging->tables[tables[0]].lane_of_type : NULL;
     number += stream->is_dense ? LS_FIRST_DENSE_PAGE : 0;
     for (uint32_t s = 0; table_count && s < stream->wire.entity_sheet_count; s++)
         if (builder->part_rows[stream->wire.sheets[s].first_part])

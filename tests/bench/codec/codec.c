@@ -3,11 +3,14 @@
 #include "base/memory.h"
 #include "base/reader.h"
 #include "games/bundled.h"
+#include "os/clock.h"
 #include "replay/bots.h"
+#include "sim/frame_readers.h"
 #include "sim/inspect.h"
 #include "state_mirror/mirror.h"
 #include "state_sender/sender.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -169,6 +172,43 @@ static void run(const ls_game *game, const bench_case *test) {
     free(rooms);
 }
 
+static double capture_ms(ls_stream *stream, const ls_frame_source *source) {
+    uint64_t began_ns = ls_now_ns();
+    ls_capture_release(ls_stream_capture_source(stream, source));
+    return (double)(ls_now_ns() - began_ns) / 1e6;
+}
+
+// A room's capture, against one that reads every entity on one thread. These are times on the clock.
+static void compare_captures(const ls_game *crowd) {
+    ls_pool *pool = ls_pool_create(0, NULL);
+    ls_world_options options = ls_world_defaults();
+    options.settings_json = "{\"units\":1000000}";
+    ls_world *world = ls_world_create(crowd, &options, NULL);
+    require(pool && world, "no world");
+    ls_stream *plain = ls_stream_create(ls_world_schema(world));
+    ls_stream *rooms = ls_stream_create(ls_world_schema(world));
+    for (int moves = 1; moves >= 0; moves--) {
+        double plain_ms = INFINITY, best_ms = INFINITY, worst_ms = 0;
+        for (int round = 0; round < 12; round++) {
+            require(!moves || ls_world_step(world, NULL, NULL), "a step failed");
+            ls_world_hash(world);
+            ls_frame_source source = {.frame = ls_world_frame(world)};
+            plain_ms = fmin(plain_ms, capture_ms(plain, &source));
+            source = (ls_frame_source){source.frame, ls_pool_executor(pool), ls_world_block_hashes, world};
+            double ms = capture_ms(rooms, &source);
+            best_ms = fmin(best_ms, ms);
+            worst_ms = round < 2 ? 0 : fmax(worst_ms, ms);
+        }
+        printf("Capturing a million `crowd` units, %s: %.1f to %.1f ms, at best %.1fx as fast as "
+               "reading all on one thread\n",
+               moves ? "all moving" : "at rest", best_ms, worst_ms, plain_ms / best_ms);
+    }
+    ls_stream_destroy(plain);
+    ls_stream_destroy(rooms);
+    ls_world_destroy(world);
+    ls_pool_destroy(pool);
+}
+
 int main(int count, char **arguments) {
     const bench_case cases[] = {
         {"arena", "{}", 125, 8, 200, 0, UINT32_MAX},
@@ -191,6 +231,8 @@ int main(int count, char **arguments) {
         if (count < 2 || strtoul(arguments[1], NULL, 10) == i + 1)
             run(bundled ? bundled : ls_module_game(crowd), &cases[i]);
     }
+    if (count < 2 || strtoul(arguments[1], NULL, 10) == LS_COUNT_OF(cases) + 1)
+        compare_captures(ls_module_game(crowd));
     ls_module_close(crowd);
     return EXIT_SUCCESS;
 }
