@@ -53,8 +53,8 @@ static bool never_failing(void *self LS_UNUSED) { return false; }
 ls_memory_recording *ls_memory_recording_create(const ls_recording_header *header,
                                                 uint32_t keyframe_ticks) {
     ls_memory_recording *recording = LS_NEW(ls_memory_recording);
-    recording->sink = (ls_recording_sink){recording,     take_inputs, take_hash,   take_keyframe,
-                                          never_failing, .account = take_account};
+    recording->sink = (ls_recording_sink){recording,     take_inputs,   take_hash,
+                                          take_keyframe, never_failing, .account = take_account};
     recording->writer = ls_recording_writer_create(header->schema);
     recording->packer = ls_keyframe_packer_create();
     recording->keyframe_ticks = keyframe_ticks ? keyframe_ticks : LS_DEFAULT_KEYFRAME_TICKS;

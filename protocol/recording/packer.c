@@ -51,4 +51,6 @@ ls_bytes ls_keyframe_packer_next(ls_keyframe_packer *packer, bool *last) {
     return (ls_bytes){packer->chunk, chunk.pos};
 }
 
-size_t ls_keyframe_packer_progress(const ls_keyframe_packer *packer) { return packer->snapshot.pos; }
+size_t ls_keyframe_packer_progress(const ls_keyframe_packer *packer) {
+    return packer->snapshot.pos;
+}

@@ -40,7 +40,8 @@ static void select_rows(selection *to, uint64_t rows, const ls_page *page, uint3
     }
 }
 
-// For 1 to 64 values. gcc makes a memcpy of such a size a string instruction, which is slow to start.
+// For 1 to 64 values. gcc makes a memcpy of such a size a string instruction, which is slow to
+// start.
 LS_INLINE void copy_run(uint32_t *to, const uint32_t *from, size_t count) {
     if (count >= 4) {
         for (size_t i = 0; i + 4 < count; i += 4)
@@ -69,15 +70,14 @@ static const uint32_t *gather(const selection *from, uint32_t count, uint32_t la
         copy_run(scratch, otherwise, count);
     for (uint32_t r = 0; r < from->run_count; r++)
         copy_run(scratch + from->runs[r].place,
-               from->values + lane * from->stride + from->runs[r].rank,
-               from->runs[r].length);
+                 from->values + lane * from->stride + from->runs[r].rank, from->runs[r].length);
     return scratch;
 }
 
 static void scatter(const selection *to, uint32_t lane, const uint32_t *values) {
     for (uint32_t r = 0; r < to->run_count; r++)
         copy_run(to->values + lane * to->stride + to->runs[r].rank, values + to->runs[r].place,
-               to->runs[r].length);
+                 to->runs[r].length);
 }
 
 static void code_group(const body_coder *body, uint32_t part, uint64_t rows, bool has_base,

@@ -306,8 +306,9 @@ static void pack_keyframe(void *self, ls_keyframe_packer *packer) {
 static ls_recorder *new_recorder(const ls_recorder_options *options, const ls_schema *schema,
                                  uint32_t tick_rate_hz) {
     ls_recorder *recorder = LS_NEW(ls_recorder);
-    recorder->sink = (ls_recording_sink){recorder,   record_inputs, record_hash,   record_keyframe,
-                                         is_failing, record_pause,  record_account, give_spare_buffer};
+    recorder->sink =
+        (ls_recording_sink){recorder,   record_inputs, record_hash,    record_keyframe,
+                            is_failing, record_pause,  record_account, give_spare_buffer};
     recorder->options = *options;
     recorder->options.path = ls_copy_text(options->path);
     recorder->follows_work = !options->keyframe_ticks;

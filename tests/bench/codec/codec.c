@@ -178,7 +178,8 @@ static double capture_ms(ls_stream *stream, const ls_frame_source *source) {
     return (double)(ls_now_ns() - began_ns) / 1e6;
 }
 
-// A room's capture, against one that reads every entity on one thread. These are times on the clock.
+// A room's capture, against one that reads every entity on one thread. These are times on the
+// clock.
 static void compare_captures(const ls_game *crowd) {
     ls_pool *pool = ls_pool_create(0, NULL);
     ls_world_options options = ls_world_defaults();
@@ -194,7 +195,8 @@ static void compare_captures(const ls_game *crowd) {
             ls_world_hash(world);
             ls_frame_source source = {.frame = ls_world_frame(world)};
             plain_ms = fmin(plain_ms, capture_ms(plain, &source));
-            source = (ls_frame_source){source.frame, ls_pool_executor(pool), ls_world_block_hashes, world};
+            source = (ls_frame_source){source.frame, ls_pool_executor(pool), ls_world_block_hashes,
+                                       world};
             double ms = capture_ms(rooms, &source);
             best_ms = fmin(best_ms, ms);
             worst_ms = round < 2 ? 0 : fmax(worst_ms, ms);

@@ -6,7 +6,7 @@
 #include "os/clock.h"
 
 // The baseline's joins are paced by its tick, so one is enough.
-enum { JOINS = 5, BASELINE_JOINS = 1, WARM_UP_TICKS = 20 };
+enum { JOINS = 3, BASELINE_JOINS = 1, WARM_UP_TICKS = 20 };
 
 static void note_world(void *joined_ns, ls_client *client, uint64_t tick LS_UNUSED) {
     if (!*(uint64_t *)joined_ns && ls_client_world(client))

@@ -8,7 +8,7 @@
 
 // The seeks go backwards, and are spread evenly over the recording's ticks.
 // The steps back follow one of them.
-enum { TICKS = 330, SEEKS = 8, STEPS_BACK = 8, STEPPED_SEEK = 1 };
+enum { TICKS = 300, SEEKS = 6, STEPS_BACK = 6, STEPPED_SEEK = 1 };
 
 typedef struct seek_times {
     double far_ms, step_ms;

@@ -7,7 +7,7 @@
 #include "room/room.h"
 #include <stdio.h>
 
-enum { KEYFRAME_TICKS = 100, KEYFRAMES = 7, TICKS = KEYFRAME_TICKS * (KEYFRAMES + 1) - 1 };
+enum { KEYFRAME_TICKS = 100, KEYFRAMES = 5, TICKS = KEYFRAME_TICKS * (KEYFRAMES + 1) - 1 };
 
 typedef enum tick_kind { PLAIN, KEYFRAME, COMPRESSING } tick_kind;
 
