@@ -135,8 +135,9 @@ class ServedMatch(ServingCase):
         self.assertGreaterEqual(ahead, 3)
 
     def test_bots_and_watch_predict_a_game_that_they_find_by_themselves(self):
-        server = self.serve("--game", "skirmish", "--allow-simulating")
-        flags = ("--predict", "--lag", 100, "--seconds", 2)
+        server = self.serve("--game", "skirmish", "--allow-simulating", "--players", 3,
+                            "--ticks", 90)
+        flags = ("--predict", "--lag", 100)
         watch = self.start_watch(server.address, *flags)
         thin = self.start_bots(server.address, *flags)
         for bots in (thin, self.start_bots(server.address, *flags, "--simulate")):
