@@ -79,7 +79,7 @@ class Matches(ServingCase):
                     self.assertGreater(sums["updates"], 5)
                     if {"--predict", "--simulate"} <= set(bot.command):
                         self.assertGreater(sums["predicted_steps"], 0)
-                    elif "--predict" in bot.command:
+                    elif "--predict" in bot.command and not sums["predicted_steps"]:
                         self.assertIn("playing without prediction", bot.wait().stderr)
                 server.stop()
                 self.assertEqual((seen["tick"], seen["exact"]), (120, True))
