@@ -72,6 +72,7 @@ static void add_sweep_span(void *self, const char *name, uint32_t worker LS_UNUS
 
 static void open_world(contender *side, ls_simd simd, uint64_t units) {
     const build *engine = side->engine;
+    LS_ASSERT(engine->ls_module_open);
     char path[PATH_MAX], settings[48];
     (void)snprintf(path, sizeof path, "%s/games/%s" MODULE_SUFFIX, engine->folder,
                    side->played->name);
