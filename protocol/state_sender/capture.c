@@ -222,7 +222,7 @@ static void capture_entities(capture_builder *builder, uint32_t number) {
     const ls_staging *staging = &stream->staging;
     page_sources sources;
     uint64_t *table_rows = builder->table_rows;
-    uint32_t tables[LS_PAGE_ROWS], table_count = 0;
+    uint32_t tables[LS_PAGE_ROWS] = {0}, table_count = 0;
     for (uint64_t rows = staging->present[number]; rows;) {
         uint32_t row = ls_take_row(&rows);
         ls_place place = staging->places[(size_t)number * LS_PAGE_ROWS + row];
