@@ -232,7 +232,7 @@ static traffic run_round(unsigned rooms, unsigned whole, unsigned seconds, tally
 static void print_totals(const tally *all) {
     printf("%s: %.3f%% of ticks began within a period of their time, in all rounds\n", all->name,
            100 * (1 - all->late_ticks / all->ticks));
-    if (all->timed_inputs)
+    if (all->timed_inputs > 0)
         printf("%s: an input for the next tick is applied after %.3f ticks\n", all->name,
                all->input_ticks / all->timed_inputs);
     measure_openings(all->name, all->program);
