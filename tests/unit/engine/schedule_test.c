@@ -336,6 +336,7 @@ int main(void) {
         cmocka_unit_test(commands_left_from_the_last_tick_play_before_this_ticks),
         cmocka_unit_test(only_systems_that_conflict_wait_for_each_other),
         cmocka_unit_test(batches_follow_the_declared_size_alone),
+        cmocka_unit_test(each_batch_starts_with_a_fresh_context_and_command_buffer),
         cmocka_unit_test(the_threshold_sequential_systems_and_the_serial_policy_keep_work_inline),
         cmocka_unit_test(every_option_can_change_between_ticks),
         cmocka_unit_test(an_executor_with_too_few_or_too_many_workers_is_refused),

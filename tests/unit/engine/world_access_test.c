@@ -301,6 +301,7 @@ int main(void) {
         cmocka_unit_test(a_type_name_gives_the_same_access_without_the_games_headers),
         cmocka_unit_test(a_bulk_spawn_from_columns_equals_single_spawns),
         cmocka_unit_test(a_bulk_spawn_reuses_slots_as_single_spawns_do),
+        cmocka_unit_test(a_change_to_one_entity_equals_the_same_change_in_bulk),
         cmocka_unit_test(a_refused_change_changes_nothing),
         cmocka_unit_test(both_forms_of_snapshot_keep_every_kind_of_field),
         cmocka_unit_test(a_world_starts_from_a_snapshot_or_rolls_back_to_one),
