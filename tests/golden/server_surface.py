@@ -187,7 +187,6 @@ def watch_replay(case, release):
     viewer.send("examine", on=True, entity=True)
     viewer.send("steer", action="pause")
     viewer.send("steer", action="seek", value=20)
-    viewer.socket.send_binary(struct.pack("<BBHBB", 1, 0x20, 1, 0, 0))  # A report, for its echo.
 
     def is_whole():
         return (latest.keys() >= {"warning", "inspection", "outline", "verdict"} and echoed
@@ -196,7 +195,7 @@ def watch_replay(case, release):
 
     deadline = time.monotonic() + PATIENCE_S
     while not is_whole():
-        case.assertLess(time.monotonic(), deadline, latest.keys())
+        case.assertLess(time.monotonic(), deadline, (echoed, latest))
         opcode, frame = viewer.socket.recv_data()
         case.assertEqual(opcode, websocket.ABNF.OPCODE_BINARY)
         frames.append(frame)
@@ -205,6 +204,8 @@ def watch_replay(case, release):
             latest[message["type"]] = message
         else:
             echoed |= frame[:2] == b"\x01\x11"
+            if not echoed:  # A report is a datagram, so the server may drop it.
+                viewer.socket.send_binary(struct.pack("<BBHBB", 1, 0x20, 1, 0, 0))
     return server, viewer, frames, latest
 
 
