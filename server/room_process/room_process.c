@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "os/clock.h"
 #include "os/process_template.h"
+#include "os/thread.h"
 #include "room_process/internal.h"
 #include <fcntl.h>
 #include <signal.h>
@@ -143,6 +144,8 @@ static void release(ls_room_process *process) {
 }
 
 void ls_room_process_run(ls_ipc_channel channel) {
+    // Every input passes through the front process, which must not wait its turn behind the rooms.
+    ls_thread_lower_priority();
     ls_room_process process = {.channel = channel};
     process.plan = &process.launch.plan;
     process.config = &process.launch.config;
