@@ -6,7 +6,8 @@
 // The peer's number and session, with no time, and one command.
 #define PEER_WORD_BYTES 2
 #define HEAD_BYTES (PEER_WORD_BYTES + sizeof(ENetProtocolSendUnsequenced))
-#define COMMAND (ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED)
+#define COMMAND                                                                                    \
+    ((int)ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED)
 
 // Each is followed by its message. ENet reads at most 256 in a round, and then they are delivered.
 typedef struct arrival {
