@@ -30,6 +30,8 @@ export class TimelineBar {
   #scrubbing = false;
   /** @type {number | null} The newest tick that has not been asked for yet. */
   #wanted = null;
+  /** @type {number | null} The tick of a seek that has not arrived yet. */
+  #sought = null;
   #askedAtMs = -Infinity;
   /** @type {unknown} The timeline when the last seek was sent. */
   #askedFrom = null;
@@ -108,7 +110,7 @@ export class TimelineBar {
 
   /** @param {number} tick */
   #goTo(tick) {
-    this.#wanted = tick;
+    this.#wanted = this.#sought = tick;
     this.#seek();
   }
 
@@ -141,7 +143,7 @@ export class TimelineBar {
       const { tick, speed, playing } = this.#last.timeline;
       if (!own) return;
       this.#client.steer("speed", speed);
-      this.#goTo(tick);
+      this.#goTo(this.#sought ?? tick);
       if (playing) this.#client.steer("play");
     } else if (linked >= 0) {
       this.#goTo(Math.min(linked, lastTick));
@@ -171,6 +173,7 @@ export class TimelineBar {
     this.#last = { match, timeline };
     const { tick, firstTick, lastTick, playing } = timeline;
     const seeking = this.#seek() || timeline.seeking;
+    if (!seeking) this.#sought = null;
     const arriving = !playing && !(match.mirror.exact && match.mirror.tick === tick);
     if (link !== "open" || !(seeking || arriving)) this.#settledAtMs = performance.now();
     const busy = performance.now() - this.#settledAtMs > BUSY_AFTER_MS;

@@ -402,6 +402,17 @@ async function showsASlowSeekWhileOthersGoOn(rig) {
   await page.waitForSelector("#busy", { state: "hidden" });
 }
 
+async function finishesASeekThatALostLinkCutShort(rig) {
+  const { path } = record(rig, 6000, "--keyframe-ticks", 10000);
+  const server = await replay(rig, path, ...game("wobble_slow"));
+  const page = await rig.open(server, { tick: 5000 });
+  await until(page, () => window.client?.timeline?.seeking);
+  await server.crash();
+  await rig.listen(["replay", path, ...game("wobble")], server.httpPort);
+  await restsAt(page, 5000);
+  rig.forgiveOutage();
+}
+
 async function keepsToTheClientBudget(rig) {
   const { path } = record(rig, 10, "--set", "dots=30000");
   const page = await rig.open(await replay(rig, path, "--client-budget", 16), { tick: 0 });
@@ -482,6 +493,7 @@ runCases("the replay viewer", [
   marksAGapAndDoesNotVerifyItsKeyframe,
   stopsAtDamageWithThePictureOfItsLabel,
   showsASlowSeekWhileOthersGoOn,
+  finishesASeekThatALostLinkCutShort,
   keepsToTheClientBudget,
   keepsItsKeysAfterAnyControl,
 ]);
