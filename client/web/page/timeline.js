@@ -30,7 +30,7 @@ export class TimelineBar {
   #scrubbing = false;
   /** @type {number | null} The newest tick that has not been asked for yet. */
   #wanted = null;
-  /** @type {number | null} The tick of a seek that has not arrived yet. */
+  /** @type {number | null} The tick of the last seek, until the viewer plays or steps. */
   #sought = null;
   #askedAtMs = -Infinity;
   /** @type {unknown} The timeline when the last seek was sent. */
@@ -62,11 +62,10 @@ export class TimelineBar {
   }
 
   #bindKeys() {
-    const client = this.#client;
-    const toggle = () => client.steer(client.timeline?.playing ? "pause" : "play");
+    const toggle = () => this.#move(this.#client.timeline?.playing ? "pause" : "play");
     element("play").addEventListener("click", toggle);
-    element("step-back").addEventListener("click", () => client.steer("step", -1));
-    element("step-forward").addEventListener("click", () => client.steer("step", 1));
+    element("step-back").addEventListener("click", () => this.#move("step", -1));
+    element("step-forward").addEventListener("click", () => this.#move("step", 1));
     // Space must not also press the button, or open the menu, that was last clicked.
     addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
     addEventListener("keydown", (event) => {
@@ -74,7 +73,7 @@ export class TimelineBar {
       const steps = event.key === "," ? -1 : Number(event.key === ".");
       if (event.key !== " " && (!steps || isTyping(event))) return;
       event.preventDefault();
-      if (steps) client.steer("step", steps);
+      if (steps) this.#move("step", steps);
       else if (!event.repeat) toggle();
     });
   }
@@ -106,6 +105,15 @@ export class TimelineBar {
         const damage = this.#marks.entries.find((entry) => entry.kind === "damage");
         this.#goTo((kind === "damage" ? damage : client.verdict?.divergence)?.tick ?? 0);
       });
+  }
+
+  /**
+   * @param {"play" | "pause" | "step"} action
+   * @param {number} [steps]
+   */
+  #move(action, steps) {
+    this.#sought = null;
+    this.#client.steer(action, steps);
   }
 
   /** @param {number} tick */
@@ -144,7 +152,7 @@ export class TimelineBar {
       if (!own) return;
       this.#client.steer("speed", speed);
       this.#goTo(this.#sought ?? tick);
-      if (playing) this.#client.steer("play");
+      if (playing) this.#move("play");
     } else if (linked >= 0) {
       this.#goTo(Math.min(linked, lastTick));
     } else {
@@ -173,7 +181,6 @@ export class TimelineBar {
     this.#last = { match, timeline };
     const { tick, firstTick, lastTick, playing } = timeline;
     const seeking = this.#seek() || timeline.seeking;
-    if (!seeking) this.#sought = null;
     const arriving = !playing && !(match.mirror.exact && match.mirror.tick === tick);
     if (link !== "open" || !(seeking || arriving)) this.#settledAtMs = performance.now();
     const busy = performance.now() - this.#settledAtMs > BUSY_AFTER_MS;

@@ -402,14 +402,39 @@ async function showsASlowSeekWhileOthersGoOn(rig) {
   await page.waitForSelector("#busy", { state: "hidden" });
 }
 
+// The page pauses and then seeks. With time between the two, the pause gets an answer of its own.
+function spaceOutSteering(page) {
+  return page.addInitScript(() => {
+    const { send } = WebSocket.prototype;
+    let queue = Promise.resolve();
+    WebSocket.prototype.send = function (bytes) {
+      if (!new TextDecoder().decode(bytes).includes("steer")) return send.call(this, bytes);
+      queue = queue.then(async () => {
+        send.call(this, bytes);
+        await new Promise((resolve) => setTimeout(resolve, 300));
+      });
+    };
+  });
+}
+
 async function finishesASeekThatALostLinkCutShort(rig) {
   const { path } = record(rig, 6000, "--keyframe-ticks", 10000);
   const server = await replay(rig, path, ...game("wobble_slow"));
-  const page = await rig.open(server, { tick: 5000 });
+  const page = await rig.open(server, { tick: 5000 }, { prepare: spaceOutSteering });
   await until(page, () => window.client?.timeline?.seeking);
+  const restart = () => rig.listen(["replay", path, ...game("wobble")], server.httpPort);
   await server.crash();
-  await rig.listen(["replay", path, ...game("wobble")], server.httpPort);
+  const second = await restart();
   await restsAt(page, 5000);
+
+  await page.click("#step-forward");
+  await restsAt(page, 5001);
+  await second.crash();
+  await until(page, () => window.client.link !== "open");
+  await page.evaluate(() => (window.lostTimeline = window.client.timeline));
+  await restart();
+  await until(page, () => window.client.timeline !== window.lostTimeline);
+  await restsAt(page, 5001);
   rig.forgiveOutage();
 }
 
