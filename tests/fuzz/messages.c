@@ -161,6 +161,12 @@ static void server_open(server *host, unsigned flags) {
     }
     ls_hello hello = {.protocol = LS_PROTOCOL_VERSION, .spectate = true};
     LS_ASSERT(ls_room_connect(host->room, BYSTANDER, &hello, NULL, DATAGRAM_BYTES, 0));
+    if (flags & SAMPLER) { // A client that never fetches the match's data is dropped as stalled.
+        ls_buffer fetch = {0};
+        ls_message_encode(&(ls_message){.kind = LS_MESSAGE_FETCH}, &fetch);
+        ls_room_receive(host->room, BYSTANDER, LS_CHANNEL_CONTROL, ls_buffer_bytes(&fetch), 0);
+        ls_buffer_free(&fetch);
+    }
 }
 
 // Whatever the clients sent, the match's recording must verify.
