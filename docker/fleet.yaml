@@ -1,5 +1,5 @@
 # Servers under Agones. Push the image to your registry, and name it below.
-# The keys come from a Secret: docs/containers.md makes it.
+# The keys come from a Secret: docs/operating.md makes it.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:

@@ -8,7 +8,7 @@
 static int refuse(const char *command) {
     (void)fprintf(stderr,
                   "lockstep %s: this build has no server, which runs on Linux only. On another "
-                  "system, use the container image: see docs/containers.md.\n",
+                  "system, use the container image: see docs/operating.md.\n",
                   command);
     return LS_EXIT_UNUSABLE;
 }

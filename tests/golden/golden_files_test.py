@@ -44,7 +44,7 @@ class Files(GoldenCase):
         self.assertEqual([bool(each) for each in differences], [True, True])
 
     def test_a_bundled_game_keeps_its_recordings_when_its_rules_change(self):
-        """The program has the retired copy of arena that docs/versions.md asks for."""
+        """The program has the retired copy of arena that docs/development.md asks for."""
         RELEASES[0].copy_stored(self.folder)
         self.call(LATER, "verify", "arena.lsrec")
         self.write("old.jsonl", self.lockstep("inputs", "arena.lsrec").stdout)

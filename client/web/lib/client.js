@@ -1,5 +1,5 @@
 // A thin client over WebSocket: joins a room, keeps a mirror, sends inputs, and returns to its seat
-// when the link drops. docs/web.md shows its use.
+// when the link drops. docs/javascript.md shows its use.
 import { AREA_INTERVAL_MS, areaKeys } from "./area.js";
 import { MalformedError, Reader, Writer, decodeText, encodeText } from "./bytes.js";
 import { DataReceiver } from "./data.js";

@@ -1,5 +1,5 @@
 // Loads a game's .wasm file, which holds the game, the engine and the client library.
-// docs/webassembly.md shows its use.
+// docs/javascript.md shows its use.
 import { Client } from "./wasm_client.js";
 import { Local } from "./wasm_local.js";
 import { LockstepError, Runtime } from "./wasm_runtime.js";

@@ -110,7 +110,7 @@ class CheckTest(Case):
         text = self.lockstep("check", "--game", module("stale_cache"), "--ticks", 12, status=1)
         finding = text.stdout.rsplit("\n\n", 1)[0]
         self.assertIn("Cure:", finding)
-        self.assertIn(finding, (SOURCE / "docs" / "find-a-desync.md").read_text())
+        self.assertIn(finding, (SOURCE / "docs" / "debugging.md").read_text())
 
     def test_the_bundled_games_are_clean(self):
         for name, flags in BUNDLED.items():

@@ -98,7 +98,7 @@ class ExplainTest(Case):
     @unittest.skipIf(SANITIZER, "the match is long, and other tests cover its code")
     def test_the_guide_shows_what_the_commands_print(self):
         env = {"DRIFT_AT": 4812}
-        guide = (SOURCE / "docs" / "find-a-desync.md").read_text()
+        guide = (SOURCE / "docs" / "debugging.md").read_text()
         self.record(DRIFT, env=env, ticks=4812)
         self.verify(DRIFT)
         lines = self.lockstep("explain", "match.lstrace", *DRIFT, env=env, status=1).stdout
