@@ -4,6 +4,7 @@
 #include "session/internal.h"
 
 #include <lockstep/random.h>
+#include <math.h>
 
 enum {
     SILENCE_MS = 4000, // The server sends at least four datagrams a second.
@@ -237,8 +238,9 @@ ls_session_stats ls_session_get_stats(const ls_session *session) {
     if (ahead->started) {
         stats.input_delay_ms = (ahead->now - 1 - ahead->present) * clock->period * 1e3;
         stats.input_margin_ms = ahead->margin * clock->period * 1e3;
-        stats.input_lead_ticks =
-            (uint32_t)(ahead->margin + clock->round_trip / 2 / clock->period) + 1;
+        // The margin has no bound if a faulty server's ticks go back.
+        double lead = ahead->margin + clock->round_trip / 2 / clock->period + 1;
+        stats.input_lead_ticks = (uint32_t)fmin(fmax(lead, 1), UINT32_MAX);
     }
     stats.view_mismatches = ls_mirror_statistics(session->mirror).mismatches;
     return stats;
