@@ -1,7 +1,10 @@
 #include "room_process/match_events.h"
 
+#include "os/folder.h"
+#include "replay/recording_file.h"
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 
 // The digits are in the order that makes the first 12 those in the name of the match's recording.
 ls_match_id ls_match_id_of(const ls_room_plan *plan) {
@@ -9,6 +12,16 @@ ls_match_id ls_match_id_of(const ls_room_plan *plan) {
     snprintf(id.text, sizeof id.text, "%012" PRIx64 "%010" PRIx64 "%010" PRIx64,
              ls_load_le(plan->id, 6), ls_load_le(plan->id + 6, 5), ls_load_le(plan->id + 11, 5));
     return id;
+}
+
+char *ls_match_recording_path(const ls_room_plan *plan, const char *folder, uint64_t unix_s) {
+    char stamp[32], name[64];
+    struct tm utc;
+    time_t began = (time_t)(uint32_t)unix_s; // gmtime_r fails for a year that an int cannot hold.
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", gmtime_r(&began, &utc));
+    ls_match_id match = ls_match_id_of(plan);
+    snprintf(name, sizeof name, "%s-%.12s" LS_RECORDING_SUFFIX, stamp, match.text);
+    return ls_path_join(folder, name);
 }
 
 json_t *ls_room_event_json(const ls_room_plan *plan, json_t *members) {

@@ -1,4 +1,4 @@
-// The parts of a match's events that both the front process and a room process write.
+// A match's names, and the parts of its events, that both the front process and a room write.
 #ifndef LS_ROOM_PROCESS_MATCH_EVENTS_H
 #define LS_ROOM_PROCESS_MATCH_EVENTS_H
 
@@ -11,6 +11,8 @@ typedef struct ls_match_id {
 } ls_match_id;
 
 ls_match_id ls_match_id_of(const ls_room_plan *plan);
+// For free(). It holds the time and the match's id, and not the room's name, which a client chose.
+char *ls_match_recording_path(const ls_room_plan *plan, const char *folder, uint64_t unix_s);
 // Adds `room` and `match` in front of an event's members, which it releases.
 json_t *ls_room_event_json(const ls_room_plan *plan, json_t *members);
 // An event's `player`, for json_pack's "o": null for a spectator.

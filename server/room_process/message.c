@@ -68,6 +68,7 @@ static bool is_sound(const ls_room_message *message) {
                message->body.size && message->body.size <= LS_MAX_SERVER_MESSAGE_BYTES;
     case LS_ROOM_MESSAGE_CLOSE:
     case LS_ROOM_MESSAGE_RESULT:
+    case LS_ROOM_MESSAGE_RECORDING:
     case LS_ROOM_MESSAGE_HANDOVER:
         return true;
     case LS_ROOM_MESSAGE_DESYNC:
@@ -78,7 +79,6 @@ static bool is_sound(const ls_room_message *message) {
         return message->detail >= 0 && message->detail <= LS_LOG_ERROR &&
                holds_texts(message->body, 1);
     case LS_ROOM_MESSAGE_REPLY:
-    case LS_ROOM_MESSAGE_RECORDING:
     case LS_ROOM_MESSAGE_ACCOUNTS:
     case LS_ROOM_MESSAGE_FAILED:
         return holds_texts(message->body, 1);

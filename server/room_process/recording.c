@@ -4,22 +4,10 @@
 #include "os/folder.h"
 #include "recorder/resume.h"
 #include "room_process/internal.h"
-#include <stdio.h>
-#include <time.h>
 
 #define LOOK_NS LS_NS_PER_S
 // While it repeats steps, a room shows this often that it is not stuck.
 #define PROGRESS_NS (50 * LS_NS_PER_MS)
-
-// The time and the match's id. The room's name comes from a client, so it stays out of paths.
-static char *new_path(const ls_room_process *process, uint64_t unix_s) {
-    char stamp[32], name[64];
-    struct tm utc;
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", gmtime_r(&(time_t){(time_t)unix_s}, &utc));
-    ls_match_id match = ls_match_id_of(process->plan);
-    snprintf(name, sizeof name, "%s-%.12s" LS_RECORDING_SUFFIX, stamp, match.text);
-    return ls_path_join(process->config->record_folder, name);
-}
 
 static bool choose_options(ls_room_process *process, ls_recorder_options *options,
                            ls_error *error) {
@@ -30,14 +18,6 @@ static bool choose_options(ls_room_process *process, ls_recorder_options *option
                                      .live = true,
                                      .starts_from_state = process->launch.start.size > 0};
     return process->disk_worker;
-}
-
-// Takes over the path, which may be NULL.
-static void set_path(ls_room_process *process, char *path) {
-    free(process->recording_path);
-    process->recording_path = path;
-    ls_outbox_post(process, &(ls_room_message){LS_ROOM_MESSAGE_RECORDING,
-                                               .body = ls_terminated(path ? path : "")});
 }
 
 static void report_failure(ls_room_process *process, const char *why) {
@@ -86,15 +66,20 @@ static void create_recording(ls_room_process *process) {
                                   .started_unix_s = ls_unix_time_ms() / 1000,
                                   .room = plan->name,
                                   .notes = ls_buffer_bytes(&notes)};
-    // The front process hears the path first, so that no file is left that it does not know of.
-    set_path(process, new_path(process, header.started_unix_s));
+    process->recording_path =
+        ls_match_recording_path(plan, process->config->record_folder, header.started_unix_s);
+    // The front process hears first, so that no file is left that it does not know of.
+    ls_outbox_post(process, &(ls_room_message){LS_ROOM_MESSAGE_RECORDING, true,
+                                               .number = header.started_unix_s});
     ls_outbox_send(process);
     ls_recorder_options options;
     ls_error error;
     if (choose_options(process, &options, &error))
         process->recorder = ls_recorder_create(&options, &header, &error);
     if (!process->recorder) {
-        set_path(process, NULL);
+        free(process->recording_path);
+        process->recording_path = NULL;
+        ls_outbox_post(process, &(ls_room_message){.kind = LS_ROOM_MESSAGE_RECORDING});
         report_failure(process, error.message);
     }
     ls_buffer_free(&notes);
@@ -150,7 +135,7 @@ static uint64_t noted_digest(const ls_recording_header *header) {
 bool ls_room_recording_reopen(ls_room_process *process, ls_buffer *snapshot,
                               ls_world_options *world, ls_room_options *room, ls_error *error) {
     const ls_room_plan *plan = process->plan;
-    set_path(process, ls_copy_text(plan->resume_path));
+    process->recording_path = ls_copy_text(plan->resume_path);
     ls_resume_options how = {.tuning = &process->tuning,
                              .max_entities = world->max_entities,
                              .digest = process->launch.digest,

@@ -146,6 +146,16 @@ static void take_event(ls_logger *logger, const char *name) {
     json_decref(text);
 }
 
+// The task may rename or delete this file, so it takes no path from a process that runs a game.
+static void take_recording(ls_room_task *task, const ls_room_message *message) {
+    const char *folder = task->supervisor->options.config.record_folder;
+    if (!folder || task->plan.resume_path)
+        return;
+    free(task->recording_path);
+    task->recording_path =
+        message->detail ? ls_match_recording_path(&task->plan, folder, message->number) : NULL;
+}
+
 static void replace(ls_buffer *buffer, ls_bytes bytes) {
     buffer->size = 0;
     ls_write_bytes(buffer, bytes.data, bytes.size);
@@ -162,8 +172,7 @@ static void take_message(ls_room_task *task, const ls_room_message *message) {
         take_event(host->logger, text);
         break;
     case LS_ROOM_MESSAGE_RECORDING:
-        free(task->recording_path);
-        task->recording_path = *text ? ls_copy_text(text) : NULL;
+        take_recording(task, message);
         break;
     case LS_ROOM_MESSAGE_ACCOUNTS:
         replace(&task->accounts, message->body);

@@ -72,20 +72,8 @@ static ls_room_task *open_room(const ls_http_host *host, client *who) {
 
 // ---- Batches.
 
-// The front process renames or deletes a room's recording, so no path from the fuzzer may reach it.
-// Such a message becomes another that holds one text.
-static void drop_paths(uint8_t *bytes, size_t size) {
-    ls_reader stream = ls_reader_of(bytes, size), batch;
-    while (ls_room_batch_read(&stream, &batch) == LS_ROOM_BATCH_WHOLE)
-        for (ls_room_message message; ls_room_message_read(&batch, &message);)
-            if (message.kind == LS_ROOM_MESSAGE_RECORDING)
-                bytes[message.body.data - bytes - LS_ROOM_MESSAGE_HEAD_BYTES] =
-                    LS_ROOM_MESSAGE_ACCOUNTS;
-}
-
 static bool take_stream(ls_room_task *task, ls_bytes bytes) {
     uint8_t *copy = fuzz_copy(bytes);
-    drop_paths(copy, bytes.size);
     ls_reader stream = ls_reader_of(copy, bytes.size);
     bool taken = ls_mailbox_take_batches(task, &stream) && !ls_reader_left(&stream);
     free(copy);
@@ -216,6 +204,7 @@ static void sow_batches(const fuzz_seeds *seeds) {
         {LS_ROOM_MESSAGE_DESYNC, 0, peer, 3, fuzz_text("the hash, and claims")},
         {LS_ROOM_MESSAGE_ANSWER, 0, peer, .body = fuzz_text("an answer")},
         {LS_ROOM_MESSAGE_ACCOUNTS, .body = ls_terminated("[{\"player\":0}]")},
+        {LS_ROOM_MESSAGE_RECORDING, true, .number = 1},
         {LS_ROOM_MESSAGE_HANDOVER, .body = fuzz_text("a handover")},
         {LS_ROOM_MESSAGE_CLOSE, .peer = peer},
         {LS_ROOM_MESSAGE_FAILED, LS_ERROR_GAME, .body = ls_terminated("why")}};
