@@ -73,7 +73,7 @@ static void report_prediction(const ls_client_group *group) {
         total.cancelled_notices += own.cancelled_notices;
         total.time_ns += own.time_ns;
     }
-    printf(group->flags->json ? ",\"predicted_steps\":%" PRIu64 ",\"rollbacks\":%" PRIu64
+    fprintf(ls_results_stream(), group->flags->json ? ",\"predicted_steps\":%" PRIu64 ",\"rollbacks\":%" PRIu64
                                 ",\"corrections\":%" PRIu64 ",\"cancelled_notices\":%" PRIu64
                                 ",\"prediction_ms\":%.1f"
                               : "\n%" PRIu64 " predicted steps, %" PRIu64 " rollbacks, %" PRIu64
@@ -100,7 +100,7 @@ static int report(const ls_client_group *group, const ls_bot *bots) {
     if (!failed && connected < group->count)
         fprintf(stderr, "lockstep-client bots: %u of %u got no seat in the time given\n",
                 group->count - connected, group->count);
-    printf(group->flags->json
+    fprintf(ls_results_stream(), group->flags->json
                ? "{\"connected\":%u,\"updates\":%" PRIu64 ",\"bytes_received\":%" PRIu64
                  ",\"bytes_sent\":%" PRIu64 ",\"view_mismatches\":%" PRIu64 ",\"desyncs\":%" PRIu64
                  ",\"reconnects\":%u,\"round_trip_ms\":%.1f"
@@ -111,7 +111,7 @@ static int report(const ls_client_group *group, const ls_bot *bots) {
            total.desyncs, total.reconnects, total.round_trip_ms / ls_max_u32(connected, 1));
     if (group->flags->game.predict)
         report_prediction(group);
-    puts(group->flags->json ? "}" : "");
+    fputs(group->flags->json ? "}\n" : "\n", ls_results_stream());
     bool clean = !failed && connected == group->count && !total.view_mismatches && !total.desyncs;
     return clean ? LS_EXIT_DONE : LS_EXIT_NO;
 }

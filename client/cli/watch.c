@@ -45,11 +45,12 @@ static void on_updated(void *user, ls_client *client, uint64_t tick) {
                             prediction.tick, prediction.rollbacks);
         ls_write_text(line, "\n");
     }
+    FILE *out = ls_results_stream();
     // A reader such as `head` may have gone, and the seat should then be given up.
-    if (fwrite(line->data, 1, line->size, stdout) != line->size || fflush(stdout) != 0) {
+    if (fwrite(line->data, 1, line->size, out) != line->size || fflush(out) != 0) {
         self->group.stop = true;
         if (errno == EPIPE)
-            clearerr(stdout);
+            clearerr(out);
     }
 }
 

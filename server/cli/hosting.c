@@ -44,7 +44,7 @@ bool ls_hosting_open(ls_hosting *hosting, bool json, ls_error *error) {
     http->origin_count = hosting->origins.count;
     ls_raise_file_limit((uint64_t)options->limits.peers + options->limits.rooms +
                         SPARE_DESCRIPTORS);
-    ls_logger_options logger = {.event_fd = STDOUT_FILENO,
+    ls_logger_options logger = {.event_fd = fileno(ls_results_stream()),
                                 .log_fd = STDERR_FILENO,
                                 .json_events = json,
                                 .json_logs = hosting->log_format == 1,

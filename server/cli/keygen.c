@@ -14,7 +14,7 @@ static bool make_server_keys(const char *path, uint32_t flags, bool json, ls_err
     bool written = ls_key_file_write(path, &keys, flags, error);
     ls_secure_wipe(&keys, sizeof keys);
     if (written)
-        printf(json ? "{\"server_key\":\"%s\"}\n" : "%s\n", public_key);
+        (void)fprintf(ls_results_stream(), json ? "{\"server_key\":\"%s\"}\n" : "%s\n", public_key);
     return written;
 }
 
@@ -24,7 +24,7 @@ static bool make_secret(const char *path, uint32_t flags, bool json, ls_error *e
     ls_secure_random(&key, sizeof key);
     ls_key_format(&key, text);
     if (!path) {
-        printf(json ? "{\"key\":\"%s\"}\n" : "%s\n", text);
+        (void)fprintf(ls_results_stream(), json ? "{\"key\":\"%s\"}\n" : "%s\n", text);
         return true;
     }
     text[sizeof text - 1] = '\n';

@@ -168,8 +168,8 @@ static void print_json(const project *self, const char *folder, const char *name
     char *shown = ls_copy_text(folder);
     ls_make_printable(shown);
     json_t *line = json_pack("{ss ss so}", "game", name, "folder", shown, "files", files);
-    (void)json_dumpf(line, stdout, JSON_COMPACT);
-    putchar('\n');
+    (void)json_dumpf(line, ls_results_stream(), JSON_COMPACT);
+    (void)fputc('\n', ls_results_stream());
     json_decref(line);
     free(shown);
 }

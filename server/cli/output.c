@@ -1,12 +1,13 @@
 #include "cli/output.h"
 
 #include "base/text.h"
+#include "flags/flags.h"
 #include "os/system.h"
 #include <inttypes.h>
 #include <stdio.h>
 
 bool ls_print_buffer(ls_buffer *text) {
-    bool written = !text->size || fwrite(text->data, 1, text->size, stdout) == text->size;
+    bool written = !text->size || fwrite(text->data, 1, text->size, ls_results_stream()) == text->size;
     text->size = 0;
     return written;
 }

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "schema/json.h"
 
-// Writes the text to stdout and empties the buffer. False once stdout has failed.
+// Writes the text to ls_results_stream() and empties the buffer. False once that has failed.
 bool ls_print_buffer(ls_buffer *text);
 
 // Appends a user's text with control characters replaced, for a terminal.

@@ -32,7 +32,7 @@ static bool print_token(const char *key_file, const char *audience, const ls_joi
                                     token.size, LS_MAX_JOIN_TOKEN_BYTES));
     if (made) {
         if (json)
-            printf("{\"token\":\"%s\",\"expires\":%" PRIu64 "}\n", token.data, claims->expires_s);
+            (void)fprintf(ls_results_stream(), "{\"token\":\"%s\",\"expires\":%" PRIu64 "}\n", token.data, claims->expires_s);
         else
             printf("%s\n", token.data);
     }

@@ -105,7 +105,7 @@ static void report(archive *all, const ls_file_verdict *file) {
     else if (status != LS_EXIT_UNUSABLE)
         ls_write_verdict_text(file, &out);
     ls_print_buffer(&out);
-    (void)fflush(stdout);
+    (void)fflush(ls_results_stream());
     ls_buffer_free(&out);
     if (all->flags->junit)
         ls_write_verdict_junit(file, &all->junit_cases);

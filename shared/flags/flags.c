@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "os/system.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -267,6 +268,16 @@ static int print_version(const char *command) {
     return LS_EXIT_DONE;
 }
 
+static FILE *diverted_results;
+
+FILE *ls_results_stream(void) { return diverted_results ? diverted_results : stdout; }
+
+static void divert_stdout_if_json(const ls_command_line *line) {
+    const ls_flag *json = ls_command_line_find(line, "json");
+    if (json && json->on && *json->on && !diverted_results)
+        diverted_results = ls_divert_stdout();
+}
+
 bool ls_command_line_parse(ls_command_line *line, int argc, char **argv) {
     line->exit_status = LS_EXIT_DONE;
     for (int at = 1; at < argc && strcmp(argv[at], "--") != 0; at++) {
@@ -280,8 +291,10 @@ bool ls_command_line_parse(ls_command_line *line, int argc, char **argv) {
         }
     }
     ls_error error;
-    if (read_words(line, argc, argv, &error) && read_environment(line, &error))
+    if (read_words(line, argc, argv, &error) && read_environment(line, &error)) {
+        divert_stdout_if_json(line);
         return true;
+    }
     line->exit_status = ls_command_misused(line, "%s", error.message);
     ls_command_line_free(line);
     return false;
@@ -313,6 +326,7 @@ bool ls_command_line_supply(ls_command_line *line, const char *name, const char 
     }
     if (flag->given)
         *flag->given = true;
+    divert_stdout_if_json(line);
     return true;
 }
 
@@ -331,7 +345,7 @@ void ls_command_line_free(ls_command_line *line) {
 }
 
 int ls_command_failed(const ls_command_line *line, const ls_error *error) {
-    (void)fflush(stdout);
+    (void)fflush(ls_results_stream());
     (void)fprintf(stderr, "%s: %s\n", line->command, error->message);
     return error->status == LS_ERROR_REFUSED ? LS_EXIT_NO : LS_EXIT_UNUSABLE;
 }
@@ -393,7 +407,7 @@ static int dispatch(const ls_program *program, int argc, char **argv) {
 
 int ls_program_main(const ls_program *program, int argc, char **argv) {
     int status = dispatch(program, argc, argv);
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    if (fflush(ls_results_stream()) == 0 && !ferror(ls_results_stream()))
         return status;
     (void)fprintf(stderr, "%s: could not write all of the output\n", program->name);
     return LS_EXIT_UNUSABLE;

@@ -3,6 +3,7 @@
 #define LS_FLAGS_FLAGS_H
 
 #include "base/error.h"
+#include <stdio.h>
 
 enum ls_exit {
     LS_EXIT_DONE = 0,
@@ -68,6 +69,10 @@ bool ls_command_line_supply(ls_command_line *line, const char *name, const char 
 const ls_flag *ls_command_line_find(const ls_command_line *line, const char *name);
 
 void ls_command_line_free(ls_command_line *line);
+
+// Where a command prints its results. It leads to the program's standard output. Once the switch
+// `json` is on, stdout itself leads to stderr, so that what a game prints cannot spoil the JSON.
+FILE *ls_results_stream(void);
 
 // Print "<command>: <message>" to stderr. Both return LS_EXIT_UNUSABLE, but for an error of
 // LS_ERROR_REFUSED, which gives LS_EXIT_NO.

@@ -3,6 +3,7 @@
 #define LS_OS_SYSTEM_H
 
 #include "base/buffer.h"
+#include <stdio.h>
 
 // Call this first in main. Then the standard streams carry bytes unchanged, a terminal takes them
 // as UTF-8, and passing a limit on file size is a failed write, as a full disk is. SIGTERM and
@@ -10,6 +11,9 @@
 void ls_prepare_program(void);
 // A write to a pipe that nobody reads then fails, and does not end the process.
 void ls_survive_broken_pipes(void);
+// Gives a stream to where stdout leads, and makes stdout lead where stderr does. Call it before
+// anything is printed. On failure it changes nothing, and gives stdout.
+FILE *ls_divert_stdout(void);
 // The absolute path of this program, for free(), or NULL.
 char *ls_program_path(void);
 

@@ -1,5 +1,6 @@
 #include "os/system.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -19,6 +20,20 @@ void ls_prepare_program(void) {
 }
 
 void ls_survive_broken_pipes(void) { (void)signal(SIGPIPE, SIG_IGN); }
+
+FILE *ls_divert_stdout(void) {
+    int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    FILE *original = copy < 0 ? NULL : fdopen(copy, "w");
+    if (original && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) {
+        (void)setvbuf(stdout, NULL, _IOLBF, BUFSIZ); // Whole lines, so that they do not split those of stderr.
+        return original;
+    }
+    if (original)
+        (void)fclose(original);
+    else if (copy >= 0)
+        close(copy);
+    return stdout;
+}
 
 void ls_write_shell_word(ls_buffer *out, const char *text) {
     const char *quote = strpbrk(text, " !\"#$&'()*;<>?[\\]`{|}~") ? "'" : "";

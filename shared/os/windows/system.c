@@ -10,7 +10,7 @@
 static UINT shells_code_page;
 
 static void restore_code_page(void) {
-    (void)fflush(stdout);
+    (void)fflush(NULL);
     SetConsoleOutputCP(shells_code_page);
 }
 
@@ -29,6 +29,20 @@ void ls_prepare_program(void) {
 }
 
 void ls_survive_broken_pipes(void) {} // Windows has no signal for them.
+
+FILE *ls_divert_stdout(void) {
+    int copy = _dup(_fileno(stdout));
+    FILE *original = copy < 0 ? NULL : _fdopen(copy, "wb");
+    if (original && _dup2(_fileno(stderr), _fileno(stdout)) == 0) {
+        (void)setvbuf(stdout, NULL, _IONBF, 0); // Windows has no line buffering.
+        return original;
+    }
+    if (original)
+        (void)fclose(original);
+    else if (copy >= 0)
+        _close(copy);
+    return stdout;
+}
 
 // Sockets have no limit of this kind.
 uint64_t ls_raise_file_limit(uint64_t wanted) { return wanted; }

@@ -1,4 +1,4 @@
-foreach(build IN ITEMS first faster retyped unstartable)
+foreach(build IN ITEMS first faster printing retyped unstartable)
   lockstep_add_game(tally_${build} tally.c)
   string(TOUPPER ${build} macro)
   target_compile_definitions(tally_${build} PRIVATE ${macro})

@@ -69,6 +69,41 @@ class Log(Recorded):
         self.assertEqual(ticks, list(range(21)))
 
 
+class Printing(Case):
+    game = "--game", module("tally_printing")
+
+    def assert_apart(self, process):
+        self.assertTrue(process.lines)
+        self.assertIn("printed", process.stderr)
+
+    def test_what_a_game_prints_stays_out_of_json(self):
+        match = "match.lsrec"
+        for command in (
+            ("run", "--bots", 2, "--ticks", 300, "--hashes", "--record", match),
+            ("verify", match),
+            ("dump", match, "--tick", 9),
+            ("diff", match, match),
+            ("predict", match, "--player", 0, "--simulate"),
+            ("schedule",),
+            ("data", "--data", self.write("bonus.json", "{}")),
+        ):
+            with self.subTest(command[0]):
+                self.assert_apart(self.lockstep(*command, *self.game, "--json"))
+        self.assert_apart(self.serve(match, *self.game, command="replay").stop())
+
+    def test_a_server_and_its_clients_keep_it_out_too(self):
+        server = self.serve(*self.game, "--in-process", "--players", 2, "--ticks", 20)
+        clients = [self.start(CLIENT, command, server.address, "--simulate", *self.game, "--json")
+                   for command in ("bots", "watch")]
+        for client in clients:
+            self.assert_apart(client.wait())
+        self.assert_apart(server.stop())
+
+    def test_without_json_it_stays_on_stdout(self):
+        run = self.lockstep("run", *self.game, "--bots", 1, "--ticks", 2, "--hashes")
+        self.assertRegex(run.stdout, "^printed while loading\nprinted in a system\n1 ")
+
+
 class Run(Recorded):
     def test_it_goes_on_with_the_recorded_inputs_to_the_recorded_hashes(self):
         for tick in 0, 20, 33:

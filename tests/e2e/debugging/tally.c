@@ -1,6 +1,11 @@
-// A game that logs, in four builds: the first, one with other rules, one with other types too, and
-// one whose start hook fails.
+// A game that logs, in five builds: the first, one with other rules, one with other types too, one
+// whose start hook fails, and one that prints on stdout.
 #include <lockstep/game.h>
+#include <stdio.h>
+
+#ifdef PRINTING
+__attribute__((constructor)) static void greet(void) { puts("printed while loading"); }
+#endif
 
 LS_SETTINGS(Rules, (i32, pace, LS_RANGE(0, 100), LS_DEFAULT(1)));
 LS_ORDER(Bump, (u8, by, LS_RANGE(1, 9)));
@@ -41,6 +46,9 @@ LS_SYSTEM(count, (write, Counter, counter), (read_singleton, Rules, rules)) {
     counter->ticks += rules->pace;
 #ifdef FASTER
     counter->ticks += 1000;
+#endif
+#ifdef PRINTING
+    puts("printed in a system");
 #endif
     LS_LOG(cx, self, "seat %u has %d", counter->seat, counter->total);
 }

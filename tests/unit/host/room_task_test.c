@@ -40,7 +40,7 @@ static void crash_after(const ls_room_message *message, const char *resume_path)
                                  {.record_folder = "recordings"},
                                  .in_process = true},
         NULL);
-    ls_schema *schema = ls_schema_create(lockstep_game(), NULL);
+    ls_schema *schema = ls_schema_create(&ls_game_module, NULL);
     ls_served_game *game = ls_served_game_create(schema, NULL);
     ls_room_task *task = ls_room_task_create(
         supervisor, 1,
