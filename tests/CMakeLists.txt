@@ -2,7 +2,15 @@ lockstep_dependency(cmocka cmocka)
 
 # A first run has no timings to order by, and would leave a core idle while these finish.
 set(LOCKSTEP_LONG_TESTS armies_workers browser_joining browser_page options recovery seeds)
-function(lockstep_start_early_if_long name)
+
+# Follows add_test(). CMake lets tests in two folders share a name, and ctest then cannot run one
+# without the other.
+function(lockstep_register_test name)
+  get_property(names GLOBAL PROPERTY LOCKSTEP_TEST_NAMES)
+  if(name IN_LIST names)
+    message(FATAL_ERROR "Two tests are named ${name}")
+  endif()
+  set_property(GLOBAL APPEND PROPERTY LOCKSTEP_TEST_NAMES ${name})
   if(name IN_LIST LOCKSTEP_LONG_TESTS)
     set_tests_properties(${name} PROPERTIES COST 100)
   endif()
@@ -16,9 +24,11 @@ function(lockstep_test name)
   target_include_directories(test_${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} ls_base PkgConfig::cmocka)
   lockstep_game_flags(test_${name})
+  # A test that is missing from the list in main would never run.
+  target_compile_options(test_${name} PRIVATE -Werror=unused-function)
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 600)
-  lockstep_start_early_if_long(${name})
+  lockstep_register_test(${name})
   if(LOCKSTEP_SANITIZER STREQUAL "thread" AND NOT "threads" IN_LIST arg_LABELS)
     set_target_properties(test_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
@@ -41,7 +51,7 @@ function(lockstep_python_test name)
        "LOCKSTEP_BUILD=${PROJECT_BINARY_DIR}" "LOCKSTEP_SANITIZER=${LOCKSTEP_SANITIZER}")
   set_tests_properties(${name} PROPERTIES
     LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}" TIMEOUT 600)
-  lockstep_start_early_if_long(${name})
+  lockstep_register_test(${name})
 endfunction()
 
 # Where lockstep_add_game() puts the test games.
