@@ -2,7 +2,6 @@
 #include "cli/commands.h"
 #include "cli/game_flags.h"
 #include "cli/output.h"
-#include "os/file.h"
 #include "replay/desync_child.h"
 #include <inttypes.h>
 
@@ -64,15 +63,11 @@ static bool explain(const ls_trace *trace, const ls_game_flags *flags, ls_explan
 
 static bool explain_file(const char *path, const ls_game_flags *flags, bool *differs,
                          ls_error *error) {
-    ls_buffer file = {0}, out = {0};
-    if (!ls_read_file(path, LS_MAX_TRACE_BYTES, &file, error)) {
-        ls_buffer_free(&file);
-        return false;
-    }
+    ls_buffer out = {0};
     ls_trace trace;
     ls_explanation explanation;
-    bool done = ls_trace_read(ls_buffer_bytes(&file), &trace, error) &&
-                explain(&trace, flags, &explanation, error);
+    bool done = ls_trace_load(path, &trace, error) &&
+                (explain(&trace, flags, &explanation, error) || LS_FAIL_WITHIN(error, "%s", path));
     if (done) {
         (flags->json ? ls_explanation_write_json : write_text)(&out, &trace, &explanation);
         ls_write_text(&out, "\n");
@@ -80,9 +75,8 @@ static bool explain_file(const char *path, const ls_game_flags *flags, bool *dif
         *differs = explanation.differs;
     }
     ls_trace_free(&trace);
-    ls_buffer_free(&file);
     ls_buffer_free(&out);
-    return done || LS_FAIL_WITHIN(error, "%s", path);
+    return done;
 }
 
 int ls_command_explain(int argc, char **argv) {

@@ -34,7 +34,7 @@ static uint32_t max_datagram(const ls_host_connection *connection) {
 
 void ls_connections_log_refusal(ls_connections *connections, const uint8_t from[16],
                                 ls_bye_code code, const char *reason) {
-    ls_total_add(&connections->totals->refusals, 1);
+    connections->totals->refusals++;
     if (!ls_rate_limiter_take(&connections->refusal_logs, 1, REFUSAL_LOGS_PER_SECOND, ls_now_ns()))
         return;
     char text[LS_ADDRESS_TEXT_BYTES];

@@ -63,7 +63,7 @@ ls_room_task *ls_room_registry_open(ls_room_registry *registry, ls_room_plan *pl
     ls_room_task *task = ls_room_task_create(registry->supervisor, ++registry->next_serial, plan);
     LS_RESERVE(registry->tasks, registry->capacity, registry->count + 1);
     registry->tasks[registry->count++] = task;
-    ls_total_add(&registry->totals->rooms_opened, 1);
+    registry->totals->rooms_opened++;
     return task;
 }
 

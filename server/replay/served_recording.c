@@ -179,24 +179,19 @@ static bool check_trace(const ls_opened_recording *opened, const ls_trace *trace
 
 static bool write_explanation(const ls_opened_recording *opened, const char *path, ls_buffer *out,
                               ls_error *error) {
-    ls_buffer file = {0};
-    if (!ls_read_file(path, LS_MAX_TRACE_BYTES, &file, error)) {
-        ls_buffer_free(&file);
-        return false;
-    }
     ls_trace trace;
     ls_explanation explanation;
-    bool done = ls_trace_read(ls_buffer_bytes(&file), &trace, error) &&
-                check_trace(opened, &trace, error) &&
-                ls_explain(&trace, opened->found.game, &opened->tuning, &explanation, error);
+    bool done = ls_trace_load(path, &trace, error) &&
+                ((check_trace(opened, &trace, error) &&
+                  ls_explain(&trace, opened->found.game, &opened->tuning, &explanation, error)) ||
+                 LS_FAIL_WITHIN(error, "%s", path));
     if (done) {
         ls_write_text(out, "\"explanation\":");
         ls_explanation_write_json(out, &trace, &explanation);
         ls_write_text(out, ",");
     }
     ls_trace_free(&trace);
-    ls_buffer_free(&file);
-    return done || LS_FAIL_WITHIN(error, "%s", path);
+    return done;
 }
 
 // ---- Starting and stopping.

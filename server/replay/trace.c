@@ -5,6 +5,7 @@
 #include "base/reader.h"
 #include "base/text.h"
 #include "base/versions.h"
+#include "os/file.h"
 #include "recording/inflation.h"
 #include "schema/data.h"
 #include "snapshot/snapshot.h"
@@ -201,7 +202,18 @@ bool ls_trace_read(ls_bytes bytes, ls_trace *trace, ls_error *error) {
     return trace->schema != NULL;
 }
 
+bool ls_trace_load(const char *path, ls_trace *trace, ls_error *error) {
+    *trace = (ls_trace){0};
+    ls_buffer file = {0};
+    bool loaded = ls_read_file(path, LS_MAX_TRACE_BYTES, &file, error) &&
+                  (ls_trace_read(ls_buffer_bytes(&file), trace, error) ||
+                   LS_FAIL_WITHIN(error, "%s", path));
+    trace->file = file;
+    return loaded;
+}
+
 void ls_trace_free(ls_trace *trace) {
+    ls_buffer_free(&trace->file);
     ls_schema_destroy(trace->schema);
     free(trace->stages);
 }

@@ -47,10 +47,12 @@ typedef struct ls_trace {
     uint32_t stage_count;
     ls_trace_stage *stages;
     ls_bytes other; // A patch from the last state: the first result or the recording's snapshot.
+    ls_buffer file; // Those bytes, after ls_trace_load.
 } ls_trace;
 
-// Free the trace whatever this returns.
+// Free the trace whatever these return. The second one's error names the file.
 bool ls_trace_read(ls_bytes bytes, ls_trace *trace, ls_error *error);
+bool ls_trace_load(const char *path, ls_trace *trace, ls_error *error);
 void ls_trace_free(ls_trace *trace);
 // Replaces the snapshot in `state` by the one that the patch makes of it.
 bool ls_trace_apply(ls_bytes patch, ls_buffer *state, ls_error *error);

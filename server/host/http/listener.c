@@ -145,7 +145,7 @@ static void refuse(ls_http *http, int fd) {
     if (!http->host.options->http.certificate)
         send(fd, busy, sizeof busy - 1, MSG_NOSIGNAL);
     close(fd);
-    ls_total_add(&http->host.totals->refusals, 1);
+    http->host.totals->refusals++;
 }
 
 static void adopt(ls_http *http, int fd, const ls_endpoint *from) {

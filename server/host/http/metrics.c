@@ -20,8 +20,8 @@ static void plain(ls_buffer *out, const char *name, const char *type, const char
     ls_write_format(out, "lockstep_%s %" PRIu64 "\n", name, number);
 }
 
-static void counter(ls_buffer *out, const char *name, const char *help, atomic_ullong *total) {
-    plain(out, name, "counter", help, atomic_load(total));
+static void counter(ls_buffer *out, const char *name, const char *help, uint64_t total) {
+    plain(out, name, "counter", help, total);
 }
 
 static void by_transport(ls_buffer *out, const char *name, const char *type, const char *help,
@@ -31,20 +31,18 @@ static void by_transport(ls_buffer *out, const char *name, const char *type, con
     sample(out, name, "transport", "websocket", websocket);
 }
 
-static void write_tick_times(ls_buffer *out, ls_totals *totals) {
+static void write_tick_times(ls_buffer *out, const ls_totals *totals) {
     describe(out, "tick_duration_seconds", "histogram", "Time to seal, step, record and encode.");
     uint64_t count = 0;
     for (uint32_t i = 0; i < LS_TICK_BUCKETS; i++) {
-        count += atomic_load(&totals->tick_buckets[i]);
+        count += totals->tick_buckets[i];
         ls_write_format(out, "lockstep_tick_duration_seconds_bucket{le=\"%g\"} %" PRIu64 "\n",
                         (double)ls_tick_bucket_ns(i) / 1e9, count);
     }
-    // Rooms count on while this reads, and the last bucket must not be below the others.
-    count = ls_max_u64(count, atomic_load(&totals->ticks));
-    sample(out, "tick_duration_seconds_bucket", "le", "+Inf", count);
+    sample(out, "tick_duration_seconds_bucket", "le", "+Inf", totals->ticks);
     ls_write_format(out, "lockstep_tick_duration_seconds_sum %.6f\n",
-                    (double)atomic_load(&totals->tick_ns) / 1e9);
-    ls_write_format(out, "lockstep_tick_duration_seconds_count %" PRIu64 "\n", count);
+                    (double)totals->tick_ns / 1e9);
+    ls_write_format(out, "lockstep_tick_duration_seconds_count %" PRIu64 "\n", totals->ticks);
 }
 
 static void write_traffic(ls_buffer *out, ls_http *http) {
@@ -62,7 +60,7 @@ static void write_traffic(ls_buffer *out, ls_http *http) {
 }
 
 void ls_write_metrics(ls_http *http, ls_buffer *out) {
-    ls_totals *totals = http->host.totals;
+    const ls_totals *totals = http->host.totals;
     ls_room_summary summary = ls_room_registry_summary(http->host.rooms);
     describe(out, "rooms", "gauge", "Rooms, by state.");
     for (ls_phase phase = LS_PHASE_WAITING; phase <= LS_PHASE_ENDED; phase++)
@@ -74,29 +72,29 @@ void ls_write_metrics(ls_http *http, ls_buffer *out) {
           summary.stalled_rooms);
     plain(out, "failing_recordings", "gauge", "Rooms whose ticks are not reaching the disk.",
           summary.failing_recordings);
-    counter(out, "rooms_opened_total", "Rooms made or resumed.", &totals->rooms_opened);
+    counter(out, "rooms_opened_total", "Rooms made or resumed.", totals->rooms_opened);
     counter(out, "room_restarts_total", "Times that a room was started again from its recording.",
-            &totals->room_restarts);
-    counter(out, "rooms_failed_total", "Rooms that ended by a fault.", &totals->rooms_failed);
+            totals->room_restarts);
+    counter(out, "rooms_failed_total", "Rooms that ended by a fault.", totals->rooms_failed);
     counter(out, "rooms_set_aside_total", "Failed rooms whose recording was set aside.",
-            &totals->rooms_set_aside);
-    counter(out, "ticks_total", "Ticks of all rooms.", &totals->ticks);
-    counter(out, "late_ticks_total", "Ticks that began over a period late.", &totals->late_ticks);
-    counter(out, "late_inputs_total", "Inputs that missed their tick.", &totals->late_inputs);
-    counter(out, "orders_total", "Orders applied.", &totals->orders);
+            totals->rooms_set_aside);
+    counter(out, "ticks_total", "Ticks of all rooms.", totals->ticks);
+    counter(out, "late_ticks_total", "Ticks that began over a period late.", totals->late_ticks);
+    counter(out, "late_inputs_total", "Inputs that missed their tick.", totals->late_inputs);
+    counter(out, "orders_total", "Orders applied.", totals->orders);
     counter(out, "desyncs_total", "Wrong hashes that simulating clients reported.",
-            &totals->desyncs);
+            totals->desyncs);
     counter(out, "view_mismatches_total", "Wrong views that thin clients reported.",
-            &totals->view_mismatches);
-    counter(out, "refusals_total", "Clients turned away or cut off.", &totals->refusals);
+            totals->view_mismatches);
+    counter(out, "refusals_total", "Clients turned away or cut off.", totals->refusals);
     counter(out, "recording_failures_total", "Times that a recording could not be written.",
-            &totals->recording_failures);
+            totals->recording_failures);
     ls_results_status results = ls_results_get_status(http->host.rooms->results);
     plain(out, "unsent_results", "gauge", "Results that wait in memory for the webhook.",
           results.unsent);
-    plain(out, "webhook_deliveries_total", "counter", "Results that the webhook took.",
+    counter(out, "webhook_deliveries_total", "Results that the webhook took.",
           results.deliveries);
-    plain(out, "webhook_failures_total", "counter", "Posts to the webhook that failed.",
+    counter(out, "webhook_failures_total", "Posts to the webhook that failed.",
           results.failed_tries);
     write_tick_times(out, totals);
     write_traffic(out, http);
