@@ -73,14 +73,15 @@ static void report_prediction(const ls_client_group *group) {
         total.cancelled_notices += own.cancelled_notices;
         total.time_ns += own.time_ns;
     }
-    fprintf(ls_results_stream(), group->flags->json ? ",\"predicted_steps\":%" PRIu64 ",\"rollbacks\":%" PRIu64
-                                ",\"corrections\":%" PRIu64 ",\"cancelled_notices\":%" PRIu64
-                                ",\"prediction_ms\":%.1f"
-                              : "\n%" PRIu64 " predicted steps, %" PRIu64 " rollbacks, %" PRIu64
-                                " corrections, %" PRIu64
-                                " cancelled notices, %.1f ms spent predicting",
-           total.steps, total.rollbacks, total.corrections, total.cancelled_notices,
-           (double)total.time_ns * 1e-6);
+    fprintf(ls_results_stream(),
+            group->flags->json ? ",\"predicted_steps\":%" PRIu64 ",\"rollbacks\":%" PRIu64
+                                 ",\"corrections\":%" PRIu64 ",\"cancelled_notices\":%" PRIu64
+                                 ",\"prediction_ms\":%.1f"
+                               : "\n%" PRIu64 " predicted steps, %" PRIu64 " rollbacks, %" PRIu64
+                                 " corrections, %" PRIu64
+                                 " cancelled notices, %.1f ms spent predicting",
+            total.steps, total.rollbacks, total.corrections, total.cancelled_notices,
+            (double)total.time_ns * 1e-6);
 }
 
 static int report(const ls_client_group *group, const ls_bot *bots) {
@@ -100,15 +101,16 @@ static int report(const ls_client_group *group, const ls_bot *bots) {
     if (!failed && connected < group->count)
         fprintf(stderr, "lockstep-client bots: %u of %u got no seat in the time given\n",
                 group->count - connected, group->count);
-    fprintf(ls_results_stream(), group->flags->json
-               ? "{\"connected\":%u,\"updates\":%" PRIu64 ",\"bytes_received\":%" PRIu64
-                 ",\"bytes_sent\":%" PRIu64 ",\"view_mismatches\":%" PRIu64 ",\"desyncs\":%" PRIu64
-                 ",\"reconnects\":%u,\"round_trip_ms\":%.1f"
-               : "%u bots played: %" PRIu64 " updates, %" PRIu64 " bytes in, %" PRIu64
-                 " out, %" PRIu64 " view mismatches, %" PRIu64
-                 " desyncs, %u reconnects, %.1f ms round trip",
-           connected, total.updates, total.bytes_received, total.bytes_sent, total.view_mismatches,
-           total.desyncs, total.reconnects, total.round_trip_ms / ls_max_u32(connected, 1));
+    fprintf(ls_results_stream(),
+            group->flags->json
+                ? "{\"connected\":%u,\"updates\":%" PRIu64 ",\"bytes_received\":%" PRIu64
+                  ",\"bytes_sent\":%" PRIu64 ",\"view_mismatches\":%" PRIu64 ",\"desyncs\":%" PRIu64
+                  ",\"reconnects\":%u,\"round_trip_ms\":%.1f"
+                : "%u bots played: %" PRIu64 " updates, %" PRIu64 " bytes in, %" PRIu64
+                  " out, %" PRIu64 " view mismatches, %" PRIu64
+                  " desyncs, %u reconnects, %.1f ms round trip",
+            connected, total.updates, total.bytes_received, total.bytes_sent, total.view_mismatches,
+            total.desyncs, total.reconnects, total.round_trip_ms / ls_max_u32(connected, 1));
     if (group->flags->game.predict)
         report_prediction(group);
     fputs(group->flags->json ? "}\n" : "\n", ls_results_stream());

@@ -14,7 +14,7 @@ typedef struct config {
     ls_command_line *line;
     ls_text_file *file;
     ls_error error; // The first.
-    int line_room;  // The size of inih's buffer for a line.
+    int line_bytes; // The size of inih's buffer for a line.
     // The line without its comment, or empty if it leaves a quote open. inih would cut it at a " ;"
     // inside quotes too.
     ls_buffer whole_line;
@@ -42,12 +42,12 @@ static size_t before_comment(const char *line, bool *quote_is_open) {
     return at;
 }
 
-static char *next_line(char *out, int room, void *data) {
+static char *next_line(char *out, int capacity, void *data) {
     config *self = data;
     // After a line that fills its buffer, inih r59 asks for the rest with a smaller one.
-    if (room < self->line_room)
+    if (capacity < self->line_bytes)
         return NULL;
-    self->line_room = room;
+    self->line_bytes = capacity;
     const char *line = NULL;
     if (self->error.status != LS_OK || !ls_text_file_next(self->file, &line, &self->error) || !line)
         return NULL;
@@ -56,8 +56,8 @@ static char *next_line(char *out, int room, void *data) {
     bool quote_is_open;
     size_t length = before_comment(line, &quote_is_open);
     // And it would cut a long line without a word.
-    if (length >= (size_t)room) {
-        ls_error_set(&self->error, LS_ERROR_LIMIT, "a line may have %d bytes", room - 1);
+    if (length >= (size_t)capacity) {
+        ls_error_set(&self->error, LS_ERROR_LIMIT, "a line may have %d bytes", capacity - 1);
         ls_text_file_blame(self->file, ls_text_file_line(self->file), &self->error);
         return NULL;
     }

@@ -64,7 +64,8 @@ int ls_command_data(int argc, char **argv) {
         LS_GAME_FLAGS(&shared),
         LS_DATA_FLAG(&shared),
         {"type", "NAME", "Print only this data type, as a file that --data loads.", .text = &only},
-        {"json", NULL, "The output is always JSON. This sends what a game prints to stderr.", .on = &shared.json},
+        {"json", NULL, "The output is always JSON. This sends what a game prints to stderr.",
+         .on = &shared.json},
         {0}};
     ls_command_line line = {
         .command = "lockstep data",

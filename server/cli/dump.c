@@ -80,7 +80,8 @@ int ls_command_dump(int argc, char **argv) {
          .number = &to.player, .most = LS_MAX_PLAYERS - 1, .given = &to.as_player},
         LS_GAME_FLAGS(&to.shared),
         LS_LOG_FLAG(&to.shared),
-        {"json", NULL, "A dump is always JSON. This sends what a game prints to stderr.", .on = &to.shared.json},
+        {"json", NULL, "A dump is always JSON. This sends what a game prints to stderr.",
+         .on = &to.shared.json},
         {0}};
     ls_command_line line = {.command = "lockstep dump",
                             .synopsis = "FILE",

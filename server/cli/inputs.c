@@ -48,7 +48,7 @@ static bool print_script(const char *path, ls_error *error) {
 }
 
 int ls_command_inputs(int argc, char **argv) {
-    bool json = true;
+    bool json = false;
     const ls_flag flags[] = {
         {"json", NULL, "Changes nothing: a script is JSON Lines.", .on = &json}, {0}};
     ls_command_line line = {

@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 bool ls_print_buffer(ls_buffer *text) {
-    bool written = !text->size || fwrite(text->data, 1, text->size, ls_results_stream()) == text->size;
+    bool written =
+        !text->size || fwrite(text->data, 1, text->size, ls_results_stream()) == text->size;
     text->size = 0;
     return written;
 }

@@ -330,7 +330,8 @@ static bool play_tick(match *run, uint64_t tick, ls_error *error) {
     ls_durations_add(&run->durations, end_ns - sealed_ns + (ls_now_ns() - recording_ns));
 
     if (run->flags.hashes && run->flags.shared.json)
-        (void)fprintf(ls_results_stream(), "{\"tick\":%" PRIu64 ",\"hash\":\"%016" PRIx64 "\"}\n", tick, run->hash);
+        (void)fprintf(ls_results_stream(), "{\"tick\":%" PRIu64 ",\"hash\":\"%016" PRIx64 "\"}\n",
+                      tick, run->hash);
     else if (run->flags.hashes)
         printf("%" PRIu64 " %016" PRIx64 "\n", tick, run->hash);
     return recorded;

@@ -8,11 +8,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static bool copy_name(char *to, size_t room, const char *flag, const char *name, ls_error *error) {
+static bool copy_name(char *to, size_t capacity, const char *flag, const char *name,
+                      ls_error *error) {
     size_t size = strlen(name);
-    if (size >= room || ls_utf8_prefix(name, size) != size)
+    if (size >= capacity || ls_utf8_prefix(name, size) != size)
         return LS_FAIL(error, LS_ERROR_INVALID, "%s takes up to %zu bytes of UTF-8", flag,
-                       room - 1);
+                       capacity - 1);
     memcpy(to, name, size + 1);
     return true;
 }
@@ -32,7 +33,8 @@ static bool print_token(const char *key_file, const char *audience, const ls_joi
                                     token.size, LS_MAX_JOIN_TOKEN_BYTES));
     if (made) {
         if (json)
-            (void)fprintf(ls_results_stream(), "{\"token\":\"%s\",\"expires\":%" PRIu64 "}\n", token.data, claims->expires_s);
+            (void)fprintf(ls_results_stream(), "{\"token\":\"%s\",\"expires\":%" PRIu64 "}\n",
+                          token.data, claims->expires_s);
         else
             printf("%s\n", token.data);
     }

@@ -130,9 +130,8 @@ static void advance_shutdown(ls_host *host, uint64_t now_ns) {
 
 static void report_to_agones(ls_host *host) {
     bool busy = host->phase != LS_HOST_SERVING || ls_results_get_status(host->rooms.results).unsent;
-    ls_agones_report(
-        host->agones,
-        (ls_agones_status){host->rooms.count, host->totals.rooms_opened, busy});
+    ls_agones_report(host->agones,
+                     (ls_agones_status){host->rooms.count, host->totals.rooms_opened, busy});
 }
 
 static void check_health(ls_host *host) {

@@ -149,8 +149,8 @@ bool ls_trace_state(ls_world *world, ls_bytes recorded_snapshot, uint64_t record
 }
 
 // The text came from another machine, and is made safe to print.
-static void read_text(ls_reader *reader, char *text, size_t room) {
-    ls_bytes bytes = ls_read_blob(reader, room - 1);
+static void read_text(ls_reader *reader, char *text, size_t capacity) {
+    ls_bytes bytes = ls_read_blob(reader, capacity - 1);
     memcpy(text, bytes.data, bytes.size);
     text[bytes.size] = '\0';
     ls_make_printable(text);
@@ -205,9 +205,9 @@ bool ls_trace_read(ls_bytes bytes, ls_trace *trace, ls_error *error) {
 bool ls_trace_load(const char *path, ls_trace *trace, ls_error *error) {
     *trace = (ls_trace){0};
     ls_buffer file = {0};
-    bool loaded = ls_read_file(path, LS_MAX_TRACE_BYTES, &file, error) &&
-                  (ls_trace_read(ls_buffer_bytes(&file), trace, error) ||
-                   LS_FAIL_WITHIN(error, "%s", path));
+    bool loaded =
+        ls_read_file(path, LS_MAX_TRACE_BYTES, &file, error) &&
+        (ls_trace_read(ls_buffer_bytes(&file), trace, error) || LS_FAIL_WITHIN(error, "%s", path));
     trace->file = file;
     return loaded;
 }

@@ -44,7 +44,8 @@ typedef enum ls_room_message_kind {
     // From a room to its task.
     LS_ROOM_MESSAGE_LOG,       // detail: the level; body: the sentence, as text
     LS_ROOM_MESSAGE_EVENT,     // body: its name, its sentence and its members' JSON, as three texts
-    LS_ROOM_MESSAGE_RECORDING, // detail: whether it has begun one; number: the Unix time in its name
+    LS_ROOM_MESSAGE_RECORDING, // detail: whether it has begun one; number: the Unix time in its
+                               // name
     LS_ROOM_MESSAGE_ACCOUNTS,  // body: the `accounts` of `room_ended` so far, as JSON text
     LS_ROOM_MESSAGE_HANDOVER,  // body: from ls_room_save_handover
     LS_ROOM_MESSAGE_REPORT,    // number: the kept messages that it has read since its last report;

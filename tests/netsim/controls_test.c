@@ -52,7 +52,7 @@ static void hold(client *who, uint32_t button, bool down, uint32_t duration_ms) 
     }
 }
 
-TEST(f28_every_press_and_release_gets_a_tick) {
+TEST(every_press_and_release_gets_a_tick) {
     const uint32_t patterns[][2] = {{16, 16}, {0, 0}, {4, 200}, {200, 4}};
     for (uint32_t i = 0; i < 4 * LS_COUNT_OF(patterns); i++) {
         netsim *sim = started(i & 1);
@@ -71,7 +71,7 @@ TEST(f28_every_press_and_release_gets_a_tick) {
     }
 }
 
-TEST(f28_presses_outlast_an_outage_that_loses_every_report_of_them) {
+TEST(presses_outlast_an_outage_that_loses_every_report_of_them) {
     netsim *sim = started(false);
     client *player = netsim_add(sim, IDLER);
     netsim_run(sim, 1000);
@@ -157,7 +157,7 @@ static void interpolate(const client *who, ls_interpolator *interpolator, ls_ent
         ls_interpolate(interpolator, ls_session_mirror(who->session), &entity, 1, tick, &what));
 }
 
-TEST(f29_f30_angles_turn_the_short_way_and_jumps_have_no_frame_between) {
+TEST(angles_turn_the_short_way_and_jumps_have_no_frame_between) {
     netsim *sim = started(false);
     client *viewer = netsim_add(sim, IDLER);
     netsim_run(sim, 1000);
@@ -195,12 +195,12 @@ int main(void) {
     ls_module *module = ls_module_open(TEST_GAMES "/portal" MODULE_SUFFIX, NULL);
     portal = ls_module_game(module);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(f28_every_press_and_release_gets_a_tick),
-        cmocka_unit_test(f28_presses_outlast_an_outage_that_loses_every_report_of_them),
+        cmocka_unit_test(every_press_and_release_gets_a_tick),
+        cmocka_unit_test(presses_outlast_an_outage_that_loses_every_report_of_them),
         cmocka_unit_test(a_quick_tap_is_predicted_on_the_ticks_that_the_server_gives_it),
         cmocka_unit_test(the_backlog_of_presses_is_bounded_and_a_pause_adds_none),
         cmocka_unit_test(after_a_resume_from_an_earlier_tick_an_input_is_on_time),
-        cmocka_unit_test(f29_f30_angles_turn_the_short_way_and_jumps_have_no_frame_between),
+        cmocka_unit_test(angles_turn_the_short_way_and_jumps_have_no_frame_between),
     };
     int failed = RUN_TESTS(tests);
     ls_module_close(module);

@@ -92,10 +92,9 @@ void ls_write_metrics(ls_http *http, ls_buffer *out) {
     ls_results_status results = ls_results_get_status(http->host.rooms->results);
     plain(out, "unsent_results", "gauge", "Results that wait in memory for the webhook.",
           results.unsent);
-    counter(out, "webhook_deliveries_total", "Results that the webhook took.",
-          results.deliveries);
+    counter(out, "webhook_deliveries_total", "Results that the webhook took.", results.deliveries);
     counter(out, "webhook_failures_total", "Posts to the webhook that failed.",
-          results.failed_tries);
+            results.failed_tries);
     write_tick_times(out, totals);
     write_traffic(out, http);
 }

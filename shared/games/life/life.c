@@ -71,12 +71,12 @@ static int in_reading_order(const void *left, const void *right) {
 
 // A cell that several orders name, or that will live anyway, still gets one entity.
 LS_TASK(place, (near, Board)) {
-    size_t room = 0, count = 0;
+    size_t capacity = 0, count = 0;
     LS_FOR_EACH_ORDER(cx, Place, order, sender)
-        room++;
+        capacity++;
     LS_FOR_EACH_ORDER(cx, Glider, order, sender)
-        room += GLIDER_CELLS;
-    Cell *cells = room ? ls_scratch(cx, room * sizeof *cells) : NULL;
+        capacity += GLIDER_CELLS;
+    Cell *cells = capacity ? ls_scratch(cx, capacity * sizeof *cells) : NULL;
     if (!cells)
         return;
 

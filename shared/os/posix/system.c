@@ -25,7 +25,8 @@ FILE *ls_divert_stdout(void) {
     int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     FILE *original = copy < 0 ? NULL : fdopen(copy, "w");
     if (original && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) {
-        (void)setvbuf(stdout, NULL, _IOLBF, BUFSIZ); // Whole lines, so that they do not split those of stderr.
+        (void)setvbuf(stdout, NULL, _IOLBF,
+                      BUFSIZ); // Whole lines, so that they do not split those of stderr.
         return original;
     }
     if (original)

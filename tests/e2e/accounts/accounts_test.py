@@ -88,7 +88,7 @@ class Accounts(ServingCase):
         again = self.lockstep("run", *TUG, "--inputs", "match.jsonl", "--json").last
         self.assertEqual(again["hash"], result["hash"])
 
-    def test_f26_a_killed_client_gets_its_seat_in_a_full_match_after_a_restart_too(self):
+    def test_a_killed_client_gets_its_seat_in_a_full_match_after_a_restart_too(self):
         flags = ("--game", "armies", "--set=units=10", "--resume")
         server = self.serve(*flags, env=SECRETS)
         seats = 0
@@ -119,7 +119,7 @@ class Accounts(ServingCase):
         info = self.lockstep("info", ended["recording"], "--json").last
         self.assertEqual(info["format_version"], 1)
 
-    def test_f27_two_devices_have_one_seat_and_tokens_with_no_account_have_one_each(self):
+    def test_two_devices_have_one_seat_and_tokens_with_no_account_have_one_each(self):
         server = self.serve_tug()
         older = self.start_watch(server.address, "--token", mint(sub="ann"))
         older.wait_for_line(lambda line: line["tick"] > 0)

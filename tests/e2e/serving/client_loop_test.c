@@ -69,7 +69,7 @@ TEST(a_names_addresses_are_tried_in_turn_and_a_redial_never_waits_for_a_lookup) 
     stop_server(&running);
 }
 
-TEST(f31_a_client_that_stalls_at_any_moment_plays_on_in_its_first_seat) {
+TEST(a_client_that_stalls_at_any_moment_plays_on_in_its_first_seat) {
     enum { MOMENTS = 8, CLIENTS = MOMENTS + 1 };
     ls_host_options options = host_options();
     options.limits.join_timeout_ms = 5000;
@@ -192,7 +192,7 @@ int main(void) {
     portal = ls_module_game(module);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_names_addresses_are_tried_in_turn_and_a_redial_never_waits_for_a_lookup),
-        cmocka_unit_test(f31_a_client_that_stalls_at_any_moment_plays_on_in_its_first_seat),
+        cmocka_unit_test(a_client_that_stalls_at_any_moment_plays_on_in_its_first_seat),
         cmocka_unit_test(holding_a_new_value_wakes_the_wait_and_overlong_orders_are_refused),
         cmocka_unit_test(one_call_interpolates_a_vec2),
         cmocka_unit_test(a_desync_is_rerun_over_many_polls_and_is_not_exact_until_it_is_mended),

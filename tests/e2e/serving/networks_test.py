@@ -31,7 +31,7 @@ class Networks(ServingCase):
             self.watch_whole_world(router.address, *arguments, *kind)
         return max(len(data) for data in router.from_server + [d for _, d in router.from_clients])
 
-    def test_f23_no_datagram_is_over_the_lower_mtu_of_the_two_ends(self):
+    def test_no_datagram_is_over_the_lower_mtu_of_the_two_ends(self):
         usual = self.serve("--game", "arena", "--no-record")
         self.assertIn(self.largest_datagram(usual, "--mtu", 1400), range(1100, 1201))
         wide = self.serve("--game", "arena", "--no-record", "--mtu", 1400)

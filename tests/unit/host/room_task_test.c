@@ -36,15 +36,19 @@ static void crash_after(const ls_room_message *message, const char *resume_path)
                 ls_write_file(OTHER ".lsrec", "other", 5, 0, NULL));
     ls_logger *logger = ls_logger_create(&(ls_logger_options){1, 1, .level = LS_LOG_ERROR}, NULL);
     ls_supervisor *supervisor = ls_supervisor_create(
-        &(ls_supervisor_options){{.logger = logger, .deliver = deliver, .count = count, .wake = wake},
-                                 {.record_folder = "recordings"},
-                                 .in_process = true},
+        &(ls_supervisor_options){
+            {.logger = logger, .deliver = deliver, .count = count, .wake = wake},
+            {.record_folder = "recordings"},
+            .in_process = true},
         NULL);
     ls_schema *schema = ls_schema_create(&ls_game_module, NULL);
     ls_served_game *game = ls_served_game_create(schema, NULL);
     ls_room_task *task = ls_room_task_create(
         supervisor, 1,
-        &(ls_room_plan){"hall", {7}, game, schema,
+        &(ls_room_plan){"hall",
+                        {7},
+                        game,
+                        schema,
                         .resume_path = resume_path ? ls_copy_text(resume_path) : NULL});
     take(task, message);
     assert_false(ls_room_task_judge(task, (ls_process_exit){LS_PROCESS_CRASHED, SIGSEGV}));

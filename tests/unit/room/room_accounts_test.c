@@ -161,7 +161,7 @@ static Tally tally(const rig *at) { return *LS_WORLD_SINGLETON(ls_room_world(at-
 
 static uint32_t seats(const rig *at) { return ls_room_get_status(at->room).seats; }
 
-TEST(f26_a_killed_client_of_a_full_match_gets_its_own_seat_at_once) {
+TEST(a_killed_client_of_a_full_match_gets_its_own_seat_at_once) {
     rig *at = start(SEATS);
     JOIN(at, .account = "ann");
     device *killed = JOIN(at, .account = "bo", .value = "{\"weapon\":3}");
@@ -182,7 +182,7 @@ TEST(f26_a_killed_client_of_a_full_match_gets_its_own_seat_at_once) {
     stop(at);
 }
 
-TEST(f27_an_account_has_one_seat_and_the_newer_device_keeps_it) {
+TEST(an_account_has_one_seat_and_the_newer_device_keeps_it) {
     rig *at = start(2);
     device *waiting = JOIN(at, .account = "ann", .value = "{\"weapon\":2}");
     device *phone = JOIN(at, .account = "ann", .value = "{\"weapon\":3}");
@@ -414,8 +414,8 @@ TEST(no_order_of_joins_losses_kicks_and_restarts_gives_an_account_two_seats) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(f26_a_killed_client_of_a_full_match_gets_its_own_seat_at_once),
-        cmocka_unit_test(f27_an_account_has_one_seat_and_the_newer_device_keeps_it),
+        cmocka_unit_test(a_killed_client_of_a_full_match_gets_its_own_seat_at_once),
+        cmocka_unit_test(an_account_has_one_seat_and_the_newer_device_keeps_it),
         cmocka_unit_test(an_account_whose_record_was_lost_is_written_again_with_the_next_keyframe),
         cmocka_unit_test(a_seat_with_no_account_learns_it_from_a_returning_player),
         cmocka_unit_test(a_bar_lasts_for_the_match_and_a_kick_alone_does_not),

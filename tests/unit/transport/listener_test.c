@@ -67,7 +67,7 @@ static end *join_at(network *net, const char *dialled, const char *seen_as) {
     return client;
 }
 
-TEST(f24_each_address_answers_for_itself) {
+TEST(each_address_answers_for_itself) {
     NEED_NETWORK("true");
     const char *binds[] = {"0.0.0.0", "::", "[::]"};
     for (size_t i = 0; i < LS_COUNT_OF(binds); i++) {
@@ -158,7 +158,7 @@ TEST(unfinished_connections_take_no_route_from_a_client) {
     network_close(net);
 }
 
-TEST(f25_a_step_of_the_wall_clock_drops_nobody) {
+TEST(a_step_of_the_wall_clock_drops_nobody) {
     network *net = network_open((ls_transport_limits){0});
     end *client = connect_client(net);
     const time_t steps_s[] = {3600, -7200, 90, 3 * 86400};
@@ -178,12 +178,12 @@ TEST(f25_a_step_of_the_wall_clock_drops_nobody) {
 int main(void) {
     isolated = isolate();
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(f24_each_address_answers_for_itself),
+        cmocka_unit_test(each_address_answers_for_itself),
         cmocka_unit_test(a_whole_64_counts_as_one_address),
         cmocka_unit_test(the_first_interface_bypasses_the_gateway_and_may_go_away),
         cmocka_unit_test(a_burst_larger_than_the_sockets_passes_the_gateway),
         cmocka_unit_test(unfinished_connections_take_no_route_from_a_client),
-        cmocka_unit_test(f25_a_step_of_the_wall_clock_drops_nobody),
+        cmocka_unit_test(a_step_of_the_wall_clock_drops_nobody),
     };
     return RUN_TESTS(tests);
 }
