@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Follows the README in a new, minimal Debian, then installs the .deb there and plays a match.
+# Follows the README in a new, minimal Debian. Then plays a match there with the installed .deb, and
+# one with programs that CMake fetched from a git URL.
 source scripts/common.sh
 
 declare -A CODENAME=([12]=bookworm [13]=trixie)
-STEPS=(demo test deb)
+STEPS=(demo test deb git)
 
 release=${1:-}
 [[ $release =~ ^[0-9]+$ && -v CODENAME[$release] ]] ||
@@ -85,6 +86,29 @@ step_deb() {
         quietly apt-get install -y --reinstall --no-install-recommends "$PWD"/build/deb/*.deb
         ls /usr/share/lockstep/wasm32/games/{arena,skirmish}.wasm
         LOCKSTEP_PROGRAMS=/usr/bin ./dev demo'
+}
+
+step_git() {
+    # shellcheck disable=SC2016 # The inner shell expands these.
+    inside bash -c '
+        source scripts/common.sh
+        need build test
+        work=$(mktemp -d)
+        git init --quiet --bare --initial-branch main "$work/origin"
+        origin=(git --git-dir "$work/origin" --work-tree . -c user.name=test -c user.email=test@example.invalid)
+        "${origin[@]}" add .
+        "${origin[@]}" commit --quiet --message All
+        cat >"$work/CMakeLists.txt" <<END
+cmake_minimum_required(VERSION 3.21)
+project(fetched C)
+include(FetchContent)
+FetchContent_Declare(Lockstep GIT_REPOSITORY file://$work/origin GIT_TAG main)
+FetchContent_MakeAvailable(Lockstep)
+END
+        quietly cmake -S "$work" -B "$work/build" -G Ninja -DCMAKE_BUILD_TYPE=Release
+        quietly cmake --build "$work/build" --target lockstep lockstep-client
+        LOCKSTEP_PROGRAMS=$work/build/_deps/lockstep-build/bin ./dev demo
+        rm -rf "$work"'
 }
 
 [[ -e $root/.made ]] || make_root
