@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "ecs/copy.h"
 
-enum { FIRST_CAPACITY = 16, STAGGERED_ROWS = 1024 };
+enum { FIRST_CAPACITY = 16, STAGGERED_ROWS = 1024, STAGGER_LINES = 5, PAGE_LINES = 64 };
 
 static void lay_out_columns(ls_table *table) {
     table->columns = ls_allocate(table->column_count, sizeof *table->columns);
@@ -46,15 +46,26 @@ ls_table *ls_table_create(const ls_schema *schema, const uint16_t *types, uint32
     return table;
 }
 
-// Large allocations all start at the same offset in a page, so the columns of one loop would
-// compete for a few cache sets. This gives each column a different offset.
-static size_t stagger(uint32_t column, uint32_t capacity) {
-    return capacity < STAGGERED_ROWS ? 0 : (size_t)(column * 5 % 64) * LS_CACHE_LINE;
+// Columns that start at about the same offset in a memory page compete for a few cache sets, and
+// the CPU mistakes a load from one for a load of what it has just stored in another. So each large
+// column starts at an offset of its own, wherever the allocator puts its block. The byte before it
+// holds its distance from the start of that block, in cache lines.
+static uint8_t *allocate_column(uint32_t column, uint32_t capacity, size_t bytes) {
+    if (capacity < STAGGERED_ROWS)
+        return ls_allocate_aligned(bytes);
+    uint8_t *block = ls_allocate_aligned((size_t)PAGE_LINES * LS_CACHE_LINE + bytes);
+    size_t lines = PAGE_LINES -
+                   ((uintptr_t)block / LS_CACHE_LINE - (size_t)column * STAGGER_LINES) % PAGE_LINES;
+    uint8_t *start = block + lines * LS_CACHE_LINE;
+    start[-1] = (uint8_t)lines;
+    return start;
 }
 
 static void free_column(ls_table *table, uint32_t column) {
-    if (table->columns[column])
-        ls_free_aligned((uint8_t *)table->columns[column] - stagger(column, table->capacity));
+    uint8_t *start = table->columns[column];
+    if (start && table->capacity >= STAGGERED_ROWS)
+        start -= (size_t)start[-1] * LS_CACHE_LINE;
+    ls_free_aligned(start);
 }
 
 void ls_table_destroy(ls_table *table) {
@@ -86,8 +97,8 @@ void ls_table_grow(ls_table *table, uint32_t rows) {
     LS_ASSERT(table->rows <= table->capacity && rows > table->capacity);
     uint32_t capacity = ls_max_u32(ls_max_u32(rows, FIRST_CAPACITY), table->capacity * 2);
     for (uint32_t column = 0; column < table->column_count; column++) {
-        size_t offset = stagger(column, capacity), bytes = column_bytes(table, column, capacity);
-        uint8_t *grown = (uint8_t *)ls_allocate_aligned(offset + bytes) + offset;
+        size_t bytes = column_bytes(table, column, capacity);
+        uint8_t *grown = allocate_column(column, capacity, bytes);
         if (column >= table->value_column_count)
             memset(grown, 0, bytes);
         if (table->rows)

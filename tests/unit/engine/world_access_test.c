@@ -84,6 +84,21 @@ TEST(a_bulk_spawn_from_columns_equals_single_spawns) {
     ls_world_destroy(single);
 }
 
+LS_QUERY(places, (read, Place, at));
+
+// The speed of a loop over several columns depends on it.
+TEST(large_columns_start_at_the_same_offsets_in_a_page_whatever_their_size) {
+    for (uint32_t rows = 1024; rows < 100000; rows = rows * 3 + 1) {
+        ls_world *world = open_world(&game, NULL);
+        assert_true(ls_world_spawn_columns(world, &(ls_column_source){LS_TYPE(Place), NULL}, 1, rows, NULL, NULL));
+        uint32_t count;
+        const ls_batch *batch = ls_view_batches(ls_world_view(world, &places, NULL), &count);
+        const void *const *columns = (const void *const *)batch->data[0];
+        assert_int_equal(((uintptr_t)columns[1] - (uintptr_t)columns[0]) % 4096, 5 * 64);
+        ls_world_destroy(world);
+    }
+}
+
 TEST(a_bulk_spawn_reuses_slots_as_single_spawns_do) {
     enum { COUNT = 420, RISING = 0, FALLING, WITH_A_STRAY };
     for (int order = RISING; order <= WITH_A_STRAY; order++) {
@@ -300,6 +315,7 @@ int main(void) {
         cmocka_unit_test(typed_changes_take_effect_at_once),
         cmocka_unit_test(a_type_name_gives_the_same_access_without_the_games_headers),
         cmocka_unit_test(a_bulk_spawn_from_columns_equals_single_spawns),
+        cmocka_unit_test(large_columns_start_at_the_same_offsets_in_a_page_whatever_their_size),
         cmocka_unit_test(a_bulk_spawn_reuses_slots_as_single_spawns_do),
         cmocka_unit_test(a_change_to_one_entity_equals_the_same_change_in_bulk),
         cmocka_unit_test(a_refused_change_changes_nothing),
