@@ -15,7 +15,6 @@
 enum {
     MAX_LEAD_SECONDS = 2,
     MAX_CATCH_UP_MS = 1000,
-    SKIP_UPDATES_FROM_MS = 30,
     SILENCE_MS = 2000 // A client reports at least four times a second.
 };
 
@@ -226,9 +225,9 @@ static void play_tick(ls_match *match) {
     if (room->delay)
         ls_delay_push_tick(room->delay, match->inputs, hash);
     ls_broadcast_stepped(&room->live, match->world, hash, match->inputs);
-    // Views cost more than a small game's step, so a room that is catching up leaves them to the
-    // periodic refresh. An overloaded server then sends fewer updates and keeps its tick rate.
-    if (room->totals.lateness_ns <= ls_max_u64(room->period_ns, ls_ms_to_ns(SKIP_UPDATES_FROM_MS)))
+    // A skipped update is left to the periodic refresh.
+    if (!ls_overload_skips(&match->overload, room->now_ns, room->totals.lateness_ns,
+                           room->period_ns))
         ls_broadcast_send_updates(&room->live);
     end_if_over(match);
     // After the tick's notices, which may say why. At the end, everyone stays for the result.

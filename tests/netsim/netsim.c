@@ -36,6 +36,7 @@ static void note_tick(client *who, ls_channel channel, ls_bytes bytes) {
                                                        : 0;
         ls_arena_free(&arena);
     }
+    who->sent_ticks += tick > who->newest_tick;
     who->newest_tick = ls_max_u64(who->newest_tick, tick);
 }
 
@@ -377,14 +378,19 @@ static void deliver(netsim *sim) {
 
 static void server_run(netsim *sim, uint64_t now_ns) {
     ls_room_warm(sim->room); // Under a sanitizer, this shows that it reads only live memory.
+    uint64_t tick = ls_room_get_status(sim->room).tick, sent_ticks = sim->clients[0].sent_ticks;
     sim->wake_ns = ls_room_advance(sim->room, now_ns);
+    sim->busy_until_ns =
+        now_ns + ls_ms_to_ns(sim->tick_cost_ms) * (ls_room_get_status(sim->room).tick - tick) +
+        ls_ms_to_ns(sim->update_cost_ms) * (sim->clients[0].sent_ticks - sent_ticks);
 }
 
 // False if nothing happens before `end_ns`. Of things due at once, packets come first.
 static bool do_next(netsim *sim, uint64_t end_ns) {
     uint64_t now_ns = sim->net.now_ns, next_ns = network_next_ns(&sim->net);
+    uint64_t free_ns = ls_max_u64(sim->busy_until_ns, now_ns);
     uint64_t server_ns =
-        sim->room ? after_stall(sim->stall, ls_max_u64(sim->wake_ns, now_ns)) : UINT64_MAX;
+        sim->room ? after_stall(sim->stall, ls_max_u64(sim->wake_ns, free_ns)) : UINT64_MAX;
     bool server_is_next = server_ns < next_ns;
     next_ns = ls_min_u64(next_ns, server_ns);
     client *next_client = NULL;

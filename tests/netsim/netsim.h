@@ -51,6 +51,7 @@ typedef struct client {
     char warning[32];
     uint64_t arriving_tick; // That of the datagram being applied.
     uint64_t newest_tick;   // The highest in anything that it was sent.
+    uint64_t sent_ticks;    // How often that has risen.
     uint64_t checked_tick;  // Of a predicting thin client's mirror.
     uint64_t bytes, datagram_hash, control_hash;
     size_t most_backlog;
@@ -77,13 +78,15 @@ struct netsim {
     ls_room_options options;
     ls_world_options world;
     span stall; // The server does not run.
+    // How long the server is busy after a tick, and after sending the first client a new tick.
+    uint32_t tick_cost_ms, update_cost_ms;
     sabotage sabotage;
     size_t backlog_bound;
 
     const ls_game *game;
     ls_schema *schema;
     ls_room *room; // NULL while the server is down.
-    uint64_t wake_ns;
+    uint64_t wake_ns, busy_until_ns;
     ls_memory_recording *recording;
     ls_recording_sink sink;
     ls_buffer saved;

@@ -55,6 +55,57 @@ TEST(ticks_do_not_drift_and_a_short_stall_is_made_up) {
     assert_finishes(sim);
 }
 
+static netsim *with_costs(uint32_t tick_ms, uint32_t update_ms) {
+    netsim *sim = started(NULL);
+    netsim_add(sim, IDLER);
+    netsim_run(sim, 1000);
+    assert_int_equal(room_status(sim).tick_rate_hz, 30);
+    sim->tick_cost_ms = tick_ms;
+    sim->update_cost_ms = update_ms;
+    return sim;
+}
+
+static uint64_t skipped_updates(const netsim *sim) {
+    return room_status(sim).tick - sim->clients[0].sent_ticks;
+}
+
+TEST(a_late_room_that_is_catching_up_sends_every_update) {
+    netsim *sim = with_costs(24, 8);
+    uint64_t skipped = skipped_updates(sim);
+    sim->stall = (span){2000, 2220};
+    netsim_run(sim, 10000);
+    assert_true(room_status(sim).late_ticks > 90); // For over three seconds.
+    assert_int_equal(room_status(sim).lateness_ns, 0);
+    assert_int_equal(skipped_updates(sim), skipped);
+    assert_finishes(sim);
+}
+
+TEST(an_overloaded_room_skips_updates_and_keeps_its_tick_rate) {
+    // By a fiftieth, which in this time would not take it far behind, and by a fifth.
+    for (uint32_t update_ms = 14; update_ms <= 20; update_ms += 6) {
+        netsim *sim = with_costs(20, update_ms);
+        uint64_t tick = room_status(sim).tick, skipped = skipped_updates(sim);
+        netsim_run(sim, 10000);
+        assert_in_range(room_status(sim).tick - tick, 291, 300);
+        assert_in_range(skipped_updates(sim) - skipped, 3, 150);
+        sim->update_cost_ms = 1;
+        netsim_run(sim, 1500);
+        skipped = skipped_updates(sim);
+        netsim_run(sim, 2000);
+        assert_int_equal(skipped_updates(sim), skipped);
+        assert_finishes(sim);
+    }
+}
+
+TEST(a_long_stall_is_not_followed_by_a_burst_of_all_its_updates) {
+    netsim *sim = with_costs(0, 0);
+    uint64_t skipped = skipped_updates(sim);
+    sim->stall = (span){2000, 2800};
+    netsim_run(sim, 3000);
+    assert_in_range(skipped_updates(sim) - skipped, 14, 17);
+    assert_finishes(sim);
+}
+
 TEST(a_room_ends_at_its_last_tick_or_when_it_stays_empty) {
     netsim *sim = netsim_create(1, NULL);
     sim->options.last_tick = 20;
@@ -417,6 +468,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_room_waits_runs_pauses_and_ends_with_the_result),
         cmocka_unit_test(ticks_do_not_drift_and_a_short_stall_is_made_up),
+        cmocka_unit_test(a_late_room_that_is_catching_up_sends_every_update),
+        cmocka_unit_test(an_overloaded_room_skips_updates_and_keeps_its_tick_rate),
+        cmocka_unit_test(a_long_stall_is_not_followed_by_a_burst_of_all_its_updates),
         cmocka_unit_test(a_room_ends_at_its_last_tick_or_when_it_stays_empty),
         cmocka_unit_test(each_refusal_gives_its_reason),
         cmocka_unit_test(a_room_seats_128_and_takes_the_whole_budget_of_each_in_one_tick),
