@@ -84,10 +84,16 @@ uint64_t ls_page_changed_rows(const ls_page *before, const ls_page *page) {
     return ls_differing_rows(before->hashes, page->hashes, LS_PAGE_ROWS);
 }
 
-void ls_page_release(ls_page *page) {
-    LS_ASSERT(!page || page->references);
-    if (page && --page->references == 0)
+void ls_page_release_among(ls_page *page, bool threads) {
+    if (!page)
+        return;
+    uint32_t before = threads ? atomic_fetch_sub(&page->references, 1)
+                              : atomic_load_explicit(&page->references, memory_order_relaxed);
+    LS_ASSERT(before);
+    if (before == 1)
         ls_free(page);
+    else if (!threads)
+        atomic_store_explicit(&page->references, before - 1, memory_order_relaxed);
 }
 
 bool ls_page_equal(const ls_page *a, const ls_page *b) {

@@ -4,6 +4,7 @@
 #define LS_STATE_CODEC_PAGE_H
 
 #include "state_codec/wire_layout.h"
+#include <stdatomic.h>
 
 #define LS_ALL_ROWS UINT64_MAX
 #define LS_FOLD_FACTOR 0x9e3779b1u
@@ -20,7 +21,7 @@ typedef struct ls_page_part {
 typedef struct ls_page {
     const ls_sheet *sheet;
     uint32_t number;
-    uint32_t references;
+    atomic_uint references;
     uint32_t bytes;
     uint32_t digest; // The sum of `hashes`.
     uint32_t *values;
@@ -122,13 +123,23 @@ static inline void ls_page_prefetch(const ls_page *page, uint32_t bytes) {
 ls_page *ls_page_create(const ls_sheet *sheet, uint32_t number, const uint64_t *part_rows);
 // Hashes the values.
 void ls_page_seal(ls_page *page);
-void ls_page_release(ls_page *page); // NULL is allowed.
 
-static inline ls_page *ls_page_retain(ls_page *page) {
-    if (page)
-        page->references++;
+// These allow NULL. `threads` is true where other threads may be counting the page's references
+// too. That takes a locked instruction, which one thread is spared.
+void ls_page_release_among(ls_page *page, bool threads);
+
+static inline ls_page *ls_page_retain_among(ls_page *page, bool threads) {
+    if (page && threads)
+        atomic_fetch_add_explicit(&page->references, 1, memory_order_relaxed);
+    else if (page)
+        atomic_store_explicit(&page->references,
+                              atomic_load_explicit(&page->references, memory_order_relaxed) + 1,
+                              memory_order_relaxed);
     return page;
 }
+
+static inline void ls_page_release(ls_page *page) { ls_page_release_among(page, false); }
+static inline ls_page *ls_page_retain(ls_page *page) { return ls_page_retain_among(page, false); }
 
 // The rows whose hashes differ. Two states of a row have equal hashes once in 2^32.
 uint64_t ls_page_changed_rows(const ls_page *before, const ls_page *page);

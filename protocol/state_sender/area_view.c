@@ -219,21 +219,21 @@ static void adjust_quota(ls_area_view *view, choice sent, uint64_t spent_bytes, 
 void ls_area_view_repeat(ls_area_view *view, ls_sender *sender, const ls_send_options *options) {
     ls_stream *stream = view->stream;
     ls_sender_update(sender, stream->previous, options);
-    ls_body_cache_free(&stream->cache);
-    stream->cache = (ls_body_cache){0};
+    ls_body_cache_free(&stream->sending.cache);
+    stream->sending.cache = (ls_body_cache){0};
 }
 
 static void send_frame(ls_stream *stream, ls_sender *sender, const ls_frame *frame,
                        const ls_send_options *options, ls_area_scratch *scratch) {
     stream->staging = scratch->staging;
-    stream->cache = scratch->cache;
+    stream->sending.cache = scratch->cache;
     ls_capture *capture = ls_stream_capture(stream, frame);
     ls_sender_update(sender, capture, options);
     ls_capture_release(capture);
     scratch->staging = stream->staging;
-    scratch->cache = stream->cache;
+    scratch->cache = stream->sending.cache;
     stream->staging = (ls_staging){0};
-    stream->cache = (ls_body_cache){0};
+    stream->sending.cache = (ls_body_cache){0};
 }
 
 void ls_area_view_send(ls_area_view *view, ls_sender *sender, const ls_frame *frame,

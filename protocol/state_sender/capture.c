@@ -38,6 +38,8 @@ typedef struct page_sources {
     const uint32_t *common_starts; // If they are all in one table, and otherwise NULL.
 } page_sources;
 
+uint32_t ls_capture_page_count(const ls_capture *capture) { return capture->page_count; }
+
 ls_capture *ls_capture_retain(ls_capture *capture) {
     capture->references++;
     return capture;
@@ -67,6 +69,12 @@ void ls_stream_set_unrounded(ls_stream *stream, ls_bytes types) {
     ls_wire_layout_unround(&stream->wire, types);
 }
 
+static void free_send_scratch(ls_send_scratch *scratch) {
+    ls_free(scratch->merged.items);
+    ls_free(scratch->queue.items);
+    ls_body_cache_free(&scratch->cache);
+}
+
 void ls_stream_destroy(ls_stream *stream) {
     if (!stream)
         return;
@@ -79,10 +87,14 @@ void ls_stream_destroy(ls_stream *stream) {
         ls_free(kept->bytes);
     }
     ls_free(stream->byte_sheets);
-    ls_free(stream->merged.items);
-    ls_free(stream->queue.items);
+    free_send_scratch(&stream->sending);
+    for (uint32_t worker = 0; stream->sending_by_worker && worker < LS_MAX_WORKERS; worker++) {
+        if (stream->sending_by_worker[worker])
+            free_send_scratch(stream->sending_by_worker[worker]);
+        ls_free_aligned(stream->sending_by_worker[worker]);
+    }
+    ls_free((void *)stream->sending_by_worker);
     ls_buffer_free(&stream->scratch);
-    ls_body_cache_free(&stream->cache);
     ls_staging_free(&stream->staging);
     ls_wire_layout_free(&stream->wire);
     ls_free(stream);
@@ -92,9 +104,9 @@ void ls_stream_warm(const ls_stream *stream) {
     const ls_wire_layout *wire = &stream->wire;
     LS_WARM(stream, 1);
     LS_WARM(stream->byte_sheets, wire->sheet_count);
-    LS_WARM(stream->merged.items, stream->merged.count);
-    LS_WARM(stream->queue.items, stream->queue.count);
-    ls_body_cache_warm(&stream->cache);
+    LS_WARM(stream->sending.merged.items, stream->sending.merged.count);
+    LS_WARM(stream->sending.queue.items, stream->sending.queue.count);
+    ls_body_cache_warm(&stream->sending.cache);
     LS_WARM(wire->sheets, wire->sheet_count);
     LS_WARM(wire->parts, wire->part_count);
     LS_WARM(wire->types, wire->schema->type_count);
@@ -378,7 +390,10 @@ ls_capture *ls_stream_capture_source(ls_stream *stream, const ls_frame_source *s
         capture_singleton(&builder, &wire->sheets[s]);
     capture->page_count = builder.page_count;
     stream->last_serial = builder.last_serial;
-    ls_body_cache_clear(&stream->cache);
+    ls_body_cache_clear(&stream->sending.cache);
+    for (uint32_t worker = 0; stream->sending_by_worker && worker < LS_MAX_WORKERS; worker++)
+        if (stream->sending_by_worker[worker])
+            ls_body_cache_clear(&stream->sending_by_worker[worker]->cache);
     ls_capture_release(stream->previous);
     stream->previous = ls_capture_retain(capture);
     return capture;

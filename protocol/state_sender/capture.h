@@ -1,7 +1,8 @@
 // A capture is all that thin clients may see of a world at one tick, filtered and quantised once
 // for all of them. A view is one viewer's share of it. A stream makes the successive captures of
 // one world. A stream, its captures and its senders share memory without locks: use them from one
-// thread at a time. docs/protocol-state.md has the rules and the format.
+// thread at a time, except as ls_senders_update does. docs/protocol-state.md has the rules and the
+// format.
 #ifndef LS_STATE_SENDER_CAPTURE_H
 #define LS_STATE_SENDER_CAPTURE_H
 
@@ -29,6 +30,7 @@ static inline ls_capture *ls_stream_capture(ls_stream *stream, const ls_frame *f
     return ls_stream_capture_source(stream, &(ls_frame_source){.frame = frame});
 }
 
+uint32_t ls_capture_page_count(const ls_capture *capture);
 ls_capture *ls_capture_retain(ls_capture *capture);
 void ls_capture_release(ls_capture *capture); // NULL is allowed.
 

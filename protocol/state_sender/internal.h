@@ -37,6 +37,12 @@ typedef struct ls_baselines_list {
     uint32_t count, capacity;
 } ls_baselines_list;
 
+// For whichever sender a worker is updating.
+typedef struct ls_send_scratch {
+    ls_body_cache cache;
+    ls_baselines_list merged, queue;
+} ls_send_scratch;
+
 struct ls_stream {
     ls_wire_layout wire;
     // A dense stream's frames have rows of dense pages for slots, and this gives the true ids.
@@ -48,8 +54,9 @@ struct ls_stream {
     ls_byte_sheet *byte_sheets; // By sheet number.
     size_t most_byte_pages;
     ls_buffer scratch;
-    ls_body_cache cache;
-    ls_baselines_list merged, queue; // Scratch for whichever sender is updating.
+    ls_send_scratch sending; // For one thread.
+    // For ls_senders_update, and NULL until then. Each worker makes its own.
+    ls_send_scratch **sending_by_worker;
 };
 
 // The rows of a page that are in this viewer's view.

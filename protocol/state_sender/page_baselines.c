@@ -10,19 +10,19 @@
 
 #include "base/memory.h"
 
-static void drop_oldest(ls_page_baselines *baselines, uint32_t count) {
+static void drop_oldest(ls_page_baselines *baselines, uint32_t count, bool threads) {
     LS_ASSERT(count <= baselines->version_count);
     if (!count)
         return;
     for (uint32_t i = 0; i < count; i++)
-        ls_page_release(baselines->versions[i].slice.page);
+        ls_page_release_among(baselines->versions[i].slice.page, threads);
     baselines->version_count -= count;
     memmove(baselines->versions, baselines->versions + count,
             baselines->version_count * sizeof *baselines->versions);
 }
 
 void ls_page_baselines_destroy(ls_page_baselines *baselines) {
-    drop_oldest(baselines, baselines->version_count);
+    drop_oldest(baselines, baselines->version_count, false);
     ls_page_release(baselines->now.page);
     ls_free(baselines->versions);
     ls_free(baselines);
@@ -36,7 +36,8 @@ static uint64_t changed_rows(ls_slice before, ls_slice now) {
     return (changed & both) | (before.rows ^ now.rows);
 }
 
-void ls_page_baselines_observe(ls_page_baselines *baselines, ls_slice now, uint64_t update) {
+void ls_page_baselines_observe(ls_page_baselines *baselines, ls_slice now, uint64_t update,
+                               bool threads) {
     ls_slice before = baselines->now;
     baselines->changed = 0;
     if (before.rows == now.rows && (before.page == now.page || !now.rows))
@@ -51,8 +52,9 @@ void ls_page_baselines_observe(ls_page_baselines *baselines, ls_slice now, uint6
     baselines->changed = baselines->stale == LS_ALL_ROWS ? LS_ALL_ROWS : changed_rows(before, now);
     baselines->stale |= baselines->changed;
     baselines->digest = ls_slice_digest(now);
-    baselines->now = (ls_slice){now.rows ? ls_page_retain(now.page) : NULL, now.rows};
-    ls_page_release(before.page);
+    baselines->now =
+        (ls_slice){now.rows ? ls_page_retain_among(now.page, threads) : NULL, now.rows};
+    ls_page_release_among(before.page, threads);
 }
 
 bool ls_page_baselines_predict(const ls_page_baselines *baselines, uint64_t update,
@@ -87,20 +89,20 @@ bool ls_page_baselines_predict(const ls_page_baselines *baselines, uint64_t upda
 }
 
 void ls_page_baselines_sent(ls_page_baselines *baselines, uint64_t update,
-                            const ls_record_head *head) {
+                            const ls_record_head *head, bool threads) {
     // A record of the whole page promises the client that no later record uses an older baseline.
     uint32_t needless = 0;
     while (head->depth == 0 && head->age &&
            baselines->versions[needless].update < update - head->age - head->gap)
         needless++;
-    drop_oldest(baselines, needless);
+    drop_oldest(baselines, needless, threads);
     if (!baselines->version_count ||
         baselines->versions[baselines->version_count - 1].update != update) {
-        drop_oldest(baselines, baselines->version_count == LS_PAGE_VERSIONS);
+        drop_oldest(baselines, baselines->version_count == LS_PAGE_VERSIONS, threads);
         LS_RESERVE(baselines->versions, baselines->version_capacity, baselines->version_count + 1);
-        baselines->versions[baselines->version_count++] =
-            (ls_sent_version){update, ++baselines->version_total,
-                              .slice = {ls_page_retain(baselines->now.page), baselines->now.rows}};
+        baselines->versions[baselines->version_count++] = (ls_sent_version){
+            update, ++baselines->version_total,
+            .slice = {ls_page_retain_among(baselines->now.page, threads), baselines->now.rows}};
     }
     uint64_t range = ls_record_range(head);
     LS_ASSERT(baselines->version_count <= LS_PAGE_VERSIONS);
@@ -131,6 +133,6 @@ void ls_page_baselines_lost(ls_page_baselines *baselines, uint64_t update, uint6
 }
 
 void ls_page_baselines_invalidate(ls_page_baselines *baselines) {
-    drop_oldest(baselines, baselines->version_count);
+    drop_oldest(baselines, baselines->version_count, false);
     baselines->stale = LS_ALL_ROWS;
 }

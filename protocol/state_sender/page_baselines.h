@@ -33,9 +33,12 @@ typedef struct ls_page_baselines {
 
 void ls_page_baselines_destroy(ls_page_baselines *baselines);
 
+// In these functions, `threads` is as for ls_page_retain_among.
+
 // Marks the rows that differ from the last update as stale. `now` has the page even where none of
 // its rows is in view, which tells an entity that left the view from one that was destroyed.
-void ls_page_baselines_observe(ls_page_baselines *baselines, ls_slice now, uint64_t update);
+void ls_page_baselines_observe(ls_page_baselines *baselines, ls_slice now, uint64_t update,
+                               bool threads);
 
 // Chooses the baselines for the head's range. Returns false if only part of the range has a
 // baseline, in which case the caller should split it.
@@ -43,7 +46,7 @@ bool ls_page_baselines_predict(const ls_page_baselines *baselines, uint64_t upda
                                ls_record_head *head, ls_record_bases *from);
 
 void ls_page_baselines_sent(ls_page_baselines *baselines, uint64_t update,
-                            const ls_record_head *head);
+                            const ls_record_head *head, bool threads);
 void ls_page_baselines_acknowledged(ls_page_baselines *baselines, uint64_t update, uint64_t range);
 void ls_page_baselines_lost(ls_page_baselines *baselines, uint64_t update, uint64_t range);
 // The client's copy is wrong, so every baseline is dropped and the page is sent as absolute values.

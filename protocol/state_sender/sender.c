@@ -7,9 +7,13 @@
 // spent. A record that is too large for a datagram is split into two halves of its rows. Pages that
 // did not fit go first in the next update. No datagram is ever retransmitted: when an ack shows
 // that one was lost (sent_packets.h), its rows are marked stale and their current values are sent.
+//
+// Senders that update in parallel share only the pages, which never change but for their counts of
+// references. Each worker has a body cache of its own.
 #include "state_sender/sender.h"
 #include "base/memory.h"
 
+#include "base/tasks.h"
 #include "base/warm.h"
 #include "state_codec/row_map.h"
 #include "state_sender/internal.h"
@@ -22,6 +26,7 @@
 
 struct ls_sender {
     ls_stream *stream;
+    ls_send_scratch *scratch;  // During an update.
     ls_baselines_list pages;   // Every page that was ever in view, by rising key.
     ls_baselines_list cleared; // Pages that are out of use, but that a late ack may still name.
     ls_sent_packets packets;
@@ -52,6 +57,10 @@ ls_sender *ls_sender_create(ls_stream *stream) {
     ls_sender *sender = LS_NEW(ls_sender);
     sender->stream = stream;
     return sender;
+}
+
+static bool is_among_threads(const ls_sender *sender) {
+    return sender->scratch != &sender->stream->sending;
 }
 
 static void destroy_pages(ls_baselines_list *list) {
@@ -243,8 +252,8 @@ static void queue_if_due(ls_sender *sender, ls_page_baselines *baselines, const 
     uint64_t priority = sender->update - baselines->due_since + 1;
     if (sender->waiting_pages && is_urgent(baselines, capture, viewer))
         priority *= URGENT_WEIGHT;
-    append(&sender->stream->queue,
-           ~ls_min_u64(priority, UINT32_MAX) << 32 | sender->stream->queue.count, baselines);
+    append(&sender->scratch->queue,
+           ~ls_min_u64(priority, UINT32_MAX) << 32 | sender->scratch->queue.count, baselines);
 }
 
 static ls_keyed_baselines start_baselines(const ls_sender *sender, const ls_captured_page *entry) {
@@ -252,7 +261,7 @@ static ls_keyed_baselines start_baselines(const ls_sender *sender, const ls_capt
     baselines->sheet = entry->page->sheet;
     baselines->page = entry->page->number;
     baselines->audit_phase =
-        (uint8_t)((sender->update + 128 + sender->stream->merged.count) % AUDIT_PERIOD);
+        (uint8_t)((sender->update + 128 + sender->scratch->merged.count) % AUDIT_PERIOD);
     return (ls_keyed_baselines){entry->key, baselines};
 }
 
@@ -263,7 +272,7 @@ static uint32_t observe(ls_sender *sender, const ls_capture *capture,
     ls_viewer viewer = options->viewer;
     ls_baselines_list known = sender->pages;
     uint32_t digest = 0;
-    sender->stream->merged.count = sender->stream->queue.count = 0;
+    sender->scratch->merged.count = sender->scratch->queue.count = 0;
     for (uint32_t k = 0, v = 0; k < known.count || v < capture->page_count;) {
         uint64_t key = ls_min_u64(k < known.count ? known.items[k].key : UINT64_MAX,
                                   v < capture->page_count ? capture->pages[v].key : UINT64_MAX);
@@ -277,18 +286,18 @@ static uint32_t observe(ls_sender *sender, const ls_capture *capture,
             continue;
         ls_keyed_baselines entry =
             is_known ? known.items[k++] : start_baselines(sender, &capture->pages[v - 1]);
-        append(&sender->stream->merged, entry.key, entry.baselines);
+        append(&sender->scratch->merged, entry.key, entry.baselines);
         // Under a tight budget, a repeat would only hold up what has not been sent at all.
         uint64_t repeated =
             options->repeats && !sender->waiting_pages ? entry.baselines->changed : 0;
-        ls_page_baselines_observe(entry.baselines, now, sender->update);
+        ls_page_baselines_observe(entry.baselines, now, sender->update, is_among_threads(sender));
         entry.baselines->stale |= repeated;
         digest += entry.baselines->digest;
         queue_if_due(sender, entry.baselines, capture, viewer);
     }
-    if (sender->stream->merged.count != known.count) {
-        sender->pages = sender->stream->merged;
-        sender->stream->merged = known;
+    if (sender->scratch->merged.count != known.count) {
+        sender->pages = sender->scratch->merged;
+        sender->scratch->merged = known;
     }
     return digest;
 }
@@ -375,10 +384,10 @@ static bool send_range(update_packer *packer, ls_page_baselines *baselines, ls_r
         head.left = baselines->left & range;
         result = pack_record(
             packer, &head,
-            ls_body_cache_code(&sender->stream->cache, baselines->sheet, range, now, &from));
+            ls_body_cache_code(&sender->scratch->cache, baselines->sheet, range, now, &from));
     }
     if (result == SENT) {
-        ls_page_baselines_sent(baselines, sender->update, &head);
+        ls_page_baselines_sent(baselines, sender->update, &head, is_among_threads(sender));
         ls_sent_packets_add_record(&sender->packets, baselines, range, is_audit);
         *wanted &= ~range;
     }
@@ -414,8 +423,8 @@ static bool send_page(update_packer *packer, ls_page_baselines *baselines) {
     return true;
 }
 
-uint32_t ls_sender_update(ls_sender *sender, const ls_capture *capture,
-                          const ls_send_options *options) {
+static uint32_t send_update(ls_sender *sender, const ls_capture *capture,
+                            const ls_send_options *options) {
     LS_ASSERT(capture->wire == &sender->stream->wire);
     LS_ASSERT(options->datagram_bytes >= LS_MIN_STATE_DATAGRAM_BYTES);
     bool is_partial = options->is_partial || sender->is_clearing;
@@ -426,7 +435,7 @@ uint32_t ls_sender_update(ls_sender *sender, const ls_capture *capture,
     sender->credit_bytes = (sender->credit_bytes < budget ? sender->credit_bytes : budget) + budget;
     sender->is_partial = is_partial;
     uint32_t digest = observe(sender, capture, options) + sender->is_partial;
-    ls_baselines_list *queue = &sender->stream->queue;
+    ls_baselines_list *queue = &sender->scratch->queue;
     uint32_t served = 0;
     uint8_t memory[LS_MAX_HEADER_BYTES + LS_MAX_STATE_DATAGRAM_BYTES + LS_BIT_WRITER_SLACK_BYTES];
     update_packer packer = {
@@ -447,6 +456,34 @@ uint32_t ls_sender_update(ls_sender *sender, const ls_capture *capture,
     if (sender->is_clearing)
         try_to_finish_clearing(sender);
     return packer.datagrams;
+}
+
+uint32_t ls_sender_update(ls_sender *sender, const ls_capture *capture,
+                          const ls_send_options *options) {
+    sender->scratch = &sender->stream->sending;
+    return send_update(sender, capture, options);
+}
+
+static void run_task(void *data, uint32_t index, uint32_t worker) {
+    const ls_sender_task *task = (const ls_sender_task *)data + index;
+    ls_send_scratch **scratch = &task->sender->stream->sending_by_worker[worker];
+    if (!*scratch) {
+        // In cache lines of its own, since every page writes to it.
+        *scratch = ls_allocate_aligned(sizeof **scratch);
+        **scratch = (ls_send_scratch){0};
+    }
+    task->sender->scratch = *scratch;
+    send_update(task->sender, task->capture, &task->options);
+}
+
+void ls_senders_update(const ls_sender_task *tasks, uint32_t count, const ls_executor *executor) {
+    for (uint32_t i = 0; i < count; i++) {
+        ls_stream *stream = tasks[i].sender->stream;
+        if (!stream->sending_by_worker)
+            stream->sending_by_worker =
+                (ls_send_scratch **)ls_allocate(LS_MAX_WORKERS, sizeof(ls_send_scratch *));
+    }
+    ls_run_tasks(executor, run_task, (void *)tasks, count);
 }
 
 bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error) {

@@ -64,6 +64,15 @@ void ls_sender_mark_left(ls_sender *sender, uint32_t page, uint64_t rows);
 uint32_t ls_sender_update(ls_sender *sender, const ls_capture *capture,
                           const ls_send_options *options);
 
+typedef struct ls_sender_task {
+    ls_sender *sender;
+    const ls_capture *capture;
+    ls_send_options options;
+} ls_sender_task;
+
+// The same for different senders, in parallel and with the same bytes. `emit` runs on the workers.
+void ls_senders_update(const ls_sender_task *tasks, uint32_t count, const ls_executor *executor);
+
 // Takes what ls_mirror_write_ack wrote; it may be lost, repeated or late. False if malformed.
 bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error);
 

@@ -1,13 +1,16 @@
 // Interest areas. One search of the world serves all the clients of a group that have an area, and
-// their updates are then coded in parallel. Only the room's thread may call the host, so the
-// datagrams wait in each client's buffer.
+// their updates are then coded in parallel.
 #include "room/internal.h"
 
+#include "base/tasks.h"
 #include "schema/hints.h"
 #include "sim/frame_readers.h"
 #include "sim/inspect.h"
 
 #include <lockstep/fixed.h>
+
+// At the default parallel threshold, workers are woken for about 300 us of coding.
+enum { FOUND_FOR_A_ROW = 32 };
 
 typedef struct area_batch {
     const ls_frame *frame;
@@ -69,19 +72,8 @@ void ls_areas_choose_stream(ls_room_client *client) {
     ls_area_view_destroy(old);
 }
 
-static void keep_datagram(void *data, ls_bytes state) {
-    ls_write_blob(data, state.data, state.size);
-}
-
-static ls_send_options send_options(ls_room_client *client, uint32_t budget_bytes) {
-    ls_send_options options = ls_room_client_send_options(client, budget_bytes);
-    options.emit = keep_datagram;
-    options.data = &client->area.datagrams;
-    return options;
-}
-
 void ls_areas_repeat_update(ls_room_client *client, uint32_t budget_bytes) {
-    ls_send_options options = send_options(client, budget_bytes);
+    ls_send_options options = ls_room_client_send_options(client, budget_bytes);
     ls_area_view_repeat(client->area.view, client->sender, &options);
 }
 
@@ -92,7 +84,7 @@ static void code_update(void *data, uint32_t index, uint32_t worker) {
     if (!*scratch)
         *scratch = ls_area_scratch_create();
     ls_area_view_send(client->area.view, client->sender, batch->frame,
-                      send_options(client, batch->budget_bytes), *scratch);
+                      ls_room_client_send_options(client, batch->budget_bytes), *scratch);
     client->must_update = false;
 }
 
@@ -116,12 +108,8 @@ void ls_areas_code_updates(ls_broadcast_group *group, ls_room_client **clients, 
             found += queries[i]->found[part].count;
     ls_free((void *)queries);
     const ls_executor *executor =
-        ls_world_executor(group->world, (uint32_t)ls_min_u64(found, UINT32_MAX));
-    if (executor && count > 1)
-        executor->run(executor->self, code_update, &batch, count);
-    else
-        for (uint32_t i = 0; i < count; i++)
-            code_update(&batch, i, 0);
+        ls_world_executor(group->world, (uint32_t)ls_min_u64(found / FOUND_FOR_A_ROW, UINT32_MAX));
+    ls_run_tasks(executor, code_update, &batch, count);
 }
 
 void ls_areas_tell_sampling(ls_room_client *client) {

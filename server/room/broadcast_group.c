@@ -11,7 +11,9 @@ enum {
     HEARTBEAT_MS = 250,
     MAX_ECHO_AGE_MS = 10000,
     // On a stream, such as a WebSocket, updates would only queue up behind this much.
-    CONGESTED_BYTES = 128 << 10
+    CONGESTED_BYTES = 128 << 10,
+    // At the default parallel threshold, workers are woken for 400 pages in all the clients' views.
+    PAGES_FOR_A_ROW = 4
 };
 
 void ls_broadcast_start(ls_broadcast_group *group, ls_room *room, const ls_schema *schema) {
@@ -147,12 +149,44 @@ static void code_areas(ls_broadcast_group *group, const ls_room_client *only,
     ls_free((void *)due);
 }
 
-static void send_area(ls_room_client *client) {
-    ls_buffer *datagrams = &client->area.datagrams;
+static bool has_whole_view(const ls_room_client *client, const ls_broadcast_group *group) {
+    return client->group == group && client->sender && !client->area.view;
+}
+
+// Codes the updates of the thin clients with no area in parallel, if the last capture was large
+// enough for that to pay. Otherwise each is coded as it is sent, which saves a copy.
+static void code_whole_views(ls_broadcast_group *group, uint32_t budget_bytes) {
+    uint64_t pages = 0;
+    FOR_EACH_CLIENT(group->room, client) {
+        if (has_whole_view(client, group) && client->source->capture)
+            pages += ls_capture_page_count(client->source->capture);
+    }
+    uint32_t rows = (uint32_t)ls_min_u64(pages / PAGES_FOR_A_ROW, UINT32_MAX);
+    const ls_executor *executor = group->world ? ls_world_executor(group->world, rows) : NULL;
+    if (!executor)
+        return;
+    ls_sender_task *tasks = NULL;
+    uint32_t count = 0, capacity = 0;
+    FOR_EACH_CLIENT(group->room, client) {
+        if (!has_whole_view(client, group) || !is_due_state(client))
+            continue;
+        LS_RESERVE(tasks, capacity, count + 1);
+        tasks[count++] = (ls_sender_task){client->sender, capture_of(client->source, group->world),
+                                          ls_room_client_send_options(client, budget_bytes)};
+        client->is_coded = true;
+        client->must_update = false;
+    }
+    ls_senders_update(tasks, count, executor);
+    ls_free(tasks);
+}
+
+static void send_coded(ls_room_client *client) {
+    ls_buffer *datagrams = &client->datagrams;
     for (ls_reader reader = ls_reader_of(datagrams->data, datagrams->size);
          ls_reader_left(&reader);)
         send_datagram(client, ls_read_blob(&reader, LS_MAX_STATE_DATAGRAM_BYTES));
     datagrams->size = 0;
+    client->is_coded = false;
 }
 
 static void send_state(ls_room_client *client, uint32_t budget_bytes) {
@@ -197,8 +231,8 @@ static void update_client(ls_room_client *client, uint32_t budget_bytes) {
         send_data(client, budget_bytes);
     else if (!client->sender)
         send_ticks(client, budget_bytes);
-    else if (client->area.view)
-        send_area(client);
+    else if (client->area.view || client->is_coded)
+        send_coded(client);
     else if (is_due_state(client))
         send_state(client, budget_bytes);
     if (!client->gone)
@@ -237,6 +271,7 @@ static void update_clients(ls_broadcast_group *group, uint64_t span_ns) {
     group->sent_ns = room->now_ns;
     if (group->search)
         code_areas(group, NULL, budget_bytes);
+    code_whole_views(group, budget_bytes);
     FOR_EACH_CLIENT(room, client) {
         if (client->group == group)
             update_client(client, budget_bytes);

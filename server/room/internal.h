@@ -52,8 +52,7 @@ typedef struct ls_capture_source {
 typedef struct ls_client_area {
     ls_area_request asked;
     ls_area capped;
-    ls_area_view *view;  // From the first update with an area, until the first without one.
-    ls_buffer datagrams; // As blobs: coded, and still to be sent.
+    ls_area_view *view; // From the first update with an area, until the first without one.
     uint32_t told_sampling;
 } ls_client_area;
 
@@ -76,6 +75,10 @@ typedef struct ls_room_client {
     ls_sender *sender; // NULL for a simulating client.
     ls_capture_source *source;
     ls_client_area area;
+    // An update that was coded ahead, perhaps on a worker. Only the room's thread may call the
+    // host, so its datagrams wait here, as blobs.
+    ls_buffer datagrams;
+    bool is_coded; // It has no area, and yet its update was coded ahead.
     bool predicts;
     ls_download download;
     ls_data_download data;
@@ -159,8 +162,8 @@ void ls_room_client_send(const ls_room_client *client, const ls_message *message
 // A client gets one warning a second at most. False if this one was dropped.
 LS_PRINTF(3, 4)
 bool ls_room_client_warn(ls_room_client *client, const char *code, const char *format, ...);
-// All but `emit` and `data`.
-ls_send_options ls_room_client_send_options(const ls_room_client *client, uint32_t budget_bytes);
+// They keep the update in the client's `datagrams`.
+ls_send_options ls_room_client_send_options(ls_room_client *client, uint32_t budget_bytes);
 size_t ls_room_client_backlog(const ls_room_client *client);
 // Fills in the event's peer, player and account from `client`, unless that is NULL.
 void ls_room_tell_host(const ls_room *room, const ls_room_client *client, ls_room_event event);
@@ -211,7 +214,7 @@ void ls_areas_finish(ls_broadcast_group *group);
 void ls_areas_ask(ls_room_client *client, const ls_area_request *request);
 // Moves a thin client's sender between the group's stream and one of its own, as it last asked.
 void ls_areas_choose_stream(ls_room_client *client);
-// Codes an update into the `area.datagrams` of each of these clients, which have an `area.view`.
+// Codes an update into the `datagrams` of each of these clients, which have an `area.view`.
 void ls_areas_code_updates(ls_broadcast_group *group, ls_room_client **clients, uint32_t count,
                            uint32_t budget_bytes);
 // The same for a client whose last update still holds, and may only need to be completed.

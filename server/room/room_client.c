@@ -53,14 +53,20 @@ bool ls_room_client_warn(ls_room_client *client, const char *code, const char *f
     return true;
 }
 
-ls_send_options ls_room_client_send_options(const ls_room_client *client, uint32_t budget_bytes) {
+static void keep_datagram(void *data, ls_bytes state) {
+    ls_write_blob(data, state.data, state.size);
+}
+
+ls_send_options ls_room_client_send_options(ls_room_client *client, uint32_t budget_bytes) {
     // What encryption, ENet, UDP and IP add to a datagram, with a typical header of our own.
     enum { DATAGRAM_OVERHEAD_BYTES = 19 + 12 + 28 + 10 };
     return (ls_send_options){.viewer = ls_viewer_of_viewpoint(client->viewpoint),
                              .datagram_bytes = client->max_datagram - LS_MAX_UPDATE_HEADER_BYTES,
                              .overhead_bytes = DATAGRAM_OVERHEAD_BYTES,
                              .repeats = client->predicts,
-                             .budget_bytes = budget_bytes};
+                             .budget_bytes = budget_bytes,
+                             .emit = keep_datagram,
+                             .data = &client->datagrams};
 }
 
 size_t ls_room_client_backlog(const ls_room_client *client) {
@@ -102,7 +108,7 @@ void ls_room_sweep(ls_room *room) {
             ls_sender_destroy(client->sender);
         }
         ls_area_view_destroy(client->area.view);
-        ls_buffer_free(&client->area.datagrams);
+        ls_buffer_free(&client->datagrams);
         ls_free(client);
     }
 }

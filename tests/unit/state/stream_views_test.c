@@ -170,10 +170,10 @@ TEST(equal_views_are_coded_once_and_unchanged_pages_are_shared) {
         market_mutate(town, 50);
         market_tick(town);
         link_update(links[0], town->capture);
-        uint32_t coded = town->stream->cache.stored;
+        uint32_t coded = town->stream->sending.cache.stored;
         link_update(links[1], town->capture);
         assert_true(coded >= 5);
-        assert_int_equal(town->stream->cache.stored, coded);
+        assert_int_equal(town->stream->sending.cache.stored, coded);
     }
     ls_capture *before = ls_capture_retain(town->capture);
     market_tick(town);
