@@ -17,10 +17,11 @@ enum { LONGEST_RETRY_S = 32 };
 #define KEYFRAME_WORK_NS (2 * LS_NS_PER_S)
 enum { CLOSEST_KEYFRAME_TICKS = 100 };
 
-// A step may use every core, so a live match's keyframe is compressed between steps. During a step
-// it goes on only as far as it must to be done well before the next is due. A lower priority would
-// not do, since the tick would then wait for a lock that a starved thread holds.
+// A step and the updates after it may use every core. So a live match's keyframe is compressed only
+// as fast as it must be to be done well before the next is due, until no step has come for REST_NS.
+// A lower priority would not do, since the tick would wait for a lock that a starved thread holds.
 enum { UNPACED_BYTES = 1 << 20 };
+#define REST_NS (50 * LS_NS_PER_MS)
 
 // A large snapshot's memory is kept for the next, since fresh pages cost more than the copy does.
 enum { KEPT_FROM_BYTES = 4 << 20 };
@@ -52,6 +53,7 @@ struct ls_recorder {
     uint64_t step_began_ns, worked_ns, worked_ticks; // The last two count from the last keyframe.
     uint32_t retry_s;
     bool packing, stepping;
+    bool is_paced; // A step has begun, or ended less than REST_NS ago.
     uint64_t due_bytes, bytes_a_tick; // How much of the snapshot should be compressed by now.
     ls_buffer snapshot;
     uint64_t failures;
@@ -130,6 +132,7 @@ static void end_step(ls_recorder *recorder) {
 
 static void await_keyframe(ls_recorder *recorder) {
     end_step(recorder); // One that failed has reported no hash.
+    recorder->is_paced = false;
     while (recorder->packing)
         pthread_cond_wait(&recorder->packed, &recorder->lock);
 }
@@ -151,7 +154,7 @@ static void record_inputs(void *self, const ls_inputs *inputs) {
         ls_recording_write_inputs(recorder->writer, inputs, &recorder->out);
         commit(recorder);
     }
-    recorder->stepping = recorder->options.live;
+    recorder->stepping = recorder->is_paced = recorder->options.live;
     recorder->step_began_ns = recorder->follows_work ? ls_now_ns() : 0;
     pthread_mutex_unlock(&recorder->lock);
 }
@@ -278,8 +281,14 @@ static bool write_chunk(ls_recorder *recorder, ls_bytes chunk, bool last) {
 
 static void await_turn(ls_recorder *recorder, size_t packed_bytes) {
     pthread_mutex_lock(&recorder->lock);
-    while (recorder->stepping && packed_bytes >= recorder->due_bytes)
-        pthread_cond_wait(&recorder->may_pack, &recorder->lock);
+    // A first keyframe, or one that closes a gap, uses all the time between steps.
+    bool is_urgent = recorder->state != RECORDING || !recorder->intact.keyframe_count;
+    while (recorder->is_paced && packed_bytes >= recorder->due_bytes) {
+        if (recorder->stepping)
+            pthread_cond_wait(&recorder->may_pack, &recorder->lock);
+        else if (is_urgent || !ls_condition_wait_until(&recorder->may_pack, &recorder->lock, ls_now_ns() + REST_NS))
+            recorder->is_paced = recorder->stepping;
+    }
     pthread_mutex_unlock(&recorder->lock);
 }
 

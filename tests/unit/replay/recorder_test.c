@@ -33,11 +33,13 @@ int __wrap_fsync(int descriptor) {
 
 // This thread's clock leaps ahead by this much at each reading.
 static _Thread_local uint64_t leap_ns, leapt_ns;
+// Other threads' clocks are ahead by this much, which puts off their deadlines.
+static _Atomic uint64_t others_lead_ns;
 
 uint64_t __real_ls_now_ns(void);
 uint64_t __wrap_ls_now_ns(void) {
     leapt_ns += leap_ns;
-    return __real_ls_now_ns() + leapt_ns;
+    return __real_ls_now_ns() + leapt_ns + (gettid() == getpid() ? 0 : others_lead_ns);
 }
 
 static ls_buffer read_whole(const char *path) {
@@ -149,15 +151,20 @@ static void pass_gate(void *gate, ls_keyframe_packer *packer LS_UNUSED) {
     pthread_mutex_unlock(gate);
 }
 
+static ls_buffer make_noise(void) {
+    ls_buffer noise = {0};
+    for (uint64_t i = 0; i < NOISE_BYTES / 8; i++)
+        ls_write_u64(&noise, ls_mix64(i));
+    return noise;
+}
+
 // Starts a live recording whose first keyframe does not compress, and begins a step at once.
 static ls_recorder *step_beside_a_keyframe(test_match *match, ls_disk_worker *disk_worker) {
     ls_recorder *recorder = ls_recorder_create(
         &(ls_recorder_options){disk_worker, PATH, .overwrite = true, .live = true}, &match->header,
         NULL);
     const ls_recording_sink *sink = ls_recorder_sink(recorder);
-    ls_buffer noise = {0};
-    for (uint64_t i = 0; i < NOISE_BYTES / 8; i++)
-        ls_write_u64(&noise, ls_mix64(i));
+    ls_buffer noise = make_noise();
     // The disk worker is held up until the step has begun.
     pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
     ls_packing_task wait = {.run = pass_gate, .self = &gate};
@@ -192,6 +199,35 @@ TEST(a_live_keyframe_waits_for_a_step_and_is_done_however_close_the_steps_are) {
         ls_buffer_free(&file);
         assert_int_equal(unlink(PATH), 0);
     }
+    match_destroy(match);
+    ls_disk_worker_destroy(disk_worker);
+}
+
+TEST(a_later_keyframe_is_spread_over_the_ticks_until_the_match_rests) {
+    ls_disk_worker *disk_worker = ls_disk_worker_create(NULL);
+    test_match *match = match_create(0, 0);
+    others_lead_ns = 3600 * LS_NS_PER_S; // No rest is long enough.
+    ls_recorder *recorder = step_beside_a_keyframe(match, disk_worker);
+    const ls_recording_sink *sink = ls_recorder_sink(recorder);
+    assert_false(sink->reached(sink->self, 1, 0));
+    while (!health_of(recorder).keyframes) // The first does not wait for a rest.
+        ls_sleep_ns(LS_NS_PER_MS);
+    ls_recorder_await_keyframe(recorder);
+    uint64_t bytes = health_of(recorder).bytes;
+
+    ls_buffer noise = make_noise();
+    sink->inputs(sink->self, match->inputs);
+    sink->reached(sink->self, 2, 0);
+    sink->keyframe(sink->self, &noise);
+    ls_sleep_ns(200 * LS_NS_PER_MS);
+    assert_true(health_of(recorder).bytes - bytes < NOISE_BYTES / 8);
+    others_lead_ns = 0;
+    sink->inputs(sink->self, match->inputs);
+    assert_false(sink->reached(sink->self, 3, 0));
+    while (health_of(recorder).keyframes < 2)
+        ls_sleep_ns(LS_NS_PER_MS);
+    assert_true(ls_recorder_suspend(recorder, NULL));
+    assert_int_equal(unlink(PATH), 0);
     match_destroy(match);
     ls_disk_worker_destroy(disk_worker);
 }
@@ -487,6 +523,7 @@ int main(void) {
         scratch_test(many_matches_share_one_disk_worker_and_each_tick_is_in_the_file_at_once),
         scratch_test(slow_steps_bring_keyframes_closer_unless_the_spacing_is_given),
         scratch_test(a_live_keyframe_waits_for_a_step_and_is_done_however_close_the_steps_are),
+        scratch_test(a_later_keyframe_is_spread_over_the_ticks_until_the_match_rests),
         scratch_test(a_file_that_exists_or_is_being_written_is_left_alone),
         scratch_test(a_full_disk_leaves_a_gap_and_harms_nothing_before_it),
         scratch_test(a_live_match_starts_on_a_full_disk_and_may_end_on_one),
