@@ -53,7 +53,7 @@ struct ls_recorder {
     uint64_t step_began_ns, worked_ns, worked_ticks; // The last two count from the last keyframe.
     uint32_t retry_s;
     bool packing, stepping;
-    bool is_paced; // A step has begun, or ended less than REST_NS ago.
+    bool is_paced;                    // A step has begun, or ended less than REST_NS ago.
     uint64_t due_bytes, bytes_a_tick; // How much of the snapshot should be compressed by now.
     ls_buffer snapshot;
     uint64_t failures;
@@ -286,7 +286,8 @@ static void await_turn(ls_recorder *recorder, size_t packed_bytes) {
     while (recorder->is_paced && packed_bytes >= recorder->due_bytes) {
         if (recorder->stepping)
             pthread_cond_wait(&recorder->may_pack, &recorder->lock);
-        else if (is_urgent || !ls_condition_wait_until(&recorder->may_pack, &recorder->lock, ls_now_ns() + REST_NS))
+        else if (is_urgent || !ls_condition_wait_until(&recorder->may_pack, &recorder->lock,
+                                                       ls_now_ns() + REST_NS))
             recorder->is_paced = recorder->stepping;
     }
     pthread_mutex_unlock(&recorder->lock);

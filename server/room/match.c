@@ -15,7 +15,10 @@
 enum {
     MAX_LEAD_SECONDS = 2,
     MAX_CATCH_UP_MS = 1000,
-    SILENCE_MS = 2000 // A client reports at least four times a second.
+    BEHIND_FROM_MS = 30,
+    FAR_BEHIND_FROM_MS = 250,
+    OVERLOADED_AFTER_MS = 10000, // A few times the spacing of a large world's keyframes.
+    SILENCE_MS = 2000            // A client reports at least four times a second.
 };
 
 ls_match *ls_match_create(ls_room *room, ls_world *world, const ls_accounts *accounts) {
@@ -208,6 +211,22 @@ static void end_if_over(ls_match *match) {
     match->awaits_absent_until_ns = room->now_ns + ls_ms_to_ns(LS_LINGER_MS);
 }
 
+// Updates can cost more than a small game's step, so an overloaded room sends fewer and keeps its
+// tick rate. One that is late for a while, as after a keyframe, catches up without that, unless it
+// is so far behind that its updates would come in a long burst.
+static bool skips_update(ls_match *match) {
+    const ls_room *room = match->room;
+    uint64_t lateness_ns = room->totals.lateness_ns;
+    if (lateness_ns <= ls_max_u64(room->period_ns, ls_ms_to_ns(BEHIND_FROM_MS))) {
+        match->behind_since_ns = 0;
+        return false;
+    }
+    if (!match->behind_since_ns)
+        match->behind_since_ns = room->now_ns;
+    return lateness_ns > ls_ms_to_ns(FAR_BEHIND_FROM_MS) ||
+           room->now_ns - match->behind_since_ns > ls_ms_to_ns(OVERLOADED_AFTER_MS);
+}
+
 static void play_tick(ls_match *match) {
     ls_room *room = match->room;
     ls_error error;
@@ -226,8 +245,7 @@ static void play_tick(ls_match *match) {
         ls_delay_push_tick(room->delay, match->inputs, hash);
     ls_broadcast_stepped(&room->live, match->world, hash, match->inputs);
     // A skipped update is left to the periodic refresh.
-    if (!ls_overload_skips(&match->overload, room->now_ns, room->totals.lateness_ns,
-                           room->period_ns))
+    if (!skips_update(match))
         ls_broadcast_send_updates(&room->live);
     end_if_over(match);
     // After the tick's notices, which may say why. At the end, everyone stays for the result.

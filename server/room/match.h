@@ -4,7 +4,6 @@
 #define LS_ROOM_MATCH_H
 
 #include "room/internal.h"
-#include "room/overload.h"
 
 typedef enum ls_player_slot_state {
     LS_PLAYER_SLOT_FREE,
@@ -38,7 +37,7 @@ struct ls_match {
     bool settings_changed;
     uint64_t origin_ns, ticks_since_origin;
     bool waited;
-    ls_overload overload;
+    uint64_t behind_since_ns; // 0 while its ticks are on time.
     // After the end, players who are away may return for the result until this time.
     uint64_t awaits_absent_until_ns;
     ls_player_slot *slots; // By seat number, up to the highest ever taken.

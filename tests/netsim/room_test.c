@@ -81,13 +81,19 @@ TEST(a_late_room_that_is_catching_up_sends_every_update) {
 }
 
 TEST(an_overloaded_room_skips_updates_and_keeps_its_tick_rate) {
-    // By a fiftieth, which in this time would not take it far behind, and by a fifth.
+    // By a fiftieth, and by a fifth.
     for (uint32_t update_ms = 14; update_ms <= 20; update_ms += 6) {
         netsim *sim = with_costs(20, update_ms);
         uint64_t tick = room_status(sim).tick, skipped = skipped_updates(sim);
+        bool caught_up = false;
         netsim_run(sim, 10000);
-        assert_in_range(room_status(sim).tick - tick, 291, 300);
-        assert_in_range(skipped_updates(sim) - skipped, 3, 150);
+        for (int tenths = 0; tenths < 100; tenths++) {
+            netsim_run(sim, 100);
+            caught_up |= room_status(sim).lateness_ns < ls_ms_to_ns(100);
+        }
+        assert_true(caught_up);
+        assert_in_range(room_status(sim).tick - tick, 591, 600);
+        assert_in_range(skipped_updates(sim) - skipped, 3, 300);
         sim->update_cost_ms = 1;
         netsim_run(sim, 1500);
         skipped = skipped_updates(sim);

@@ -90,7 +90,8 @@ LS_QUERY(places, (read, Place, at));
 TEST(large_columns_start_at_the_same_offsets_in_a_page_whatever_their_size) {
     for (uint32_t rows = 1024; rows < 100000; rows = rows * 3 + 1) {
         ls_world *world = open_world(&game, NULL);
-        assert_true(ls_world_spawn_columns(world, &(ls_column_source){LS_TYPE(Place), NULL}, 1, rows, NULL, NULL));
+        assert_true(ls_world_spawn_columns(world, &(ls_column_source){LS_TYPE(Place), NULL}, 1,
+                                           rows, NULL, NULL));
         uint32_t count;
         const ls_batch *batch = ls_view_batches(ls_world_view(world, &places, NULL), &count);
         const void *const *columns = (const void *const *)batch->data[0];
