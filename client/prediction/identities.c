@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "schema/frame.h"
-#include "state_codec/scalars.h"
+#include "schema/values.h"
 
 #define NEWBORN (UINT64_C(1) << 32 | UINT32_MAX)
 
@@ -77,21 +77,19 @@ ls_entity ls_translate(const ls_identities *identities, ls_translation way, ls_e
     return slot->confirmed.id == entity ? slot->confirmed.name : entity;
 }
 
-typedef struct translator {
-    const ls_identities *identities;
-    ls_translation way;
-    uint8_t *packed;
-} translator;
-
-static void translate_run(void *data, const ls_scalar_run *run) {
-    const translator *self = data;
-    uint8_t *at = self->packed + run->offset;
-    for (uint32_t i = 0; run->kind == LS_KIND_ENTITY && i < run->count; i++, at += 8)
-        ls_store_le(at, ls_translate(self->identities, self->way, ls_load_le(at, 8)), 8);
-}
-
 void ls_translate_value(const ls_identities *identities, ls_translation way,
                         const ls_layout *layout, uint8_t *packed) {
-    if (layout->content & LS_HAS_ENTITIES)
-        ls_visit_scalars(layout, translate_run, &(translator){identities, way, packed});
+    if (!(layout->content & LS_HAS_ENTITIES))
+        return;
+    for (const ls_member *member = layout->members; member < layout->members + layout->member_count;
+         member++) {
+        if (!(member->content & LS_HAS_ENTITIES))
+            continue;
+        uint8_t *at = packed + member->offset + ls_member_items_offset(member);
+        for (uint32_t i = 0; i < member->capacity; i++, at += member->element_size)
+            if (member->nested)
+                ls_translate_value(identities, way, member->nested, at);
+            else
+                ls_store_le(at, ls_translate(identities, way, ls_load_le(at, 8)), 8);
+    }
 }

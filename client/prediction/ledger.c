@@ -17,6 +17,7 @@
 // With no cause to go by, two things are the same only within this distance, in the game's units.
 #define REACH 4
 #define REACH_PER_TICK 2
+#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 static bool declares_keys(const ls_layout *layout) {
     for (uint32_t i = 0; i < layout->column_count; i++)
@@ -37,8 +38,18 @@ static bool names_something(const ls_column *column, const uint8_t *field) {
     return column->member->is_owner ? *field != LS_NO_PLAYER : ls_load_le(field, 8) != LS_NO_ENTITY;
 }
 
-void ls_likeness_add(ls_likeness *likeness, const ls_interpolator *rules, const ls_layout *layout,
-                     const uint8_t *packed) {
+// Each bit of the field affects the top byte. Sizes are constants, so that no load is a call.
+static uint64_t hash_field(const uint8_t *field, uint32_t size) {
+    uint64_t bits = size == 4   ? ls_load_le(field, 4)
+                    : size == 1 ? *field
+                    : size == 8 ? ls_load_le(field, 8)
+                    : size == 2 ? ls_load_le(field, 2)
+                                : ls_hash(field, size);
+    return bits * HASH_FACTOR;
+}
+
+void ls_likeness_add(ls_likeness *restrict likeness, const ls_interpolator *rules,
+                     const ls_layout *layout, const uint8_t *packed) {
     bool declared = declares_keys(layout);
     likeness->key = ls_mix_in(likeness->key, layout->id);
     for (const ls_column *column = layout->columns; column < layout->columns + layout->column_count;
@@ -47,11 +58,9 @@ void ls_likeness_add(ls_likeness *likeness, const ls_interpolator *rules, const 
         if (column->audience == LS_AUDIENCE_SERVER || column->member->is_seen_by)
             continue;
         const uint8_t *field = packed + column->offset;
-        uint64_t hash = column->size == 4   ? ls_mix64(ls_load_le(field, 4))
-                        : column->size <= 8 ? ls_mix64(ls_load_le(field, column->size))
-                                            : ls_hash(field, column->size);
-        likeness->content = ls_mix_in(likeness->content, hash);
-        likeness->digests[likeness->field_count++ % LS_FIELD_DIGESTS] ^= (uint8_t)hash;
+        uint64_t hash = hash_field(field, column->size);
+        likeness->content = (likeness->content ^ likeness->content >> 29) * HASH_FACTOR + hash;
+        likeness->digests[likeness->field_count++ % LS_FIELD_DIGESTS] ^= (uint8_t)(hash >> 56);
         if (declared ? column->is_key : is_key_by_default(layout, column)) {
             likeness->key = ls_mix_in(likeness->key, hash);
             likeness->has_cause |= names_something(column, field);

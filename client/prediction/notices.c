@@ -58,7 +58,11 @@ void ls_predict_notices(ls_prediction *self) {
     ls_ledger_match(&self->notices, self->candidates, count,
                     (ls_match_rule){tick, self->tolerance, false, self->base_tick});
     const ls_candidate *candidate = self->candidates;
-    for (uint32_t i = 0; i < total && self->notices.count < MAX_UNSETTLED; i++) {
+    while (count && candidate[count - 1].match != LS_NO_MATCH)
+        count--;
+    for (uint32_t i = 0;
+         i < total && candidate < self->candidates + count && self->notices.count < MAX_UNSETTLED;
+         i++) {
         const ls_layout *layout = pack_predicted(self, notices[i]);
         if (!layout || (candidate++)->match != LS_NO_MATCH)
             continue;

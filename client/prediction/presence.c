@@ -92,12 +92,15 @@ void ls_show_present(ls_prediction *self) {
         if (ls_entity_index(self->renamed.items[i]) < self->slot_count)
             self->generations[ls_entity_index(self->renamed.items[i])] = UNKNOWN_GENERATION;
     self->renamed.count = 0;
-    for (uint32_t index = 0; index < self->slot_count; index++) {
-        if (self->has_present)
-            index = ls_world_next_changed_slot(self->present, self->generations, index,
-                                               self->slot_count);
-        if (index < self->slot_count && (self->has_present || self->generations[index]))
-            visit(self, index);
+    for (uint32_t first = 0; first < self->slot_count; first += LS_GROUP_SIZE) {
+        uint32_t size = ls_min_u32(self->slot_count - first, LS_GROUP_SIZE);
+        uint64_t changed =
+            self->has_present
+                ? ls_world_changed_slots(self->present, self->generations, first, size)
+                : ls_first_places(size);
+        LS_FOR_EACH_PLACE(place, changed)
+            if (self->has_present || self->generations[first + place])
+                visit(self, first + (uint32_t)place);
     }
     self->slot_count = count;
     for (uint32_t i = 0; i < self->displaced.count; i++) {

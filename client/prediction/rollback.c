@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "prediction/internal.h"
 #include "sim/view_world.h"
-#include "sim/warm.h"
 #include "state_mirror/mirror_frame.h"
 
 #include <math.h>
@@ -221,9 +220,6 @@ static bool roll_back(ls_prediction *self, run *way, ls_error *error) {
     self->table.stats.rollbacks += was_ahead;
     swap(&self->present, &self->replaced);
     way->last = self->replaced;
-    // It has been idle since the last rollback. A view runs too few systems to gain from this.
-    if (!self->is_thin)
-        ls_world_warm(self->present);
     if (!load_confirmed(self, error))
         return false;
     // With nothing to predict, the last confirmed tick is the one to blend from.

@@ -9,12 +9,17 @@
 // After this many smoothing times an offset is a ten-thousandth of what it was, and is dropped.
 #define LAST_SMOOTHING_TIME 4
 
+static bool has_faded(const ls_prediction *self, const ls_smoothing *smoothing) {
+    return self->now_ns - smoothing->corrected_ns >=
+           LAST_SMOOTHING_TIME * ls_ms_to_ns(self->options.smoothing_ms);
+}
+
 // What is left of its offsets. Most were corrected together, so the last result is kept.
 static double share_left(ls_prediction *self, const ls_smoothing *smoothing) {
     uint64_t age_ns = self->now_ns - smoothing->corrected_ns;
     if (age_ns && age_ns != self->faded_ns) {
         double times = (double)age_ns / (double)ls_ms_to_ns(self->options.smoothing_ms);
-        self->faded_share = times < LAST_SMOOTHING_TIME ? pow(0.1, times) : 0;
+        self->faded_share = has_faded(self, smoothing) ? 0 : pow(0.1, times);
         self->faded_ns = age_ns;
     }
     return age_ns ? self->faded_share : 1;
@@ -163,7 +168,7 @@ void ls_drop_offsets(ls_prediction *self, const ls_world *drawn) {
     for (uint32_t i = 0; i < smoothed->count; i++) {
         ls_identity *identity = ls_identities_find(&self->identities, smoothed->items[i]);
         for (ls_smoothing **link = identity ? &identity->smoothings : NULL; link && *link;)
-            if (share_left(self, *link) > 0)
+            if (!has_faded(self, *link))
                 link = &(*link)->next;
             else
                 drop(link);

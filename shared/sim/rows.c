@@ -1,5 +1,6 @@
 #include "sim/rows.h"
 
+#include "base/cpu.h"
 #include "ecs/copy.h"
 #include "sim/state.h"
 
@@ -77,20 +78,28 @@ uint64_t ls_world_sample(const ls_world *world, const ls_entity *group, uint64_t
 
 // ---- Comparing.
 
-static uint32_t live_generation(const ls_entities *entities, uint32_t slot) {
-    return entities->locations[slot].table == LS_NO_TABLE ? 0 : entities->generations[slot];
+static uint32_t live_generation(const ls_entities *entities, size_t slot) {
+    uint32_t generation = entities->generations[slot];
+    return entities->locations[slot].table == LS_NO_TABLE ? 0 : generation;
 }
 
-uint32_t ls_world_next_changed_slot(const ls_world *world, const uint32_t *generations,
-                                    uint32_t slot, uint32_t count) {
+LS_INLINE uint64_t ls_world_changed_slots_inline(const ls_world *world, const uint32_t *generations,
+                                                 uint32_t first, uint32_t count) {
     const ls_entities *entities = &world->store.entities;
-    for (uint32_t end = ls_min_u32(count, entities->slot_count); slot < end; slot++)
-        if (live_generation(entities, slot) != generations[slot])
-            return slot;
-    while (slot < count && !generations[slot])
-        slot++;
-    return slot;
+    size_t held =
+        first < entities->slot_count ? ls_min_u32(count, entities->slot_count - first) : 0;
+    uint64_t changed = 0;
+    for (size_t i = 0; i < held; i++)
+        changed |= (uint64_t)(live_generation(entities, first + i) != generations[first + i]) << i;
+    for (size_t i = held; i < count; i++)
+        changed |= (uint64_t)(generations[first + i] != 0) << i;
+    return changed;
 }
+
+LS_AVX2_DISPATCH(uint64_t, ls_world_changed_slots,
+                 (const ls_world *world, const uint32_t *generations, uint32_t first,
+                  uint32_t count),
+                 (world, generations, first, count));
 
 uint32_t ls_world_slot_count(const ls_world *world) { return world->store.entities.slot_count; }
 
@@ -105,6 +114,12 @@ static bool have_same_components(const ls_table *a, const ls_table *b) {
            !memcmp(a->types, b->types, a->component_count * sizeof *a->types);
 }
 
+LS_INLINE bool cells_differ(const uint8_t *a, const uint8_t *b, size_t size) {
+    return size == 4   ? memcmp(a, b, 4) != 0
+           : size == 8 ? memcmp(a, b, 8) != 0
+                       : memcmp(a, b, size) != 0;
+}
+
 // Those of up to 64 rows in which a column of two tables differs.
 static uint64_t differing_rows(const ls_table *a, const ls_table *b, uint32_t column,
                                uint32_t first, uint32_t count) {
@@ -114,24 +129,39 @@ static uint64_t differing_rows(const ls_table *a, const ls_table *b, uint32_t co
     if (memcmp(left, right, count * size) == 0)
         return 0;
     for (uint32_t i = 0; i < count; i++, left += size, right += size)
-        rows |= (uint64_t)(size == 4   ? memcmp(left, right, 4) != 0
-                           : size == 8 ? memcmp(left, right, 8) != 0
-                                       : memcmp(left, right, size) != 0)
-                << i;
+        rows |= (uint64_t)cells_differ(left, right, size) << i;
     return rows;
 }
 
-// `other` may be NULL.
-static void list_changed_rows(const ls_table *table, const ls_table *other,
-                              const ls_table_component *component, ls_buffer *ids) {
+// Whether the entity of a row has the same bytes in another row of `other`.
+static bool has_only_moved(const ls_table *table, uint32_t row, const ls_table_component *component,
+                           const ls_table *other, const ls_entities *entities) {
+    const ls_location *at = ls_entities_find(entities, ls_table_ids(table)[row]);
+    if (!at || at->table != other->number)
+        return false;
+    for (uint32_t column = component->first_column, end = column + component->layout->column_count;
+         column < end; column++)
+        if (cells_differ(ls_table_cell(table, column, row), ls_table_cell(other, column, at->row),
+                         table->strides[column]))
+            return false;
+    return true;
+}
+
+// `other` may be NULL, and `entities` are those of its world.
+static void list_changed_rows(const ls_table *table, const ls_table_component *component,
+                              const ls_table *other, const ls_entities *entities, ls_buffer *ids) {
     uint32_t shared = other ? ls_min_u32(table->rows, other->rows) : 0;
     for (uint32_t first = 0; first < shared; first += LS_GROUP_SIZE) {
         uint32_t count = ls_min_u32(shared - first, LS_GROUP_SIZE);
-        uint64_t rows = differing_rows(table, other, 0, first, count);
-        for (uint32_t i = 0; i < component->layout->column_count && rows != UINT64_MAX; i++)
+        uint64_t moved = differing_rows(table, other, 0, first, count), rows = moved;
+        for (uint32_t i = 0; i < component->layout->column_count && rows != ls_first_places(count);
+             i++)
             rows |= differing_rows(table, other, component->first_column + i, first, count);
+        // In a view, one entity more or less moves all the later rows of its table.
         LS_FOR_EACH_PLACE(row, rows)
-            ls_write_bytes(ids, ls_table_ids(table) + first + row, sizeof(ls_entity));
+            if (!(moved >> row & 1 &&
+                  has_only_moved(table, first + (uint32_t)row, component, other, entities)))
+                ls_write_bytes(ids, ls_table_ids(table) + first + row, sizeof(ls_entity));
     }
     ls_write_bytes(ids, ls_table_ids(table) + shared, (table->rows - shared) * sizeof(ls_entity));
 }
@@ -147,7 +177,7 @@ void ls_world_list_changed(const ls_world *before, const ls_world *after, uint16
         for (uint32_t i = 0, count = after->store.table_count; i < count && !other; i++)
             if (have_same_components(table, after->store.ordered[(order + i) % count]))
                 other = after->store.ordered[(order + i) % count];
-        list_changed_rows(table, other, component, ids);
+        list_changed_rows(table, component, other, &after->store.entities, ids);
     }
 }
 

@@ -18,16 +18,16 @@ bool ls_world_read_singleton(const ls_world *world, uint16_t type, uint8_t *pack
 uint64_t ls_world_sample(const ls_world *world, const ls_entity *group, uint64_t set,
                          const ls_sampling *what, ls_scalars *scalars);
 
-// The first slot from `slot` on whose entity is not the one that `generations` has, or `count`.
-// `generations` has 0 for a slot with no entity.
-uint32_t ls_world_next_changed_slot(const ls_world *world, const uint32_t *generations,
-                                    uint32_t slot, uint32_t count);
+// Of up to 64 slots from `first` on, those whose entity is not the one that `generations` has.
+// That is by slot, and has 0 for a slot with no entity.
+uint64_t ls_world_changed_slots(const ls_world *world, const uint32_t *generations, uint32_t first,
+                                uint32_t count);
 uint32_t ls_world_slot_count(const ls_world *world);
 // LS_NO_ENTITY for a free slot.
 ls_entity ls_world_entity_in(const ls_world *world, uint32_t slot);
 
-// Appends the ids of the entities of `before` that have the component, except those that lie in the
-// same row of `after` with the same bytes. The worlds are of one game.
+// Appends the ids of the entities of `before` that have the component, and leaves out most of those
+// that have the same id and bytes in `after`. The worlds are of one game.
 void ls_world_list_changed(const ls_world *before, const ls_world *after, uint16_t type,
                            ls_buffer *ids);
 // Whether the second entity has each visible component of the first with its value, apart from

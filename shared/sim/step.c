@@ -32,9 +32,12 @@ static void run_wave_task(void *data, uint32_t task, uint32_t worker) {
 
 // Indexes, sweeps and jobs use the executor by themselves. Returns whether the system has batches.
 static bool start_system(ls_world *world, ls_scheduled *system, uint32_t *batch_count) {
+    if (world->is_view && !system->predicted) {
+        if (system->receives) // Its events are delivered, so that they do not stay pending.
+            (void)ls_system_begin(world, system);
+        return false;
+    }
     bool runs = ls_system_begin(world, system);
-    if (world->is_view && !system->predicted)
-        return false; // Its events have been delivered, so they do not stay pending.
     if (system->indexer)
         ls_indexer_run(world, system);
     else if (system->sweeper)

@@ -24,7 +24,11 @@ static ls_frame_component default_component(const ls_layout *layout, uint32_t ro
     return (ls_frame_component){layout, columns, enabled};
 }
 
-static bool add_scratch(ls_world *world, ls_frame_table *table, ls_error *error) {
+static bool is_scratch(const ls_world *world, uint32_t type) {
+    return world->schedule.predicted_types[type] && world->schema->types[type].flags & LS_HIDDEN;
+}
+
+static bool add_scratch(ls_world *world, ls_frame_table *table, bool has_scratch, ls_error *error) {
     uint16_t ids[LS_MAX_TYPES];
     uint32_t count = table->component_count;
     for (uint32_t i = 0; i < count; i++) {
@@ -34,7 +38,8 @@ static bool add_scratch(ls_world *world, ls_frame_table *table, ls_error *error)
             return LS_FAIL(error, LS_ERROR_VERSION, "the server shows `%s`, which this game hides",
                            world->schema->types[ids[i]].name);
     }
-    ls_add_scratch_components(&world->schedule, &world->store.types, ids, &count);
+    if (has_scratch)
+        ls_add_scratch_components(&world->schedule, &world->store.types, ids, &count);
     if (count == table->component_count)
         return true;
     ls_frame_component *all = ls_arena_take(&world->parsed, count * sizeof *all);
@@ -60,9 +65,12 @@ bool ls_view_world_load(ls_world *world, const ls_frame *view, ls_error *error) 
     ls_arena_reset(&world->parsed);
     ls_frame frame = *view;
     ls_frame_table *tables = ls_arena_take(&world->parsed, view->table_count * sizeof *tables);
+    bool has_scratch = false;
+    for (uint32_t id = 0; id < schema->type_count; id++)
+        has_scratch |= is_scratch(world, id);
     for (uint32_t i = 0; i < view->table_count; i++) {
         tables[i] = view->tables[i];
-        if (!add_scratch(world, &tables[i], error))
+        if (!add_scratch(world, &tables[i], has_scratch, error))
             return false;
     }
     frame.tables = tables;
@@ -71,9 +79,8 @@ bool ls_view_world_load(ls_world *world, const ls_frame *view, ls_error *error) 
     // In any world, only an optional singleton may be absent.
     for (uint32_t id = 0; id < schema->type_count; id++) {
         const ls_layout *layout = &schema->types[id];
-        bool is_scratch = layout->flags & LS_HIDDEN && world->schedule.predicted_types[id];
         if (ls_is_singleton(layout) && !view->singletons[id] &&
-            (is_scratch || !(layout->flags & LS_OPTIONAL)))
+            (is_scratch(world, id) || !(layout->flags & LS_OPTIONAL)))
             ls_value_unpack(layout, layout->defaults,
                             ls_store_open_singleton(&world->store, layout));
     }

@@ -1,6 +1,8 @@
 // The rule by which a spawn or a notice is recognised again.
 #include "base/memory.h"
+#include "prediction/identities.h"
 #include "prediction/ledger.h"
+#include "schema/values.h"
 #include "support/test.h"
 
 enum { TOLERANCE = 5, SHOOTER = 7 };
@@ -85,6 +87,27 @@ TEST(any_number_of_repeats_match_and_the_search_for_the_rest_is_bounded) {
     assert_true(matched_of_many(100000, 0.25) < 100000);
 }
 
+LS_STRUCT(Lock, (u8, strength), (entity, target));
+LS_COMPONENT(Radar, (u64, number), (entity, first), (array(nested(Lock), 2), locks),
+             (list(entity, 3), seen));
+LS_GAME(.name = "radar", .rules_version = 1, LS_TYPES(Radar));
+
+TEST(each_entity_field_is_translated_however_it_is_nested) {
+    const ls_entity id = UINT64_C(1) << 32 | 5, other = id + 1;
+    ls_schema *schema = ls_schema_create(&ls_game_module, NULL);
+    const ls_layout *layout = ls_schema_find(schema, "Radar");
+    ls_identities identities = {0};
+    ls_entity name = ls_identities_add_local(&identities)->name;
+    ls_identities_slot(&identities, id)->confirmed = (ls_naming){id, name};
+    uint8_t got[sizeof(Radar)], wanted[sizeof(Radar)];
+    ls_value_pack(layout, &(Radar){id, id, {{1, other}, {2, id}}, {2, {other, id}}}, got);
+    ls_value_pack(layout, &(Radar){id, name, {{1, other}, {2, name}}, {2, {other, name}}}, wanted);
+    ls_translate_value(&identities, LS_FROM_SERVER, layout, got);
+    assert_memory_equal(got, wanted, layout->size);
+    ls_identities_free(&identities);
+    ls_schema_destroy(schema);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cause_matches_once_at_any_distance_but_only_within_a_few_ticks),
@@ -92,6 +115,7 @@ int main(void) {
         cmocka_unit_test(with_no_cause_only_what_is_near_and_not_early_matches),
         cmocka_unit_test(of_two_candidates_the_liker_gets_the_entry_whichever_comes_first),
         cmocka_unit_test(any_number_of_repeats_match_and_the_search_for_the_rest_is_bounded),
+        cmocka_unit_test(each_entity_field_is_translated_however_it_is_nested),
     };
     return RUN_TESTS(tests);
 }

@@ -152,11 +152,32 @@ TEST(a_block_is_copied_only_if_one_of_the_worlds_has_written_it) {
     ls_world_destroy(copy);
 }
 
+// Each removal moves the last row into the gap.
+TEST(an_entity_that_moves_to_another_row_is_listed_as_changed_only_if_its_value_is) {
+    ls_world *before = create(&ls_game_module, NULL), *after = create(&ls_game_module, NULL);
+    ls_entity ids[6];
+    for (uint32_t i = 0; i < LS_COUNT_OF(ids); i++)
+        ids[i] = ls_world_spawn(before, &LS_VALUE(Post, i), 1, NULL);
+    assert_true(ls_world_predict_from(after, before, NULL));
+    assert_true(ls_world_apply(after, LS_COMMAND_DESTROY, ids, 2, (ls_value){0}, NULL));
+    assert_true(ls_world_apply(after, LS_COMMAND_SET, &ids[5], 1, LS_VALUE(Post, 9), NULL));
+    ls_buffer listed = {0};
+    ls_world_list_changed(after, before, ls_schema_find(ls_world_schema(after), "Post")->id,
+                          &listed);
+    assert_int_equal(listed.size, sizeof(ls_entity));
+    assert_memory_equal(listed.data, &ids[5], sizeof(ls_entity));
+    ls_buffer_free(&listed);
+    ls_world_destroy(before);
+    ls_world_destroy(after);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_copy_of_a_bundled_game_equals_its_source_whatever_either_did_before),
         cmocka_unit_test(a_copy_equals_its_source_when_few_blocks_change),
         cmocka_unit_test(a_block_is_copied_only_if_one_of_the_worlds_has_written_it),
+        cmocka_unit_test(
+            an_entity_that_moves_to_another_row_is_listed_as_changed_only_if_its_value_is),
     };
     return RUN_TESTS(tests);
 }
