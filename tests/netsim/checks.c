@@ -37,6 +37,13 @@ static bool read_component(const client *who, ls_entity entity, const char *name
     return true;
 }
 
+// For a view that mixes ticks, of which only what is hidden in every tick can be told.
+#define ANY_TICK UINT64_MAX
+
+static bool may_see(uint32_t team, uint32_t mark, uint64_t tick) {
+    return tick == ANY_TICK ? mark != PATROL_SPY : patrol_sees(team, mark, tick);
+}
+
 static void check_visible(client *who, ls_entity entity, uint64_t tick) {
     Drone drone;
     Avatar avatar;
@@ -45,9 +52,9 @@ static void check_visible(client *who, ls_entity entity, uint64_t tick) {
         return;
     if (read_component(who, entity, "Drone", &drone) &&
         (player == LS_NO_SEAT || drone.seen ||
-         !patrol_sees((uint32_t)player % PATROL_TEAMS, drone.mark, tick)))
+         !may_see((uint32_t)player % PATROL_TEAMS, drone.mark, tick)))
         netsim_fail(who->sim, "client %u was sent hidden drone %u in tick %" PRIu64, who->author,
-                    drone.mark, tick);
+                    drone.mark, who->arriving_tick);
     if (read_component(who, entity, "Avatar", &avatar) &&
         (avatar.plan || (avatar.secret && avatar.player != player)))
         netsim_fail(who->sim, "client %u was sent hidden fields of seat %u", who->author,
@@ -57,12 +64,15 @@ static void check_visible(client *who, ls_entity entity, uint64_t tick) {
 // A predictor's events say nothing of what was sent, so its whole mirror is checked instead.
 void netsim_check_mirror(client *who) {
     const ls_mirror *mirror = ls_session_mirror(who->session);
-    if (!ls_session_predictor(who->session) || who->plan.on_event || !ls_mirror_exact(mirror) ||
-        who->checked_tick == ls_mirror_tick(mirror))
+    if (!ls_session_predictor(who->session) || who->plan.on_event)
         return;
-    who->checked_tick = ls_mirror_tick(mirror);
+    uint64_t tick = ls_mirror_tick(mirror);
+    bool is_exact = ls_mirror_exact(mirror);
+    if (who->checked_ticks[is_exact] == tick)
+        return;
+    who->checked_ticks[is_exact] = tick;
     for (ls_entity at = LS_NO_ENTITY; (at = ls_mirror_next(mirror, at));)
-        check_visible(who, at, who->checked_tick);
+        check_visible(who, at, is_exact ? tick : ANY_TICK);
 }
 
 // A small seed would turn up by chance.

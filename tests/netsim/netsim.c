@@ -256,6 +256,7 @@ void netsim_revive_client(client *who) {
     options.link = (ls_session_link){who, client_dial, client_hang_up, client_send, client_event};
     options.spectate = who->plan.spectate;
     options.game = who->plan.game;
+    options.input_delay_ms = who->plan.input_delay_ms;
     options.rules_version = who->plan.rules_version;
     options.resume = (ls_bytes){who->token, who->token_size};
     options.connect_timeout_ms = options.reconnect_timeout_ms;

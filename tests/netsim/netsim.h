@@ -27,6 +27,7 @@ typedef struct client_plan {
     const ls_desync_hooks *desync_hooks;
     bool predict;
     ls_predictor_options prediction;
+    uint32_t input_delay_ms;
     const ls_game *predicted_game; // NULL is the room's.
     // In place of the checks for `patrol`, if it is set.
     void (*on_event)(void *user, const ls_session_event *event);
@@ -49,10 +50,10 @@ typedef struct client {
     bool may_miss_echoes, ignores_echoes;
     bool dropped_out; // The test expects it not to see the end.
     char warning[32];
-    uint64_t arriving_tick; // That of the datagram being applied.
-    uint64_t newest_tick;   // The highest in anything that it was sent.
-    uint64_t sent_ticks;    // How often that has risen.
-    uint64_t checked_tick;  // Of a predicting thin client's mirror.
+    uint64_t arriving_tick;    // That of the datagram being applied.
+    uint64_t newest_tick;      // The highest in anything that it was sent.
+    uint64_t sent_ticks;       // How often that has risen.
+    uint64_t checked_ticks[2]; // Of a predicting thin client's mirror, by whether it was exact.
     uint64_t bytes, datagram_hash, control_hash;
     size_t most_backlog;
     ls_timeline timeline;

@@ -125,6 +125,23 @@ TEST(a_correction_is_smoothed_and_a_marked_jump_is_not) {
     }
 }
 
+TEST(a_correction_fades_to_a_tenth_in_the_smoothing_time) {
+    for (uint32_t chosen_ms = 0; chosen_ms <= 500; chosen_ms += 500) {
+        netsim *sim = duel_start(3);
+        duel_player *player = duel_add_planned(
+            sim, THIN,
+            (client_plan){.link.round_trip_ms = 150, .prediction.smoothing_ms = chosen_ms});
+        duel_player *other = duel_add(sim, PLAIN, 20);
+        netsim_run(sim, 3000);
+        duel_order(other, LS_VALUE(Shove, .victim = 0, .by = 10));
+        draw_for(player, player->pilot, 200);
+        double left = 10 - duel_drawn_x(player, player->pilot);
+        draw_for(player, player->pilot, chosen_ms ? chosen_ms : 200);
+        assert_true(left > 1 && fabs(10 - duel_drawn_x(player, player->pilot) - left / 10) < 1e-6);
+        assert_duel_finishes(sim);
+    }
+}
+
 TEST(a_correction_of_speed_leaves_no_step_in_what_is_drawn) {
     netsim *sim = duel_start(4);
     duel_player *player = duel_add(sim, WHOLE, 150), *other = duel_add(sim, PLAIN, 20);
@@ -143,6 +160,7 @@ int main(void) {
             a_component_that_is_drawn_for_the_first_time_is_never_blended_with_an_unset_value),
         cmocka_unit_test(a_simulating_spectator_gets_interpolation_and_callbacks),
         cmocka_unit_test(a_correction_is_smoothed_and_a_marked_jump_is_not),
+        cmocka_unit_test(a_correction_fades_to_a_tenth_in_the_smoothing_time),
         cmocka_unit_test(a_correction_of_speed_leaves_no_step_in_what_is_drawn),
     };
     return RUN_TESTS(tests);

@@ -3,11 +3,13 @@
 #include "netsim/expect.h"
 #include "sim/prediction.h"
 
+#include <math.h>
+
 static void ignore_event(void *user LS_UNUSED, const ls_session_event *event LS_UNUSED) {}
 
-static netsim *start(const char *game, const char *settings, uint64_t seed) {
+static netsim *start(const ls_game *game, const char *settings, uint64_t seed) {
     netsim *sim = netsim_create(seed, settings);
-    sim->game = ls_bundled_game(game);
+    sim->game = game;
     sim->options.allow_simulating = true;
     sim->backlog_bound = SIZE_MAX;
     netsim_start(sim);
@@ -41,7 +43,7 @@ static ls_entity own_entity(const client *who) {
 
 // The ship stands still, and drones ram it and shoot at it.
 TEST(a_thin_client_foresees_most_deaths_in_arena_to_the_tick) {
-    netsim *sim = start("arena", "{\"drones\": 60}", 1);
+    netsim *sim = start(ls_bundled_game("arena"), "{\"drones\": 60}", 1);
     client *who = join(sim, false, 0);
     ls_entity ship = own_entity(who);
     uint64_t foreseen = 0, last = 0;
@@ -62,6 +64,67 @@ TEST(a_thin_client_foresees_most_deaths_in_arena_to_the_tick) {
     netsim_destroy(sim);
 }
 
+typedef struct respawn_frames {
+    uint32_t respawns;
+    uint32_t waiting;   // The server has the ship in its new place, and the wreck is drawn.
+    uint32_t misplaced; // It is drawn in neither the old place nor the new.
+} respawn_frames;
+
+// The ship stands still, so only a respawn moves it.
+static respawn_frames watch_respawns(const ls_game *game) {
+    enum { JUMP_LENGTH = 8 }; // A shorter move passes for a correction, and is smoothed.
+    netsim *sim = start(game, "{\"drones\": 60}", 1);
+    client *who = join(sim, false, 5);
+    ls_predictor *predictor = ls_session_predictor(who->session);
+    const ls_layout *position = type_of(who, "Position");
+    ls_entity ship = own_entity(who);
+    respawn_frames seen = {0};
+    double old[2] = {0}, real[2] = {0}, drawn[2];
+    for (int frame = 0; frame < 10000; frame++) {
+        uint8_t packed[8];
+        netsim_run(sim, 8);
+        assert_true(ls_world_read(ls_room_world(sim->room), ship, position->id, packed));
+        double now[] = {ls_column_number(&position->columns[0], packed),
+                        ls_column_number(&position->columns[1], packed)};
+        if (now[0] != real[0] || now[1] != real[1]) {
+            memcpy(old, real, sizeof old);
+            memcpy(real, now, sizeof real);
+            seen.respawns += frame > 0;
+        }
+        assert_true(predictor->interpolate(predictor, &ship, 1,
+                                           &(ls_blending){position, (uint32_t[]){0, 1}, 2, drawn}));
+        bool is_old = drawn[0] == old[0] && drawn[1] == old[1];
+        seen.waiting += is_old && shows(who, ship, "Wreck", NULL);
+        seen.misplaced += !is_old && (drawn[0] != real[0] || drawn[1] != real[1]) &&
+                          fabs(real[0] - old[0]) + fabs(real[1] - old[1]) > JUMP_LENGTH;
+    }
+    netsim_destroy(sim);
+    return seen;
+}
+
+// The place comes from the secret seed, so marking `respawn` would make the client guess it.
+TEST(a_thin_client_draws_its_wreck_until_the_server_says_where_it_respawns) {
+    const ls_game *arena = ls_bundled_game("arena");
+    respawn_frames seen = watch_respawns(arena);
+    assert_true(seen.respawns >= 8 && seen.waiting >= 8 * seen.respawns);
+    assert_int_equal(seen.misplaced, 0);
+
+    ls_game guessing = *arena;
+    ls_system respawn;
+    ls_term terms[LS_MAX_TERMS];
+    const ls_system *listed[LS_MAX_SYSTEMS + 1] = {0};
+    for (uint32_t i = 0; (listed[i] = arena->systems[i]); i++) {
+        if (strcmp(listed[i]->name, "respawn") != 0)
+            continue;
+        respawn = *listed[i];
+        respawn.terms = memcpy(terms, respawn.terms, respawn.term_count * sizeof *terms);
+        terms[respawn.term_count++] = (ls_term){.kind = LS_TERM_PREDICTED};
+        listed[i] = &respawn;
+    }
+    guessing.systems = listed;
+    assert_true(watch_respawns(&guessing).misplaced >= 8 * seen.respawns);
+}
+
 // Bots play the other heroes, and minions come and go.
 TEST(a_simulating_client_shows_the_targets_of_skirmish_as_the_server_had_them) {
     enum { TICKS = 64, SLOTS = 64, POSITION_BYTES = 9 };
@@ -69,7 +132,7 @@ TEST(a_simulating_client_shows_the_targets_of_skirmish_as_the_server_had_them) {
         ls_entity id;
         uint8_t position[POSITION_BYTES];
     } real[TICKS][SLOTS];
-    netsim *sim = start("skirmish", "{\"goals\": 0}", 2);
+    netsim *sim = start(ls_bundled_game("skirmish"), "{\"goals\": 0}", 2);
     client *who = join(sim, true, 5);
     ls_predictor *predictor = ls_session_predictor(who->session);
     ls_world *truth = ls_room_world(sim->room);
@@ -119,7 +182,7 @@ TEST(a_simulating_client_shows_the_targets_of_skirmish_as_the_server_had_them) {
 // The list is kept from one rollback to the next, so a slot that is passed over would show here.
 TEST(the_listed_entities_are_those_of_the_predicted_world_after_every_rollback) {
     for (int simulates = 0; simulates < 2; simulates++) {
-        netsim *sim = start("arena", NULL, 3);
+        netsim *sim = start(ls_bundled_game("arena"), NULL, 3);
         client *players[] = {join(sim, simulates, 10), join(sim, false, 10), join(sim, false, 10)};
         ls_predictor *predictor = ls_session_predictor(players[0]->session);
         uint64_t draws = 1;
@@ -206,6 +269,7 @@ TEST(a_player_who_cannot_predict_is_told_why_once) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thin_client_foresees_most_deaths_in_arena_to_the_tick),
+        cmocka_unit_test(a_thin_client_draws_its_wreck_until_the_server_says_where_it_respawns),
         cmocka_unit_test(a_simulating_client_shows_the_targets_of_skirmish_as_the_server_had_them),
         cmocka_unit_test(the_listed_entities_are_those_of_the_predicted_world_after_every_rollback),
         cmocka_unit_test(a_player_who_cannot_predict_is_told_why_once),

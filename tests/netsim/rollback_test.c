@@ -43,6 +43,25 @@ TEST(a_key_moves_the_avatar_within_two_ticks_and_the_server_agrees) {
     }
 }
 
+TEST(a_chosen_input_delay_holds_a_key_back_and_leaves_less_to_predict) {
+    FOR_BOTH_SOURCES(kind) {
+        netsim *sim = duel_start(1);
+        duel_player *prompt = duel_add(sim, kind, 300);
+        duel_player *delayed = duel_add_planned(
+            sim, kind, (client_plan){.link.round_trip_ms = 300, .input_delay_ms = 150});
+        netsim_run(sim, 3000);
+        // That is 4.5 ticks in place of half a tick.
+        assert_in_range(duel_predictor(prompt)->stats.tick - duel_predictor(delayed)->stats.tick, 3,
+                        5);
+        duel_hold(delayed, (Stick){.move = 8});
+        netsim_run(sim, 145);
+        assert_int_equal(own_x(delayed), 0);
+        netsim_run(sim, 45);
+        assert_true(own_x(delayed) > 0);
+        assert_duel_finishes(sim);
+    }
+}
+
 TEST(a_simulating_client_rolls_back_only_for_inputs_that_it_did_not_predict) {
     netsim *sim = duel_start(2);
     duel_player *player = duel_add(sim, WHOLE, 150), *other = duel_add(sim, PLAIN, 20);
@@ -322,6 +341,7 @@ TEST(every_seed_converges_on_a_bad_link) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_key_moves_the_avatar_within_two_ticks_and_the_server_agrees),
+        cmocka_unit_test(a_chosen_input_delay_holds_a_key_back_and_leaves_less_to_predict),
         cmocka_unit_test(a_simulating_client_rolls_back_only_for_inputs_that_it_did_not_predict),
         cmocka_unit_test(p1_a_correction_runs_while_the_window_is_full),
         cmocka_unit_test(p2_a_misprediction_on_every_tick_is_no_desync),

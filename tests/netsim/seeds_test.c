@@ -208,6 +208,24 @@ TEST(each_check_of_a_predicting_client_notices_its_fault) {
     assert_predicting_fails(right, right, SABOTAGE_LEAK_SEED, "client 0 was sent the secret seed");
 }
 
+// The byte budget is too small for any update to be whole.
+TEST(a_leak_is_noticed_in_a_view_that_is_never_exact) {
+    const ls_system *systems[8];
+    const ls_game leaky = patrol_with(LS_SYSTEM_OF(expose), systems);
+    netsim *sim = netsim_create(1, "{\"drones\": 2000}");
+    sim->game = &leaky;
+    sim->options.bytes_per_second = 8000;
+    netsim_start(sim);
+    netsim_run(sim, 100);
+    client *who = netsim_add(sim, (client_plan){.predict = true});
+    for (int ms = 0; ms < 3000; ms++) {
+        netsim_run(sim, 1);
+        assert_true(!who->status->tick || !ls_mirror_exact(ls_session_mirror(who->session)));
+    }
+    assert_contains(sim->failure, "client 0 was sent hidden drone");
+    netsim_destroy(sim);
+}
+
 // `salt` changes only what the first seat may not see, in the very types that it gets unrounded.
 TEST(what_a_predicting_client_is_sent_does_not_depend_on_what_is_hidden) {
     netsim *one = play_predicting(&ls_game_patrol, NULL, SABOTAGE_NONE, "{\"salt\": 1}");
@@ -224,6 +242,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_check_notices_its_fault),
         cmocka_unit_test(each_check_of_a_predicting_client_notices_its_fault),
+        cmocka_unit_test(a_leak_is_noticed_in_a_view_that_is_never_exact),
         cmocka_unit_test(what_a_predicting_client_is_sent_does_not_depend_on_what_is_hidden),
         cmocka_unit_test(a_seed_gives_the_same_run_again),
         cmocka_unit_test(matches_survive_random_bad_networks),

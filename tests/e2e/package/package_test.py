@@ -100,6 +100,11 @@ class Package(Installed):
         symbols = self.call("nm", "build/user").stdout.split()
         self.assertIn("ls_session_create", symbols)
         self.assertNotIn("ls_room_create", symbols)  # It names nothing of local play.
+        self.assertIn("ls_world_step", symbols)
+        self.assertNotIn("ls_predictor_create", symbols)
+        self.write("client.cpp", CLIENT_PROGRAM.replace("LS_SIMULATE", "NULL"))
+        self.shell("cmake --build build --clean-first")
+        self.assertNotIn("ls_world_step", self.call("nm", "build/user").stdout.split())
 
     def test_the_installed_card_game_builds_and_plays(self):
         played = self.shell("""
