@@ -42,17 +42,18 @@ typedef struct ls_prediction {
     // By type id: what drawing needs of `before`, and what that has unless it is whole.
     bool blended_types[LS_MAX_TYPES], before_types[LS_MAX_TYPES];
     bool is_before_whole;
-    bool is_ahead;          // `present` is the result of predicted steps, and no plain copy.
-    double fraction;        // How far the moment to draw lies from `before` to `present`.
-    uint64_t base_tick;     // The confirmed tick that the prediction rests on.
-    bool base_is_exact;     // Of a thin client's view.
-    bool is_outdated;       // The confirmed state is not, or no longer, what it rests on.
-    bool has_update;        // The session has had one since the welcome.
-    bool has_news;          // The caller is owed an update.
-    uint64_t failed_tick;   // The base from which a predicted step last failed, plus one.
-    uint64_t presented;     // The last tick whose presentation systems ran.
-    uint64_t last_order;    // The player's latest in `present`.
-    uint64_t *input_hashes; // Of the predicted ticks, in a ring of the budget's `most_ticks`.
+    bool is_ahead;           // `present` is the result of predicted steps, and no plain copy.
+    double fraction;         // How far the moment to draw lies from `before` to `present`.
+    uint64_t base_tick;      // The confirmed tick that the prediction rests on.
+    bool base_is_exact;      // Of a thin client's view.
+    bool is_outdated;        // The confirmed state is not, or no longer, what it rests on.
+    bool has_other_entities; // Some have entered or left the mirror since the view was loaded.
+    bool has_update;         // The session has had one since the welcome.
+    bool has_news;           // The caller is owed an update.
+    uint64_t failed_tick;    // The base from which a predicted step last failed, plus one.
+    uint64_t presented;      // The last tick whose presentation systems ran.
+    uint64_t last_order;     // The player's latest in `present`.
+    uint64_t *input_hashes;  // Of the predicted ticks, in a ring of the budget's `most_ticks`.
     ls_inputs *inputs;
 
     ls_identities identities;

@@ -66,6 +66,7 @@ static bool take_event(ls_predictor *table, const ls_session_event *event) {
     case LS_SESSION_ENTERED:
     case LS_SESSION_LEFT:
     case LS_SESSION_DESTROYED:
+        self->has_other_entities = true;
         ls_take_presence(self, event);
         return true;
     case LS_SESSION_NOTICE:

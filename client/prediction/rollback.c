@@ -105,6 +105,7 @@ static bool load_view(ls_prediction *self, ls_error *error) {
     self->base_is_exact = ls_mirror_exact(ls_session_mirror(self->session));
     ls_confirm_spawns(self, self->present, self->entered.items, self->entered.count);
     self->entered.count = 0;
+    self->has_other_entities = false;
     return true;
 }
 
@@ -300,6 +301,9 @@ void ls_predictor_advance(ls_predictor *table, uint64_t now_ns) {
     const ls_session_status *status = self->status;
     self->now_ns = now_ns;
     if (has_confirmed_state(self)) {
+        // An interest area that moves during a pause changes the view, and brings no new tick.
+        self->is_outdated |= self->is_thin && self->has_other_entities &&
+                             ls_mirror_exact(ls_session_mirror(self->session));
         bool predicts = is_playing(self) && self->failed_tick != status->tick + 1;
         run way = {.target = predicts ? ls_session_predicted_tick(self->session) : status->tick};
         bool rolls_back = must_roll_back(self);

@@ -226,6 +226,10 @@ static const char *difference(const watcher *self) {
     if (count != walked || count != ls_mirror_entity_count(mirror) ||
         (!who->plan.predict && count != self->count))
         return "it has an entity that is not in its view";
+    ls_predictor *predictor = ls_session_predictor(who->session);
+    ls_world *shown = predictor ? predictor->world(predictor) : NULL;
+    if (shown && ls_world_count(shown, NULL) != count)
+        return "its predicted world is not its view";
     if (self->has_area != (sampling > 0) || (sampling > 1 && !self->most))
         return "it was told a wrong sampling";
     if (self->has_area && self->most &&
