@@ -165,7 +165,19 @@ TEST(p7_a_late_joiner_converges_through_rollbacks_of_any_depth_and_hears_nothing
         player->who->plan.link.outages[0] = (span){netsim_now_ms(sim), netsim_now_ms(sim) + 300};
         duel_order(other, LS_VALUE(Shove, .victim = 1, .by = 1));
         duel_hold(other, (Stick){0});
-        netsim_run(sim, 3000);
+        const ls_prediction_stats *stats = &duel_predictor(player)->stats;
+        uint64_t deepest = 0;
+        for (int ms = 0; ms < 3000; ms++) {
+            ls_prediction_stats before = *stats;
+            netsim_run(sim, 1);
+            if (stats->rollbacks > before.rollbacks)
+                deepest = ls_max_u64(deepest, stats->steps - before.steps);
+        }
+        // While it still predicts, since the end of a match reloads the world in any case.
+        Spot spot;
+        assert_true(deepest >= 6 && stats->tick > player->who->status->tick);
+        assert_true(duel_read(player, player->pilot, LS_TYPE(Spot), &spot));
+        assert_int_equal(spot.at.x, LS_FIXED(11));
         assert_true(player->echoes[0] > 5 && player->oldest_notice_tick > joined_at);
         assert_int_equal(player->bangs[0],
                          player->echoes[0] + player->stages[LS_NOTICE_IS_CANCELLED]);
