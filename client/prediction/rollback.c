@@ -3,8 +3,9 @@
 // takes one step a tick. Otherwise, and for a thin client at each update, the predicted world is
 // loaded afresh from the confirmed state and stepped to the present again: a rollback.
 //
-// Three worlds take turns. `before` is a copy that is made ahead of the last step, so that there
-// are two ticks to blend. In a rollback it gets only the components that are drawn. `replaced`
+// Only `present` is ever stepped, which keeps its indexes and scratch memory in the cache. Two more
+// worlds hold copies of its entities. `before` is made ahead of the last step, so that there are
+// two ticks to blend, and in a rollback it gets only the components that are drawn. `replaced`
 // keeps what was shown until the corrections have been measured and the callbacks have run.
 #include "base/memory.h"
 #include "prediction/internal.h"
@@ -183,7 +184,7 @@ static bool step(ls_prediction *self, run *way, ls_error *error) {
 static bool keep_before(ls_prediction *self, const run *way, ls_error *error) {
     self->is_before_whole = way->last == self->before;
     if (self->is_before_whole)
-        return ls_world_predict_from(self->before, self->present, error);
+        return ls_world_keep_types(self->before, self->present, NULL, error);
     memcpy(self->before_types, self->blended_types, self->table.schema->type_count * sizeof(bool));
     return ls_world_keep_types(self->before, self->present, self->before_types, error);
 }
@@ -219,8 +220,6 @@ static bool roll_back(ls_prediction *self, run *way, ls_error *error) {
     way->unmeasured = was_ahead;
     way->share_before = self->has_before && share_before > 0 ? fmin(share_before, 0.999) : 0;
     self->table.stats.rollbacks += was_ahead;
-    swap(&self->present, &self->replaced);
-    way->last = self->replaced;
     if (!load_confirmed(self, error))
         return false;
     // With nothing to predict, the last confirmed tick is the one to blend from.
@@ -239,14 +238,13 @@ static bool move_present(ls_prediction *self, run *way, bool rolls_back, ls_erro
     way->start_ns = cpu_ns(self);
     way->last_tick = self->table.stats.tick;
     way->last = self->before; // Where a single step leaves it.
-    if (rolls_back) {
-        if (!roll_back(self, way, error))
-            return false;
-    } else if (way->target > way->last_tick + 1) {
-        if (!ls_world_predict_from(self->replaced, self->present, error))
+    if (rolls_back || way->target > way->last_tick + 1) {
+        if (!ls_world_keep_types(self->replaced, self->present, NULL, error))
             return false;
         way->last = self->replaced;
     }
+    if (rolls_back && !roll_back(self, way, error))
+        return false;
     ls_confirm_notices(self);
     if (!step_to_target(self, way, NULL) && !retreat(self, way, error))
         return false;

@@ -30,13 +30,13 @@ typedef struct component_arrays {
 // The same 64 rows in every entity sheet, and where each goes.
 typedef struct page_set {
     struct page_set *next;
-    ls_slice *slices; // By sheet, without the rows that belong to another generation.
     const table_draft *drafts[LS_PAGE_ROWS];
     uint32_t places[LS_PAGE_ROWS]; // In those tables.
     // The components that occur in it, by rising id, and the rows that have each.
     uint32_t type_count;
     uint16_t *types;
     uint64_t *having;
+    ls_slice slices[]; // By sheet, without the rows that belong to another generation.
 } page_set;
 
 typedef struct frame_builder {
@@ -139,7 +139,7 @@ static page_set *add_page_set(frame_builder *builder) {
         ls_arena_take(builder->arena, sizeof *pages + sheets * sizeof *pages->slices +
                                           types * (sizeof *pages->having + sizeof *pages->types));
     pages->next = builder->pages;
-    pages->slices = memset(pages + 1, 0, sheets * sizeof *pages->slices);
+    memset(pages->slices, 0, sheets * sizeof *pages->slices);
     pages->having = (uint64_t *)(pages->slices + sheets);
     pages->types = (uint16_t *)(pages->having + types);
     return builder->pages = pages;

@@ -8,8 +8,8 @@
 // blocks that may differ. After a failure it can only be destroyed. From then on
 // `world` hashes nothing unless asked, and drops each best-effort job in place of starting it.
 bool ls_world_predict_from(ls_world *world, const ls_world *source, ls_error *error);
-// Copies only the tick, the entities, and the values of some types, which are given by type id.
-// Until it gets a whole state again, `world` serves only to read those.
+// Copies only the tick, the entities, and the values of some types, which are given by type id,
+// or of all for NULL. Until it gets a whole state again, `world` serves only to read those.
 bool ls_world_keep_types(ls_world *world, const ls_world *source, const bool *types,
                          ls_error *error);
 // A step of such a world, or of a view world. Presentation systems run only if it `presents`.
