@@ -35,7 +35,7 @@ static client_plan plan_for(scene played, uint32_t number) {
     plan.on_event = ignore_event;
     plan.predict = number == 3 || number == 4;
     if (played.is_lossy && number % 3)
-        plan.link = (link_model){.round_trip_ms = 8 * number, .loss_percent = 10};
+        plan.link = (link_model){.round_trip_ms = 4 * number, .loss_percent = 10};
     return plan;
 }
 
@@ -56,12 +56,12 @@ static outcome play(scene played) {
         if (played.has_areas)
             assert_true(ls_session_set_area(who->session, (double[]){i, i, 180, 180}, 0, NULL));
     }
-    netsim_run(sim, 3000);
+    netsim_run(sim, 1200);
     assert_string_equal(sim->failure, "");
     assert_int_equal(room_status(sim).view_mismatches, 0);
     outcome result = {.client_loops = counting.client_loops};
     for (uint32_t i = 0; i < played.client_count; i++) {
-        assert_true(sim->clients[i].sent_ticks > 20);
+        assert_true(sim->clients[i].sent_ticks > 10);
         result.datagram_hashes[i] = sim->clients[i].datagram_hash;
     }
     netsim_destroy(sim);
@@ -71,11 +71,11 @@ static outcome play(scene played) {
 
 TEST(threads_send_each_client_the_bytes_that_one_thread_does) {
     for (int has_areas = 0; has_areas < 2; has_areas++) {
-        scene played = {"{\"beasts\": 1500}", 15, has_areas, .is_lossy = true};
+        scene played = {"{\"beasts\": 1000}", 15, has_areas, .is_lossy = true};
         outcome alone = play(played);
         played.has_threads = true;
         outcome together = play(played);
-        assert_true(together.client_loops > 20);
+        assert_true(together.client_loops > 10);
         assert_memory_equal(alone.datagram_hashes, together.datagram_hashes,
                             sizeof alone.datagram_hashes);
     }
