@@ -476,14 +476,25 @@ static void run_task(void *data, uint32_t index, uint32_t worker) {
     send_update(task->sender, task->capture, &task->options);
 }
 
-void ls_senders_update(const ls_sender_task *tasks, uint32_t count, const ls_executor *executor) {
+static int compare_in_flight(const void *a, const void *b) {
+    const ls_sent_packets *left = &((const ls_sender_task *)a)->sender->packets,
+                          *right = &((const ls_sender_task *)b)->sender->packets;
+    return ls_compare_keys(&(uint64_t){left->sent - left->resolved},
+                           &(uint64_t){right->sent - right->resolved});
+}
+
+void ls_senders_update(ls_sender_task *tasks, uint32_t count, const ls_executor *executor) {
     for (uint32_t i = 0; i < count; i++) {
         ls_stream *stream = tasks[i].sender->stream;
         if (!stream->sending_by_worker)
             stream->sending_by_worker =
                 (ls_send_scratch **)ls_allocate(LS_MAX_WORKERS, sizeof(ls_send_scratch *));
     }
-    ls_run_tasks(executor, run_task, (void *)tasks, count);
+    // Senders with as much in flight tend to have the same baselines, and adjacent tasks tend to
+    // have the same worker, whose cache then serves them all.
+    if (count > 1)
+        qsort(tasks, count, sizeof *tasks, compare_in_flight);
+    ls_run_tasks(executor, run_task, tasks, count);
 }
 
 bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error) {

@@ -71,7 +71,8 @@ typedef struct ls_sender_task {
 } ls_sender_task;
 
 // The same for different senders, in parallel and with the same bytes. `emit` runs on the workers.
-void ls_senders_update(const ls_sender_task *tasks, uint32_t count, const ls_executor *executor);
+// It reorders `tasks`.
+void ls_senders_update(ls_sender_task *tasks, uint32_t count, const ls_executor *executor);
 
 // Takes what ls_mirror_write_ack wrote; it may be lost, repeated or late. False if malformed.
 bool ls_sender_acknowledge(ls_sender *sender, ls_bytes ack, ls_error *error);

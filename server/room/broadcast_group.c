@@ -12,8 +12,8 @@ enum {
     MAX_ECHO_AGE_MS = 10000,
     // On a stream, such as a WebSocket, updates would only queue up behind this much.
     CONGESTED_BYTES = 128 << 10,
-    // At the default parallel threshold, workers are woken for 400 pages in all the clients' views.
-    PAGES_FOR_A_ROW = 4
+    // At the default parallel threshold, workers are woken for about a millisecond of coding.
+    PAGES_FOR_A_ROW = 32
 };
 
 void ls_broadcast_start(ls_broadcast_group *group, ls_room *room, const ls_schema *schema) {

@@ -22,6 +22,7 @@ typedef struct scene {
     const char *settings;
     uint32_t client_count;
     bool has_areas, is_lossy, has_threads;
+    uint32_t parallel_threshold; // 0 is the default.
 } scene;
 
 typedef struct outcome {
@@ -46,6 +47,8 @@ static outcome play(scene played) {
                                   0};
     ls_tuning tuning = ls_tuning_defaults();
     tuning.executor = played.has_threads ? &counting.executor : NULL;
+    if (played.parallel_threshold)
+        tuning.parallel_threshold = played.parallel_threshold;
     netsim *sim = netsim_create(1, played.settings);
     sim->game = &ls_game_herd;
     sim->world.tuning = &tuning;
@@ -71,7 +74,7 @@ static outcome play(scene played) {
 
 TEST(threads_send_each_client_the_bytes_that_one_thread_does) {
     for (int has_areas = 0; has_areas < 2; has_areas++) {
-        scene played = {"{\"beasts\": 1000}", 15, has_areas, .is_lossy = true};
+        scene played = {"{\"beasts\": 600}", 15, has_areas, .is_lossy = true, .parallel_threshold = 4};
         outcome alone = play(played);
         played.has_threads = true;
         outcome together = play(played);

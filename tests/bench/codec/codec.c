@@ -75,14 +75,17 @@ static void open_room(wired_room *room, const ls_game *game, const bench_case *t
     }
 }
 
+static void close_client(wired_client *client) {
+    ls_sender_destroy(client->sender);
+    ls_mirror_destroy(client->mirror);
+    ls_buffer_free(&client->datagrams);
+    for (size_t i = 0; i < LS_COUNT_OF(client->acks); i++)
+        ls_buffer_free(&client->acks[i]);
+}
+
 static void close_room(wired_room *room) {
-    for (wired_client *client = room->clients; client < room->clients + MAX_CLIENTS; client++) {
-        ls_sender_destroy(client->sender);
-        ls_mirror_destroy(client->mirror);
-        ls_buffer_free(&client->datagrams);
-        for (size_t i = 0; i < LS_COUNT_OF(client->acks); i++)
-            ls_buffer_free(&client->acks[i]);
-    }
+    for (wired_client *client = room->clients; client < room->clients + MAX_CLIENTS; client++)
+        close_client(client);
     ls_stream_destroy(room->stream);
     ls_bots_destroy(room->bots);
     ls_inputs_destroy(room->inputs);
@@ -211,6 +214,74 @@ static void compare_captures(const ls_game *crowd) {
     ls_pool_destroy(pool);
 }
 
+enum { SENT_CLIENTS = 32, SENT_TICKS = 48 };
+
+// Two sets of clients with no area, one sent to by this thread and one by a pool. The clients of a
+// set have `kinds` different delays of their acks, and those of one kind share their coded bits.
+static void compare_sends(const ls_game *crowd, const char *settings, uint32_t budget_bytes,
+                          uint32_t kinds) {
+    ls_pool *pool = ls_pool_create(0, NULL);
+    ls_world_options options = ls_world_defaults();
+    options.settings_json = settings;
+    ls_world *world = ls_world_create(crowd, &options, NULL);
+    require(pool && world, "no world");
+    ls_stream *streams[2];
+    wired_client clients[2][SENT_CLIENTS] = {0};
+    double total_ms[2] = {0};
+    for (int set = 0; set < 2; set++) {
+        streams[set] = ls_stream_create(ls_world_schema(world));
+        for (wired_client *each = clients[set]; each < clients[set] + SENT_CLIENTS; each++)
+            each->sender = ls_sender_create(streams[set]);
+    }
+    for (uint32_t c = 0; c < kinds; c++)
+        clients[0][c].mirror = ls_mirror_create(ls_world_schema(world), NULL, NULL);
+    for (uint32_t tick = 0; tick < WARM_TICKS + SENT_TICKS; tick++) {
+        require(ls_world_step(world, NULL, NULL), "a step failed");
+        for (int set = 0; set < 2; set++) {
+            ls_capture *capture = ls_stream_capture(streams[set], ls_world_frame(world));
+            ls_sender_task tasks[SENT_CLIENTS];
+            for (uint32_t c = 0; c < SENT_CLIENTS; c++) {
+                wired_client *client = &clients[set][c];
+                const ls_buffer *ack = &clients[0][c % kinds].acks[tick % (c % kinds + 1)];
+                require(!ack->size || ls_sender_acknowledge(client->sender, ls_buffer_bytes(ack), NULL),
+                        "an ack was refused");
+                client->datagrams.size = 0;
+                tasks[c] = (ls_sender_task){client->sender, capture,
+                    {LS_VIEWER_ALL, 1320, 0, budget_bytes, .emit = keep, .data = &client->datagrams}};
+            }
+            uint64_t began_ns = ls_now_ns();
+            if (set)
+                ls_senders_update(tasks, SENT_CLIENTS, ls_pool_executor(pool));
+            for (uint32_t c = 0; !set && c < SENT_CLIENTS; c++)
+                ls_sender_update(tasks[c].sender, capture, &tasks[c].options);
+            total_ms[set] += tick < WARM_TICKS ? 0 : (double)(ls_now_ns() - began_ns) / 1e6;
+            ls_capture_release(capture);
+        }
+        for (uint32_t c = 0; c < SENT_CLIENTS; c++) {
+            wired_client *client = &clients[0][c];
+            const ls_buffer *sent = &client->datagrams, *twin = &clients[1][c].datagrams;
+            require(sent->size == twin->size && !memcmp(sent->data, twin->data, sent->size),
+                    "the pool sent other bytes");
+            if (!client->mirror)
+                continue;
+            for (ls_reader reader = ls_reader_of(sent->data, sent->size); ls_reader_left(&reader);)
+                require(ls_mirror_apply(client->mirror, ls_read_blob(&reader, SIZE_MAX)) == LS_MIRROR_APPLIED,
+                        "a datagram did not apply");
+            client->acks[tick % (c + 1)].size = 0;
+            ls_mirror_write_ack(client->mirror, &client->acks[tick % (c + 1)]);
+        }
+    }
+    printf("Sending `crowd` %s to %d clients, in %u kinds: %.2f ms on one thread, and %.2fx as fast on the pool\n",
+           settings, SENT_CLIENTS, kinds, total_ms[0] / SENT_TICKS, total_ms[0] / total_ms[1]);
+    for (int set = 0; set < 2; set++) {
+        for (wired_client *each = clients[set]; each < clients[set] + SENT_CLIENTS; each++)
+            close_client(each);
+        ls_stream_destroy(streams[set]);
+    }
+    ls_world_destroy(world);
+    ls_pool_destroy(pool);
+}
+
 int main(int count, char **arguments) {
     const bench_case cases[] = {
         {"arena", "{}", 125, 8, 200, 0, UINT32_MAX},
@@ -235,6 +306,12 @@ int main(int count, char **arguments) {
     }
     if (count < 2 || strtoul(arguments[1], NULL, 10) == LS_COUNT_OF(cases) + 1)
         compare_captures(ls_module_game(crowd));
+    if (count < 2 || strtoul(arguments[1], NULL, 10) == LS_COUNT_OF(cases) + 2) {
+        compare_sends(ls_module_game(crowd), "{\"units\":7000}", 8333, 4);
+        compare_sends(ls_module_game(crowd), "{\"units\":20000}", UINT32_MAX, 1);
+        compare_sends(ls_module_game(crowd), "{\"units\":20000}", UINT32_MAX, 8);
+        compare_sends(ls_module_game(crowd), "{\"units\":200000}", 8333, 8);
+    }
     ls_module_close(crowd);
     return EXIT_SUCCESS;
 }
