@@ -131,6 +131,7 @@ static choice apply_edge(const ls_area_view *view, ls_arena *arena) {
     for (uint32_t part = 0; part < LS_SEARCH_PARTS; part++)
         for (uint32_t i = 0, count = lists[part].count; i < count; i++) {
             const ls_found *found = &lists[part].items[i];
+            __builtin_prefetch(&lists[part].items[ls_min_u32(i + 3 * LOOK_AHEAD, count - 1)]);
             if (rows.map.count && i + LOOK_AHEAD < count)
                 __builtin_prefetch(&rows.map.entries[ls_row_map_home(
                     &rows.map, ls_entity_index(found[LOOK_AHEAD].entity))]);

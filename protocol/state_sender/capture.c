@@ -35,7 +35,9 @@ typedef struct capture_builder {
 typedef struct page_sources {
     const uint32_t *starts[LS_PAGE_ROWS]; // Of each component among its lanes, by type id.
     const uint32_t *lanes[LS_PAGE_ROWS];
-    const uint32_t *common_starts; // If they are all in one table, and otherwise NULL.
+    // If they are all in one table, and otherwise NULL. Then `lanes` is by rank and not by row, and
+    // `starts` is not set.
+    const uint32_t *common_starts;
 } page_sources;
 
 uint32_t ls_capture_page_count(const ls_capture *capture) { return capture->page_count; }
@@ -151,7 +153,9 @@ static ls_page *previous_page(capture_builder *builder, uint64_t key) {
 
 static void gather_generations(const ls_page *page, const page_sources *sources) {
     uint32_t *to = page->values;
-    for (uint64_t rows = page->parts[0].rows; rows;)
+    for (size_t i = 0, count = sources->common_starts ? page->parts[0].count : 0; i < count; i++)
+        to[i] = *sources->lanes[i];
+    for (uint64_t rows = sources->common_starts ? 0 : page->parts[0].rows; rows;)
         *to++ = *sources->lanes[ls_take_row(&rows)];
 }
 
@@ -171,11 +175,10 @@ LS_INLINE void gather_part(const ls_page *page, uint32_t number, ls_sheet_part p
     uint64_t rows = page->parts[number].rows;
     if (rows && sources->common_starts) {
         size_t start = (size_t)sources->common_starts[part.type] + part.first_lane;
-        for (; rows; to++) {
-            const uint32_t *from = sources->lanes[ls_take_row(&rows)] + start;
+        for (size_t i = 0; i < stride; i++)
             for (size_t lane = 0; lane < lane_count; lane++)
-                to[lane * stride] = from[lane];
-        }
+                to[lane * stride + i] = sources->lanes[i][start + lane];
+        return;
     }
     for (; rows; to++) {
         uint32_t row = ls_take_row(&rows);
@@ -229,19 +232,35 @@ static void mark_parts(const capture_builder *builder, const ls_frame_table *tab
     }
 }
 
-static void capture_entities(capture_builder *builder, uint32_t number) {
-    ls_stream *stream = builder->stream;
-    const ls_staging *staging = &stream->staging;
-    page_sources sources;
+// False if the page's entities are in several tables.
+static bool find_in_one_table(const capture_builder *builder, uint64_t present, const ls_place *places,
+                              page_sources *sources) {
+    uint32_t number = places[__builtin_ctzll(present)].table;
+    const ls_staged_table table = builder->stream->staging.tables[number];
+    const uint32_t **next = sources->lanes;
+    for (uint64_t rows = present; rows; next++) {
+        ls_place place = places[ls_take_row(&rows)];
+        if (place.table != number)
+            return false;
+        *next = table.lanes + (size_t)place.row * table.stride;
+        __builtin_prefetch(*next);
+    }
+    sources->common_starts = table.lane_of_type;
+    mark_parts(builder, &builder->frame->tables[number], present);
+    return true;
+}
+
+static void find_in_tables(const capture_builder *builder, uint64_t rows, const ls_place *places,
+                           page_sources *sources) {
     uint64_t *table_rows = builder->table_rows;
     uint32_t tables[LS_PAGE_ROWS] = {0}, table_count = 0;
-    for (uint64_t rows = staging->present[number]; rows;) {
+    while (rows) {
         uint32_t row = ls_take_row(&rows);
-        ls_place place = staging->places[(size_t)number * LS_PAGE_ROWS + row];
-        const ls_staged_table *table = &staging->tables[place.table];
-        sources.starts[row] = table->lane_of_type;
-        sources.lanes[row] = table->lanes + (size_t)place.row * table->stride;
-        __builtin_prefetch(sources.lanes[row]);
+        ls_place place = places[row];
+        const ls_staged_table *table = &builder->stream->staging.tables[place.table];
+        sources->starts[row] = table->lane_of_type;
+        sources->lanes[row] = table->lanes + (size_t)place.row * table->stride;
+        __builtin_prefetch(sources->lanes[row]);
         // With no branch, since tables mix at random.
         tables[table_count] = place.table;
         table_count += !table_rows[place.table];
@@ -251,9 +270,20 @@ static void capture_entities(capture_builder *builder, uint32_t number) {
         mark_parts(builder, &builder->frame->tables[tables[t]], table_rows[tables[t]]);
         table_rows[tables[t]] = 0;
     }
-    sources.common_starts = table_count == 1 ? staging->tables[tables[0]].lane_of_type : NULL;
+    sources->common_starts = NULL;
+}
+
+static void capture_entities(capture_builder *builder, uint32_t number) {
+    ls_stream *stream = builder->stream;
+    uint64_t present = stream->staging.present[number];
+    if (!present)
+        return;
+    const ls_place *places = &stream->staging.places[(size_t)number * LS_PAGE_ROWS];
+    page_sources sources;
+    if (!find_in_one_table(builder, present, places, &sources))
+        find_in_tables(builder, present, places, &sources);
     number += stream->is_dense ? LS_FIRST_DENSE_PAGE : 0;
-    for (uint32_t s = 0; table_count && s < stream->wire.entity_sheet_count; s++)
+    for (uint32_t s = 0; s < stream->wire.entity_sheet_count; s++)
         if (builder->part_rows[stream->wire.sheets[s].first_part])
             gather_page(builder, ls_sheet_of_page(&stream->wire, s, number), number, &sources);
 }
