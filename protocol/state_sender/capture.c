@@ -233,8 +233,8 @@ static void mark_parts(const capture_builder *builder, const ls_frame_table *tab
 }
 
 // False if the page's entities are in several tables.
-static bool find_in_one_table(const capture_builder *builder, uint64_t present, const ls_place *places,
-                              page_sources *sources) {
+static bool find_in_one_table(const capture_builder *builder, uint64_t present,
+                              const ls_place *places, page_sources *sources) {
     uint32_t number = places[__builtin_ctzll(present)].table;
     const ls_staged_table table = builder->stream->staging.tables[number];
     const uint32_t **next = sources->lanes;

@@ -74,7 +74,8 @@ static outcome play(scene played) {
 
 TEST(threads_send_each_client_the_bytes_that_one_thread_does) {
     for (int has_areas = 0; has_areas < 2; has_areas++) {
-        scene played = {"{\"beasts\": 600}", 15, has_areas, .is_lossy = true, .parallel_threshold = 4};
+        scene played = {"{\"beasts\": 600}", 15, has_areas, .is_lossy = true,
+                        .parallel_threshold = 4};
         outcome alone = play(played);
         played.has_threads = true;
         outcome together = play(played);

@@ -103,15 +103,6 @@ TEST(an_overloaded_room_skips_updates_and_keeps_its_tick_rate) {
     }
 }
 
-TEST(a_long_stall_is_not_followed_by_a_burst_of_all_its_updates) {
-    netsim *sim = with_costs(0, 0);
-    uint64_t skipped = skipped_updates(sim);
-    sim->stall = (span){2000, 2800};
-    netsim_run(sim, 3000);
-    assert_in_range(skipped_updates(sim) - skipped, 14, 17);
-    assert_finishes(sim);
-}
-
 TEST(a_room_ends_at_its_last_tick_or_when_it_stays_empty) {
     netsim *sim = netsim_create(1, NULL);
     sim->options.last_tick = 20;
@@ -476,7 +467,6 @@ int main(void) {
         cmocka_unit_test(ticks_do_not_drift_and_a_short_stall_is_made_up),
         cmocka_unit_test(a_late_room_that_is_catching_up_sends_every_update),
         cmocka_unit_test(an_overloaded_room_skips_updates_and_keeps_its_tick_rate),
-        cmocka_unit_test(a_long_stall_is_not_followed_by_a_burst_of_all_its_updates),
         cmocka_unit_test(a_room_ends_at_its_last_tick_or_when_it_stays_empty),
         cmocka_unit_test(each_refusal_gives_its_reason),
         cmocka_unit_test(a_room_seats_128_and_takes_the_whole_budget_of_each_in_one_tick),

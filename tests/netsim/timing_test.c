@@ -31,7 +31,7 @@ TEST(classic_lockstep_waits_for_a_stalled_player_and_applies_nothing_late) {
     }
 }
 
-TEST(a_room_that_catches_up_does_not_send_the_ticks_that_it_hurries_through) {
+TEST(a_room_that_is_far_behind_does_not_send_the_ticks_that_it_hurries_through) {
     netsim *sim = with_pacing(false);
     client *player = netsim_add(sim, PLAYER);
     sim->stall = (span){2000, 2800};
@@ -39,7 +39,8 @@ TEST(a_room_that_catches_up_does_not_send_the_ticks_that_it_hurries_through) {
     uint64_t tick = room_status(sim).tick, updates = ls_session_get_stats(player->session).updates;
     netsim_run(sim, 2000);
     assert_int_equal(room_status(sim).tick - tick, 60);
-    assert_in_range(ls_session_get_stats(player->session).updates - updates, 36, 40);
+    // Of the stall's 24 ticks, it sends the 7 of the last 250 ms.
+    assert_in_range(ls_session_get_stats(player->session).updates - updates, 43, 47);
     assert_finishes(sim);
 }
 
@@ -129,7 +130,7 @@ TEST(the_drawn_moment_runs_smoothly_behind_a_jittery_link) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(classic_lockstep_waits_for_a_stalled_player_and_applies_nothing_late),
-        cmocka_unit_test(a_room_that_catches_up_does_not_send_the_ticks_that_it_hurries_through),
+        cmocka_unit_test(a_room_that_is_far_behind_does_not_send_the_ticks_that_it_hurries_through),
         cmocka_unit_test(classic_lockstep_keeps_the_tick_rate_on_a_steady_link),
         cmocka_unit_test(pending_inputs_predict_where_the_server_will_have_the_avatar),
         cmocka_unit_test(a_small_order_is_on_time_though_its_reliable_message_is_lost),

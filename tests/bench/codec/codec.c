@@ -243,11 +243,14 @@ static void compare_sends(const ls_game *crowd, const char *settings, uint32_t b
             for (uint32_t c = 0; c < SENT_CLIENTS; c++) {
                 wired_client *client = &clients[set][c];
                 const ls_buffer *ack = &clients[0][c % kinds].acks[tick % (c % kinds + 1)];
-                require(!ack->size || ls_sender_acknowledge(client->sender, ls_buffer_bytes(ack), NULL),
+                require(!ack->size ||
+                            ls_sender_acknowledge(client->sender, ls_buffer_bytes(ack), NULL),
                         "an ack was refused");
                 client->datagrams.size = 0;
-                tasks[c] = (ls_sender_task){client->sender, capture,
-                    {LS_VIEWER_ALL, 1320, 0, budget_bytes, .emit = keep, .data = &client->datagrams}};
+                tasks[c] = (ls_sender_task){client->sender,
+                                            capture,
+                                            {LS_VIEWER_ALL, 1320, 0, budget_bytes, .emit = keep,
+                                             .data = &client->datagrams}};
             }
             uint64_t began_ns = ls_now_ns();
             if (set)
@@ -265,13 +268,15 @@ static void compare_sends(const ls_game *crowd, const char *settings, uint32_t b
             if (!client->mirror)
                 continue;
             for (ls_reader reader = ls_reader_of(sent->data, sent->size); ls_reader_left(&reader);)
-                require(ls_mirror_apply(client->mirror, ls_read_blob(&reader, SIZE_MAX)) == LS_MIRROR_APPLIED,
+                require(ls_mirror_apply(client->mirror, ls_read_blob(&reader, SIZE_MAX)) ==
+                            LS_MIRROR_APPLIED,
                         "a datagram did not apply");
             client->acks[tick % (c + 1)].size = 0;
             ls_mirror_write_ack(client->mirror, &client->acks[tick % (c + 1)]);
         }
     }
-    printf("Sending `crowd` %s to %d clients, in %u kinds: %.2f ms on one thread, and %.2fx as fast on the pool\n",
+    printf("Sending `crowd` %s to %d clients, in %u kinds: %.2f ms on one thread, and %.2fx as "
+           "fast on the pool\n",
            settings, SENT_CLIENTS, kinds, total_ms[0] / SENT_TICKS, total_ms[0] / total_ms[1]);
     for (int set = 0; set < 2; set++) {
         for (wired_client *each = clients[set]; each < clients[set] + SENT_CLIENTS; each++)
