@@ -62,6 +62,16 @@ static void read_error(ls_reader *reader, ls_error *error) {
     ls_error_set(error, status, "%.*s", (int)text.size, text.size ? (const char *)text.data : "");
 }
 
+// The probe ran the game's code, whose stray write may have wiped the cause.
+static void read_refusal(ls_reader *reader, ls_error *error) {
+    ls_error given;
+    read_error(reader, &given);
+    if (given.status == LS_OK || !*given.message)
+        ls_error_set(error, LS_ERROR_GAME, "the game damaged its process's memory as it was tried");
+    else
+        ls_error_set(error, given.status, "%s", given.message);
+}
+
 static _Noreturn void answer(uint8_t kind, const ls_buffer *body) {
     (void)fflush(NULL);
     ls_ipc_send(LS_PARENT_CHANNEL, kind, body->data, body->size);
@@ -164,7 +174,7 @@ bool ls_game_probe_finish(ls_game_probe *probe, uint32_t wait_ms, ls_served_game
     if (kind == MESSAGE_ACCEPTED)
         *game = read_game(probe, &reader, error);
     else if (kind == MESSAGE_REFUSED)
-        read_error(&reader, error);
+        read_refusal(&reader, error);
     else if (answered)
         explain_exit(ls_process_stop(&probe->process), error);
     else
