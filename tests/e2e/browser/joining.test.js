@@ -18,12 +18,16 @@ async function useHeader(page, selector) {
 async function keepsItsSeatThroughALongOutage(rig) {
   const server = await rig.serve(["--game", "life"]);
   await until(await rig.open(server, { room: "main" }), isSeated);
-  const page = await rig.open(server, { room: "main" }, { prepare: (it) => it.clock.install() });
+  const page = await rig.open(server, { room: "main" });
   await until(page, isSeated);
   await server.crash();
   await shows(page, "#banner", "Connection lost");
   assert(await page.isVisible("#retry"));
-  await page.clock.fastForward(70000);
+  // Playwright's own clock can undo a jump that comes while it is running a timer.
+  await page.evaluate(() => {
+    const now = performance.now.bind(performance);
+    performance.now = () => now() + 70000;
+  });
   await shows(page, "#banner", "Disconnected");
   await page.click("#retry");
   await shows(page, "#banner", "still does not answer");
