@@ -22,7 +22,8 @@ struct ls_replayer {
     ls_world *world;
     bool placed; // The world is the state at the reader's place.
     bool agrees;
-    bool loaded; // The world came from a snapshot, and has not been stepped since.
+    bool loaded;     // The world came from a snapshot, and has not been stepped since.
+    bool unreadable; // The last jump could not read its keyframe's chunks.
     uint64_t recorded_hash;
     ls_divergence divergence;
 
@@ -219,6 +220,7 @@ static ls_replayer_result enter_mark(ls_replayer *replayer, bool from_keyframe, 
     ls_buffer_free(&snapshot);
     replayer->has_inputs = false;
     replayer->loaded = from_keyframe;
+    replayer->unreadable = !loaded;
     replayer->recorded_hash = keyframe->hash;
     if (!loaded)
         return LS_REPLAYER_FAILED;
@@ -301,12 +303,30 @@ bool ls_replayer_peek(ls_replayer *replayer, const ls_inputs **inputs, ls_error 
 static ls_replayer_result jump(ls_replayer *replayer, const ls_keyframe *keyframe,
                                ls_error *error) {
     ls_recording_seek(replayer->reader, keyframe);
-    replayer->placed = replayer->event_waits = replayer->has_inputs = false;
+    replayer->placed = replayer->event_waits = replayer->has_inputs = replayer->unreadable = false;
     if (!keyframe)
         return ls_replayer_step(replayer, error);
     if (!ls_recording_next(replayer->reader, &replayer->event, error))
         return LS_REPLAYER_FAILED;
     return enter_mark(replayer, true, error);
+}
+
+// A keyframe's chunks lie among later ticks, so damage can cut them off and leave those ticks good.
+// Such a keyframe is dropped from the summary, and `*keyframe` becomes the one before it.
+static ls_replayer_result jump_to_readable(ls_replayer *replayer, const ls_keyframe **keyframe,
+                                           ls_error *error) {
+    ls_recording_summary *summary = &replayer->summary;
+    for (;; --*keyframe) {
+        ls_replayer_result result = jump(replayer, *keyframe, error);
+        if (!*keyframe || !replayer->unreadable || *keyframe == summary->keyframes ||
+            (*keyframe)->after_gap)
+            return result;
+        size_t at = (size_t)(*keyframe - summary->keyframes);
+        memmove(&summary->keyframes[at], &summary->keyframes[at + 1],
+                (--summary->keyframe_count - at) * sizeof *summary->keyframes);
+        if (error)
+            *error = (ls_error){0};
+    }
 }
 
 ls_replayer_result ls_replayer_restart(ls_replayer *replayer, ls_error *error) {
@@ -350,7 +370,7 @@ ls_replayer_result ls_replayer_seek(ls_replayer *replayer, uint64_t tick, ls_err
     const ls_keyframe *keyframe = ls_keyframe_before(&replayer->summary, tick);
     ls_replayer_result result = LS_REPLAYER_AGREES;
     if (!replayer->agrees || !is_on_the_way(replayer, keyframe, tick))
-        result = jump(replayer, keyframe, error);
+        result = jump_to_readable(replayer, &keyframe, error);
     while (result == LS_REPLAYER_AGREES && ls_world_tick(replayer->world) != tick)
         result = ls_world_tick(replayer->world) < tick ? ls_replayer_step(replayer, error)
                                                        : LS_REPLAYER_ENDED;
@@ -437,9 +457,10 @@ ls_world *ls_replayer_go_towards(ls_replayer *replayer, ls_replay_move *move, ls
     bool steps = can_step_towards(replayer, from, move->tick);
     if (steps && replayer->agrees && !replayer->loaded)
         ls_checkpoints_offer(&replayer->checkpoints, replayer->world, move->tick, seeking);
-    uint64_t least = steps ? ls_world_tick(replayer->world) + 1 : from ? from->tick : 0;
+    uint64_t next = steps ? ls_world_tick(replayer->world) + 1 : 0;
     ls_replayer_result result =
-        steps ? ls_replayer_step(replayer, error) : jump(replayer, from, error);
+        steps ? ls_replayer_step(replayer, error) : jump_to_readable(replayer, &from, error);
+    uint64_t least = !steps && from ? from->tick : next;
     // A tick that cannot be simulated is still shown if it has a keyframe.
     const ls_keyframe *own = ls_keyframe_before(&replayer->summary, move->tick);
     if ((result == LS_REPLAYER_FAILED || !replayer->placed) && own && own != from &&

@@ -284,6 +284,58 @@ TEST(a_checkpoint_that_lacks_its_recorded_hash_is_not_used) {
     match_destroy(match);
 }
 
+static void write_chunks(ls_recording_writer *writer, const ls_buffer *snapshot, ls_buffer *out) {
+    ls_keyframe_packer *packer = ls_keyframe_packer_create();
+    ls_keyframe_packer_begin(packer, ls_buffer_bytes(snapshot));
+    for (bool last = false; !last;) {
+        ls_bytes chunk = ls_keyframe_packer_next(packer, &last);
+        ls_recording_write_chunk(writer, chunk, last, out);
+    }
+    ls_keyframe_packer_destroy(packer);
+}
+
+TEST(good_ticks_can_be_reached_though_their_keyframe_lies_past_the_damage) {
+    enum { MARKED = 10, DAMAGED = 16, TICKS = 20 };
+    test_match *match = match_create(0, 3);
+    ls_recording_writer *writer = ls_recording_writer_create(match->header.schema);
+    ls_buffer bytes = {0}, snapshot = {0};
+    ls_recording_write_header(writer, &match->header, &bytes);
+    for (uint64_t tick = 0; tick <= TICKS; tick++) {
+        if (tick) {
+            ls_recording_write_inputs(writer, match->inputs, &bytes);
+            assert_true(ls_world_step(match->world, match->inputs, NULL));
+            ls_recording_write_hash(writer, ls_world_hash(match->world), &bytes);
+        }
+        match->hashes[tick] = ls_world_hash(match->world);
+        bytes.data[bytes.size - 1] ^= tick == DAMAGED;
+        if (tick == 0 || tick == MARKED) {
+            snapshot.size = 0;
+            ls_world_save(match->world, &snapshot);
+            ls_recording_write_mark(writer, tick, match->hashes[tick], snapshot.size, &bytes);
+        }
+        if (tick == 0 || tick == TICKS)
+            write_chunks(writer, &snapshot, &bytes);
+    }
+    ls_recording_write_end(writer, TICKS, NULL, &bytes);
+
+    for (int is_viewer = 0; is_viewer < 2; is_viewer++) {
+        ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
+        ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
+        if (is_viewer)
+            moves_to(playback, match, DAMAGED - 1);
+        assert_int_equal(ls_world_hash(seek(playback, DAMAGED - 1)), match->hashes[DAMAGED - 1]);
+        ls_error error;
+        assert_int_equal(ls_replayer_seek(playback, DAMAGED, &error), LS_REPLAYER_FAILED);
+        assert_contains(error.message, "the last good tick is 15");
+        ls_replayer_destroy(playback);
+        ls_recording_close(reader);
+    }
+    ls_buffer_free(&snapshot);
+    ls_buffer_free(&bytes);
+    ls_recording_writer_destroy(writer);
+    match_destroy(match);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_inputs_read_back_from_the_start_and_from_any_keyframe),
@@ -294,6 +346,7 @@ int main(void) {
         cmocka_unit_test(a_viewer_sees_past_a_divergence_and_is_told),
         cmocka_unit_test(a_viewer_steps_back_in_a_few_moves_and_every_seek_ends_in_a_step),
         cmocka_unit_test(a_checkpoint_that_lacks_its_recorded_hash_is_not_used),
+        cmocka_unit_test(good_ticks_can_be_reached_though_their_keyframe_lies_past_the_damage),
     };
     return RUN_TESTS(tests);
 }
