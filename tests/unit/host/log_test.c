@@ -41,14 +41,21 @@ TEST(an_unread_pipe_blocks_no_writer_and_the_loss_is_told) {
     ls_logger *logger = open_logger(false, &output);
     for (int i = 0; i < LINES; i++)
         ls_log_event(logger, "noise", NULL, "%*d", LINE_BYTES - 1, i);
-    // Once it reads again, the first line that fits is preceded by the count.
+    // The first line that fits after a loss is preceded by the count. There are two losses if the
+    // logger's thread first runs when the queue is already full.
     char line[LINE_BYTES + 2];
-    long kept = 0;
-    while (fgets(line, sizeof line, output) && !strstr(line, "dropped"))
-        if (strlen(line) == LINE_BYTES && ++kept)
+    long kept = 0, dropped = 0;
+    while (kept + dropped < LINES && fgets(line, sizeof line, output)) {
+        if (strstr(line, "dropped")) {
+            dropped += strtol(line, NULL, 10);
+        } else if (strlen(line) == LINE_BYTES) {
+            assert_int_equal(strtol(line, NULL, 10), kept + dropped);
+            kept++;
             ls_log_event(logger, "noise", NULL, "more");
+        }
+    }
     assert_true(kept < LINES);
-    assert_true(kept + strtol(line, NULL, 10) >= LINES);
+    assert_true(kept + dropped >= LINES);
     fclose(output);
     ls_logger_destroy(logger);
 }
