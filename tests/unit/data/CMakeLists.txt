@@ -1,5 +1,5 @@
 foreach(name data_formats data_worlds)
-  lockstep_test(${name} SOURCES ../../games/depot/depot.c LIBRARIES ls_sim)
+  lockstep_test(${name} SOURCES ../../games/depot/depot.c LIBRARIES engine_trial)
   lockstep_default_data(../../games/depot/data "${CMAKE_CURRENT_BINARY_DIR}")
   target_include_directories(test_${name} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 endforeach()

@@ -29,12 +29,6 @@ static const char *load(const char *type, const char *text) {
     return load_in(&ls_game_module, type, text);
 }
 
-#define assert_loads(type, text, part)                                                             \
-    do {                                                                                           \
-        const char *outcome = load(type, text);                                                    \
-        assert_contains(outcome, part);                                                            \
-    } while (0)
-
 static const char units[] =
     "{\"kinds\":[{\"name\":\"Scout\",\"weapon\":\"rifle\",\"health\":80,\"speed\":2.5,"
     "\"price\":1250.75,\"flies\":false,\"armour\":1},{\"name\":\"Tank; \\\"big\\\"\","
@@ -105,8 +99,8 @@ TEST(a_sheet_that_is_wrong_or_ambiguous_is_refused_with_its_row_and_column) {
         {"a,rifle,1,1,1,no", "no row is a header with the columns `name`, `weapon`"},
         {"", "the file is empty"}};
     for (size_t i = 0; i < LS_COUNT_OF(cases); i++)
-        assert_loads("Units", cases[i][0], cases[i][1]);
-    assert_loads("Map", HEAD, "a CSV file fills a type that has one span");
+        assert_contains(load("Units", cases[i][0]), cases[i][1]);
+    assert_contains(load("Map", HEAD), "a CSV file fills a type that has one span");
 }
 
 LS_STRUCT(Recipe, (vec2, at), (list(enum(Weapon), 3), needs), (array(fixed, 2), costs), (u64, id));
@@ -158,22 +152,23 @@ TEST(named_values_that_are_wrong_or_ambiguous_are_refused_with_their_place) {
         {"{\"layers\":[],\"tilesets\":[],\"orientation\":\"orthogonal\",\"tilewidth\":8,"
          "\"tileheight\":8}",
          "the map has no property `run_speed`, and the field has no LS_DEFAULT"}};
-    for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
-        const char *outcome = load_in(&tuned, "Tuning", cases[i][0]);
-        assert_contains(outcome, cases[i][1]);
-    }
+    for (size_t i = 0; i < LS_COUNT_OF(cases); i++)
+        assert_contains(load_in(&tuned, "Tuning", cases[i][0]), cases[i][1]);
 }
 
 TEST(json_is_refused_with_the_path_to_the_fault) {
-    assert_loads("Units", "[{}, {\"health\": 0}]", "Units.kinds[1].health: 0 is outside its range");
-    assert_loads("Units", "{\"kind\": []}", "Units has no field `kind`; did you mean `kinds`?");
-    assert_loads("Units", "{\"kinds\": 3}", "Units.kinds: expected an array");
-    assert_loads("Units", "{\n\"kinds\": [,]}", "line 2, column 11");
-    assert_loads("Map", "[]", "Map: expected an object");
-    assert_loads("Maps", "{}", "no data type named `Maps`; it has `Map`, `Units`, `Secrets`");
-    assert_loads(NULL, "{}",
-                 "no data type named `file`; it has `Map`, `Units`, `Secrets`; name the");
-    assert_loads("Map", "<?xml version", "export the map as JSON");
+    assert_contains(load("Units", "[{}, {\"health\": 0}]"),
+                    "Units.kinds[1].health: 0 is outside its range");
+    assert_contains(load("Units", "{\"kind\": []}"),
+                    "Units has no field `kind`; did you mean `kinds`?");
+    assert_contains(load("Units", "{\"kinds\": 3}"), "Units.kinds: expected an array");
+    assert_contains(load("Units", "{\n\"kinds\": [,]}"), "line 2, column 11");
+    assert_contains(load("Map", "[]"), "Map: expected an object");
+    assert_contains(load("Maps", "{}"),
+                    "no data type named `Maps`; it has `Map`, `Units`, `Secrets`");
+    assert_contains(load(NULL, "{}"),
+                    "no data type named `file`; it has `Map`, `Units`, `Secrets`; name the");
+    assert_contains(load("Map", "<?xml version"), "export the map as JSON");
 }
 
 // The game's own map, with one piece of its text replaced.
@@ -235,10 +230,8 @@ TEST(a_tile_object_has_the_class_properties_and_alignment_that_tiled_shows) {
         {"\"objectalignment\":\"center\",", "\"type\":\"rifle\"", "\"at\":{\"x\":10,\"y\":10}"},
         {"", "\"gid\":5", "object 1: it has no class, and the field `kind` has no LS_DEFAULT"},
         {"", "\"gid\":4,\"type\":\"rifle\"", "described in `art.tsx`; embed that tileset"}};
-    for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
-        const char *outcome = load_tile_object(cases[i][0], cases[i][1]);
-        assert_contains(outcome, cases[i][2]);
-    }
+    for (size_t i = 0; i < LS_COUNT_OF(cases); i++)
+        assert_contains(load_tile_object(cases[i][0], cases[i][1]), cases[i][2]);
 }
 
 LS_STRUCT(Misnamed, (vec2, position));
@@ -267,10 +260,8 @@ TEST(a_map_that_would_be_misread_is_refused_with_the_cure) {
         {"\"height\":8, \"rotation\":0", "\"rotation\":90", "object 2: it is rotated"},
         {"\"x\":24", "\"x\":\"24\"", "object 2: its `x` is not a number"},
         {"\"gid\":2", "\"template\":\"a.tx\"", "Detach templates"}};
-    for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
-        const char *outcome = load_map(cases[i][0], cases[i][1]);
-        assert_contains(outcome, cases[i][2]);
-    }
+    for (size_t i = 0; i < LS_COUNT_OF(cases); i++)
+        assert_contains(load_map(cases[i][0], cases[i][1]), cases[i][2]);
 }
 
 TEST(a_damaged_file_is_refused_or_gives_a_value_that_reads_back) {

@@ -1,5 +1,5 @@
 // Data and enums in a world: who reads them, what is shared, and what is refused.
-#include "support/test.h"
+#include "unit/engine/trial.h"
 
 #include "games/depot/depot.h"
 #include "schema/data.h"
@@ -167,23 +167,17 @@ LS_TASK(scribble, (write_singleton, Secrets, secrets)) { secrets->bonus++; }
 
 static void write_in_hook(ls_context *cx) { LS_WRITE_SINGLETON(cx, Secrets)->bonus++; }
 
-static void assert_refused(ls_game game, const char *words) {
-    assert_null(ls_world_create(&game, NULL, &error));
-    assert_contains(error.message, words);
-}
-#define GAME(...) ((ls_game){LS_GAME_HEADER, .name = "mistaken", __VA_ARGS__})
-
 TEST(an_authors_mistakes_are_named) {
-    assert_refused(GAME(LS_TYPES(Loose)), "only a data type may have a span");
-    assert_refused(GAME(LS_TYPES(Linked)), "before any entity exists");
-    assert_refused(GAME(LS_TYPES(Shy)), "with the flag LS_HIDDEN");
-    assert_refused(GAME(LS_TYPES(Outer)), "cannot be nested");
-    assert_refused(GAME(LS_TYPES(Twice)), "two of its values are named `a`");
-    assert_refused(GAME(LS_TYPES(Wide)), "needs a u8");
-    assert_refused(GAME(LS_TYPES(Past)), "LS_RANGE(1, 3) does not fit a field of type enum");
-    assert_refused(GAME(LS_SYSTEMS(scribble)), "`Secrets` is declared as data");
+    assert_refused(GAME(LS_TYPES(Loose)), WORDS("only a data type may have a span"));
+    assert_refused(GAME(LS_TYPES(Linked)), WORDS("before any entity exists"));
+    assert_refused(GAME(LS_TYPES(Shy)), WORDS("with the flag LS_HIDDEN"));
+    assert_refused(GAME(LS_TYPES(Outer)), WORDS("cannot be nested"));
+    assert_refused(GAME(LS_TYPES(Twice)), WORDS("two of its values are named `a`"));
+    assert_refused(GAME(LS_TYPES(Wide)), WORDS("needs a u8"));
+    assert_refused(GAME(LS_TYPES(Past)), WORDS("LS_RANGE(1, 3) does not fit a field of type enum"));
+    assert_refused(GAME(LS_SYSTEMS(scribble)), WORDS("`Secrets` is declared as data"));
     assert_refused(GAME(LS_TYPES(Secrets), .start = write_in_hook),
-                   "`Secrets` is declared as data");
+                   WORDS("`Secrets` is declared as data"));
 }
 
 TEST(a_path_reaches_into_lists_and_an_enum_goes_by_its_names) {

@@ -4,11 +4,12 @@ target_link_libraries(engine_trial PUBLIC ls_sim ls_os PkgConfig::cmocka)
 target_compile_definitions(engine_trial PRIVATE
   THREADED_WAYS_ONLY=$<STREQUAL:${LOCKSTEP_SANITIZER},thread>)
 
-foreach(name IN ITEMS aggregation best_effort commands game_data game_log jobs queries schedule
-                      spatial traits)
+foreach(name IN ITEMS aggregation best_effort commands game_log inputs jobs queries schedule seats
+                      spatial stored_values traits)
   lockstep_test(${name} LIBRARIES engine_trial LABELS threads)
 endforeach()
-foreach(name IN ITEMS allocation limits world_access misuse schedule_refusals)
+foreach(name IN ITEMS allocation embedder_edges game_edges limits misuse schedule_refusals turns
+                      world_access)
   lockstep_test(${name} LIBRARIES engine_trial)
 endforeach()
 

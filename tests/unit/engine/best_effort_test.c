@@ -66,12 +66,6 @@ static ls_world *open_courier(backlog *waiting) {
     return open_world_with(&courier, best_effort(NULL), &waiting->executor);
 }
 
-static ls_world_stats stats_of(const ls_world *world) {
-    ls_world_stats stats = {.struct_size = sizeof stats};
-    ls_world_read_stats(world, &stats);
-    return stats;
-}
-
 static void decide_and_step(ls_world *world, ls_inputs *inputs) {
     ls_error error;
     assert_ok(ls_world_decide_jobs(world, inputs, &error), error);
@@ -101,11 +95,11 @@ TEST(a_result_is_merged_on_the_next_tick_or_else_dropped) {
     step_live(world);
     assert_arrivals(world, (Arrivals){1, 1, 2, 101});
     step_live(world); // The work of tick 2 is late.
-    assert_int_equal(stats_of(world).job_drops, 1);
+    assert_int_equal(world_stats(world).job_drops, 1);
     catch_up(&waiting);
     step_live(world);
     assert_arrivals(world, (Arrivals){2, 3, 4, 301});
-    assert_int_equal(stats_of(world).job_merges, 2);
+    assert_int_equal(world_stats(world).job_merges, 2);
     catch_up(&waiting);
     ls_world_destroy(world);
 }
@@ -117,6 +111,7 @@ TEST(progress_is_no_state) {
     step_live(pending);
     catch_up(&fast);
     assert_int_equal(ls_world_hash(done), ls_world_hash(pending));
+    assert_int_equal(ls_world_hash_from_scratch(done), ls_world_hash(pending));
     catch_up(&slow);
     ls_world_destroy(done);
     ls_world_destroy(pending);
@@ -127,8 +122,8 @@ TEST(work_that_never_starts_blocks_nothing_and_stays_bounded) {
     ls_world *world = open_courier(&waiting);
     for (int tick = 0; tick < 1000; tick++)
         step_live(world);
-    assert_int_equal(stats_of(world).job_merges, 0);
-    assert_int_equal(stats_of(world).job_drops, 999);
+    assert_int_equal(world_stats(world).job_merges, 0);
+    assert_int_equal(world_stats(world).job_drops, 999);
     catch_up(&waiting);
     ls_world_destroy(world);
 }
@@ -178,7 +173,8 @@ static const char slow_settings[] = "{\"slow_ms\": 3600000, \"slow_percent\": 25
 static void play(match *self, const ls_executor *executor) {
     ls_world *world = open_world_with(self->game, best_effort(slow_settings), executor);
     ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
-    while (self->ticks < 60 || stats_of(world).job_merges < 20 || stats_of(world).job_drops < 5) {
+    while (self->ticks < 60 || world_stats(world).job_merges < 20 ||
+           world_stats(world).job_drops < 5) {
         assert_true(++self->ticks <= MAX_TICKS);
         ls_sleep_ns(2 * LS_NS_PER_MS);
         ls_inputs_clear(inputs);
@@ -275,7 +271,7 @@ TEST(items_with_no_fields_are_saved_with_their_run) {
     step_live(world);
     copy_world(world, copy, false);
     step_live(copy);
-    assert_int_equal(stats_of(copy).job_merges, 1);
+    assert_int_equal(world_stats(copy).job_merges, 1);
     ls_world_destroy(world);
     ls_world_destroy(copy);
 }

@@ -235,8 +235,10 @@ TEST(the_memory_limit_counts_the_whole_tick) {
 }
 
 TEST(absurd_sizes_are_refused_before_any_memory_is_taken) {
-    assert_int_equal(failing_tick(WITH(NULL, ask_for_everything), ls_world_defaults(), ""), 1);
-    assert_int_equal(failing_tick(WITH(NULL, spawn_everything), ls_world_defaults(), ""), 1);
+    assert_int_equal(failing_tick(WITH(NULL, ask_for_everything), ls_world_defaults(), "1024 MB"),
+                     1);
+    assert_int_equal(failing_tick(WITH(NULL, spawn_everything), ls_world_defaults(), "entities"),
+                     1);
 }
 
 int main(void) {

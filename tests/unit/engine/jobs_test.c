@@ -81,17 +81,6 @@ TEST(an_extracted_job_is_merged_in_chunk_order_within_its_tick) {
     ls_world_destroy(world);
 }
 
-TEST(a_jobs_chunks_go_to_the_executor) {
-    const ls_game *game = POPULATED(LS_SYSTEMS(square));
-    shuffler shuffled;
-    ls_world *world = open_world(game, start_shuffler(&shuffled, 4, 1));
-    ls_world_hash(world);
-    shuffled.runs = 0;
-    step(world);
-    assert_true(shuffled.runs > 0);
-    ls_world_destroy(world);
-}
-
 TEST(a_job_with_no_items_does_not_run) {
     const ls_game *game = GAME(LS_SYSTEMS(square));
     ls_world *world = run_everywhere(game, 2, NULL);
@@ -131,6 +120,20 @@ TEST(a_zero_copy_job_writes_live_columns_by_their_stride) {
         assert_int_equal(FETCH(world, nth(number), Cell)->history[2], 2 * number);
     }
     ls_world_destroy(world);
+}
+
+static uint32_t parallel_runs_of_a_step(const ls_game *game) {
+    shuffler shuffled;
+    ls_world *world = open_world(game, start_shuffler(&shuffled, 4, 1));
+    shuffled.runs = 0;
+    step(world);
+    ls_world_destroy(world);
+    return shuffled.runs;
+}
+
+TEST(a_jobs_chunks_go_to_the_executor) {
+    assert_int_equal(parallel_runs_of_a_step(POPULATED(LS_SYSTEMS(square))), 1);
+    assert_int_equal(parallel_runs_of_a_step(POPULATED(LS_SYSTEMS(age))), 1);
 }
 
 TEST(zero_copy_and_fixed_step_jobs_are_joined_under_best_effort_too) {

@@ -69,7 +69,7 @@ TEST(a_term_needs_a_type_of_its_kind) {
     ASSERT_REFUSED(edits_rules, "Rules");
     ASSERT_REFUSED(sends_component, "Place");
     ASSERT_REFUSED(reduces_by_nothing, "Plain");
-    ASSERT_REFUSED(task_with_rows, "task");
+    ASSERT_REFUSED(task_with_rows, "no rows of its own");
 }
 
 IDLE(no_group, (with, Stone), (group, 9))
@@ -142,8 +142,8 @@ LS_JOB(no_job, NULL, (lookup, Place));
 TEST(a_job_needs_its_parts) {
     ASSERT_REFUSED(no_execute, "execute");
     ASSERT_REFUSED(no_item, "item");
-    ASSERT_REFUSED(too_patient, "age");
-    ASSERT_REFUSED(no_job, "job");
+    ASSERT_REFUSED(too_patient, "max_age_ticks");
+    ASSERT_REFUSED(no_job, "nothing to run");
 }
 
 TEST(a_game_for_another_engine_is_refused) {

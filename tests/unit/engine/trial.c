@@ -61,6 +61,12 @@ void step_with(ls_world *world, const ls_inputs *inputs) {
 
 void step(ls_world *world) { step_with(world, NULL); }
 
+ls_world_stats world_stats(const ls_world *world) {
+    ls_world_stats stats = {.struct_size = sizeof stats};
+    ls_world_read_stats(world, &stats);
+    return stats;
+}
+
 void copy_world(ls_world *from, ls_world *to, bool as_json) {
     ls_buffer saved = {0};
     ls_error error;
@@ -181,8 +187,13 @@ ls_world *run_everywhere(const ls_game *game, uint32_t ticks, input_script *scri
 }
 
 void assert_mentions(const ls_error *error, const char *const *words) {
-    for (; *words; words++)
-        assert_contains(error->message, *words);
+    ls_error rest = *error;
+    for (; *words; words++) {
+        if (!**words || !strstr(rest.message, *words))
+            fail_msg("\"%s\" is not in \"%s\"", *words, rest.message);
+        for (char *at; (at = strstr(rest.message, *words));)
+            memset(at, '*', strlen(*words));
+    }
 }
 
 void assert_refused(const ls_game *game, const char *const *words) {

@@ -29,6 +29,7 @@ ls_world *open_world_with(const ls_game *game, ls_world_options options,
                           const ls_executor *executor);
 void step(ls_world *world);
 void step_with(ls_world *world, const ls_inputs *inputs);
+ls_world_stats world_stats(const ls_world *world);
 // Restores `to` from a snapshot of `from`, and checks that the hashes agree.
 void copy_world(ls_world *from, ls_world *to, bool as_json);
 
@@ -40,6 +41,7 @@ typedef void input_script(ls_inputs *inputs, uint64_t tick);
 // the one from scratch. Returns the serial world. `script` may be NULL.
 ls_world *run_everywhere(const ls_game *game, uint32_t ticks, input_script *script);
 
+// A word does not count where it is part of an earlier one, such as the name of a system.
 void assert_mentions(const ls_error *error, const char *const *words);
 // No world can be made of the game.
 void assert_refused(const ls_game *game, const char *const *words);

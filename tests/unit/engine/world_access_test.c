@@ -175,7 +175,7 @@ TEST(a_refused_change_changes_nothing) {
         {LS_COMMAND_DISABLE, LS_DEFAULTS(Place), "Place"},
         {LS_COMMAND_ADD, LS_VALUE(Everything, .inners.count = 3), "Everything"},
         {LS_COMMAND_ADD, LS_VALUE(Everything, .other = LS_PROVISIONAL_BIT), "provisional"},
-        {LS_COMMAND_ADD, {0}, ""},
+        {LS_COMMAND_ADD, {0}, "names no type"},
         {(ls_command)77, LS_DEFAULTS(Place), "command"},
     };
     for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
@@ -303,10 +303,8 @@ TEST(the_profiler_and_the_totals_see_each_system) {
     size_t size = names.size;
     step(world);
     assert_int_equal(names.size, size);
-    ls_world_stats stats = {.struct_size = sizeof stats};
-    ls_world_read_stats(world, &stats);
-    assert_int_equal(stats.batches, 2);
-    assert_int_equal(stats.workers_used, 1);
+    assert_int_equal(world_stats(world).batches, 2);
+    assert_int_equal(world_stats(world).workers_used, 1);
     ls_buffer_free(&names);
     ls_world_destroy(world);
 }

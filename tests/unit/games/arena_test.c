@@ -12,16 +12,12 @@ static match duel(const char *settings, ls_entity pair[2]) {
     match_join(&game, 1);
     match_step(&game, SHIELD_TICKS + 1);
     assert_int_equal(match_entities(&game, &ships, pair, 2), 2);
-    match_apply(&game, LS_COMMAND_SET, pair[0], LS_VALUE(Position, {0, 0}));
-    match_apply(&game, LS_COMMAND_SET, pair[1], LS_VALUE(Position, {LS_FIXED(6), 0}));
+    apply(game.world, LS_COMMAND_SET, pair[0], LS_VALUE(Position, {0, 0}));
+    apply(game.world, LS_COMMAND_SET, pair[1], LS_VALUE(Position, {LS_FIXED(6), 0}));
     return game;
 }
 
-static Ship ship_of(match *game, ls_entity entity) {
-    Ship ship;
-    MATCH_GET(game, entity, Ship, &ship);
-    return ship;
-}
+static Ship ship_of(match *game, ls_entity entity) { return *FETCH(game->world, entity, Ship); }
 
 static void step_until_wrecked(match *game, ls_entity ship) {
     while (!ls_world_has(game->world, ship, LS_TYPE(Wreck))) {
@@ -54,11 +50,9 @@ TEST(a_kill_scores_is_announced_and_ends_in_a_shielded_respawn) {
     match_step(&game, RESPAWN_TICKS - 1);
     assert_true(ls_world_has(game.world, pair[1], LS_TYPE(Wreck)));
     match_step(&game, 1);
-    match_apply(&game, LS_COMMAND_SET, pair[1], LS_VALUE(Position, {LS_FIXED(6), 0}));
+    apply(game.world, LS_COMMAND_SET, pair[1], LS_VALUE(Position, {LS_FIXED(6), 0}));
     match_step(&game, SHIELD_TICKS - 1);
-    Hull hull;
-    MATCH_GET(&game, pair[1], Hull, &hull);
-    assert_int_equal(hull.hp, SHIP_HP);
+    assert_int_equal(FETCH(game.world, pair[1], Hull)->hp, SHIP_HP);
     assert_int_equal(LS_WORLD_SINGLETON(game.world, Tally)->respawns, 1);
     assert_false(ls_world_ended(game.world));
     match_close(&game);
@@ -77,9 +71,9 @@ TEST(the_score_limit_ends_the_match) {
 TEST(two_ships_never_share_a_pickup) {
     ls_entity pair[2];
     match game = duel("{" EMPTY "}", pair);
-    match_apply(&game, LS_COMMAND_SET, pair[1], LS_VALUE(Position, {0, 0}));
+    apply(game.world, LS_COMMAND_SET, pair[1], LS_VALUE(Position, {0, 0}));
     for (int gem = 0; gem < 40; gem++)
-        assert_true(MATCH_SPAWN(&game, LS_VALUE(Pickup, GEM), LS_DEFAULTS(Position)));
+        SPAWN(game.world, LS_VALUE(Pickup, GEM), LS_DEFAULTS(Position));
     match_step(&game, 2);
     uint32_t first = ship_of(&game, pair[0]).score, second = ship_of(&game, pair[1]).score;
     assert_int_equal(first + second, 40 * 5);
@@ -91,7 +85,7 @@ TEST(two_ships_never_share_a_pickup) {
 TEST(a_spread_pickup_fires_three_bullets) {
     ls_entity pair[2];
     match game = duel("{" EMPTY "}", pair);
-    assert_true(MATCH_SPAWN(&game, LS_VALUE(Pickup, SPREAD), LS_DEFAULTS(Position)));
+    SPAWN(game.world, LS_VALUE(Pickup, SPREAD), LS_DEFAULTS(Position));
     match_step(&game, 1);
     match_hold(&game, 0, LS_VALUE(Pad, .fire = true, .aim = 64));
     match_step(&game, 1);
@@ -121,9 +115,7 @@ TEST(the_flight_header_predicts_a_ship_from_what_a_client_gets) {
         match_hold(&game, 0, (ls_value){LS_TYPE(Pad), &pad});
         match_step(&game, 1);
         arena_fly(&at, &velocity, pad.move_x, pad.move_y);
-        Position position;
-        MATCH_GET(&game, pair[0], Position, &position);
-        assert_memory_equal(&position.at, &at, sizeof at);
+        assert_memory_equal(&FETCH(game.world, pair[0], Position)->at, &at, sizeof at);
         assert_int_equal((at.x | at.y | velocity.x | velocity.y) % ARENA_GRAIN, 0);
         met_wall |= at.x == -ARENA_REACH;
     }

@@ -6,15 +6,11 @@ enum { UNITS = 400 };
 LS_QUERY(units, (with, Unit));
 
 static Position position_of(match *game, ls_entity unit) {
-    Position position;
-    MATCH_GET(game, unit, Position, &position);
-    return position;
+    return *FETCH(game->world, unit, Position);
 }
 
 static uint8_t team_of(match *game, ls_entity entity) {
-    Unit unit;
-    MATCH_GET(game, entity, Unit, &unit);
-    return unit.team;
+    return FETCH(game->world, entity, Unit)->team;
 }
 
 // The first unit of each team, alone on the map. Players 0 and 1 command them.
@@ -54,7 +50,7 @@ TEST(a_path_goes_round_rock) {
         const Map map = *LS_WORLD_SINGLETON(game.world, Map);
         uint32_t rock = lone_rock(&map);
         ls_vec2 from = centre_of(&map, rock - 4), to = centre_of(&map, rock + 4);
-        match_apply(&game, LS_COMMAND_SET, pair[0], LS_VALUE(Position, from, cell_at(&map, from)));
+        apply(game.world, LS_COMMAND_SET, pair[0], LS_VALUE(Position, from, cell_at(&map, from)));
         order_move(&game, 0, pair[0], to);
         order_move(&game, 1, pair[1], centre_of(&map, CELLS - 2 * GRID - 3));
         uint32_t detour = 0;
@@ -91,16 +87,14 @@ TEST(a_rally_heals_and_then_ends) {
     ls_entity pair[2];
     match game = two_units(1, pair);
     uint16_t cell = position_of(&game, pair[0]).cell;
-    match_apply(&game, LS_COMMAND_SET, pair[0], LS_VALUE(Health, 10));
+    apply(game.world, LS_COMMAND_SET, pair[0], LS_VALUE(Health, 10));
     order_move(&game, 1, pair[1], position_of(&game, pair[1]).at);
     match_order(&game, 0, LS_VALUE(Rally, cell % GRID, (uint8_t)(cell / GRID)));
     match_step(&game, 110);
     assert_int_equal(position_of(&game, pair[0]).cell, cell);
     assert_int_equal(ls_world_count(game.world, LS_TYPE(Effect)), 1);
     match_step(&game, 60);
-    Health health;
-    MATCH_GET(&game, pair[0], Health, &health);
-    assert_int_equal(health.hp, 10 + 12 * 3);
+    assert_int_equal(FETCH(game.world, pair[0], Health)->hp, 10 + 12 * 3);
     assert_int_equal(ls_world_count(game.world, LS_TYPE(Effect)), 0);
     assert_int_not_equal(position_of(&game, pair[0]).cell, cell);
     match_close(&game);
@@ -109,7 +103,7 @@ TEST(a_rally_heals_and_then_ends) {
 TEST(the_last_army_standing_wins) {
     ls_entity pair[2];
     match game = two_units(1, pair);
-    match_apply(&game, LS_COMMAND_SET, pair[0], LS_VALUE(Health, 10));
+    apply(game.world, LS_COMMAND_SET, pair[0], LS_VALUE(Health, 10));
     while (!ls_world_ended(game.world)) {
         assert_true(ls_world_tick(game.world) < 2000);
         match_step(&game, 1);
@@ -147,9 +141,7 @@ TEST(a_team_sees_exactly_what_is_near_its_units) {
             unsigned expected = 0;
             for (uint32_t other = 0; other < count; other++)
                 expected |= (unsigned)in_sight(cells[i], cells[other]) << teams[other];
-            Visibility visibility;
-            MATCH_GET(&game, all[i], Visibility, &visibility);
-            assert_int_equal(visibility.teams, expected);
+            assert_int_equal(FETCH(game.world, all[i], Visibility)->teams, expected);
             ++*(expected == 3 ? &seen : &hidden);
         }
     }
@@ -160,7 +152,7 @@ TEST(a_team_sees_exactly_what_is_near_its_units) {
 TEST(any_number_of_units_starts_on_open_ground_in_even_teams) {
     static const uint32_t sizes[] = {2, 3, 9, 63, 64, 71, 127, 1001, 3199, 7201};
     static ls_entity all[7201];
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+    for (size_t i = 0; i < LS_COUNT_OF(sizes); i++) {
         ls_world_options options = ls_world_defaults();
         options.settings = LS_VALUE(Muster, sizes[i]);
         options.seed = i;

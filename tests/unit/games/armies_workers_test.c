@@ -58,7 +58,7 @@ TEST(a_battle_has_the_same_hashes_with_any_workers) {
     match_close(&serial);
 
     static const uint32_t workers[] = {1, 2, 7, 128};
-    for (size_t i = 0; i < sizeof workers / sizeof *workers; i++) {
+    for (size_t i = 0; i < LS_COUNT_OF(workers); i++) {
         ls_pool *pool = ls_pool_create(workers[i], NULL);
         match parallel = battle(LS_POLICY_DETERMINISTIC, pool, UNITS);
         for (uint32_t tick = 0; tick < ticks; tick++) {
@@ -81,13 +81,11 @@ TEST(a_best_effort_battle_replays) {
         assert_true(ls_world_tick(live.world) < 100000);
         give_orders(&live);
         assert_ok(ls_world_decide_jobs(live.world, live.inputs, &error), error);
-        assert_ok(ls_world_step(replay.world, live.inputs, &error), error);
+        step_with(replay.world, live.inputs);
         match_step(&live, 1);
         assert_int_equal(ls_world_hash(replay.world), ls_world_hash(live.world));
     }
-    ls_world_stats stats = {.struct_size = sizeof stats};
-    ls_world_read_stats(live.world, &stats);
-    assert_true(stats.job_merges > 0);
+    assert_true(world_stats(live.world).job_merges > 0);
     match_close(&live);
     match_close(&replay);
     ls_pool_destroy(pool);

@@ -12,7 +12,7 @@ static void add_random(match *game, ls_player player, const ls_layout *layout, u
     // The ids that the first entities of a world get, whether or not they still live.
     ls_entity entities[NAMED_ENTITIES];
     for (uint32_t i = 0; i < NAMED_ENTITIES; i++)
-        entities[i] = UINT64_C(1) << 32 | i;
+        entities[i] = nth(i);
     uint8_t packed[LS_MAX_INPUT_BYTES];
     uint64_t native[LS_MAX_INPUT_BYTES / 4];
     ls_value_random(layout, seed, entities, NAMED_ENTITIES, packed);
@@ -40,34 +40,19 @@ static uint64_t play_tick(match *game) {
     return ls_world_hash(game->world);
 }
 
-// Into a world of another seed and age, so that nothing can carry over by luck.
-static void restore(match *copy, match *original, bool as_json) {
-    ls_error error;
-    ls_buffer saved = {0};
-    if (as_json) {
-        ls_world_save_json(original->world, &saved);
-        assert_ok(ls_world_restore_json(copy->world, (const char *)saved.data, saved.size, &error),
-                  error);
-    } else {
-        ls_world_save(original->world, &saved);
-        assert_ok(ls_world_restore(copy->world, saved.data, saved.size, &error), error);
-    }
-    ls_buffer_free(&saved);
-    assert_int_equal(ls_world_hash(copy->world), ls_world_hash(original->world));
-}
-
 TEST(restored_copies_keep_step_with_the_original) {
     uint64_t seed = 7;
     for (size_t place = 0; ls_bundled_game_at(place); place++) {
         const char *name = ls_bundled_game_at(place)->name;
         match original = match_open(name, 1, NULL);
         for (int round = 0; round < 2 * COPIES; round++) {
+            // Of another seed and age, so that nothing can carry over by luck.
             match copy = match_open(name, 2, NULL);
             play_tick(&copy);
             for (uint32_t wait = draw(&seed, 25); wait; wait--)
                 play_tick(&original);
             assert_int_not_equal(ls_world_hash(copy.world), ls_world_hash(original.world));
-            restore(&copy, &original, round % 2);
+            copy_world(original.world, copy.world, round % 2);
             for (int tick = 0; tick < 35; tick++)
                 assert_int_equal(play_tick(&copy), play_tick(&original));
             assert_int_equal(ls_world_hash_from_scratch(copy.world), ls_world_hash(copy.world));

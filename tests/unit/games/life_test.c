@@ -14,8 +14,7 @@ static board board_of(match *game) {
     static ls_entity entities[SIDE * SIDE];
     board counts = {{{0}}};
     for (uint32_t i = match_entities(game, &cells, entities, SIDE * SIDE); i--;) {
-        Cell cell;
-        MATCH_GET(game, entities[i], Cell, &cell);
+        const Cell cell = *FETCH(game->world, entities[i], Cell);
         assert_true(ls_magnitude32(cell.x) < SIDE / 2 && ls_magnitude32(cell.y) < SIDE / 2);
         counts.at[cell.y + SIDE / 2][cell.x + SIDE / 2]++;
     }

@@ -35,14 +35,14 @@ void match_order(match *game, ls_player player, ls_value order) {
 }
 
 void match_step(match *game, uint32_t ticks) {
-    ls_error error;
     for (uint32_t tick = 0; tick < ticks; tick++) {
-        assert_ok(ls_world_step(game->world, game->inputs, &error), error);
+        step_with(game->world, game->inputs);
         ls_inputs_clear(game->inputs);
     }
 }
 
-uint32_t match_entities(match *game, const ls_query *query, ls_entity *entities, uint32_t room) {
+uint32_t match_entities(match *game, const ls_query *query, ls_entity *entities,
+                        uint32_t capacity) {
     ls_error error;
     ls_view *view = ls_world_view(game->world, query, &error);
     assert_ok(view, error);
@@ -50,14 +50,9 @@ uint32_t match_entities(match *game, const ls_query *query, ls_entity *entities,
     const ls_batch *batches = ls_view_batches(view, &batch_count);
     for (uint32_t batch = 0; batch < batch_count; batch++)
         for (uint32_t row = 0; row < batches[batch].count; row++, count++)
-            if (count < room)
+            if (count < capacity)
                 entities[count] = batches[batch].entities[row];
     return count;
-}
-
-void match_apply(match *game, ls_command command, ls_entity entity, ls_value value) {
-    ls_error error;
-    assert_ok(ls_world_apply(game->world, command, &entity, 1, value, &error), error);
 }
 
 void match_assert_result(match *game, const char *json) {

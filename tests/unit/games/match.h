@@ -3,9 +3,7 @@
 #define LS_TESTS_MATCH_H
 
 #include "games/bundled.h"
-#include "support/test.h"
-
-#include <lockstep/world.h>
+#include "unit/engine/trial.h"
 
 typedef struct match {
     ls_world *world;
@@ -23,13 +21,8 @@ void match_order(match *game, ls_player player, ls_value order);
 // The first of these ticks takes the inputs given so far.
 void match_step(match *game, uint32_t ticks);
 
-// Writes up to `room` of the entities that match, and returns how many there are.
-uint32_t match_entities(match *game, const ls_query *query, ls_entity *entities, uint32_t room);
-void match_apply(match *game, ls_command command, ls_entity entity, ls_value value);
+// Writes up to `capacity` of the entities that match, and returns how many there are.
+uint32_t match_entities(match *game, const ls_query *query, ls_entity *entities, uint32_t capacity);
 void match_assert_result(match *game, const char *json);
-
-#define MATCH_GET(game, entity, T, value) assert_true(LS_WORLD_GET((game)->world, entity, T, value))
-#define MATCH_SPAWN(game, ...)                                                                     \
-    ls_world_spawn((game)->world, (const ls_value[]){__VA_ARGS__}, LS_PP_COUNT(__VA_ARGS__), NULL)
 
 #endif

@@ -14,9 +14,7 @@ static ls_entity hero_of(match *game, ls_player player) {
     ls_entity all[HEROES];
     assert_int_equal(match_entities(game, &heroes, all, HEROES), HEROES);
     for (int i = 0; i < HEROES; i++) {
-        Hero hero;
-        MATCH_GET(game, all[i], Hero, &hero);
-        if (hero.player == player)
+        if (FETCH(game->world, all[i], Hero)->player == player)
             return all[i];
     }
     return LS_NO_ENTITY;
@@ -25,25 +23,17 @@ static ls_entity hero_of(match *game, ls_player player) {
 static ls_entity ball_of(match *game) { return LS_WORLD_SINGLETON(game->world, Pitch)->ball; }
 
 static ls_vec2 place_of(match *game, ls_entity entity) {
-    Position position;
-    MATCH_GET(game, entity, Position, &position);
-    return position.at;
+    return FETCH(game->world, entity, Position)->at;
 }
 
-static int hp_of(match *game, ls_entity entity) {
-    Health health;
-    MATCH_GET(game, entity, Health, &health);
-    return health.hp;
-}
+static int hp_of(match *game, ls_entity entity) { return FETCH(game->world, entity, Health)->hp; }
 
 static bool is_seen_by(match *game, ls_entity entity, uint8_t team) {
-    Visibility visibility;
-    MATCH_GET(game, entity, Visibility, &visibility);
-    return visibility.teams & team_bit(team);
+    return FETCH(game->world, entity, Visibility)->teams & team_bit(team);
 }
 
 static void put(match *game, ls_entity entity, ls_vec2 at) {
-    match_apply(game, LS_COMMAND_SET, entity, LS_VALUE(Position, .at = at));
+    apply(game->world, LS_COMMAND_SET, entity, LS_VALUE(Position, .at = at));
 }
 
 static void join_as(match *game, ls_player player, int team, uint8_t kind) {
@@ -73,8 +63,7 @@ static void assert_no_body_is_in_a_wall(match *game) {
     const Map *map = LS_WORLD_SINGLETON(game->world, Map);
     ls_entity all[MOST_BODIES];
     for (uint32_t i = 0, count = match_entities(game, &bodies, all, MOST_BODIES); i < count; i++) {
-        ls_collider collider;
-        MATCH_GET(game, all[i], ls_collider, &collider);
+        const ls_collider collider = *FETCH(game->world, all[i], ls_collider);
         const ls_vec2 at = place_of(game, all[i]);
         for (int32_t row = (at.y >> 16) - 1; row <= (at.y >> 16) + 1; row++)
             for (int32_t column = (at.x >> 16) - 1; column <= (at.x >> 16) + 1; column++) {
@@ -114,8 +103,7 @@ TEST(a_join_brings_a_team_and_a_loadout_and_a_full_team_sends_it_to_the_other) {
         join_as(&game, player, Team_red, Kind_heavy);
     match_step(&game, 1);
     for (ls_player player = 0; player < 4; player++) {
-        Unit unit;
-        MATCH_GET(&game, hero_of(&game, player), Unit, &unit);
+        const Unit unit = *FETCH(game.world, hero_of(&game, player), Unit);
         assert_int_equal(unit.kind, Kind_heavy);
         assert_int_equal(hp_of(&game, hero_of(&game, player)), 270);
         assert_int_equal(unit.team, player < 3 ? Team_red : Team_blue);
@@ -128,7 +116,7 @@ TEST(a_join_brings_a_team_and_a_loadout_and_a_full_team_sends_it_to_the_other) {
 TEST(joining_again_as_another_kind_does_not_heal) {
     match game = open_duel(AT(10, 13), AT(40, 3));
     const ls_entity hero = hero_of(&game, 0);
-    match_apply(&game, LS_COMMAND_SET, hero, LS_VALUE(Health, 90, 180, .heals_at = 1000));
+    apply(game.world, LS_COMMAND_SET, hero, LS_VALUE(Health, 90, 180, .heals_at = 1000));
     assert_true(ls_inputs_leave(game.inputs, 0, NULL));
     join_as(&game, 0, Team_blue, Kind_scout);
     match_step(&game, 2);
@@ -170,7 +158,7 @@ TEST(walls_stop_sight_and_shots_and_glass_stops_only_shots) {
                  {AT(17.5, 4), AT(17.5, 9), SOUTH, true, false},
                  {AT(18, 8.5), AT(29, 8.5), EAST, true, false},
                  {AT(18, 8.5), AT(31, 8.5), EAST, false, false}};
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
         match game = open_duel(cases[i].blue, cases[i].red);
         match_hold(&game, 0, LS_VALUE(Pad, .aim = cases[i].aim, .fire = true));
         match_step(&game, 1);
@@ -206,7 +194,7 @@ TEST(the_gun_hits_a_unit_where_its_player_saw_it) {
 TEST(a_rocket_kills_and_the_hero_respawns_at_home) {
     match game = open_duel(AT(18, 8.5), AT(26, 8.5));
     const ls_entity victim = hero_of(&game, 1);
-    match_apply(&game, LS_COMMAND_SET, victim, LS_VALUE(Health, 40, 180, .heals_at = 1000));
+    apply(game.world, LS_COMMAND_SET, victim, LS_VALUE(Health, 40, 180, .heals_at = 1000));
     match_hold(&game, 0, LS_VALUE(Pad, .aim = EAST, .rocket = true));
     match_step(&game, 10);
     assert_int_equal(hp_of(&game, victim), 40);
@@ -257,7 +245,7 @@ static ls_vec2 march(ls_vec2 from, uint32_t seconds) {
     match_step(&game, 1);
     ls_entity both[2];
     assert_int_equal(match_entities(&game, &minions, both, 2), 2);
-    match_apply(&game, LS_COMMAND_DESTROY, both[1], (ls_value){0});
+    apply(game.world, LS_COMMAND_DESTROY, both[1], (ls_value){0});
     put(&game, both[0], from);
     for (ls_player player = 1; player < seats; player += 2)
         put(&game, hero_of(&game, player), ls_vec2_of(ls_fixed_from_int(7 + player), LS_FIXED(25)));
@@ -281,7 +269,7 @@ TEST(searching_again_never_keeps_a_minion_at_the_edge_of_mud) {
     }
 }
 
-static void assert_refused(const char *name, const char *text, const char *cause) {
+static void assert_data_refused(const char *name, const char *text, const char *cause) {
     const ls_game *game = ls_bundled_game("skirmish");
     const ls_data_file file = {NULL, name, text, strlen(text)};
     ls_error error;
@@ -300,13 +288,13 @@ static void assert_refused(const char *name, const char *text, const char *cause
     "{\"width\":2,\"height\":1,\"tiles\":[" tiles "],\"spawns\":[" spawns "]}"
 
 TEST(data_that_makes_no_game_is_refused_with_the_cause) {
-    assert_refused("units.json", "[{\"kind\":\"scout\"}]", "one row each");
-    assert_refused("map.json", MAP("\"floor\"", SIX), "`width` times `height`");
-    assert_refused("map.json", MAP("\"wall\",\"floor\"", SIX), "lies in a wall");
-    assert_refused("map.json", MAP("\"floor\",\"floor\"", HERO("red")), "three points");
-    assert_refused("map.json", MAP("\"floor\",\"floor\"", SIX), "class `ball`");
-    assert_refused("map.json", MAP("\"floor\",\"blue_goal\"", SIX ",{\"kind\":\"ball\"}"),
-                   "`red_goal`");
+    assert_data_refused("units.json", "[{\"kind\":\"scout\"}]", "one row each");
+    assert_data_refused("map.json", MAP("\"floor\"", SIX), "`width` times `height`");
+    assert_data_refused("map.json", MAP("\"wall\",\"floor\"", SIX), "lies in a wall");
+    assert_data_refused("map.json", MAP("\"floor\",\"floor\"", HERO("red")), "three points");
+    assert_data_refused("map.json", MAP("\"floor\",\"floor\"", SIX), "class `ball`");
+    assert_data_refused("map.json", MAP("\"floor\",\"blue_goal\"", SIX ",{\"kind\":\"ball\"}"),
+                        "`red_goal`");
 }
 
 int main(void) {

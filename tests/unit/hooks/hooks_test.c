@@ -98,7 +98,7 @@ TEST(a_broken_invariant_reaches_both_hooks) {
     assert_int_equal(host.line, 7);
 }
 
-TEST(so_does_running_out_of_memory) {
+TEST(running_out_of_memory_reaches_the_failure_hook) {
     host.heap.exhausted = true;
     if (!setjmp(host.escape))
         ls_world_create(ls_bundled_game("life"), NULL, NULL);
@@ -114,7 +114,7 @@ int main(void) {
         cmocka_unit_test(aligned_blocks_are_aligned_whatever_the_allocator_gives),
         cmocka_unit_test(the_allocator_cannot_change_once_it_was_used),
         cmocka_unit_test(a_broken_invariant_reaches_both_hooks),
-        cmocka_unit_test(so_does_running_out_of_memory),
+        cmocka_unit_test(running_out_of_memory_reaches_the_failure_hook),
     };
     return !ls_set_hooks(&HOOKS, NULL) || RUN_TESTS(tests);
 }

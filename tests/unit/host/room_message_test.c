@@ -1,5 +1,5 @@
 #include "room_process/message.h"
-#include "support/test.h"
+#include "support/bytes.h"
 
 static ls_buffer batch_of(const ls_room_message *messages, size_t count) {
     ls_buffer batch = {0};
@@ -41,7 +41,7 @@ TEST(a_batch_is_read_only_once_it_is_whole) {
         assert_true(ls_room_message_read(&messages, &got));
         assert_true(got.kind == sent[i].kind && got.detail == sent[i].detail &&
                     got.peer == sent[i].peer && got.number == sent[i].number);
-        assert_int_equal(got.body.size, sent[i].body.size);
+        assert_same_bytes(got.body, sent[i].body);
     }
     assert_true(ls_reader_finished(&messages) && ls_reader_finished(&stream));
     ls_buffer_free(&batch);

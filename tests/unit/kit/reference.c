@@ -89,9 +89,9 @@ ls_vec2 random_place(uint64_t *seed, const ls_tilemap *map) {
     return ls_vec2_add(map->origin, ls_vec2_of(x, y));
 }
 
-// A shape's gap is the greatest, over all directions, of the room between the two shadows that the
-// shapes cast on that direction. The best direction is square to a line between two points of one
-// set, or along a line between a point of each, so trying all of those finds it.
+// The gap between two shapes is the greatest, over all axes, of the gap between their projections.
+// The best axis is square to a line between two points of one set, or along a line between a point
+// of each, so trying all of those finds it.
 typedef struct points {
     double x[2 * LS_MAX_VERTICES], y[2 * LS_MAX_VERTICES];
     int count;
@@ -104,29 +104,29 @@ static void add_points(points *all, const ls_convex *shape, double x, double y) 
     }
 }
 
-static double room_along(const points *a, const points *b, double x, double y) {
+static double gap_on_axis(const points *a, const points *b, double x, double y) {
     const double length = sqrt(x * x + y * y);
     double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
     for (int set = 0; set < 2; set++)
         for (int i = 0; i < (set ? b : a)->count; i++) {
-            double shadow = (set ? b : a)->x[i] * x + (set ? b : a)->y[i] * y;
-            low[set] = shadow < low[set] ? shadow : low[set];
-            high[set] = shadow > high[set] ? shadow : high[set];
+            double along = (set ? b : a)->x[i] * x + (set ? b : a)->y[i] * y;
+            low[set] = along < low[set] ? along : low[set];
+            high[set] = along > high[set] ? along : high[set];
         }
     return length > 0 ? fmax(low[0] - high[1], low[1] - high[0]) / length : -INFINITY;
 }
 
 static double gap_of_points(const points *a, const points *b) {
-    double gap = room_along(a, b, 1, 0);
+    double gap = gap_on_axis(a, b, 1, 0);
     for (int set = 0; set < 2; set++) {
         const points *own = set ? b : a;
         for (int i = 0; i < own->count; i++)
             for (int j = 0; j < i; j++)
-                gap = fmax(gap, room_along(a, b, own->y[i] - own->y[j], own->x[j] - own->x[i]));
+                gap = fmax(gap, gap_on_axis(a, b, own->y[i] - own->y[j], own->x[j] - own->x[i]));
     }
     for (int i = 0; i < a->count; i++)
         for (int j = 0; j < b->count; j++)
-            gap = fmax(gap, room_along(a, b, a->x[i] - b->x[j], a->y[i] - b->y[j]));
+            gap = fmax(gap, gap_on_axis(a, b, a->x[i] - b->x[j], a->y[i] - b->y[j]));
     return gap;
 }
 

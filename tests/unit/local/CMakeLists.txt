@@ -1,4 +1,4 @@
-foreach(name local_match local_replay bindings)
+foreach(name local_match local_replay bindings client_misuse)
   lockstep_test(${name} SOURCES rig.c ../../games/scouts/scouts.c
                 LIBRARIES ls_local LABELS threads)
 endforeach()

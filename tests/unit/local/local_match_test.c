@@ -255,10 +255,13 @@ TEST(a_failed_tick_gives_its_cause_to_the_caller_and_to_each_client) {
     ls_local_destroy(local);
 }
 
+static int steps_refused;
+
 static void step_again(void *local, ls_client *client LS_UNUSED) {
     ls_error error;
     assert_false(ls_local_step(local, 1, &error));
     assert_contains(error.message, "callback");
+    steps_refused++;
 }
 
 static void assert_join_refused(ls_local *local, ls_local_join as, const char *cause) {
@@ -293,6 +296,7 @@ TEST(mistakes_are_refused_by_name) {
     own.callbacks.joined = step_again;
     own.user = local;
     ls_client *client = join(local, &own);
+    assert_int_equal(steps_refused, 1);
     assert_join_refused(local, (ls_local_join){.seat = 0}, "is taken");
     assert_join_refused(local, (ls_local_join){.seat = 4}, "no seat 4");
     assert_join_refused(local, (ls_local_join){.seat = 256}, "not 256");

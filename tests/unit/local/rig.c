@@ -56,6 +56,12 @@ Scout true_scout(ls_local *local, int seat) {
     return (Scout){.x = UNSEEN};
 }
 
+ls_client_field field_of(ls_client *client, const char *type, const char *path) {
+    ls_client_field field;
+    assert_true(ls_client_find_field(client, ls_client_type(client, type), path, &field));
+    return field;
+}
+
 void assert_refused(ls_local_options options, const char *cause) {
     ls_error error = {0};
     assert_null(ls_local_create(&options, &error));

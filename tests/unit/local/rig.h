@@ -20,6 +20,7 @@ void walk(ls_client *client, int move);
 // With an `x` of UNSEEN if the client does not see it.
 Scout scout_seen_by(ls_client *client, int seat);
 Scout true_scout(ls_local *local, int seat);
+ls_client_field field_of(ls_client *client, const char *type, const char *path);
 void assert_refused(ls_local_options options, const char *cause);
 
 #endif

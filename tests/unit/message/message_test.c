@@ -1,14 +1,7 @@
 #include "message/datagram.h"
 #include "message/fifo.h"
 #include "message/message.h"
-#include "support/test.h"
-
-#define BYTES(text) ((ls_bytes){(const uint8_t *)(text), sizeof(text) - 1})
-
-static void assert_bytes(const ls_buffer *got, ls_bytes wanted) {
-    assert_int_equal(got->size, wanted.size);
-    assert_memory_equal(got->data, wanted.data, wanted.size);
-}
+#include "support/bytes.h"
 
 static ls_message sample(ls_message_kind kind) {
     static const ls_notice_entry notices[] = {{3, {(const uint8_t *)"ab", 2}}, {4, {NULL, 0}}};
@@ -44,7 +37,7 @@ TEST(every_message_reads_back_and_no_prefix_does) {
         ls_message_encode(&sent, &bytes);
         assert_ok(ls_message_decode(ls_buffer_bytes(&bytes), &arena, &got, &error), error);
         ls_message_encode(&got, &again);
-        assert_bytes(&again, ls_buffer_bytes(&bytes));
+        assert_same_buffers(&again, &bytes);
         assert_int_equal(ls_message_decode(ls_buffer_bytes(&bytes), NULL, &got, NULL),
                          kind <= LS_MESSAGE_VIEW);
         for (size_t size = 0; size < bytes.size; size++)
@@ -58,15 +51,16 @@ TEST(every_message_reads_back_and_no_prefix_does) {
 TEST(the_wire_bytes_are_those_documented) {
     ls_buffer bytes = {0};
     ls_message_encode(&(ls_message){LS_MESSAGE_ORDER, .order = {1, 0, 2, BYTES("\7")}}, &bytes);
-    assert_bytes(&bytes, BYTES("\x84\xa4type\xa5order\xa8sequence\1\xa2id\2\xa5value\xc4\1\7"));
+    assert_same_bytes(ls_buffer_bytes(&bytes),
+                      BYTES("\x84\xa4type\xa5order\xa8sequence\1\xa2id\2\xa5value\xc4\1\7"));
     bytes.size = 0;
     ls_report report = {.stamp_ms = 1000, .first_held = 1, .change_count = 1};
     report.changes[0] = (ls_held_change){42, (const uint8_t *)"\1"};
     ls_report_encode(&report, 2, &bytes);
-    assert_bytes(&bytes, BYTES("\x21\xe8\3\0\0\1\x2a\1\0"));
+    assert_same_bytes(ls_buffer_bytes(&bytes), BYTES("\x21\xe8\3\0\0\1\x2a\1\0"));
     bytes.size = 0;
     ls_update_encode(&(ls_update){258, true, 3, 300, 0, 5, BYTES("s")}, &bytes);
-    assert_bytes(&bytes, BYTES("\x15\2\1\xac\2\3\0\5s"));
+    assert_same_bytes(ls_buffer_bytes(&bytes), BYTES("\x15\2\1\xac\2\3\0\5s"));
     ls_buffer_free(&bytes);
 }
 

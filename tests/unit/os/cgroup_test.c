@@ -12,7 +12,7 @@ static void put(const char *path, const char *text) {
     free(folder);
 }
 
-static void the_lowest_quota_above_the_process_counts(void **state LS_UNUSED) {
+TEST(the_lowest_quota_above_the_process_counts) {
     put("self/cgroup", "0::/pods/one/server\n");
     put("self/mountinfo", "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
                           "30 20 0:26 / odd\\040place rw shared:4 - cgroup2 cgroup2 rw\n");
@@ -25,14 +25,14 @@ static void the_lowest_quota_above_the_process_counts(void **state LS_UNUSED) {
     assert_int_equal(ls_cgroup_cores("self"), 1);
 }
 
-static void a_container_sees_its_own_group_at_the_mount_point(void **state LS_UNUSED) {
+TEST(a_container_sees_its_own_group_at_the_mount_point) {
     put("self/cgroup", "0::/\n");
     put("self/mountinfo", "30 20 0:26 / groups ro - cgroup2 cgroup rw,nsdelegate\n");
     put("groups/cpu.max", "400000 100000\n");
     assert_int_equal(ls_cgroup_cores("self"), 4);
 }
 
-static void version_1_is_read_beside_version_2(void **state LS_UNUSED) {
+TEST(version_1_is_read_beside_version_2) {
     put("self/cgroup", "4:cpuset:/other\n3:cpuacct,cpu:/docker/abc/inner\n0::/\n");
     put("self/mountinfo", "31 20 0:27 / sets rw - cgroup cgroup rw,cpuset\n"
                           "32 20 0:28 /docker/abc cpu rw - cgroup cgroup rw,cpuacct,cpu\n"
@@ -45,7 +45,7 @@ static void version_1_is_read_beside_version_2(void **state LS_UNUSED) {
     assert_int_equal(ls_cgroup_cores("self"), 2);
 }
 
-static void missing_or_odd_files_set_no_limit(void **state LS_UNUSED) {
+TEST(missing_or_odd_files_set_no_limit) {
     assert_int_equal(ls_cgroup_cores("self"), UINT32_MAX);
     put("self/cgroup", "\nnonsense\n0::/\n");
     put("self/mountinfo", " - cgroup\n - cgroup2 \n1 2 3 / groups rw - cgroup2 none rw");

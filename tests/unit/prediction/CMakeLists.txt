@@ -1,2 +1,3 @@
+lockstep_test(prediction_declarations LIBRARIES ls_sim)
 lockstep_test(prediction_ledger LIBRARIES ls_prediction)
 lockstep_test(world_copy LIBRARIES ls_replay ls_games)

@@ -54,7 +54,7 @@ TEST(with_no_cause_only_what_is_near_and_not_early_matches) {
     ls_ledger_clear(&ledger);
 }
 
-TEST(of_two_candidates_the_liker_gets_the_entry_whichever_comes_first) {
+TEST(of_two_candidates_the_nearer_gets_the_entry_whichever_comes_first) {
     ls_ledger ledger = {0};
     predict(&ledger, 10, shot(0, 0));
     predict(&ledger, 10, shot(0, 5));
@@ -113,7 +113,7 @@ int main(void) {
         cmocka_unit_test(a_cause_matches_once_at_any_distance_but_only_within_a_few_ticks),
         cmocka_unit_test(a_series_that_comes_late_keeps_its_order),
         cmocka_unit_test(with_no_cause_only_what_is_near_and_not_early_matches),
-        cmocka_unit_test(of_two_candidates_the_liker_gets_the_entry_whichever_comes_first),
+        cmocka_unit_test(of_two_candidates_the_nearer_gets_the_entry_whichever_comes_first),
         cmocka_unit_test(any_number_of_repeats_match_and_the_search_for_the_rest_is_bounded),
         cmocka_unit_test(each_entity_field_is_translated_however_it_is_nested),
     };

@@ -38,14 +38,14 @@ static void assert_same(ls_world *copy, ls_world *source) {
 }
 
 // What it leaves out must not pass for a copy later.
-static void keep_some_types(ls_world *copy, ls_world *source, uint64_t draw) {
+static void keep_some_types(ls_world *copy, ls_world *source, uint64_t bits) {
     static uint8_t got[1024], wanted[1024];
+    if (copy == source)
+        return;
     const ls_schema *schema = ls_world_schema(source);
     bool types[LS_MAX_TYPES];
     for (uint32_t id = 0; id < schema->type_count; id++)
-        types[id] = ls_mix_in(draw, id) % 2;
-    if (copy == source)
-        return;
+        types[id] = ls_mix_in(bits, id) % 2;
     assert_true(ls_world_keep_types(copy, source, types, NULL));
     for (uint32_t slot = 0; slot < ls_world_slot_count(source); slot += 7)
         for (uint16_t type = 0; type < schema->type_count; type++) {
@@ -62,17 +62,17 @@ static void copy_at_random(const ls_game *game, const char *settings, uint32_t t
     for (uint32_t i = 0; i < WORLDS; i++)
         worlds[i] = create(game, settings);
     for (uint64_t turn = 0; turn < turns; turn++) {
-        uint64_t draw = ls_mix_in(1, turn);
-        ls_world *world = worlds[draw % WORLDS];
-        ls_world *other = worlds[(draw % WORLDS + 1 + (draw >> 8) % (WORLDS - 1)) % WORLDS];
-        uint64_t action = (draw >> 16) % 6;
+        uint64_t bits = ls_mix_in(1, turn);
+        ls_world *world = worlds[bits % WORLDS];
+        ls_world *other = worlds[(bits % WORLDS + 1 + (bits >> 8) % (WORLDS - 1)) % WORLDS];
+        uint64_t action = (bits >> 16) % 6;
         if (action == 0) {
-            play(world, turn, 1 + (uint32_t)(draw >> 24) % 12);
+            play(world, turn, 1 + (uint32_t)(bits >> 24) % 12);
         } else if (action <= 2) {
             assert_int_equal(ls_world_hash(world), ls_world_hash_from_scratch(world));
         } else {
             if (action == 3)
-                keep_some_types(world, worlds[(draw >> 32) % WORLDS], draw);
+                keep_some_types(world, worlds[(bits >> 32) % WORLDS], bits);
             assert_true(ls_world_predict_from(world, other, NULL));
             assert_same(world, other);
         }
@@ -127,7 +127,7 @@ TEST(a_copy_equals_its_source_when_few_blocks_change) {
     copy_at_random(&ls_game_module, NULL, 2500);
 }
 
-// Writing behind the engine's back shows whether a block was copied.
+// A write that marks no block dirty shows whether a block was copied.
 static uint32_t *first_number(ls_world *world) {
     const ls_frame_table *table = ls_world_raw_frame(world)->tables;
     return table->components[table->component_count - 1].columns[0];

@@ -1,6 +1,7 @@
 #include "match.h"
 
 #include "base/memory.h"
+#include "replay/recording_file.h"
 #include "schema/values.h"
 
 test_match *match_create(uint32_t bots, uint32_t ballast) {
@@ -80,6 +81,26 @@ ls_recording_reader *open_bytes(ls_bytes bytes) {
     ls_recording_reader *reader = ls_recording_open(&source, &error);
     assert_ok(reader, error);
     return reader;
+}
+
+ls_verdict verify_file(const test_match *match, const char *path) {
+    ls_error error;
+    ls_recording_file *file = ls_recording_file_open(path, &error);
+    assert_ok(file, error);
+    ls_verdict verdict;
+    ls_verify(file->reader, match->game, &(ls_verify_options){0}, &verdict);
+    ls_recording_file_close(file);
+    assert_ok(verdict.outcome == LS_VERIFIED, verdict.error);
+    assert_int_equal(verdict.hash, match->hashes[verdict.tick]);
+    return verdict;
+}
+
+ls_recorder *start_recorder(test_match *match, const ls_recorder_options *options) {
+    ls_error error;
+    ls_recorder *recorder = ls_recorder_create(options, &match->header, &error);
+    assert_ok(recorder, error);
+    match_report(match, ls_recorder_sink(recorder));
+    return recorder;
 }
 
 ls_verdict verify_bytes(const test_match *match, ls_bytes bytes) {

@@ -3,6 +3,7 @@
 #define LS_TESTS_MATCH_H
 
 #include "games/ledger/ledger.h"
+#include "recorder/recorder.h"
 #include "recording/writer.h"
 #include "replay/bots.h"
 #include "replay/verify.h"
@@ -32,6 +33,10 @@ void match_play(test_match *match, const ls_recording_sink *sink, uint64_t last_
 ls_buffer match_record(test_match *match, uint64_t ticks, uint32_t keyframe_ticks, bool closed);
 
 ls_recording_reader *open_bytes(ls_bytes bytes);
+// It has been told of the present tick.
+ls_recorder *start_recorder(test_match *match, const ls_recorder_options *options);
+// Fails the test unless the file verifies, to the hash that the match had at its last tick.
+ls_verdict verify_file(const test_match *match, const char *path);
 ls_verdict verify_bytes(const test_match *match, ls_bytes bytes);
 
 #endif

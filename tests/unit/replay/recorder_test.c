@@ -1,26 +1,21 @@
-// Recording to real files: many at once, on a disk that fills, and again after a crash.
+// Recording to real files: many at once, with large keyframes, and on a disk that fills.
 #include "match.h"
 #include "os/clock.h"
 #include "os/folder.h"
 #include "recorder/disk_worker.h"
 #include "recorder/resume.h"
-#include "recorder/retention.h"
-#include "recording/record.h"
 #include "support/replay_show.h"
 #include "support/scratch.h"
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/inotify.h>
 #include <sys/resource.h>
-#include <utime.h>
 
 #define PATH "match.lsrec"
 
 static atomic_uint syncs_by_main_thread, syncs_by_others;
 static atomic_bool syncs_fail;
-static uint32_t finishes;
 
 int __real_fsync(int descriptor);
 int __wrap_fsync(int descriptor) {
@@ -47,26 +42,6 @@ static ls_buffer read_whole(const char *path) {
     ls_error error;
     assert_ok(ls_read_file(path, SIZE_MAX, &bytes, &error), error);
     return bytes;
-}
-
-static ls_verdict verified(const test_match *match, const char *path) {
-    ls_error error;
-    ls_recording_file *file = ls_recording_file_open(path, &error);
-    assert_ok(file, error);
-    ls_verdict verdict;
-    ls_verify(file->reader, match->game, &(ls_verify_options){0}, &verdict);
-    ls_recording_file_close(file);
-    assert_ok(verdict.outcome == LS_VERIFIED, verdict.error);
-    assert_int_equal(verdict.hash, match->hashes[verdict.tick]);
-    return verdict;
-}
-
-static ls_recorder *start(test_match *match, const ls_recorder_options *options) {
-    ls_error error;
-    ls_recorder *recorder = ls_recorder_create(options, &match->header, &error);
-    assert_ok(recorder, error);
-    match_report(match, ls_recorder_sink(recorder));
-    return recorder;
 }
 
 static ls_recorder_health health_of(ls_recorder *recorder) {
@@ -99,18 +74,18 @@ TEST(many_matches_share_one_disk_worker_and_each_tick_is_in_the_file_at_once) {
     for (uint32_t i = 0; i < MATCHES; i++) {
         (void)snprintf(paths[i], sizeof paths[i], "%u.lsrec", i);
         matches[i] = match_create(1 + i % 4, i % 4 ? 0 : 20000);
-        recorders[i] =
-            start(matches[i], &(ls_recorder_options){disk_worker, paths[i], 7, .live = i % 2});
+        recorders[i] = start_recorder(
+            matches[i], &(ls_recorder_options){disk_worker, paths[i], 7, .live = i % 2});
     }
     for (uint64_t tick = 1; tick <= 30; tick++) {
         for (uint32_t i = 0; i < MATCHES; i++)
             match_play(matches[i], ls_recorder_sink(recorders[i]), tick);
-        assert_int_equal(verified(matches[1], paths[1]).tick, tick);
+        assert_int_equal(verify_file(matches[1], paths[1]).tick, tick);
     }
     for (uint32_t i = 0; i < MATCHES; i++) {
         ls_error error;
         assert_ok(ls_recorder_finish(recorders[i], NULL, &error), error);
-        ls_verdict verdict = verified(matches[i], paths[i]);
+        ls_verdict verdict = verify_file(matches[i], paths[i]);
         assert_true(ls_verdict_complete(&verdict) && verdict.tick == 30);
         match_destroy(matches[i]);
     }
@@ -121,12 +96,12 @@ TEST(many_matches_share_one_disk_worker_and_each_tick_is_in_the_file_at_once) {
 static uint64_t keyframes_at_pace(uint32_t keyframe_ticks, uint64_t step_ms) {
     ls_recorder_options options = {ls_disk_worker_create(NULL), PATH, keyframe_ticks, true};
     test_match *match = match_create(1, 0);
-    ls_recorder *recorder = start(match, &options);
+    ls_recorder *recorder = start_recorder(match, &options);
     leap_ns = step_ms * LS_NS_PER_MS;
     match_play(match, ls_recorder_sink(recorder), 320);
     leap_ns = leapt_ns = 0;
     assert_true(ls_recorder_finish(recorder, NULL, NULL));
-    assert_int_equal(verified(match, PATH).tick, 320);
+    assert_int_equal(verify_file(match, PATH).tick, 320);
     ls_recording_file *file = ls_recording_file_open(PATH, NULL);
     ls_recording_summary summary;
     assert_true(ls_recording_survey(file->reader, true, &summary, NULL));
@@ -235,7 +210,7 @@ TEST(a_later_keyframe_is_spread_over_the_ticks_until_the_match_rests) {
 TEST(a_file_that_exists_or_is_being_written_is_left_alone) {
     ls_recorder_options options = {ls_disk_worker_create(NULL), PATH};
     test_match *match = match_create(1, 0);
-    ls_recorder *recorder = start(match, &options);
+    ls_recorder *recorder = start_recorder(match, &options);
     match_play(match, ls_recorder_sink(recorder), 5);
 
     ls_error error;
@@ -252,7 +227,7 @@ TEST(a_file_that_exists_or_is_being_written_is_left_alone) {
     assert_false(ls_resume_wanted(PATH, 0));
     assert_false(ls_resume(&options, match->game, match->header.schema, NULL, &resumed, &error));
     assert_contains(error.message, "has ended");
-    assert_int_equal(verified(match, PATH).tick, 5);
+    assert_int_equal(verify_file(match, PATH).tick, 5);
     match_destroy(match);
     ls_disk_worker_destroy(options.disk_worker);
 }
@@ -260,13 +235,13 @@ TEST(a_file_that_exists_or_is_being_written_is_left_alone) {
 TEST(a_full_disk_leaves_a_gap_and_harms_nothing_before_it) {
     ls_recorder_options options = {ls_disk_worker_create(NULL), PATH, .live = true};
     test_match *match = match_create(2, 5000);
-    ls_recorder *recorder = start(match, &options);
+    ls_recorder *recorder = start_recorder(match, &options);
     while (!health_of(recorder).keyframes)
         ls_sleep_ns(LS_NS_PER_MS);
     limit_files(health_of(recorder).bytes + 1000);
     play_until(match, recorder, true);
     uint64_t failed_at = ls_world_tick(match->world);
-    assert_int_equal(verified(match, PATH).tick, failed_at - 1);
+    assert_int_equal(verify_file(match, PATH).tick, failed_at - 1);
 
     // Now there is room for a gap record, but not for its keyframe.
     limit_files(health_of(recorder).bytes + 5000);
@@ -279,24 +254,24 @@ TEST(a_full_disk_leaves_a_gap_and_harms_nothing_before_it) {
     match_play(match, ls_recorder_sink(recorder), ls_world_tick(match->world) + 5);
     assert_int_equal(health_of(recorder).failures, 1);
     assert_true(ls_recorder_finish(recorder, NULL, NULL));
-    ls_verdict verdict = verified(match, PATH);
+    ls_verdict verdict = verify_file(match, PATH);
     assert_true(verdict.closed && !ls_verdict_complete(&verdict) && verdict.gap_count == 1);
     assert_int_equal(verdict.tick, ls_world_tick(match->world));
     assert_int_equal(verdict.gaps[0].after, failed_at - 1);
 
     ls_buffer bytes = read_whole(PATH);
     ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
-    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
+    ls_replayer *replayer = ls_replayer_create(reader, match->game, NULL, NULL);
     ls_error error;
     bool agrees = false;
-    assert_int_equal(ls_replayer_seek(playback, failed_at, &error), LS_REPLAYER_FAILED);
+    assert_int_equal(ls_replayer_seek(replayer, failed_at, &error), LS_REPLAYER_FAILED);
     assert_contains(error.message, "lost in the gap");
-    assert_int_equal(ls_world_tick(replay_show(playback, failed_at, &agrees, NULL)),
+    assert_int_equal(ls_world_tick(replay_show(replayer, failed_at, &agrees, NULL)),
                      verdict.gaps[0].before);
     // A crash before the gap's keyframe is whole ends the recording at the gap.
     ls_verdict cut = verify_bytes(match, (ls_bytes){bytes.data, bytes.size * 3 / 4});
     assert_true(cut.outcome == LS_VERIFIED && cut.tick == failed_at - 1 && !cut.gap_count);
-    ls_replayer_destroy(playback);
+    ls_replayer_destroy(replayer);
     ls_recording_close(reader);
     ls_buffer_free(&bytes);
     match_destroy(match);
@@ -307,9 +282,9 @@ TEST(a_live_match_starts_on_a_full_disk_and_may_end_on_one) {
     ls_recorder_options options = {ls_disk_worker_create(NULL), PATH, .live = true};
     test_match *match = match_create(2, 0);
     limit_files(10);
-    assert_false(ls_recorder_finish(start(match, &options), NULL, NULL));
+    assert_false(ls_recorder_finish(start_recorder(match, &options), NULL, NULL));
     assert_false(ls_path_exists(PATH));
-    ls_recorder *recorder = start(match, &options);
+    ls_recorder *recorder = start_recorder(match, &options);
     match_play(match, ls_recorder_sink(recorder), 15);
     assert_true(health_of(recorder).failing);
     limit_files(RLIM_INFINITY);
@@ -319,7 +294,7 @@ TEST(a_live_match_starts_on_a_full_disk_and_may_end_on_one) {
     limit_files(RLIM_INFINITY);
     assert_false(ls_recorder_finish(recorder, NULL, NULL));
 
-    ls_verdict verdict = verified(match, PATH);
+    ls_verdict verdict = verify_file(match, PATH);
     assert_true(verdict.closed && verdict.gap_count == 2 && verdict.gaps[0].after == 0);
     assert_int_equal(verdict.gaps[1].before, ls_world_tick(match->world) + 1);
     match_destroy(match);
@@ -331,7 +306,7 @@ TEST(a_live_match_is_synced_by_another_thread_and_a_failed_sync_leaves_a_gap) {
     test_match *match = match_create(1, 0);
     atomic_store(&syncs_by_main_thread, 0);
     atomic_store(&syncs_fail, true);
-    ls_recorder *recorder = start(match, &options);
+    ls_recorder *recorder = start_recorder(match, &options);
     play_until(match, recorder, true);
     assert_contains(health_of(recorder).error.message, strerror(EIO));
     atomic_store(&syncs_fail, false);
@@ -342,178 +317,7 @@ TEST(a_live_match_is_synced_by_another_thread_and_a_failed_sync_leaves_a_gap) {
     ls_disk_worker_destroy(options.disk_worker);
     assert_int_not_equal(atomic_load(&syncs_by_others), 0);
     assert_int_equal(atomic_load(&syncs_by_main_thread), 0);
-    assert_int_equal(verified(match, PATH).gap_count, 1);
-    match_destroy(match);
-}
-
-// Bots are a function of the state, so a resumed match must end as the unbroken one did.
-static void resume_and_finish(test_match *match, const ls_recorder_options *options, uint64_t ticks,
-                              uint32_t epoch, bool finish) {
-    ls_error error;
-    ls_resumed resumed;
-    ls_verdict before = verified(match, PATH);
-    assert_true(ls_resume_wanted(PATH, 0));
-    assert_ok(ls_resume(options, match->game, match->header.schema, NULL, &resumed, &error), error);
-    assert_int_equal(resumed.tick, before.tick + before.step_pending);
-    assert_int_equal(resumed.epoch, epoch);
-    assert_true(ls_world_restore(match->world, resumed.snapshot.data, resumed.snapshot.size, NULL));
-    ls_buffer_free(&resumed.snapshot);
-    match_report(match, ls_recorder_sink(resumed.recorder));
-    match_play(match, ls_recorder_sink(resumed.recorder), ticks);
-    assert_true(finish ? ls_recorder_finish(resumed.recorder, NULL, NULL)
-                       : ls_recorder_suspend(resumed.recorder, NULL));
-}
-
-TEST(a_match_resumes_from_a_crash_at_any_point_to_the_same_end) {
-    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH, 4};
-    test_match *match = match_create(8, 0);
-    ls_buffer whole = match_record(match, 9, 4, true);
-    match_play(match, NULL, 14);
-    uint64_t end = match->hashes[14];
-    uint32_t unfinished_steps = 0;
-    // A stride below the size of a hash's record, back through the last keyframe and the tick
-    // before.
-    for (ls_bytes cut = {whole.data, whole.size - 1};; cut.size -= 15) {
-        ls_verdict before = verify_bytes(match, cut);
-        if (before.tick < 7)
-            break;
-        unfinished_steps += before.step_pending;
-        FILE *file = fopen(PATH, "wb");
-        assert_true(fwrite(cut.data, 1, cut.size, file) == cut.size && fclose(file) == 0);
-        resume_and_finish(match, &options, 11, 1, false);
-        resume_and_finish(match, &options, 14, 2, true);
-        ls_verdict verdict = verified(match, PATH);
-        assert_true(ls_verdict_complete(&verdict));
-        assert_int_equal(verdict.hash, end);
-    }
-    assert_true(unfinished_steps > 0);
-    ls_buffer_free(&whole);
-    match_destroy(match);
-    ls_disk_worker_destroy(options.disk_worker);
-}
-
-TEST(a_recording_that_is_set_aside_keeps_its_last_inputs_and_is_not_resumed) {
-    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH};
-    test_match *match = match_create(1, 0);
-    ls_recorder *recorder = start(match, &options);
-    const ls_recording_sink *sink = ls_recorder_sink(recorder);
-    match_play(match, sink, 5);
-    assert_true(ls_inputs_settings(match->inputs, LS_VALUE(Terms, .crash_at = 6), NULL));
-    sink->inputs(sink->self, match->inputs);
-    assert_true(ls_recorder_suspend(recorder, NULL));
-    ls_disk_worker_destroy(options.disk_worker);
-
-    ls_buffer path = {0};
-    assert_true(ls_resume_set_aside(PATH, &path, NULL));
-    assert_string_equal((char *)path.data, "match.crashed.lsrec");
-    assert_false(ls_resume_wanted((char *)path.data, 0));
-    assert_true(verified(match, (char *)path.data).step_pending);
-    ls_buffer_free(&path);
-    match_destroy(match);
-}
-
-static void count_finish(ls_context *cx LS_UNUSED, void *result LS_UNUSED) { finishes++; }
-
-TEST(only_a_reproduction_runs_the_finish_hook) {
-    test_match *match = match_create(1, 0);
-    ls_buffer bytes = match_record(match, 5, 0, false);
-    ls_game game = *match->game;
-    game.finish = count_finish;
-    for (uint32_t reproduce = 0; reproduce < 2; reproduce++) {
-        ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
-        ls_verdict verdict;
-        ls_verify(reader, &game, &(ls_verify_options){.reproduce = reproduce}, &verdict);
-        ls_recording_close(reader);
-        assert_true(verdict.outcome == LS_VERIFIED && finishes == reproduce);
-    }
-    ls_buffer_free(&bytes);
-    match_destroy(match);
-}
-
-TEST(a_pause_outlasts_each_restart_until_it_is_lifted) {
-    ls_recorder_options options = {ls_disk_worker_create(NULL), PATH};
-    // Large, so that pauses fall among a keyframe's chunks.
-    test_match *match = match_create(1, 20000);
-    ls_resumed resumed = {.recorder = start(match, &options)};
-    const ls_recording_sink *sink = ls_recorder_sink(resumed.recorder);
-    sink->paused(sink->self, true);
-    sink->paused(sink->self, false);
-    match_play(match, sink, 5);
-    options.keyframe_ticks = 2; // So that the first resume writes a keyframe during the pause.
-    for (int restart = 0; restart < 3; restart++) {
-        sink = ls_recorder_sink(resumed.recorder);
-        if (restart != 1)
-            sink->paused(sink->self, restart == 0);
-        assert_true(ls_recorder_suspend(resumed.recorder, NULL));
-        assert_true(ls_resume(&options, match->game, match->header.schema, NULL, &resumed, NULL));
-        assert_int_equal(resumed.paused, restart < 2);
-        ls_buffer_free(&resumed.snapshot);
-    }
-    match_play(match, ls_recorder_sink(resumed.recorder), 9);
-    assert_true(ls_recorder_finish(resumed.recorder, NULL, NULL));
-    assert_int_equal(verified(match, PATH).tick, 9);
-    match_destroy(match);
-    ls_disk_worker_destroy(options.disk_worker);
-}
-
-static void write_aged(const char *path, const ls_buffer *bytes, time_t written) {
-    assert_true(ls_write_file(path, bytes->data, bytes->size, 0, NULL));
-    assert_int_equal(utime(path, &(struct utimbuf){written, written}), 0);
-}
-
-TEST(retention_removes_the_oldest_and_spares_what_is_in_use) {
-    test_match *match = match_create(1, 0);
-    ls_buffer bytes = match_record(match, 5, 0, true);
-    ls_buffer cut = {bytes.data, bytes.size - 1, 0}, foreign = {bytes.data + 1, 10, 0};
-    write_aged("foreign.lsrec", &foreign, 100);
-    write_aged("held.lsrec", &bytes, 100);
-    write_aged("unfinished.lsrec", &cut, 200);
-    write_aged("z-old.lsrec", &bytes, 300);
-    write_aged("a-new.lsrec", &bytes, 900);
-    ls_file *held = ls_file_reopen("held.lsrec", NULL);
-
-    assert_true(ls_retention_apply(&(ls_retention){0}, ".", 1000, NULL));
-    assert_true(ls_path_exists("z-old.lsrec"));
-    assert_true(
-        ls_retention_apply(&(ls_retention){.max_bytes = bytes.size * 7 / 2}, ".", 1000, NULL));
-    assert_false(ls_path_exists("z-old.lsrec"));
-    assert_true(ls_path_exists("unfinished.lsrec") && ls_path_exists("a-new.lsrec"));
-    assert_true(ls_retention_apply(&(ls_retention){.max_age_s = 500}, ".", 1000, NULL));
-    assert_false(ls_path_exists("unfinished.lsrec"));
-    assert_true(ls_path_exists("a-new.lsrec") && ls_path_exists("held.lsrec") &&
-                ls_path_exists("foreign.lsrec"));
-    ls_file_close(held);
-    ls_buffer_free(&bytes);
-    match_destroy(match);
-}
-
-TEST(a_recording_of_a_later_format_is_not_passed_over_in_silence) {
-    ls_buffer bytes = {0};
-    ls_write_bytes(&bytes, LS_RECORDING_MAGIC, LS_RECORDING_MAGIC_BYTES);
-    const uint8_t version[4] = {LS_RECORDING_VERSION + 1};
-    ls_record_write(&bytes, bytes.size, LS_RECORD_HEADER, (ls_bytes){version, sizeof version});
-    write_aged(PATH, &bytes, 900);
-    assert_true(ls_resume_wanted(PATH, 0));
-    bytes.size = 3;
-    write_aged("torn.lsrec", &bytes, 900);
-    assert_false(ls_resume_wanted("torn.lsrec", 0));
-    ls_buffer_free(&bytes);
-}
-
-// A server starts retention as it resumes its rooms, and a room cannot resume from a locked file.
-TEST(retention_takes_no_lock_on_an_unfinished_recording_that_it_keeps) {
-    test_match *match = match_create(1, 0);
-    ls_buffer bytes = match_record(match, 5, 0, false);
-    write_aged(PATH, &bytes, 900);
-    int watch = inotify_init1(IN_NONBLOCK);
-    assert_true(inotify_add_watch(watch, PATH, IN_CLOSE_WRITE) >= 0);
-    uint8_t event[256];
-    assert_true(ls_retention_apply(&(ls_retention){.max_bytes = 1}, ".", 1000, NULL));
-    assert_true(read(watch, event, sizeof event) < 0);
-    ls_file_close(ls_file_reopen(PATH, NULL)); // The control: taking the lock does show.
-    assert_true(read(watch, event, sizeof event) > 0);
-    close(watch);
-    ls_buffer_free(&bytes);
+    assert_int_equal(verify_file(match, PATH).gap_count, 1);
     match_destroy(match);
 }
 
@@ -528,13 +332,6 @@ int main(void) {
         scratch_test(a_full_disk_leaves_a_gap_and_harms_nothing_before_it),
         scratch_test(a_live_match_starts_on_a_full_disk_and_may_end_on_one),
         scratch_test(a_live_match_is_synced_by_another_thread_and_a_failed_sync_leaves_a_gap),
-        scratch_test(a_match_resumes_from_a_crash_at_any_point_to_the_same_end),
-        scratch_test(a_recording_that_is_set_aside_keeps_its_last_inputs_and_is_not_resumed),
-        scratch_test(only_a_reproduction_runs_the_finish_hook),
-        scratch_test(a_pause_outlasts_each_restart_until_it_is_lifted),
-        scratch_test(retention_removes_the_oldest_and_spares_what_is_in_use),
-        scratch_test(a_recording_of_a_later_format_is_not_passed_over_in_silence),
-        scratch_test(retention_takes_no_lock_on_an_unfinished_recording_that_it_keeps),
     };
     return RUN_TESTS(tests);
 }

@@ -3,6 +3,7 @@
 #include "match.h"
 #include "recording/record.h"
 #include "replay/script.h"
+#include "support/bytes.h"
 #include "support/replay_show.h"
 #include <jansson.h>
 #include <stdio.h>
@@ -83,20 +84,20 @@ TEST(every_flipped_bit_is_reported_with_its_record_and_the_last_good_tick) {
         (void)snprintf(tick, sizeof tick, "last good tick is %d,",
                        whole_ticks(whole, record->offset));
         for (uint64_t bit = record->offset * 8; bit < record->end * 8; bit++) {
-            whole->bytes.data[bit / 8] ^= (uint8_t)(1 << bit % 8);
+            flip_bit(whole->bytes.data, bit);
             ls_verdict verdict =
                 verify_bytes(whole->match, (ls_bytes){whole->bytes.data, (size_t)record->end});
-            whole->bytes.data[bit / 8] ^= (uint8_t)(1 << bit % 8);
+            flip_bit(whole->bytes.data, bit);
             assert_int_equal(verdict.outcome, LS_UNUSABLE);
             assert_contains(verdict.error.message, offset);
             assert_contains(verdict.error.message, i < 2 ? "before any good tick" : tick);
         }
     }
     for (unsigned bit = 0; bit < LS_RECORDING_MAGIC_BYTES * 8; bit++) {
-        whole->bytes.data[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        flip_bit(whole->bytes.data, bit);
         assert_int_equal(verify_bytes(whole->match, ls_buffer_bytes(&whole->bytes)).outcome,
                          LS_UNUSABLE);
-        whole->bytes.data[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        flip_bit(whole->bytes.data, bit);
     }
 }
 
@@ -205,16 +206,16 @@ TEST(the_records_of_a_later_release_are_passed_over) {
 static void seek_everywhere(const sample *whole, ls_bytes bytes) {
     ls_recording_source source = ls_recording_source_of(bytes);
     ls_recording_reader *reader = ls_recording_open(&source, NULL);
-    ls_replayer *playback =
+    ls_replayer *replayer =
         reader ? ls_replayer_create(reader, whole->match->game, NULL, NULL) : NULL;
-    for (uint64_t step = 0; playback && step <= TICKS; step += 3) {
+    for (uint64_t step = 0; replayer && step <= TICKS; step += 3) {
         uint64_t tick = TICKS - step;
         bool verified = false;
-        ls_world *world = replay_show(playback, tick, &verified, NULL);
+        ls_world *world = replay_show(replayer, tick, &verified, NULL);
         if (verified)
             assert_int_equal(ls_world_hash(world), whole->match->hashes[ls_world_tick(world)]);
     }
-    ls_replayer_destroy(playback);
+    ls_replayer_destroy(replayer);
     ls_recording_close(reader);
 }
 
@@ -274,7 +275,7 @@ TEST(a_forged_header_is_refused_or_gives_well_formed_json) {
     uint32_t printed = 0;
     for (size_t bit = 0; bit < header.size * 8; bit++) {
         memcpy(payload, header.data, header.size);
-        payload[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        flip_bit(payload, bit);
         ls_buffer forged = forge(whole, 0, LS_RECORD_HEADER, (ls_bytes){payload, header.size});
         printed += prints_as_script(ls_buffer_bytes(&forged));
         ls_buffer_free(&forged);

@@ -1,3 +1,4 @@
+#include "support/bytes.h"
 #include "support/every_type.h"
 
 TEST(types_are_sorted_and_nested_ones_are_gathered) {
@@ -135,23 +136,16 @@ TEST(the_fingerprint_follows_state_and_not_presentation_or_padding) {
     assert_true(plain != fingerprint_with((ls_field)BYTE(LS_SUM), 1));
 }
 
-static void assert_encodes_to(const ls_schema *schema, ls_bytes expected) {
-    ls_buffer bytes = {0};
-    ls_schema_encode(schema, &bytes);
-    assert_int_equal(bytes.size, expected.size);
-    assert_memory_equal(bytes.data, expected.data, bytes.size);
-    ls_buffer_free(&bytes);
-}
-
 TEST(a_decoded_schema_is_the_same_schema) {
     const ls_schema *schema = *state;
-    ls_buffer bytes = {0};
+    ls_buffer bytes = {0}, again = {0};
     ls_schema_encode(schema, &bytes);
     ls_error error;
     ls_schema *decoded = ls_schema_decode(ls_buffer_bytes(&bytes), &error);
     assert_ok(decoded, error);
     assert_true(decoded->fingerprint == schema->fingerprint);
-    assert_encodes_to(decoded, ls_buffer_bytes(&bytes));
+    ls_schema_encode(decoded, &again);
+    assert_same_buffers(&again, &bytes);
     for (uint32_t id = 0; id < schema->type_count; id++) {
         assert_memory_equal(decoded->types[id].defaults, schema->types[id].defaults,
                             schema->types[id].size);
@@ -160,6 +154,7 @@ TEST(a_decoded_schema_is_the_same_schema) {
     }
     ls_schema_destroy(decoded);
     ls_buffer_free(&bytes);
+    ls_buffer_free(&again);
 }
 
 TEST(a_damaged_schema_is_refused_or_is_sound) {

@@ -1,4 +1,5 @@
 #include "schema/input_list.h"
+#include "support/bytes.h"
 #include "support/every_type.h"
 
 static ls_inputs *one_of_each(const ls_schema *schema) {
@@ -29,8 +30,8 @@ TEST(a_list_has_fixed_bytes_that_decode_to_the_same_list) {
     for (uint32_t i = 0; i < 7; i++) {
         ls_input a = ls_inputs_at(inputs, i), b = ls_inputs_at(decoded, i);
         assert_true(a.kind == b.kind && a.player == b.player && a.subject == b.subject &&
-                    a.number == b.number && a.value.size == b.value.size);
-        assert_memory_equal(a.value.data, b.value.data, a.value.size);
+                    a.number == b.number);
+        assert_same_bytes(a.value, b.value);
     }
     ls_buffer_free(&bytes);
     ls_inputs_destroy(inputs);
@@ -85,8 +86,7 @@ TEST(damaged_bytes_empty_the_list_or_are_the_one_encoding_of_another) {
             accepted++;
             again.size = 0;
             ls_inputs_encode(inputs, &again);
-            assert_int_equal(again.size, damaged.size);
-            assert_memory_equal(again.data, damaged.data, again.size);
+            assert_same_bytes(ls_buffer_bytes(&again), damaged);
         } else {
             assert_int_equal(ls_inputs_count(inputs), 0);
         }

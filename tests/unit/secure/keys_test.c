@@ -1,6 +1,6 @@
 #include "secure/keys.h"
 
-#include "support/test.h"
+#include "support/bytes.h"
 
 // The first pair of RFC 7748, section 6.1.
 #define SECRET "77076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c2a"
@@ -70,9 +70,9 @@ TEST(a_resume_token_holds_for_one_key_match_seat_and_occupancy) {
     assert_false(ls_resume_token_check(&keys.resume_key, text_of("two"), bytes, &claim));
     assert_false(ls_resume_token_check(&keys.resume_key, match, (ls_bytes){token, 5}, &claim));
     for (size_t bit = 0; bit < 8 * sizeof token; bit++) {
-        token[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        flip_bit(token, bit);
         assert_false(ls_resume_token_check(&keys.resume_key, match, bytes, &claim));
-        token[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        flip_bit(token, bit);
     }
 }
 

@@ -1,7 +1,7 @@
 // A session against a server that the test plays by hand. tests/netsim has it against a real room.
 #include "message/datagram.h"
 #include "session/session.h"
-#include "support/test.h"
+#include "support/bytes.h"
 
 #include <lockstep/game.h>
 
@@ -70,9 +70,7 @@ static void welcome(rig *test, uint32_t rules_version, uint64_t last_order) {
     ls_schema_destroy(schema);
 }
 
-static void seat(rig *test) {
-    say(test, (ls_message){LS_MESSAGE_SEATED, .data = {(const uint8_t *)"key", 3}});
-}
+static void seat(rig *test) { say(test, (ls_message){LS_MESSAGE_SEATED, .data = BYTES("key")}); }
 
 static uint64_t shout(rig *test, uint8_t volume, ls_error *error) {
     return ls_session_order(test->session, &ls_session_schema(test->session)->types[SHOUT], &volume,
@@ -160,8 +158,7 @@ TEST(a_server_that_breaks_the_protocol_closes_the_session_with_the_cause) {
 }
 
 #define RECEIVE(test, channel, text)                                                               \
-    ls_session_receive((test)->session, channel,                                                   \
-                       (ls_bytes){(const uint8_t *)(text), sizeof(text) - 1}, (test)->now_ns)
+    ls_session_receive((test)->session, channel, BYTES(text), (test)->now_ns)
 
 TEST(what_a_later_server_adds_is_passed_over) {
     rig test;

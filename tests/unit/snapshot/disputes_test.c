@@ -1,4 +1,4 @@
-// Two machines that disagree about a tick, by way of a trace and by way of an desync query.
+// Two machines that disagree about a tick, by way of a trace and by way of a desync query.
 #include "base/hash.h"
 #include "desync/query.h"
 #include "replay/explain.h"
@@ -15,7 +15,7 @@ typedef enum fault {
     FAILS
 } fault;
 
-// What stands for the machine that is running.
+// The fault of the machine that is taken to be running.
 static fault machine;
 enum { BAD_TICK = 3, UNITS = 3000, VICTIM = 2222 };
 
@@ -189,15 +189,15 @@ TEST(a_damaged_trace_is_refused_and_a_forged_one_is_harmless) {
     ls_buffer_free(&file);
 }
 
-typedef struct line {
+typedef struct test_link {
     ls_desync_client desync_client;
     fault client;
     uint64_t noise; // Unless 0, the seed from which messages are damaged.
     uint32_t questions;
     size_t answered_bytes;
-} line;
+} test_link;
 
-static void garble(line *link, ls_buffer *message) {
+static void garble(test_link *link, ls_buffer *message) {
     if (!link->noise || !message->size || draw(&link->noise, 3))
         return;
     ls_bytes damaged = damaged_copy(&link->noise, ls_buffer_bytes(message));
@@ -208,7 +208,7 @@ static void garble(line *link, ls_buffer *message) {
 }
 
 static bool ask(void *self, ls_bytes question, ls_buffer *answer) {
-    line *link = self;
+    test_link *link = self;
     ls_buffer heard = {0};
     ls_write_bytes(&heard, question.data, question.size);
     garble(link, &heard);
@@ -222,7 +222,7 @@ static bool ask(void *self, ls_bytes question, ls_buffer *answer) {
 }
 
 // The client disagrees by the fault `first`, and later runs with `link->client`.
-static ls_desync_query_result run_query(line *link, fault first, fault server) {
+static ls_desync_query_result run_query(test_link *link, fault first, fault server) {
     ls_buffer before = state_at(BAD_TICK - 1, SOUND);
     ls_buffer after = state_at(BAD_TICK, server), report = {0};
     ls_bytes none = {(const uint8_t *)"", 1};
@@ -244,11 +244,11 @@ static ls_desync_query_result run_query(line *link, fault first, fault server) {
     return result;
 }
 
-TEST(an_desync_query_names_each_fault_from_a_few_blocks) {
+TEST(a_desync_query_names_each_fault_from_a_few_blocks) {
     for (size_t i = 0; i < LS_COUNT_OF(faults); i++) {
         fault kind = faults[i].kind;
-        ls_desync_query_result client = run_query(&(line){.client = kind}, kind, SOUND);
-        ls_desync_query_result server = run_query(&(line){.client = SOUND}, SOUND, kind);
+        ls_desync_query_result client = run_query(&(test_link){.client = kind}, kind, SOUND);
+        ls_desync_query_result server = run_query(&(test_link){.client = SOUND}, SOUND, kind);
         assert_place(&client.stage, &client.difference, faults[i].text);
         assert_place(&server.stage, &server.difference, faults[i].text);
         assert_string_equal(client.difference.there, server.difference.here);
@@ -256,19 +256,19 @@ TEST(an_desync_query_names_each_fault_from_a_few_blocks) {
     }
 }
 
-TEST(an_desync_query_names_a_fault_that_the_client_cannot_repeat) {
-    ls_desync_query_result found = run_query(&(line){.client = SOUND}, IN_FIELD, SOUND);
+TEST(a_desync_query_names_a_fault_that_the_client_cannot_repeat) {
+    ls_desync_query_result found = run_query(&(test_link){.client = SOUND}, IN_FIELD, SOUND);
     assert_place(&found.stage, &found.difference, faults[0].text);
     assert_contains(found.remark, "could not repeat");
-    assert_contains(run_query(&(line){.client = SOUND}, SOUND, SOUND).remark, "no difference");
+    assert_contains(run_query(&(test_link){.client = SOUND}, SOUND, SOUND).remark, "no difference");
 }
 
-TEST(an_desync_query_with_garbled_messages_still_ends_with_something_to_say) {
+TEST(a_desync_query_with_garbled_messages_still_ends_with_something_to_say) {
     uint32_t misled = 0;
     for (uint64_t seed = 1; seed <= 60; seed++) {
         fault kind = faults[seed % LS_COUNT_OF(faults)].kind;
         ls_desync_query_result found =
-            run_query(&(line){.client = kind, .noise = seed}, kind, SOUND);
+            run_query(&(test_link){.client = kind, .noise = seed}, kind, SOUND);
         assert_true(found.difference.part || *found.remark);
         misled += *found.remark != '\0';
     }
@@ -295,9 +295,9 @@ static ls_world *chime_once(fault kind) {
     return world;
 }
 
-TEST(an_desync_query_tells_a_further_record_from_the_size_that_it_resembles) {
+TEST(a_desync_query_tells_a_further_record_from_the_size_that_it_resembles) {
     for (int client_is_wrong = 0; client_is_wrong < 2; client_is_wrong++) {
-        line link = {.client = client_is_wrong ? IN_EVENT : SOUND};
+        test_link link = {.client = client_is_wrong ? IN_EVENT : SOUND};
         ls_world *client = chime_once(link.client);
         ls_world *server = chime_once(client_is_wrong ? SOUND : IN_EVENT);
         ls_buffer after = {0}, report = {0};
@@ -324,9 +324,9 @@ int main(void) {
         cmocka_unit_test(a_step_that_fails_on_one_machine_names_its_system),
         cmocka_unit_test(a_start_state_is_named_whichever_machine_explains_it),
         cmocka_unit_test(a_damaged_trace_is_refused_and_a_forged_one_is_harmless),
-        cmocka_unit_test(an_desync_query_names_each_fault_from_a_few_blocks),
-        cmocka_unit_test(an_desync_query_names_a_fault_that_the_client_cannot_repeat),
-        cmocka_unit_test(an_desync_query_with_garbled_messages_still_ends_with_something_to_say),
-        cmocka_unit_test(an_desync_query_tells_a_further_record_from_the_size_that_it_resembles)};
+        cmocka_unit_test(a_desync_query_names_each_fault_from_a_few_blocks),
+        cmocka_unit_test(a_desync_query_names_a_fault_that_the_client_cannot_repeat),
+        cmocka_unit_test(a_desync_query_with_garbled_messages_still_ends_with_something_to_say),
+        cmocka_unit_test(a_desync_query_tells_a_further_record_from_the_size_that_it_resembles)};
     return RUN_TESTS(tests);
 }

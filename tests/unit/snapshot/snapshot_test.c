@@ -1,11 +1,7 @@
 #include "base/hash.h"
 #include "sim/inspect.h"
 #include "states.h"
-
-static void assert_same(const ls_buffer *a, const ls_buffer *b) {
-    assert_int_equal(a->size, b->size);
-    assert_memory_equal(a->data, b->data, a->size);
-}
+#include "support/bytes.h"
 
 // Empty if the bytes are refused.
 static ls_buffer json_of(const ls_schema *schema, ls_bytes snapshot) {
@@ -64,11 +60,11 @@ TEST(any_state_survives_a_world_and_json) {
         ls_error error;
         assert_ok(ls_world_restore(world, bytes.data, bytes.size, &error), error);
         ls_world_save(world, &saved);
-        assert_same(&bytes, &saved);
+        assert_same_buffers(&bytes, &saved);
         ls_buffer json = {0};
         ls_world_save_json(world, &json);
         ls_buffer again = snapshot_of(schema, &json);
-        assert_same(&bytes, &again);
+        assert_same_buffers(&bytes, &again);
         ls_buffer_free(&bytes);
         ls_buffer_free(&saved);
         ls_buffer_free(&json);
@@ -99,7 +95,7 @@ TEST(an_executor_changes_neither_a_snapshot_nor_its_hash) {
     ls_buffer serial = {0}, parallel = {0};
     ls_world_save(world, &serial);
     ls_snapshot_write_on(&executor, ls_world_frame(world), true, &parallel);
-    assert_same(&serial, &parallel);
+    assert_same_buffers(&serial, &parallel);
     assert_int_equal(ls_frame_hash_on(&executor, ls_world_frame(world)), ls_world_hash(world));
     assert_int_equal(runs, 2);
     ls_buffer_free(&serial);
@@ -136,7 +132,7 @@ TEST(padding_and_tails_reach_neither_hash_nor_snapshot) {
     ls_buffer zeroed = {0}, filled = {0};
     uint64_t hash = save_with_padding(0, 2, &zeroed);
     assert_true(hash == save_with_padding(0xab, 2, &filled));
-    assert_same(&zeroed, &filled);
+    assert_same_buffers(&zeroed, &filled);
     assert_true(hash != save_with_padding(0, 3, &filled));
     ls_buffer_free(&zeroed);
     ls_buffer_free(&filled);
@@ -146,9 +142,9 @@ TEST(every_flipped_bit_and_every_cut_is_refused) {
     ls_buffer bytes = edited_state(*state, "", "", NULL);
     assert_true(bytes.size > 1000);
     for (size_t bit = 0; bit < bytes.size * 8; bit++) {
-        bytes.data[bit / 8] ^= (uint8_t)(1u << bit % 8);
+        flip_bit(bytes.data, bit);
         assert_null(json_of(*state, ls_buffer_bytes(&bytes)).data);
-        bytes.data[bit / 8] ^= (uint8_t)(1u << bit % 8);
+        flip_bit(bytes.data, bit);
     }
     for (int pass = 0; pass < 2; pass++) {
         for (size_t size = 0; size < bytes.size; size++)
@@ -171,7 +167,7 @@ TEST(without_a_checksum_damage_is_refused_or_gives_another_true_state) {
         if (json.size && damaged.data[23] < 0x80) {
             ls_buffer again = snapshot_of(*state, &json);
             drop_checksum(*state, &again);
-            assert_same(&again, &(ls_buffer){(uint8_t *)damaged.data, damaged.size, 0});
+            assert_same_bytes(ls_buffer_bytes(&again), damaged);
             ls_buffer_free(&again);
         }
         ls_buffer_free(&json);
@@ -240,7 +236,7 @@ TEST(a_large_state_streams_and_can_be_stopped) {
     assert_true(ls_snapshot_read(*state, ls_buffer_bytes(&bytes), &arena, &frame, NULL));
     assert_true(ls_snapshot_write_json(&frame, 0, &rest, take_text, &taken));
     take_text(&taken, &rest);
-    assert_same(&whole, &taken);
+    assert_same_buffers(&whole, &taken);
     assert_false(ls_snapshot_write_json(&frame, 0, &rest, refuse_text, NULL));
     assert_true(rest.size < 70000);
     ls_arena_free(&arena);

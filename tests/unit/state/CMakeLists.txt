@@ -8,7 +8,7 @@ foreach(name stream_codes stream_views stream_mirror stream_network)
 endforeach()
 
 lockstep_test(stream_capture LIBRARIES stream_fixtures ls_os LABELS threads)
-lockstep_test(view_world LIBRARIES stream_fixtures ls_secure)
+lockstep_test(view_world LIBRARIES stream_fixtures engine_trial ls_secure)
 
 # Writes what the C mirror makes of a bad network, for the other decoders to match.
 add_executable(stream_transcript transcript.c)

@@ -78,7 +78,6 @@ void link_update(state_link *link, const ls_capture *capture) {
         ls_buffer ack = {0};
         ls_mirror_write_ack(link->mirror, &ack);
         LS_ASSERT(ack.size <= LS_MAX_STATE_ACK_BYTES);
-        link->ack_bytes = ack.size;
         if (link->observer)
             link->observer(link, ls_buffer_bytes(&ack), true, LS_MIRROR_APPLIED);
         post(link, ls_buffer_bytes(&ack), true);

@@ -24,7 +24,7 @@ typedef struct state_link {
     void *data;
     link_packet *packets;
     uint32_t packet_count, packet_capacity;
-    uint64_t update_bytes, ack_bytes; // Of the last update, with overhead; and of the last ack.
+    uint64_t update_bytes; // Of the last update, with overhead.
 } state_link;
 
 // A perfect link with no budget. The callback gets the link as its data.

@@ -114,7 +114,7 @@ static void reshape(market *town, ls_entity entity) {
         randomise(town, LS_COMMAND_ADD, entity, type);
 }
 
-static void stir_singletons(market *town) {
+static void change_singletons(market *town) {
     uint32_t choice = draw(&town->seed, 24);
     if (choice == 0) {
         market_apply(town, LS_COMMAND_REMOVE_SINGLETON, LS_NO_ENTITY, LS_DEFAULTS(Weather));
@@ -136,7 +136,7 @@ void market_mutate(market *town, uint32_t percent) {
         reshape(town, town->entities[draw(&town->seed, town->entity_count)]);
     if (draw(&town->seed, 2))
         spawn_at_random(town);
-    stir_singletons(town);
+    change_singletons(town);
 }
 
 void market_tick(market *town) {

@@ -2,6 +2,7 @@
 #include "market.h"
 
 #include "state_mirror/mirror_state.h"
+#include "support/bytes.h"
 
 // One player's link to a market, with what its callback has heard.
 typedef struct fixture {
@@ -43,7 +44,7 @@ static void place(fixture *f, ls_entity entity, int32_t x) {
 
 #define assert_heard(f, ...) assert_memory_equal((f).heard, ((uint32_t[]){__VA_ARGS__}), 12)
 
-TEST(leaving_is_told_from_dying_even_when_the_first_word_is_lost) {
+TEST(leaving_is_told_from_dying_even_when_the_first_updates_are_lost) {
     fixture f;
     start(&f, 0);
     ls_entity scout = MARKET_SPAWN(f.town, LS_VALUE(Body, .x = 160), LS_VALUE(Fog, {2}));
@@ -154,9 +155,9 @@ TEST(no_flipped_bit_or_cut_shows_a_wrong_value) {
     ls_bytes datagram = nth(&update, 0);
     uint8_t *bytes = update.data + (datagram.data - update.data);
     for (size_t bit = 0; bit < (datagram.size - 1) * 8; bit++) {
-        bytes[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        flip_bit(bytes, bit);
         ls_mirror_result result = ls_mirror_apply(f.link->mirror, datagram);
-        bytes[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        flip_bit(bytes, bit);
         // Some flips, such as of a predictor that adds nothing, spell the same values.
         if (result == LS_MIRROR_APPLIED) {
             market_assert_mirrored(f.town, 0, f.link->mirror);
@@ -266,9 +267,9 @@ TEST(a_group_is_sampled_as_its_entities_are_one_by_one) {
                              i < count ? listed[i] : 0);
         // Mostly neighbours, among which are strangers, repeats and ids of another generation.
         for (uint32_t i = 0; i < LS_GROUP_SIZE; i++) {
-            uint64_t draw = ls_mix_in(turn, i);
-            group[i] = count ? listed[(draw % 8 ? turn * 37 + i : draw >> 8) % count] : 0;
-            group[i] += (uint64_t)(draw % 31 == 0) << 32;
+            uint64_t bits = ls_mix_in(turn, i);
+            group[i] = count ? listed[(bits % 8 ? turn * 37 + i : bits >> 8) % count] : 0;
+            group[i] += (uint64_t)(bits % 31 == 0) << 32;
         }
         double tick = (double)ls_world_tick(f.town->world) - (double)(turn % 23) / 4;
         for (const ls_layout *type = schema->types; type < schema->types + schema->type_count;
@@ -310,7 +311,7 @@ TEST(a_seek_back_and_a_change_of_viewer_need_no_reset) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(leaving_is_told_from_dying_even_when_the_first_word_is_lost),
+        cmocka_unit_test(leaving_is_told_from_dying_even_when_the_first_updates_are_lost),
         cmocka_unit_test(a_corrupted_value_is_counted_and_repaired_whether_moving_or_at_rest),
         cmocka_unit_test(datagrams_apply_alone_in_any_order_and_older_never_overwrites_newer),
         cmocka_unit_test(no_flipped_bit_or_cut_shows_a_wrong_value),

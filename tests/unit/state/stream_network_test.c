@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/reader.h"
 
-enum { SEEDS = 60 };
+enum { SEEDS = 60 }; // Unless STREAM_SEEDS in the environment gives another count.
 
 // What a client has been told, by slot.
 typedef struct observer {

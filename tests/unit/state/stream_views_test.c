@@ -90,7 +90,7 @@ static void record(state_link *link, ls_bytes bytes, bool is_ack,
         ls_write_blob(link->data, bytes.data, bytes.size);
 }
 
-// What seat 0 receives while everything that it may not see depends on `secret`.
+// What the viewer receives while everything that seat 0 may not see depends on `secret`.
 static uint64_t hash_of_traffic(uint8_t secret, ls_viewer viewer) {
     market *town = market_create(3, 0);
     ls_entity open = MARKET_SPAWN(town, LS_DEFAULTS(Body), LS_VALUE(Purse, .player = 1));
@@ -178,7 +178,8 @@ TEST(equal_views_are_coded_once_and_unchanged_pages_are_shared) {
     ls_capture *before = ls_capture_retain(town->capture);
     market_tick(town);
     assert_int_equal(before->page_count, town->capture->page_count);
-    assert_memory_equal(&before->pages[0].page, &town->capture->pages[0].page, sizeof(ls_page *));
+    for (uint32_t i = 0; i < before->page_count; i++)
+        assert_ptr_equal(before->pages[i].page, town->capture->pages[i].page);
     ls_capture_release(before);
     link_destroy(links[0]);
     link_destroy(links[1]);

@@ -5,6 +5,7 @@
 #include "sim/public_seed.h"
 #include "sim/view_world.h"
 #include "state_mirror/mirror_frame.h"
+#include "unit/engine/trial.h"
 #include <sodium.h>
 
 static void load(ls_world *view, const ls_mirror *mirror) {
@@ -115,25 +116,18 @@ static void join(ls_context *cx, ls_player player) {
     LS_SPAWN(cx, LS_VALUE(Post, 100));
 }
 
-#define GAME_OF(...)                                                                               \
-    { LS_GAME_HEADER, .name = "race", .rules_version = 1, __VA_ARGS__ }
-static const ls_game race =
-    GAME_OF(.join = join, LS_TYPES(Stick), LS_SYSTEMS(Track, Unused, blow, wish, sprint, gamble));
+static const ls_game race = {
+    LS_GAME_HEADER, .name = "race",  .rules_version = 1,
+    .join = join,   LS_TYPES(Stick), LS_SYSTEMS(Track, Unused, blow, wish, sprint, gamble)};
 
-static void step(ls_world *world, int8_t push) {
+static void step_pushing(ls_world *world, int8_t push) {
     ls_error error;
     ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
     for (ls_player player = 0; player < 2 && !ls_world_tick(world); player++)
         assert_ok(ls_inputs_join(inputs, player, "", &error), error);
     assert_ok(ls_inputs_hold(inputs, 0, LS_VALUE(Stick, push), &error), error);
-    assert_ok(ls_world_step(world, inputs, &error), error);
+    step_with(world, inputs);
     ls_inputs_destroy(inputs);
-}
-
-static Runner runner_of(ls_world *world, uint32_t slot) {
-    Runner runner;
-    assert_true(LS_WORLD_GET(world, UINT64_C(1) << 32 | slot, Runner, &runner));
-    return runner;
 }
 
 // Whether a view of tick 3 foresees the player's own runner ten ticks later.
@@ -150,7 +144,7 @@ static bool foresees(bool unrounded, bool has_public_seed) {
     state_link *link = link_create(stream, schema, 0, NULL);
     ls_mirror_set_unrounded(link->mirror, (ls_bytes){types, sizeof types});
     for (int8_t tick = 0; tick < 3; tick++)
-        step(world, tick);
+        step_pushing(world, tick);
     ls_capture *capture = ls_stream_capture(stream, ls_world_frame(world));
     link_update(link, capture);
     ls_world *view = create_view(
@@ -159,22 +153,21 @@ static bool foresees(bool unrounded, bool has_public_seed) {
     assert_int_equal(ls_world_seed(view), 0);
     assert_int_equal(LS_WORLD_SINGLETON(view, Laps)->run, unrounded ? 9 : 0);
     for (int8_t tick = 3; tick < 13; tick++) {
-        step(world, tick);
-        step(view, tick);
+        step_pushing(world, tick);
+        step_pushing(view, tick);
     }
-    bool right = runner_of(view, 0).x == runner_of(world, 0).x;
-    assert_int_equal(runner_of(view, 0).y, runner_of(world, 0).y);
-    assert_true(runner_of(world, 0).luck && !runner_of(view, 0).luck);
+    bool right = FETCH(view, nth(0), Runner)->x == FETCH(world, nth(0), Runner)->x;
+    assert_int_equal(FETCH(view, nth(0), Runner)->y, FETCH(world, nth(0), Runner)->y);
+    assert_true(FETCH(world, nth(0), Runner)->luck && !FETCH(view, nth(0), Runner)->luck);
     assert_int_equal(ls_world_frame(view)->pending.size, 0);
     // The other player's input is unknown, so their hidden Wish keeps its default.
     if (right)
-        assert_int_equal(runner_of(view, 2).x, runner_of(world, 2).x + 10 * 5);
-    Post post;
-    ls_entity post_id = UINT64_C(1) << 32 | 1;
-    assert_true(LS_WORLD_GET(view, post_id, Post, &post) && post.x == 64);
-    assert_false(ls_world_has(view, post_id, LS_TYPE(Wish)));
-    assert_false(ls_world_predicts(view, post_id, ls_schema_find(schema, "Post")->id));
-    assert_true(ls_world_predicts(view, UINT64_C(1) << 32, ls_schema_find(schema, "Runner")->id));
+        assert_int_equal(FETCH(view, nth(2), Runner)->x, FETCH(world, nth(2), Runner)->x + 10 * 5);
+    ls_entity post = nth(1);
+    assert_int_equal(FETCH(view, post, Post)->x, 64);
+    assert_false(ls_world_has(view, post, LS_TYPE(Wish)));
+    assert_false(ls_world_predicts(view, post, ls_schema_find(schema, "Post")->id));
+    assert_true(ls_world_predicts(view, nth(0), ls_schema_find(schema, "Runner")->id));
     ls_world_destroy(view);
     link_destroy(link);
     ls_capture_release(capture);
@@ -219,15 +212,8 @@ static const ls_job errand_job = {LS_TYPE(Item), NULL,    LS_TYPE(Item),
 LS_JOB(errand, &errand_job, (predicted));
 LS_INDEX(Flagged, (place, Runner, x, y), (cell, 8), (predicted));
 
-static void assert_refused(const ls_game *game, const char *system, const char *why) {
-    ls_error error;
-    assert_null(ls_world_create(game, NULL, &error));
-    assert_contains(error.message, system);
-    assert_contains(error.message, why);
-}
-
 #define ASSERT_REFUSED(system, why, ...)                                                           \
-    assert_refused(&(ls_game)GAME_OF(LS_SYSTEMS(__VA_ARGS__)), system, why)
+    assert_refused(GAME(LS_SYSTEMS(__VA_ARGS__)), WORDS(system, why))
 
 TEST(a_marked_system_that_could_never_run_on_a_view_is_refused) {
     ASSERT_REFUSED("`sprint`", "needs the hidden `Wish`", Track, blow, sprint, wish, gamble);
@@ -243,11 +229,10 @@ LS_TASK(peek, (write_singleton, Laps, laps), (predicted)) {
 }
 
 TEST(reading_hidden_data_on_a_view_fails_the_tick) {
-    const ls_game quiz = GAME_OF(LS_TYPES(Answers), LS_SYSTEMS(peek));
-    ls_world *view = create_view(&quiz, (ls_view_source){0});
+    const ls_game *quiz = GAME(LS_TYPES(Answers), LS_SYSTEMS(peek));
+    ls_world *view = create_view(quiz, (ls_view_source){0});
+    apply(view, LS_COMMAND_SET_SINGLETON, LS_NO_ENTITY, LS_DEFAULTS(Laps));
     ls_error error;
-    assert_ok(ls_world_apply(view, LS_COMMAND_SET_SINGLETON, NULL, 0, LS_DEFAULTS(Laps), &error),
-              error);
     assert_false(ls_world_step(view, NULL, &error));
     assert_contains(error.message, "`peek`: it is predicted and reads `Answers`");
     ls_world_destroy(view);

@@ -1,5 +1,6 @@
-lockstep_test(transport SOURCES ends.c LIBRARIES ls_transport)
-lockstep_test(udp SOURCES ends.c LIBRARIES ls_transport)
+foreach(name transport udp impairment)
+  lockstep_test(${name} SOURCES ends.c LIBRARIES ls_transport)
+endforeach()
 if(LOCKSTEP_LINUX)
   lockstep_test(listener SOURCES ends.c LIBRARIES ls_transport)
   set_tests_properties(listener PROPERTIES SKIP_RETURN_CODE 77)

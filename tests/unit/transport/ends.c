@@ -2,9 +2,7 @@
 
 #include "base/memory.h"
 
-network *network_open(ls_transport_limits limits) { return network_open_at("127.0.0.1", limits); }
-
-network *network_open_at(const char *address, ls_transport_limits limits) {
+network *network_open(const char *address, ls_transport_limits limits) {
     network *net = LS_NEW(network);
     ls_udp_listener listener = {0};
     ls_error error;
@@ -71,6 +69,24 @@ void service(network *net) {
         events += drain(&net->clients[i]);
     if (!events)
         ls_sleep_ns(LS_NS_PER_MS / 2);
+}
+
+ENetAddress loopback(uint16_t port) {
+    return (ENetAddress){.host = ENET_HOST_TO_NET_32(INADDR_LOOPBACK), .port = port};
+}
+
+ENetSocket open_socket(ENetAddress *address) {
+    ENetSocket socket = enet_socket_create(ENET_SOCKET_TYPE_DATAGRAM);
+    *address = loopback(0);
+    assert_int_equal(enet_socket_bind(socket, address), 0);
+    enet_socket_get_address(socket, address);
+    enet_socket_set_option(socket, ENET_SOCKOPT_NONBLOCK, 1);
+    return socket;
+}
+
+void send_raw(ENetSocket socket, ENetAddress to, void *bytes, size_t size) {
+    ENetBuffer buffer = {.data = bytes, .dataLength = size};
+    assert_int_equal(enet_socket_send(socket, &to, &buffer, 1), size);
 }
 
 ls_peer_info info_of(const end *self) {

@@ -4,7 +4,7 @@
 
 #include "os/clock.h"
 #include "support/test.h"
-#include "transport/udp.h"
+#include "transport/udp_state.h"
 
 typedef struct end {
     ls_transport *transport;
@@ -23,8 +23,9 @@ typedef struct network {
     const char *dialled; // The address that the next client dials.
 } network;
 
-network *network_open(ls_transport_limits limits);
-network *network_open_at(const char *address, ls_transport_limits limits);
+network *network_open(const char *address, ls_transport_limits limits);
+// On loopback, with these limits.
+#define OPEN(...) network_open("127.0.0.1", (ls_transport_limits){__VA_ARGS__})
 void network_close(network *net);
 end *add_client(network *net, ls_transport_limits limits, ls_impairment impairment);
 // Returns once both ends know of the connection.
@@ -34,6 +35,11 @@ void service(network *net);
 ls_peer_info info_of(const end *self);
 bool send_text(const end *self, ls_channel channel, const char *text);
 bool send_zeros(const end *self, ls_channel channel, size_t size);
+
+// A plain socket on loopback, for datagrams that no transport would send.
+ENetAddress loopback(uint16_t port);
+ENetSocket open_socket(ENetAddress *address);
+void send_raw(ENetSocket socket, ENetAddress to, void *bytes, size_t size);
 
 #define SERVICE_UNTIL(net, condition)                                                              \
     for (uint64_t deadline_ns = ls_now_ns() + 60 * LS_NS_PER_S; !(condition); service(net))        \

@@ -2,7 +2,6 @@
 // on all addresses run in a network namespace of their own, and are skipped where there is none.
 #include "ends.h"
 #include "os/server_socket.h"
-#include "transport/udp_state.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -13,12 +12,14 @@
 
 static bool isolated;
 static time_t wall_clock_step_s;
+static uint64_t wall_clock_reads;
 
 // ENet reads the wall clock through this.
 __attribute__((visibility("default"))) int gettimeofday(struct timeval *restrict tv,
                                                         void *restrict tz LS_UNUSED) {
     struct timespec real;
     clock_gettime(CLOCK_REALTIME, &real);
+    wall_clock_reads++;
     *tv = (struct timeval){real.tv_sec + wall_clock_step_s, real.tv_nsec / 1000};
     return 0;
 }
@@ -71,7 +72,7 @@ TEST(each_address_answers_for_itself) {
     NEED_NETWORK("true");
     const char *binds[] = {"0.0.0.0", "::", "[::]"};
     for (size_t i = 0; i < LS_COUNT_OF(binds); i++) {
-        network *net = network_open_at(binds[i], (ls_transport_limits){0});
+        network *net = network_open(binds[i], (ls_transport_limits){0});
         join_at(net, "127.0.0.2", "127.0.0.1");
         join_at(net, "127.0.0.1", "127.0.0.1");
         if (i)
@@ -82,7 +83,7 @@ TEST(each_address_answers_for_itself) {
 
 TEST(a_whole_64_counts_as_one_address) {
     NEED_NETWORK("for a in 1::1 1::2:3 2::1; do ip addr add fd00:$a/64 dev lo nodad; done");
-    network *net = network_open_at("::", (ls_transport_limits){.peers_per_address = 1});
+    network *net = network_open("::", (ls_transport_limits){.peers_per_address = 1});
     join_at(net, "fd00:1::1", "fd00:1::1");
     join_at(net, "fd00:2::1", "fd00:2::1");
     join_at(net, "127.0.0.1", "127.0.0.1");
@@ -99,7 +100,7 @@ TEST(the_first_interface_bypasses_the_gateway_and_may_go_away) {
     ls_endpoint first;
     for (int i = 0; i < 500 && !ls_first_interface(&first); i++)
         ls_sleep_ns(10 * LS_NS_PER_MS);
-    network *net = network_open_at("::", (ls_transport_limits){0});
+    network *net = network_open("::", (ls_transport_limits){0});
     const ls_udp *udp = (const ls_udp *)net->server.transport;
     join_at(net, "10.9.0.1", "10.9.0.1");
     assert_null(ls_gateway_client(udp->gateway, udp->host->peers[0].address));
@@ -123,7 +124,7 @@ TEST(the_first_interface_bypasses_the_gateway_and_may_go_away) {
 TEST(a_burst_larger_than_the_sockets_passes_the_gateway) {
     enum { CLIENTS = 200, EACH = 40 }; // Each datagram takes about 2 KB of a socket's buffer.
     NEED_NETWORK("true");
-    network *net = network_open_at("::1", (ls_transport_limits){0});
+    network *net = network_open("::1", (ls_transport_limits){0});
     ls_peer peers[CLIENTS];
     for (int i = 0; i < CLIENTS; i++) {
         connect_client(net);
@@ -140,7 +141,7 @@ TEST(a_burst_larger_than_the_sockets_passes_the_gateway) {
 
 TEST(unfinished_connections_take_no_route_from_a_client) {
     NEED_NETWORK("true");
-    network *net = network_open_at("0.0.0.0", (ls_transport_limits){.peers = 4});
+    network *net = network_open("0.0.0.0", (ls_transport_limits){.peers = 4});
     end *client = join_at(net, "127.0.0.2", "127.0.0.1");
     ls_peer peer = net->server.peer;
     ENetHost *mute = enet_host_create(NULL, 1, 1, 0, 0);
@@ -159,7 +160,7 @@ TEST(unfinished_connections_take_no_route_from_a_client) {
 }
 
 TEST(a_step_of_the_wall_clock_drops_nobody) {
-    network *net = network_open((ls_transport_limits){0});
+    network *net = OPEN(0);
     end *client = connect_client(net);
     const time_t steps_s[] = {3600, -7200, 90, 3 * 86400};
     for (size_t i = 0; i < LS_COUNT_OF(steps_s); i++) {
@@ -172,6 +173,7 @@ TEST(a_step_of_the_wall_clock_drops_nobody) {
         exchange(net, client, net->server.peer);
         assert_int_equal(client->closes + net->server.closes, 0);
     }
+    assert_true(wall_clock_reads > 0); // The control: this file's clock is the one in use.
     network_close(net);
 }
 

@@ -1,7 +1,6 @@
 // What transport.h promises, over UDP.
 #include "ends.h"
-
-#define OPEN(...) network_open((ls_transport_limits){__VA_ARGS__})
+#include "support/bytes.h"
 
 TEST(reliable_messages_arrive_whole_and_in_order) {
     network *net = OPEN(0);
@@ -19,8 +18,7 @@ TEST(reliable_messages_arrive_whole_and_in_order) {
     }
     assert_int_equal(info_of(client).queued_bytes, sent.size);
     SERVICE_UNTIL(net, net->server.messages[LS_CHANNEL_CONTROL] == 60);
-    assert_int_equal(net->server.received[LS_CHANNEL_CONTROL].size, sent.size);
-    assert_memory_equal(net->server.received[LS_CHANNEL_CONTROL].data, sent.data, sent.size);
+    assert_same_buffers(&net->server.received[LS_CHANNEL_CONTROL], &sent);
     assert_ptr_equal(net->server.user, net);
     SERVICE_UNTIL(net, info_of(client).queued_bytes == 0);
     assert_true(ls_transport_status_of(net->server.transport).bytes_received >= sent.size);
@@ -41,7 +39,7 @@ TEST(a_datagram_is_never_split) {
     network_close(net);
 }
 
-TEST(closing_delivers_the_last_words_first) {
+TEST(closing_delivers_queued_messages_first) {
     network *net = OPEN(0);
     end *client = connect_client(net);
     assert_true(send_text(&net->server, LS_CHANNEL_CONTROL, "the room is full"));
@@ -118,7 +116,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reliable_messages_arrive_whole_and_in_order),
         cmocka_unit_test(a_datagram_is_never_split),
-        cmocka_unit_test(closing_delivers_the_last_words_first),
+        cmocka_unit_test(closing_delivers_queued_messages_first),
         cmocka_unit_test(a_peer_that_has_gone_is_not_its_successor),
         cmocka_unit_test(a_full_server_says_so),
         cmocka_unit_test(a_slow_peer_cannot_fill_memory),

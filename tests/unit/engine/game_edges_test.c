@@ -9,7 +9,7 @@ static void join_with_luck(ls_context *cx, ls_player player LS_UNUSED) {
     ls_set(cx, handle, LS_VALUE(Luck, ls_random(cx, handle, 0)));
 }
 
-static void an_input_that_changes_nothing_changes_no_handle(void **state LS_UNUSED) {
+TEST(an_input_that_changes_nothing_changes_no_handle) {
     const ls_game *game = GAME(.join = join_with_luck, LS_TYPES(Luck, Pad));
     uint64_t hashes[2];
     for (int repeats = 0; repeats < 2; repeats++) {
@@ -50,7 +50,7 @@ static ls_world *open_small_world(const ls_game *game) {
     return open_world_with(game, options, NULL);
 }
 
-static void leaving_a_query_early_costs_no_memory(void **state LS_UNUSED) {
+TEST(leaving_a_query_early_costs_no_memory) {
     enum { ENTITIES = 5000 };
     const ls_game *game = GAME(LS_SYSTEMS(look_briefly));
     ls_world *world = open_small_world(game);
@@ -81,7 +81,7 @@ static const ls_job bulky = {
 LS_JOB(first_bulky, &bulky, (sequential));
 LS_JOB(second_bulky, &bulky, (sequential));
 
-static void the_limit_counts_all_jobs_together(void **state LS_UNUSED) {
+TEST(the_limit_counts_all_jobs_together) {
     const ls_game *one = GAME(LS_SYSTEMS(first_bulky));
     const ls_game *two = GAME(LS_SYSTEMS(first_bulky, second_bulky));
     ls_world *world = open_small_world(one);
@@ -101,7 +101,7 @@ static const ls_job scoring = {.item = LS_TYPE(Item),
                                .merge = merge_into_board};
 LS_JOB(score, &scoring, (write_singleton, Board, board));
 
-static void a_late_result_is_dropped_once_its_singleton_is_gone(void **state LS_UNUSED) {
+TEST(a_late_result_is_dropped_once_its_singleton_is_gone) {
     ls_world_options options = ls_world_defaults();
     options.policy = LS_POLICY_BEST_EFFORT;
     const ls_game *game = GAME(LS_SYSTEMS(score));
@@ -112,9 +112,7 @@ static void a_late_result_is_dropped_once_its_singleton_is_gone(void **state LS_
     ls_inputs *inputs = ls_inputs_create(ls_world_schema(world));
     assert_true(ls_world_decide_jobs(world, inputs, NULL));
     step_with(world, inputs);
-    ls_world_stats stats = {.struct_size = sizeof stats};
-    ls_world_read_stats(world, &stats);
-    assert_int_equal(stats.job_drops, 1);
+    assert_int_equal(world_stats(world).job_drops, 1);
     ls_inputs_destroy(inputs);
     ls_world_destroy(world);
 }
@@ -122,7 +120,7 @@ static void a_late_result_is_dropped_once_its_singleton_is_gone(void **state LS_
 LS_EVENT(Ping, (u8, value));
 LS_TASK(listen_twice, (receive, Ping, first), (receive, Ping, second)) {}
 
-static void one_event_type_is_received_once(void **state LS_UNUSED) {
+TEST(one_event_type_is_received_once) {
     assert_refused(GAME(LS_SYSTEMS(listen_twice)), WORDS("listen_twice", "Ping"));
 }
 
@@ -131,14 +129,14 @@ static void start_from_a_struct(ls_context *cx) {
     LS_SPAWN(cx, LS_VALUE_AT(Luck, &luck));
 }
 
-static void a_value_may_be_an_existing_struct(void **state LS_UNUSED) {
+TEST(a_value_may_be_an_existing_struct) {
     const ls_game *game = GAME(.start = start_from_a_struct, LS_TYPES(Luck));
     ls_world *world = open_world(game, NULL);
     assert_int_equal(FETCH(world, nth(0), Luck)->roll, 7);
     ls_world_destroy(world);
 }
 
-static void a_copy_of_a_descriptor_is_the_same_type(void **state LS_UNUSED) {
+TEST(a_copy_of_a_descriptor_is_the_same_type) {
     const ls_type copy = *LS_TYPE(Luck);
     assert_true(LS_IS_TYPE(&copy, Luck));
     assert_false(LS_IS_TYPE(&copy, Ping));
@@ -156,7 +154,7 @@ static void place_bodies(ls_context *cx) {
 }
 
 // Three entries fill no tile, and what lies past them has a mass of zero.
-static void a_sweep_body_sees_only_real_entries(void **state LS_UNUSED) {
+TEST(a_sweep_body_sees_only_real_entries) {
     ls_world *world =
         run_everywhere(GAME(.start = place_bodies, LS_SYSTEMS(Bodies, shove, give_way)), 1, NULL);
     assert_int_equal(FETCH(world, nth(0), Body)->x, -8);

@@ -7,7 +7,7 @@ LS_COMPONENT(Hand, (list(u8, 4), cards));
 
 LS_SYSTEM(count_up, (write, Count, count)) { count->value++; }
 
-static void a_refused_spawn_does_not_disturb_later_ticks(void **state LS_UNUSED) {
+TEST(a_refused_spawn_does_not_disturb_later_ticks) {
     ls_world_options options = ls_world_defaults();
     options.max_entities = 1;
     const ls_game *game = GAME(LS_TYPES(Alpha), LS_SYSTEMS(count_up));
@@ -22,7 +22,7 @@ static void a_refused_spawn_does_not_disturb_later_ticks(void **state LS_UNUSED)
     ls_world_destroy(world);
 }
 
-static void a_view_follows_its_terms_and_not_their_address(void **state LS_UNUSED) {
+TEST(a_view_follows_its_terms_and_not_their_address) {
     const ls_game *game = GAME(LS_TYPES(Alpha, Count));
     ls_world *world = open_world(game, NULL);
     SPAWN(world, LS_DEFAULTS(Count));
@@ -42,7 +42,7 @@ static void a_view_follows_its_terms_and_not_their_address(void **state LS_UNUSE
 LS_QUERY(hands, (write, Hand, hand));
 LS_SYSTEM(take_blank, (write, Hand, hand)) { hand->cards.count++; }
 
-static void a_list_cut_through_a_view_loses_its_tail_before_the_step(void **state LS_UNUSED) {
+TEST(a_list_cut_through_a_view_loses_its_tail_before_the_step) {
     const ls_game *game = GAME(LS_SYSTEMS(take_blank));
     for (int hashes_first = 0; hashes_first < 2; hashes_first++) {
         ls_world *world = open_world(game, NULL);
@@ -60,7 +60,7 @@ static void a_list_cut_through_a_view_loses_its_tail_before_the_step(void **stat
 
 LS_TASK(give_up, (sequential)) { ls_fail_tick(cx, "no luck"); }
 
-static void a_failed_world_refuses_changes(void **state LS_UNUSED) {
+TEST(a_failed_world_refuses_changes) {
     const ls_game *game = GAME(LS_TYPES(Count), LS_SYSTEMS(give_up));
     ls_world *world = open_world(game, NULL);
     ls_entity entity = SPAWN(world, LS_DEFAULTS(Count));
@@ -84,7 +84,7 @@ static void finish_with_memory(ls_context *cx, void *result) {
     ((Outcome *)result)->had_room = ls_scratch(cx, MOST_OF_A_MEGABYTE) != NULL;
 }
 
-static void a_result_has_the_whole_limit_each_time(void **state LS_UNUSED) {
+TEST(a_result_has_the_whole_limit_each_time) {
     ls_world_options options = ls_world_defaults();
     options.max_tick_megabytes = 1;
     const ls_game *game =

@@ -2,6 +2,7 @@
 #include "match.h"
 #include "schema/input_list.h"
 #include "schema/values.h"
+#include "support/bytes.h"
 #include "support/replay_show.h"
 
 static void add_random_input(const ls_schema *schema, uint64_t *seed, ls_inputs *inputs) {
@@ -46,9 +47,7 @@ static void assert_same_inputs(const ls_inputs *a, const ls_inputs *b) {
     ls_buffer a_bytes = {0}, b_bytes = {0};
     ls_inputs_encode(a, &a_bytes);
     ls_inputs_encode(b, &b_bytes);
-    assert_int_equal(a_bytes.size, b_bytes.size);
-    if (a_bytes.size)
-        assert_memory_equal(a_bytes.data, b_bytes.data, a_bytes.size);
+    assert_same_buffers(&a_bytes, &b_bytes);
     ls_buffer_free(&a_bytes);
     ls_buffer_free(&b_bytes);
 }
@@ -121,11 +120,11 @@ TEST(a_ticks_bytes_are_those_of_the_format_document) {
     match_destroy(match);
 }
 
-static ls_world *seek(ls_replayer *playback, uint64_t tick) {
+static ls_world *seek(ls_replayer *replayer, uint64_t tick) {
     ls_error error;
-    assert_ok(ls_replayer_seek(playback, tick, &error) == LS_REPLAYER_AGREES, error);
-    assert_int_equal(ls_world_tick(ls_replayer_world(playback)), tick);
-    return ls_replayer_world(playback);
+    assert_ok(ls_replayer_seek(replayer, tick, &error) == LS_REPLAYER_AGREES, error);
+    assert_int_equal(ls_world_tick(ls_replayer_world(replayer)), tick);
+    return ls_replayer_world(replayer);
 }
 
 TEST(seeks_give_the_hashes_of_straight_play_with_or_without_the_index) {
@@ -133,16 +132,16 @@ TEST(seeks_give_the_hashes_of_straight_play_with_or_without_the_index) {
         test_match *match = match_create(3, 20000); // Keyframes of several chunks.
         ls_buffer bytes = match_record(match, 200, 45, closed);
         ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
-        ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
+        ls_replayer *replayer = ls_replayer_create(reader, match->game, NULL, NULL);
         uint64_t seed = 1;
         for (int round = 0; round < 30; round++) {
             uint64_t tick = round < 2 ? (uint64_t)round * 200 : draw(&seed, 201);
-            assert_int_equal(ls_world_hash(seek(playback, tick)), match->hashes[tick]);
+            assert_int_equal(ls_world_hash(seek(replayer, tick)), match->hashes[tick]);
         }
         ls_error error;
-        assert_int_equal(ls_replayer_seek(playback, 201, &error), LS_REPLAYER_FAILED);
+        assert_int_equal(ls_replayer_seek(replayer, 201, &error), LS_REPLAYER_FAILED);
         assert_contains(error.message, "the last one is 200");
-        ls_replayer_destroy(playback);
+        ls_replayer_destroy(replayer);
         ls_recording_close(reader);
         ls_buffer_free(&bytes);
         match_destroy(match);
@@ -163,15 +162,15 @@ TEST(orders_round_a_keyframe_apply_once_after_any_seek) {
     match_play(match, sink, 13);
 
     ls_recording_reader *reader = open_bytes(ls_memory_recording_bytes(recording));
-    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
+    ls_replayer *replayer = ls_replayer_create(reader, match->game, NULL, NULL);
     const uint32_t orders_by[] = {[9] = 1, [10] = 2, [11] = 3, [12] = 3};
     for (uint64_t from = 8; from <= 12; from++) {
         for (uint64_t to = 8; to <= 12; to++) {
-            seek(playback, from);
-            assert_int_equal(LS_WORLD_SINGLETON(seek(playback, to), Books)->orders, orders_by[to]);
+            seek(replayer, from);
+            assert_int_equal(LS_WORLD_SINGLETON(seek(replayer, to), Books)->orders, orders_by[to]);
         }
     }
-    ls_replayer_destroy(playback);
+    ls_replayer_destroy(replayer);
     ls_recording_close(reader);
     ls_memory_recording_destroy(recording);
     match_destroy(match);
@@ -198,9 +197,9 @@ TEST(a_keyframe_that_disagrees_with_the_simulation_is_a_divergence) {
     assert_int_equal(verdict.divergence.tick, 10);
 
     ls_recording_reader *reader = open_bytes(ls_memory_recording_bytes(recording));
-    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
-    assert_int_equal(ls_replayer_seek(playback, 11, NULL), LS_REPLAYER_DIVERGED);
-    ls_replayer_destroy(playback);
+    ls_replayer *replayer = ls_replayer_create(reader, match->game, NULL, NULL);
+    assert_int_equal(ls_replayer_seek(replayer, 11, NULL), LS_REPLAYER_DIVERGED);
+    ls_replayer_destroy(replayer);
     ls_recording_close(reader);
     ls_memory_recording_destroy(recording);
     match_destroy(other);
@@ -218,26 +217,26 @@ TEST(a_viewer_sees_past_a_divergence_and_is_told) {
     match_play(match, sink, 15);
 
     ls_recording_reader *reader = open_bytes(ls_memory_recording_bytes(recording));
-    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
+    ls_replayer *replayer = ls_replayer_create(reader, match->game, NULL, NULL);
     for (uint64_t step = 0; step <= 30; step++) {
         uint64_t tick = step <= 15 ? step : 30 - step;
         bool verified = false;
-        ls_world *world = replay_show(playback, tick, &verified, NULL);
+        ls_world *world = replay_show(replayer, tick, &verified, NULL);
         assert_int_equal(ls_world_tick(world), tick);
         assert_int_equal(verified, tick <= 3 || tick > 10);
     }
-    ls_replayer_destroy(playback);
+    ls_replayer_destroy(replayer);
     ls_recording_close(reader);
     ls_memory_recording_destroy(recording);
     match_destroy(match);
 }
 
 // Returns how many moves a viewer's seek takes.
-static uint32_t moves_to(ls_replayer *playback, const test_match *match, uint64_t tick) {
+static uint32_t moves_to(ls_replayer *replayer, const test_match *match, uint64_t tick) {
     ls_replay_move move = {.tick = tick};
     uint32_t moves = 0;
     for (ls_world *world = NULL; !world || ls_world_tick(world) != tick; moves++) {
-        world = ls_replayer_go_towards(playback, &move, NULL);
+        world = ls_replayer_go_towards(replayer, &move, NULL);
         assert_non_null(world);
         assert_int_equal(ls_world_hash(world), match->hashes[ls_world_tick(world)]);
         assert_int_equal(move.recorded_hash, ls_world_hash(world));
@@ -251,19 +250,19 @@ TEST(a_viewer_steps_back_in_a_few_moves_and_every_seek_ends_in_a_step) {
     test_match *match = match_create(3, 0);
     ls_buffer bytes = match_record(match, TICKS, KEYFRAME_TICKS, true);
     ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
-    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
-    assert_int_equal(moves_to(playback, match, KEYFRAME_TICKS), 1 + KEYFRAME_TICKS);
+    ls_replayer *replayer = ls_replayer_create(reader, match->game, NULL, NULL);
+    assert_int_equal(moves_to(replayer, match, KEYFRAME_TICKS), 1 + KEYFRAME_TICKS);
     uint32_t moves = 0;
     for (uint64_t tick = KEYFRAME_TICKS; tick--;)
-        moves += moves_to(playback, match, tick);
+        moves += moves_to(replayer, match, tick);
     assert_in_range(moves / KEYFRAME_TICKS, 2, 10); // From the keyframe each would take 165.
     uint64_t seed = 1;
     for (uint64_t round = 0, tick = 0; round < 300; round++) {
         tick = (tick + 1 + (draw(&seed, 4) ? TICKS - 20 + draw(&seed, 20) : draw(&seed, TICKS))) %
                (TICKS + 1);
-        moves_to(playback, match, tick);
+        moves_to(replayer, match, tick);
     }
-    ls_replayer_destroy(playback);
+    ls_replayer_destroy(replayer);
     ls_recording_close(reader);
     ls_buffer_free(&bytes);
     match_destroy(match);
@@ -273,12 +272,12 @@ TEST(a_checkpoint_that_lacks_its_recorded_hash_is_not_used) {
     test_match *match = match_create(2, 0);
     ls_buffer bytes = match_record(match, 40, 100, true);
     ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
-    ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
-    moves_to(playback, match, 16);
-    ((Books *)LS_WORLD_SINGLETON(ls_replayer_world(playback), Books))->orders += 1000;
-    assert_non_null(ls_replayer_go_towards(playback, &(ls_replay_move){.tick = 20}, NULL));
-    assert_int_equal(moves_to(playback, match, 17), 1 + 17);
-    ls_replayer_destroy(playback);
+    ls_replayer *replayer = ls_replayer_create(reader, match->game, NULL, NULL);
+    moves_to(replayer, match, 16);
+    ((Books *)LS_WORLD_SINGLETON(ls_replayer_world(replayer), Books))->orders += 1000;
+    assert_non_null(ls_replayer_go_towards(replayer, &(ls_replay_move){.tick = 20}, NULL));
+    assert_int_equal(moves_to(replayer, match, 17), 1 + 17);
+    ls_replayer_destroy(replayer);
     ls_recording_close(reader);
     ls_buffer_free(&bytes);
     match_destroy(match);
@@ -320,19 +319,39 @@ TEST(good_ticks_can_be_reached_though_their_keyframe_lies_past_the_damage) {
 
     for (int is_viewer = 0; is_viewer < 2; is_viewer++) {
         ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
-        ls_replayer *playback = ls_replayer_create(reader, match->game, NULL, NULL);
+        ls_replayer *replayer = ls_replayer_create(reader, match->game, NULL, NULL);
         if (is_viewer)
-            moves_to(playback, match, DAMAGED - 1);
-        assert_int_equal(ls_world_hash(seek(playback, DAMAGED - 1)), match->hashes[DAMAGED - 1]);
+            moves_to(replayer, match, DAMAGED - 1);
+        assert_int_equal(ls_world_hash(seek(replayer, DAMAGED - 1)), match->hashes[DAMAGED - 1]);
         ls_error error;
-        assert_int_equal(ls_replayer_seek(playback, DAMAGED, &error), LS_REPLAYER_FAILED);
+        assert_int_equal(ls_replayer_seek(replayer, DAMAGED, &error), LS_REPLAYER_FAILED);
         assert_contains(error.message, "the last good tick is 15");
-        ls_replayer_destroy(playback);
+        ls_replayer_destroy(replayer);
         ls_recording_close(reader);
     }
     ls_buffer_free(&snapshot);
     ls_buffer_free(&bytes);
     ls_recording_writer_destroy(writer);
+    match_destroy(match);
+}
+
+static uint32_t finishes;
+
+static void count_finish(ls_context *cx LS_UNUSED, void *result LS_UNUSED) { finishes++; }
+
+TEST(only_a_reproduction_runs_the_finish_hook) {
+    test_match *match = match_create(1, 0);
+    ls_buffer bytes = match_record(match, 5, 0, false);
+    ls_game game = *match->game;
+    game.finish = count_finish;
+    for (uint32_t reproduce = 0; reproduce < 2; reproduce++) {
+        ls_recording_reader *reader = open_bytes(ls_buffer_bytes(&bytes));
+        ls_verdict verdict;
+        ls_verify(reader, &game, &(ls_verify_options){.reproduce = reproduce}, &verdict);
+        ls_recording_close(reader);
+        assert_true(verdict.outcome == LS_VERIFIED && finishes == reproduce);
+    }
+    ls_buffer_free(&bytes);
     match_destroy(match);
 }
 
@@ -347,6 +366,7 @@ int main(void) {
         cmocka_unit_test(a_viewer_steps_back_in_a_few_moves_and_every_seek_ends_in_a_step),
         cmocka_unit_test(a_checkpoint_that_lacks_its_recorded_hash_is_not_used),
         cmocka_unit_test(good_ticks_can_be_reached_though_their_keyframe_lies_past_the_damage),
+        cmocka_unit_test(only_a_reproduction_runs_the_finish_hook),
     };
     return RUN_TESTS(tests);
 }

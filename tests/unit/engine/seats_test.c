@@ -3,8 +3,6 @@
 #include "schema/input_list.h"
 #include "unit/engine/trial.h"
 
-#include <lockstep/game.h>
-
 LS_STRUCT(Kit, (u8, weapon, LS_RANGE(1, 3), LS_DEFAULT(2)), (list(u16, 4), perks));
 LS_STRUCT(Other, (u8, value));
 LS_STRUCT(Huge, (array(u8, LS_MAX_JOIN_BYTES + 1), bytes));
