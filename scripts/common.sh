@@ -99,7 +99,10 @@ quietly() {
 configure() {
     local werror=ON
     [[ -n ${CI:-} || ! $1 =~ ^(release|demo|bench)$ ]] || werror=OFF
-    quietly cmake --preset "$1" "-DLOCKSTEP_WERROR=$werror" "${@:2}"
+    local flags=("-DLOCKSTEP_WERROR=$werror")
+    # An image is built from a copy of the sources that has no tests.
+    [[ -d tests ]] || flags+=(-DLOCKSTEP_BUILD_TESTS=OFF)
+    quietly cmake --preset "$1" "${flags[@]}" "${@:2}"
 }
 
 # build_in FOLDER [TARGET...]: shows progress on a terminal, and elsewhere only a failure.

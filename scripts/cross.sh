@@ -48,8 +48,6 @@ mkdir -p "$cache"
     [[ $system != macos ]] || install_zig
     build_libraries
 ) 9>"$cache/lock"
-# An image is built from a copy of the sources that has no tests.
-[[ -d tests ]] || configure "$preset" -DLOCKSTEP_BUILD_TESTS=OFF
 build "$preset" "${@:2}"
 # Nothing else can be checked of a build that cannot be run.
 if [[ $system == macos && $# == 1 ]]; then python3 -B tests/platforms/exports.py "build/$preset"; fi

@@ -2,13 +2,14 @@
 
 import fnmatch
 import os
+import shutil
 import signal
 import subprocess
 import unittest
 from pathlib import Path
 
 import yaml
-from harness import CLIENT, LOCKSTEP, SOURCE, Server, module, wait_until
+from harness import CLIENT, LOCKSTEP, SOURCE, Case, Server, module, wait_until
 from serving_case import ServingCase
 
 AS_INIT = ("unshare", "--map-root-user", "--pid", "--fork", "--kill-child")
@@ -66,12 +67,20 @@ def in_build_context(path):
     return included
 
 
-class BuildContext(unittest.TestCase):
+class BuildContext(Case):
     def test_it_has_the_sources_and_no_key(self):
         for key in ("join.key", "recordings.key", "key.pem", "secret", ".env", "docker/a/b.key"):
             self.assertFalse(in_build_context(key), key)
         for source in ("CMakeLists.txt", "LICENSE", "server/cli/main.c", "scripts/packages.txt"):
             self.assertTrue(in_build_context(source), source)
+
+    @unittest.skipUnless(shutil.which("ninja"), "the presets need Ninja")
+    def test_the_scripts_configure_a_build_from_it_alone(self):
+        def left_out(folder, names):
+            return [n for n in names if not in_build_context(Path(folder, n).relative_to(SOURCE))]
+
+        shutil.copytree(SOURCE, self.folder / "context", ignore=left_out)
+        self.call("bash", "-c", "cd context && source scripts/common.sh && configure release")
 
 
 class Manifests(unittest.TestCase):
