@@ -2,6 +2,7 @@
 import { css } from "./colours.js";
 import { penOf } from "./dom.js";
 import { Dots } from "./dots.js";
+import { arrangeLabels } from "./labels.js";
 import { drawRelief } from "./relief.js";
 import { SightFog } from "./sight.js";
 import { SHAPES, SPRITE_REACH, Sprites } from "./sprites.js";
@@ -182,16 +183,20 @@ export class Painter {
 
   /**
    * @param {Scene} scene
-   * @param {number} index
-   * @param {string} text
+   * @param {[index: number, text: string][]} texts
    */
-  label(scene, index, text) {
+  labels(scene, texts) {
     const { pen, camera } = this;
-    const above = camera.pixelY(scene.shownY(index)) - 1.4 * scene.radius[index] * camera.scale;
     pen.font = "12px system-ui, sans-serif";
     pen.textAlign = "center";
     pen.fillStyle = "#e2e8f0";
-    pen.fillText(text, camera.pixelX(scene.shownX(index)), above - 5);
+    const labels = texts.map(([index, text]) => ({
+      text,
+      x: camera.pixelX(scene.shownX(index)),
+      y: camera.pixelY(scene.shownY(index)) - 1.4 * scene.radius[index] * camera.scale - 5,
+      width: pen.measureText(text).width,
+    }));
+    for (const { text, x, y } of arrangeLabels(labels)) pen.fillText(text, x, y);
   }
 
   /**

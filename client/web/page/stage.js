@@ -177,8 +177,7 @@ export class Stage {
       (i) => selection.size > 0 && selection.get(scene.slot[i]) === scene.generation[i],
     );
 
-    for (const [index, text] of [...scene.labels].slice(0, MOST_LABELS))
-      painter.label(scene, index, text);
+    painter.labels(scene, [...scene.labels].slice(0, MOST_LABELS));
     if (this.hints.has("follow")) this.#ring(scene.avatar, css(scene.colour[scene.avatar], 0.35));
     if (this.inspected)
       this.#ring(scene.find(this.inspected.slot, this.inspected.generation), "#fde047");
