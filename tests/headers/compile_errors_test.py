@@ -80,8 +80,8 @@ MISTAKES = {
         "LS_SYSTEM(move, (read, Position, at)) { wind->x = at->x; }", "undeclared.*wind|wind.*und"),
     "context_in_a_job": (
         "void execute(const ls_chunk *chunk) { ls_destroy(chunk->cx, 0); }", "no member named"),
-    "text_through_a_pointer": (  # gcc 14 stops a step sooner than gcc 12.
-        'void label(char *to) { LS_SET_TEXT(to, "a"); }', "void|pointer type mismatch"),
+    "text_through_a_pointer": (
+        'void label(char *to) { LS_SET_TEXT(to, "a"); }', "takes the text field itself"),
 }
 
 CORRECT = TYPES + f"""

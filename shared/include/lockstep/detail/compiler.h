@@ -36,6 +36,15 @@
 #else
 #define LS_PP_WHOLE(number, option) (number)
 #endif
+
+// The field itself. Anything but an array of char does not compile.
+#if LS_PP_GNU && !defined(__cplusplus)
+#define LS_PP_TEXT_FIELD(field) __extension__ _Generic((struct { char unused; _Static_assert( \
+    __builtin_types_compatible_p(__typeof__(field), char[]), \
+    "LS_SET_TEXT takes the text field itself, and not a pointer, since it needs the size"); } *)0, default: (field))
+#else
+#define LS_PP_TEXT_FIELD(field) (*(1 ? &(field) : (char(*)[sizeof(field)])0))
+#endif
 // clang-format on
 
 // LS_API marks a library's functions, and LS_PP_EXPORT a module's game. A library's DLL exports by
