@@ -10,8 +10,6 @@
 enum {
     HEARTBEAT_MS = 250,
     MAX_ECHO_AGE_MS = 10000,
-    // On a stream, such as a WebSocket, updates would only queue up behind this much.
-    CONGESTED_BYTES = 128 << 10,
     // At the default parallel threshold, workers are woken for about a millisecond of coding.
     PAGES_FOR_A_ROW = 32
 };
@@ -124,7 +122,7 @@ static bool is_up_to_date(const ls_room_client *client) {
 
 static bool is_due_state(const ls_room_client *client) {
     return !client->data.left.size && !is_up_to_date(client) &&
-           ls_room_client_backlog(client) < CONGESTED_BYTES;
+           !ls_room_client_is_congested(client);
 }
 
 // Codes the updates of the clients that have an area: of `only`, or for NULL of the whole group.

@@ -12,8 +12,7 @@ enum {
     MOST_TEXT_BYTES = 200,
     // A longer array is cut short, so its first changed elements get rows of their own.
     SHOWN_ELEMENTS = 16,
-    INTERVAL_MS = 100, // While the replay plays.
-    CONGESTED_BYTES = 128 << 10
+    INTERVAL_MS = 100 // While the replay plays.
 };
 
 typedef struct listing {
@@ -260,7 +259,7 @@ void ls_fields_send(ls_room_timeline *timeline) {
     FOR_EACH_CLIENT(room, client) {
         if (client->group != timeline->group || !client->fields.asked.on || !client->fields.owed ||
             (timeline->status.playing && room->now_ns < client->fields.next_ns) ||
-            ls_room_client_backlog(client) >= CONGESTED_BYTES)
+            ls_room_client_is_congested(client))
             continue;
         client->fields.owed = false;
         client->fields.next_ns = room->now_ns + ls_ms_to_ns(INTERVAL_MS);

@@ -165,6 +165,12 @@ bool ls_room_client_warn(ls_room_client *client, const char *code, const char *f
 // They keep the update in the client's `datagrams`.
 ls_send_options ls_room_client_send_options(ls_room_client *client, uint32_t budget_bytes);
 size_t ls_room_client_backlog(const ls_room_client *client);
+
+// On a stream, such as a WebSocket, updates would only queue up behind such a backlog.
+static inline bool ls_room_client_is_congested(const ls_room_client *client) {
+    return ls_room_client_backlog(client) >= 128 << 10;
+}
+
 // Fills in the event's peer, player and account from `client`, unless that is NULL.
 void ls_room_tell_host(const ls_room *room, const ls_room_client *client, ls_room_event event);
 void ls_room_say_bye(ls_room *room, uint64_t peer, ls_bye_code code, const char *reason);

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "base/sized.h"
 #include <stdatomic.h>
-#ifdef __linux__
+#ifdef __linux__ // Here and not in shared/os, which this folder may not use.
 #include <sys/mman.h>
 #endif
 
