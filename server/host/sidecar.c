@@ -14,17 +14,22 @@
 // A GameServer's annotations may have 256 KiB.
 #define MAX_ANSWER_BYTES (1 << 20)
 
-static int read_answer(int connection, json_t **answer) {
+int ls_sidecar_read_answer(const char *text, json_t **answer) {
+    const char *body = strstr(text, "\r\n\r\n");
+    int status = body && strncmp(text, "HTTP/1.", 7) == 0 ? (int)strtol(text + 8, NULL, 10) : 0;
+    if (answer)
+        *answer = status == 200 ? json_loads(body, 0, NULL) : NULL;
+    return status;
+}
+
+static int receive_answer(int connection, json_t **answer) {
     ls_buffer bytes = {0};
     char part[4096];
     for (ssize_t size;
          bytes.size < MAX_ANSWER_BYTES && (size = recv(connection, part, sizeof part, 0)) > 0;)
         ls_write_bytes(&bytes, part, (size_t)size);
     ls_write_text(&bytes, "");
-    const char *text = (const char *)bytes.data, *body = strstr(text, "\r\n\r\n");
-    int status = body && strncmp(text, "HTTP/1.", 7) == 0 ? (int)strtol(text + 8, NULL, 10) : 0;
-    if (answer && status == 200)
-        *answer = json_loads(body, 0, NULL);
+    int status = ls_sidecar_read_answer((const char *)bytes.data, answer);
     ls_buffer_free(&bytes);
     return status;
 }
@@ -48,7 +53,7 @@ int ls_sidecar_call(uint16_t port, const char *method_and_path, const char *body
     int status = 0;
     if (connect(connection, (const struct sockaddr *)&address, sizeof address) == 0 &&
         send(connection, request.data, request.size, MSG_NOSIGNAL) == (ssize_t)request.size)
-        status = read_answer(connection, answer);
+        status = receive_answer(connection, answer);
     close(connection);
     ls_buffer_free(&request);
     return status;

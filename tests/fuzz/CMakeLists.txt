@@ -15,11 +15,12 @@ target_include_directories(fuzz_targets PRIVATE .. "${CMAKE_CURRENT_BINARY_DIR}"
 if(LOCKSTEP_HTTP) # The targets that need the server. They say why they wrap these functions.
   set(cli config.c game_flags.c hosting.c output.c serve_flags.c)
   list(TRANSFORM cli PREPEND "${PROJECT_SOURCE_DIR}/server/cli/")
-  target_sources(fuzz_targets PRIVATE children.c config.c front.c http.c ${cli})
+  target_sources(fuzz_targets PRIVATE agones.c children.c config.c front.c http.c ${cli})
   target_compile_definitions(fuzz_targets PRIVATE FUZZ_SERVER)
   target_link_libraries(fuzz_targets PUBLIC ls_host PkgConfig::inih PkgConfig::websockets)
   target_link_options(fuzz_targets INTERFACE
-                      LINKER:--wrap=ls_http_open,--wrap=ls_command_failed,--wrap=getpwnam)
+                      LINKER:--wrap=ls_http_open,--wrap=ls_command_failed,--wrap=getpwnam
+                      LINKER:--wrap=ls_sidecar_call,--wrap=ls_periodic_task_start)
 endif()
 
 if(NOT CMAKE_CROSSCOMPILING) # An emulator ignores the cap on memory.

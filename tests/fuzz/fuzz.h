@@ -25,7 +25,8 @@ typedef struct fuzz_target {
 
 extern const fuzz_target fuzz_message, fuzz_room, fuzz_session, fuzz_desync_query, fuzz_schema,
     fuzz_mirror, fuzz_acks, fuzz_handshake, fuzz_token, fuzz_recording, fuzz_snapshot, fuzz_trace,
-    fuzz_script, fuzz_json, fuzz_rules, fuzz_data_file, fuzz_config, fuzz_http, fuzz_children;
+    fuzz_script, fuzz_json, fuzz_rules, fuzz_data_file, fuzz_config, fuzz_http, fuzz_children,
+    fuzz_agones;
 
 // A seed of `room` that restarts its room holds this many zeros, which are XORed with the handover.
 #define FUZZ_HANDOVER_BYTES 400

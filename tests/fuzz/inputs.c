@@ -13,7 +13,7 @@ const fuzz_target *fuzz_target_at(size_t place) {
         &fuzz_token,   &fuzz_recording, &fuzz_snapshot, &fuzz_trace,
         &fuzz_script,  &fuzz_json,      &fuzz_rules,    &fuzz_data_file,
 #ifdef FUZZ_SERVER
-        &fuzz_config,  &fuzz_http,      &fuzz_children,
+        &fuzz_config,  &fuzz_http,      &fuzz_children, &fuzz_agones,
 #endif
     };
     return place < LS_COUNT_OF(targets) ? targets[place] : NULL;

@@ -18,8 +18,7 @@
 
 // Text that is too long is cut after its last whole UTF-8 character that fits.
 // A pointer in place of the field does not compile, since its size is not the field's.
-#define LS_SET_TEXT(field, text)                                                                   \
-    ls_pp_set_text(LS_PP_TEXT_FIELD(field), sizeof(field), text)
+#define LS_SET_TEXT(field, text) ls_pp_set_text(LS_PP_TEXT_FIELD(field), sizeof(field), text)
 
 // Lets a caller ignore the result without a warning.
 LS_INLINE bool ls_pp_result(bool result) { return result; }
