@@ -2,8 +2,6 @@
 #ifndef LS_BENCH_AREAS_H
 #define LS_BENCH_AREAS_H
 
-#define CROWD_MODULE (TEST_GAMES "/crowd" MODULE_SUFFIX)
-
 enum { WATCHERS = 32, AREA_SIDE = 70, SMALL_UNITS = 100000, LARGE_UNITS = 1000000 };
 
 // Times the search and the coding alone, for both sizes of world.

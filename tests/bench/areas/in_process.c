@@ -1,14 +1,12 @@
 // The same areas with no socket and no recording, on one thread. The two worlds take turns.
 #include "areas.h"
-#include "base/error.h"
+#include "bench/support/bench.h"
 #include "games/crowd/crowd_world.h"
 #include "sim/frame_readers.h"
 #include "sim/inspect.h"
 #include "state_mirror/mirror.h"
 #include "state_sender/area_view.h"
 #include <math.h>
-#include <stdio.h>
-#include <time.h>
 
 enum { WARM_UP_TICKS = 16, TICKS = 96, BUDGET_BYTES = 250000 / 30 };
 
@@ -32,12 +30,6 @@ typedef struct served_world {
     watcher watchers[WATCHERS];
     cost moving, still;
 } served_world;
-
-static double thread_ms(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec * 1e3 + (double)used.tv_nsec / 1e6;
-}
 
 static void open_world(served_world *served, const ls_module *module, int32_t units) {
     *served = (served_world){.units = units};
@@ -70,11 +62,11 @@ static void close_world(served_world *served) {
 
 // Each goes round a place of its own, at the bots' pace.
 static ls_area area_at(const served_world *served, uint32_t number, uint64_t tick) {
-    double room = (double)crowd_size(served->units) / METRE - 3 * AREA_SIDE;
+    double extent = (double)crowd_size(served->units) / METRE - 3 * AREA_SIDE;
     uint64_t bits = ls_mix64(number + 1);
     double angle = (double)tick / 150 + number;
-    float left = (float)((double)(bits >> 32) * 0x1p-32 * room + AREA_SIDE * (1 + cos(angle)));
-    float top = (float)((uint32_t)bits * 0x1p-32 * room + AREA_SIDE * (1 + sin(angle)));
+    float left = (float)((double)(bits >> 32) * 0x1p-32 * extent + AREA_SIDE * (1 + cos(angle)));
+    float top = (float)((uint32_t)bits * 0x1p-32 * extent + AREA_SIDE * (1 + sin(angle)));
     return (ls_area){{left, top, left + AREA_SIDE, top + AREA_SIDE}, 0};
 }
 
@@ -99,22 +91,22 @@ static void deliver(watcher *each, bool must_be_whole) {
 static void serve(served_world *served, uint64_t moment, cost *total) {
     const ls_frame *frame = ls_world_frame(served->world);
     ls_area_query *queries[WATCHERS];
-    double began = thread_ms();
+    uint64_t began_ns = thread_cpu_ns();
     for (uint32_t i = 0; i < WATCHERS; i++)
         queries[i] = ls_area_view_query(served->watchers[i].view, area_at(served, i, moment),
                                         LS_VIEWER_PUBLIC, frame);
     ls_area_search_run(served->search,
                        &(ls_frame_source){frame, NULL, ls_world_block_hashes, served->world},
                        queries, WATCHERS);
-    double searched = thread_ms();
+    uint64_t searched_ns = thread_cpu_ns();
     for (watcher *each = served->watchers; each < served->watchers + WATCHERS; each++)
         ls_area_view_send(each->view, each->sender, frame,
                           (ls_send_options){LS_VIEWER_PUBLIC, 1120, 69, BUDGET_BYTES, .emit = keep,
                                             .data = &each->datagrams},
                           served->scratch);
     if (total) {
-        total->search_ms += (searched - began) / TICKS;
-        total->coding_ms += (thread_ms() - searched) / TICKS;
+        total->search_ms += (double)(searched_ns - began_ns) / 1e6 / TICKS;
+        total->coding_ms += (double)(thread_cpu_ns() - searched_ns) / 1e6 / TICKS;
     }
     for (watcher *each = served->watchers; each < served->watchers + WATCHERS; each++)
         deliver(each, total);

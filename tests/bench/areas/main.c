@@ -5,17 +5,15 @@
 // bench_areas [ROUNDS [UNITS]]
 //
 // With 0 rounds, only the part in this process runs. With UNITS, only a server of that size does.
-#include "../hosting/process_tree.h"
 #include "areas.h"
+#include "bench/support/bench.h"
+#include "bench/support/process_tree.h"
+#include "bench/support/programs.h"
 #include "connection/bot_camera.h"
 #include "connection/internal.h"
-#include "os/clock.h"
 #include "os/socket.h"
-#include "programs.h"
 #include "state_mirror/mirror.h"
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 // The timed ticks have as large a share of keyframes as a long match.
 enum { WARM_UP_TICKS = 60, TICKS = 300 };
@@ -31,7 +29,7 @@ typedef struct watcher {
     ls_client *client;
     ls_bot_camera camera;
     uint64_t seen_tick, exact_tick;
-    double seen_ticks, exact_ticks, units, bytes;
+    double seen_ticks, exact_ticks, units;
 } watcher;
 
 static void on_updated(void *user, ls_client *client, uint64_t tick) {
@@ -69,7 +67,7 @@ typedef struct reading {
 } reading;
 
 static reading take_reading(const watcher *watchers, pid_t server) {
-    reading now = {.time_s = (double)ls_now_ns() / 1e9, .cpu_ms = tree_cpu(server).cpu_s * 1e3};
+    reading now = {.time_s = (double)ls_now_ns() / 1e9, .cpu_ms = tree_cpu_seconds(server) * 1e3};
     for (const watcher *each = watchers; each < watchers + WATCHERS; each++) {
         ls_client_stats stats = ls_client_get_stats(each->client);
         LS_ASSERT(!stats.view_mismatches && !stats.reconnects);
@@ -84,8 +82,8 @@ static reading take_reading(const watcher *watchers, pid_t server) {
 
 // Returns the server's CPU time in a tick.
 static double serve_ms(const char *units) {
-    running_server server = start_server((const char *[]){SERVER, "serve", "--game", CROWD_MODULE,
-                                                          "--set", units, SERVER_FLAGS, NULL});
+    running_program server = start_server((const char *[]){SERVER, "serve", "--game", CROWD_MODULE,
+                                                           "--set", units, SERVER_FLAGS, NULL});
     watcher watchers[WATCHERS];
     for (int i = 0; i < WATCHERS; i++) {
         ls_client_options options = ls_client_defaults();
@@ -105,7 +103,7 @@ static double serve_ms(const char *units) {
     reading after = take_reading(watchers, server.pid);
     for (int i = 0; i < WATCHERS; i++)
         ls_client_destroy(watchers[i].client);
-    stop_server(server);
+    stop_program(server);
 
     double ticks = after.ticks - before.ticks, units_seen = after.units - before.units;
     double tick_ms = (after.cpu_ms - before.cpu_ms) / (ticks / WATCHERS);

@@ -1,23 +1,11 @@
 // What a thin client receives from `lockstep serve` over real sockets, in UDP payload: ENet's
 // headers and acknowledgements, nonces, tags and control messages are all counted.
+#include "bench/support/bench.h"
+#include "bench/support/programs.h"
 #include <lockstep/client.h>
-
-#include <jansson.h>
-#include <signal.h>
-#include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 // The first seconds hold the join and the first, absolute, view.
 enum { FIRST_TICK = 60, LAST_TICK = 360 };
-
-typedef struct server {
-    pid_t process;
-    FILE *events;
-    char address[32];
-} server;
 
 typedef struct reading {
     double bytes_per_update;
@@ -25,44 +13,13 @@ typedef struct reading {
     double round_trip_ms;
 } reading;
 
-static void require(bool succeeded, const char *otherwise) {
-    if (!succeeded) {
-        (void)fprintf(stderr, "bench_bandwidth: %s\n", otherwise);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static server start_server(const char *game, uint32_t units) {
-    char setting[32], ticks[32], line[1024];
+static running_program serve(const char *game, uint32_t units) {
+    char setting[32], ticks[32];
     (void)snprintf(setting, sizeof setting, "units=%u", (unsigned)units);
     (void)snprintf(ticks, sizeof ticks, "%d", LAST_TICK + 90);
-    const char *command[] = {LOCKSTEP_PROGRAM, "serve",       "--json", "--port=0", "--http-port=0",
-                             "--tick-rate=30", "--no-record", "--game", game,       "--set",
-                             setting,          "--ticks",     ticks,    NULL};
-    int ends[2];
-    require(pipe(ends) == 0, "there is no pipe to be had");
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    server started = {.events = fdopen(ends[0], "r")};
-    require(!posix_spawn(&started.process, command[0], &actions, NULL, (char **)command, environ),
-            "the server did not start");
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    require(fgets(line, sizeof line, started.events), "the server did not listen");
-    json_t *listening = json_loads(line, 0, NULL);
-    (void)snprintf(started.address, sizeof started.address, "127.0.0.1:%d",
-                   (int)json_integer_value(json_object_get(listening, "port")));
-    json_decref(listening);
-    return started;
-}
-
-static void stop_server(server *running) {
-    kill(running->process, SIGINT);
-    while (fgetc(running->events) != EOF)
-        continue;
-    (void)fclose(running->events);
-    waitpid(running->process, NULL, 0);
+    return start_server((const char *[]){SERVER, "serve", SERVER_FLAGS, "--tick-rate=30",
+                                         "--no-record", "--game", game, "--set", setting, "--ticks",
+                                         ticks, NULL});
 }
 
 // False if the client lost its link, its units or its view.
@@ -93,7 +50,7 @@ static bool watch(ls_client *client, uint32_t units, reading *result, ls_error *
 }
 
 static reading measure(const char *game, uint32_t units, uint32_t lag_ms) {
-    server running = start_server(game, units);
+    running_program running = serve(game, units);
     ls_client_options options = ls_client_defaults();
     options.address = running.address;
     options.impairment.lag_ms = lag_ms;
@@ -102,7 +59,7 @@ static reading measure(const char *game, uint32_t units, uint32_t lag_ms) {
     ls_client *client = ls_client_connect(&options, &error);
     bool succeeded = client && watch(client, units, &result, &error);
     ls_client_destroy(client);
-    stop_server(&running);
+    stop_program(running);
     require(succeeded, error.status ? error.message : "the view was wrong");
     return result;
 }
@@ -116,9 +73,9 @@ static void report(const char *what, reading result, double bytes, double target
 int main(void) {
     printf("%-44s %8s %7s %-7s %8s %8s\n", "UDP payload at 30 Hz", "bytes", "target", "",
            "current%", "rtt ms");
-    reading result = measure(TEST_GAMES "/crowd" MODULE_SUFFIX, 2000, 0);
+    reading result = measure(CROWD_MODULE, 2000, 0);
     report("a moving unit of 2,000, on loopback", result, result.bytes_per_update / 2000, 1.4);
-    result = measure(TEST_GAMES "/crowd" MODULE_SUFFIX, 2000, 100);
+    result = measure(CROWD_MODULE, 2000, 100);
     report("a moving unit of 2,000, at 100 ms", result, result.bytes_per_update / 2000, 2.2);
     result = measure(TEST_GAMES "/statues" MODULE_SUFFIX, 10000, 0);
     report("an update of 10,000 units at rest", result, result.bytes_per_update, 100);

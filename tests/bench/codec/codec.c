@@ -1,9 +1,10 @@
 // What the state codec costs in CPU time and bytes, with senders wired straight to mirrors.
-// `bench_codec N` runs only the Nth case.
+//
+// bench_codec [updates|captures|sends]...
 #include "base/memory.h"
 #include "base/reader.h"
+#include "bench/support/bench.h"
 #include "games/bundled.h"
-#include "os/clock.h"
 #include "replay/bots.h"
 #include "sim/frame_readers.h"
 #include "sim/inspect.h"
@@ -11,8 +12,6 @@
 #include "state_sender/sender.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <time.h>
 
 enum { MAX_CLIENTS = 8, MAX_DELAY = 8, WARM_TICKS = 40 };
 
@@ -41,19 +40,10 @@ typedef struct totals {
     uint64_t step_ns, capture_ns, send_ns, apply_ns, bytes, seen;
 } totals;
 
-static void require(bool succeeded, const char *otherwise) {
-    if (!succeeded) {
-        (void)fprintf(stderr, "bench_codec: %s\n", otherwise);
-        exit(EXIT_FAILURE);
-    }
-}
-
 // The thread's CPU time since the last call.
 static uint64_t lap_ns(uint64_t *last_ns) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     uint64_t before_ns = *last_ns;
-    *last_ns = (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+    *last_ns = thread_cpu_ns();
     return *last_ns - before_ns;
 }
 
@@ -178,7 +168,7 @@ static void run(const ls_game *game, const bench_case *test) {
 static double capture_ms(ls_stream *stream, const ls_frame_source *source) {
     uint64_t began_ns = ls_now_ns();
     ls_capture_release(ls_stream_capture_source(stream, source));
-    return (double)(ls_now_ns() - began_ns) / 1e6;
+    return ms_since(began_ns);
 }
 
 // A room's capture, against one that reads every entity on one thread. These are times on the
@@ -257,7 +247,7 @@ static void compare_sends(const ls_game *crowd, const char *settings, uint32_t b
                 ls_senders_update(tasks, SENT_CLIENTS, ls_pool_executor(pool));
             for (uint32_t c = 0; !set && c < SENT_CLIENTS; c++)
                 ls_sender_update(tasks[c].sender, capture, &tasks[c].options);
-            total_ms[set] += tick < WARM_TICKS ? 0 : (double)(ls_now_ns() - began_ns) / 1e6;
+            total_ms[set] += tick < WARM_TICKS ? 0 : ms_since(began_ns);
             ls_capture_release(capture);
         }
         for (uint32_t c = 0; c < SENT_CLIENTS; c++) {
@@ -287,7 +277,7 @@ static void compare_sends(const ls_game *crowd, const char *settings, uint32_t b
     ls_pool_destroy(pool);
 }
 
-int main(int count, char **arguments) {
+static void measure_updates(const ls_game *crowd) {
     const bench_case cases[] = {
         {"arena", "{}", 125, 8, 200, 0, UINT32_MAX},
         {"arena", "{}", 125, 8, 100, 3, UINT32_MAX},
@@ -297,26 +287,32 @@ int main(int count, char **arguments) {
         {"armies", "{\"units\":20000}", 1, 2, 300, 1, UINT32_MAX},
         {"armies", "{\"units\":1000000}", 1, 2, 20, 1, 8333},
     };
-    ls_error error;
-    ls_module *crowd = ls_module_open(TEST_GAMES "/crowd" MODULE_SUFFIX, &error);
-    require(crowd, error.message);
     printf("Times are CPU us: step and capture for a room's tick, send and apply for an update.\n"
            "%-26s %5s %7s %5s %7s %7s %9s %9s %8s %8s %7s\n",
            "", "rooms", "clients", "delay", "in view", "bytes", "step", "capture", "send", "apply",
            "x step");
     for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
         const ls_game *bundled = ls_bundled_game(cases[i].game);
-        if (count < 2 || strtoul(arguments[1], NULL, 10) == i + 1)
-            run(bundled ? bundled : ls_module_game(crowd), &cases[i]);
+        run(bundled ? bundled : crowd, &cases[i]);
     }
-    if (count < 2 || strtoul(arguments[1], NULL, 10) == LS_COUNT_OF(cases) + 1)
-        compare_captures(ls_module_game(crowd));
-    if (count < 2 || strtoul(arguments[1], NULL, 10) == LS_COUNT_OF(cases) + 2) {
-        compare_sends(ls_module_game(crowd), "{\"units\":7000}", 8333, 4);
-        compare_sends(ls_module_game(crowd), "{\"units\":20000}", UINT32_MAX, 1);
-        compare_sends(ls_module_game(crowd), "{\"units\":20000}", UINT32_MAX, 8);
-        compare_sends(ls_module_game(crowd), "{\"units\":200000}", 8333, 8);
+}
+
+int main(int argc, char **argv) {
+    check_parts(argc, argv, "updates captures sends");
+    ls_error error;
+    ls_module *module = ls_module_open(CROWD_MODULE, &error);
+    require(module, error.message);
+    const ls_game *crowd = ls_module_game(module);
+    if (wants_part(argc, argv, "updates"))
+        measure_updates(crowd);
+    if (wants_part(argc, argv, "captures"))
+        compare_captures(crowd);
+    if (wants_part(argc, argv, "sends")) {
+        compare_sends(crowd, "{\"units\":7000}", 8333, 4);
+        compare_sends(crowd, "{\"units\":20000}", UINT32_MAX, 1);
+        compare_sends(crowd, "{\"units\":20000}", UINT32_MAX, 8);
+        compare_sends(crowd, "{\"units\":200000}", 8333, 8);
     }
-    ls_module_close(crowd);
+    ls_module_close(module);
     return EXIT_SUCCESS;
 }

@@ -2,15 +2,12 @@
 // Each build folder gives its own engine library and its own modules. All are loaded into this
 // process and take turns, so a machine that changes speed affects them alike.
 #include "base/cpu.h"
-#include "base/error.h"
 #include "base/numbers.h"
+#include "bench/support/bench.h"
 #include "flags/flags.h"
-#include "os/clock.h"
 #include <dlfcn.h>
 #include <limits.h>
 #include <lockstep/world.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 // A round is one period of each game's row sort.
@@ -42,13 +39,6 @@ typedef struct contender {
     uint64_t hash, swept_ns;
     uint64_t tick_ns[MAX_ROUNDS], sweep_ns[MAX_ROUNDS];
 } contender;
-
-static void require(bool succeeded, const char *message) {
-    if (!succeeded) {
-        (void)fprintf(stderr, "bench_compilers: %s\n", message);
-        exit(EXIT_FAILURE);
-    }
-}
 
 static build load_build(const char *folder) {
     char path[PATH_MAX];
@@ -103,10 +93,6 @@ static void play_round(contender *side, uint32_t round) {
     side->sweep_ns[round] = side->swept_ns;
 }
 
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 // The best time, and the median and quartiles of the ratio within a round.
 static void print_times(const uint64_t *ns, const uint64_t *reference_ns, uint32_t rounds) {
     double ratios[MAX_ROUNDS];
@@ -115,8 +101,8 @@ static void print_times(const uint64_t *ns, const uint64_t *reference_ns, uint32
         ratios[round] = (double)ns[round] / (double)reference_ns[round];
         best = ls_min_u64(best, ns[round]);
     }
-    qsort(ratios, rounds, sizeof *ratios, compare_doubles);
-    printf("  %7.3f %5.2fx (%.2f to %.2f)", (double)best / ROUND_TICKS / 1e6, ratios[rounds / 2],
+    double median = spread_of(ratios, rounds).median;
+    printf("  %7.3f %5.2fx (%.2f to %.2f)", (double)best / ROUND_TICKS / 1e6, median,
            ratios[rounds / 4], ratios[rounds - 1 - rounds / 4]);
 }
 

@@ -1,17 +1,16 @@
-// The whole tick: the crowd game on the engine, interleaved with its hand-written twin.
+// The whole tick: the crowd game on the engine, interleaved with its engine-free twin.
 //   bench_crowd [PART...]     parts: memory 100k 1m clumped hash armies
 #include "base/cpu.h"
-#include "measure.h"
+#include "bench/support/programs.h"
+#include "parts.h"
 #include "twin.h"
-#include <signal.h>
 #include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 typedef struct contender {
     const char *name;
     uint32_t workers;
-    int twin; // The contender that it is held against, or -1 for a twin.
+    int reference; // The contender that it is compared with, or -1 for a twin.
     ls_simd simd;
     bool unhashed, busy_neighbour;
 } contender;
@@ -42,19 +41,20 @@ static pid_t start_spinning_process(void) {
 static uint64_t time_engine(ls_world *world, const contender *side) {
     ls_error error;
     ls_pool *pool = ls_pool_create(side->workers, &error);
-    require(pool, &error);
+    require(pool, error.message);
     ls_tuning tuning = tuning_on(pool);
     tuning.max_simd = side->simd;
     tuning.hash_on_demand = side->unhashed;
-    require(ls_world_tune(world, &tuning, &error), &error);
+    require(ls_world_tune(world, &tuning, &error), error.message);
     pid_t neighbour = side->busy_neighbour ? start_spinning_process() : 0;
     uint64_t begin = ls_now_ns();
     for (uint32_t tick = 0; tick < TICKS_A_SORT && side->unhashed; tick++)
-        require(ls_world_step(world, NULL, &error), &error);
+        require(ls_world_step(world, NULL, &error), error.message);
     hashed_ticks(world, side->unhashed ? 0 : TICKS_A_SORT);
     uint64_t taken = ls_now_ns() - begin;
-    LS_ASSERT(!neighbour || (!kill(neighbour, SIGKILL) && waitpid(neighbour, NULL, 0) > 0));
-    require(ls_world_tune(world, NULL, &error), &error);
+    if (neighbour)
+        kill_child(neighbour);
+    require(ls_world_tune(world, NULL, &error), error.message);
     ls_pool_destroy(pool);
     return taken;
 }
@@ -72,7 +72,7 @@ static double compare(const ls_module *module, Crowd crowd, uint32_t count, uint
     uint64_t best[CONTENDERS];
     ls_error error;
     for (uint32_t i = ONE; i < count; i++)
-        require((worlds[i] = crowd_world(module, crowd, tuning_on(NULL), &error)), &error);
+        require((worlds[i] = crowd_world(module, crowd, tuning_on(NULL), &error)), error.message);
     memset(best, 0xff, sizeof best);
     for (uint32_t round = 0; round <= rounds; round++) // The first only warms up.
         for (uint32_t i = 0; i < count; i++) {
@@ -87,8 +87,8 @@ static double compare(const ls_module *module, Crowd crowd, uint32_t count, uint
                   twin_checksum(twins[0]));
         printf("  %-27s %8.3f", ALL[i].name, (double)best[i] / TICKS_A_SORT / 1e6);
         if (i >= ONE) {
-            printf("  %.3fx %s", (double)best[i] / (double)best[ALL[i].twin],
-                   ALL[ALL[i].twin].name);
+            printf("  %.3fx %s", (double)best[i] / (double)best[ALL[i].reference],
+                   ALL[ALL[i].reference].name);
             ls_world_destroy(worlds[i]);
         }
         printf("\n");
@@ -99,36 +99,31 @@ static double compare(const ls_module *module, Crowd crowd, uint32_t count, uint
     return (double)best[ONE];
 }
 
-static bool wanted(int argc, char **argv, const char *part) {
-    for (int i = 1; i < argc; i++)
-        if (!strcmp(argv[i], part))
-            return true;
-    return argc < 2;
-}
-
 int main(int argc, char **argv) {
     if (argc == 2 && !strcmp(argv[1], "spin"))
         for (alarm(10);;)
             (void)ls_now_ns();
+    check_parts(argc, argv, "memory 100k 1m clumped hash armies");
     ls_error error;
-    ls_module *module = ls_module_open(TEST_GAMES "/crowd" MODULE_SUFFIX, &error);
-    require(module, &error);
+    ls_module *module = ls_module_open(CROWD_MODULE, &error);
+    require(module, error.message);
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     printf("The widest path here is %s.\n", ls_simd_name(ls_simd_available()));
-    if (wanted(argc, argv, "memory")) // First, while this process is small.
+    if (wants_part(argc, argv, "memory")) // First, while this process is small.
         measure_memory(module);
     double small =
-        wanted(argc, argv, "100k") ? compare(module, (Crowd){100000, 0}, CONTENDERS, 15) : 0;
-    double large = wanted(argc, argv, "1m") ? compare(module, (Crowd){1000000, 0}, EIGHT, 5) : 0;
+        wants_part(argc, argv, "100k") ? compare(module, (Crowd){100000, 0}, CONTENDERS, 15) : 0;
+    double large =
+        wants_part(argc, argv, "1m") ? compare(module, (Crowd){1000000, 0}, EIGHT, 5) : 0;
     if (small > 0 && large > 0)
         printf("  ten times the units take %.1fx the time\n", large / small);
-    if (wanted(argc, argv, "clumped"))
+    if (wants_part(argc, argv, "clumped"))
         compare(module, (Crowd){100000, 16}, UNHASHED, 3);
-    if (wanted(argc, argv, "hash")) {
+    if (wants_part(argc, argv, "hash")) {
         measure_hash_share(module);
         measure_small_change(module);
     }
-    if (wanted(argc, argv, "armies"))
+    if (wants_part(argc, argv, "armies"))
         measure_armies();
     ls_module_close(module);
     return 0;

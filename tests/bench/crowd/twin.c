@@ -24,7 +24,7 @@ struct twin {
     int32_t size;
     uint32_t units, page_count, side, tick, threads;
     page *pages, *sorted;
-    uint64_t *leaves, root;
+    uint64_t *page_hashes, root;
     // By cell, with an empty border; then by slot. A place is two 16-bit coarse coordinates.
     uint32_t *starts, *places, *rows;
     int32_t *teams;
@@ -153,7 +153,7 @@ twin *twin_create(Crowd crowd) {
     self->page_count = ls_divide_up(self->units, PAGE_ROWS);
     self->pages = touched(self->page_count, sizeof(page));
     self->sorted = touched(self->page_count, sizeof(page));
-    self->leaves = touched(self->page_count, sizeof *self->leaves);
+    self->page_hashes = touched(self->page_count, sizeof *self->page_hashes);
     self->starts = touched((size_t)self->side * self->side + 2, sizeof *self->starts);
     self->places = touched(self->units + VECTOR, sizeof *self->places);
     self->teams = touched(self->units + VECTOR, sizeof *self->teams);
@@ -185,8 +185,8 @@ twin *twin_create(Crowd crowd) {
 }
 
 void twin_destroy(twin *self) {
-    void *owned[] = {self->pages,  self->sorted, self->leaves, self->starts,
-                     self->places, self->teams,  self->rows,   self};
+    void *owned[] = {self->pages,  self->sorted, self->page_hashes, self->starts,
+                     self->places, self->teams,  self->rows,        self};
     for (size_t i = 0; i < LS_COUNT_OF(owned); i++)
         ls_free_aligned(owned[i]);
 }
@@ -232,7 +232,7 @@ static void update_pages(twin *self, uint32_t thread) {
     for (uint32_t number = self->page_count * thread / self->threads;
          number < self->page_count * (thread + 1) / self->threads; number++) {
         self->update(self, &self->pages[number], rows_of(self, number));
-        self->leaves[number] = ls_hash(&self->pages[number], sizeof(page));
+        self->page_hashes[number] = ls_hash(&self->pages[number], sizeof(page));
     }
 }
 
@@ -263,7 +263,7 @@ void twin_run(twin *self, uint32_t ticks, uint32_t threads) {
         update_pages(self, 0);
         while (threads > 1 && atomic_load(&self->finished) != done)
             sched_yield();
-        self->root = ls_hash(self->leaves, self->page_count * sizeof *self->leaves);
+        self->root = ls_hash(self->page_hashes, self->page_count * sizeof *self->page_hashes);
     }
     atomic_store(&self->released, UINT32_MAX);
     LS_ASSERT(threads == 1 || !pthread_join(assistant, NULL));

@@ -1,4 +1,4 @@
-// The crowd's tick written by hand with no engine: its own index, AVX2 intrinsics where the CPU
+// The crowd's tick with no engine: its own index, AVX2 intrinsics where the CPU
 // has them, a row sort every 16 ticks, and an XXH3 of all 48 bytes of each unit.
 #ifndef LS_BENCH_TWIN_H
 #define LS_BENCH_TWIN_H

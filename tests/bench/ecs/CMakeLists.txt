@@ -1,6 +1,3 @@
-if(NOT TARGET ls_sim)
-  return()
-endif()
 lockstep_bench(ecs main.c workloads.c on_lockstep.c on_arrays.c LIBRARIES ls_sim)
 
 # Every contender's loops get the same flags. The libraries behind them are plain -O3 builds.

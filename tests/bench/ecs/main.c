@@ -10,11 +10,11 @@
 #include <malloc.h>
 #include <stdio.h>
 
-enum seat { OURS, HASHED, FLECS, ENTT, ARRAYS, SEATS, FASTER_PEER = SEATS };
+enum column { OURS, HASHED, FLECS, ENTT, ARRAYS, COLUMNS, FASTER_PEER = COLUMNS };
 
-static const char *const SEAT_NAMES[] = {"ours", "hashed", "flecs", "EnTT", "arrays"};
+static const char *const COLUMN_NAMES[] = {"ours", "hashed", "flecs", "EnTT", "arrays"};
 
-static const contender *const CONTENDERS[SEATS] = {
+static const contender *const CONTENDERS[COLUMNS] = {
     [OURS] = &on_lockstep, [HASHED] = &on_lockstep,
 #ifdef HAVE_FLECS
     [FLECS] = &on_flecs,
@@ -30,8 +30,8 @@ typedef struct workload {
     uint32_t units; // What a run's time is divided by.
     uint32_t runs;  // In a round.
     double result, result_per_run;
-    enum seat rival;
-    double target; // How many times as fast as the rival, or 0 for no target.
+    enum column rival;
+    double target; // How many times as fast as the rival.
 } workload;
 
 #define FRAGMENTED_ROWS (FRAGMENTS * FRAGMENT_ROWS)
@@ -69,10 +69,11 @@ static double time_round(const trial *entry, scene *state, uint32_t runs) {
     return (double)(ls_now_ns() - start_ns - preparing_ns) / runs;
 }
 
-static bool has_right_result(const workload *load, enum seat seat, double result, uint32_t rounds) {
+static bool has_right_result(const workload *load, enum column column, double result,
+                             uint32_t rounds) {
     double expected = load->result + load->result_per_run * load->runs * rounds;
     if (result != expected)
-        (void)fprintf(stderr, "%s: %s gave %.17g, not %.17g\n", load->name, SEAT_NAMES[seat],
+        (void)fprintf(stderr, "%s: %s gave %.17g, not %.17g\n", load->name, COLUMN_NAMES[column],
                       result, expected);
     return result == expected;
 }
@@ -80,46 +81,47 @@ static bool has_right_result(const workload *load, enum seat seat, double result
 // Fills the nanoseconds a unit, or 0 for a contender that is absent.
 static bool measure(workload_id id, trial_options options, uint32_t rounds, int only, double *ns) {
     const workload *load = &WORKLOADS[id];
-    scene *states[SEATS] = {0};
-    for (int seat = 0; seat < SEATS; seat++) {
-        if (!CONTENDERS[seat] || !CONTENDERS[seat]->trials[id].run || (only >= 0 && seat != only))
+    scene *states[COLUMNS] = {0};
+    for (int column = 0; column < COLUMNS; column++) {
+        if (!CONTENDERS[column] || !CONTENDERS[column]->trials[id].run ||
+            (only >= 0 && column != only))
             continue;
-        options.hashed = seat == HASHED;
-        states[seat] = CONTENDERS[seat]->create(&options);
-        CONTENDERS[seat]->trials[id].set_up(states[seat]);
-        ns[seat] = DBL_MAX;
+        options.hashed = column == HASHED;
+        states[column] = CONTENDERS[column]->create(&options);
+        CONTENDERS[column]->trials[id].set_up(states[column]);
+        ns[column] = DBL_MAX;
     }
-    for (uint32_t turn = 0; turn < rounds * SEATS; turn++) {
-        uint32_t seat = (turn + turn / SEATS) % SEATS; // Each round starts with another.
-        if (!states[seat])
+    for (uint32_t turn = 0; turn < rounds * COLUMNS; turn++) {
+        uint32_t column = (turn + turn / COLUMNS) % COLUMNS; // Each round starts with another.
+        if (!states[column])
             continue;
-        double taken = time_round(&CONTENDERS[seat]->trials[id], states[seat], load->runs);
-        ns[seat] = taken / load->units < ns[seat] ? taken / load->units : ns[seat];
+        double taken = time_round(&CONTENDERS[column]->trials[id], states[column], load->runs);
+        ns[column] = taken / load->units < ns[column] ? taken / load->units : ns[column];
     }
     bool right = true;
-    for (enum seat seat = OURS; seat < SEATS; seat++) {
-        if (!states[seat])
+    for (enum column column = OURS; column < COLUMNS; column++) {
+        if (!states[column])
             continue;
-        double result = CONTENDERS[seat]->trials[id].result(states[seat]);
-        right &= has_right_result(load, seat, result, rounds);
-        CONTENDERS[seat]->destroy(states[seat]);
+        double result = CONTENDERS[column]->trials[id].result(states[column]);
+        right &= has_right_result(load, column, result, rounds);
+        CONTENDERS[column]->destroy(states[column]);
     }
     return right;
 }
 
 static void print_row(const workload *load, const double *ns) {
     printf("%-20s", load->name);
-    for (int seat = 0; seat < SEATS; seat++)
-        (void)(ns[seat] > 0 ? printf(" %9.*f", ns[seat] < 100 ? 3 : 0, ns[seat])
-                            : printf(" %9s", "-"));
-    enum seat rival = load->rival;
+    for (int column = 0; column < COLUMNS; column++)
+        (void)(ns[column] > 0 ? printf(" %9.*f", ns[column] < 100 ? 3 : 0, ns[column])
+                              : printf(" %9s", "-"));
+    enum column rival = load->rival;
     if (rival == FASTER_PEER)
         rival = ns[ENTT] > 0 && (ns[FLECS] == 0 || ns[ENTT] < ns[FLECS]) ? ENTT : FLECS;
-    enum seat shown = ns[rival] > 0 ? rival : ARRAYS;
+    enum column shown = ns[rival] > 0 ? rival : ARRAYS;
     if (ns[OURS] > 0 && ns[shown] > 0) {
         double ratio = ns[shown] / ns[OURS];
-        printf("  %6.2fx %-6s", ratio, SEAT_NAMES[shown]);
-        if (shown == rival && load->target > 0)
+        printf("  %6.2fx %-6s", ratio, COLUMN_NAMES[shown]);
+        if (shown == rival)
             printf("  %5.2fx %s", load->target, ratio >= load->target ? "met" : "MISSED");
     }
     putchar('\n');
@@ -130,13 +132,13 @@ static void print_heading(uint32_t rounds) {
     printf(
         "Nanoseconds an entity (a tick for empty-tick), best of %u rounds. 2x is twice as fast.\n",
         rounds);
-    for (int seat = FLECS; seat <= ENTT; seat++)
-        printf("%s: %s\n", SEAT_NAMES[seat],
-               CONTENDERS[seat] ? CONTENDERS[seat]->version
-                                : "not found; install it, or set CMAKE_PREFIX_PATH");
+    for (int column = FLECS; column <= ENTT; column++)
+        printf("%s: %s\n", COLUMN_NAMES[column],
+               CONTENDERS[column] ? CONTENDERS[column]->version
+                                  : "not found; install it, or set CMAKE_PREFIX_PATH");
     printf("\n%-20s", "workload");
-    for (int seat = 0; seat < SEATS; seat++)
-        printf(" %9s", SEAT_NAMES[seat]);
+    for (int column = 0; column < COLUMNS; column++)
+        printf(" %9s", COLUMN_NAMES[column]);
     printf("  %-14s  %s\n", "  ours is", "target");
 }
 
@@ -180,7 +182,7 @@ int main(int argc, char **argv) {
     for (workload_id id = INSERT; id < WORKLOAD_COUNT; id++) {
         if (!is_chosen(&line.operands, WORKLOADS[id].name))
             continue;
-        double ns[SEATS] = {0};
+        double ns[COLUMNS] = {0};
         right &= measure(id, options, (uint32_t)rounds, (int)only, ns);
         print_row(&WORKLOADS[id], ns);
         any = true;

@@ -182,7 +182,7 @@ static void add_and_remove(scene *s) {
     move_commanded(s, &s->with_b, &s->plain, BODIES);
 }
 
-// Each thread writes its own stretch of the commands, so they come out sorted.
+// Each thread writes its own range of the commands, so they come out sorted.
 static void record_share(void *data, uint32_t index, uint32_t worker LS_UNUSED) {
     scene *s = data;
     for (uint32_t i = index * DEFERRED / THREADS; i < (index + 1) * DEFERRED / THREADS; i++) {

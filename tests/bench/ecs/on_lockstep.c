@@ -1,9 +1,8 @@
 // The workloads on Lockstep's public API. The hashed form asks for the hash after every change.
 #include "workloads.h"
 
+#include "bench/support/bench.h"
 #include <lockstep/world.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 struct scene {
     trial_options options;
@@ -16,13 +15,6 @@ struct scene {
     ls_entity entities[DEFERRED];
     float axes[9][BODIES]; // The source's three vectors, as columns.
 };
-
-static void require(const scene *s, bool succeeded) {
-    if (!succeeded) {
-        (void)fprintf(stderr, "lockstep: %s\n", s->error.message);
-        exit(EXIT_FAILURE);
-    }
-}
 
 // ---- Systems.
 
@@ -93,8 +85,7 @@ LS_QUERY(every_position, (read, Position, at));
 
 static scene *create(const trial_options *options) {
     scene *s = calloc(1, sizeof *s);
-    if (!s)
-        abort();
+    LS_ASSERT(s);
     s->options = *options;
     for (size_t i = 0; i < BODIES; i++) {
         float row[9];
@@ -126,7 +117,7 @@ static ls_world *open_world(scene *s, const ls_type *const *types, const ls_game
     ls_world_options options = ls_world_defaults();
     options.tuning = &tuning;
     ls_world *world = ls_world_create(&s->game, &options, &s->error);
-    require(s, world);
+    require(world, s->error.message);
     return world;
 }
 
@@ -144,12 +135,13 @@ static void spawn_bodies(scene *s, uint32_t count) {
                                         {LS_TYPE(Position), &positions},
                                         {LS_TYPE(Rotation), &rotations},
                                         {LS_TYPE(Velocity), &velocities}};
-    require(s, ls_world_spawn_columns(s->world, sources, 4, count, NULL, &s->error));
+    require(ls_world_spawn_columns(s->world, sources, 4, count, NULL, &s->error), s->error.message);
     hash_if_asked(s, s->world);
 }
 
 static void apply(scene *s, ls_command command, uint32_t count, ls_value value) {
-    require(s, ls_world_apply(s->world, command, s->entities, count, value, &s->error));
+    require(ls_world_apply(s->world, command, s->entities, count, value, &s->error),
+            s->error.message);
     hash_if_asked(s, s->world);
 }
 
@@ -159,7 +151,8 @@ static void spawn_letters(scene *s, const char *letters, uint32_t count) {
     uint32_t kinds = (uint32_t)strlen(letters);
     for (uint32_t i = 0; i < kinds; i++)
         sources[i] = (ls_column_source){LETTERS[letters[i] - 'A'], NULL};
-    require(s, ls_world_spawn_columns(s->world, sources, kinds, count, s->entities, &s->error));
+    require(ls_world_spawn_columns(s->world, sources, kinds, count, s->entities, &s->error),
+            s->error.message);
     for (uint32_t i = 0; i < kinds; i++)
         apply(s, LS_COMMAND_SET, count,
               (ls_value){sources[i].type, &(float){(float)(letters[i] - 'A' + 1)}});
@@ -168,7 +161,7 @@ static void spawn_letters(scene *s, const char *letters, uint32_t count) {
 // Of the first field of the query's first term.
 static double sum_of(scene *s, ls_world *world, const ls_query *query) {
     ls_view *view = ls_world_view(world, query, &s->error);
-    require(s, view);
+    require(view, s->error.message);
     uint32_t count;
     const ls_batch *batches = ls_view_batches(view, &count);
     double sum = 0;
@@ -179,7 +172,7 @@ static double sum_of(scene *s, ls_world *world, const ls_query *query) {
 }
 
 static void step(scene *s) {
-    require(s, ls_world_step(s->world, NULL, &s->error));
+    require(ls_world_step(s->world, NULL, &s->error), s->error.message);
     hash_if_asked(s, s->world);
 }
 
@@ -203,10 +196,10 @@ static void set_up_fragments(scene *s) {
     s->world = open_world(s, FRAGMENT_TYPES, &COUNTING, 1);
     for (size_t i = 0; i < FRAGMENTS * FRAGMENT_ROWS; i++) {
         const ls_value values[] = {{FRAGMENT_TYPES[i / FRAGMENT_ROWS], NULL}, LS_VALUE(A, 1)};
-        require(s, ls_world_spawn(s->world, values, 2, &s->error) != LS_NO_ENTITY);
+        require(ls_world_spawn(s->world, values, 2, &s->error) != LS_NO_ENTITY, s->error.message);
     }
     s->view = ls_world_view(s->world, &every_a, &s->error);
-    require(s, s->view);
+    require(s->view, s->error.message);
 }
 
 static void visit_fragments(scene *s) {
@@ -247,7 +240,8 @@ static void add_and_remove(scene *s) {
 // The hashed form asks for the hash after each of the two passes.
 static void apply_to_each(scene *s, ls_command command, ls_value value) {
     for (size_t i = 0; i < BODIES; i++)
-        require(s, ls_world_apply(s->world, command, &s->entities[i], 1, value, &s->error));
+        require(ls_world_apply(s->world, command, &s->entities[i], 1, value, &s->error),
+                s->error.message);
     hash_if_asked(s, s->world);
 }
 
@@ -291,7 +285,7 @@ static void set_up_snapshot(scene *s) {
 static void round_trip(scene *s) {
     s->saved.size = 0;
     (s->options.hashed ? ls_world_save : ls_world_save_unchecked)(s->world, &s->saved);
-    require(s, ls_world_restore(s->copy, s->saved.data, s->saved.size, &s->error));
+    require(ls_world_restore(s->copy, s->saved.data, s->saved.size, &s->error), s->error.message);
     hash_if_asked(s, s->copy);
 }
 

@@ -3,13 +3,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "bench/support/programs.h"
 #include "os/clock.h"
 #include <enet/enet.h>
-#include <signal.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
 // Datagrams gather between drains, as in our server: waking for each would bias the ratio.
 #define DRAINS_A_TICK 8
@@ -50,7 +47,6 @@ static void drain(ENetHost *host) {
 
 static _Noreturn void run_peers(const ENetAddress *server, uint32_t count, uint32_t tick_rate_hz,
                                 traffic wanted) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     ENetHost **hosts = ls_allocate(count, sizeof *hosts);
     for (uint32_t i = 0; i < count; i++) {
         hosts[i] = enet_host_create(NULL, 1, 1, 0, 0);
@@ -101,8 +97,7 @@ double bare_enet_load(uint32_t peers, uint32_t tick_rate_hz, traffic wanted, uin
     LS_ASSERT(host);
     enet_socket_set_option(host->socket, ENET_SOCKOPT_RCVBUF, 4 << 20);
     enet_socket_set_option(host->socket, ENET_SOCKOPT_SNDBUF, 4 << 20);
-    pid_t child = fork();
-    LS_ASSERT(child >= 0);
+    pid_t child = fork_child();
     if (child == 0)
         run_peers(&host->address, peers, tick_rate_hz, wanted);
     for (int tries = 0; host->connectedPeers < peers; tries++) {
@@ -121,8 +116,7 @@ double bare_enet_load(uint32_t peers, uint32_t tick_rate_hz, traffic wanted, uin
                        (double)host->totalSentData / host->totalSentPackets,
                        host->totalReceivedPackets / wall_s,
                        (double)host->totalReceivedData / host->totalReceivedPackets};
-    kill(child, SIGKILL);
-    waitpid(child, NULL, 0);
+    kill_child(child);
     enet_host_destroy(host);
     return cpu_s / wall_s;
 }

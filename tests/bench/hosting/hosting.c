@@ -10,67 +10,21 @@
 // WHOLE of each room's 8 are `lockstep-client bots`, which check every view, and the rest are those
 // of light_bots.h. It is 8 on a machine with four cores or more, and otherwise 1.
 #include "bare_enet.h"
-#include "base/error.h"
+#include "bench/support/bench.h"
+#include "bench/support/process_tree.h"
+#include "bench/support/programs.h"
 #include "light_bots.h"
-#include "os/clock.h"
 #include "os/file_limit.h"
 #include "os/thread.h"
-#include "process_tree.h"
-#include <ftw.h>
 #include <lockstep/client.h>
 #include <netinet/in.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { BOTS_A_ROOM = 8, TICK_RATE_HZ = 30, WARM_UP_S = 3, MOST_ROUNDS = 25, OPENINGS = 41 };
 
 static input_delays *delays; // Shared with the light bots' process.
-
-typedef struct child {
-    pid_t pid;
-    FILE *output; // A file, so that the child never waits for us to read.
-} child;
-
-static child spawn(const char *const *arguments) {
-    child made = {.output = tmpfile()};
-    made.pid = fork();
-    LS_ASSERT(made.output && made.pid >= 0);
-    if (made.pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        dup2(fileno(made.output), STDOUT_FILENO);
-        execv(arguments[0], (char *const *)arguments);
-        _exit(127);
-    }
-    return made;
-}
-
-static double number_after(const char *text, const char *key) {
-    const char *found = strstr(text, key);
-    LS_ASSERT(found);
-    return strtod(found + strlen(key), NULL);
-}
-
-static double await_number(const child *from, const char *key) {
-    char text[512] = "";
-    for (int tries = 0; !strchr(text, '\n'); tries++) {
-        LS_ASSERT(tries < 1000 && pread(fileno(from->output), text, sizeof text - 1, 0) >= 0);
-        ls_sleep_ns(10 * LS_NS_PER_MS);
-    }
-    return number_after(text, key);
-}
-
-// True if it ended well.
-static bool stop(const child *running) {
-    int status;
-    kill(running->pid, SIGINT);
-    return waitpid(running->pid, &status, 0) > 0 && status == 0;
-}
 
 typedef struct reading {
     double time_s, cpu_s, front_cpu_s, bots_cpu_s;
@@ -79,7 +33,7 @@ typedef struct reading {
     traffic totals;
 } reading;
 
-static reading take_reading(const child *server, const child *bots, uint16_t http_port) {
+static reading take_reading(pid_t server, pid_t bots, uint16_t http_port) {
     static const char request[] = "GET /metrics HTTP/1.0\r\n\r\n";
     struct sockaddr_in address = {AF_INET, htons(http_port), {htonl(INADDR_LOOPBACK)}, {0}};
     int connection = socket(AF_INET, SOCK_STREAM, 0);
@@ -89,9 +43,9 @@ static reading take_reading(const child *server, const child *bots, uint16_t htt
               recv(connection, text, sizeof text - 1, MSG_WAITALL) > 0);
     close(connection);
     return (reading){.time_s = (double)ls_now_ns() / 1e9,
-                     .cpu_s = tree_cpu(server->pid).cpu_s,
-                     .front_cpu_s = cpu_seconds(server->pid),
-                     .bots_cpu_s = cpu_seconds(bots->pid),
+                     .cpu_s = tree_cpu_seconds(server),
+                     .front_cpu_s = cpu_seconds(server),
+                     .bots_cpu_s = cpu_seconds(bots),
                      .timed_inputs = (double)delays->inputs,
                      .input_ticks = (double)delays->ticks,
                      .players = number_after(text, "\nlockstep_players "),
@@ -107,60 +61,47 @@ static reading take_reading(const child *server, const child *bots, uint16_t htt
 }
 
 static pid_t spawn_light_bots(uint16_t port, unsigned count, unsigned rooms) {
-    pid_t pid = fork();
-    LS_ASSERT(pid >= 0);
-    if (pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    pid_t pid = fork_child();
+    if (pid == 0)
         play_light_bots(port, count, rooms, delays);
-    }
     return pid;
 }
 
 static void measure_server(const char *program, unsigned rooms, unsigned whole, unsigned seconds,
                            reading *before, reading *after) {
-    char address[32], count[16], room_count[16];
-    child server = spawn((const char *[]){program, "serve", "--json", "--port=0", "--players=8",
-                                          "--log-level=warning", NULL});
-    uint16_t http_port = (uint16_t)await_number(&server, "\"http_port\":");
-    uint16_t port = (uint16_t)await_number(&server, "\"port\":");
-    pid_t light_bots = spawn_light_bots(port, rooms * (BOTS_A_ROOM - whole), rooms);
-    snprintf(address, sizeof address, "127.0.0.1:%u", port);
+    char count[16], room_count[16];
+    running_program server = start_server((const char *[]){
+        program, "serve", "--json", "--port=0", "--players=8", "--log-level=warning", NULL});
+    uint16_t http_port = (uint16_t)await_number(server, "\"http_port\":");
+    pid_t light_bots = spawn_light_bots(server.port, rooms * (BOTS_A_ROOM - whole), rooms);
     snprintf(count, sizeof count, "%u", rooms * whole);
     snprintf(room_count, sizeof room_count, "%u", rooms);
-    child bots = spawn((const char *[]){CLIENT, "bots", address, "--json", "--count", count,
-                                        "--rooms", room_count, NULL});
-    for (int tries = 0; take_reading(&server, &bots, http_port).players < rooms * BOTS_A_ROOM;
+    running_program bots = start_program((const char *[]){
+        CLIENT, "bots", server.address, "--json", "--count", count, "--rooms", room_count, NULL});
+    for (int tries = 0; take_reading(server.pid, bots.pid, http_port).players < rooms * BOTS_A_ROOM;
          tries++) {
         LS_ASSERT(tries < 100);
         ls_sleep_ns(200 * LS_NS_PER_MS);
     }
     ls_sleep_ns(WARM_UP_S * LS_NS_PER_S);
-    *before = take_reading(&server, &bots, http_port);
+    *before = take_reading(server.pid, bots.pid, http_port);
     ls_sleep_ns(seconds * LS_NS_PER_S);
-    *after = take_reading(&server, &bots, http_port);
-    after->bytes = tree_memory(server.pid).bytes;
-    kill(light_bots, SIGKILL);
-    waitpid(light_bots, NULL, 0);
+    *after = take_reading(server.pid, bots.pid, http_port);
+    after->bytes = tree_bytes(server.pid);
+    kill_child(light_bots);
     // The bots end well only if each had a seat, kept it, and saw no wrong view.
-    LS_ASSERT(after->players == rooms * BOTS_A_ROOM && stop(&bots) && stop(&server));
-    fclose(bots.output);
-    fclose(server.output);
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    LS_ASSERT(after->players == rooms * BOTS_A_ROOM && stop_program(bots) && stop_program(server));
 }
 
 // From dialling an idle server to seeing a new room's first tick, at 1,000 ticks a second.
 static void measure_openings(const char *name, const char *program) {
-    child server =
-        spawn((const char *[]){program, "serve", "--json", "--port=0", "--tick-rate=1000",
-                               "--empty-timeout=0.001", "--log-level=warning", NULL});
-    char address[48];
-    unsigned port = (unsigned)await_number(&server, "\"port\":");
+    running_program server =
+        start_server((const char *[]){program, "serve", "--json", "--port=0", "--tick-rate=1000",
+                                      "--empty-timeout=0.001", "--log-level=warning", NULL});
+    char address[64];
     double ms[OPENINGS];
     for (int i = 0; i < OPENINGS; i++) {
-        snprintf(address, sizeof address, "127.0.0.1:%u/room-%d", port, i);
+        snprintf(address, sizeof address, "%s/room-%d", server.address, i);
         ls_client_options options = ls_client_defaults();
         options.address = address;
         uint64_t began_ns = ls_now_ns();
@@ -170,20 +111,14 @@ static void measure_openings(const char *name, const char *program) {
             if (ls_client_get_status(client).tick)
                 break;
         }
-        ms[i] = (double)(ls_now_ns() - began_ns) / 1e6;
+        ms[i] = ms_since(began_ns);
         ls_client_destroy(client);
         ls_sleep_ns(20 * LS_NS_PER_MS);
     }
-    LS_ASSERT(stop(&server));
-    fclose(server.output);
-    qsort(ms, OPENINGS, sizeof *ms, ascending);
+    LS_ASSERT(stop_program(server));
+    spread each = spread_of(ms, OPENINGS);
     printf("%s: a new room's first tick is seen after %.1f ms (median), and %.1f ms at worst\n",
-           name, ms[OPENINGS / 2], ms[OPENINGS - 1]);
-}
-
-static int remove_entry(const char *path, const struct stat *status LS_UNUSED, int kind LS_UNUSED,
-                        struct FTW *walk LS_UNUSED) {
-    return remove(path);
+           name, each.median, each.most);
 }
 
 static void print_load(const char *name, double cores, traffic moved) {
@@ -239,9 +174,8 @@ static void print_totals(const tally *all) {
 }
 
 static void print_spread(const char *measure, double *values, unsigned count) {
-    qsort(values, count, sizeof *values, ascending);
-    printf("%s: %.2f (%.2f to %.2f)\n", measure, (values[(count - 1) / 2] + values[count / 2]) / 2,
-           values[0], values[count - 1]);
+    spread each = spread_of(values, count);
+    printf("%s: %.2f (%.2f to %.2f)\n", measure, each.median, each.least, each.most);
 }
 
 int main(int argc, char **argv) {
@@ -253,17 +187,13 @@ int main(int argc, char **argv) {
     unsigned rounds = argc > 4 ? (unsigned)strtoul(argv[4], NULL, 10) : 4;
     const char *given = getenv("LOCKSTEP_BASELINE");
     char *baseline_program = given ? realpath(given, NULL) : NULL;
-    if (given && !baseline_program) {
-        perror(given);
-        return 1;
-    }
+    if (given && !baseline_program)
+        err(EXIT_FAILURE, "%s", given);
     delays = mmap(NULL, sizeof *delays, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     LS_ASSERT(delays != MAP_FAILED);
-    char folder[4096];
-    snprintf(folder, sizeof folder, "%s/lockstep-bench-XXXXXX",
-             getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     LS_ASSERT(rooms > 1 && seconds && whole && whole <= BOTS_A_ROOM && rounds &&
-              rounds <= MOST_ROUNDS && mkdtemp(folder) && chdir(folder) == 0);
+              rounds <= MOST_ROUNDS);
+    enter_scratch_folder();
     ls_raise_file_limit((uint64_t)rooms * BOTS_A_ROOM + 64);
     printf("%u bots (%u whole) in %u arena rooms, for %u s a round\n", rooms * BOTS_A_ROOM,
            rooms * whole, rooms, seconds);
@@ -288,7 +218,7 @@ int main(int argc, char **argv) {
     print_totals(&ours);
     if (baseline.program)
         print_totals(&baseline);
-    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    remove_scratch_folder();
     print_spread("the server's CPU over the bare loop's", over_bare, rounds);
     if (baseline.program) {
         print_spread("the server's CPU over the baseline's", over_baseline, rounds);

@@ -11,7 +11,7 @@
 #include <sys/epoll.h>
 
 enum { PAD_BYTES = 4, UPDATES_AN_INPUT_IS_HELD = 8, LEAD_TICKS = 2, STARTS_A_ROUND = 4 };
-enum { BOTS_FOR_EACH_HASTY = 8 };
+enum { BOTS_FOR_EACH_TIMED = 8 };
 #define ROUND_NS (2 * LS_NS_PER_MS)
 
 typedef struct light_bot {
@@ -77,7 +77,7 @@ static void report(light_bot *self, buffers *use) {
     send_plain(self, LS_CHANNEL_DATAGRAM, use);
 }
 
-static void attend(light_bot *self, buffers *use) {
+static void poll_bot(light_bot *self, buffers *use) {
     bool updated = false;
     for (ls_transport_event event; ls_transport_next(self->transport, &event);) {
         LS_ASSERT(event.kind != LS_PEER_CLOSED);
@@ -118,7 +118,7 @@ _Noreturn void play_light_bots(uint16_t port, uint32_t count, uint32_t rooms,
             light_bot *self = &light_bots[started];
             *self = (light_bot){.room = started % rooms + 1,
                                 .random = ls_mix64(started),
-                                .delays = started % BOTS_FOR_EACH_HASTY ? NULL : delays};
+                                .delays = started % BOTS_FOR_EACH_TIMED ? NULL : delays};
             self->transport = ls_udp_connect(ls_endpoint_loopback(port), (ls_transport_limits){0},
                                              (ls_impairment){0}, NULL);
             LS_ASSERT(self->transport);
@@ -127,6 +127,6 @@ _Noreturn void play_light_bots(uint16_t port, uint32_t count, uint32_t rooms,
                       &(struct epoll_event){EPOLLIN, {.ptr = self}});
         }
         for (int i = epoll_wait(watches, ready, (int)count, 0); i-- > 0;)
-            attend(ready[i].data.ptr, &use);
+            poll_bot(ready[i].data.ptr, &use);
     }
 }

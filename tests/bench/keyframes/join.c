@@ -1,9 +1,7 @@
 // A simulating client joins a running, recorded match on loopback, with a budget of 1 Gbit/s. The
 // time runs from its first datagram until it has a world with the server's hash.
-#include "../areas/programs.h"
-#include "base/error.h"
+#include "bench/support/programs.h"
 #include "keyframes.h"
-#include "os/clock.h"
 
 // The baseline's joins are paced by its tick, so one is enough.
 enum { JOINS = 3, BASELINE_JOINS = 1, WARM_UP_TICKS = 20 };
@@ -44,14 +42,14 @@ static void start_match(const char *address) {
 }
 
 static double median_join_ms(const ls_game *crowd, const build *of, size_t joins) {
-    running_server server = start_server(
+    running_program server = start_server(
         (const char *[]){of->program, "serve", "--game", of->module, UNITS_FLAG,
                          "--allow-simulating", "--client-budget=1000000", SERVER_FLAGS, NULL});
     start_match(server.address);
     double times[JOINS];
     for (size_t i = 0; i < joins; i++)
         times[i] = join_ms(crowd, server.address);
-    stop_server(server);
+    stop_program(server);
     spread each = spread_of(times, joins);
     printf("  %-13s %6.0f ms (%.0f to %.0f over %zu)\n", of->name, each.median, each.least,
            each.most, joins);

@@ -2,6 +2,7 @@
 #ifndef LS_BENCH_KEYFRAMES_H
 #define LS_BENCH_KEYFRAMES_H
 
+#include "bench/support/bench.h"
 #include <lockstep/client.h>
 #include <lockstep/world.h>
 
@@ -13,13 +14,6 @@ typedef struct build {
     const char *name, *program, *module;
 } build;
 
-typedef struct spread {
-    double least, median, mean, most;
-} spread;
-
-// It sorts the values.
-spread spread_of(double *values, size_t count);
-double ms_since(uint64_t start_ns);
 // Polls once, after a short wait for a datagram.
 void poll_client(ls_client *client);
 

@@ -1,10 +1,8 @@
 // Each build records a match with its default keyframes, and serves it with `lockstep replay`. A
 // seek is timed from a client's request until that client is sent the tick.
-#include "../areas/programs.h"
-#include "../hosting/process_tree.h"
-#include "base/error.h"
+#include "bench/support/process_tree.h"
+#include "bench/support/programs.h"
 #include "keyframes.h"
-#include "os/clock.h"
 
 // The seeks go backwards, and are spread evenly over the recording's ticks.
 // The steps back follow one of them.
@@ -25,8 +23,8 @@ static double seek_ms(ls_client *client, uint64_t tick) {
 
 // A server verifies the whole file once, which is no part of a seek.
 static void await_rest(ls_client *client, pid_t server) {
-    for (double cpu_s = -1; tree_cpu(server).cpu_s - cpu_s > 0.25;) {
-        cpu_s = tree_cpu(server).cpu_s;
+    for (double cpu_s = -1; tree_cpu_seconds(server) - cpu_s > 0.25;) {
+        cpu_s = tree_cpu_seconds(server);
         for (uint64_t began_ns = ls_now_ns(); ms_since(began_ns) < 500;)
             poll_client(client);
     }
@@ -43,7 +41,7 @@ static seek_times measure(const build *of) {
     (void)snprintf(ticks, sizeof ticks, "--ticks=%d", TICKS);
     run_cpu_ms((const char *[]){of->program, "run", "--game", of->module, UNITS_FLAG, ticks,
                                 "--record=seek.lsrec", "--force", NULL});
-    running_server server = start_server((const char *[]){
+    running_program server = start_server((const char *[]){
         of->program, "replay", "seek.lsrec", "--game", of->module, SERVER_FLAGS, NULL});
     ls_client_options options = ls_client_defaults();
     options.address = server.address;
@@ -62,7 +60,7 @@ static seek_times measure(const build *of) {
             steps[step] = seek_ms(client, --tick);
     }
     ls_client_destroy(client);
-    stop_server(server);
+    stop_program(server);
     printf("  %s", of->name);
     seek_times times;
     times.far_ms = report("a seek", far, SEEKS);

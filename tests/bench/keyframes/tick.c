@@ -2,10 +2,8 @@
 // is compared with the median of those at the same point of that cycle which had no keyframe work.
 #include "games/crowd/crowd.h"
 #include "keyframes.h"
-#include "os/clock.h"
 #include "recorder/recorder.h"
 #include "room/room.h"
-#include <stdio.h>
 
 enum { KEYFRAME_TICKS = 100, KEYFRAMES = 5, TICKS = KEYFRAME_TICKS * (KEYFRAMES + 1) - 1 };
 

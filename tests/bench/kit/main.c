@@ -134,17 +134,22 @@ static uint64_t mean_tick_ns(ls_world *world, uint32_t ticks) {
 static void time_circles(const ls_executor *two_workers, uint32_t fixed_steps) {
     ls_world *worlds[] = {circles_world(NULL, fixed_steps),
                           circles_world(two_workers, fixed_steps)};
-    uint64_t best_ns[] = {UINT64_MAX, UINT64_MAX};
-    for (int round = -1; round < ROUNDS; round++)
+    uint64_t best_ns[] = {UINT64_MAX, UINT64_MAX}, worst_ns[] = {0, 0};
+    for (int i = 0; i < 2; i++)
+        mean_tick_ns(worlds[i], WARM_TICKS);
+    for (int round = 0; round < ROUNDS; round++)
         for (int i = 0; i < 2; i++) {
-            const uint64_t taken_ns = mean_tick_ns(worlds[i], round < 0 ? WARM_TICKS : TICKS);
-            best_ns[i] = round < 0 ? best_ns[i] : ls_min_u64(best_ns[i], taken_ns);
+            const uint64_t taken_ns = mean_tick_ns(worlds[i], TICKS);
+            best_ns[i] = ls_min_u64(best_ns[i], taken_ns);
+            worst_ns[i] = ls_max_u64(worst_ns[i], taken_ns);
         }
     LS_ASSERT(ls_world_hash(worlds[0]) == ls_world_hash(worlds[1]));
     double mean, deepest;
     circles_overlap(worlds[0], &mean, &deepest);
-    printf("%-12u %10.2f %10.2f %10.2f %14.3f %8.3f\n", fixed_steps, (double)best_ns[0] / 1e6,
-           (double)best_ns[1] / 1e6, (double)best_ns[0] / (double)best_ns[1], mean, deepest);
+    printf("%-12u", fixed_steps);
+    for (int i = 0; i < 2; i++)
+        printf(" %6.2f to %5.2f", (double)best_ns[i] / 1e6, (double)worst_ns[i] / 1e6);
+    printf(" %10.2f %14.3f %8.3f\n", (double)best_ns[0] / (double)best_ns[1], mean, deepest);
     ls_world_destroy(worlds[0]), ls_world_destroy(worlds[1]);
 }
 
@@ -155,7 +160,7 @@ int main(void) {
     LS_ASSERT(pool);
     printf("\nA hashed tick of %d circles, in milliseconds. Overlaps are in diameters.\n\n",
            CIRCLES);
-    printf("%-12s %10s %10s %10s %14s %8s\n", "fixed steps", "1 worker", "2 workers", "speed-up",
+    printf("%-12s %15s %15s %10s %14s %8s\n", "fixed steps", "1 worker", "2 workers", "speed-up",
            "mean overlap", "deepest");
     for (uint32_t fixed_steps = 1; fixed_steps <= 2; fixed_steps++)
         time_circles(ls_pool_executor(pool), fixed_steps);

@@ -3,17 +3,14 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "bench/support/programs.h"
 #include "os/clock.h"
 #include "os/thread.h"
 #include <lockstep/random.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define ROUNDS 7
 #define JOINS_A_TICK 10
-#define NEIGHBOUR_LIFE_S 5
 
 typedef struct load {
     const char *name;
@@ -39,10 +36,9 @@ static void mix(void *data, uint32_t index, uint32_t worker LS_UNUSED) {
 }
 
 static pid_t start_neighbour(void) {
-    pid_t child = fork();
-    LS_ASSERT(child >= 0);
+    pid_t child = fork_child();
     if (child == 0)
-        for (alarm(NEIGHBOUR_LIFE_S);;)
+        for (;;)
             (void)ls_now_ns();
     return child;
 }
@@ -58,7 +54,7 @@ static uint64_t mean_tick_ns(load shape) {
     uint64_t taken_ns = ls_now_ns() - start_ns;
     ls_pool_destroy(pool);
     if (neighbour)
-        LS_ASSERT(kill(neighbour, SIGKILL) == 0 && waitpid(neighbour, NULL, 0) == neighbour);
+        kill_child(neighbour);
     return taken_ns / shape.ticks;
 }
 

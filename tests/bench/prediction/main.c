@@ -1,13 +1,11 @@
 // How well clients predict, and what it costs. The real room and clients play in the network
 // simulator, in simulated time, so only the rows of rollbacks and reading depend on the machine.
+#include "bench/support/bench.h"
 #include "match.h"
 #include "netsim/hitscan.h"
 #include "sim/prediction.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
 enum { SEEDS = 3, SECONDS = 60, WARM_SECONDS = 3, TICK_RATE_HZ = 30, PRESSES = 100, SHOTS = 500 };
 
@@ -169,8 +167,7 @@ static figure hit_percent(hitscan_plan plan) {
     figure hits = {0};
     for (plan.seed = 1; plan.seed <= SEEDS; plan.seed++) {
         hitscan_result result = hitscan_run(plan);
-        if (*result.failure) // This includes a recording that does not verify.
-            ls_abort(__FILE__, __LINE__, result.failure);
+        require(!*result.failure, result.failure); // The recording must verify too.
         add(&hits, 100.0 * result.hits / SHOTS);
     }
     return hits;
@@ -198,24 +195,18 @@ static struct {
     uint64_t steps;
 } timing;
 
-static double cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
 static void timed_advance(ls_predictor *predictor, uint64_t now_ns) {
     ls_prediction_stats before = predictor->stats;
-    double begin_ns = cpu_ns();
+    uint64_t begin_ns = thread_cpu_ns();
     timing.advance(predictor, now_ns);
     if (predictor->stats.rollbacks == before.rollbacks)
         return;
-    timing.rollback_ns += cpu_ns() - begin_ns;
+    timing.rollback_ns += (double)(thread_cpu_ns() - begin_ns);
     LS_ASSERT(ls_world_predict_from(timing.copy, timing.server, NULL));
-    begin_ns = cpu_ns();
+    begin_ns = thread_cpu_ns();
     for (uint64_t step = before.steps; step < predictor->stats.steps; step++, timing.steps++)
         LS_ASSERT(ls_world_step(timing.copy, NULL, NULL));
-    timing.steps_ns += cpu_ns() - begin_ns;
+    timing.steps_ns += (double)(thread_cpu_ns() - begin_ns);
 }
 
 static void rally_at_each_tick(match *game, player *who) {
@@ -295,9 +286,9 @@ static void measure_armies(void) {
 static double time_reads(const player *who, uint32_t group_size) {
     double least_ns = INFINITY;
     for (int read = 0; read < 20; read++) {
-        double begin_ns = cpu_ns();
+        uint64_t begin_ns = thread_cpu_ns();
         uint32_t count = player_draws_all(who, group_size);
-        least_ns = fmin(least_ns, (cpu_ns() - begin_ns) / count);
+        least_ns = fmin(least_ns, (double)(thread_cpu_ns() - begin_ns) / count);
     }
     return least_ns;
 }
@@ -356,16 +347,11 @@ int main(int argc, char **argv) {
                  {"skirmish", measure_skirmish},  {"hitscan", measure_hitscan},
                  {"rollback", measure_rollbacks}, {"armies", measure_armies},
                  {"reading", measure_reading},    {"download", measure_download}};
-    bool known = false;
+    check_parts(argc, argv, "response arena skirmish hitscan rollback armies reading download");
     printf("%-50s %-11s %8s %-16s %s\n", "At 150 ms and 5% loss each way", "client", "mean",
            "range", "target");
     for (size_t i = 0; i < LS_COUNT_OF(parts); i++)
-        if (argc < 2 || !strcmp(argv[1], parts[i].name)) {
+        if (wants_part(argc, argv, parts[i].name))
             parts[i].measure();
-            known = true;
-        }
-    if (!known)
-        (void)fprintf(stderr, "bench_prediction: the parts are response, arena, skirmish, hitscan, "
-                              "rollback, armies, reading and download\n");
-    return known ? EXIT_SUCCESS : EXIT_FAILURE;
+    return 0;
 }

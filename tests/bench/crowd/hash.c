@@ -1,6 +1,5 @@
-// The hash's share of a tick and its cost after a small change, and the tick of `armies`.
-#include "games/bundled.h"
-#include "measure.h"
+// The hash's share of a tick, and its cost after a small change.
+#include "parts.h"
 
 enum { ROUNDS = 7 };
 
@@ -14,7 +13,7 @@ void measure_hash_share(const ls_module *module) {
     for (int32_t units = 100000; units <= 1000000; units *= 10) {
         ls_error error;
         ls_world *world = crowd_world(module, (Crowd){units, 0}, tuning_on(NULL), &error);
-        require(world, &error);
+        require(world, error.message);
         hashed_ticks(world, TICKS_A_SORT);
         uint64_t hashing = 0, begin = ls_now_ns();
         ls_world_profile(world,
@@ -31,7 +30,8 @@ static uint64_t time_hash(ls_world *world, const ls_entity *entities, uint32_t c
                                LS_VALUE(Walk, n, n, n, n, 1), LS_VALUE(Fight, n, n)};
     ls_error error;
     for (size_t i = 0; i < LS_COUNT_OF(values); i++)
-        require(ls_world_apply(world, LS_COMMAND_SET, entities, count, values[i], &error), &error);
+        require(ls_world_apply(world, LS_COMMAND_SET, entities, count, values[i], &error),
+                error.message);
     uint64_t begin = ls_now_ns(), hash = ls_world_hash(world), taken = ls_now_ns() - begin;
     LS_ASSERT(hash == ls_world_hash_from_scratch(world));
     return taken;
@@ -41,7 +41,7 @@ void measure_small_change(const ls_module *module) {
     enum { UNITS = 1000000 };
     ls_error error;
     ls_world *world = crowd_world(module, (Crowd){UNITS, 0}, tuning_on(NULL), &error);
-    require(world, &error);
+    require(world, error.message);
     uint32_t count;
     const ls_entity *ids =
         ls_view_batches(ls_world_view(world, &crowd_units, NULL), &count)->entities;
@@ -54,40 +54,4 @@ void measure_small_change(const ls_module *module) {
            "do: %.0fx faster\n",
            UNITS, (double)all / 1e6, (double)some / 1e6, (double)all / (double)some);
     ls_world_destroy(world);
-}
-
-static uint64_t time_armies(uint32_t units, uint32_t workers, uint32_t ticks) {
-    char settings[32];
-    (void)snprintf(settings, sizeof settings, "{\"units\": %u}", units);
-    ls_error error;
-    ls_pool *pool = ls_pool_create(workers, &error);
-    require(pool, &error);
-    ls_tuning tuning = tuning_on(pool);
-    ls_world_options options = ls_world_defaults();
-    options.settings_json = settings;
-    options.tuning = &tuning;
-    ls_world *world = ls_world_create(ls_bundled_game("armies"), &options, &error);
-    require(world, &error);
-    hashed_ticks(world, TICKS_A_SORT);
-    uint64_t begin = ls_now_ns();
-    hashed_ticks(world, ticks);
-    uint64_t taken = ls_now_ns() - begin;
-    ls_world_destroy(world);
-    ls_pool_destroy(pool);
-    return taken / ticks;
-}
-
-void measure_armies(void) {
-    static const struct {
-        uint32_t units, ticks;
-    } sizes[] = {{20000, 320}, {100000, 160}, {1000000, 32}};
-    printf("\narmies: mean ms a hashed tick, best of 2\n");
-    for (size_t i = 0; i < LS_COUNT_OF(sizes); i++) {
-        uint64_t best[2] = {UINT64_MAX, UINT64_MAX};
-        for (uint32_t run = 0; run < 4; run++)
-            best[run % 2] =
-                ls_min_u64(best[run % 2], time_armies(sizes[i].units, run % 2 + 1, sizes[i].ticks));
-        printf("  %7u units  1 worker %7.3f  2 workers %7.3f  %.2fx as fast\n", sizes[i].units,
-               (double)best[0] / 1e6, (double)best[1] / 1e6, (double)best[0] / (double)best[1]);
-    }
 }

@@ -1,27 +1,15 @@
 // What the parts of the whole-tick benchmark share.
-#ifndef LS_BENCH_MEASURE_H
-#define LS_BENCH_MEASURE_H
+#ifndef LS_BENCH_CROWD_PARTS_H
+#define LS_BENCH_CROWD_PARTS_H
 
-#include "base/error.h"
 #include "base/numbers.h"
+#include "bench/support/bench.h"
 #include "games/crowd/crowd_world.h"
-#include "os/clock.h"
-#include <stdio.h>
-#include <stdlib.h>
-
-#define COMPONENT_BYTES 48
-
-static inline void require(bool succeeded, const ls_error *error) {
-    if (!succeeded) {
-        (void)fprintf(stderr, "bench_crowd: %s\n", error->message);
-        exit(EXIT_FAILURE);
-    }
-}
 
 static inline void hashed_ticks(ls_world *world, uint32_t ticks) {
     ls_error error;
     while (ticks--) {
-        require(ls_world_step(world, NULL, &error), &error);
+        require(ls_world_step(world, NULL, &error), error.message);
         (void)ls_world_hash(world);
     }
 }

@@ -25,25 +25,25 @@ static double read_number(pid_t process, const char *file, const char *key) {
     return number;
 }
 
-static tree_usage measure(pid_t root, bool memory) {
-    tree_usage usage = {0};
+static double bytes_of(pid_t process) {
+    return 1024 * (read_number(process, "smaps_rollup", "\nPss:") +
+                   read_number(process, "status", "\nVmPTE:"));
+}
+
+static double sum_over_tree(pid_t root, double (*measure)(pid_t process)) {
+    double sum = 0;
     DIR *all = opendir("/proc");
     LS_ASSERT(all);
     for (const struct dirent *entry; (entry = readdir(all));) {
         pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (!process ||
-            (process != root && (pid_t)read_number(process, "status", "\nPPid:") != root))
-            continue;
-        usage.processes++;
-        usage.cpu_s += cpu_seconds(process);
-        if (memory)
-            usage.bytes += 1024 * (read_number(process, "smaps_rollup", "\nPss:") +
-                                   read_number(process, "status", "\nVmPTE:"));
+        if (process &&
+            (process == root || (pid_t)read_number(process, "status", "\nPPid:") == root))
+            sum += measure(process);
     }
     closedir(all);
-    return usage;
+    return sum;
 }
 
-tree_usage tree_cpu(pid_t root) { return measure(root, false); }
+double tree_cpu_seconds(pid_t root) { return sum_over_tree(root, cpu_seconds); }
 
-tree_usage tree_memory(pid_t root) { return measure(root, true); }
+double tree_bytes(pid_t root) { return sum_over_tree(root, bytes_of); }
