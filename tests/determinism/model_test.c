@@ -211,14 +211,14 @@ static void assert_matches(ls_world *world, const model *self) {
 
 enum { WORLDS = 3 };
 
-typedef struct session {
+typedef struct model_run {
     ls_world *worlds[WORLDS];
     model now, saved;
     ls_buffer snapshot;
     uint64_t seed;
-} session;
+} model_run;
 
-static void change_directly(session *self, change change) {
+static void change_directly(model_run *self, change change) {
     values given;
     fill_values(&given, change);
     for (int i = 0; i < WORLDS && change.command; i++)
@@ -232,7 +232,7 @@ static void change_directly(session *self, change change) {
 }
 
 // Saves, goes back to the last save, or passes one world's state to another.
-static void travel(session *self, int turn) {
+static void save_or_restore(model_run *self, int turn) {
     if (turn % 8 == 2) {
         self->snapshot.size = 0;
         ls_world_save(self->worlds[draw(&self->seed, WORLDS)], &self->snapshot);
@@ -248,7 +248,7 @@ static void travel(session *self, int turn) {
 }
 
 static void run_seed(uint64_t seed, ls_pool *pool) {
-    session *self = LS_NEW(session);
+    model_run *self = LS_NEW(model_run);
     shuffler shuffled;
     const ls_executor *executors[WORLDS] = {NULL, start_shuffler(&shuffled, 8, seed),
                                             ls_pool_executor(pool)};
@@ -262,7 +262,7 @@ static void run_seed(uint64_t seed, ls_pool *pool) {
     for (int turn = 0; turn < TICKS; turn++) {
         for (uint32_t count = draw(&self->seed, 40); count > 0; count--)
             change_directly(self, choose(self->seed, id_of(&self->now, draw(&self->seed, 2300))));
-        travel(self, turn);
+        save_or_restore(self, turn);
         model_step(&self->now, seed);
         for (int i = 0; i < WORLDS; i++)
             step(self->worlds[i]);

@@ -1,5 +1,5 @@
 // Takes the place of command sorting in the negative control: commands play in the order in which
-// their batches finished. A serial run still comes out right, so only job order is on trial.
+// their batches finished. A serial run still comes out right, so only job order is tested.
 #include "ecs/segments.h"
 
 ls_segment *__wrap_ls_sort_segments(ls_segment *newest_first) {

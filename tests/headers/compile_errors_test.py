@@ -146,7 +146,7 @@ class CompileErrors:
 
     def test_a_log_format_is_checked(self):
         line = 'LS_TASK(say, (sequential)) { LS_LOG(cx, 0, "%s", 1); }'
-        self.assertIn("format", compile_text(self.compiler, TYPES + line, "-xc", "-Wall").stderr)
+        self.assertIn("-Wformat", compile_text(self.compiler, TYPES + line, "-xc", "-Wall").stderr)
 
     def test_a_list_keeps_every_name_in_order(self):
         for count in 1, 32, 33, 64, 65, 1024:

@@ -11,12 +11,12 @@ SYSTEM = "LS_SYSTEM(s{0}, (write, Trail, it)) {{ it->steps += it->steps % 1024 =
 
 
 class ManySystems(Case):
-    def build(self, count, status=0):
+    def build(self, count):
         names = ", ".join(f"s{number}" for number in range(count))
         self.write("many.c", HEAD + "".join(map(SYSTEM.format, range(count))) +
                    f'LS_GAME(.name = "many", .start = start, LS_SYSTEMS({names}));\n')
-        return self.call("cc", "-shared", "-fPIC", f"-I{SOURCE}/shared/include", "many.c",
-                         "-o", "many.so", status=status, timeout_s=600)
+        self.call("cc", "-shared", "-fPIC", f"-I{SOURCE}/shared/include", "many.c",
+                  "-o", "many.so", timeout_s=600)
 
     def test_1024_systems_run_in_order(self):
         self.build(1024)

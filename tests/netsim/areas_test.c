@@ -33,11 +33,6 @@ static bool read_from(const ls_mirror *mirror, const ls_schema *schema, const ne
     return true;
 }
 
-static bool read_own(const client *who, ls_entity entity, const char *name, void *value) {
-    return read_from(ls_session_mirror(who->session), ls_session_schema(who->session), who->sim,
-                     entity, name, value);
-}
-
 static void check_not_hidden(const watcher *self, ls_entity entity) {
     const client *who = self->who;
     int32_t player = who->status->player;
@@ -46,15 +41,13 @@ static void check_not_hidden(const watcher *self, ls_entity entity) {
     if (player == LS_NO_SEAT && who->sim->options.allow_all_seeing)
         return;
     // A world that stands still keeps the fog of its first tick.
-    uint64_t tick =
-        strstr(who->sim->world.settings_json ? who->sim->world.settings_json : "", "moving")
-            ? 0
-            : who->arriving_tick;
-    if (read_own(who, entity, "Beast", &beast) &&
+    bool is_moving = LS_WORLD_SINGLETON(ls_room_world(who->sim->room), Pasture)->moving;
+    uint64_t tick = is_moving ? who->arriving_tick : 0;
+    if (netsim_read(who, entity, "Beast", &beast) &&
         (self->is_blind || player == LS_NO_SEAT || beast.seen ||
          !herd_sees((uint32_t)player % HERD_TEAMS, beast.mark, tick)))
         netsim_fail(who->sim, "client %u was sent hidden beast %u", who->author, beast.mark);
-    if (read_own(who, entity, "Herder", &herder) && herder.secret && herder.player != player)
+    if (netsim_read(who, entity, "Herder", &herder) && herder.secret && herder.player != player)
         netsim_fail(who->sim, "client %u was sent another's secret", who->author);
 }
 
@@ -241,7 +234,7 @@ static const char *difference(const watcher *self) {
 static void check_convergence(netsim *sim) {
     for (int waits = 0; room_status(sim).phase == LS_PHASE_WAITING && waits < 60; waits++)
         netsim_run(sim, 1000);
-    ls_room_pause(sim->room, true, sim->net.now_ns, NULL);
+    netsim_pause(sim, true);
     for (uint32_t i = 0; i < sim->client_count; i++) {
         const watcher *self = sim->clients[i].plan.user;
         for (uint32_t waits = 0; *difference(self) && waits < 60; waits++)
@@ -253,7 +246,7 @@ static void check_convergence(netsim *sim) {
                         i, self->who->status->tick, room_status(sim).tick, self->count,
                         difference(self));
     }
-    ls_room_pause(sim->room, false, sim->net.now_ns, NULL);
+    netsim_pause(sim, false);
 }
 
 // ---- Random runs.
@@ -262,7 +255,8 @@ static void check_convergence(netsim *sim) {
 static void restart_room(netsim *sim) {
     ls_buffer handover = {0};
     ls_room_save_handover(sim->room, &handover);
-    ls_world_save(ls_room_world(sim->room), (sim->saved.size = 0, &sim->saved));
+    sim->saved.size = 0;
+    ls_world_save(ls_room_world(sim->room), &sim->saved);
     ls_room_destroy(sim->room);
     netsim_resume_server(sim);
     assert_true(ls_room_take_over(sim->room, ls_buffer_bytes(&handover), NULL, 0, NULL));
@@ -305,7 +299,6 @@ static netsim *play(uint64_t number) {
     sim->options.allow_all_seeing = draw(&seed, 2);
     sim->options.bytes_per_second = draw(&seed, 3) ? 250000 : 12000;
     netsim_start(sim);
-    sim->world.settings_json = NULL;
     for (uint32_t count = 1 + draw(&seed, 3), i = 0; i < count; i++) {
         watcher *self = add_watcher(sim, random_plan(&seed, i > 0));
         if (draw(&seed, 3))
@@ -325,11 +318,9 @@ static netsim *play(uint64_t number) {
 }
 
 TEST(areas_that_move_at_random_converge_and_show_nothing_hidden) {
-    const char *chosen = getenv("NETSIM_SEED"), *many = getenv("NETSIM_SEEDS");
-    uint64_t first = chosen ? strtoull(chosen, NULL, 10) : 1;
-    uint64_t count = many ? strtoull(many, NULL, 10) : chosen ? 1 : SEEDS;
+    seed_range seeds = chosen_seeds(SEEDS);
     uint32_t failures = 0, left = 0, destroyed = 0, restarts = 0;
-    for (uint64_t seed = first; seed < first + count; seed++) {
+    for (uint64_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {
         netsim *sim = play(seed);
         if (*sim->failure)
             print_error("NETSIM_SEED=%" PRIu64 " fails %s\n", seed, sim->failure);
@@ -340,7 +331,7 @@ TEST(areas_that_move_at_random_converge_and_show_nothing_hidden) {
         destroy(sim);
     }
     assert_int_equal(failures, 0);
-    assert_true(count < SEEDS || (left > 10000 && destroyed > 300 && restarts > 20));
+    assert_true(seeds.count < SEEDS || (left > 10000 && destroyed > 300 && restarts > 20));
 }
 
 // ---- Single rules.
@@ -423,7 +414,7 @@ TEST(a_short_budget_goes_to_the_nearest) {
     for (ls_entity entity = LS_NO_ENTITY; (entity = ls_mirror_next(whole, entity));) {
         Place real, shown;
         double distance = outside(self, whole, entity, 0) + 0.5;
-        bool has = read_own(self->who, entity, "Place", &shown);
+        bool has = netsim_read(self->who, entity, "Place", &shown);
         if (!read_from(whole, sim->schema, sim, entity, "Place", &real))
             continue;
         near += distance < 0.1;
@@ -447,7 +438,7 @@ TEST(a_crowded_box_gives_an_even_sample) {
     uint32_t quarters[4] = {0};
     for (uint32_t slot = 0; slot < MAX_SLOTS; slot++) {
         Place place;
-        if (self->shown[slot] && read_own(self->who, self->shown[slot], "Place", &place))
+        if (self->shown[slot] && netsim_read(self->who, self->shown[slot], "Place", &place))
             quarters[(place.at.x > LS_FIXED(100)) + 2 * (place.at.y > LS_FIXED(100))]++;
     }
     for (int i = 0; i < 4; i++)
@@ -468,16 +459,16 @@ TEST(a_predicting_client_moves_at_once_outside_its_area) {
     const ls_mirror *mirror = ls_session_mirror(who->session);
     Herder herder;
     ls_entity own = LS_NO_ENTITY;
-    while ((own = ls_mirror_next(mirror, own)) && !read_own(who, own, "Herder", &herder))
+    while ((own = ls_mirror_next(mirror, own)) && !netsim_read(who, own, "Herder", &herder))
         continue;
     netsim_hold(who, 5);
     netsim_run(who->sim, 100);
     Place confirmed = {0}, predicted = {0};
-    assert_true(read_own(who, own, "Place", &confirmed));
+    assert_true(netsim_read(who, own, "Place", &confirmed));
     assert_true(ls_world_get(predictor->world(predictor), own, LS_TYPE(Place), &predicted));
     assert_true(predicted.at.x > confirmed.at.x);
     netsim_run(who->sim, 1000);
-    assert_true(read_own(who, own, "Place", &confirmed));
+    assert_true(netsim_read(who, own, "Place", &confirmed));
     assert_int_equal((confirmed.at.x - LS_FIXED(100)) % 4099, 0); // It is not rounded.
     assert_true(confirmed.at.x > LS_FIXED(100));
     assert_int_equal(predictor->stats.corrections, 0);
@@ -497,8 +488,7 @@ static void watch_large_herd(const ls_executor *executor, uint64_t *sent) {
     netsim_run(sim, 500);
     check_convergence(sim);
     // The search keeps its bounds of blocks whose hashes are unchanged, and these now change.
-    ls_room_set(sim->room, "moving", "true", NULL);
-    sim->world.settings_json = NULL;
+    assert_true(ls_room_set(sim->room, "moving", "true", NULL));
     for (uint32_t i = 0; i < sim->client_count; i++)
         look_at(sim->clients[i].plan.user, 200.5, i * 40, 20, 50, 0);
     netsim_run(sim, 700);
@@ -526,10 +516,8 @@ TEST(a_box_that_is_inside_out_is_refused) {
     assert_contains(error.message, "left <= right");
     assert_false(ls_session_set_area(self->who->session, (double[]){0, NAN, 4, 1}, 0, &error));
     netsim_run(self->who->sim, 500);
-    ls_buffer bytes = {0};
-    ls_message_encode(&(ls_message){.kind = LS_MESSAGE_AREA, .area = {true, .left = 1}}, &bytes);
-    netsim_inject(self->who, LS_CHANNEL_CONTROL, ls_buffer_bytes(&bytes));
-    ls_buffer_free(&bytes);
+    netsim_inject_message(self->who,
+                          &(ls_message){.kind = LS_MESSAGE_AREA, .area = {true, .left = 1}});
     check_convergence(self->who->sim);
     netsim_run(self->who->sim, 500);
     assert_string_equal(self->who->warning, "area");

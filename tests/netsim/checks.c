@@ -28,8 +28,8 @@ static bool is_trusted(const client *who) {
             who->sim->sabotage != SABOTAGE_REVEAL);
 }
 
-static bool read_component(const client *who, ls_entity entity, const char *name, void *value) {
-    uint8_t packed[64];
+bool netsim_read(const client *who, ls_entity entity, const char *name, void *value) {
+    uint8_t packed[256];
     const ls_layout *layout = ls_schema_find(ls_session_schema(who->session), name);
     if (!layout || !ls_mirror_read(ls_session_mirror(who->session), entity, layout, packed))
         return false;
@@ -50,12 +50,12 @@ static void check_visible(client *who, ls_entity entity, uint64_t tick) {
     int32_t player = who->status->player;
     if (is_trusted(who))
         return;
-    if (read_component(who, entity, "Drone", &drone) &&
+    if (netsim_read(who, entity, "Drone", &drone) &&
         (player == LS_NO_SEAT || drone.seen ||
          !may_see((uint32_t)player % PATROL_TEAMS, drone.mark, tick)))
         netsim_fail(who->sim, "client %u was sent hidden drone %u in tick %" PRIu64, who->author,
                     drone.mark, who->arriving_tick);
-    if (read_component(who, entity, "Avatar", &avatar) &&
+    if (netsim_read(who, entity, "Avatar", &avatar) &&
         (avatar.plan || (avatar.secret && avatar.player != player)))
         netsim_fail(who->sim, "client %u was sent hidden fields of seat %u", who->author,
                     avatar.player);
@@ -211,13 +211,13 @@ void netsim_visit_inputs(netsim *sim, input_visitor *visit, void *data) {
     ls_recording_close(reader);
 }
 
-typedef struct ledger {
+typedef struct note_counts {
     netsim *sim;
     uint32_t applied[NETSIM_CLIENTS];
-} ledger;
+} note_counts;
 
 static void count_note(void *data, uint64_t tick, const ls_input *input) {
-    ledger *notes = data;
+    note_counts *notes = data;
     if (input->kind != LS_INPUT_ORDER)
         return;
     Note note;
@@ -228,7 +228,7 @@ static void count_note(void *data, uint64_t tick, const ls_input *input) {
 }
 
 static void check_orders(netsim *sim) {
-    ledger notes = {sim, {0}};
+    note_counts notes = {sim, {0}};
     if (sim->game != &ls_game_patrol)
         return;
     netsim_visit_inputs(sim, count_note, &notes);
@@ -343,7 +343,7 @@ int32_t netsim_mirrored_x(const client *who) {
     const ls_mirror *mirror = ls_session_mirror(who->session);
     Avatar avatar;
     for (ls_entity at = LS_NO_ENTITY; (at = ls_mirror_next(mirror, at)) != LS_NO_ENTITY;)
-        if (read_component(who, at, "Avatar", &avatar) && avatar.player == who->status->player)
+        if (netsim_read(who, at, "Avatar", &avatar) && avatar.player == who->status->player)
             return avatar.x;
     return INT32_MIN;
 }

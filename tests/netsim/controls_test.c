@@ -97,7 +97,9 @@ TEST(a_quick_tap_is_predicted_on_the_ticks_that_the_server_gives_it) {
         if (ls_session_pending_held(player->session, i)[JUMP])
             release = player->status->tick + i + 2;
     netsim_run(sim, 500);
-    assert_int_equal(recorded_edges(sim, JUMP).last_tick, release);
+    edges tap = recorded_edges(sim, JUMP);
+    assert_int_equal(tap.count, 2);
+    assert_int_equal(tap.last_tick, release);
     assert_finishes(sim);
 }
 
@@ -113,11 +115,11 @@ TEST(the_backlog_of_presses_is_bounded_and_a_pause_adds_none) {
     assert_int_equal(mashed.value, 0);
     assert_in_range(mashed.last_tick - stopped, 60, 64 + 8 + 2);
 
-    ls_room_pause(sim->room, true, sim->net.now_ns, NULL);
+    netsim_pause(sim, true);
     netsim_run(sim, 200);
     for (int i = 0; i < 20; i++)
         hold(player, JUMP, i % 2 == 0, 40);
-    ls_room_pause(sim->room, false, sim->net.now_ns, NULL);
+    netsim_pause(sim, false);
     netsim_run(sim, 2000);
     assert_int_equal(recorded_edges(sim, JUMP).count, mashed.count);
     assert_finishes(sim);
@@ -146,7 +148,7 @@ TEST(after_a_resume_from_an_earlier_tick_an_input_is_on_time) {
         netsim_run(sim, 1);
     assert_in_range(room_status(sim).tick - tick, 1, 2);
     ls_buffer_free(&earlier);
-    netsim_destroy(sim);
+    netsim_destroy(sim); // The drawn tick has gone back with the match, which the checks forbid.
 }
 
 static void interpolate(const client *who, ls_interpolator *interpolator, ls_entity entity,

@@ -107,10 +107,7 @@ TEST(a_second_fetch_closes_the_connection) {
     netsim_add(sim, PLAYER);
     client *greedy = netsim_add(sim, SPECTATOR);
     netsim_run(sim, 2000);
-    ls_buffer fetch = {0};
-    ls_message_encode(&(ls_message){.kind = LS_MESSAGE_FETCH}, &fetch);
-    netsim_inject(greedy, LS_CHANNEL_CONTROL, ls_buffer_bytes(&fetch));
-    ls_buffer_free(&fetch);
+    netsim_inject_message(greedy, &(ls_message){.kind = LS_MESSAGE_FETCH});
     netsim_run(sim, 500);
     assert_closed(greedy, LS_BYE_MALFORMED, "a fetch comes once");
     assert_finishes(sim);

@@ -98,11 +98,11 @@ netsim *duel_start(uint64_t seed) {
     return sim;
 }
 
-duel_player *duel_add_planned(netsim *sim, duel_kind kind, client_plan plan) {
+duel_player *duel_add_planned(netsim *sim, client_kind kind, client_plan plan) {
     duel_player *player = LS_NEW(duel_player);
     player->oldest_notice_tick = UINT64_MAX;
     plan.predict = kind != PLAIN;
-    plan.simulate = kind == WHOLE;
+    plan.simulate = kind == SIMULATING;
     plan.on_event = take_event;
     plan.user = player;
     player->who = netsim_add(sim, plan);
@@ -112,7 +112,7 @@ duel_player *duel_add_planned(netsim *sim, duel_kind kind, client_plan plan) {
     return player;
 }
 
-duel_player *duel_add(netsim *sim, duel_kind kind, uint32_t round_trip_ms) {
+duel_player *duel_add(netsim *sim, client_kind kind, uint32_t round_trip_ms) {
     return duel_add_planned(sim, kind, (client_plan){.link.round_trip_ms = round_trip_ms});
 }
 

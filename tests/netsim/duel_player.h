@@ -8,8 +8,6 @@
 
 enum { DUEL_MAX_SEEN = 4096, DUEL_FRAME_MS = 5 };
 
-typedef enum duel_kind { PLAIN, THIN, WHOLE } duel_kind; // The last two predict.
-
 typedef struct duel_player {
     client *who;
     ls_entity seen[DUEL_MAX_SEEN];
@@ -25,8 +23,8 @@ typedef struct duel_player {
 } duel_player;
 
 netsim *duel_start(uint64_t seed);
-duel_player *duel_add_planned(netsim *sim, duel_kind kind, client_plan plan);
-duel_player *duel_add(netsim *sim, duel_kind kind, uint32_t round_trip_ms);
+duel_player *duel_add_planned(netsim *sim, client_kind kind, client_plan plan);
+duel_player *duel_add(netsim *sim, client_kind kind, uint32_t round_trip_ms);
 // Ends the match. Returns the first failure, or "" if each player is left with the server's
 // entities and values, and with no notice unsettled.
 const char *duel_finish(netsim *sim);
@@ -39,7 +37,7 @@ void duel_destroy(netsim *sim);
     } while (0)
 
 // Runs the statement that follows for both sources of a prediction.
-#define FOR_BOTH_SOURCES(kind) for (duel_kind kind = THIN; kind <= WHOLE; kind++)
+#define FOR_BOTH_SOURCES(kind) for (client_kind kind = THIN; kind <= SIMULATING; kind++)
 
 ls_predictor *duel_predictor(const duel_player *player);
 void duel_hold(duel_player *player, Stick stick);

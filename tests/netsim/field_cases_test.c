@@ -264,10 +264,10 @@ TEST(small_and_huge_updates_mix_under_loss_and_nothing_starves) {
         assert_true(player->last_echo > notes);
         assert_true(ls_room_set(sim->room, "speed", "0", NULL));
         netsim_run(sim, 1000);
-        assert_true(ls_room_pause(sim->room, true, sim->net.now_ns, NULL));
+        assert_true(netsim_pause(sim, true));
         netsim_run(sim, 2000);
         assert_true(netsim_mirror_is(player, ls_room_world(sim->room), 0));
-        assert_true(ls_room_pause(sim->room, false, sim->net.now_ns, NULL));
+        assert_true(netsim_pause(sim, false));
     }
     assert_finishes(sim);
 }

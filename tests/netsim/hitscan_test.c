@@ -16,7 +16,7 @@ static hitscan_result run(hitscan_plan plan) {
     return result;
 }
 
-TEST(p10_a_fast_target_is_hit_exactly_where_it_is_drawn) {
+TEST(a_fast_target_is_hit_exactly_where_it_is_drawn) {
     for (int form = 0; form < 8; form++) {
         hitscan_plan plan = {.seed = 1,
                              .link = {.round_trip_ms = 100},
@@ -34,7 +34,7 @@ TEST(p10_a_fast_target_is_hit_exactly_where_it_is_drawn) {
     }
 }
 
-TEST(p11_a_rewind_across_a_teleport_never_hits_between_the_two_places) {
+TEST(a_rewind_across_a_teleport_never_hits_between_the_two_places) {
     hitscan_plan plan = {.seed = 2,
                          .link = {.round_trip_ms = 150},
                          .tick_rate_hz = 10,
@@ -134,8 +134,8 @@ TEST(a_value_that_stays_held_is_sent_again_only_when_the_lag_changes) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(p10_a_fast_target_is_hit_exactly_where_it_is_drawn),
-        cmocka_unit_test(p11_a_rewind_across_a_teleport_never_hits_between_the_two_places),
+        cmocka_unit_test(a_fast_target_is_hit_exactly_where_it_is_drawn),
+        cmocka_unit_test(a_rewind_across_a_teleport_never_hits_between_the_two_places),
         cmocka_unit_test(nearly_every_shot_hits_on_a_lossy_link_and_few_do_without_compensation),
         cmocka_unit_test(a_simulating_client_that_predicts_draws_a_target_where_it_really_was),
         cmocka_unit_test(a_late_shot_rewinds_further),

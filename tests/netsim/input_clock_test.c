@@ -100,7 +100,7 @@ static uint32_t mispredicted_ticks(trial *t) {
     return wrong;
 }
 
-TEST(p5_with_no_lag_no_input_is_late_at_10_or_120_ticks_a_second) {
+TEST(with_no_lag_no_input_is_late_at_10_or_120_ticks_a_second) {
     for (uint32_t rate_hz = 10; rate_hz <= 120; rate_hz += 110) {
         trial t;
         begin(&t, rate_hz, (link_model){0}, WIDE_WINDOW, false);
@@ -117,7 +117,7 @@ TEST(p5_with_no_lag_no_input_is_late_at_10_or_120_ticks_a_second) {
     }
 }
 
-TEST(p6_a_step_in_the_round_trip_and_back_freezes_nothing) {
+TEST(a_step_in_the_round_trip_and_back_freezes_nothing) {
     trial t;
     begin(&t, 30, GOOD_LINK, WIDE_WINDOW, false);
     for (int leg = 0; leg < 4; leg++) {
@@ -203,8 +203,8 @@ TEST(the_clock_stops_with_the_server_and_finds_it_again) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(p5_with_no_lag_no_input_is_late_at_10_or_120_ticks_a_second),
-        cmocka_unit_test(p6_a_step_in_the_round_trip_and_back_freezes_nothing),
+        cmocka_unit_test(with_no_lag_no_input_is_late_at_10_or_120_ticks_a_second),
+        cmocka_unit_test(a_step_in_the_round_trip_and_back_freezes_nothing),
         cmocka_unit_test(a_key_is_felt_within_two_ticks_and_reaches_its_tick_on_a_lossy_link),
         cmocka_unit_test(latency_beyond_the_window_becomes_input_delay),
         cmocka_unit_test(a_room_that_waits_keeps_its_rate_and_applies_what_was_predicted),

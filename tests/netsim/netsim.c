@@ -182,13 +182,13 @@ static void server_receive(netsim *sim, const packet *got) {
     } else if (got->kind == PACKET_CLOSED) {
         on->open[TO_SERVER] = false;
         ls_room_disconnect(sim->room, on->id, sim->net.now_ns);
-    } else if (on->admitted) {
+    } else if (on->has_hello) {
         if (sim->sabotage == SABOTAGE_REPEAT_ORDER || sim->sabotage == SABOTAGE_LOSE_ORDER)
             bytes = tamper(sim, bytes, &changed);
         ls_room_receive(sim->room, on->id, got->channel, bytes, sim->net.now_ns);
     } else if (got->channel == LS_CHANNEL_CONTROL) {
-        on->admitted = ls_hello_decode(bytes, &hello, &code, NULL);
-        if (on->admitted)
+        on->has_hello = ls_hello_decode(bytes, &hello, &code, NULL);
+        if (on->has_hello)
             ls_room_connect(sim->room, on->id, &hello, NULL, link_datagram_bytes(on->model),
                             sim->net.now_ns);
         else
@@ -197,6 +197,10 @@ static void server_receive(netsim *sim, const packet *got) {
     ls_buffer_free(&changed);
     if (got->channel == LS_CHANNEL_CONTROL || sim->options.wait_for_inputs)
         sim->wake_ns = sim->net.now_ns;
+}
+
+bool netsim_pause(netsim *sim, bool paused) {
+    return ls_room_pause(sim->room, paused, sim->net.now_ns, NULL);
 }
 
 void netsim_kill_server(netsim *sim) {
@@ -233,6 +237,13 @@ static void client_hang_up(void *self) {
 
 void netsim_inject(client *who, ls_channel channel, ls_bytes bytes) {
     network_send(&who->sim->net, who->on, TO_SERVER, channel, bytes);
+}
+
+void netsim_inject_message(client *who, const ls_message *message) {
+    ls_buffer bytes = {0};
+    ls_message_encode(message, &bytes);
+    netsim_inject(who, LS_CHANNEL_CONTROL, ls_buffer_bytes(&bytes));
+    ls_buffer_free(&bytes);
 }
 
 static void client_send(void *self, ls_channel channel, ls_bytes bytes) {

@@ -17,6 +17,9 @@
 
 typedef struct netsim netsim;
 
+// The last two predict.
+typedef enum client_kind { PLAIN, THIN, SIMULATING } client_kind;
+
 typedef struct client_plan {
     link_model link;
     span stall; // Its process does not run.
@@ -117,6 +120,9 @@ void netsim_revive_client(client *who);
 void netsim_kill_server(netsim *sim);
 void netsim_resume_server(netsim *sim);
 
+// False if the room refused.
+bool netsim_pause(netsim *sim, bool paused);
+
 void netsim_hold(client *who, int8_t move);
 // False if the session refused it.
 bool netsim_note(client *who, uint32_t cargo);
@@ -124,6 +130,7 @@ bool netsim_note(client *who, uint32_t cargo);
 void netsim_corrupt(client *who);
 // Bytes of the test's own making, on the client's present connection.
 void netsim_inject(client *who, ls_channel channel, ls_bytes bytes);
+void netsim_inject_message(client *who, const ls_message *message);
 
 // ---- checks.c
 
@@ -132,6 +139,8 @@ void netsim_check_event(client *who, const ls_session_event *event);
 // For all that the room sends to a client, and after the client has taken a message.
 void netsim_check_sent(client *who, ls_bytes bytes);
 void netsim_check_mirror(client *who);
+// A component in the client's mirror, as its C struct. False if the entity lacks it.
+bool netsim_read(const client *who, ls_entity entity, const char *name, void *value);
 // Whether the mirror is that viewer's view of the world.
 bool netsim_mirror_is(const client *who, ls_world *world, int32_t viewpoint);
 // Where the server has the avatar of this seat, and where a mirror has its own.

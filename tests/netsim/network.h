@@ -15,8 +15,8 @@ typedef struct span {
 typedef struct link_model {
     uint32_t round_trip_ms, jitter_ms;
     uint32_t loss_percent, repeat_percent; // In each direction.
-    uint32_t
-        garble_percent[2];     // By direction: messages with one byte changed, as by a broken peer.
+    // By direction: messages with one byte changed, as by a broken peer.
+    uint32_t garble_percent[2];
     uint32_t bytes_per_second; // Of reliable messages. 0 is no limit.
     uint32_t datagram_bytes;   // 0 is that of a usual MTU.
     span outages[NETWORK_OUTAGES];
@@ -31,7 +31,7 @@ typedef struct wire {
     void *owner;
     uint64_t id;
     bool open[2]; // Whether the end that a direction leads to still listens.
-    bool admitted;
+    bool has_hello;
     uint64_t last_arrival_ns[2], busy_until_ns[2];
     size_t backlog[2];
 } wire;

@@ -16,8 +16,6 @@ static void run_counted(void *self, ls_task_function *task, void *data, uint32_t
     pool->run(pool->self, task, data, count);
 }
 
-static void ignore_event(void *user LS_UNUSED, const ls_session_event *event LS_UNUSED) {}
-
 typedef struct scene {
     const char *settings;
     uint32_t client_count;
@@ -60,14 +58,13 @@ static outcome play(scene played) {
             assert_true(ls_session_set_area(who->session, (double[]){i, i, 180, 180}, 0, NULL));
     }
     netsim_run(sim, 1200);
-    assert_string_equal(sim->failure, "");
     assert_int_equal(room_status(sim).view_mismatches, 0);
     outcome result = {.client_loops = counting.client_loops};
     for (uint32_t i = 0; i < played.client_count; i++) {
         assert_true(sim->clients[i].sent_ticks > 10);
         result.datagram_hashes[i] = sim->clients[i].datagram_hash;
     }
-    netsim_destroy(sim);
+    assert_no_failure(sim);
     ls_pool_destroy(counting.pool);
     return result;
 }

@@ -44,7 +44,7 @@ TEST(steady_motion_is_drawn_steadily) {
         assert_steady(draw_for(player, rival, 2000), 0.15);
         ls_predictor *predictor = duel_predictor(player);
         assert_true(predictor->is_predicted(predictor, player->pilot));
-        assert_int_equal(predictor->is_predicted(predictor, rival), kind == WHOLE);
+        assert_int_equal(predictor->is_predicted(predictor, rival), kind == SIMULATING);
         assert_duel_finishes(sim);
     }
 }
@@ -88,8 +88,8 @@ TEST(a_component_that_is_drawn_for_the_first_time_is_never_blended_with_an_unset
 TEST(a_simulating_spectator_gets_interpolation_and_callbacks) {
     netsim *sim = duel_start(2);
     duel_player *other = duel_add(sim, PLAIN, 20);
-    duel_player *watcher =
-        duel_add_planned(sim, WHOLE, (client_plan){.link.round_trip_ms = 100, .spectate = true});
+    duel_player *watcher = duel_add_planned(
+        sim, SIMULATING, (client_plan){.link.round_trip_ms = 100, .spectate = true});
     duel_hold(other, (Stick){.move = 8});
     netsim_run(sim, 3000);
     duel_order(other, LS_VALUE(Fire, 2));
@@ -102,7 +102,7 @@ TEST(a_simulating_spectator_gets_interpolation_and_callbacks) {
     assert_duel_finishes(sim);
 }
 
-static double largest_stride_after(duel_kind kind, Shove shove) {
+static double largest_stride_after(client_kind kind, Shove shove) {
     netsim *sim = duel_start(3);
     duel_player *player = duel_add(sim, kind, 150), *other = duel_add(sim, PLAIN, 20);
     netsim_run(sim, 3000);
@@ -144,7 +144,7 @@ TEST(a_correction_fades_to_a_tenth_in_the_smoothing_time) {
 
 TEST(a_correction_of_speed_leaves_no_step_in_what_is_drawn) {
     netsim *sim = duel_start(4);
-    duel_player *player = duel_add(sim, WHOLE, 150), *other = duel_add(sim, PLAIN, 20);
+    duel_player *player = duel_add(sim, SIMULATING, 150), *other = duel_add(sim, PLAIN, 20);
     netsim_run(sim, 3000);
     duel_hold(other, (Stick){.move = 8});
     // The rollback moves it about seven units.

@@ -15,7 +15,7 @@ static ls_entity predicted_id(const duel_player *player) {
     return pilot.last_bolt;
 }
 
-TEST(p3_a_spawn_keeps_its_identity_when_a_rollback_crosses_spawns_and_deaths) {
+TEST(a_spawn_keeps_its_identity_when_a_rollback_crosses_spawns_and_deaths) {
     FOR_BOTH_SOURCES(kind) {
         netsim *sim = duel_start(1);
         duel_player *player = duel_add(sim, kind, 200), *other = duel_add(sim, PLAIN, 0);
@@ -118,7 +118,7 @@ TEST(another_players_shot_does_not_confirm_ones_own) {
     }
 }
 
-TEST(p9_one_action_through_fifty_rollbacks_is_predicted_once_and_confirmed_once) {
+TEST(one_action_through_fifty_rollbacks_is_predicted_once_and_confirmed_once) {
     FOR_BOTH_SOURCES(kind) {
         netsim *sim = duel_start(5);
         duel_player *player = duel_add_planned(
@@ -149,7 +149,7 @@ TEST(p9_one_action_through_fifty_rollbacks_is_predicted_once_and_confirmed_once)
     }
 }
 
-TEST(p7_a_late_joiner_converges_through_rollbacks_of_any_depth_and_hears_nothing_old) {
+TEST(a_late_joiner_converges_through_rollbacks_of_any_depth_and_hears_nothing_old) {
     FOR_BOTH_SOURCES(kind) {
         netsim *sim = duel_start(6);
         duel_player *other = duel_add(sim, PLAIN, 20);
@@ -232,14 +232,13 @@ TEST(a_thin_view_that_has_lost_a_reload_does_not_fire_again) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(p3_a_spawn_keeps_its_identity_when_a_rollback_crosses_spawns_and_deaths),
+        cmocka_unit_test(a_spawn_keeps_its_identity_when_a_rollback_crosses_spawns_and_deaths),
         cmocka_unit_test(a_late_input_moves_a_shot_and_does_not_double_it),
         cmocka_unit_test(a_shot_that_never_happens_is_withdrawn_and_its_notice_cancelled),
         cmocka_unit_test(another_players_shot_does_not_confirm_ones_own),
+        cmocka_unit_test(one_action_through_fifty_rollbacks_is_predicted_once_and_confirmed_once),
         cmocka_unit_test(
-            p9_one_action_through_fifty_rollbacks_is_predicted_once_and_confirmed_once),
-        cmocka_unit_test(
-            p7_a_late_joiner_converges_through_rollbacks_of_any_depth_and_hears_nothing_old),
+            a_late_joiner_converges_through_rollbacks_of_any_depth_and_hears_nothing_old),
         cmocka_unit_test(under_loss_no_shot_is_drawn_or_heard_twice),
         cmocka_unit_test(a_thin_view_that_has_lost_a_reload_does_not_fire_again),
     };

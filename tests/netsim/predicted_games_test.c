@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-static void ignore_event(void *user LS_UNUSED, const ls_session_event *event LS_UNUSED) {}
-
 static netsim *start(const ls_game *game, const char *settings, uint64_t seed) {
     netsim *sim = netsim_create(seed, settings);
     sim->game = game;
@@ -61,7 +59,7 @@ TEST(a_thin_client_foresees_most_deaths_in_arena_to_the_tick) {
     }
     print_message("%u of %u deaths were foreseen\n", exact, deaths);
     assert_true(deaths >= 10 && exact >= deaths * 2 / 3);
-    netsim_destroy(sim);
+    assert_no_failure(sim);
 }
 
 typedef struct respawn_frames {
@@ -98,7 +96,7 @@ static respawn_frames watch_respawns(const ls_game *game) {
         seen.misplaced += !is_old && (drawn[0] != real[0] || drawn[1] != real[1]) &&
                           fabs(real[0] - old[0]) + fabs(real[1] - old[1]) > JUMP_LENGTH;
     }
-    netsim_destroy(sim);
+    assert_no_failure(sim);
     return seen;
 }
 
@@ -176,7 +174,7 @@ TEST(a_simulating_client_shows_the_targets_of_skirmish_as_the_server_had_them) {
         }
     }
     assert_true(blended > 10000 && late_comers > 0);
-    netsim_destroy(sim);
+    assert_no_failure(sim);
 }
 
 // The list is kept from one rollback to the next, so a slot that is passed over would show here.
@@ -215,7 +213,7 @@ TEST(the_listed_entities_are_those_of_the_predicted_world_after_every_rollback) 
             }
         }
         assert_true(predictor->stats.rollbacks > 100 && predictor->stats.withdrawn_spawns > 0);
-        netsim_destroy(sim);
+        assert_no_failure(sim);
     }
 }
 
@@ -263,7 +261,7 @@ TEST(a_player_who_cannot_predict_is_told_why_once) {
             assert_contains((const char *)heard[i].data, causes[i]);
         ls_buffer_free(&heard[i]);
     }
-    netsim_destroy(sim);
+    assert_no_failure(sim);
 }
 
 int main(void) {

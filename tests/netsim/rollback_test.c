@@ -64,7 +64,7 @@ TEST(a_chosen_input_delay_holds_a_key_back_and_leaves_less_to_predict) {
 
 TEST(a_simulating_client_rolls_back_only_for_inputs_that_it_did_not_predict) {
     netsim *sim = duel_start(2);
-    duel_player *player = duel_add(sim, WHOLE, 150), *other = duel_add(sim, PLAIN, 20);
+    duel_player *player = duel_add(sim, SIMULATING, 150), *other = duel_add(sim, PLAIN, 20);
     duel_hold(other, (Stick){.move = 3, .burst = true});
     netsim_run(sim, 3000);
     const ls_prediction_stats *stats = &duel_predictor(player)->stats, before = *stats;
@@ -81,7 +81,7 @@ TEST(a_simulating_client_rolls_back_only_for_inputs_that_it_did_not_predict) {
     assert_duel_finishes(sim);
 }
 
-TEST(p1_a_correction_runs_while_the_window_is_full) {
+TEST(a_correction_runs_while_the_window_is_full) {
     FOR_BOTH_SOURCES(kind) {
         netsim *sim = duel_start(3);
         duel_player *player = duel_add_planned(
@@ -109,7 +109,7 @@ TEST(p1_a_correction_runs_while_the_window_is_full) {
     }
 }
 
-TEST(p2_a_misprediction_on_every_tick_is_no_desync) {
+TEST(a_misprediction_on_every_tick_is_no_desync) {
     FOR_BOTH_SOURCES(kind) {
         netsim *sim = duel_start(4);
         duel_player *player = duel_add(sim, kind, 150), *other = duel_add(sim, PLAIN, 20);
@@ -129,7 +129,7 @@ TEST(p2_a_misprediction_on_every_tick_is_no_desync) {
 // How many shots of the other player are predicted beyond the one that was confirmed last.
 static uint32_t shots_guessed_after(Stick pressed) {
     netsim *sim = duel_start(5);
-    duel_player *player = duel_add(sim, WHOLE, 150), *other = duel_add(sim, PLAIN, 20);
+    duel_player *player = duel_add(sim, SIMULATING, 150), *other = duel_add(sim, PLAIN, 20);
     netsim_run(sim, 2000);
     duel_hold(other, pressed);
     while (!player->echoes[1])
@@ -146,9 +146,9 @@ TEST(a_tap_that_resets_is_not_repeated_while_its_release_is_awaited) {
 }
 
 // The release is lost with the link, so the server too holds the button.
-TEST(p4_a_tap_before_a_stall_is_never_predicted_again) {
+TEST(a_tap_before_a_stall_is_never_predicted_again) {
     netsim *sim = duel_start(5);
-    duel_player *player = duel_add(sim, WHOLE, 150), *other = duel_add(sim, PLAIN, 20);
+    duel_player *player = duel_add(sim, SIMULATING, 150), *other = duel_add(sim, PLAIN, 20);
     netsim_run(sim, 2000);
     duel_hold(other, (Stick){.tap = true});
     netsim_run(sim, 40);
@@ -167,7 +167,7 @@ TEST(a_field_decays_evenly_to_its_default) {
     for (uint32_t window = 1; window <= 5; window++) {
         netsim *sim = duel_start(6);
         duel_player *player = duel_add_planned(
-            sim, WHOLE,
+            sim, SIMULATING,
             (client_plan){.link.round_trip_ms = 300, .prediction.max_prediction_ms = window * 33});
         duel_hold(duel_add(sim, PLAIN, 20), (Stick){.lean = -100});
         netsim_run(sim, 2000);
@@ -193,7 +193,7 @@ static uint64_t longest_poll_ms(duel_player *player, uint32_t duration_ms) {
     return longest / ls_ms_to_ns(1);
 }
 
-TEST(p8_a_slow_client_predicts_less_then_not_at_all_and_recovers) {
+TEST(a_slow_client_predicts_less_then_not_at_all_and_recovers) {
     FOR_BOTH_SOURCES(kind) {
         netsim *sim = duel_start(7);
         duel_player *player = duel_add_planned(
@@ -240,7 +240,7 @@ TEST(predicted_ticks_present_once_and_start_no_best_effort_job) {
     sim->options.allow_simulating = true;
     sim->world.policy = LS_POLICY_BEST_EFFORT;
     netsim_start(sim);
-    duel_player *player = duel_add(sim, WHOLE, 150);
+    duel_player *player = duel_add(sim, SIMULATING, 150);
     netsim_run(sim, 2000);
     await_tick(player);
     const ls_prediction_stats *stats = &duel_predictor(player)->stats, before = *stats;
@@ -277,10 +277,10 @@ TEST(a_pause_shows_the_confirmed_state) {
         duel_player *player = duel_add(sim, kind, 150);
         duel_hold(player, (Stick){.move = 8});
         netsim_run(sim, 2000);
-        assert_true(ls_room_pause(sim->room, true, sim->net.now_ns, NULL));
+        assert_true(netsim_pause(sim, true));
         netsim_run(sim, 1000);
         assert_int_equal(duel_predictor(player)->stats.tick, room_status(sim).tick);
-        assert_true(ls_room_pause(sim->room, false, sim->net.now_ns, NULL));
+        assert_true(netsim_pause(sim, false));
         netsim_run(sim, 2000);
         assert_true(ticks_ahead(player) >= 4);
         assert_duel_finishes(sim);
@@ -316,7 +316,8 @@ TEST(every_seed_converges_on_a_bad_link) {
                                .jitter_ms = network_draw(&sim->net, 60),
                                .loss_percent = network_draw(&sim->net, 20),
                                .repeat_percent = 3};
-            players[i] = duel_add_planned(sim, i % 2 ? THIN : WHOLE, (client_plan){.link = link});
+            players[i] =
+                duel_add_planned(sim, i % 2 ? THIN : SIMULATING, (client_plan){.link = link});
         }
         netsim_run(sim, 2000);
         for (uint32_t turn = 0; turn < 300; turn++) {
@@ -343,12 +344,12 @@ int main(void) {
         cmocka_unit_test(a_key_moves_the_avatar_within_two_ticks_and_the_server_agrees),
         cmocka_unit_test(a_chosen_input_delay_holds_a_key_back_and_leaves_less_to_predict),
         cmocka_unit_test(a_simulating_client_rolls_back_only_for_inputs_that_it_did_not_predict),
-        cmocka_unit_test(p1_a_correction_runs_while_the_window_is_full),
-        cmocka_unit_test(p2_a_misprediction_on_every_tick_is_no_desync),
+        cmocka_unit_test(a_correction_runs_while_the_window_is_full),
+        cmocka_unit_test(a_misprediction_on_every_tick_is_no_desync),
         cmocka_unit_test(a_tap_that_resets_is_not_repeated_while_its_release_is_awaited),
-        cmocka_unit_test(p4_a_tap_before_a_stall_is_never_predicted_again),
+        cmocka_unit_test(a_tap_before_a_stall_is_never_predicted_again),
         cmocka_unit_test(a_field_decays_evenly_to_its_default),
-        cmocka_unit_test(p8_a_slow_client_predicts_less_then_not_at_all_and_recovers),
+        cmocka_unit_test(a_slow_client_predicts_less_then_not_at_all_and_recovers),
         cmocka_unit_test(a_deep_rollback_is_cut_short_when_steps_turn_slow),
         cmocka_unit_test(predicted_ticks_present_once_and_start_no_best_effort_job),
         cmocka_unit_test(a_step_that_fails_only_in_prediction_is_survived),

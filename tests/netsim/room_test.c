@@ -17,17 +17,17 @@ TEST(a_room_waits_runs_pauses_and_ends_with_the_result) {
     netsim_run(sim, 9000);
     assert_int_equal(first->status->phase, LS_PHASE_WAITING);
     assert_int_equal(ls_session_get_stats(first->session).reconnects, 0);
-    assert_false(ls_room_pause(sim->room, true, sim->net.now_ns, NULL));
+    assert_false(netsim_pause(sim, true));
     assert_true(netsim_note(first, 0));
     netsim_add(sim, IDLER);
     netsim_run(sim, 1000);
     assert_int_equal(first->status->phase, LS_PHASE_RUNNING);
-    assert_true(ls_room_pause(sim->room, true, sim->net.now_ns, NULL));
+    assert_true(netsim_pause(sim, true));
     uint64_t tick = room_status(sim).tick;
     netsim_run(sim, 9000);
     assert_int_equal(first->status->phase, LS_PHASE_PAUSED);
     assert_int_equal(ls_session_get_stats(first->session).reconnects, 0);
-    assert_true(ls_room_pause(sim->room, false, sim->net.now_ns, NULL));
+    assert_true(netsim_pause(sim, false));
     netsim_run(sim, 1000);
     assert_int_equal(room_status(sim).tick, tick + 30);
     netsim_run(sim, 3000);
@@ -121,7 +121,7 @@ TEST(a_room_ends_at_its_last_tick_or_when_it_stays_empty) {
     netsim_run(sim, 2000);
     assert_true(room_status(sim).finished);
     assert_contains(room_status(sim).reason, "nobody");
-    netsim_destroy(sim);
+    assert_no_failure(sim);
 }
 
 TEST(each_refusal_gives_its_reason) {
@@ -314,7 +314,7 @@ TEST(a_client_gives_up_when_the_server_stays_away) {
     assert_int_equal(player->status->state, LS_SESSION_RECONNECTING);
     netsim_run(sim, 2000);
     assert_closed(player, LS_BYE_OTHER, "the connection was lost: the server did not answer");
-    netsim_destroy(sim);
+    assert_no_failure(sim);
 }
 
 static void assert_costs_its_sender(ls_channel channel, ls_bytes bytes, ls_bye_code code,
@@ -373,7 +373,7 @@ TEST(peers_that_garble_their_messages_crash_nothing_and_disturb_nobody) {
         netsim_run(sim, 2000);
         for (uint32_t i = 0; i < 6; i++)
             closed_by[i % 2] += sim->clients[1 + i].status->state == LS_SESSION_CLOSED;
-        assert_true(ls_room_pause(sim->room, true, sim->net.now_ns, NULL));
+        assert_true(netsim_pause(sim, true));
         netsim_run(sim, 100);
         assert_int_equal(room_status(sim).tick, 61);
         assert_true(netsim_mirror_is(bystander, ls_room_world(sim->room), 0));
@@ -386,21 +386,18 @@ TEST(orders_past_the_window_are_refused_at_both_ends) {
     netsim *sim = started(NULL);
     client *player = netsim_add(sim, IDLER);
     netsim_run(sim, 200);
-    assert_true(ls_room_pause(sim->room, true, sim->net.now_ns, NULL));
+    assert_true(netsim_pause(sim, true));
     while (netsim_note(player, 0))
         continue;
     const ls_layout *note = ls_schema_find(sim->schema, "Note");
     assert_int_equal(player->notes_given, LS_ORDER_WINDOW_BYTES / note->size);
     netsim_run(sim, 200);
     assert_int_equal(player->status->state, LS_SESSION_IN_ROOM);
-    ls_buffer bytes = {0};
-    ls_message_encode(&(ls_message){.kind = LS_MESSAGE_ORDER, .order = {9999, 0, note->id}},
-                      &bytes);
-    netsim_inject(player, LS_CHANNEL_CONTROL, ls_buffer_bytes(&bytes));
+    netsim_inject_message(player,
+                          &(ls_message){.kind = LS_MESSAGE_ORDER, .order = {9999, 0, note->id}});
     netsim_run(sim, 200);
     assert_closed(player, LS_BYE_LIMIT, "are waiting");
-    ls_buffer_free(&bytes);
-    netsim_destroy(sim);
+    assert_no_failure(sim);
 }
 
 TEST(a_client_too_slow_for_its_notices_is_closed_before_its_queue_grows) {
@@ -417,9 +414,12 @@ TEST(a_client_too_slow_for_its_notices_is_closed_before_its_queue_grows) {
             netsim_note(player, 0);
             netsim_run(sim, 1);
         }
-        assert_contains(sim->failure, hidden ? "queue grew" : "");
-        assert_true(hidden ||
-                    (!*sim->failure && sim->last_event[LS_ROOM_DISCONNECTED].code == LS_BYE_SLOW));
+        if (hidden) {
+            assert_contains(sim->failure, "queue grew");
+        } else {
+            assert_string_equal(sim->failure, "");
+            assert_int_equal(sim->last_event[LS_ROOM_DISCONNECTED].code, LS_BYE_SLOW);
+        }
         netsim_destroy(sim);
     }
 }
@@ -433,7 +433,7 @@ TEST(a_failing_game_tells_the_operator_why_and_clients_only_that_it_did) {
     assert_closed(player, LS_BYE_OTHER, "the game failed");
     assert_null(strstr(player->status->error.message, "spy"));
     assert_int_equal(player->newest_tick, 9);
-    netsim_destroy(sim);
+    assert_no_failure(sim);
 }
 
 static uint64_t ticking_clock(void) { return (uint64_t)clock(); }
@@ -449,14 +449,14 @@ TEST(hidden_state_is_kept_from_spectators_and_the_inspector_unless_allowed) {
         ls_session_choose_view(spectator->session, 0);
         ls_session_choose_view(player->session, LS_VIEWPOINT_ALL);
         netsim_run(sim, 1000);
-        assert_true(ls_room_pause(sim->room, true, sim->net.now_ns, NULL));
+        assert_true(netsim_pause(sim, true));
         netsim_run(sim, 1000);
         assert_string_equal(player->warning, "view");
         assert_int_equal(spectator->view, allowed ? 0 : LS_VIEWPOINT_PUBLIC);
         assert_int_equal(spectator->inspected_tick, room_status(sim).tick);
         assert_int_equal(spectator->inspected_hash, allowed ? room_status(sim).hash : 0);
         assert_true(allowed ? spectator->timed_systems >= 3 : !spectator->timed_systems);
-        assert_true(ls_room_pause(sim->room, false, sim->net.now_ns, NULL));
+        assert_true(netsim_pause(sim, false));
         assert_finishes(sim);
     }
 }

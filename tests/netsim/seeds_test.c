@@ -1,10 +1,8 @@
-// Hundreds of random matches on random bad networks. NETSIM_SEED=N runs one again, and
-// NETSIM_SEEDS=N runs that many.
+// Hundreds of random matches on random bad networks.
 #include "netsim/expect.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { SEEDS = 500, TROUBLE_MS = 8000 };
 
@@ -67,9 +65,9 @@ static netsim *play(uint64_t number, sabotage fault, coverage *seen) {
     netsim_run(sim, draw(&seed, 2000));
     ls_room_set(sim->room, "speed", "5", NULL);
     netsim_corrupt(&sim->clients[draw(&seed, sim->client_count)]);
-    if (!draw(&seed, 4) && ls_room_pause(sim->room, true, sim->net.now_ns, NULL)) {
+    if (!draw(&seed, 4) && netsim_pause(sim, true)) {
         netsim_run(sim, draw(&seed, 1000));
-        ls_room_pause(sim->room, false, sim->net.now_ns, NULL);
+        netsim_pause(sim, false);
     } else if (!draw(&seed, 4)) {
         netsim_kill_server(sim);
         netsim_run(sim, draw(&seed, 1000));
@@ -96,17 +94,11 @@ static void add_coverage(const netsim *sim, coverage *seen) {
     }
 }
 
-static uint64_t number_from(const char *variable, uint64_t otherwise) {
-    const char *text = getenv(variable);
-    return text ? strtoull(text, NULL, 10) : otherwise;
-}
-
 TEST(matches_survive_random_bad_networks) {
-    uint64_t first = number_from("NETSIM_SEED", 1);
-    uint64_t count = number_from("NETSIM_SEEDS", getenv("NETSIM_SEED") ? 1 : SEEDS);
+    seed_range seeds = chosen_seeds(SEEDS);
     coverage seen = {0};
     uint32_t failures = 0;
-    for (uint64_t seed = first; seed < first + count; seed++) {
+    for (uint64_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {
         netsim *sim = play(seed, SABOTAGE_NONE, &seen);
         if (*netsim_finish(sim)) {
             print_error("NETSIM_SEED=%" PRIu64 " fails %s\n", seed, sim->failure);
@@ -118,8 +110,8 @@ TEST(matches_survive_random_bad_networks) {
     assert_int_equal(failures, 0);
     print_message("%" PRIu64 " seeds: %" PRIu64 " orders, %" PRIu64 " reconnects, %" PRIu64
                   " server restarts\n",
-                  count, seen.orders, seen.reconnects, seen.resumes);
-    if (count >= SEEDS)
+                  seeds.count, seen.orders, seen.reconnects, seen.resumes);
+    if (seeds.count >= SEEDS)
         assert_true(seen.reconnects > 100 && seen.orders > 10000 && seen.late_inputs > 100 &&
                     seen.wait_timeouts > 10 && seen.left > 1000 && seen.destroyed > 1000 &&
                     seen.desyncs > 20 && seen.rollbacks > 10000 && seen.corrections > 10000 &&

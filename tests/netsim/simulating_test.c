@@ -38,10 +38,9 @@ TEST(a_download_fills_a_fast_link_and_queues_little_on_a_slow_one) {
                                .simulate = true});
         while (!ls_session_world(peer->session) && netsim_now_ms(sim) < 3000)
             netsim_run(sim, 5);
-        assert_string_equal(sim->failure, "");
         if (i < 2)
             assert_true(ls_session_world(peer->session) && peer->most_backlog > 96 << 10);
-        netsim_destroy(sim);
+        assert_no_failure(sim);
     }
 }
 

@@ -65,7 +65,7 @@ static double slowest_response(client_kind kind, uint32_t round_trip_ms) {
 
 static void measure_response(void) {
     static const uint32_t round_trips_ms[] = {0, 50, 150, 300};
-    for (client_kind kind = THIN; kind <= WHOLE; kind++)
+    for (client_kind kind = THIN; kind <= SIMULATING; kind++)
         for (size_t i = 0; i < LS_COUNT_OF(round_trips_ms); i++) {
             char what[64];
             (void)snprintf(what, sizeof what, "key to movement at %u ms, slowest, in ticks",
@@ -96,7 +96,7 @@ static void measure_arena(void) {
         "  wrong by a respawn's secret place", "  wrong by a death that was not foreseen",
         "  wrong by a death foreseen in another tick", "  wrong by a death that did not happen",
         "  wrong otherwise, as by a late input"};
-    for (client_kind kind = THIN; kind <= WHOLE; kind++) {
+    for (client_kind kind = THIN; kind <= SIMULATING; kind++) {
         figure exact = {0}, wrong[CAUSES] = {{0}};
         uint32_t bullets = 0, doubles = 0, revived = 0;
         for (uint64_t seed = 1; seed <= SEEDS; seed++) {
@@ -129,7 +129,7 @@ static void measure_arena(void) {
 
 static void measure_skirmish(void) {
     figure own[3] = {{0}}, ball[3] = {{0}}, unpredicted = {0};
-    for (client_kind kind = THIN; kind <= WHOLE; kind++) {
+    for (client_kind kind = THIN; kind <= SIMULATING; kind++) {
         uint32_t shots = 0, doubles = 0;
         for (uint64_t seed = 1; seed <= SEEDS; seed++) {
             match *game = play("skirmish", kind, MAX_PLAYERS, seed);
@@ -156,9 +156,9 @@ static void measure_skirmish(void) {
     }
     report("skirmish: the ball's mean error", "unpredicted", unpredicted, NO_TARGET, 0);
     report("skirmish: hero's error over simulating", "thin",
-           single(mean(own[THIN]) / mean(own[WHOLE])), AT_MOST, 2);
+           single(mean(own[THIN]) / mean(own[SIMULATING])), AT_MOST, 2);
     report("skirmish: ball's error over simulating", "thin",
-           single(mean(ball[THIN]) / mean(ball[WHOLE])), AT_MOST, 2);
+           single(mean(ball[THIN]) / mean(ball[SIMULATING])), AT_MOST, 2);
     report("skirmish: ball's error over unpredicted", "thin",
            single(mean(ball[THIN]) / mean(unpredicted)), AT_MOST, 0.2);
 }
@@ -255,18 +255,18 @@ static void measure_rollback(const char *name, const char *settings, client_kind
 }
 
 static void measure_rollbacks(void) {
-    for (client_kind kind = THIN; kind <= WHOLE; kind++) {
+    for (client_kind kind = THIN; kind <= SIMULATING; kind++) {
         measure_rollback("arena", NULL, kind, 8, fly_at_random);
         measure_rollback("skirmish", NULL, kind, 6, chase_the_ball);
     }
-    measure_rollback("armies", "{\"units\":2000}", WHOLE, 2, rally_at_each_tick);
-    measure_rollback("armies", "{\"units\":20000}", WHOLE, 2, rally_at_each_tick);
+    measure_rollback("armies", "{\"units\":2000}", SIMULATING, 2, rally_at_each_tick);
+    measure_rollback("armies", "{\"units\":20000}", SIMULATING, 2, rally_at_each_tick);
 }
 
 // The orders are the other player's, since a client's own cause no rollback.
 static void measure_armies(void) {
     match *game = match_create("armies", "{\"units\":20000}", 1);
-    const ls_predictor *predictor = player_predictor(match_add(game, WHOLE, LINK));
+    const ls_predictor *predictor = player_predictor(match_add(game, SIMULATING, LINK));
     player *other = match_add(game, PLAIN, LINK);
     match_warm(game, WARM_SECONDS);
     ls_prediction_stats before = predictor->stats;
@@ -300,7 +300,7 @@ static void measure_reading(void) {
         client_kind kind;
     } cases[] = {{"armies", "{\"units\":20000}", PLAIN},
                  {"arena", "{\"drones\":2000,\"pickups\":5000}", THIN},
-                 {"armies", "{\"units\":20000}", WHOLE}};
+                 {"armies", "{\"units\":20000}", SIMULATING}};
     for (size_t i = 0; i < LS_COUNT_OF(cases); i++) {
         match *game = match_create(cases[i].game, cases[i].settings, 1);
         const player *who = match_add(game, cases[i].kind, (link_model){.round_trip_ms = 50});

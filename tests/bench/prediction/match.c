@@ -290,9 +290,9 @@ void match_destroy(match *self) {
 player *match_add(match *self, client_kind kind, link_model link) {
     player *who = &self->players[self->player_count++];
     who->draws = ls_mix_in(self->sim->world.seed, self->player_count);
-    who->who = netsim_add(self->sim,
-                          (client_plan){link, .simulate = kind == WHOLE, .predict = kind != PLAIN,
-                                        .on_event = take_event, .user = who});
+    who->who = netsim_add(self->sim, (client_plan){link, .simulate = kind == SIMULATING,
+                                                   .predict = kind != PLAIN, .on_event = take_event,
+                                                   .user = who});
     // Seats then follow the order of these calls.
     while (!who->who->status->tick || !who->who->status->resume.size)
         netsim_run(self->sim, 100);

@@ -6,8 +6,6 @@
 
 enum { MAX_PLAYERS = 8, TICK_RING = 64, FRAME_MS = 4 };
 
-typedef enum client_kind { PLAIN, THIN, WHOLE } client_kind;
-
 typedef struct point {
     double x, y;
 } point;

@@ -1,4 +1,4 @@
-// The crowd ends with the checksums of an independent, hand-written program for the same rules.
+// The crowd ends with the checksums of an independent program for the same rules.
 #include "crowd_world.h"
 #include "support/test.h"
 

@@ -6,7 +6,7 @@
 
 #define PORTAL_PERIOD 15 // Ticks between two jumps.
 
-// Each is the index of its entity's Body.
+// The values of Body.mover.
 typedef enum portal_mover {
     PORTAL_FAR,    // Jumps 1,000 units, with no mark.
     PORTAL_MARKED, // Jumps one unit, and marks it.

@@ -2,7 +2,7 @@
 //   SABOTAGE_GAME         the game
 //   SABOTAGE_SEED         the system, the field, the row and the tick; without it there is no fault
 //   SABOTAGE_IF_POISONED  the fault depends on unset scratch memory, for `check` to expose
-// At that tick it strikes one row of each batch, and says so on stderr: it flips the lowest bit of
+// At that tick it changes one row of each batch, and says so on stderr: it flips the lowest bit of
 // a field that the system writes, or queues the removal of a component that the system reads.
 #include "games/bundled.h"
 #include "schema/values.h"
@@ -21,10 +21,10 @@ static struct {
     uint64_t seed, tick;
     uint32_t term;
     bool only_if_poisoned;
-} plot;
+} fault;
 
 static uint32_t pick(uint64_t key, uint32_t bound) {
-    return (uint32_t)(ls_mix_in(plot.seed, key) % bound);
+    return (uint32_t)(ls_mix_in(fault.seed, key) % bound);
 }
 
 static bool is_poisoned(ls_context *cx) {
@@ -32,15 +32,16 @@ static bool is_poisoned(ls_context *cx) {
     return scratch && *scratch;
 }
 
-static void confess(const ls_context *cx, ls_entity entity, const char *path, const char *index) {
-    (void)fprintf(stderr, "sabotage %" PRIu64 " %s %uv%u %s %s%s\n", cx->tick, plot.wrapped.name,
+static void report_fault(const ls_context *cx, ls_entity entity, const char *path,
+                         const char *index) {
+    (void)fprintf(stderr, "sabotage %" PRIu64 " %s %uv%u %s %s%s\n", cx->tick, fault.wrapped.name,
                   ls_entity_index(entity), ls_entity_generation(entity),
-                  plot.wrapped.terms[plot.term].type->name, path, index);
+                  fault.wrapped.terms[fault.term].type->name, path, index);
 }
 
-static void strike_in_place(ls_context *cx, const ls_batch *batch) {
-    const ls_term *term = &plot.wrapped.terms[plot.term];
-    const ls_layout *layout = ls_schema_find(plot.schema, term->type->name);
+static void flip_bit(ls_context *cx, const ls_batch *batch) {
+    const ls_term *term = &fault.wrapped.terms[fault.term];
+    const ls_layout *layout = ls_schema_find(fault.schema, term->type->name);
     if (!layout->column_count)
         return;
     uint32_t place = pick(3, layout->column_count);
@@ -50,11 +51,11 @@ static void strike_in_place(ls_context *cx, const ls_batch *batch) {
         return;
     uint32_t element = pick(4, member->capacity);
     ls_entity entity = LS_NO_ENTITY;
-    uint8_t *value = (uint8_t *)batch->data[plot.term] + column->native_offset;
+    uint8_t *value = (uint8_t *)batch->data[fault.term] + column->native_offset;
     if (term->kind == LS_TERM_WRITE) {
         uint32_t row = pick(5, batch->count);
         entity = batch->entities[row];
-        value = (uint8_t *)((void *const *)batch->data[plot.term])[place] +
+        value = (uint8_t *)((void *const *)batch->data[fault.term])[place] +
                 (size_t)(batch->first + row) * column->native_size;
     }
     value += (size_t)element * member->element_size;
@@ -62,20 +63,20 @@ static void strike_in_place(ls_context *cx, const ls_batch *batch) {
     char index[16] = "";
     if (member->shape == LS_SHAPE_ARRAY)
         (void)snprintf(index, sizeof index, "[%u]", element);
-    confess(cx, entity, column->path, index);
+    report_fault(cx, entity, column->path, index);
 }
 
-static void strike_by_command(ls_context *cx, const ls_batch *batch) {
+static void remove_component(ls_context *cx, const ls_batch *batch) {
     ls_entity entity = batch->entities[pick(5, batch->count)];
-    ls_remove(cx, entity, plot.wrapped.terms[plot.term].type);
-    confess(cx, entity, "(record)", "");
+    ls_remove(cx, entity, fault.wrapped.terms[fault.term].type);
+    report_fault(cx, entity, "(record)", "");
 }
 
-static void run_and_strike(ls_context *cx, const ls_batch *batch) {
-    plot.original->run[LS_SIMD_SCALAR](cx, batch);
-    if (cx->tick == plot.tick && !cx->substep && (!plot.only_if_poisoned || is_poisoned(cx)))
-        (plot.wrapped.terms[plot.term].kind == LS_TERM_READ ? strike_by_command
-                                                            : strike_in_place)(cx, batch);
+static void run_with_fault(ls_context *cx, const ls_batch *batch) {
+    fault.original->run[LS_SIMD_SCALAR](cx, batch);
+    if (cx->tick == fault.tick && !cx->substep && (!fault.only_if_poisoned || is_poisoned(cx)))
+        (fault.wrapped.terms[fault.term].kind == LS_TERM_READ ? remove_component : flip_bit)(cx,
+                                                                                             batch);
 }
 
 static bool is_target(const ls_system *system, const ls_term *term) {
@@ -87,19 +88,19 @@ static bool is_target(const ls_system *system, const ls_term *term) {
             (term->kind <= LS_TERM_WRITE && term->type->role == LS_ROLE_COMPONENT));
 }
 
-// Counts the terms that can be struck, and wraps the system of the one numbered `chosen`.
+// Counts the terms that can take a fault, and wraps the system of the one numbered `chosen`.
 static uint32_t wrap(const ls_game *game, uint32_t chosen) {
     uint32_t count = 0;
     for (size_t i = 0; game->systems[i]; i++) {
-        const ls_system *system = plot.systems[i] = game->systems[i];
+        const ls_system *system = fault.systems[i] = game->systems[i];
         for (uint32_t j = 0; j < system->term_count; j++) {
             if (!is_target(system, &system->terms[j]) || count++ != chosen)
                 continue;
-            plot.original = system;
-            plot.term = j;
-            plot.wrapped = (ls_system){system->name,  system->form,     system->term_count,
-                                       system->terms, {run_and_strike}, NULL};
-            plot.systems[i] = &plot.wrapped;
+            fault.original = system;
+            fault.term = j;
+            fault.wrapped = (ls_system){system->name,  system->form,     system->term_count,
+                                        system->terms, {run_with_fault}, NULL};
+            fault.systems[i] = &fault.wrapped;
         }
     }
     return count;
@@ -114,12 +115,12 @@ __attribute__((constructor)) static void prepare(void) {
     uint32_t targets = wrap(game, UINT32_MAX);
     if (!seed || !targets)
         return;
-    plot.seed = strtoull(seed, NULL, 10);
-    plot.tick = 4 + pick(1, 12);
-    plot.only_if_poisoned = getenv("SABOTAGE_IF_POISONED") != NULL;
-    plot.schema = ls_schema_create(game, NULL);
+    fault.seed = strtoull(seed, NULL, 10);
+    fault.tick = 4 + pick(1, 12);
+    fault.only_if_poisoned = getenv("SABOTAGE_IF_POISONED") != NULL;
+    fault.schema = ls_schema_create(game, NULL);
     wrap(game, pick(2, targets));
-    ls_game_module.systems = plot.systems;
+    ls_game_module.systems = fault.systems;
 }
 
-__attribute__((destructor)) static void release(void) { ls_schema_destroy(plot.schema); }
+__attribute__((destructor)) static void release(void) { ls_schema_destroy(fault.schema); }
