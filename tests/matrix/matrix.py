@@ -121,9 +121,11 @@ class Matrix(Case):
         self.assertEqual(set(equal.values()), {len(MATCHES)})
 
     def test_every_build_verifies_each_releases_recordings(self):
+        bundled = "arena", "armies", "life", "skirmish"
+
         def verdicts(build, folder):
             modules = build.folder / "golden" / folder.parent.name / "then"
-            paths = [path for game in ("arena", "armies", "life", "medley")
+            paths = [path for game in (*bundled, "medley")
                      for path in sorted(folder.glob(f"{game}*.lsrec"))]
             return [self.call(*build.launcher, build.program, "verify", *build.verify_flags, path,
                               "--games", modules, "--json", timeout_s=PATIENCE_S).last
@@ -132,7 +134,7 @@ class Matrix(Case):
         for folder in (SOURCE / "tests" / "golden").glob("*/stored"):
             counts = in_parallel(lambda build: len(verdicts(build, folder)), BUILDS)
             self.assertGreaterEqual(min(counts), 7)
-            modules = [WASM.folder / "games" / game for game in ("arena", "armies", "life")]
+            modules = [WASM.folder / "games" / game for game in bundled]
             modules.append(WASM.folder / "golden" / folder.parent.name / "then" / "medley")
             runs = [self.verify_in_wasm(it, *folder.glob(f"{it.name}*.lsrec")) for it in modules]
             self.assertEqual(sum(len(run.lines) for run in runs), min(counts))
