@@ -18,13 +18,9 @@ unknown_field  Reads the field `altitude` of Position after the join, and prints
 """
 
 import json
-import sys
 
-from harness import SOURCE, module, wait_until
-
-sys.path.append(str(SOURCE / "tests" / "e2e" / "serving"))
-
-from serving_case import Router, ServingCase  # noqa: E402
+from harness import module, wait_until
+from serving_case import Router, ServingCase
 
 JOIN_KEY = {"LOCKSTEP_JOIN_KEY": "a join key for tests, of 32 bytes or more"}
 SKIRMISH = ("--game=skirmish", "--set=goals=0", "--set=seconds=0")

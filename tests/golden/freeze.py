@@ -7,9 +7,9 @@ import shutil
 
 import server_surface
 import surface
-from harness import BUILD, SOURCE, Case, module, wait_until
+from harness import BUILD, SOURCE, Case, module, poll_until, wait_until
 from release import ANY, Release
-from server_surface import admin, join, until
+from server_surface import admin, join
 from serving_case import ADMIN, Receiver, process_of, request
 
 COPIES = {
@@ -193,7 +193,7 @@ class Freeze(Case):
         client = join(self.release, server, token=token)
         client.hold(move=1, fire=False, lean=-0.25)
         client.order("March", units=["1v1"], pace=0.5, cry=b"go")
-        until(client, lambda: client.last_order and client.mirror.tick > 20)
+        poll_until([client], lambda: client.last_order and client.mirror.tick > 20)
         self.write("client.json", json.dumps({
             "server_key": server.kill().lines[0]["server_key"], "token": token,
             "resume": client.last("seated")["resume"].hex(), "last_order": client.last_order,
@@ -248,7 +248,7 @@ class Freeze(Case):
         await_input(link=False)
         clients = [join(self.release, server, token=tokens[name]) for name in ("ann", "bo")]
         admin(self, server, "rooms/main/kick", {"account": "bo", "bar": True})
-        until(clients[1], lambda: clients[1].last("bye"))
+        poll_until([clients[1]], lambda: clients[1].last("bye"))
         await_input(link=True)
         await_input(leave=True)
         server.kill()

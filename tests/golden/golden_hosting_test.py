@@ -2,8 +2,9 @@
 
 import server_surface
 import surface
+from harness import poll_until
 from release import LATER, GoldenCase, broken
-from server_surface import join, resume_stored_match, until
+from server_surface import join, resume_stored_match
 from serving_case import ServingCase
 
 
@@ -40,8 +41,8 @@ class Hosting(GoldenCase, ServingCase):
             client.hold(move=-1, fire=True, lean=0.5)
             client.order("March", units=["2v1"], pace=1.25, cry=b"on")
             mirror = client.mirror
-            until(client, lambda: client.held and client.last_order > held["last_order"])
-            until(client, lambda: mirror.exact and client.last("notices"))
+            poll_until([client], lambda: client.held and client.last_order > held["last_order"])
+            poll_until([client], lambda: mirror.exact and client.last("notices"))
             client.vanish()
 
             recording = server.stop().wait_for_line(event="room_ended")["recording"]

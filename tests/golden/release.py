@@ -9,8 +9,6 @@ from pathlib import Path
 
 from harness import BUILD, SOURCE, Case
 
-sys.path.append(str(SOURCE / "tests" / "e2e" / "serving"))  # For serving_case.
-
 HERE = Path(__file__).resolve().parent
 # `lockstep` as a later release might be, which CMakeLists.txt describes.
 LATER = BUILD / "bin" / "golden_later_lockstep"
@@ -108,6 +106,7 @@ class GoldenCase(Case):
 
     def assert_keeps(self, read):
         """The part of surface.json that this function made, in each release that has it."""
+        self.assertTrue(any(read.__name__ in release.load("surface.json") for release in RELEASES))
         for release in self.each_release():
             if frozen := release.load("surface.json").get(read.__name__):
                 now = json.loads(json.dumps(read(self, release)))

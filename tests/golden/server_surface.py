@@ -1,7 +1,5 @@
 """What today's server offers to other programs. surface.py says how these parts are used."""
 
-import base64
-import hmac
 import json
 import os
 import re
@@ -12,22 +10,14 @@ import time
 
 import msgpack
 import websocket
-from harness import CLIENT, PATIENCE_S, wait_until
+from harness import CLIENT, PATIENCE_S, poll_until, wait_until
 from release import ANY, shape
 from serving_case import ADMIN, ADMIN_TOKEN, Receiver, WebClient, process_of, request
 
 
-def until(client, condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (value := condition()):
-        assert client.connected and time.monotonic() < deadline, client.messages[1:]
-        client.poll()
-    return value
-
-
 def join(release, server, **hello):
     client = release.python_client()(server.port, **hello)
-    until(client, lambda: client.last("seated"))
+    poll_until([client], lambda: client.last("seated"))
     return client
 
 
@@ -65,6 +55,7 @@ def hosting(case, release):
         found[f"{'GET' if body is None else 'POST'} {route} {response.status}"] = answer
         return response
 
+    wait_until(lambda: request(server, "/readyz").status == 200, "the match to be resumed")
     for path in ("/", "/healthz", "/readyz", "/api/rooms", "/admin/rooms"):
         ask(path)
     ask("/admin/rooms", token="not the token")
@@ -140,22 +131,16 @@ def backend(case, release):
     receiver = Receiver(case)
     server = serve_for_backend(case, release, receiver)
 
-    headers, body = wait_until(lambda: receiver.posts, "the unsent result")[0]
-    key = (case.folder / "webhook.key").read_bytes().strip()
-    signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
-    signature = base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
-    case.assertEqual(headers["webhook-signature"], f"v1,{signature}")
-    case.assertAlmostEqual(int(headers["webhook-timestamp"]), time.time(), delta=600)
+    headers, posted = receiver.await_signed_post((case.folder / "webhook.key").read_bytes().strip())
     found = {
-        "post": {"id": headers["webhook-id"], "type": headers["Content-Type"],
-                 "body": json.loads(body)},
+        "post": {"id": headers["webhook-id"], "type": headers["Content-Type"], "body": posted},
         "stored result": admin(case, server, f"matches/{held['sent']}/result"),
     }
 
     clients = {}
     for account, token in held["tokens"].items():
         clients[account] = client = release.python_client()(server.port, token=token)
-        answer = until(client, lambda: client.last("seated") or client.last("bye"))
+        answer = poll_until([client], lambda: client.last("seated") or client.last("bye"))
         found[f"account {account}"] = answer.get("code") or client.player
     admin(case, server, f"matches/{held['unfinished']}/end", {})
     ended = json.loads(wait_until(lambda: receiver.posts[1:], "the match's result")[0][1])

@@ -42,6 +42,16 @@ def wait_until(condition, what="the condition"):
     return value
 
 
+def poll_until(clients, condition):
+    """The same, for clients of tests/e2e/protocol/client.py, which must stay connected."""
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := condition()):
+        for client in clients:
+            assert client.connected and time.monotonic() < deadline, client.messages[1:]
+            client.poll()
+    return value
+
+
 class Process:
     """A child whose output is collected while it runs."""
 
@@ -151,6 +161,10 @@ class Server(Process):
         self.port, self.http_port = listening["port"], listening["http_port"]
         self.address = f"127.0.0.1:{self.port}"
         return self
+
+    def events(self, event, **members):
+        """The events of that kind so far that have these members."""
+        return [line for line in self.lines if {"event": event, **members}.items() <= line.items()]
 
 
 class Case(unittest.TestCase):

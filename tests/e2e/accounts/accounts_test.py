@@ -3,17 +3,13 @@
 import json
 import signal
 import socket
-import sys
 import time
 import urllib.error
 import urllib.request
 
 import jwt
-from harness import BUILD, SOURCE, module
-
-sys.path.append(str(SOURCE / "tests" / "e2e" / "serving"))
-
-from serving_case import ADMIN, ServingCase  # noqa: E402
+from harness import BUILD, module
+from serving_case import ADMIN, ServingCase
 
 KEY = "a join key for tests, of 32 bytes or more"
 SECRETS = {**ADMIN, "LOCKSTEP_JOIN_KEY": KEY, "LOCKSTEP_WEBHOOK_KEY": KEY[::-1]}

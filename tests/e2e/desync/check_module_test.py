@@ -166,7 +166,3 @@ class CheckModuleTest(Case):
             self.assertIn(message, self.run_check("lobby", "--inputs", *flags, status=2).stderr)
         refused = self.lockstep("check", "--inputs", "life.lsrec", "--seed", 2, status=2)
         self.assertIn("its own seed", refused.stderr)
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -1,8 +1,6 @@
 """`check` catches and locates each game of the zoo, and passes the bundled games."""
 
-import unittest
-
-from faults import BUNDLED, MATCH, SABOTAGE, confessions, place, striking_faults
+from faults import BUNDLED, MATCH, SABOTAGE, reported_places, place, effective_faults
 from harness import SOURCE, Case, module
 
 
@@ -119,14 +117,10 @@ class CheckTest(Case):
 
     def test_locates_faults_put_into_the_bundled_games(self):
         for name, flags in BUNDLED.items():
-            for env in striking_faults(self, name, 3):
+            for env in effective_faults(self, name, 3):
                 with self.subTest(**env):
                     checked = self.lockstep("check", *SABOTAGE, *flags, *MATCH, "--json",
                                             "--allow", "*",
                                             env={**env, "SABOTAGE_IF_POISONED": 1}, status=1)
                     (finding,) = checked.last["findings"]
-                    self.assertIn(place(finding), confessions(checked.stderr))
-
-
-if __name__ == "__main__":
-    unittest.main()
+                    self.assertIn(place(finding), reported_places(checked.stderr))

@@ -1,30 +1,20 @@
 """A server names the field at which a simulating client parted from it."""
 
-import http.client
-import unittest
-
-from harness import CLIENT, Case, module, wait_until
+from harness import module, wait_until
+from serving_case import ServingCase, metric
 
 DRIFT = ["--game", module("drift")]
 
 
-class ClientDesyncTest(Case):
+class ClientDesyncTest(ServingCase):
     def desync(self, *flags, count=1, server_env=None, client_env=None):
         """Plays until the server has explained a desync, and gives that event."""
         # The room waits for this client, so it cannot join after the bad tick.
         self.server = self.serve(*DRIFT, "--tick-rate", 100, "--pacing", "wait", *flags,
                                  "--players", count, env=server_env)
-        self.bots = self.start(CLIENT, "bots", self.server.address, "--simulate", *DRIFT, "--json",
-                               "--count", count, env=client_env)
+        self.bots = self.start_bots(self.server.address, "--simulate", *DRIFT, "--count", count,
+                                    env=client_env)
         return self.server.wait_for_line(event="desync_explained")
-
-    def metrics(self):
-        if not self.server.http_port:
-            self.skipTest("this build has no HTTP")
-        connection = http.client.HTTPConnection("127.0.0.1", self.server.http_port)
-        self.addCleanup(connection.close)
-        connection.request("GET", "/metrics")
-        return connection.getresponse().read().decode()
 
     def assert_names_the_drift(self, event, nudge):
         self.assertEqual(
@@ -44,15 +34,12 @@ class ClientDesyncTest(Case):
 
     def test_looks_into_one_desync_of_a_room_at_a_time(self):
         self.assertEqual(self.desync(count=3, client_env={"DRIFT_AT": 60})["field"], "x")
-        wait_until(lambda: "desyncs_total 3\n" in self.metrics(), "all three reports")
-        events = [line["event"] for line in self.server.stop().lines]
-        self.assertEqual(events.count("desync_explained"), 1)
+        if not self.server.http_port:
+            self.skipTest("this build has no HTTP")
+        wait_until(lambda: metric(self.server, "desyncs_total") == 3, "all three reports")
+        self.assertEqual(len(self.server.stop().events("desync_explained")), 1)
 
     def test_says_why_it_cannot_without_a_recording(self):
         event = self.desync("--no-record", client_env={"DRIFT_AT": 60})
         self.assertIn("not being recorded", event["remark"])
         self.server.stop()
-
-
-if __name__ == "__main__":
-    unittest.main()

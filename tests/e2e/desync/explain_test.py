@@ -5,7 +5,7 @@ import platform
 import unittest
 from pathlib import Path
 
-from faults import BUNDLED, MATCH, SABOTAGE, confessions, place, striking_faults
+from faults import BUNDLED, MATCH, SABOTAGE, reported_places, place, effective_faults
 from harness import LOCKSTEP, SANITIZER, SOURCE, Case, module
 
 DRIFT = ["--game", module("drift")]
@@ -146,13 +146,13 @@ class ExplainTest(Case):
             self.lockstep("run", "--game", name, *flags, *MATCH, "--record", "match.lsrec",
                           "--force")
             self.verify(SABOTAGE, {"SABOTAGE_GAME": name}, status=0)
-            faults, located = striking_faults(self, name, 10), 0
+            faults, located = effective_faults(self, name, 10), 0
             for env in faults:
                 with self.subTest(**env):
                     verified = self.verify(SABOTAGE, env, status=None)
                     # A later system may overwrite the field, and then the tick is sound.
                     if verified.status != 0:
-                        self.assertIn(place(self.explain([])), confessions(verified.stderr))
+                        self.assertIn(place(self.explain([])), reported_places(verified.stderr))
                         located += 1
             self.assertGreaterEqual(located, len(faults) // 2, name)
 
@@ -181,7 +181,3 @@ class ExplainTest(Case):
                 stderr = self.lockstep("explain", name, *flags, status=2).stderr
                 self.assertIn(name, stderr)
                 self.assertIn(message, stderr)
-
-
-if __name__ == "__main__":
-    unittest.main()

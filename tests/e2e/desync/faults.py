@@ -8,24 +8,24 @@ MATCH = ["--ticks", 16, "--bots", 4]
 SABOTAGE = ["--game", module("sabotage")]
 
 
-def striking_faults(case, name, count):
-    """Environments for `count` faults. Seeds whose system has no rows that early are passed by."""
+def effective_faults(case, name, count):
+    """Environments for `count` faults. Seeds whose system has no rows that early are skipped."""
     faults = []
     for seed in range(200):
         env = {"SABOTAGE_GAME": name, "SABOTAGE_SEED": seed}
-        if confessions(case.lockstep("run", *SABOTAGE, *BUNDLED[name], *MATCH, env=env).stderr):
+        if reported_places(case.lockstep("run", *SABOTAGE, *BUNDLED[name], *MATCH, env=env).stderr):
             faults.append(env)
         if len(faults) == (count // 2 if SANITIZER else count):
             return faults
-    raise AssertionError(f"too few faults strike {name}")
+    raise AssertionError(f"too few faults take effect in {name}")
 
 
 def place(line):
     return tuple(line[key] for key in ("tick", "system", "entity", "component", "field"))
 
 
-def confessions(stderr):
-    """The places that the sabotaged game says it struck."""
+def reported_places(stderr):
+    """The places that the game `sabotage` says it changed."""
     said = [line.split()[1:] for line in stderr.splitlines() if line.startswith("sabotage ")]
     return [
         (int(tick), system, None if entity == "0v0" else entity, component, field)

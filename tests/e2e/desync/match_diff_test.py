@@ -1,7 +1,6 @@
 """`diff` names where two recordings, or two builds on one recording, first differ."""
 
 import json
-import unittest
 
 from faults import place
 from harness import Case, module
@@ -117,7 +116,3 @@ class DiffTest(Case):
         self.write("text.lsrec", "no recording\n" * 9)
         refused = self.lockstep("diff", "life.lsrec", "text.lsrec", status=2)
         self.assertIn("text.lsrec", refused.stderr)
-
-
-if __name__ == "__main__":
-    unittest.main()

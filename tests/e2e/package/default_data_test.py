@@ -1,32 +1,26 @@
 """Which files of a game's DATA folder become its default data."""
 
 import re
-import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
-RULES = Path(__file__).resolve().parents[3] / "cmake/LockstepGame.cmake"
+from harness import SOURCE, Case
+
+RULES = SOURCE / "cmake/LockstepGame.cmake"
 
 
-class DefaultData(unittest.TestCase):
-    def configure(self, names, folder="data", asked=None):
-        temporary = tempfile.TemporaryDirectory()
-        self.addCleanup(temporary.cleanup)
-        self.root = Path(temporary.name)
-        (self.root / folder).mkdir()
+class DefaultData(Case):
+    def configure(self, names, folder="data", asked=None, status=0):
         for name in names:
-            (self.root / folder / name).write_text("{}")
-        (self.root / "CMakeLists.txt").write_text(
+            self.write(f"{folder}/{name}", "{}")
+        self.write(
+            "CMakeLists.txt",
             f'cmake_minimum_required(VERSION 3.21)\nproject(game NONE)\ninclude("{RULES}")\n'
             f'lockstep_default_data("{asked or folder}" "${{PROJECT_BINARY_DIR}}")\n')
-        return subprocess.run(["cmake", "-B", "build"], cwd=self.root, capture_output=True,
-                              text=True, check=False)
+        return self.call("cmake", "-B", "build", status=status)
 
     def embedded(self, *arguments):
-        done = self.configure(*arguments)
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return sorted(re.findall(r'NULL, "(.*)"', (self.root / "build/default_data.h").read_text()))
+        self.configure(*arguments)
+        header = (self.folder / "build/default_data.h").read_text()
+        return sorted(re.findall(r'NULL, "(.*)"', header))
 
     def test_an_extension_may_be_in_capitals(self):
         names = ["LEVEL.TMJ", "Rules.Json", "tuning.CSV", "units.tsv"]
@@ -40,10 +34,5 @@ class DefaultData(unittest.TestCase):
         self.assertEqual(self.embedded(["level.tmj"], "maps [old]"), ["level.tmj"])
 
     def test_a_misspelt_folder_is_named(self):
-        done = self.configure(["level.tmj"], asked="dtaa")
-        self.assertNotEqual(done.returncode, 0)
+        done = self.configure(["level.tmj"], asked="dtaa", status=1)
         self.assertRegex(done.stderr, r"dtaa\s+is\s+no\s+folder")
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -1,23 +1,15 @@
 """A room dies between recording a tick and sending it. A client that knows nothing of restarts,
 and never reconnects, must not be able to tell."""
 
-import time
-
 from client import Client
-from harness import PATIENCE_S, Case, module
+from harness import Case, module, poll_until
 
 GAME = ("--game", module("interrupted"))
 
 
 class Handover(Case):
     def until(self, condition):
-        deadline = time.monotonic() + PATIENCE_S
-        while not (value := condition()):
-            self.assertLess(time.monotonic(), deadline, self.server)
-            for client in self.clients:
-                self.assertTrue(client.connected, client.messages[1:])
-                client.poll()
-        return value
+        return poll_until(self.clients, condition)
 
     def join(self, **hello):
         client = Client(self.server.port, **hello)
@@ -62,8 +54,8 @@ class Handover(Case):
             client.vanish()
 
         ended = self.server.stop().wait_for_line(event="room_ended")
-        events = [line["event"] for line in self.server.lines]
-        self.assertEqual((events.count("room_restarted"), events.count("joined")), (7, 3))
+        counts = [len(self.server.events(event)) for event in ("room_restarted", "joined")]
+        self.assertEqual(counts, [7, 3])
         self.assertFalse(ended["failed"])
         self.assertEqual(len(list(self.folder.glob("recordings/*.lsrec"))), 1)
         self.lockstep("verify", ended["recording"], *GAME, "--require-complete")

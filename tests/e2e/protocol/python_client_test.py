@@ -1,39 +1,29 @@
 """A client that shares no code with the product, only its documents, plays real matches."""
 
-import time
-
 from client import Client
-from harness import PATIENCE_S, Case, module
+from harness import Case, module, poll_until
 
 WOBBLE = "--game", module("wobble")
 
 
 class PythonClient(Case):
-    def until(self, client, condition):
-        deadline = time.monotonic() + PATIENCE_S
-        while not (value := condition()):
-            self.assertTrue(client.connected, client.messages[1:])
-            self.assertLess(time.monotonic(), deadline)
-            client.poll()
-        return value
-
     def join(self, server, **hello):
         client = Client(server.port, **hello)
-        self.until(client, lambda: client.last("seated"))
+        poll_until([client], lambda: client.last("seated"))
         return client
 
     def view_after(self, client, ticks):
         """The first exact view that is at least this many ticks on, with its tick."""
         mirror = client.mirror
         wanted = mirror.tick + ticks
-        self.until(client, lambda: mirror.exact and mirror.tick >= wanted)
+        poll_until([client], lambda: mirror.exact and mirror.tick >= wanted)
         self.assertEqual(mirror.mismatches, 0)
         return {"tick": mirror.tick, **mirror.view()}
 
     def assert_views_match_dumps(self, server, client, views, *flags):
         """Ends the match, and returns its recording."""
         client.send(type="leave")
-        self.assertEqual(self.until(client, lambda: client.last("bye"))["code"], "left")
+        self.assertEqual(poll_until([client], lambda: client.last("bye"))["code"], "left")
         client.vanish()
         recording = server.stop().wait_for_line(event="room_ended")["recording"]
         for view in views:
@@ -49,7 +39,7 @@ class PythonClient(Case):
         (ship,) = [each for each in views[0]["entities"] if "Ship" in each]
         towards_middle = -1 if ship["Position"]["at"]["x"] > 0 else 1
         client.hold(move_x=towards_middle, move_y=0, fire=True, aim=64)
-        self.until(client, lambda: client.held == 1)
+        poll_until([client], lambda: client.held == 1)
         views += [self.view_after(client, 5) for _ in range(3)]
 
         entities = {each["id"]: each for each in views[-1]["entities"]}
@@ -67,7 +57,7 @@ class PythonClient(Case):
         units = [each["id"] for each in views[0]["entities"] if "Unit" in each]
         self.assertTrue(100 < len(units) < 300)
         client.order("Move", units=units[:20], to={"x": 1.5, "y": 2.25})
-        self.until(client, lambda: client.last_order == 1)
+        poll_until([client], lambda: client.last_order == 1)
         views += [self.view_after(client, 4) for _ in range(2)]
         recording = self.assert_views_match_dumps(server, client, views)
         (order,) = [line for line in self.lockstep("inputs", recording).lines if "order" in line]
@@ -82,7 +72,7 @@ class PythonClient(Case):
             edges = zip(("left", "top", "right", "bottom"), (edge << 16 for edge in box or ()))
             client.send(type="area", area=bool(box), **dict(edges))
             wanted = {y for y in range(3, 39, 3) if not box or box[1] < y < box[3]}
-            self.until(client, lambda: wanted == {
+            poll_until([client], lambda: wanted == {
                 each["Position"]["y"] for each in self.view_after(client, 1)["entities"]})
             views[box] = self.view_after(client, 20)
         self.assertIn("left", [how for _, how in client.mirror.heard])
@@ -100,13 +90,13 @@ class PythonClient(Case):
         server = self.serve("--game", "life")
         client = self.join(server)
         client.order("Glider", x=0, y=0, course=0)
-        self.until(client, lambda: client.last_order == 1)
+        poll_until([client], lambda: client.last_order == 1)
         client.vanish()
 
         client = self.join(server, resume=client.last("seated")["resume"])
         self.assertEqual((client.player, client.last("welcome")["last_order"]), (0, 1))
         client.order("Glider", x=-1000, y=1000, course=2)
-        self.until(client, lambda: client.last_order == 2)
+        poll_until([client], lambda: client.last_order == 2)
         view = self.view_after(client, 8)
         self.assertEqual(len(view["entities"]), 10)
         self.assertIn("destroyed", [how for _, how in client.mirror.heard])

@@ -146,11 +146,11 @@ class Scripts(Case):
 
     def test_a_best_effort_match_verifies_and_its_inputs_play_again(self):
         game = ("--game", module("slow_job"))
-        flags = ("--policy=best-effort", "--bots=1", "--ticks=60", "--paced", "--set=slow_ms=60")
-        # A slower tick gives a loaded machine more time for the quick jobs.
+        flags = ("--policy=best-effort", "--bots=1", "--ticks=60", "--paced", "--keyframe-ticks=7")
+        # A slower tick gives a loaded machine more time for the quick jobs. A slow job takes six.
         for rate in (100, 20, 4):
-            record = ("--tick-rate", rate, "--keyframe-ticks=7", "--record=a.lsrec", "--force")
-            last = self.lockstep("run", *game, *flags, *record, "--json").last
+            record = ("--tick-rate", rate, f"--set=slow_ms={6000 // rate}", "--record=a.lsrec")
+            last = self.lockstep("run", *game, *flags, *record, "--force", "--json").last
             if last["job_merges"]:
                 break
         self.assertTrue(last["job_merges"] and last["job_drops"], last)

@@ -1,7 +1,6 @@
 """`predict` measures a recorded player's predictions, and names what was behind the errors."""
 
 import json
-import unittest
 
 from harness import Case, module
 
@@ -106,7 +105,3 @@ class PredictTest(Case):
         self.assertIn("nobody plays in seat 1", self.refusal("--player", 1))
         self.assertIn("nobody plays in seat 2", self.refusal("--player", 2, "--from", 120))
         self.assertIn("before a client has joined", self.refusal("--player", 2, "--from", 119))
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -96,19 +96,13 @@ class Agones(ServingCase):
         self.await_rounds(3)
         self.assertEqual((self.sidecar.state, self.sidecar.count), (state, count))
 
-    def open_room(self, server, name):
-        """Stopping the client that this returns ends the room."""
-        bots = self.start_bots(f"{server.address}/{name}")
-        server.wait_for_line(event="joined", room=name)
-        return bots
-
     def test_a_server_is_allocated_while_it_has_rooms_and_then_ready_again(self):
         server = self.launch("--empty-timeout", 0.05, "--agones-wait", 0, "--max-rooms", 9)
         self.assertEqual((self.sidecar.calls[0], self.sidecar.capacity), ("/ready", 9))
-        bots = self.open_room(server, "a")
+        player = self.seat(server.address)
         self.await_state("Allocated", 1)
         self.assert_stays("Allocated", 1)
-        bots.stop()
+        player.stop()
         self.await_state("Ready", 0)
         server.stop()
         self.assertIn("/health", self.sidecar.calls)
@@ -119,10 +113,10 @@ class Agones(ServingCase):
         server = self.launch("--empty-timeout", 0.05, "--agones-wait", 600)
         self.sidecar.allocate(2)
         self.assert_stays("Allocated", 2)
-        bots = self.open_room(server, "a")
+        player = self.seat(server.address)
         self.assert_stays("Allocated", 2)
         self.sidecar.allocates_before_a_change = True
-        bots.stop()
+        player.stop()
         wait_until(lambda: self.sidecar.allocations == 2, "the room to be subtracted")
         self.assert_stays("Allocated", 2)
 
@@ -141,9 +135,9 @@ class Agones(ServingCase):
             *("--webhook-key-file", self.write("webhook.key", "k" * 32)),
             *("--empty-timeout", 0.05, "--agones-wait", 0, "--agones-idle", "shutdown"),
         )
-        bots = self.open_room(server, "a")
+        player = self.seat(server.address)
         self.await_state("Allocated", 1)
-        bots.stop()
+        player.stop()
         self.await_state("Allocated", 0)
         self.await_rounds(8)
         self.assert_stays("Allocated", 0)

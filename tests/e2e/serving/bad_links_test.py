@@ -34,7 +34,7 @@ class BadLinks(ServingCase):
         after = watch.wait_for_line(lambda line: line["exact"] and line["tick"] > returned)
         server.stop()
         self.assertEqual((before["player"], after["player"]), (1, 1))
-        self.assertEqual(len([line for line in server.lines if line["event"] == "joined"]), 2)
+        self.assertEqual(len(server.events("joined")), 2)
         self.assertEqual(bots.wait().last["view_mismatches"], 0)
         self.assert_view(watch.wait().last, server.wait_for_line(event="room_ended"))
 
@@ -52,8 +52,7 @@ class BadLinks(ServingCase):
         for word in (b"hidden", b"hello", b"welcome", b"Cell"):
             self.assertNotIn(word, wire)
         self.assertEqual(bots.wait().last["connected"], 1)
-        events = [line["event"] for line in server.lines if line.get("player") == 0]
-        self.assertEqual(events.count("joined"), 1)
+        self.assertEqual(len(server.events("joined", player=0)), 1)
         self.assert_verifies(server.wait_for_line(event="room_ended"))
 
     def test_a_lost_server_is_reported_once_the_time_to_reconnect_is_up(self):

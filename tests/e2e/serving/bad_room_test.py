@@ -36,10 +36,6 @@ UNREPORTED = {
 }
 
 
-def events(server, event, **members):
-    return [line for line in server.lines if {"event": event, **members}.items() <= line.items()]
-
-
 def is_alive(process):
     try:
         return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
@@ -52,21 +48,7 @@ def cpu_seconds(process):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-class BadRoomCase(ServingCase):
-    def open_room(self, server, name, players=1, **settings):
-        plan = {"name": name, "players": players, **({"settings": settings} if settings else {})}
-        return self.admin(server, "", plan, 201)
-
-    def ticks(self, server):
-        return {room["name"]: room["tick"] for room in self.admin(server, "")["rooms"]}
-
-    def health(self, server):
-        response = request(server, "/healthz")
-        self.assertEqual(response.status, 200)
-        return json.loads(response.data)
-
-
-class Faults(BadRoomCase):
+class Faults(ServingCase):
     def test_no_fault_costs_the_nine_other_rooms_a_tick_or_a_connection(self):
         limits = ("--step-timeout=4", "--max-room-memory=400", "--max-entities=20000")
         server = self.serve(*FAULTY, *limits, "--workers=2", "--players=2", "--allow-simulating",
@@ -74,7 +56,7 @@ class Faults(BadRoomCase):
         address, spread = f"{server.address}/good", ("--count=9", "--rooms=9")
         # A simulating client steps every tick itself, so its count of them shows one that is lost.
         simulating = self.start_bots(address, *spread, "--simulate", *FAULTY)
-        wait_until(lambda: len(events(server, "joined")) == 9)
+        wait_until(lambda: len(server.events("joined")) == 9)
         thin = self.start_bots(address, *spread)
         good = [f"good-{number}" for number in range(1, 10)]
         for name in good:
@@ -86,20 +68,14 @@ class Faults(BadRoomCase):
             plan = {"name": name, "players": 1, "settings": {"fault": fault, "dots": dots}}
             self.admin(server, "", {**plan, "ticks": 5 if name == "hang in finish" else 0}, 201)
             players[name] = self.start_bots(f"{server.address}/{name}", "--connect-timeout=600")
-        # They play on while a room hangs, before the server has done anything about it.
-        self.await_tick(server, 2, "spin in a task")
-        before = self.ticks(server)
-        for name in good:
-            self.await_tick(server, before[name] + 5, name)
-        self.assertEqual(events(server, "room_ended", room="spin in a task"), [])
-        wait_until(lambda: self.health(server) and len(events(server, "room_ended")) == len(FAULTS))
+        wait_until(lambda: self.health(server) and len(server.events("room_ended")) == len(FAULTS))
 
         for name, (_, reason, restarts) in FAULTS.items():
             with self.subTest(name):
                 ended = server.wait_for_line(event="room_ended", room=name)
                 self.assertTrue(ended["failed"])
                 self.assertIn(reason, ended["reason"])
-                self.assertEqual(len(events(server, "room_restarted", room=name)), restarts)
+                self.assertEqual(len(server.events("room_restarted", room=name)), restarts)
                 self.assertEqual(self.admin(server, f"/-/result?room={name.replace(' ', '+')}"),
                                  {key: ended[key] for key in ended if key != "event"})
                 self.assertIn("the game failed on the server", players[name].wait(1).stderr)
@@ -121,7 +97,7 @@ class Faults(BadRoomCase):
                              [0, 0, 0])
         # Each of them also counts the state that it starts from.
         self.assertEqual(simulating.last["updates"], sum(ended["ticks"] + 1 for ended in ends))
-        restarted = {line["room"] for line in events(server, "room_restarted")}
+        restarted = {line["room"] for line in server.events("room_restarted")}
         self.assertEqual(restarted & set(good), set())
         self.assert_verifies(ends[0], *FAULTY)
         crashed = server.wait_for_line(event="room_set_aside", room="segfault")["recording"]
@@ -130,23 +106,29 @@ class Faults(BadRoomCase):
                                    env=UNREPORTED)
         self.assertNotEqual(reproduced.status, 0)
 
+    def test_rooms_play_on_while_one_spins(self):
+        server = self.serve(*FAULTY, "--step-timeout=0", "--workers=2", env=ADMIN)
+        self.open_room(server, "spinning", fault=2)
+        self.start_bots(server.address)
+        self.await_tick(server, 2, "spinning")
+        self.await_tick(server, self.room(server).get("tick", 0) + 10)
+        self.assertEqual(self.room(server, "spinning")["tick"], 2)
+
     def test_a_room_that_hangs_once_keeps_its_players_through_the_silence(self):
         # Longer than the four seconds after which a client dials again.
-        server = self.serve(*FAULTY, "--step-timeout=5", "--set=fault=9", "--set=from=10",
-                            "--stall-timeout=1", env=ADMIN)
+        server = self.serve(*FAULTY, "--step-timeout=5", "--stall-timeout=1", env=ADMIN)
         bots = self.start_bots(server.address)
-        wait_until(lambda: self.health(server)["stalled_rooms"] == 1, "the hang")
-        hung = self.room_process(server)
-        os.kill(hung, signal.SIGSTOP)
-        self.write("cured", "")
+        self.await_tick(server, 10)
+        os.kill(self.room_process(server), signal.SIGSTOP)
         self.assertIn("--step-timeout", server.wait_for_line(event="room_restarted")["reason"])
-        self.await_tick(server, 20)
+        self.assertIn("1 of 1 rooms have stopped ticking", server.stderr)
+        self.await_tick(server, self.room(server)["tick"] + 10)
         self.assert_verifies(server.stop().wait_for_line(event="room_ended", failed=False), *FAULTY)
         self.assertEqual(bots.wait().last["reconnects"], 0)
 
     def test_a_request_to_a_hung_room_gets_504_and_may_still_be_carried_out(self):
         server = self.serve("--step-timeout=0", "--request-timeout=1", env=ADMIN)
-        self.open_room(server, "main", players=0)
+        self.open_room(server, "main")
         self.await_tick(server, 2)
         hung = self.room_process(server)
         os.kill(hung, signal.SIGSTOP)
@@ -158,7 +140,7 @@ class Faults(BadRoomCase):
 
     def test_a_dead_room_that_cannot_be_reaped_leaves_the_front_process_idle(self):
         server = self.serve("--game=life", env=ADMIN)
-        self.open_room(server, "main", players=0)
+        self.open_room(server, "main")
         self.await_tick(server, 2)
         # As under a debugger: its parent cannot reap a traced process until the tracer has.
         held = self.room_process(server)
@@ -168,7 +150,7 @@ class Faults(BadRoomCase):
         wait_until(lambda: not is_alive(held))
         before = cpu_seconds(server.pid)
         time.sleep(1)
-        used, early = cpu_seconds(server.pid) - before, events(server, "room_restarted")
+        used, early = cpu_seconds(server.pid) - before, server.events("room_restarted")
         os.waitpid(held, 0)
         self.assertEqual(early, [])
         self.assertLess(used, 0.1)
@@ -188,7 +170,7 @@ class Faults(BadRoomCase):
 
         for given in (secrets, {**secrets, **webhook}):
             server = self.serve(env={**given, "FOR_THE_GAME": 1})
-            self.open_room(server, "main", players=0)
+            self.open_room(server, "main")
             assert_clean(self.room_process(server), given)
             assert_clean(process_of(server, "template"), given)
         # The probe, which runs the start hook before the server listens.
@@ -200,11 +182,11 @@ class Faults(BadRoomCase):
         server = self.serve(*LEDGER, "--no-record", "--set=crash_at=3")
         self.assertIn("the game failed", self.start_bots(server.address).wait(1).stderr)
         server.wait_for_line(event="room_ended", failed=True, recording=None, ticks=2)
-        self.assertEqual(events(server.stop(), "room_restarted"), [])
+        self.assertEqual(server.stop().events("room_restarted"), [])
 
     def test_a_deleted_recording_shows_in_health_and_cannot_restart_its_room(self):
         server = self.serve(env=ADMIN)
-        self.open_room(server, "main", players=0)
+        self.open_room(server, "main")
         self.await_tick(server, 2)
         next(self.folder.glob("recordings/*.lsrec")).unlink()
         wait_until(lambda: self.health(server)["failing_recordings"] == 1)
@@ -221,7 +203,7 @@ class Faults(BadRoomCase):
     def test_no_child_outlives_the_front_process(self):
         server = self.serve(*FAULTY, "--step-timeout=0", env=ADMIN)
         for fault in (0, 8, 9):
-            self.open_room(server, f"room-{fault}", players=0, fault=fault)
+            self.open_room(server, f"room-{fault}", fault=fault)
         self.await_tick(server, 2, "room-9")
         children = children_of(server)
         self.assertEqual(len(children), 4)  # With the template.
@@ -230,32 +212,40 @@ class Faults(BadRoomCase):
 
     def test_rooms_outlive_their_template_and_new_ones_get_another(self):
         server = self.serve("--game=life", env=ADMIN)
-        self.open_room(server, "before", players=0)
+        self.open_room(server, "before")
         self.await_tick(server, 1, "before")
         template = process_of(server, "template")
         os.kill(template, signal.SIGKILL)
         wait_until(lambda: not is_alive(template), "the template to die")
-        self.open_room(server, "after", players=0)
+        self.open_room(server, "after")
         for name in ("after", "before"):
             self.await_tick(server, self.room(server, name)["tick"] + 2, name)
-        self.assertEqual((len(children_of(server)), events(server, "room_restarted")), (3, []))
+        self.assertEqual((len(children_of(server)), server.events("room_restarted")), (3, []))
 
-    def test_a_stuck_template_holds_up_no_running_room_and_is_replaced(self):
-        server = self.serve("--game=life", "--step-timeout=3", env=ADMIN)
-        self.open_room(server, "before", players=0)
+    def serve_with_a_stuck_template(self, timeout):
+        """The room "before" runs, and the room "after" has been asked for."""
+        server = self.serve("--game=life", "--step-timeout", timeout, env=ADMIN)
+        self.open_room(server, "before")
         self.await_tick(server, 1, "before")
         os.kill(process_of(server, "template"), signal.SIGSTOP)
-        self.open_room(server, "after", players=0)
+        self.open_room(server, "after")
+        return server
+
+    def test_a_stuck_template_holds_up_no_running_room(self):
+        server = self.serve_with_a_stuck_template(timeout=0)
         self.await_tick(server, self.room(server, "before")["tick"] + 2, "before")
         self.assertEqual(self.room(server, "after")["tick"], 0)
+
+    def test_a_stuck_template_is_replaced(self):
+        server = self.serve_with_a_stuck_template(timeout=3)
         server.wait_for_line(event="room_restarted", room="after")
         self.await_tick(server, 2, "after")
-        self.assertEqual(len(children_of(server)), 3)
+        wait_until(lambda: len(children_of(server)) == 3, "the stuck template to go")
 
     def test_only_a_room_loads_the_game_unless_it_runs_in_the_servers_process(self):
         for flags, children, loaded in (((), 2, False), (("--in-process",), 0, True)):
             server = self.serve(*LEDGER, *flags, env=ADMIN)
-            self.open_room(server, "main", players=0)
+            self.open_room(server, "main")
             self.await_tick(server, 2)
             maps = Path(f"/proc/{server.pid}/maps").read_text()
             self.assertEqual(len(children_of(server)), children)
@@ -263,7 +253,7 @@ class Faults(BadRoomCase):
             self.assert_verifies(server.stop().wait_for_line(event="room_ended"), *LEDGER)
 
 
-class Kills(BadRoomCase):
+class Kills(ServingCase):
     def test_fifty_kills_of_a_room_lose_no_connection_and_repeat_no_order(self):
         chance = random.Random(16)
         # Keyframes are so close that kills fall inside them too.
@@ -273,7 +263,7 @@ class Kills(BadRoomCase):
         self.await_tick(server, 1)
         simulating = self.start_watch(server.address, "--spectate", "--simulate", *LEDGER)
         watching = self.start_watch(server.address, "--spectate")
-        wait_until(lambda: len(events(server, "joined")) == 4)
+        wait_until(lambda: len(server.events("joined")) == 4)
         for kill in range(50):
             # Every third kill comes while the room is still being restarted.
             if kill % 3:
@@ -281,20 +271,20 @@ class Kills(BadRoomCase):
             victim = self.room_process(server)
             time.sleep(chance.uniform(0, 0.01))
             os.kill(victim, signal.SIGKILL)
-            wait_until(lambda: len(events(server, "room_restarted")) == kill + 1, "the restart")
+            wait_until(lambda: len(server.events("room_restarted")) == kill + 1, "the restart")
         self.await_tick(server, self.room(server)["tick"] + 20)
+        wait_until(lambda: all(payer.stdout and payer.last["applied"] > 30 for payer in payers))
         self.admin(server, "/main/end", {})
         ended = server.wait_for_line(event="room_ended", failed=False)
 
         self.assert_verifies(ended, *LEDGER)
         self.assert_each_order_applied_once(payers, ended, *LEDGER)
         self.assertEqual([payer.last["reconnects"] for payer in payers], [0, 0])
-        self.assertGreater(min(payer.last["applied"] for payer in payers), 30)
         world = self.lockstep("dump", ended["recording"], "--tick", ended["ticks"], *LEDGER).last
         for spectator in (simulating, watching):
             self.assertEqual(spectator.wait().last["singletons"], world["singletons"])
         self.assertEqual(watching.last["entities"], world["entities"])
-        self.assertEqual(events(server, "disconnected") + events(server, "reconnected"), [])
+        self.assertEqual(server.events("disconnected") + server.events("reconnected"), [])
         for name in ("desyncs_total", "view_mismatches_total"):
             self.assertEqual(metric(server, name), 0)
 
@@ -302,13 +292,13 @@ class Kills(BadRoomCase):
         server = self.serve(*LEDGER, "--players=2", "--spectator-delay=0.1", env=ADMIN)
 
         def kill():
-            restarts = len(events(server, "room_restarted"))
+            restarts = len(server.events("room_restarted"))
             os.kill(self.room_process(server), signal.SIGKILL)
-            wait_until(lambda: len(events(server, "room_restarted")) > restarts)
+            wait_until(lambda: len(server.events("room_restarted")) > restarts)
 
         first = self.start_bots(server.address, "--name=first")
         delayed = self.start_watch(server.address, "--spectate", "--simulate", *LEDGER)
-        wait_until(lambda: len(events(server, "joined")) == 2)
+        wait_until(lambda: len(server.events("joined")) == 2)
         kill()
         second = self.start_bots(server.address)
         wait_until(lambda: delayed.stdout and delayed.last["tick"] > 2)
@@ -326,15 +316,18 @@ class Kills(BadRoomCase):
         self.assertEqual(len(list(self.folder.glob("recordings/*.lsrec"))), 1)
 
 
-class Resuming(BadRoomCase):
+class Resuming(ServingCase):
+    def ticks(self, server):
+        return {room["name"]: room["tick"] for room in self.admin(server, "")["rooms"]}
+
     def test_a_hundred_rooms_play_again_before_two_hung_ones_time_out(self):
         flags = (*FAULTY, "--tick-rate=5", "--empty-timeout=0")
         server = self.serve(*flags, "--step-timeout=0", env=ADMIN)
         sound = [f"room-{number}" for number in range(100)]
-        self.open_room(server, "hung-1", players=0, fault=9, **{"from": 2})
+        self.open_room(server, "hung-1", fault=9, **{"from": 2})
         for name in sound:
-            self.open_room(server, name, players=0)
-        self.open_room(server, "hung-2", players=0, fault=9, **{"from": 2})
+            self.open_room(server, name)
+        self.open_room(server, "hung-2", fault=9, **{"from": 2})
         wait_until(lambda: min(self.ticks(server).values()) >= 1)
         for hung in self.folder.glob("recordings/*.lsrec"):
             if b"hung-" in hung.read_bytes()[:200]:
@@ -343,14 +336,14 @@ class Resuming(BadRoomCase):
 
         # With no timeout at all, the hundred cannot have waited for one.
         server = self.serve(*flags, "--resume", "--step-timeout=0", env=ADMIN)
-        wait_until(lambda: len(events(server, "room_resumed")) == 100)
-        resumed = {line["room"]: line["tick"] for line in events(server, "room_resumed")}
+        wait_until(lambda: len(server.events("room_resumed")) == 100)
+        resumed = {line["room"]: line["tick"] for line in server.events("room_resumed")}
         wait_until(lambda: all(tick > resumed.get(name, -1)
                                for name, tick in self.ticks(server).items()))
         self.assertEqual(json.loads(request(server, "/readyz").data), {"status": "resuming"})
         self.assertEqual(self.health(server)["status"], "ok")
         server.stop(signal.SIGTERM)
-        self.assertEqual(len(events(server, "room_suspended")), 100)
+        self.assertEqual(len(server.events("room_suspended")), 100)
 
         server = self.serve(*flags, "--resume", "--step-timeout=4", env=ADMIN)
         wait_until(lambda: request(server, "/readyz").status == 200)
@@ -378,14 +371,14 @@ class Resuming(BadRoomCase):
     def test_a_step_that_was_refused_is_never_recorded_as_whole(self):
         flags = (*FAULTY, "--max-entities=150000")
         server = self.serve(*flags, env=ADMIN)
-        self.open_room(server, "main", players=0, fault=4)
+        self.open_room(server, "main", fault=4)
         aside = self.folder / server.wait_for_line(event="room_set_aside")["recording"]
         server.stop()
         recorded = aside.read_bytes()
         aside.rename(str(aside).replace(".crashed", ""))
         server = self.serve(*flags, "--resume")
         self.assertIn("entities", server.wait_for_line(event="room_set_aside")["reason"])
-        self.assertEqual(events(server.stop(), "room_resumed"), [])
+        self.assertEqual(server.stop().events("room_resumed"), [])
         self.assertEqual(aside.read_bytes(), recorded)
 
     def test_a_build_whose_rules_changed_under_the_same_version_does_not_resume(self):
@@ -415,15 +408,15 @@ class Resuming(BadRoomCase):
         def resumes_without_a_step(game):
             """While the obstacle is there, any step hangs."""
             server = self.serve("--game", game, "--resume", "--step-timeout=0", env=ADMIN)
-            wait_until(lambda: events(server, "room_resumed") or waiting.exists())
+            wait_until(lambda: server.events("room_resumed") or waiting.exists())
             server.kill()
             waiting.unlink(missing_ok=True)
-            return bool(events(server, "room_resumed"))
+            return bool(server.events("room_resumed"))
 
         def suspend(game, *flags):
             server = self.serve("--game", game, "--set=stuck_from=1", *flags, env=ADMIN)
             if not flags:
-                self.open_room(server, "main", players=0)
+                self.open_room(server, "main")
                 self.await_tick(server, 2)
             self.admin(server, "/main/pause", {})
             server.stop(signal.SIGTERM)
@@ -438,11 +431,11 @@ class Resuming(BadRoomCase):
             obstacle.unlink()
 
 
-class Stopping(BadRoomCase):
+class Stopping(ServingCase):
     def test_sigterm_ends_a_server_whose_room_hangs_and_leaves_keyframes(self):
         server = self.serve(*FAULTY, "--step-timeout=0", "--drain=0.1", env=ADMIN)
         for name, fault in (("sound", 0), ("hung", 9), ("unborn", 8)):
-            self.open_room(server, name, players=0, fault=fault)
+            self.open_room(server, name, fault=fault)
         self.await_tick(server, 2, "hung")
         self.await_tick(server, 5, "sound")
         # As a service manager does it.
@@ -457,11 +450,11 @@ class Stopping(BadRoomCase):
                              (suspended["ticks"], suspended["hash"]))
         # Without the game, only a keyframe can be dumped.
         self.lockstep("dump", sound["recording"], "--tick", sound["ticks"])
-        self.assertEqual(events(server, "room_restarted"), [])
+        self.assertEqual(server.events("room_restarted"), [])
 
     def test_sigterm_on_a_full_disk_reports_the_tick_that_is_on_it(self):
         server = self.serve("--game=life", "--tick-rate=200", env=ADMIN)
-        self.open_room(server, "main", players=0)
+        self.open_room(server, "main")
         self.await_tick(server, 10)
         self.fill_disk(server, next(self.folder.glob("recordings/*.lsrec")))
         wait_until(lambda: self.health(server)["failing_recordings"])

@@ -49,9 +49,9 @@ class FirstProcess(ServingCase):
 
     def test_the_server_and_the_client_stop_in_order(self):
         server = self.start(*AS_INIT, LOCKSTEP, "serve", "--json", "--port=0", kind=Server)
-        bots = self.start(*AS_INIT, CLIENT, "bots", server.await_listening().address)
-        server.wait_for_line(event="room_started")
-        self.terminate(bots, 0)
+        watch = self.start(*AS_INIT, CLIENT, "watch", server.await_listening().address, "--json")
+        watch.wait_for_line(lambda line: line["tick"] >= 1)
+        self.terminate(watch, 0)
         self.terminate(server, 0)
         self.assertEqual(server.last["event"], "room_suspended")
 

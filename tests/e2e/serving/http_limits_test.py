@@ -77,7 +77,7 @@ class HttpLimits(ServingCase):
         self.assert_probes_get_through(server)
 
     def test_probes_get_through_a_proxy_whose_players_have_all_its_websockets(self):
-        server = self.serve("--max-peers-per-address", 4)
+        server = self.serve("--max-peers-per-address", 4, "--join-timeout", 600)
         answers = [self.connect(server, UPGRADE).recv(4096)[9:12] for _ in range(24)]
         self.assertEqual(answers, [b"101"] * 4 + [b"503"] * 20)
         self.assertEqual(request(server, "/healthz").status, 200)

@@ -43,7 +43,8 @@ class Networks(ServingCase):
     def test_enet_http_and_websocket_on_ipv6(self):
         server = self.serve("--game", "arena", "--no-record", "--bind", "::1")
         self.watch_whole_world(f"[::1]:{server.port}/six", "--lag", 20)
-        bots = self.client("bots", f"[::1]:{server.port}", "--count=2", "--rooms=2", "--seconds=1")
+        brief = self.serve("--ticks", 5, "--no-record", "--bind", "::1")
+        bots = self.client("bots", f"[::1]:{brief.port}", "--count=2", "--rooms=2")
         self.assertIn("2 bots played", bots.stdout)
 
         page = http.client.HTTPConnection("::1", server.http_port, timeout=PATIENCE_S)

@@ -57,8 +57,9 @@ class Operations(ServingCase):
         bots.wait()
         self.assertEqual(late.wait().last["singletons"]["Terms"]["bonus"], 9)
 
+        ended = server.wait_for_line(event="room_ended")
         result = self.admin(server, f"{room}/result")
-        server.wait_for_line(event="room_ended", **result)
+        self.assertEqual({"event": "room_ended", **result}, ended)
         self.assertIn("orders", result["result"])
         copy = request(server, f"/admin/rooms{room}/recording", token=ADMIN_TOKEN).data
         self.assert_verifies({**result, "recording": self.write("copy.lsrec", copy)}, *game)
@@ -76,7 +77,8 @@ class Operations(ServingCase):
         away.socket.shutdown()
         server.wait_for_line(event="disconnected")
         self.admin(server, "/main/pause", {})
-        self.admin(server, "/main/settings", {"end_at": self.room(server)["tick"] + 5})
+        paused_at = server.wait_for_line(event="room_paused")["tick"]
+        self.admin(server, "/main/settings", {"end_at": paused_at + 5})
         self.admin(server, "/main/resume", {})
         first = server.wait_for_line(event="room_ended")
         self.admin(server, "", {"name": "main", "players": 0, "ticks": 2}, 201)
@@ -97,20 +99,22 @@ class Operations(ServingCase):
         for number in (1, 2, 3):
             self.admin(server, "", {"name": f"slow-{number}", "settings": {"stuck_from": 2}}, 201)
         self.start_bots(f"{server.address}/slow", "--count", 3, "--rooms", 3)
-        wait_until(lambda: json.loads(request(server, "/healthz").data)["stalled_rooms"] == 3)
-        health = request(server, "/healthz")
-        self.assertEqual((health.status, json.loads(health.data)["status"]), (200, "degraded"))
+        for number in (1, 2, 3):
+            self.await_tick(server, 1, f"slow-{number}")
+        wait_until(lambda: self.health(server)["stalled_rooms"] == 3)
+        self.assertEqual(self.health(server)["status"], "degraded")
         self.start_bots(server.address)
         self.await_tick(server, 10)
         self.assertEqual(self.room(server, "slow-1")["tick"], 1)
         obstacle.unlink()
         self.await_tick(server, 10, "slow-1")
-        wait_until(lambda: json.loads(request(server, "/healthz").data)["status"] == "ok")
+        wait_until(lambda: self.health(server)["status"] == "ok")
         server.stop()
 
     def test_metrics_count_what_happened(self):
         server = self.serve("--game", "life", "--ticks", 20, "--tick-rate", 200)
         bots = self.start_bots(server.address).wait().last
+        server.wait_for_line(event="room_ended")
         text = request(server, "/metrics").data.decode()
         values = {
             (sample.name, *sample.labels.values()): sample.value

@@ -1,6 +1,5 @@
 """A server that is killed, a game that crashes, and a disk that fills."""
 
-import json
 import random
 import re
 import shlex
@@ -9,7 +8,7 @@ import signal
 import time
 
 from harness import BUILD, LOCKSTEP, module, wait_until
-from serving_case import ADMIN, ServingCase, request
+from serving_case import ADMIN, ServingCase, metric
 
 LEDGER = ("--game", module("ledger"))
 
@@ -111,12 +110,14 @@ class Recovery(ServingCase):
         self.await_tick(server, 3)
         server.kill()
         upgraded = ("--game", module("ledger_patched"), "--resume")
-        self.assertIn("needs ledger with rules version 1", self.serve(*upgraded).stop().stderr)
+        server = self.serve(*upgraded)
+        wait_until(lambda: "needs ledger with rules version 1" in server.stderr, "the refusal")
+        server.stop()
 
         self.write("archive/1.so", module("ledger").read_bytes())
-        server = self.serve(*upgraded, "--games=archive").stop()
+        server = self.serve(*upgraded, "--games=archive")
         self.assertEqual(server.wait_for_line(event="room_resumed")["room"], "main")
-        self.assert_verifies(server.wait_for_line(event="room_ended"), *LEDGER)
+        self.assert_verifies(server.stop().wait_for_line(event="room_ended"), *LEDGER)
 
     def test_a_best_effort_match_resumes_with_jobs_in_flight(self):
         game = ("--game", module("slow_job"))
@@ -166,14 +167,14 @@ class Recovery(ServingCase):
         server = self.serve(*LEDGER, "--tick-rate=200", env=ADMIN)
 
         def await_health(status):
-            wait_until(lambda: json.loads(request(server, "/healthz").data)["status"] == status)
+            wait_until(lambda: self.health(server)["status"] == status)
 
         payers = self.start_payers(server.address, 1)
         self.await_payment(payers)
         empty_disk = self.fill_disk(server, self.only_recording())
         await_health("degraded")
         self.await_payment(payers)
-        self.assertIn("recording_failures_total 1\n", request(server, "/metrics").data.decode())
+        self.assertEqual(metric(server, "recording_failures_total"), 1)
         before = self.lockstep("verify", self.only_recording(), *LEDGER, "--json").last["ticks"]
 
         empty_disk()

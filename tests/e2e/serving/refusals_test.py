@@ -11,11 +11,6 @@ HANDSHAKE = b"LKST\x01\x00" + bytes(range(1, 33))
 
 
 class Refusals(ServingCase):
-    def seat(self, address):
-        watch = self.start_watch(address)
-        watch.wait_for_line(lambda line: line["tick"] >= 1)
-        return watch
-
     def test_a_taken_port_is_named(self):
         server = self.serve()
         second = self.lockstep("serve", "--port", server.port, "--http-port", 0, status=2)
@@ -45,7 +40,7 @@ class Refusals(ServingCase):
         watch.wait_for_line(lambda line: line["tick"] > tick + 2)
         server.stop()
         watch.wait()
-        refusals = [line for line in server.lines if line["event"] == "refused"]
+        refusals = server.events("refused")
         self.assertEqual(len(refusals), 6, refusals)
         self.assertTrue(all(line["reason"] for line in refusals))
         self.assert_verifies(server.wait_for_line(event="room_ended"))

@@ -148,7 +148,7 @@ class Replaying(ServingCase):
         self.record("--game=life")
         self.write("a.lsrec", (self.folder / "a.lsrec").read_bytes()[:-1])
         server = self.serve("a.lsrec", command="replay")
-        seen = self.start_watch(server.address).wait_for_line(tick=120)
+        seen = self.start_watch(server.address).wait_for_line(tick=120, exact=True)
         dumped = self.lockstep("dump", "a.lsrec", "--tick=120", "--view=0").last
         self.assertTrue(seen["entities"])
         self.assertEqual(seen["entities"], dumped["entities"])

@@ -1,15 +1,12 @@
 """Match ids, stored results, and the webhook against a receiver on loopback."""
 
-import base64
-import hashlib
-import hmac
 import json
 import signal
 import ssl
 import time
 
 from harness import module, wait_until
-from serving_case import ADMIN, ADMIN_TOKEN, Receiver, ServingCase, request
+from serving_case import ADMIN, ADMIN_TOKEN, Receiver, ServingCase, metric, request
 
 KEY = "a webhook key for tests, of 32 bytes or more"
 ENV = {**ADMIN, "LOCKSTEP_WEBHOOK_KEY": KEY, "no_proxy": "127.0.0.1"}
@@ -84,7 +81,7 @@ class Results(ResultsCase):
 
     def test_a_match_whose_result_was_stored_does_not_go_on_after_a_crash(self):
         server = self.serve(env=ADMIN)
-        match = self.admin(server, "", {"name": "final", "players": 0}, 201)["match"]
+        match = self.open_room(server, "final")["match"]
         self.await_tick(server, 2, "final")
         self.by_id(server, match, "pause", {})
         server.wait_for_line(event="room_paused")
@@ -121,19 +118,12 @@ class Webhook(ResultsCase):
         return ("--webhook", self.receiver.url)
 
     def await_post(self, count=1):
-        """That post's result, once its signature has been checked."""
-        wait_until(lambda: len(self.receiver.posts) >= count, f"post {count}")
-        headers, body = self.receiver.posts[count - 1]
-        signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
-        signature = base64.b64encode(hmac.digest(KEY.encode(), signed, hashlib.sha256)).decode()
-        self.assertEqual(headers["webhook-signature"], f"v1,{signature}")
-        self.assertAlmostEqual(int(headers["webhook-timestamp"]), time.time(), delta=300)
-        result = json.loads(body)
+        headers, result = self.receiver.await_signed_post(KEY.encode(), count)
         self.assertEqual(headers["webhook-id"], result["match"] + "-failed" * result["failed"])
         return result
 
-    def await_metric(self, server, line):
-        wait_until(lambda: f"lockstep_{line}\n".encode() in request(server, "/metrics").data, line)
+    def await_metric(self, server, name, value):
+        wait_until(lambda: metric(server, name) == value, f"{name} to be {value}")
 
     def test_a_room_that_is_set_aside_is_posted_as_failed_with_who_played(self):
         game = ("--game", module("ledger"), "--set=crash_at=3")
@@ -150,7 +140,7 @@ class Webhook(ResultsCase):
         ended = self.play(server)
         self.assertEqual(self.await_post(), ended)
         self.assert_verifies(ended)
-        self.await_metric(server, "webhook_deliveries_total 1")
+        self.await_metric(server, "webhook_deliveries_total", 1)
         server.kill()
         server = self.serve(*flags, env=ENV)
         self.assertEqual(self.play(server), self.await_post(2))
@@ -162,13 +152,13 @@ class Webhook(ResultsCase):
         server = self.serve(*flags, env=ENV)
         ended = self.play(server)
         self.assertEqual([self.await_post(1), self.await_post(2)], [ended, ended])
-        self.await_metric(server, "unsent_results 1")
+        self.await_metric(server, "unsent_results", 1)
         server.kill()
         self.assertIn("HTTP 500", server.stderr)
         self.assertNotIn(KEY, server.stderr + server.stdout)
         self.receiver.status = 204
         server = self.serve(*flags, env=ENV)
-        self.await_metric(server, "webhook_deliveries_total 1")
+        self.await_metric(server, "webhook_deliveries_total", 1)
         self.assertEqual(self.await_post(len(self.receiver.posts)), ended)
         self.assertEqual(self.stored("*.unsent"), [])
 
@@ -179,13 +169,13 @@ class Webhook(ResultsCase):
         self.await_post()
         self.play(server, ticks=10)
         self.assertEqual(self.await_post(2)["ticks"], 10)
-        self.await_metric(server, "webhook_failures_total 0")  # The first post still hangs.
+        self.assertEqual(metric(server, "webhook_failures_total"), 0)  # The first post still hangs.
         server.stop()
         self.assertEqual(len(self.stored("*.unsent")), 2)
 
     def test_the_matches_that_an_interrupt_ends_are_delivered_without_a_disk(self):
         server = self.serve(*self.start_receiver(), "--no-record", env=ENV)
-        match = self.admin(server, "", {"name": "final", "players": 0}, 201)["match"]
+        match = self.open_room(server, "final")["match"]
         self.await_tick(server, 1, "final")
         server.stop()
         self.assertEqual(self.await_post()["match"], match)

@@ -52,8 +52,7 @@ class RoomData(ServingCase):
         self.assertEqual(self.health_in(server, "old"), 11)
         for health, status in (("many", 409), (33, 200)):
             self.write("units.csv", units(health))
-            answer = request(server, "/admin/reload", {}, token=ADMIN_TOKEN)
-            self.assertEqual(answer.status, status, answer.data)
+            self.reload(server, status)
         self.assertEqual([self.health_in(server, room) for room in ("old", "new")], [11, 33])
 
     def test_bad_data_opens_no_room(self):

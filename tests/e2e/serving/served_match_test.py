@@ -109,9 +109,7 @@ class ServedMatch(ServingCase):
         server = self.serve("--game", "life", "--empty-timeout", 0.05)
         recordings = set()
         for _ in range(2):
-            watch = self.start_watch(f"{server.address}/again")
-            watch.wait_for_line(lambda line: line["tick"] >= 1)
-            watch.stop()
+            self.seat(f"{server.address}/again").stop()
             ended = server.wait_for_line(
                 lambda line: line["recording"] not in recordings, event="room_ended", room="again"
             )
@@ -135,14 +133,14 @@ class ServedMatch(ServingCase):
         self.assertGreaterEqual(ahead, 3)
 
     def test_bots_and_watch_predict_a_game_that_they_find_by_themselves(self):
-        server = self.serve("--game", "skirmish", "--allow-simulating", "--players", 3,
-                            "--ticks", 90)
+        server = self.serve("--game", "skirmish", "--allow-simulating", "--players", 3)
         flags = ("--predict", "--lag", 100)
         watch = self.start_watch(server.address, *flags)
-        thin = self.start_bots(server.address, *flags)
-        for bots in (thin, self.start_bots(server.address, *flags, "--simulate")):
+        kinds = [self.start_bots(server.address, *flags, *kind) for kind in ((), ("--simulate",))]
+        watch.wait_for_line(lambda line: 90 <= line["tick"] < line.get("predicted_tick", 0))
+        server.stop()
+        for bots in kinds:
             totals = bots.wait().last
             self.assertEqual((totals["connected"], totals["desyncs"]), (1, 0))
             self.assertGreater(totals["predicted_steps"], 0)
-        lines = json_lines(watch.wait().stdout)
-        self.assertTrue(any(line["predicted_tick"] > line["tick"] for line in lines))
+        watch.wait()

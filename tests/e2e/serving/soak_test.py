@@ -11,9 +11,8 @@ import signal
 import time
 from pathlib import Path
 
-from harness import BUILD, SANITIZER, wait_until
-from serving_case import (ADMIN, ADMIN_TOKEN, ServingCase, WebClient, children_of, process_of,
-                          request)
+from harness import SANITIZER, module, wait_until
+from serving_case import ADMIN, ServingCase, WebClient, children_of, process_of, request
 
 SOAK_S = float(os.environ.get("LOCKSTEP_SOAK_S", 0))
 ROOMS = 10  # At once, beside one that lasts for the whole soak.
@@ -36,20 +35,28 @@ def resident_kib(process):
 
 
 class Soak(ServingCase):
+    def await_players(self, server, count):
+        def connected():
+            rooms = self.admin(server, "")["rooms"]
+            return sum(room["connected"] for room in rooms if room["name"] != "lasting")
+
+        wait_until(lambda: connected() == count, f"{count} players")
+
     def play_round(self, server, number):
         room = f"round-{number}"
         address, first = f"{server.address}/{room}", f"{room}-1"
         thin = self.start_bots(address, "--count", 2 * ROOMS, "--rooms", ROOMS)
         self.await_tick(server, 1, first)
         simulating = self.start_bots(f"{address}-1", "--simulate")
+        self.await_players(server, 2 * ROOMS + 1)
         for name in (first, "lasting"):
             vanishing = WebClient(server)
             vanishing.hello(room=name, spectate=name == "lasting")
             vanishing.socket.shutdown()
         request(server, "/")
-        wait_until(lambda: self.room(server, first)["connected"] == 3, "the simulating bot")
+        self.await_players(server, 2 * ROOMS + 1)
         os.kill(self.room_process(server, first), signal.SIGKILL)
-        self.assertEqual(request(server, "/admin/reload", {}, token=ADMIN_TOKEN).status, 200)
+        self.reload(server)
         self.await_tick(server, self.room(server, first)["tick"] + 10, first)
         self.admin(server, f"/{first}/end", {})
         simulating.wait()
@@ -58,7 +65,7 @@ class Soak(ServingCase):
 
     def test_memory_open_files_and_processes_stay_flat(self):
         # A module, so that each reload makes a copy that must be let go again.
-        flags = ("--game", BUILD / "games" / "arena.so", "--keyframe-ticks", 8)
+        flags = ("--game", module("arena"), "--keyframe-ticks", 8)
         server = self.serve(*flags, "--empty-timeout", 0.1, env=ADMIN)
         self.start_bots(f"{server.address}/lasting", "--count", 2)
         self.await_tick(server, 1, "lasting")

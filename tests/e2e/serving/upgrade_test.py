@@ -1,11 +1,10 @@
 """A running server takes a new build of its game."""
 
-import json
 import os
 import signal
 
 from harness import module, wait_until
-from serving_case import ADMIN, ADMIN_TOKEN, ServingCase, request
+from serving_case import ADMIN, ServingCase, process_of
 
 
 class Upgrade(ServingCase):
@@ -13,13 +12,8 @@ class Upgrade(ServingCase):
         """Overwrites the module in place, as `cp` does."""
         self.write("game.so", content)
 
-    def reload(self, server, status=200):
-        response = request(server, "/admin/reload", {}, token=ADMIN_TOKEN)
-        self.assertEqual(response.status, status, response.data)
-        return json.loads(response.data)
-
-    def open_room(self, server, name):
-        self.admin(server, "", {"name": name, "players": 0}, 201)
+    def start_room(self, server, name):
+        self.open_room(server, name)
         self.await_tick(server, 1, name)
 
     def rules_of(self, server, name):
@@ -36,11 +30,11 @@ class Upgrade(ServingCase):
         bots = self.start_bots(f"{server.address}/old")
         self.await_tick(server, 1, "old")
         self.install(module("ledger_patched").read_bytes())
-        self.open_room(server, "between")
+        self.start_room(server, "between")
 
         server.child.send_signal(signal.SIGHUP)
         server.wait_for_line(event="reloaded", game="ledger", rules_version=2, changed=True)
-        self.open_room(server, "new")
+        self.start_room(server, "new")
         self.assertEqual(self.admin(server, "/new/settings")["bonus"], 3)
         # Its module's file is long gone.
         os.kill(self.room_process(server, "old"), signal.SIGKILL)
@@ -53,7 +47,7 @@ class Upgrade(ServingCase):
         server.wait_for_line(event="reloaded", changed=False)
         self.install(module("ledger").read_bytes())
         self.reload(server)
-        self.open_room(server, "back")
+        self.start_room(server, "back")
         self.assertEqual(self.rules_of(server, "back"), 1)
 
     def test_a_bad_module_is_refused_while_the_old_one_serves_on(self):
@@ -70,19 +64,27 @@ class Upgrade(ServingCase):
             server.wait_for_line(lambda line: reason in line["reason"], event="reload_refused")
         (self.folder / "game.so").unlink()
         self.assertIn("game.so", self.reload(server, 409)["error"])
-        self.open_room(server, "main")
+        self.start_room(server, "main")
         self.assertEqual(self.rules_of(server, "main"), 1)
 
-    def test_a_module_whose_start_hook_hangs_is_refused_while_rooms_tick(self):
+    def reload_a_module_whose_start_hook_hangs(self, timeout):
         cure = self.write("cured", "")
-        server = self.serve("--game", module("faulty"), "--set=fault=8", "--step-timeout=3",
+        server = self.serve("--game", module("faulty"), "--set=fault=8", "--step-timeout", timeout,
                             env=ADMIN)
-        self.open_room(server, "main")
+        self.start_room(server, "main")
         cure.unlink()
         server.child.send_signal(signal.SIGHUP)
+        return server
+
+    def test_rooms_tick_while_a_new_modules_start_hook_hangs(self):
+        server = self.reload_a_module_whose_start_hook_hangs(timeout=0)
+        wait_until(lambda: process_of(server, "--max-entities"), "the process that tries it")
         self.await_tick(server, self.room(server)["tick"] + 3)
-        self.assertNotIn("reload_refused", server.stdout)
-        wait_until(lambda: "--step-timeout" in server.stdout, "the refusal")
+        self.assertEqual(server.events("reload_refused") + server.events("reloaded"), [])
+
+    def test_a_module_whose_start_hook_hangs_is_refused(self):
+        server = self.reload_a_module_whose_start_hook_hangs(timeout=3)
+        self.assertIn("--step-timeout", server.wait_for_line(event="reload_refused")["reason"])
 
     def test_a_server_with_rooms_in_its_own_process_says_that_it_cannot(self):
         server = self.serve("--in-process", env=ADMIN)

@@ -1,13 +1,9 @@
 """A match of skirmish on a real server, with tokens, a killed client and data files of its own."""
 
 import shutil
-import sys
 
 from harness import SOURCE
-
-sys.path.append(str(SOURCE / "tests" / "e2e" / "serving"))
-
-from serving_case import ADMIN, ServingCase  # noqa: E402
+from serving_case import ADMIN, ServingCase
 
 SECRETS = {**ADMIN, "LOCKSTEP_JOIN_KEY": "a join key for tests, of 32 bytes or more"}
 
@@ -27,7 +23,8 @@ class Skirmish(ServingCase):
         units = (SOURCE / "shared/games/skirmish/data/units.csv").read_text()
         self.write("files/units.csv", units.replace("Heavy,270", "Heavy,9999"))
         server = self.serve("--game=skirmish", "--data=files/map.tmj", "--data=files/units.csv",
-                            "--set=goals=0", "--set=seconds=0", "--tick-rate=60", env=SECRETS)
+                            "--set=goals=0", "--set=seconds=0", "--tick-rate=60", "--seed=1",
+                            env=SECRETS)
         no_hero = self.token("bo", 0, "minion")
         self.assertIn("hero", self.refused(server.address, "--token", no_hero))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 from harness import CLIENT, SOURCE, Case, wait_until
-from terminal_test import Terminal
+from pseudo_terminal import Terminal
 
 
 class Demo(Case):

@@ -1,12 +1,16 @@
-"""Ways to connect to a test's server without the client library."""
+"""What tests of a running server share: its routes, its processes, and peers for it that do not
+use the client library."""
 
+import base64
 import contextlib
+import hmac
 import http.client
 import json
 import resource
 import select
 import socket
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -63,6 +67,21 @@ class ServingCase(Case):
         self.assertEqual(response.status, status, response.data)
         return json.loads(response.data)
 
+    def open_room(self, server, name, players=0, **settings):
+        """With no players to wait for, it starts at once."""
+        plan = {"name": name, "players": players, **({"settings": settings} if settings else {})}
+        return self.admin(server, "", plan, 201)
+
+    def reload(self, server, status=200):
+        response = request(server, "/admin/reload", {}, token=ADMIN_TOKEN)
+        self.assertEqual(response.status, status, response.data)
+        return json.loads(response.data)
+
+    def health(self, server):
+        response = request(server, "/healthz")
+        self.assertEqual(response.status, 200)
+        return json.loads(response.data)
+
     def room(self, server, name="main"):
         return next((room for room in self.admin(server, "")["rooms"] if room["name"] == name), {})
 
@@ -78,6 +97,12 @@ class ServingCase(Case):
 
     def start_watch(self, address, *arguments):
         return self.start(CLIENT, "watch", address, "--json", *arguments)
+
+    def seat(self, address):
+        """A client that knows it is playing. The event `joined` comes before it does."""
+        watch = self.start_watch(address)
+        watch.wait_for_line(lambda line: line["tick"] >= 1)
+        return watch
 
     def refused(self, address, *arguments):
         """What a client that is turned away prints."""
@@ -193,6 +218,16 @@ class Receiver(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.02,)).start()
         for step in (self.server_close, self.shutdown, self.answers.set):
             case.addCleanup(step)
+
+    def await_signed_post(self, key, count=1):
+        """That post's headers and JSON, once its signature and its time have been checked."""
+        wait_until(lambda: len(self.posts) >= count, f"post {count}")
+        headers, body = self.posts[count - 1]
+        signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+        signature = base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
+        assert headers["webhook-signature"] == f"v1,{signature}", headers
+        assert abs(int(headers["webhook-timestamp"]) - time.time()) < 300, headers
+        return headers, json.loads(body)
 
 
 class BareEnet:
