@@ -3,9 +3,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import test, { after } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { ws } from "playwright-core/lib/utilsBundle";
-import { BUILD, Rig, launchBrowser, until } from "../e2e/browser/rig.js";
+import { BUILD, Rig, eventually, launchBrowser, until } from "../e2e/browser/rig.js";
 import { GOLDEN, load, pathOf } from "./support.js";
 
 globalThis.WebSocket ??= ws; // Node has its own from version 22.
@@ -17,12 +16,6 @@ async function rigOf(context) {
   const rig = new Rig(await browser.newContext());
   context.after(() => rig.close());
   return rig;
-}
-
-async function eventually(condition) {
-  for (const deadline = Date.now() + 60000; !condition(); await sleep(10))
-    assert(Date.now() < deadline, `it never held that ${condition}`);
-  return condition();
 }
 
 /** `client.heard` has the arguments of each call of each callback. */

@@ -86,7 +86,7 @@ async function assertAnswersAtOnce(rig, title, server) {
 }
 
 async function answersAtOnceInArena(rig) {
-  await assertAnswersAtOnce(rig, "arena", await rig.serve(["--seed", 1, ...ARENA]));
+  await assertAnswersAtOnce(rig, "arena", await rig.serve(ARENA));
 }
 
 async function answersAtOnceInSkirmish(rig) {
@@ -206,6 +206,7 @@ async function playsSkirmishByTouch(rig) {
     name: "Ada",
   });
   await until(page, isPredicting);
+  await shows(page, "#stats", "time 3:");
   await until(
     page,
     () => window.stage.terrain?.known && [...window.stage.scene.labels.values()].includes("Ada"),
@@ -215,7 +216,6 @@ async function playsSkirmishByTouch(rig) {
   await fingers.put(1, await within(page, "#held-buttons >> text=Rocket"));
   await until(page, (x) => window.stage.scene.x[window.stage.scene.avatar] > x + 2, start.x);
   await until(page, () => /Rocket \d/.test(document.querySelector("#cooldowns").textContent));
-  await shows(page, "#stats", "time 3:");
   await checkScreen(page, "predicted-skirmish");
 }
 

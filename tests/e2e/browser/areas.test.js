@@ -1,9 +1,8 @@
 // The page on a world that is too large to send whole, and the library's interest areas.
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { BUILD, checkScreen, exactView, pass, runCases, shows, until } from "./rig.js";
+import { checkScreen, exactView, game, pass, runCases, shows, until } from "./rig.js";
 
-const CROWD = ["--game", join(BUILD, "games/crowd.so")];
+const CROWD = game("crowd");
 const METRE = 65536;
 
 /** Compares the mirror with the recording, and returns how many units it has. */

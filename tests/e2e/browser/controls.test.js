@@ -1,30 +1,35 @@
 // The keyboard, the mouse and gamepads.
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { BUILD, PEACEFUL, avatarOf, checkScreen, hasAvatar, ordersApplied } from "./rig.js";
-import { SLOW_ARMIES, pass, pixelOf, runCases, shows, until } from "./rig.js";
+import { PEACEFUL, SLOW_ARMIES, WAITING, avatarOf, checkScreen, firesUpwards } from "./rig.js";
+import { game, hasAvatar, hasMoved, ordersApplied, pass, pixelOf, runCases, shows } from "./rig.js";
+import { until } from "./rig.js";
 
-const PARLOUR = ["--game", join(BUILD, "games/parlour.so")];
-const ordersIn = (rig, recording) => rig.lockstep("inputs", recording).filter(({ order }) => order);
+const PARLOUR = game("parlour");
 
 async function releasesAKeyWhenTheTabIsHidden(rig) {
   const page = await rig.open(await rig.serve(PARLOUR), { room: "main" });
   await shows(page, "#stats", "rudder 0");
-  // Headless Chromium never hides a tab, so this does to the page what hiding does.
-  const pressAndHide = async (keyComesUp) => {
-    window.requestAnimationFrame = () => {};
-    await new Promise((resolve) => setTimeout(resolve, 200));
-    const seen = () => window.client.match.mirror.singleton("Heard").rudder;
+  // Headless Chromium never hides a tab, so this stops the page's frames, as hiding does.
+  await page.evaluate(
+    () =>
+      new Promise((lastFrame) => {
+        requestAnimationFrame(lastFrame);
+        window.requestAnimationFrame = () => {};
+      }),
+  );
+  const pressAndHide = (keyComesUp) => {
     const key = { code: "ArrowRight" };
     dispatchEvent(new KeyboardEvent("keydown", key));
     const sent = window.client.held.pending.length;
     dispatchEvent(keyComesUp ? new KeyboardEvent("keyup", key) : new Event("blur"));
-    return [sent, seen()];
+    return sent;
   };
+  const restsOnTheServer = () =>
+    !window.client.held.pending.length && window.client.match.mirror.singleton("Heard").rudder === 0;
+  await until(page, restsOnTheServer);
   for (const keyComesUp of [false, true]) {
-    assert.deepEqual(await page.evaluate(pressAndHide, keyComesUp), [1, 0]);
-    await pass(page, 10);
-    await until(page, () => window.client.match.mirror.singleton("Heard").rudder === 0);
+    assert.equal(await page.evaluate(pressAndHide, keyComesUp), 1);
+    await until(page, restsOnTheServer);
   }
 }
 
@@ -49,7 +54,7 @@ async function followsThroughAShakyClick(rig) {
 }
 
 async function composesAPatternInLife(rig) {
-  const server = await rig.serve(["--game", "life"]);
+  const server = await rig.serve(["--game", "life", ...WAITING]);
   const page = await rig.open(server, { room: "main" });
   await shows(page, "#scores", "Player 0");
   await page.click("#compose");
@@ -70,7 +75,7 @@ async function composesAPatternInLife(rig) {
   await until(page, ordersApplied);
   await pass(page, 5);
   assert.equal(await page.evaluate(() => window.client.match.mirror.entityCount), 4);
-  const orders = ordersIn(rig, await server.stop());
+  const orders = rig.orders(await server.stop());
   assert.deepEqual([orders.length, new Set(orders.map(({ tick }) => tick)).size], [4, 1]);
 }
 
@@ -86,10 +91,7 @@ async function givesOrdersWithNoFieldsOrAText(rig) {
   await checkScreen(page, "orders");
   await page.fill("#orders input", "привет");
   await page.keyboard.press("Enter");
-  await until(
-    page,
-    () => window.client.orders.lastSent === 2 && !window.client.orders.pending.length,
-  );
+  await until(page, ordersApplied, 2);
   const lines = rig.lockstep("inputs", await server.stop());
   assert.deepEqual(
     lines.filter(({ order }) => order).map(({ order, words }) => [order, words]),
@@ -142,16 +144,8 @@ async function fliesWithAGamepad(rig) {
   assert.deepEqual(await avatarOf(page), start);
   await tilt(page, -Math.sign(start.x), 0, 0, -1);
   await hold(page, 7, true);
-  await until(
-    page,
-    (x) => Math.abs(window.stage.scene.x[window.stage.scene.avatar] - x) > 2,
-    start.x,
-  );
-  await until(page, () =>
-    window.client.match.mirror
-      .toJSON()
-      .entities.some(({ Bullet, Facing }) => Bullet && Facing.angle === 192),
-  );
+  await until(page, hasMoved, start);
+  await until(page, firesUpwards);
 }
 
 async function tiltsAxesByDegrees(rig) {
@@ -184,11 +178,8 @@ async function commandsAnArmyWithAGamepad(rig) {
   await hold(page, 7, false);
   for (const button of [6, 0])
     for (const pressed of [true, false]) await hold(page, button, pressed);
-  await until(
-    page,
-    () => window.client.orders.lastSent === 2 && !window.client.orders.pending.length,
-  );
-  const orders = ordersIn(rig, await server.stop());
+  await until(page, ordersApplied, 2);
+  const orders = rig.orders(await server.stop());
   assert.deepEqual(
     orders.map(({ order, units }) => [order, units.length > 50]),
     [
@@ -213,11 +204,7 @@ async function addsLagAndLoss(rig) {
   await until(page, () => window.client?.roundTripMs >= 290);
   const start = await avatarOf(page);
   await page.keyboard.down(start.x > 0 ? "a" : "d");
-  await until(
-    page,
-    (x) => Math.abs(window.stage.scene.x[window.stage.scene.avatar] - x) > 2,
-    start.x,
-  );
+  await until(page, hasMoved, start);
   assert.equal(await page.evaluate(() => window.client.match.mirror.stats.mismatches), 0);
 }
 

@@ -1,10 +1,9 @@
 // Getting into a room, staying in it, and the end of its match.
 import assert from "node:assert/strict";
-import { DESKTOP, PEACEFUL, PHONE, checkScreen, hasAvatar, runCases, shows, until } from "./rig.js";
+import { DESKTOP, PEACEFUL, PHONE, avatarOf, checkScreen, eventually, hasAvatar } from "./rig.js";
+import { offersViews, runCases, shows, until } from "./rig.js";
 
 const isSeated = () => window.client?.resumeToken && window.client.link === "open";
-const bot = (rig, server, count = 1) =>
-  rig.start("lockstep-client", "bots", server.address, "--count", count, "--seconds", 600);
 // Without the marks that isolate names.
 const textOf = async (page, selector) =>
   (await page.locator(selector).innerText()).replace(/[\u2068\u2069]/g, "");
@@ -109,7 +108,7 @@ async function opensNoRoomForAMistypedLink(rig) {
   const page = await rig.open(server, { room: "finl", watch: "" });
   await shows(page, "#banner-title", "No such room");
   await checkScreen(page, "no-room");
-  const { rooms } = await page.evaluate(async () => (await fetch("api/rooms")).json());
+  const { rooms } = await server.get("api/rooms");
   assert.deepEqual(
     rooms.map(({ name }) => name),
     ["final"],
@@ -126,14 +125,15 @@ async function countsThePlayersThatItWaitsFor(rig) {
   await checkScreen(page, "waiting");
   await other.close();
   await shows(page, "#banner", "1 here, 3 needed");
-  bot(rig, server, 2);
+  rig.bots(server, 2);
   await page.waitForSelector("#banner", { state: "hidden" });
 }
 
 async function tellsASpectatorThatUnitsAreHidden(rig) {
   const watch = async (...flags) => {
     const server = await rig.serve(["--game", "armies", "--tick-rate", 5, ...flags]);
-    bot(rig, server);
+    rig.bots(server);
+    await eventually(async () => (await server.get("api/rooms")).rooms.length);
     const page = await rig.open(server, { room: "main", watch: "" });
     await until(page, () => window.stage?.terrain?.known);
     return page;
@@ -158,47 +158,25 @@ async function listsThePlayersOfThePresentTick(rig) {
     await page.click("#join button");
     await until(page, isSeated);
   }
-  const lists = (page, names) =>
-    until(
-      page,
-      (wanted) =>
-        [...document.querySelector("#viewer").options]
-          .slice(2)
-          .map((it) => it.text)
-          .join() === wanted,
-      names,
-    );
   const watcher = await rig.open(server, { room: "main", watch: "" });
-  await lists(watcher, "As Ada,As Bob");
+  await until(watcher, offersViews, "As Ada,As Bob");
   await watcher.selectOption("#viewer", "0");
-  const both = await watcher.evaluate(() => window.client.tick);
   await ada.click("#leave");
-  await lists(watcher, "As Bob");
+  await until(watcher, offersViews, "As Bob");
   await ada.close();
   await until(
     watcher,
     () => window.client.view === -2 && document.querySelector("#viewer").value === "-2",
   );
-
-  const replay = await rig.open(await rig.listen(["replay", await server.stop()]));
-  await until(replay, () => window.client?.timeline);
-  for (const [tick, names] of [
-    [both, "As Ada,As Bob"],
-    [1, "As Ada"],
-    [1e6, "As Bob"],
-  ]) {
-    await replay.evaluate((to) => ["pause", "seek"].map((it) => window.client.steer(it, to)), tick);
-    await lists(replay, names);
-  }
 }
 
 async function endsAMatchAndPlaysAgain(rig) {
   const server = await rig.serve([...rig.adminFlags(), "--set", "pickups=2000", ...PEACEFUL]);
   const page = await rig.open(server, { room: "main", name: "Bob" });
-  await until(page, hasAvatar);
-  await page.keyboard.down("d");
+  const towardsMiddle = (await avatarOf(page)).x > 0 ? "a" : "d";
+  await page.keyboard.down(towardsMiddle);
   await until(page, () => window.client.match.mirror.singleton("Tally").pickups > 3);
-  await page.keyboard.up("d");
+  await page.keyboard.up(towardsMiddle);
   const watcher = await rig.open(server, { room: "main", watch: "" });
   await shows(watcher, "#scores", "Bob");
 

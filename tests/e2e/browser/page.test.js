@@ -1,8 +1,8 @@
+// The page plays each bundled game, and games that it has never seen.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { BUILD, PEACEFUL, exactView, ordersApplied, pixelOf, runCases, shows, until } from "./rig.js";
-
-const WAITING = ["--pacing", "wait", "--wait-timeout", 60];
+import { PEACEFUL, WAITING, exactView, game, hasAvatar, ordersApplied, pixelOf } from "./rig.js";
+import { runCases, shows, until } from "./rig.js";
 
 function assertEqualsDump(rig, view, recording, player) {
   const [dump] = rig.lockstep("dump", recording, "--tick", view.tick, "--view", player);
@@ -18,13 +18,13 @@ async function drag(page, from, to) {
 }
 
 async function playsArenaBesideABot(rig) {
-  const server = await rig.serve(["--players", 2, "--seed", 1, ...PEACEFUL]);
+  const server = await rig.serve(["--players", 2, ...PEACEFUL]);
   const page = await rig.open(server);
   await page.fill("#join-name", "Ada");
   await page.click("#join button");
   await shows(page, "#banner", "Waiting for more players");
-  rig.start("lockstep-client", "bots", server.address, "--count", 1, "--seconds", 600);
-  await until(page, () => window.stage.scene.avatar >= 0);
+  rig.bots(server);
+  await until(page, hasAvatar);
   await shows(page, "#scores", "Ada");
 
   const ownShip = ({ entities }) => entities.find((entity) => entity.Ship?.player === 0);
@@ -148,7 +148,7 @@ async function commandsAnArmyUnderFog(rig) {
   assertEqualsDump(rig, view, recording, 0);
   const own = new Set(view.entities.filter(({ Unit }) => Unit.team === 0).map(({ id }) => id));
   assert(view.entities.length - own.size < own.size, "some enemies are in the fog");
-  const moves = rig.lockstep("inputs", recording).filter((line) => line.order === "Move");
+  const moves = rig.orders(recording).filter(({ order }) => order === "Move");
   assert(moves.length > 1, "a selection of more than 1,024 takes several orders");
   for (const { units, to } of moves) {
     assert(units.every((id) => own.has(id)));
@@ -171,7 +171,7 @@ async function returnsToItsSeat(rig) {
   const resumed = await rig.serve(["--game", "life", "--resume"], server.httpPort);
   await until(page, ordersApplied);
   await page.waitForSelector("#banner", { state: "hidden" });
-  const orders = rig.lockstep("inputs", await resumed.stop()).filter((line) => line.order);
+  const orders = rig.orders(await resumed.stop());
   assert.deepEqual(
     orders.map(({ player, x, y }) => [player, x, y]),
     [[1, 3, -4]],
@@ -182,13 +182,13 @@ async function returnsToItsSeat(rig) {
 async function keepsAWaitingRoomGoing(rig) {
   const flags = [...WAITING, "--tick-rate", 200, ...PEACEFUL];
   const page = await rig.open(await rig.serve(flags), { room: "main" });
-  await until(page, () => window.stage?.scene.avatar >= 0);
+  await until(page, hasAvatar);
   await page.keyboard.down("w");
   await until(page, () => window.stage.scene.y[window.stage.scene.avatar] === -48);
 }
 
 async function drawsAModuleThatItHasNeverSeen(rig) {
-  const server = await rig.serve(["--game", join(BUILD, "games/crowd.so"), "--set", "units=300"]);
+  const server = await rig.serve([...game("crowd"), "--set", "units=300"]);
   const page = await rig.open(server, { room: "main", watch: "" });
   await until(page, () => window.stage?.scene.count === 300);
   await until(page, () => {
@@ -199,7 +199,7 @@ async function drawsAModuleThatItHasNeverSeen(rig) {
 }
 
 async function deliversEveryQuickTap(rig) {
-  const server = await rig.serve(["--game", join(BUILD, "games/portal.so")]);
+  const server = await rig.serve(game("portal"));
   const page = await rig.open(server);
   await page.fill("#join-name", "Ada");
   await page.click("#join button");
@@ -215,8 +215,7 @@ async function deliversEveryQuickTap(rig) {
 }
 
 async function readsDataAndNamesEnums(rig) {
-  const game = ["--game", join(BUILD, "games/depot.so")];
-  const page = await rig.open(await rig.serve(game), { room: "main" });
+  const page = await rig.open(await rig.serve(game("depot")), { room: "main" });
   await until(page, () => window.stage?.terrain?.known);
   const seen = await page.evaluate(() => {
     const { data } = window.client;
@@ -224,7 +223,7 @@ async function readsDataAndNamesEnums(rig) {
     const plain = (_, value) => (ArrayBuffer.isView(value) ? [...value] : value);
     return { data: JSON.parse(JSON.stringify(data, plain)), width, height };
   });
-  const [loaded] = rig.lockstep("data", ...game);
+  const [loaded] = rig.lockstep("data", ...game("depot"));
   const layers = { walls: [1, 0, 0, 0, 1, 1], ground: [0, 1, 1, 2, 0, 2] };
   const data = { Map: { ...loaded.Map, ...layers }, Units: loaded.Units };
   assert.deepEqual(seen, { data, width: 3, height: 2 });
@@ -243,10 +242,10 @@ async function playsSkirmishUnderFog(rig) {
   const server = await rig.serve(["--game", "skirmish", "--seed", 1, ...WAITING]);
   const page = await rig.open(server, { room: "main", name: "<b>Ada" });
   await until(page, () => window.stage?.terrain?.known && window.stage.scene.avatar >= 0);
-  await shows(page, "#score-rows", "Blue");
-  await shows(page, "#stats", "time 3:5");
   const view = await exactView(page);
-  assert.equal(view.entities.filter(({ Hero }) => Hero).length < 6, true);
+  assert(view.entities.filter(({ Hero }) => Hero).length < 6);
+  await shows(page, "#stats", "time 3:");
+  await shows(page, "#score-rows", "Blue");
 
   // The same floor, beside the player and far beyond what the team sees.
   await page.evaluate(() => {

@@ -1,12 +1,8 @@
 // Each bundled game, played by touch on a screen of 390 by 720.
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { Fingers, within } from "./fingers.js";
-import { BUILD, PEACEFUL, PHONE, avatarOf, checkScreen, ordersApplied } from "./rig.js";
-import { SLOW_ARMIES, pass, pixelOf, runCases, shows, until } from "./rig.js";
-
-const ordersIn = (rig, recording) => rig.lockstep("inputs", recording).filter(({ order }) => order);
-const hasMoved = ({ x }) => Math.abs(window.stage.scene.x[window.stage.scene.avatar] - x) > 1;
+import { PEACEFUL, PHONE, SLOW_ARMIES, avatarOf, checkScreen, firesUpwards, game } from "./rig.js";
+import { hasMoved, ordersApplied, pass, pixelOf, runCases, shows, until } from "./rig.js";
 
 async function fliesWithTwoSticks(rig) {
   const server = await rig.serve(PEACEFUL);
@@ -17,11 +13,7 @@ async function fliesWithTwoSticks(rig) {
   await fingers.put(0, await within(page, "#steer-stick", -0.8 * Math.sign(start.x), 0));
   await fingers.put(1, await within(page, "#aim-stick", 0, -0.8));
   await until(page, hasMoved, start);
-  await until(page, () =>
-    window.client.match.mirror
-      .toJSON()
-      .entities.some(({ Bullet, Facing }) => Bullet && Facing.angle === 192),
-  );
+  await until(page, firesUpwards);
   await checkScreen(page, "arena");
   await fingers.liftAll();
   await until(
@@ -76,11 +68,8 @@ async function selectsAndCommandsAnArmy(rig) {
   await shows(page, "#prompt", "Tap a place for Rally");
   await checkScreen(page, "armies");
   await page.touchscreen.tap(...(await pixelOf(page, 21, 41)));
-  await until(
-    page,
-    () => window.client.orders.lastSent === 3 && !window.client.orders.pending.length,
-  );
-  const [move, attack, rally] = ordersIn(rig, await server.stop());
+  await until(page, ordersApplied, 3);
+  const [move, attack, rally] = rig.orders(await server.stop());
   assert(Math.hypot(move.to.x - 120, move.to.y - 8) < 1 && move.units.length > 50);
   assert.equal(attack.order, "Attack");
   assert.deepEqual([rally.column, rally.row], [10, 20]);
@@ -103,12 +92,12 @@ async function drawsInLifeButNotWhilePinching(rig) {
   await checkScreen(page, "life");
   await page.tap("#place");
   await until(page, ordersApplied);
-  const cells = ordersIn(rig, await server.stop()).map(({ x, y }) => `${x},${y}`);
+  const cells = rig.orders(await server.stop()).map(({ x, y }) => `${x},${y}`);
   assert.deepEqual(cells, ["-1,0", "0,0", "1,0", "1,-1", "0,-2"]);
 }
 
 async function givesEveryKindOfInput(rig) {
-  const server = await rig.serve(["--game", join(BUILD, "games/parlour.so")]);
+  const server = await rig.serve(game("parlour"));
   const page = await rig.open(server, { room: "main" });
   await page.tap("#orders >> text=End turn");
   const fingers = await Fingers.on(page);

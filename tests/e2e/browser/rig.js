@@ -7,16 +7,22 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import test from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 export const BUILD = process.env.LOCKSTEP_BUILD ?? "build/release";
-export const PEACEFUL = ["--set", "drones=0", "--set", "drones_per_player=0"];
+export const PEACEFUL = ["--seed", 1, "--set", "drones=0", "--set", "drones_per_player=0"];
 // So that the battle does not thin the ranks while a slow machine selects them.
 export const SLOW_ARMIES = ["--game", "armies", "--set", "units=200", "--tick-rate", 2];
+// Each tick waits for the page, so orders that it gives together are never spread over two.
+export const WAITING = ["--pacing", "wait", "--wait-timeout", 60];
 export const DESKTOP = { viewport: { width: 1000, height: 560 } };
 export const PHONE = { viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true };
 const SECRET = "a key for these tests and nothing else";
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60000);
+
+/** The flag for a game of tests/games. */
+export const game = (name) => ["--game", join(BUILD, `games/${name}.so`)];
 
 export function launchBrowser() {
   const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
@@ -57,11 +63,28 @@ export class Rig {
       .map((line) => JSON.parse(line));
   }
 
+  /** The orders in a recording. */
+  orders(recording) {
+    return this.lockstep("inputs", recording).filter(({ order }) => order);
+  }
+
+  /** The child has `end`, which kills it and also waits for its rooms, since they share stderr. */
   start(program, ...words) {
-    const options = { stdio: ["ignore", "pipe", "ignore"] };
+    const options = { stdio: ["ignore", "pipe", "pipe"] };
     const child = spawn(join(BUILD, "bin", program), words.map(String), options);
+    const closed = once(child, "close");
+    child.stderr.resume();
+    child.end = () => {
+      child.kill("SIGKILL");
+      child.stdout.destroy();
+      return closed;
+    };
     this.#children.push(child);
     return child;
+  }
+
+  bots(server, count = 1) {
+    this.start("lockstep-client", "bots", server.address, "--count", count, "--seconds", 600);
   }
 
   async listen(words, httpPort = 0) {
@@ -77,12 +100,13 @@ export class Rig {
       address: `127.0.0.1:${port}`,
       httpPort: http_port,
       pid: child.pid,
+      get: async (path) => (await fetch(`http://127.0.0.1:${http_port}/${path}`)).json(),
       /** Ends the match, and returns the path of its recording. */
       async stop() {
         child.kill("SIGINT");
         return (await event("room_ended")).recording;
       },
-      crash: () => child.kill("SIGKILL") && once(child, "exit"),
+      crash: child.end,
     };
   }
 
@@ -131,8 +155,7 @@ export class Rig {
   async close() {
     await this.#context.close();
     for (const run of this.atClose) run();
-    const running = this.#children.filter((child) => child.kill("SIGKILL"));
-    await Promise.all(running.map((child) => once(child, "exit")));
+    await Promise.all(this.#children.map((child) => child.end()));
     rmSync(this.folder, { recursive: true });
   }
 }
@@ -180,6 +203,15 @@ export async function checkScreen(page, name) {
   assert.deepEqual(faults, [], `${name} does not fit`);
 }
 
+/** Waits until a function, which may be async, gives something true, and returns that. */
+export async function eventually(condition) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(20)) {
+    const value = await condition();
+    if (value) return value;
+    assert(Date.now() < deadline, `it never held that ${condition}`);
+  }
+}
+
 /** Waits until a function, run in the page, gives something true, and returns that. */
 export async function until(page, condition, argument) {
   return (await page.waitForFunction(condition, argument, { polling: 20 })).jsonValue();
@@ -210,10 +242,27 @@ export function pixelOf(page, x, y) {
   return page.evaluate(convert, { x, y });
 }
 
-export const ordersApplied = () =>
-  window.client.orders.lastSent && !window.client.orders.pending.length;
+/** For `until`, whose argument is the least number of orders. */
+export const ordersApplied = (least = 1) =>
+  window.client.orders.lastSent >= least && !window.client.orders.pending.length;
 
 export const hasAvatar = () => window.stage?.scene.avatar >= 0;
+
+/** For `until`, whose argument is where the avatar was. */
+export const hasMoved = ({ x }) => Math.abs(window.stage.scene.x[window.stage.scene.avatar] - x) > 2;
+
+/** For `until`: a bullet of arena flies straight up. */
+export const firesUpwards = () =>
+  window.client.match.mirror
+    .toJSON()
+    .entities.some(({ Bullet, Facing }) => Bullet && Facing.angle === 192);
+
+/** For `until`, whose argument is the players in the menu of views, joined by commas. */
+export const offersViews = (names) =>
+  [...document.querySelector("#viewer").options]
+    .slice(2)
+    .map(({ text }) => text.replace(/\p{Cf}/gu, ""))
+    .join() === names;
 
 /** Where the player's avatar is. */
 export function avatarOf(page) {

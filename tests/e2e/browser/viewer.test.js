@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { BUILD, PHONE, checkScreen, exactView, pixelOf, runCases, shows, until } from "./rig.js";
+import { isDeepStrictEqual } from "node:util";
+import { PHONE, checkScreen, eventually, exactView, game, offersViews, pixelOf } from "./rig.js";
+import { runCases, shows, until } from "./rig.js";
 
-const game = (name) => ["--game", join(BUILD, `games/${name}.so`)];
 const SCRIPT = [
   { tick: 1, player: 0, join: true, name: "Ada" },
   { tick: 400, player: 1, join: true, name: "<i>Bob</i>" },
@@ -64,8 +64,8 @@ function row(page, name) {
 }
 
 async function assertRow(page, name, expected) {
-  for (let tries = 0; tries < 600; tries++, await sleep(50))
-    if (JSON.stringify(await row(page, name)) === JSON.stringify(expected)) break;
+  // If it never comes, the assertion shows the difference.
+  await eventually(async () => isDeepStrictEqual(await row(page, name), expected)).catch(() => {});
   assert.deepEqual(await row(page, name), expected);
 }
 
@@ -159,9 +159,7 @@ async function givesEachViewerATimelineUpToTheLimit(rig) {
   await assertFits(pages[2], "shared");
 
   await pages[0].close();
-  const watching = async () =>
-    (await (await fetch(`http://127.0.0.1:${server.httpPort}/api/rooms`)).json()).rooms[0].spectators;
-  while ((await watching()) > 2) await sleep(20);
+  await eventually(async () => (await server.get("api/rooms")).rooms[0].spectators === 2);
   await restsAt(await rig.open(server, { tick: 5 }), 5);
   await restsAt(pages[2], 700);
 }
@@ -302,8 +300,6 @@ async function linesUpTheMarksOfAMatchFromASavedState(rig) {
 async function listsThePlayersOfThePresentTick(rig) {
   const page = await rig.open(await replay(rig, record(rig).path), { tick: 0 });
   await restsAt(page, 0);
-  const lists = (names) =>
-    [...document.querySelector("#viewer").options].slice(2).map(({ text }) => text.replace(/\p{Cf}/gu, "")).join() === names;
   for (const [tick, names] of [
     [400, "As Ada,As <i>Bob</i>"],
     [399, "As Ada"],
@@ -312,7 +308,7 @@ async function listsThePlayersOfThePresentTick(rig) {
     [0, ""],
   ]) {
     await goTo(page, tick);
-    await until(page, lists, names);
+    await until(page, offersViews, names);
   }
 }
 
@@ -328,16 +324,14 @@ async function marksACutEnd(rig) {
 
 async function marksAGapAndDoesNotVerifyItsKeyframe(rig) {
   const server = await rig.serve([...game("wobble"), "--in-process", "--tick-rate", 200]);
-  rig.start("lockstep-client", "bots", server.address, "--count", 1, "--seconds", 600);
-  const get = async (path) => (await fetch(`http://127.0.0.1:${server.httpPort}/${path}`)).json();
-  const tick = async () => (await get("api/rooms")).rooms[0]?.tick ?? 0;
+  rig.bots(server);
+  const tick = async () => (await server.get("api/rooms")).rooms[0]?.tick ?? 0;
   const play = async (ticks) => {
-    for (const end = (await tick()) + ticks; (await tick()) < end; ) await sleep(20);
+    const end = (await tick()) + ticks;
+    await eventually(async () => (await tick()) >= end);
   };
   const limit = (bytes) => execFileSync("prlimit", [`--pid=${server.pid}`, `--fsize=${bytes}:`]);
-  const health = async (status) => {
-    while ((await get("healthz")).status !== status) await sleep(20);
-  };
+  const health = (status) => eventually(async () => (await server.get("healthz")).status === status);
   await play(50);
   const folder = join(rig.folder, "matches");
   const name = readdirSync(folder).find((each) => each.endsWith(".lsrec"));
