@@ -28,7 +28,7 @@
 
 #define assert_contains(text, part)                                                                \
     do {                                                                                           \
-        if (!strstr(text, part))                                                                   \
+        if (!*(part) || !strstr(text, part))                                                       \
             fail_msg("\"%s\" is not in \"%s\"", part, text);                                       \
     } while (0)
 

@@ -106,12 +106,13 @@ class Faults(ServingCase):
                                    env=UNREPORTED)
         self.assertNotEqual(reproduced.status, 0)
 
-    def test_rooms_play_on_while_one_spins(self):
+    def test_nine_rooms_play_on_while_one_spins(self):
         server = self.serve(*FAULTY, "--step-timeout=0", "--workers=2", env=ADMIN)
         self.open_room(server, "spinning", fault=2)
-        self.start_bots(server.address)
+        self.start_bots(f"{server.address}/good", "--count=9", "--rooms=9")
         self.await_tick(server, 2, "spinning")
-        self.await_tick(server, self.room(server).get("tick", 0) + 10)
+        for name in (f"good-{number}" for number in range(1, 10)):
+            self.await_tick(server, self.room(server, name).get("tick", 0) + 5, name)
         self.assertEqual(self.room(server, "spinning")["tick"], 2)
 
     def test_a_room_that_hangs_once_keeps_its_players_through_the_silence(self):
