@@ -61,9 +61,9 @@ async function ticksToMove(code) {
   return taken;
 }
 
-async function assertAnswersAtOnce(rig, title, server) {
-  const slow = await relayTo(rig, server, ROUND_TRIP_MS);
+async function assertAnswersAtOnce(rig, title, startServer) {
   const measure = async (predict, presses) => {
+    const slow = await relayTo(rig, await startServer(), ROUND_TRIP_MS);
     const page = await rig.open(slow, { room: "main", predict });
     await page.setViewportSize({ width: 320, height: 240 });
     await until(page, hasAvatar);
@@ -86,12 +86,17 @@ async function assertAnswersAtOnce(rig, title, server) {
 }
 
 async function answersAtOnceInArena(rig) {
-  await assertAnswersAtOnce(rig, "arena", await rig.serve(ARENA));
+  await assertAnswersAtOnce(rig, "arena", () => rig.serve(ARENA));
 }
 
+// Idle players take the other heroes, since the AI would push the page's or shoot it.
 async function answersAtOnceInSkirmish(rig) {
-  const calm = ["minions=0", "bot_skill=0", "goals=0"].flatMap((setting) => ["--set", setting]);
-  await assertAnswersAtOnce(rig, "skirmish", await rig.serve([...SKIRMISH, ...calm]));
+  await assertAnswersAtOnce(rig, "skirmish", async () => {
+    const server = await rig.serve([...SKIRMISH, "--set", "minions=0", "--players", 6]);
+    for (let idle = 0; idle < 5; idle++)
+      rig.start("lockstep-client", "watch", server.address).stdout.resume();
+    return server;
+  });
 }
 
 async function answersAtOnceInANewProject(rig) {
@@ -109,8 +114,8 @@ async function answersAtOnceInANewProject(rig) {
   configure("build", withPackage);
   run("cmake", "--build", "build");
   assert(existsSync(join(rig.folder, "build/mygame.wasm")));
-  const server = await rig.serve(["--game", join(rig.folder, "build/mygame.so"), "--seed", 1]);
-  await assertAnswersAtOnce(rig, "a new project", server);
+  const flags = ["--game", join(rig.folder, "build/mygame.so"), "--seed", 1];
+  await assertAnswersAtOnce(rig, "a new project", () => rig.serve(flags));
 }
 
 async function switchesPredictionInItsSeat(rig) {
