@@ -137,13 +137,16 @@ static void assert_noticed(sabotage fault, const char *words) {
     netsim_add(sim, PLAYER)->ignores_echoes = true;
     netsim_add(sim, SPECTATOR);
     netsim_run(sim, 3000);
-    assert_contains(netsim_finish(sim), words);
-    assert_true(*words || !*sim->failure);
+    const char *failure = netsim_finish(sim);
+    if (words)
+        assert_contains(failure, words);
+    else
+        assert_string_equal(failure, "");
     netsim_destroy(sim);
 }
 
 TEST(each_check_notices_its_fault) {
-    assert_noticed(SABOTAGE_NONE, "");
+    assert_noticed(SABOTAGE_NONE, NULL);
     assert_noticed(SABOTAGE_REPEAT_ORDER, "order 2 in the place of 3");
     assert_noticed(SABOTAGE_LOSE_ORDER, "order 4 in the place of 3");
     assert_noticed(SABOTAGE_LOSE_STATE, "did not converge");
