@@ -1,4 +1,4 @@
-// What explains a desync: a trace from another machine, and a client's answers to an desync query.
+// What explains a desync: a trace from another machine, and a client's answers to a desync query.
 #include "fuzz.h"
 
 #include "base/hash.h"
@@ -111,90 +111,89 @@ static void sow_traces(const fuzz_seeds *seeds) {
 // ---- Desync queries. The first piece is the client's report, and the rest are its answers. A
 // report of kind 2 is about a world large enough to need narrowing down.
 
-typedef struct dispute {
+typedef struct query_state {
     ls_world *world;
     ls_buffer before, inputs, after, report, transcript;
     ls_desync_client desync_client;
     fuzz_pieces pieces;
-} dispute;
+} query_state;
 
 // The desync client's world starts the tick with another tally than the server's.
-static void open_dispute(dispute *quarrel, const char *settings) {
-    ls_world *world = quarrel->world =
-        fuzz_world(&ls_game_medley, LS_POLICY_DETERMINISTIC, settings);
+static void open_query(query_state *query, const char *settings) {
+    ls_world *world = query->world = fuzz_world(&ls_game_medley, LS_POLICY_DETERMINISTIC, settings);
     LS_ASSERT(fuzz_play(world, 2, NULL));
-    ls_world_save(world, &quarrel->before);
+    ls_world_save(world, &query->before);
     ls_inputs *inputs = fuzz_bot_inputs(world);
-    ls_inputs_encode(inputs, &quarrel->inputs);
+    ls_inputs_encode(inputs, &query->inputs);
     LS_ASSERT(ls_world_step(world, inputs, NULL));
-    ls_world_save_unchecked(world, &quarrel->after);
+    ls_world_save_unchecked(world, &query->after);
 
     ls_buffer drifted = {0};
     ls_value tally = {ls_world_type(world, "Tally"), (const uint32_t[3]){99}};
-    LS_ASSERT(ls_world_restore(world, quarrel->before.data, quarrel->before.size, NULL) &&
+    LS_ASSERT(ls_world_restore(world, query->before.data, query->before.size, NULL) &&
               ls_world_apply(world, LS_COMMAND_SET_SINGLETON, NULL, 0, tally, NULL));
     ls_world_save(world, &drifted);
     LS_ASSERT(ls_world_step(world, inputs, NULL));
-    ls_bytes encoded = ls_buffer_bytes(&quarrel->inputs);
-    ls_desync_client_begin(&quarrel->desync_client, &ls_game_medley, world,
-                           ls_buffer_bytes(&drifted), encoded, &quarrel->report);
+    ls_bytes encoded = ls_buffer_bytes(&query->inputs);
+    ls_desync_client_begin(&query->desync_client, &ls_game_medley, world, ls_buffer_bytes(&drifted),
+                           encoded, &query->report);
     ls_buffer_free(&drifted);
     ls_inputs_destroy(inputs);
 }
 
-static bool settle(dispute *quarrel, ls_ask_function *ask) {
-    ls_disputed_tick tick = {&ls_game_medley, ls_buffer_bytes(&quarrel->before),
-                             ls_buffer_bytes(&quarrel->inputs), ls_buffer_bytes(&quarrel->after)};
+static bool run_query(query_state *query, ls_ask_function *ask) {
+    ls_disputed_tick tick = {&ls_game_medley, ls_buffer_bytes(&query->before),
+                             ls_buffer_bytes(&query->inputs), ls_buffer_bytes(&query->after)};
     ls_desync_query_result result = ls_desync_query_run(
-        &tick, ls_world_schema(quarrel->world), ls_buffer_bytes(&quarrel->report), ask, quarrel);
+        &tick, ls_world_schema(query->world), ls_buffer_bytes(&query->report), ask, query);
     print(&result.difference);
-    ls_desync_client_free(&quarrel->desync_client);
-    ls_world_destroy(quarrel->world);
-    ls_buffer *buffers[] = {&quarrel->before, &quarrel->inputs, &quarrel->after, &quarrel->report};
+    ls_desync_client_free(&query->desync_client);
+    ls_world_destroy(query->world);
+    ls_buffer *buffers[] = {&query->before, &query->inputs, &query->after, &query->report};
     for (size_t i = 0; i < LS_COUNT_OF(buffers); i++)
         ls_buffer_free(buffers[i]);
     return result.difference.part != LS_DIFFERENCE_NONE;
 }
 
 static bool ask_desync_client(void *self, ls_bytes question, ls_buffer *answer) {
-    dispute *quarrel = self;
+    query_state *query = self;
     answer->size = 0;
-    ls_desync_client_answer(&quarrel->desync_client, question, answer);
-    fuzz_write_piece(&quarrel->transcript, 0, ls_buffer_bytes(answer));
-    fuzz_write_piece(&quarrel->transcript, 1, question);
+    ls_desync_client_answer(&query->desync_client, question, answer);
+    fuzz_write_piece(&query->transcript, 0, ls_buffer_bytes(answer));
+    fuzz_write_piece(&query->transcript, 1, question);
     return true;
 }
 
 // Pieces of an odd kind are questions for the desync client.
 static bool ask_fuzzer(void *self, ls_bytes question LS_UNUSED, ls_buffer *answer) {
-    dispute *quarrel = self;
-    while (fuzz_next_piece(&quarrel->pieces)) {
+    query_state *query = self;
+    while (fuzz_next_piece(&query->pieces)) {
         answer->size = 0;
-        if (quarrel->pieces.kind % 2 == 0) {
-            ls_write_bytes(answer, quarrel->pieces.data, quarrel->pieces.size);
+        if (query->pieces.kind % 2 == 0) {
+            ls_write_bytes(answer, query->pieces.data, query->pieces.size);
             return true;
         }
-        ls_desync_client_answer(&quarrel->desync_client, fuzz_payload(&quarrel->pieces), answer);
+        ls_desync_client_answer(&query->desync_client, fuzz_payload(&query->pieces), answer);
     }
     return false;
 }
 
 static bool run_desync_query(ls_bytes input) {
-    dispute quarrel = {.pieces = {input}};
-    open_dispute(&quarrel, input.size && input.data[0] == 2 ? "{\"units\":200}" : NULL);
-    ask_fuzzer(&quarrel, (ls_bytes){0}, &quarrel.report);
-    bool named = settle(&quarrel, ask_fuzzer);
-    free(quarrel.pieces.data);
+    query_state query = {.pieces = {input}};
+    open_query(&query, input.size && input.data[0] == 2 ? "{\"units\":200}" : NULL);
+    ask_fuzzer(&query, (ls_bytes){0}, &query.report);
+    bool named = run_query(&query, ask_fuzzer);
+    free(query.pieces.data);
     return named;
 }
 
 static void sow_desync_queries(const fuzz_seeds *seeds) {
     for (unsigned kind = 0; kind <= 2; kind += 2) {
-        dispute quarrel = {0};
-        open_dispute(&quarrel, kind ? "{\"units\":200}" : NULL);
-        fuzz_write_piece(&quarrel.transcript, kind, ls_buffer_bytes(&quarrel.report));
-        settle(&quarrel, ask_desync_client);
-        fuzz_sow(seeds, &quarrel.transcript);
+        query_state query = {0};
+        open_query(&query, kind ? "{\"units\":200}" : NULL);
+        fuzz_write_piece(&query.transcript, kind, ls_buffer_bytes(&query.report));
+        run_query(&query, ask_desync_client);
+        fuzz_sow(seeds, &query.transcript);
     }
 }
 

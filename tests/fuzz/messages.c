@@ -97,7 +97,7 @@ typedef struct server {
     ls_schema *schema; // The recording's, which outlasts a room.
     ls_buffer replayed, *sent;
     ls_recording_reader *reader;
-    ls_replayer *playback;
+    ls_replayer *replayer;
 } server;
 
 static void server_send(void *self, uint64_t peer, ls_channel channel, ls_bytes bytes) {
@@ -145,9 +145,9 @@ static void server_open(server *host, unsigned flags) {
         host->replayed = fuzz_record(host->game, LS_POLICY_DETERMINISTIC, true);
         ls_recording_source source = ls_recording_source_of(ls_buffer_bytes(&host->replayed));
         host->reader = ls_recording_open(&source, NULL);
-        host->playback = ls_replayer_create(host->reader, host->game, NULL, NULL);
+        host->replayer = ls_replayer_create(host->reader, host->game, NULL, NULL);
         ls_replay_source replay_source = {
-            .self = host->playback, .last_tick = FUZZ_RECORDED_TICKS, .go_towards = go_towards};
+            .self = host->replayer, .last_tick = FUZZ_RECORDED_TICKS, .go_towards = go_towards};
         host->room = ls_room_create_replay(&replay_source, &options, 0, NULL);
     } else {
         ls_world_options world = fuzz_world_options(LS_POLICY_DETERMINISTIC, NULL);
@@ -182,8 +182,8 @@ static void server_finish(server *host) {
         ls_schema_destroy(host->schema);
     }
     ls_room_destroy(host->room);
-    if (host->playback)
-        ls_replayer_destroy(host->playback);
+    if (host->replayer)
+        ls_replayer_destroy(host->replayer);
     ls_recording_close(host->reader);
     ls_buffer_free(&host->replayed);
 }

@@ -81,11 +81,11 @@ TEST(the_cap_stops_a_reader_that_allocates_first) {
 static bool load_keyframe(ls_bytes file, ls_error *error) {
     ls_recording_source source = ls_recording_source_of(file);
     ls_recording_reader *reader = ls_recording_open(&source, error);
-    ls_replayer *playback =
+    ls_replayer *replayer =
         reader ? ls_replayer_create(reader, &ls_game_medley, NULL, error) : NULL;
     ls_recording_summary summary;
     ls_buffer snapshot = {0};
-    return playback && ls_recording_survey(reader, false, &summary, error) &&
+    return replayer && ls_recording_survey(reader, false, &summary, error) &&
            ls_recording_load(reader, &summary.keyframes[0], &snapshot, error);
 }
 
